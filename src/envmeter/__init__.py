@@ -1,0 +1,45 @@
+"""Measure reinforcement-learning environments.
+
+Each command of `envmeter` is a function here, with the same options, and returns a `Report`.
+"""
+
+# Workers load this file before any clock starts, so it imports nothing until a name is asked for.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from envmeter.adapters.protocol import Adapter, Counts, Work
+    from envmeter.api import Interrupted, report, throughput
+    from envmeter.errors import UsageError
+    from envmeter.model.report import Report
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Adapter",
+    "Counts",
+    "Interrupted",
+    "Report",
+    "UsageError",
+    "Work",
+    "report",
+    "throughput",
+]
+
+_HOMES = {
+    "Adapter": "envmeter.adapters.protocol",
+    "Counts": "envmeter.adapters.protocol",
+    "Report": "envmeter.model.report",
+    "UsageError": "envmeter.errors",
+    "Work": "envmeter.adapters.protocol",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"module 'envmeter' has no attribute {name!r}")
+    from importlib import import_module
+
+    return getattr(import_module(_HOMES.get(name, "envmeter.api")), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,3 @@
+from envmeter.cli import main
+
+main()

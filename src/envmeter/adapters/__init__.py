@@ -1,0 +1,1 @@
+"""One file per environment API. Each needs only the standard library and what it adapts."""

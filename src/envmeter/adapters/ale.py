@@ -1,0 +1,100 @@
+"""The Arcade Learning Environment. Its forms differ in ways that `describe` brings to light."""
+
+import inspect
+import sys
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from envmeter.adapters import layers
+from envmeter.adapters.gymnasium import GymnasiumEnv
+from envmeter.adapters.gymnasium_vector import GymnasiumVector
+from envmeter.adapters.protocol import Counts, Work
+
+_VECTOR_DETAILS = {
+    "repeat_action_probability": "sticky actions",
+    "reward_clipping": "reward clipping",
+    "noop_max": "no-ops at reset",
+    "use_fire_reset": "FIRE at reset",
+    "episodic_life": "episodic life",
+}
+
+
+class Atari(GymnasiumEnv):
+    @classmethod
+    def accepts(cls, env: Any) -> bool:
+        return isinstance(layers.layers(env)[-1], sys.modules["ale_py"].AtariEnv)
+
+    def describe(self) -> Work:
+        work, stack = super().describe(), layers.layers(self.env)
+        ale, names = stack[-1].ale, " ".join(work.wrappers or ())
+        frames = ale.getInt("max_num_frames_per_episode")
+        limits = [work.episode_limit, work.frame_skip and frames // work.frame_skip]
+        details = {
+            "sticky actions": round(ale.getFloat("repeat_action_probability"), 6),
+            "reward clipping": "ClipReward" in names,
+            "no-ops at reset": max(layers.own(each, "noop_max") or 0 for each in stack),
+            "FIRE at reset": "Fire" in names,
+            "episodic life": "EpisodicLife" in names
+            or any(layers.own(each, "terminal_on_life_loss") for each in stack),
+        }
+        if "AtariPreprocessing" in names or "WarpFrame" in names:
+            details["area resize"] = True
+        return replace(work, episode_limit=min(filter(None, limits), default=0), details=details)
+
+
+class AtariVector(GymnasiumVector):
+    def __init__(self, env: Any) -> None:
+        super().__init__(env)
+        self.size = int(env.unwrapped.batch_size)
+        self._pooled = self.size < env.num_envs
+        self.autoreset = env.unwrapped.autoreset_mode.value  # Its metadata is shared by the class.
+
+    @classmethod
+    def accepts(cls, env: Any) -> bool:
+        return isinstance(getattr(env, "unwrapped", None), sys.modules["ale_py"].AtariVectorEnv)
+
+    def reset(self, seed: int | None = None) -> None:
+        super().reset(seed)
+        self._awaiting_reset = np.zeros(self.env.num_envs, dtype=np.bool_)
+
+    def advance(self, calls: int) -> Counts:
+        """With a batch below the vector's size, each call returns other environments."""
+        if not self._pooled:
+            return super().advance(calls)
+        steps = episodes = 0
+        for _ in range(calls):
+            action = self.choose(self._observation, self._info)
+            self._observation, _, terminated, truncated, self._info = self.env.step(action)
+            ids, ended = self._info["env_id"], terminated | truncated
+            steps += self.size - int(np.count_nonzero(self._awaiting_reset[ids]))
+            episodes += int(np.count_nonzero(ended))
+            self._awaiting_reset[ids] = ended & (self.autoreset == "NextStep")
+        return Counts(steps, episodes)
+
+    def describe(self) -> Work:
+        """The object keeps none of its settings, so only an id's are known."""
+        work, spec = replace(super().describe(), wrappers=None), self.env.unwrapped.spec
+        if spec is None:
+            return replace(work, frame_skip=self._observed_frame_skip(), episode_limit=None)
+        parameters = inspect.signature(type(self.env.unwrapped)).parameters
+        given = {name: each.default for name, each in parameters.items()} | spec.kwargs
+        return replace(
+            work,
+            frame_skip=given["frameskip"],
+            episode_limit=given["max_num_frames_per_episode"] // given["frameskip"],
+            details={name: given[key] for key, name in _VECTOR_DETAILS.items()},
+        )
+
+    def _observed_frame_skip(self) -> int | None:
+        seen: dict[int, int] = {}
+        self.reset()
+        self.choose = self.random_actions(0)
+        for _ in range(100 * self.env.num_envs):
+            for env, frame in zip(self._info["env_id"], self._info["frame_number"], strict=True):
+                if env in seen:
+                    return int(frame - seen[env])
+                seen[env] = frame
+            self.advance(1)
+        return None

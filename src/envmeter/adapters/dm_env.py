@@ -1,0 +1,121 @@
+"""dm_env environments, and the tasks of the dm_control suite."""
+
+import os
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from envmeter.adapters import layers
+from envmeter.adapters.actions import Chooser, presampled
+from envmeter.adapters.protocol import Adapter, Counts, Outcome, Player, Work
+from envmeter.adapters.source import Slot, Source, call_code
+from envmeter.errors import UsageError, suggest
+from envmeter.model.codec import Json
+
+
+class DmEnv(Adapter):
+    @classmethod
+    def accepts(cls, env: Any) -> bool:
+        return isinstance(env, sys.modules["dm_env"].Environment)
+
+    def reset(self, seed: int | None = None) -> None:
+        _reseed(self.env, seed)
+        self._observation, self._length = self.env.reset().observation, 0
+
+    def advance(self, calls: int) -> Counts:
+        """A step after the last would only reset, so the reset is made openly and not counted."""
+        step, choose, observation = self.env.step, self.choose, self._observation
+        last = sys.modules["dm_env"].StepType.LAST
+        lengths, began = [], -self._length
+        for call in range(1, calls + 1):
+            kind, _, _, observation = step(choose(observation, None))
+            if kind == last:
+                observation = self.env.reset().observation
+                lengths.append(call - began)
+                began = call
+        self._observation, self._length = observation, calls - began
+        return Counts(calls, len(lengths), lengths)
+
+    def random_actions(self, seed: int) -> Chooser:
+        spec, random = self.env.action_spec(), np.random.default_rng(seed)
+        return presampled(lambda: _sample(spec, random))
+
+    def describe(self) -> Work:
+        limit = getattr(self.env, "_step_limit", np.inf)
+        return Work(
+            observation=_spec_text(self.env.observation_spec()),
+            action=_spec_text(self.env.action_spec()),
+            frame_skip=getattr(self.env, "_n_sub_steps", None) or layers.frame_skip([self.env]),
+            episode_limit=round(limit) if np.isfinite(limit) else None,
+        )
+
+    def player(self) -> Player:
+        return _Player(self.env)
+
+
+class _Player(Player):
+    def __init__(self, env: Any) -> None:
+        self._env = env
+
+    def start(self, seed: int) -> Outcome:
+        self._random = np.random.default_rng(seed)
+        _reseed(self._env, seed)
+        return Outcome(self._env.reset().observation)
+
+    def sample(self) -> Any:
+        return _sample(self._env.action_spec(), self._random)
+
+    def apply(self, action: Any) -> Outcome:
+        now = self._env.step(action)
+        terminated = bool(now.last() and not np.any(now.discount))
+        return Outcome(now.observation, now.reward, terminated, now.last() and not terminated)
+
+
+class SuiteTask(Source):
+    adapter = "dm_env"
+    setup = "from dm_control import suite"
+    module = "dm_control.suite"
+
+    def __init__(self, address: str, args: dict[str, Json]) -> None:
+        os.environ.setdefault("MUJOCO_GL", "disable")  # The suite's observations need no screen.
+        from dm_control import suite
+
+        super().__init__(address.partition(":")[2], args)
+        if self.name not in (known := ["/".join(each) for each in suite.ALL_TASKS]):
+            raise UsageError(f"dm_control has no task {self.name!r}.{suggest(self.name, known)}")
+
+    def make(self, slot: Slot) -> Any:
+        from dm_control import suite
+
+        return suite.load(*self.name.split("/"), task_kwargs={"random": slot.seed, **self.args})
+
+    def code(self, envs: int, index: str = "0") -> str:
+        keywords = {"task_kwargs": self.args} if self.args else {}
+        return call_code("suite.load", *self.name.split("/"), **keywords)
+
+
+def _reseed(env: Any, seed: int | None) -> None:
+    """dm_env has no seeding of its own; dm_control keeps a generator in the task."""
+    random = getattr(getattr(env, "task", None), "random", None)
+    if seed is not None and isinstance(random, np.random.RandomState):
+        random.seed(seed)
+
+
+def _sample(spec: Any, random: np.random.Generator) -> Any:
+    if isinstance(spec, Mapping):
+        return {key: _sample(each, random) for key, each in spec.items()}
+    if isinstance(spec, tuple | list):
+        return [_sample(each, random) for each in spec]
+    low, high = getattr(spec, "minimum", -1), getattr(spec, "maximum", 1)
+    if np.issubdtype(spec.dtype, np.integer):
+        return random.integers(low, high, spec.shape, endpoint=True).astype(spec.dtype)[()]
+    low, high = np.nan_to_num(low, neginf=-1), np.nan_to_num(high, posinf=1)
+    return random.uniform(low, high, spec.shape).astype(spec.dtype)
+
+
+def _spec_text(spec: Any) -> str | None:
+    if isinstance(spec, Mapping):
+        return "{" + ", ".join(f"{key}: {_spec_text(spec[key])}" for key in sorted(spec)) + "}"
+    return layers.space_text(spec)

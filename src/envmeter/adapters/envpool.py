@@ -1,0 +1,162 @@
+"""EnvPool, as a target and as a backend for the standard tasks that it also has."""
+
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+
+from envmeter.adapters import layers
+from envmeter.adapters.actions import Chooser, Sampler, presampled
+from envmeter.adapters.builders import Builder
+from envmeter.adapters.protocol import Adapter, Counts, Work
+from envmeter.adapters.source import Slot, Source, call_code
+from envmeter.errors import Unsupported, UsageError, suggest
+from envmeter.model.case import Case
+from envmeter.model.codec import Json
+
+# EnvPool's setting -> the name that the other adapters give the same fact.
+_DETAILS = {
+    "repeat_action_probability": "sticky actions",
+    "reward_clip": "reward clipping",
+    "noop_max": "no-ops at reset",
+    "use_fire_reset": "FIRE at reset",
+    "episodic_life": "episodic life",
+    "use_inter_area_resize": "area resize",
+    "use_sequential_levels": "sequential levels",
+}
+
+
+class Pool(Adapter):
+    """In asynchronous mode, a call is one `recv` and `send` of `batch_size` environments."""
+
+    vector = True
+
+    def __init__(self, env: Any) -> None:
+        super().__init__(env)
+        self.size = int(env.config["batch_size"])
+        self._envs = int(env.config["num_envs"])
+        self._idle: list[tuple[Any, Any]] = []
+
+    @classmethod
+    def accepts(cls, env: Any) -> bool:
+        return hasattr(type(env), "async_reset") and type(env).__name__.endswith("GymnasiumEnvPool")
+
+    def reset(self, seed: int | None = None) -> None:
+        """EnvPool takes its seed when it is made."""
+        waiting = np.concatenate([info["env_id"] for _, info in self._idle]) if self._idle else None
+        # `recv` only ever returns whole batches, so a remainder has to stay in flight.
+        self._idle = [self.env.reset(waiting)]
+        self._idle += [self.env.recv(reset=True) for _ in range(self._envs // self.size - 1)]
+
+    def advance(self, calls: int) -> Counts:
+        send, recv, choose, idle = self.env.send, self.env.recv, self.choose, self._idle
+        in_flight = min(calls, len(idle))
+        for observation, info in idle[:in_flight]:
+            send(choose(observation, info), info["env_id"])
+        del idle[:in_flight]
+        elapsed, ended = [], []
+        for to_come in range(calls, 0, -1):
+            observation, _, terminated, truncated, info = recv()
+            if to_come > in_flight:
+                send(choose(observation, info), info["env_id"])
+            else:
+                idle.append((observation, info))
+            elapsed.append(info["elapsed_step"].tobytes())
+            ended.append((terminated | truncated).tobytes())
+        steps = np.frombuffer(b"".join(elapsed), dtype=np.int32)
+        lengths = steps[np.frombuffer(b"".join(ended), dtype=np.bool_)]
+        return Counts(int(np.count_nonzero(steps)), len(lengths), lengths[:64].tolist())
+
+    def random_actions(self, seed: int) -> Chooser:
+        from gymnasium.vector.utils import batch_space
+
+        return presampled(
+            Sampler(batch_space(self.env.action_space, self.size), seed).any, self.size
+        )
+
+    def describe(self) -> Work:
+        config = self.env.config
+        details = {name: config[key] for key, name in _DETAILS.items() if key in config}
+        limit = config["max_episode_steps"]
+        return Work(
+            observation=layers.space_text(self.env.observation_space),
+            action=layers.space_text(self.env.action_space),
+            frame_skip=config.get("frame_skip", 1),
+            episode_limit=limit if limit < 2**31 - 1 else 0,
+            # Its Atari has the usual wrappers built in, and the details stand for them.
+            wrappers=None if "noop_max" in config else (),
+            details={k: round(v, 6) if isinstance(v, float) else v for k, v in details.items()},
+        )
+
+
+class Task(Source):
+    adapter = "envpool"
+    backends = ("loop", "envpool", "envpool-async", "threads", "processes")
+    resizable = True
+    setup = "import envpool"
+    module = "envpool"
+
+    def __init__(self, address: str, args: dict[str, Json]) -> None:
+        import envpool
+
+        super().__init__(address.partition(":")[2], args)
+        if self.name not in (known := envpool.list_all_envs()):
+            raise UsageError(f"EnvPool has no task {self.name!r}.{suggest(self.name, known)}")
+        try:
+            settings = envpool.make_spec(self.name).config._fields
+        except ImportError as error:
+            raise UsageError(
+                f"EnvPool cannot load {self.name}: {error}. Procgen needs Qt 5; on Debian: "
+                "apt-get install libqt5gui5 libqt5core5a"
+            ) from None
+        for key in args:
+            if key in ("num_envs", "batch_size", "seed"):
+                raise UsageError(f"Set {key} with --envs, --batch-size or --seed, not --env-arg.")
+            if key not in settings:
+                raise UsageError(f"EnvPool's {self.name} has no {key!r}.{suggest(key, settings)}")
+
+    def make(self, slot: Slot) -> Any:
+        import envpool
+
+        return envpool.make_gymnasium(self.name, num_envs=slot.envs, seed=slot.seed, **self.args)
+
+    def code(self, envs: int, index: str = "0") -> str:
+        return call_code("envpool.make_gymnasium", self.name, num_envs=envs, **self.args)
+
+
+class SyncBuilder(Builder):
+    def __init__(self, source: Source, case: Case) -> None:
+        super().__init__(source, case)
+        if "twin" in case.options:
+            self._open(*case.options["twin"])
+
+    def prepare(self, specimen: Adapter, patience_s: float) -> dict[str, Json]:
+        source = self.source
+        if not find_spec("envpool"):
+            raise Unsupported("EnvPool is not installed: pip install envpool")
+        if isinstance(source, Task):
+            return {"twin": [source.name, source.args]}
+        if source.registered_id is None:
+            raise Unsupported("EnvPool has only its own versions of standard tasks")
+        # The same id, version included. EnvPool is slow to import, so the case looks it up.
+        return {"twin": [source.registered_id.removeprefix("ALE/"), source.args]}
+
+    def settings(self) -> dict[str, Json]:
+        names = {"pool_threads": "num_threads", "pool_affinity": "thread_affinity_offset"}
+        return {
+            key: self.case.options[ours] for ours, key in names.items() if ours in self.case.options
+        }
+
+    def _open(self, task: str, args: dict[str, Json]) -> None:
+        try:
+            self.source, self.adapter = Task(f"envpool:{task}", args), Task.adapter
+        except UsageError as error:
+            raise Unsupported(f"{error} Only the same task and version count.") from None
+        self.source.args = {**args, **self.settings()}
+
+
+class AsyncBuilder(SyncBuilder):
+    def settings(self) -> dict[str, Json]:
+        # EnvPool works best with two and a half to three times as many environments as the batch.
+        batch = self.case.options.get("batch_size", max(1, round(self.case.envs / 3)))
+        return {**super().settings(), "batch_size": batch}

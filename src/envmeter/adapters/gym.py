@@ -1,0 +1,73 @@
+"""The Gym API before 0.26: `reset` returns the observation alone, and `step` four values."""
+
+import inspect
+import sys
+from typing import Any
+
+from envmeter.adapters import layers
+from envmeter.adapters.gymnasium import GymnasiumEnv
+from envmeter.adapters.protocol import Counts, Outcome
+
+
+class OldGymEnv(GymnasiumEnv):
+    @classmethod
+    def accepts(cls, env: Any) -> bool:
+        if not super().accepts(env):
+            return False
+        parameters = _reset_parameters(env)
+        if "return_info" in parameters:
+            return True
+        takes_seed = "seed" in parameters or _takes_any_keyword(parameters)
+        return not takes_seed or _from_old_release(env)
+
+    def confirm(self) -> str | None:
+        return None
+
+    def begin(self, seed: int | None) -> tuple[Any, Any]:
+        if seed is not None and "seed" in _reset_parameters(self.env):
+            return self.env.reset(seed=seed), {}
+        if seed is not None and hasattr(self.env, "seed"):
+            self.env.seed(seed)
+        return self.env.reset(), {}
+
+    def transition(self, action: Any) -> Outcome:
+        observation, reward, done, info = self.env.step(action)
+        truncated = bool(done and isinstance(info, dict) and info.get("TimeLimit.truncated"))
+        return Outcome(observation, reward, bool(done) and not truncated, truncated, info)
+
+    def advance(self, calls: int) -> Counts:
+        step, reset, choose = self.env.step, self.env.reset, self.choose
+        observation, info = self._observation, self._info
+        lengths, began = [], -self._length
+        for call in range(1, calls + 1):
+            observation, _, done, info = step(choose(observation, info))
+            if done:
+                observation, info = reset(), {}
+                lengths.append(call - began)
+                began = call
+        self._observation, self._info, self._length = observation, info, calls - began
+        self.synchronise()
+        return Counts(calls, len(lengths), lengths)
+
+
+def _reset_parameters(env: Any) -> dict[str, inspect.Parameter]:
+    """Those of the outermost layer that does more than pass its keywords on."""
+    for layer in layers.layers(env):
+        try:
+            parameters = dict(inspect.signature(layer.reset).parameters)
+        except ValueError:  # Native code has no signature; the trial step will tell.
+            return {"seed": inspect.Parameter("seed", inspect.Parameter.KEYWORD_ONLY)}
+        if "seed" in parameters or not _takes_any_keyword(parameters):
+            break
+    return parameters
+
+
+def _takes_any_keyword(parameters: dict[str, inspect.Parameter]) -> bool:
+    return any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+
+
+def _from_old_release(env: Any) -> bool:
+    gym = sys.modules.get("gym")
+    if gym is None or gym.__name__ != "gym" or not isinstance(env, gym.Env):
+        return False
+    return int(gym.__version__.split(".")[1]) < 26

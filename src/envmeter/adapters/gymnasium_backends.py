@@ -1,0 +1,119 @@
+"""The `sync` and `async` backends: Gymnasium's own vectors around any single environment."""
+
+import multiprocessing
+from collections.abc import Callable
+from functools import partial
+from importlib.util import find_spec
+from typing import Any
+
+from envmeter.adapters import layers, targets
+from envmeter.adapters.builders import Builder
+from envmeter.adapters.gymnasium_vector import GymnasiumVector
+from envmeter.adapters.protocol import Adapter
+from envmeter.adapters.source import Slot, Verbatim, call_code
+from envmeter.errors import Unsupported
+from envmeter.model.case import Target
+from envmeter.model.codec import Json
+
+# Gymnasium's defaults first. Daemons cannot have children, and some libraries do not survive fork.
+_WAYS_TO_START: tuple[dict[str, Json], ...] = (
+    {},
+    {"daemon": False},
+    {"context": "spawn"},
+    {"context": "spawn", "daemon": False},
+)
+
+
+class Sync(Builder):
+    kind = "SyncVectorEnv"
+
+    def prepare(self, specimen: Adapter, patience_s: float) -> dict[str, Json]:
+        if not find_spec("gymnasium") or not _is_gymnasium(specimen.env):
+            raise Unsupported("Gymnasium's vectors take only single gymnasium.Env objects")
+        if self.adapter == "gym":
+            raise Unsupported("Gymnasium's vectors cannot step the old Gym API")
+        place = layers.mask_attribute(specimen.env)
+        return {"mask_attribute": place and place[1]}
+
+    def build(self, slot: Slot) -> Adapter:
+        import gymnasium
+
+        slots = [Slot(slot.index + each, slot.seed + each) for each in range(slot.envs)]
+        env = getattr(gymnasium.vector, self.kind)(list(map(self.maker, slots)), **self._keywords)
+        adapter = GymnasiumVector(env)
+        adapter.mask_attribute = adapter.mask_attribute or self.case.options.get("mask_attribute")
+        return adapter
+
+    def maker(self, slot: Slot) -> Callable[[], Any]:
+        return partial(self.source.make, slot)
+
+    def expression(self) -> str:
+        single, envs = self.source.code(1, index="i"), self.case.envs
+        if self.source.takes_index:
+            makers = f"[lambda i=i: {single} for i in range({envs})]"
+        else:
+            makers = f"[lambda: {single}] * {envs}"
+        return call_code(f"gymnasium.vector.{self.kind}", Verbatim(makers), **self._keywords)
+
+    def code(self) -> str:
+        return self._after_setup(f"envs = {self.expression()}", "gymnasium")
+
+    @property
+    def _keywords(self) -> dict[str, Json]:
+        return dict(self.case.options.get("keywords", {}))
+
+
+class Async(Sync):
+    kind = "AsyncVectorEnv"
+
+    def prepare(self, specimen: Adapter, patience_s: float) -> dict[str, Json]:
+        options = super().prepare(specimen, patience_s)
+        ways = (way for way in _WAYS_TO_START if lives_in_child(self.case.target, way, patience_s))
+        keywords = dict(next(ways, {}))  # If no way works, the case itself will show why.
+        if not _fits_shared_memory(specimen.env.observation_space):
+            keywords["shared_memory"] = False
+        return {**options, "keywords": keywords}
+
+    def maker(self, slot: Slot) -> Callable[[], Any]:
+        return partial(_make, self.case.target, slot)
+
+
+def lives_in_child(target: Target, way: dict[str, Json], patience_s: float) -> bool:
+    """Whether a child process that is started in this way can build and step the environment."""
+    context: Any = multiprocessing.get_context(way.get("context"))
+    child = context.Process(target=_live_briefly, args=(target,), daemon=way.get("daemon", True))
+    child.start()
+    child.join(patience_s)
+    child.kill()
+    child.join()
+    return bool(child.exitcode == 0)
+
+
+def _make(target: Target, slot: Slot) -> Any:
+    """A child gets the address and builds its own environment, so nothing has to be picklable."""
+    return targets.resolve(target).make(slot)
+
+
+def _live_briefly(target: Target) -> None:
+    import os
+
+    player = targets.adapt(_make(target, Slot()), target.adapter).player()
+    player.start(0)
+    player.apply(player.sample())
+    os._exit(0)  # The verdict must not wait for a slow `close`, nor for forgotten helpers.
+
+
+def _is_gymnasium(env: Any) -> bool:
+    import gymnasium
+
+    return isinstance(env, gymnasium.Env) and not isinstance(env, gymnasium.vector.VectorEnv)
+
+
+def _fits_shared_memory(space: Any) -> bool:
+    from gymnasium.vector.utils import create_shared_memory
+
+    try:
+        create_shared_memory(space)
+    except Exception:  # Each kind of space refuses with an error of its own.
+        return False
+    return True

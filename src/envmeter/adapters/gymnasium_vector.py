@@ -1,0 +1,108 @@
+"""Gymnasium vector environments, in each of their three ways to reset."""
+
+import sys
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from envmeter.adapters import layers, torch
+from envmeter.adapters.actions import Chooser, Sampler, mask_in_data, presampled
+from envmeter.adapters.episodes import Ledger, keep
+from envmeter.adapters.protocol import Adapter, Counts, Work
+
+
+class GymnasiumVector(Adapter):
+    vector = True
+
+    def __init__(self, env: Any) -> None:
+        super().__init__(env)
+        self.size = int(env.num_envs)
+        mode = getattr(env, "metadata", {}).get("autoreset_mode", "NextStep")
+        self.autoreset = getattr(mode, "value", mode)
+        self.mask_attribute: str | None = None
+        """The name under which each inner environment keeps its mask, if it does."""
+        if inner := self._inner():
+            self.mask_attribute = (layers.mask_attribute(inner) or (None, None))[1]
+
+    @classmethod
+    def accepts(cls, env: Any) -> bool:
+        return isinstance(env, sys.modules["gymnasium"].vector.VectorEnv)
+
+    def reset(self, seed: int | None = None) -> None:
+        self._observation, self._info = self.env.reset(seed=seed)
+        self._ledger = Ledger(self.size, resets_on_next_call=self.autoreset == "NextStep")
+        self.synchronise()
+
+    def advance(self, calls: int) -> Counts:
+        step, choose, manual = self.env.step, self.choose, self.autoreset == "Disabled"
+        observation, info = self._observation, self._info
+        flags = []
+        for _ in range(calls):
+            observation, _, terminated, truncated, info = step(choose(observation, info))
+            ended = terminated | truncated
+            flags.append(ended.tobytes() if type(ended) is np.ndarray else keep(ended))
+            if manual and ended.any():
+                observation, info = self.env.reset(options={"reset_mask": ended})
+        self._observation, self._info = observation, info
+        self.synchronise()
+        return self._ledger.count(flags)
+
+    def random_actions(self, seed: int) -> Chooser:
+        convert = torch.actions_like(self._observation)
+        masks = mask_in_data(self._observation, self._info) or self._masks_by_attribute()
+        if masks is None:
+            sampler = Sampler(self.env.action_space, seed)
+            return presampled(lambda: convert(sampler.any()), self.size)
+        self.masked = True
+        choose = legal_batches(self.env.single_action_space, self.size, masks, seed)
+        return lambda observation, info: convert(choose(observation, info))
+
+    def describe(self) -> Work:
+        outer = layers.describe(self.env)
+        inner = layers.describe(env) if (env := self._inner()) else outer
+        return replace(
+            inner,
+            observation=layers.space_text(self.env.single_observation_space),
+            action=layers.space_text(self.env.single_action_space),
+            wrappers=(*(outer.wrappers or ()), *(inner.wrappers or ())) if env else outer.wrappers,
+        )
+
+    def _inner(self) -> Any:
+        return next(iter(getattr(self.env.unwrapped, "envs", ())), None)
+
+    def _masks_by_attribute(self) -> Chooser | None:
+        if self.mask_attribute is None:
+            return None
+        return lambda observation, info: list(self.env.unwrapped.call(self.mask_attribute))
+
+
+def legal_batches(space: Any, size: int, masks: Chooser, seed: int) -> Chooser:
+    """Choose a legal action for each environment. An ended one may allow none, and ignores it."""
+    from gymnasium.spaces import Discrete
+    from gymnasium.vector.utils import concatenate, create_empty_array
+
+    if isinstance(space, Discrete):
+        uniform, shape = np.random.default_rng(seed).random, (size, int(space.n))
+
+        def choose_indices(observation: Any, info: Any) -> Any:
+            allowed = np.asarray(torch.to_host(masks(observation, info)), dtype=np.bool_)
+            return (uniform(shape) + allowed).argmax(axis=1) + space.start
+
+        return choose_indices
+
+    sampler = Sampler(space, seed)
+
+    def choose_each(observation: Any, info: Any) -> Any:
+        batch = masks(observation, info)
+        actions = [sampler.legal(_row(batch, index)) for index in range(size)]
+        return concatenate(space, actions, create_empty_array(space, size))
+
+    return choose_each
+
+
+def _row(batch: Any, index: int) -> Any:
+    """One environment's part of a batch, which holds its dicts and tuples outermost."""
+    if isinstance(batch, dict):
+        return {key: _row(part, index) for key, part in batch.items()}
+    return tuple(_row(part, index) for part in batch) if isinstance(batch, tuple) else batch[index]

@@ -1,0 +1,186 @@
+"""PettingZoo, AEC and parallel. A step is one transition of the world, however many agents act."""
+
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from envmeter.adapters import layers
+from envmeter.adapters.actions import Chooser, Sampler, mask_in_data, presampled
+from envmeter.adapters.protocol import Adapter, Counts, Outcome, Player, Work
+
+
+class _Agents(dict[Any, Chooser]):
+    """Each agent's random legal actions, made when the agent first acts."""
+
+    def __init__(self, adapter: Adapter, seed: int, *, ahead: bool = True) -> None:
+        self._adapter, self._seed, self._ahead = adapter, seed, ahead
+
+    def __missing__(self, agent: Any) -> Chooser:
+        def first(observation: Any, info: Any) -> Any:
+            sampler = Sampler(self._adapter.env.action_space(agent), self._seed + len(self))
+            if mask := mask_in_data(observation, info):
+                self._adapter.masked = True
+                self[agent] = lambda observation, info: sampler.legal(mask(observation, info))
+            elif self._ahead:
+                self[agent] = presampled(sampler.any)
+            else:
+                self[agent] = lambda observation, info: sampler.any()
+            return self[agent](observation, info)
+
+        return first
+
+
+class _MultiAgent(Adapter):
+    def describe(self) -> Work:
+        env, agent = self.env, self.env.possible_agents[0]
+        return replace(
+            layers.describe(env),
+            task=getattr(env, "metadata", {}).get("name"),
+            observation=layers.space_text(env.observation_space(agent)),
+            action=layers.space_text(env.action_space(agent)),
+            episode_limit=None,
+            details={"agents": len(env.possible_agents)},
+        )
+
+
+class Aec(_MultiAgent):
+    """In a game of turns, each move is a step. Where the world moves once a cycle, the cycle is.
+
+    The calls that only retire a finished agent are not moves.
+    """
+
+    @classmethod
+    def accepts(cls, env: Any) -> bool:
+        return isinstance(env, sys.modules["pettingzoo"].AECEnv)
+
+    def reset(self, seed: int | None = None) -> None:
+        self.env.reset(seed=seed)
+        self._moves, self._lengths = 0, list[int]()
+        self._next_step = self._play().__next__
+        self._next_step()
+
+    def advance(self, calls: int) -> Counts:
+        self._moves, self._lengths = 0, []
+        for _ in range(calls):
+            self._next_step()
+        return Counts(calls, len(self._lengths), self._lengths, self._moves)
+
+    def random_actions(self, seed: int) -> Chooser:
+        agents = _Agents(self, seed)
+        observation, *_, info = self.env.last()
+        agents[self._agent](observation, info)  # Shows whether there are masks.
+        return lambda observation, info: agents[self._agent](observation, info)
+
+    def player(self) -> Player:
+        return _AecPlayer(self)
+
+    def _play(self) -> Iterator[None]:
+        """Pause before the first move of each step, when the last one is wholly finished."""
+        env, step, last = self.env, self.env.step, self.env.last
+        in_cycles = bool(env.metadata.get("is_parallelizable"))
+        while True:
+            length, moved = 0, set[Any]()
+            for self._agent in env.agent_iter():
+                observation, _, terminated, truncated, info = last()
+                if terminated or truncated:
+                    step(None)
+                    continue
+                if not (in_cycles and moved) or self._agent in moved:
+                    yield
+                    length += 1
+                    moved.clear()
+                moved.add(self._agent)
+                step(self.choose(observation, info))
+                self._moves += 1
+            self._lengths.append(length)
+            env.reset()
+
+
+class Parallel(_MultiAgent):
+    @classmethod
+    def accepts(cls, env: Any) -> bool:
+        return isinstance(env, sys.modules["pettingzoo"].ParallelEnv)
+
+    def reset(self, seed: int | None = None) -> None:
+        self._observations, self._infos = self.env.reset(seed=seed)
+        self._length = 0
+
+    def advance(self, calls: int) -> Counts:
+        env, step, choose = self.env, self.env.step, self.choose
+        observations, infos = self._observations, self._infos
+        lengths, began, moves = [], -self._length, 0
+        for call in range(1, calls + 1):
+            actions = choose(observations, infos)
+            observations, _, _, _, infos = step(actions)
+            moves += len(actions)
+            if not env.agents:
+                observations, infos = env.reset()
+                lengths.append(call - began)
+                began = call
+        self._observations, self._infos, self._length = observations, infos, calls - began
+        return Counts(calls, len(lengths), lengths, moves)
+
+    def random_actions(self, seed: int) -> Chooser:
+        choose = _for_all(self.env, _Agents(self, seed))
+        choose(self._observations, self._infos)  # Samples ahead, and shows whether there are masks.
+        return choose
+
+    def player(self) -> Player:
+        return _ParallelPlayer(self)
+
+
+def _for_all(env: Any, agents: _Agents) -> Callable[[Any, Any], Any]:
+    return lambda observations, infos: {
+        agent: agents[agent](observations[agent], infos.get(agent)) for agent in env.agents
+    }
+
+
+class _AecPlayer(Player):
+    """One action is one agent's move, and its reward is what that agent gets for it."""
+
+    def __init__(self, adapter: Adapter) -> None:
+        self._adapter, self._env = adapter, adapter.env
+
+    def start(self, seed: int) -> Outcome:
+        self._agents = _Agents(self._adapter, seed, ahead=False)
+        self._env.reset(seed=seed)
+        return self._look(0.0)
+
+    def sample(self) -> Any:
+        return self._agents[self._env.agent_selection](self._last.observation, self._last.info)
+
+    def apply(self, action: Any) -> Outcome:
+        mover = self._env.agent_selection
+        self._env.step(action)
+        return self._look(self._env.rewards.get(mover, 0.0))
+
+    def _look(self, reward: Any) -> Outcome:
+        while True:
+            observation, _, terminated, truncated, info = self._env.last()
+            if terminated or truncated:
+                self._env.step(None)
+            if not (terminated or truncated) or not self._env.agents:
+                self._last = Outcome(observation, reward, bool(terminated), bool(truncated), info)
+                return self._last
+
+
+class _ParallelPlayer(Player):
+    """The reward is the sum over all agents."""
+
+    def __init__(self, adapter: Adapter) -> None:
+        self._adapter, self._env = adapter, adapter.env
+
+    def start(self, seed: int) -> Outcome:
+        self._choose = _for_all(self._env, _Agents(self._adapter, seed, ahead=False))
+        observations, infos = self._env.reset(seed=seed)
+        self._last = Outcome(observations, info=infos)
+        return self._last
+
+    def sample(self) -> Any:
+        return self._choose(self._last.observation, self._last.info)
+
+    def apply(self, action: Any) -> Outcome:
+        observations, rewards, _, _, infos = self._env.step(action)
+        self._last = Outcome(observations, sum(rewards.values()), not self._env.agents, info=infos)
+        return self._last

@@ -1,0 +1,145 @@
+"""What an environment API has to provide to be measured."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from envmeter.adapters import torch
+from envmeter.adapters.actions import Chooser
+from envmeter.errors import Unsupported
+from envmeter.model.codec import Json
+
+
+class Counts(NamedTuple):
+    """The work that one `advance` finished."""
+
+    steps: int
+    """Real transitions, over all environments. A call that only resets is not one."""
+    episodes: int = 0
+    lengths: Sequence[int] = ()
+    """The steps in those episodes, or in a sample of them."""
+    agent_steps: int = 0
+    """Moves of single agents, where an environment has several."""
+
+
+@dataclass(frozen=True)
+class Work:
+    """What one step involves. None means unknown, and is never counted as a difference."""
+
+    task: str | None = None
+    version: int | None = None
+    observation: str | None = None
+    action: str | None = None
+    frame_skip: int | None = 1
+    episode_limit: int | None = None
+    """In steps; 0 where there is no limit."""
+    wrappers: tuple[str, ...] | None = None
+    details: dict[str, Json] = field(default_factory=dict)
+    """Whatever else changes the work, such as sticky actions."""
+
+
+class Outcome(NamedTuple):
+    observation: Any
+    reward: Any = 0.0
+    terminated: bool = False
+    truncated: bool = False
+    info: Any = None
+
+    @property
+    def ended(self) -> bool:
+        return self.terminated or self.truncated
+
+
+class Player(ABC):
+    """Plays one action at a time, for studies that look at the data and not at the clock."""
+
+    @abstractmethod
+    def start(self, seed: int) -> Outcome:
+        """Begin an episode. The seed fixes the episode and all that `sample` returns in it."""
+
+    @abstractmethod
+    def sample(self) -> Any:
+        """A random action that is legal now."""
+
+    @abstractmethod
+    def apply(self, action: Any) -> Outcome:
+        """Take one step. It never resets."""
+
+
+class Adapter(ABC):
+    """Drives one live environment, or one vector of them, in its own library's best loop.
+
+    envmeter calls `reset(seed)`, sets `choose`, and then calls `advance` over and over.
+    """
+
+    vector = False
+    size = 1
+    """How many environments one call steps."""
+    batches_itself = False
+    """Whether it can make a vector of any size from one object, once `size` is set."""
+    masked = False
+    """Whether random actions depend on the state, and so have to be chosen inside the clock."""
+    note: str | None = None
+    """Anything about the method that a reader of the figures has to know."""
+
+    def __init__(self, env: Any) -> None:
+        self.env = env
+        self.choose: Chooser = _no_actions
+
+    @classmethod
+    def accepts(cls, env: Any) -> bool:
+        """Whether the object speaks this API, judged without calling it."""
+        return False
+
+    def confirm(self) -> str | None:
+        """After a trial step: the name of the adapter that fits better than this one, if any."""
+        return None
+
+    @abstractmethod
+    def reset(self, seed: int | None = None) -> None:
+        """Start new episodes everywhere. Only the first call has a seed."""
+
+    @abstractmethod
+    def advance(self, calls: int) -> Counts:
+        """Step `calls` times (perhaps none), with actions from `self.choose(observation, info)`.
+
+        Reset whatever ends, go on from there at the next `advance`, and return only once the
+        work is finished: nothing may still be in flight in a pool or on a device.
+        """
+
+    def random_actions(self, seed: int) -> Chooser:
+        """What `choose` is when the user gives no policy. Sample now, outside the clock."""
+        return _no_actions
+
+    def describe(self) -> Work:
+        return Work()
+
+    def player(self) -> Player:
+        raise Unsupported("this API has no way to replay single actions from a seed")
+
+    def synchronise(self) -> None:
+        """Wait for work that the environment has queued on a device."""
+        torch.synchronise()
+
+    def close(self) -> None:
+        if hasattr(self.env, "close"):
+            self.env.close()
+
+
+class Opaque(Adapter):
+    """An object with `reset` and `step` and no known API: only an episode script can play it."""
+
+    @classmethod
+    def accepts(cls, env: Any) -> bool:
+        return hasattr(env, "reset") and hasattr(env, "step")
+
+    def reset(self, seed: int | None = None) -> None:
+        raise Unsupported("only a script can play this environment: pass --episode")
+
+    def advance(self, calls: int) -> Counts:
+        raise Unsupported("only a script can play this environment: pass --episode")
+
+
+def _no_actions(observation: Any, info: Any) -> Any:
+    raise Unsupported("the adapter has no random actions: pass --policy")

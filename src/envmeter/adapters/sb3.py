@@ -1,0 +1,72 @@
+"""Stable-Baselines3 `VecEnv` objects, which reset within the step."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+from envmeter.adapters import layers
+from envmeter.adapters.actions import Chooser, Sampler, mask_in_data, presampled
+from envmeter.adapters.episodes import Ledger, keep
+from envmeter.adapters.gymnasium_vector import legal_batches
+from envmeter.adapters.protocol import Adapter, Counts, Work
+
+
+class VecEnv(Adapter):
+    vector = True
+
+    def __init__(self, env: Any) -> None:
+        super().__init__(env)
+        self.size = int(env.num_envs)
+
+    @classmethod
+    def accepts(cls, env: Any) -> bool:
+        from stable_baselines3.common import vec_env
+
+        return isinstance(env, vec_env.VecEnv)
+
+    def reset(self, seed: int | None = None) -> None:
+        if seed is not None:
+            self.env.seed(seed)
+        self._observation = self.env.reset()
+        self._ledger = Ledger(self.size, resets_on_next_call=False)
+
+    def advance(self, calls: int) -> Counts:
+        step, choose, observation = self.env.step, self.choose, self._observation
+        flags = []
+        for _ in range(calls):
+            observation, _, done, _ = step(choose(observation, None))
+            flags.append(keep(done))
+        self._observation = observation
+        return self._ledger.count(flags)
+
+    def random_actions(self, seed: int) -> Chooser:
+        from gymnasium.vector.utils import batch_space
+
+        masks = mask_in_data(self._observation, None) or self._masks_by_method()
+        if masks is not None:
+            self.masked = True
+            return legal_batches(self.env.action_space, self.size, masks, seed)
+        return presampled(
+            Sampler(batch_space(self.env.action_space, self.size), seed).any, self.size
+        )
+
+    def describe(self) -> Work:
+        if inner := getattr(self.env.unwrapped, "envs", None):
+            work = layers.describe(inner[0])
+        else:  # The environments live in other processes.
+            names = [
+                name for name in ("frame_skip", "_skip", "_frameskip") if self.env.has_attr(name)
+            ]
+            skips = [self.env.get_attr(name, 0)[0] for name in names]
+            fixed = all(isinstance(each, int) for each in skips)
+            work = Work(frame_skip=math.prod(skips) if fixed else None)
+        return replace(
+            work,
+            observation=layers.space_text(self.env.observation_space),
+            action=layers.space_text(self.env.action_space),
+        )
+
+    def _masks_by_method(self) -> Chooser | None:
+        if not self.env.has_attr("action_masks"):
+            return None
+        return lambda observation, info: self.env.env_method("action_masks")

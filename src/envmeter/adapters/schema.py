@@ -1,0 +1,95 @@
+"""Random values that fit a JSON Schema, for the part of it that Pydantic models produce."""
+
+import math
+import random
+import string
+from typing import Any
+
+from envmeter.errors import Unsupported
+from envmeter.model.codec import Json
+
+NOTE = (
+    "Actions were generated at random from the action schema. They are valid, but may do less "
+    "work than an agent's would: give --episode to measure real play."
+)
+_DEEPEST = 8
+_SPAN = 10
+
+
+def generate(schema: Json, rng: random.Random) -> Json:
+    return _value(schema, schema.get("$defs", {}), rng, 0)
+
+
+def _value(schema: Any, definitions: Json, rng: random.Random, depth: int) -> Json:
+    def inner(part: Json) -> Json:
+        return _value(part, definitions, rng, depth + 1)
+
+    if depth > 4 * _DEEPEST:
+        raise Unsupported("the action schema refers to itself without end: pass --episode")
+    if not isinstance(schema, dict):
+        return None
+    if "$ref" in schema:
+        return inner(definitions[schema["$ref"].rpartition("/")[2]])
+    if "const" in schema:
+        return schema["const"]
+    if "enum" in schema:
+        return rng.choice(schema["enum"])
+    if options := schema.get("anyOf") or schema.get("oneOf") or schema.get("allOf"):
+        real = [each for each in options if each.get("type") != "null"]
+        return inner(rng.choice(real if real and depth < _DEEPEST else options))
+
+    kind = schema.get("type")
+    if kind == "object":
+        required = schema.get("required", ())
+        fields = schema.get("properties", {}).items()
+        return {name: inner(of) for name, of in fields if name in required or _is_simple(of)}
+    if kind == "array":
+        if "prefixItems" in schema:
+            return [inner(each) for each in schema["prefixItems"]]
+        count = _length(schema, "Items", rng) if depth < _DEEPEST else schema.get("minItems", 0)
+        return [inner(schema.get("items", {})) for _ in range(count)]
+    if kind in ("integer", "number"):
+        return _number(schema, rng)
+    if kind == "boolean":
+        return rng.random() < 0.5
+    if kind == "string":
+        return _text(schema, rng)
+    return schema.get("default")
+
+
+def _is_simple(schema: Json) -> bool:
+    """An optional field is varied only where any value that fits is likely to make sense."""
+    return schema.get("type") not in ("object", "array", "string") or "enum" in schema
+
+
+def _length(schema: Json, what: str, rng: random.Random) -> int:
+    most = schema.get(f"max{what}", math.inf)
+    fewest = schema.get(f"min{what}", min(1, most))
+    return rng.randint(fewest, min(most, fewest + 4))
+
+
+def _number(schema: Json, rng: random.Random) -> float:
+    low = schema.get("minimum", schema.get("exclusiveMinimum"))
+    high = schema.get("maximum", schema.get("exclusiveMaximum"))
+    if low is None:
+        low = 0 if high is None else high - _SPAN
+    if high is None:
+        high = low + _SPAN * schema.get("multipleOf", 1)
+    unit = schema.get("multipleOf", 1 if schema["type"] == "integer" else None)
+    if unit is None:
+        return float(low + (high - low) * rng.uniform(1e-6, 1 - 1e-6))
+    first = math.floor(low / unit) + 1 if "exclusiveMinimum" in schema else math.ceil(low / unit)
+    last = math.ceil(high / unit) - 1 if "exclusiveMaximum" in schema else math.floor(high / unit)
+    value: float = rng.randint(first, last) * unit
+    return value
+
+
+def _text(schema: Json, rng: random.Random) -> Json:
+    if examples := schema.get("examples"):
+        return rng.choice(examples)
+    if "pattern" in schema or "format" in schema:
+        raise Unsupported(
+            f"no valid text can be made up for the action's {schema.get('title', 'field')!r}: "
+            "pass --episode"
+        )
+    return "".join(rng.choices(string.ascii_lowercase, k=_length(schema, "Length", rng)))

@@ -1,0 +1,41 @@
+"""Environments that speak in PyTorch tensors. They stay on their device, and it is waited for."""
+
+import sys
+from collections.abc import Callable, Mapping
+from typing import Any
+
+
+def synchronise() -> None:
+    torch = sys.modules.get("torch")
+    if torch is not None and torch.cuda.is_initialized():
+        torch.cuda.synchronize()
+
+
+def is_tensor(value: Any) -> bool:
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(value, torch.Tensor)
+
+
+def actions_like(observation: Any) -> Callable[[Any], Any]:
+    """A function that moves an action to where the observation is, if that is a tensor."""
+    while isinstance(observation, Mapping) and observation:
+        observation = next(iter(observation.values()))
+    if not is_tensor(observation):
+        return lambda action: action
+
+    def convert(action: Any) -> Any:
+        if isinstance(action, Mapping):
+            return {key: convert(each) for key, each in action.items()}
+        if isinstance(action, tuple):
+            return tuple(map(convert, action))
+        return sys.modules["torch"].as_tensor(action, device=observation.device)
+
+    return convert
+
+
+def to_host(value: Any) -> Any:
+    return value.detach().cpu().numpy() if is_tensor(value) else value
+
+
+def stack_to_host(tensors: list[Any]) -> Any:
+    return to_host(sys.modules["torch"].stack(tensors))

@@ -1,0 +1,104 @@
+"""A blocking WebSocket on the `websockets` protocol engine.
+
+The library's own clients add a thread or an event loop to each call, and follow redirects and
+proxy variables. This one talks to the named host alone. The runner's time-out bounds every wait.
+"""
+
+import base64
+import http.client
+import socket
+import ssl
+from contextlib import suppress
+from urllib.parse import SplitResult, unquote, urlsplit
+
+from websockets.client import ClientProtocol
+from websockets.extensions.permessage_deflate import enable_client_permessage_deflate
+from websockets.frames import DATA_OPCODES, Frame
+from websockets.protocol import State
+from websockets.uri import parse_uri
+
+LARGEST_MESSAGE = 256 * 2**20
+_CLOSE_S = 5.0
+
+
+class WebSocket:
+    def __init__(self, url: str) -> None:
+        uri = parse_uri(url)
+        # The official client offers compression, so the server does the same work for us.
+        extensions = enable_client_permessage_deflate(None)
+        self._protocol = ClientProtocol(uri, extensions=extensions, max_size=LARGEST_MESSAGE)
+        self._socket = socket.create_connection((uri.host, uri.port))
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+        if uri.secure:
+            context = ssl.create_default_context()
+            self._socket = context.wrap_socket(self._socket, server_hostname=uri.host)
+        self._frames: list[Frame] = []
+        self._protocol.send_request(self._protocol.connect())
+        while self._protocol.state is State.CONNECTING and not self._protocol.handshake_exc:
+            self._pump()
+        if self._protocol.handshake_exc:
+            raise ConnectionError(str(self._protocol.handshake_exc))
+
+    def exchange(self, text: str) -> bytes:
+        """Send one message and return the next that arrives, even from a server that is closing."""
+        if self._protocol.state is State.OPEN:
+            self._protocol.send_text(text.encode())
+        parts = []
+        while True:
+            while not self._frames:
+                self._pump()
+            frame = self._frames.pop(0)
+            parts.append(frame.data)
+            if frame.fin:
+                return b"".join(parts)
+
+    def finish(self, farewell: str | None = None) -> None:
+        """Say goodbye, and wait until the server has hung up."""
+        self._socket.settimeout(_CLOSE_S)
+        with self._socket, suppress(OSError):
+            if farewell and self._protocol.state is State.OPEN:
+                self._protocol.send_text(farewell.encode())
+            while self._protocol.state is State.OPEN:
+                self._pump()
+            self._flush()
+
+    def _pump(self) -> None:
+        self._flush()
+        if self._protocol.close_rcvd:
+            raise ConnectionError(f"the server closed it, with {self._protocol.close_rcvd}")
+        data = self._socket.recv(2**18)
+        if not data:
+            raise ConnectionError("the server hung up")
+        self._protocol.receive_data(data)
+        events = self._protocol.events_received()
+        self._frames += [e for e in events if isinstance(e, Frame) and e.opcode in DATA_OPCODES]
+        if self._protocol.parser_exc:
+            raise ConnectionError(str(self._protocol.parser_exc))
+
+    def _flush(self) -> None:
+        with suppress(BrokenPipeError, ConnectionResetError):  # Its last words may still be read.
+            for data in filter(None, self._protocol.data_to_send()):
+                self._socket.sendall(data)
+
+
+def http_get(url: str) -> bytes:
+    """Fetch a page from the server behind a WebSocket address."""
+    parts = urlsplit(url)
+    kind = http.client.HTTPSConnection if parts.scheme == "wss" else http.client.HTTPConnection
+    connection = kind(parts.hostname or "", parts.port)
+    try:
+        path = f"{parts.path}?{parts.query}" if parts.query else parts.path
+        connection.request("GET", path, headers=_credentials(parts))
+        response = connection.getresponse()
+        if response.status != 200:
+            raise ConnectionError(f"HTTP {response.status}")
+        return response.read(LARGEST_MESSAGE)
+    finally:
+        connection.close()
+
+
+def _credentials(parts: SplitResult) -> dict[str, str]:
+    if parts.username is None:
+        return {}
+    pair = f"{unquote(parts.username)}:{unquote(parts.password or '')}"
+    return {"Authorization": f"Basic {base64.b64encode(pair.encode()).decode()}"}

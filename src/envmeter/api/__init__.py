@@ -1,0 +1,7 @@
+"""The public functions: one for each command, with the same name and options."""
+
+from envmeter.api.perform import Interrupted
+from envmeter.api.records import report
+from envmeter.api.speed import throughput
+
+__all__ = ["Interrupted", "report", "throughput"]

@@ -1,0 +1,67 @@
+"""Calls a public function for a command, prints its report, and exits with its status."""
+
+import signal
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import envmeter
+
+if TYPE_CHECKING:
+    from envmeter.model.report import Report
+
+BAD_USAGE = 2
+INTERRUPTED = 130
+
+
+def launch(function: str, *arguments: Any, as_json: bool, **options: Any) -> NoReturn:
+    given = {name: value for name, value in options.items() if value is not None and value != ()}
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is not signal.SIG_IGN:  # As under nohup.
+            signal.signal(number, signal.default_int_handler)
+    try:
+        report, status = _watched(lambda: getattr(envmeter, function)(*arguments, **given))
+    except envmeter.UsageError as error:
+        _complain(str(error))
+        sys.exit(BAD_USAGE)
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+    _print(report, as_json)
+    sys.exit(status)
+
+
+def _watched(study: Callable[[], "Report"]) -> tuple["Report", int]:
+    from rich.console import Console
+
+    from envmeter.runner.progress import watcher
+    from envmeter.views.progress import ProgressView
+
+    with ProgressView(Console(stderr=True)) as progress:
+        watcher.set(progress)
+        try:
+            report = study()
+        except envmeter.Interrupted as interruption:
+            return interruption.report, INTERRUPTED
+    return report, report.exit_status
+
+
+def _complain(message: str) -> None:
+    from envmeter.model.secrets import Scrubber
+    from envmeter.views.text import printable
+
+    sys.stderr.write(f"Error: {printable(Scrubber()(message))}\n")
+
+
+def _print(report: "Report", as_json: bool) -> None:
+    from rich.console import Console
+
+    from envmeter.views import json, terminal
+
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="replace")
+    if as_json:
+        sys.stdout.write(json.render(report))
+    elif sys.stdout.isatty():
+        terminal.show(report, Console(highlight=False))
+    else:
+        sys.stdout.write(terminal.as_text(report) + "\n")

@@ -1,0 +1,24 @@
+from typing import Any
+
+import click
+
+from envmeter.cli import options
+from envmeter.cli.launch import launch
+
+
+@click.command("throughput")
+@click.argument("target")
+@options.timing
+@options.common
+def command(target: str, **given: Any) -> None:
+    """How fast is it, and on which backend?
+
+    TARGET is a Gymnasium id, module:name, file.py:name, a library's task such as
+    envpool:Pong-v5, or an OpenEnv server. With no options, the sweep suits the usable cores.
+
+    \b
+    Examples:
+      envmeter throughput Ant-v5
+      envmeter throughput my_env.py:MyEnv --backend sync,async --envs 2,8 --policy-ms 2
+    """
+    launch("throughput", target, **given)

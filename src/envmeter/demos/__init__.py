@@ -1,0 +1,1 @@
+"""Small real environments that the README and the tests use."""

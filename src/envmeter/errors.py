@@ -1,0 +1,36 @@
+"""The errors that both sides of the process boundary understand."""
+
+from collections.abc import Iterable
+
+
+class UsageError(ValueError):
+    """Bad usage or input. The message names the cause and the fix."""
+
+
+class Unsupported(Exception):
+    """This target cannot do what a case asks. That is a fact to report, not a fault."""
+
+
+class Refused(Exception):
+    """A server had no room for another session, after it had `accepted` some."""
+
+    def __init__(self, message: str, accepted: int = 0) -> None:
+        super().__init__(message)
+        self.accepted = accepted
+
+
+class EpisodeError(Exception):
+    """The user's episode script raised; `__cause__` is what it raised."""
+
+    def __init__(self, index: int) -> None:
+        super().__init__(index)
+        self.index = index
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """Return " Did you mean ...?" with the nearest of the known names, or nothing."""
+    from difflib import get_close_matches
+
+    by_folded = {each.casefold(): each for each in known}
+    near = get_close_matches(name.casefold()[:200], by_folded, n=3)
+    return f" Did you mean {' or '.join(by_folded[each] for each in near)}?" if near else ""

@@ -1,0 +1,72 @@
+"""Frozen dataclasses to strict JSON and back, checked against their type hints.
+
+The same code serves the worker's channel and the record, so nothing that is read is ever run.
+"""
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from functools import cache
+from types import NoneType, UnionType
+from typing import Any, Literal, TypeAlias, TypeVar, Union, get_args, get_origin, get_type_hints
+
+Json: TypeAlias = Any
+T = TypeVar("T")
+
+
+class DecodeError(ValueError):
+    """A JSON value does not have the shape that its type asks for."""
+
+
+def encode(value: object) -> Json:
+    """Return plain JSON data, with null for NaN and infinity."""
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    if isinstance(value, list | tuple):
+        return [encode(each) for each in value]
+    if isinstance(value, Mapping):
+        return {str(key): encode(each) for key, each in value.items()}
+    if dataclasses.is_dataclass(value):
+        return {f.name: encode(getattr(value, f.name)) for f in dataclasses.fields(value)}
+    if getattr(value, "shape", None) == ():  # A NumPy scalar, from an environment or an adapter.
+        return encode(value.item())  # type: ignore[attr-defined]
+    raise TypeError(f"a {type(value).__name__} is not JSON")
+
+
+def decode(kind: type[T], value: Json) -> T:
+    """Build a `kind` from JSON data. Unknown keys are ignored, so a format can gain fields."""
+    result: T = decode_hint(kind, value, kind.__name__)
+    return result
+
+
+@cache
+def hints(owner: Any) -> dict[str, Any]:
+    return get_type_hints(owner)
+
+
+def decode_hint(hint: Any, value: Json, where: str) -> Any:
+    origin, arguments = get_origin(hint), get_args(hint)
+    if hint is Any or (hint is NoneType and value is None):
+        return value
+    if origin in (Union, UnionType):  # Only `X | None` is in use.
+        return None if value is None else decode_hint(arguments[0], value, where)
+    if origin is Literal and value in arguments:
+        return value
+    if origin in (tuple, list) and isinstance(value, list):
+        return origin(decode_hint(arguments[0], each, where) for each in value)
+    if origin is dict and isinstance(value, dict):
+        return {key: decode_hint(arguments[1], each, key) for key, each in value.items()}
+    if hint is float and type(value) in (int, float):
+        return float(value)
+    if hint in (str, int, bool) and type(value) is hint:
+        return value
+    if isinstance(hint, type) and dataclasses.is_dataclass(hint) and isinstance(value, dict):
+        known = hints(hint).items()
+        fields = {name: decode_hint(of, value[name], name) for name, of in known if name in value}
+        try:
+            return hint(**fields)
+        except TypeError:
+            raise DecodeError(f"{where} lacks a field") from None
+    raise DecodeError(f"{where} cannot be {value!r:.40}")

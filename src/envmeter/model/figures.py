@@ -1,0 +1,60 @@
+"""Numbers as text, with no more digits than are known."""
+
+import math
+
+from envmeter.model.report import Metric
+
+
+def number(value: float, digits: int = 3) -> str:
+    """To so many significant digits, with thousands separators."""
+    if value == 0 or not math.isfinite(value):
+        return f"{value:g}"
+    places = digits - 1 - math.floor(math.log10(abs(value)))
+    if not -15 < places < 9:
+        return f"{value:.{digits - 1}e}"
+    return f"{round(value, places):,.{max(places, 0)}f}"
+
+
+def rounded(metric: Metric, most: int = 4) -> str:
+    """The value, down to the first digit that its interval leaves in doubt."""
+    value, low, high = metric.value, metric.low, metric.high
+    if value is None:
+        return "-"
+    if not metric.unit and low is None and float(value).is_integer():
+        return f"{value:,.0f}"
+    if low is None or high is None or not 0 < high - low < math.inf or value == 0:
+        return number(value)
+    known = math.floor(math.log10(abs(value))) - math.floor(math.log10(high - low) - 0.6) + 1
+    return number(value, min(max(known, 2), most))
+
+
+def margin(metric: Metric) -> str:
+    """Half of the interval: in percent for a quantity that is positive by nature."""
+    value, low, high = metric.value, metric.low, metric.high
+    if value is None or low is None or high is None or low == high:
+        return ""
+    half = (high - low) / 2
+    if metric.unit == "reward" or value <= 0:
+        return f"±{number(half, 2)}"
+    return f"±{percent(half / value)}" if half < 10 * value else "±?"
+
+
+def percent(share: float) -> str:
+    return f"{share:.1%}" if abs(share) < 0.0995 else f"{share:.0%}"
+
+
+def with_margin(metric: Metric) -> str:
+    return f"{rounded(metric)} {margin(metric)}".rstrip()
+
+
+def duration(seconds: float) -> str:
+    for unit, size in (("h", 3600), ("min", 60), ("s", 1), ("ms", 1e-3)):
+        if seconds >= size * (2 if size > 1 else 1):
+            return f"{number(seconds / size, 2 if seconds / size < 100 else 3)} {unit}"
+    return f"{number(seconds * 1e6, 2 if seconds < 1e-4 else 3)} µs"
+
+
+def counted(count: int, noun: str) -> str:
+    return (
+        f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}{'es' if noun[-1] == 's' else 's'}"
+    )

@@ -1,0 +1,107 @@
+"""Tables and findings derived from a record. Every view reads this and nothing else."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from envmeter.model.codec import Json, encode
+from envmeter.model.trial import Status
+
+FORMAT = 1
+
+Severity = Literal["info", "warning", "error"]
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A figure; `low` and `high` bound its 95% interval where there is one."""
+
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    unit: str = ""
+
+
+@dataclass(frozen=True)
+class Row:
+    """The figures of one case, or the reason why it has none."""
+
+    case: dict[str, Json]
+    status: Status = "ok"
+    metrics: dict[str, Metric] = field(default_factory=dict)
+    error: str | None = None
+    labels: tuple[str, ...] = ()
+    """Single words that qualify the figures, such as `ceiling` or `unfair`."""
+
+    def flat(self) -> dict[str, Json]:
+        """One level deep, as a line of CSV or of a data frame has it."""
+        figures = {
+            name + suffix: value
+            for name, each in self.metrics.items()
+            for suffix, value in (("", each.value), ("_low", each.low), ("_high", each.high))
+        }
+        labels = " ".join(self.labels)
+        return {
+            **self.case,
+            "status": self.status,
+            **figures,
+            "labels": labels,
+            "error": self.error,
+        }
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What was seen and what to do next.
+
+    The message's first line is prose. Any further lines are verbatim: code, or evidence.
+    """
+
+    code: str
+    severity: Severity
+    message: str
+    case: dict[str, Json] | None = None
+    """The row that it is about, if it is about one."""
+    headline: bool = False
+    """Whether it is part of the study's answer, which views show first."""
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """The result of a study."""
+
+    study: str
+    settings: dict[str, Json]
+    machine: dict[str, Json]
+    tables: dict[str, list[Row]]
+    findings: list[Finding]
+    started: str = ""
+    complete: bool = True
+    record: Path | None = None
+    """The file that `envmeter.report` can make this report from again."""
+
+    @property
+    def exit_status(self) -> int:
+        """0 when done, 1 with an error finding, 3 when nothing could be measured."""
+        if not any(row.status == "ok" for rows in self.tables.values() for row in rows):
+            return 3
+        return int(any(finding.severity == "error" for finding in self.findings))
+
+    def to_dict(self) -> dict[str, Json]:
+        """The report as strict JSON data: what `--json` prints."""
+        return {
+            "format": FORMAT,
+            "study": self.study,
+            "started": self.started,
+            "complete": self.complete,
+            "record": self.record and str(self.record),
+            "settings": encode(self.settings),
+            "machine": encode(self.machine),
+            "tables": encode(self.tables),
+            "findings": encode(self.findings),
+        }
+
+    def __repr__(self) -> str:
+        from envmeter.views.terminal import as_text
+
+        return as_text(self)

@@ -1,0 +1,8 @@
+"""The variables that stop libraries which environments are built on from calling their makers."""
+
+SILENCE = {
+    "GRADIO_ANALYTICS_ENABLED": "False",
+    "FASTMCP_CHECK_FOR_UPDATES": "off",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "OTEL_SDK_DISABLED": "true",
+}

@@ -1,0 +1,65 @@
+"""One raw outcome. A crash or a time-out is a status here, never an exception."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from envmeter.model.case import Case
+from envmeter.model.codec import Json
+
+Status = Literal["ok", "failed", "timeout", "unsupported"]
+Cause = Literal["raised", "died", "timeout", "unsupported", "usage", "refused", "interference"]
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why a trial has no result, with all the evidence that the worker left."""
+
+    cause: Cause
+    message: str
+    phase: str | None = None
+    stack: str = ""
+    """The traceback, or where the worker was stuck or crashed."""
+    log: str = ""
+    """The last lines that the worker printed."""
+    episode: int | None = None
+    """The index that the episode script failed on."""
+    accepted: int | None = None
+    """The sessions that a server took before it refused the rest."""
+
+    @property
+    def status(self) -> Status:
+        if self.cause == "unsupported" or self.accepted:
+            return "unsupported"
+        return "timeout" if self.cause == "timeout" else "failed"
+
+    def text(self, seed: int | None = None) -> str:
+        """One line that says what happened and where, then the evidence."""
+        if self.cause in ("unsupported", "usage", "refused"):
+            return self.message
+        where = {"in": self.phase, "episode": self.episode, "seed": seed}
+        place = ", ".join(f"{word} {value}" for word, value in where.items() if value is not None)
+        first, _, rest = self.message.partition("\n")
+        log = self.log and f"Last output:\n{self.log}"
+        parts = [f"{first} ({place})" if place else first, self.stack or rest, log]
+        return "\n".join(part.rstrip() for part in parts if part)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What one probe found for one case in one round."""
+
+    probe: str
+    case: Case
+    round: int = 0
+    seed: int | None = None
+    data: Json = None
+    """The probe's own result, which its study's analysis decodes."""
+    failure: Failure | None = None
+
+    @property
+    def status(self) -> Status:
+        return self.failure.status if self.failure else "ok"
+
+    @property
+    def error(self) -> str | None:
+        return self.failure.text(self.seed) if self.failure else None

@@ -1,0 +1,1 @@
+"""Launches, paces and reaps workers, and knows the machine."""

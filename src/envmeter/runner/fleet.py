@@ -1,0 +1,117 @@
+"""All the workers of one run, and the promise that none of them outlives it."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+from typing import TypeVar
+
+from envmeter.model.case import Case
+from envmeter.model.codec import encode
+from envmeter.model.trial import Failure
+from envmeter.runner import interpreter, reaper
+from envmeter.runner.log import Log
+from envmeter.runner.worker import Worker, WorkerFailed
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+EXIT_GRACE_S = 1.0
+
+
+class Fleet:
+    def __init__(self, timeout: float) -> None:
+        self.timeout = timeout
+        self._prefix = f"{os.urandom(8).hex()}:"
+        self._numbers = count()
+        self._workers: set[Worker] = set()
+        self._lock = threading.RLock()
+        self._closing = False
+
+    def __enter__(self) -> "Fleet":
+        self.folder = Path(tempfile.gettempdir(), f"envmeter-{self._prefix[:-1]}")
+        self._reaper = subprocess.Popen(
+            [sys.executable, "-P", reaper.__file__, str(os.getpid()), self._prefix, self.folder],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            bufsize=0,
+            start_new_session=True,
+        )
+        self.folder.mkdir(mode=0o700)  # Only now, so that there is no moment when it could leak.
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        try:
+            self._abort()
+            for worker in list(self._workers):
+                self.dismiss(worker)
+        finally:
+            self._reaper.communicate()
+
+    def launch(self, case: Case, flags: Sequence[str] = ()) -> Worker:
+        """Start a worker for a case; `flags` are for its interpreter."""
+        python = case.target.python
+        with self._lock:
+            if self._closing:
+                raise WorkerFailed(Failure("died", "the run was interrupted"))
+            number = next(self._numbers)
+            variables = interpreter.variables(python) | {reaper.MARK: f"{self._prefix}{number}:"}
+            greeting = {"case": encode(case), "path": interpreter.import_path(python)}
+            try:
+                log = Log(self.folder / f"{number}.log")
+                command = [python or sys.executable, *flags]
+                worker = Worker(command, variables, greeting, log, self.timeout)
+            except OSError as error:
+                reason = f"cannot start a worker: {error.strerror}"
+                raise WorkerFailed(Failure("died", reason, "start")) from None
+            self._workers.add(worker)
+            self._tell_reaper(worker.pid)
+        return worker
+
+    def dismiss(self, worker: Worker, *, gently: bool = False) -> None:
+        """End a worker and all that it started."""
+        if gently and worker in self._workers:
+            worker.hang_up(EXIT_GRACE_S)
+        with self._lock:
+            if worker not in self._workers:
+                return
+            self._workers.remove(worker)
+        worker.release()
+        self._tell_reaper(-worker.pid)
+
+    @contextmanager
+    def worker(self, case: Case, flags: Sequence[str] = ()) -> Iterator[Worker]:
+        worker = self.launch(case, flags)
+        try:
+            yield worker
+        except BaseException:
+            self.dismiss(worker)
+            raise
+        self.dismiss(worker, gently=True)
+
+    def each(self, work: Callable[[T], R], items: Iterable[T], at_once: int) -> list[R]:
+        """Do untimed work, such as building or closing, for several workers at a time."""
+        with ThreadPoolExecutor(max(1, at_once)) as threads:
+            try:
+                return list(threads.map(work, items))
+            except BaseException:
+                self._abort()  # The threads wait for workers, and so end with them.
+                raise
+
+    def _abort(self) -> None:
+        with self._lock:
+            self._closing = True
+            for worker in self._workers:
+                worker.kill()
+
+    def _tell_reaper(self, group: int) -> None:
+        assert self._reaper.stdin is not None
+        with suppress(BrokenPipeError):
+            self._reaper.stdin.write(f"{group:+}\n".encode())

@@ -1,0 +1,59 @@
+"""A worker's output: a file, so that printing never blocks; capped, so that it fills no disk."""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from envmeter.worker.failures import LONGEST_TEXT, is_plumbing
+
+LARGEST = 2**20
+KEPT = 2**15
+TAIL_LINES = 15
+
+# How faulthandler starts a dump, and writes a frame.
+_DUMP = re.compile(r"Fatal Python error: |(?:Current thread|Thread) 0x\w+.*most recent call first")
+_FRAME = re.compile(r'  File "(.*)", line \d+ in ')
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+
+
+class Log:
+    def __init__(self, path: Path) -> None:
+        self.descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
+        path.unlink()
+
+    def cap(self) -> None:
+        if self.size() > LARGEST:
+            end = self._end()
+            with suppress(OSError):
+                os.ftruncate(self.descriptor, 0)
+                os.write(self.descriptor, end)
+
+    def size(self) -> int:
+        return os.fstat(self.descriptor).st_size
+
+    def evidence(self) -> tuple[str, str]:
+        """Any stacks that faulthandler dumped, less our own frames; and the output before them."""
+        text = _COLOUR.sub("", self._end().decode(errors="replace"))
+        dump = _DUMP.search(text)
+        output, stacks = (text[: dump.start()], text[dump.start() :]) if dump else (text, "")
+        tail = [line for line in output.splitlines() if line.strip()][-TAIL_LINES:]
+        return _users_frames(stacks)[:LONGEST_TEXT], "\n".join(tail)[-LONGEST_TEXT:]
+
+    def close(self) -> None:
+        os.close(self.descriptor)
+
+    def _end(self) -> bytes:
+        return os.pread(self.descriptor, KEPT, max(0, self.size() - KEPT))
+
+
+def _users_frames(dump: str) -> str:
+    threads: list[list[str]] = []
+    for line in dump.splitlines():
+        if _DUMP.match(line):
+            threads.append([])
+        elif (frame := _FRAME.match(line)) and not is_plumbing(frame[1]):
+            threads[-1].append(line)
+    # An idle thread of ours has only the frames of `threading` left.
+    busy = ["\n".join(each) for each in threads if any("/threading.py" not in f for f in each)]
+    return "\n".join(f"Stack (most recent call first):\n{each}" for each in dict.fromkeys(busy))

@@ -1,0 +1,24 @@
+"""How a study tells whoever is watching how far it has come. By default nobody is."""
+
+from contextvars import ContextVar
+from typing import Protocol
+
+
+class Progress(Protocol):
+    """Studies call this only while no clock is running."""
+
+    def stage(self, text: str) -> None:
+        """Name what is being done now."""
+
+    def expect(self, parts: float) -> None:
+        """Start again from nothing, with this much to do."""
+
+    def advance(self, parts: float = 1.0) -> None:
+        """This much more is done."""
+
+
+class Unwatched(Progress):
+    pass
+
+
+watcher: ContextVar[Progress] = ContextVar("watcher", default=Unwatched())  # noqa: B039

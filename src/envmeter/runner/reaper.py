@@ -1,0 +1,93 @@
+"""Ends whatever a run started, however the run ends.
+
+A paused worker cannot notice that envmeter has died. So this file also runs as a small process of
+its own, which is never paused, and cleans up when its pipe from envmeter closes.
+"""
+
+import os
+import select
+import shutil
+import signal
+import sys
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+
+import psutil
+
+MARK = "ENVMETER_WORKER"
+"""Every worker has this variable, and its descendants inherit it even if they leave its group."""
+
+_GONE = (psutil.Error, ProcessLookupError, PermissionError)
+_TRACKER = "multiprocessing.resource_tracker"
+
+
+def marked(prefix: str, after: int = 0) -> list[psutil.Process]:
+    """The live processes whose mark starts with this prefix, among those with a later id."""
+    found = []
+    for pid in (each for each in psutil.pids() if each > after):
+        with suppress(*_GONE, OSError):
+            process = psutil.Process(pid)
+            if process.environ().get(MARK, "").startswith(prefix):
+                found.append(process)
+    return found
+
+
+def is_tracker(process: psutil.Process) -> bool:
+    """Whether it is the helper that unlinks shared memory once the processes that use it end."""
+    try:
+        return any(_TRACKER in word for word in process.cmdline())
+    except _GONE:
+        return False
+
+
+def end(processes: Iterable[psutil.Process], groups: Iterable[int]) -> None:
+    """Kill the processes and groups, but let resource trackers finish their clean-up first."""
+    trackers = []
+    for process in processes:
+        with suppress(*_GONE):
+            if is_tracker(process):
+                process.resume()
+                trackers.append(process)
+            else:
+                process.kill()
+    deadline = time.monotonic() + 2
+    while any(map(_is_alive, trackers)) and time.monotonic() < deadline:
+        time.sleep(0.005)
+    for group in groups:
+        with suppress(*_GONE):
+            os.killpg(group, signal.SIGKILL)
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except _GONE:
+        return False
+
+
+def watch(parent: int, prefix: str, folder: str) -> None:
+    """Follow lines of `+group` and `-group` until the parent is gone, then clean up."""
+    groups: set[int] = set()
+    pending = b""
+    while True:
+        if not select.select([0], [], [], 1)[0]:
+            if os.getppid() == parent:  # A fork of the parent may be keeping the pipe open.
+                continue
+            break
+        if not (data := os.read(0, 4096)):
+            break
+        *lines, pending = (pending + data).split(b"\n")
+        for number in map(int, lines):
+            (groups.add if number > 0 else groups.discard)(abs(number))
+    end(marked(prefix), groups)
+    for _ in range(10):  # A process may have forked just before it was killed.
+        if not (late := marked(prefix)):
+            break
+        end(late, ())
+        time.sleep(0.01)
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+if __name__ == "__main__":
+    watch(int(sys.argv[1]), sys.argv[2], sys.argv[3])

@@ -1,0 +1,84 @@
+"""CPU and memory, read from outside so that the worker needs no library for it."""
+
+import os
+import sys
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+
+import psutil
+
+from envmeter.model.textfile import MEGABYTE
+from envmeter.runner.worker import Worker
+
+# A thread counts as busy if it ran for this share of the time that the busiest one did.
+BUSY_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class Usage:
+    cpu_s: float
+    lead_cpu_s: float
+    """That of the workers themselves, without their children."""
+    busy_threads: int
+
+
+class Meter:
+    """Measures from when it is made until `read`."""
+
+    def __init__(self, workers: list[Worker]) -> None:
+        self._leads = {worker.pid for worker in workers}
+        self._processes = [process for worker in workers for process in worker.family()]
+        self._before = {process.pid: cpu_seconds(process) for process in self._processes}
+        self._threads_before = self._thread_seconds()
+
+    def read(self) -> Usage:
+        spent = {p.pid: max(cpu_seconds(p) - self._before[p.pid], 0.0) for p in self._processes}
+        before = self._threads_before
+        threads = [now - before.get(key, 0.0) for key, now in self._thread_seconds().items()]
+        least = max(BUSY_SHARE * max(threads, default=0.0), 0.015)  # Above one tick of the kernel.
+        return Usage(
+            cpu_s=sum(spent.values()),
+            lead_cpu_s=sum(spent.get(pid, 0.0) for pid in self._leads),
+            busy_threads=sum(each >= least for each in threads),
+        )
+
+    def _thread_seconds(self) -> dict[tuple[int, int], float]:
+        seconds = {}
+        for process in self._processes:
+            with suppress(psutil.Error):
+                for thread in process.threads():
+                    seconds[process.pid, thread.id] = thread.user_time + thread.system_time
+        return seconds
+
+
+def cpu_seconds(process: psutil.Process) -> float:
+    with suppress(psutil.Error, OSError):
+        if sys.platform == "linux":  # The process's CPU clock, since psutil's ticks are 10 ms.
+            return time.clock_gettime((~process.pid << 3) | 2)
+        return sum(process.cpu_times()[:2])
+    return 0.0
+
+
+def memory_mb(workers: list[Worker]) -> float:
+    """The first process in full and the others' private pages, so shared ones count once."""
+    processes = [process for worker in workers for process in worker.family()]
+    total = 0
+    for process in processes:
+        with suppress(psutil.Error):
+            total += process.memory_info().rss if process is processes[0] else _private(process)
+    return total / MEGABYTE
+
+
+def pin(worker: Worker, cpu: int) -> None:
+    for process in worker.family():
+        with suppress(psutil.Error, OSError):
+            for thread in process.threads():
+                os.sched_setaffinity(thread.id, {cpu})
+
+
+def _private(process: psutil.Process) -> int:
+    try:
+        return int(process.memory_full_info().uss)
+    except psutil.AccessDenied:  # macOS shows this to root alone.
+        return int(process.memory_info().rss)

@@ -1,0 +1,110 @@
+"""Intervals and verdicts, as pure functions of samples.
+
+Intervals are t intervals, on logarithms for times and rates. With the five or so samples of a run
+they keep their coverage, which a percentile bootstrap does not.
+"""
+
+import math
+from collections.abc import Sequence
+from statistics import fmean, variance
+from typing import Literal, NamedTuple
+
+from scipy.special import stdtrit
+
+ALPHA = 0.05
+
+Verdict = Literal["faster", "slower", "same", "inconclusive"]
+
+
+class Estimate(NamedTuple):
+    """A value with its interval. One sample gives no interval."""
+
+    value: float
+    low: float | None = None
+    high: float | None = None
+
+    def excludes(self, point: float) -> bool:
+        return self.low is not None and self.high is not None and not self.low <= point <= self.high
+
+
+def mean(samples: Sequence[float], alpha: float = ALPHA) -> Estimate:
+    centre, count = fmean(samples), len(samples)
+    if count < 2:
+        return Estimate(centre)
+    return _around(centre, variance(samples) / count, count - 1, alpha)
+
+
+def typical(samples: Sequence[float], alpha: float = ALPHA) -> Estimate:
+    """The geometric mean of times, rates or sizes. A zero among them makes it the plain mean."""
+    if min(samples) > 0:
+        return _exp(mean(_logs(samples), alpha))
+    value, low, high = mean(samples, alpha)
+    return Estimate(value, low and max(low, 0.0), high)
+
+
+def difference(base: Sequence[float], new: Sequence[float], alpha: float = ALPHA) -> Estimate:
+    """Mean of `new` less mean of `base` for independent samples, by Welch's method."""
+    centre = fmean(new) - fmean(base)
+    if min(len(base), len(new)) < 2:
+        return Estimate(centre)
+    a, b = variance(base) / len(base), variance(new) / len(new)
+    if a + b == 0:
+        return Estimate(centre, centre, centre)
+    share = a / (a + b)
+    freedom = 1 / (share**2 / (len(base) - 1) + (1 - share) ** 2 / (len(new) - 1))
+    return _around(centre, a + b, freedom, alpha)
+
+
+def paired_ratio(base: Sequence[float], new: Sequence[float], alpha: float = ALPHA) -> Estimate:
+    """`new` over `base`, where samples at the same position shared their noise."""
+    return typical([n / b for b, n in zip(base, new, strict=True)], alpha)
+
+
+def unpaired_ratio(base: Sequence[float], new: Sequence[float], alpha: float = ALPHA) -> Estimate:
+    return _exp(difference(_logs(base), _logs(new), alpha))
+
+
+def verdict(speed: Estimate, threshold: float) -> Verdict:
+    """Judge a ratio of speeds, new over base, against a threshold such as 0.03."""
+    if speed.low is None or speed.high is None:
+        return "inconclusive"
+    if speed.excludes(1) and abs(speed.value - 1) > threshold:
+        return "faster" if speed.value > 1 else "slower"
+    if 1 - threshold <= speed.low and speed.high <= 1 + threshold:
+        return "same"
+    return "inconclusive"
+
+
+def rounds_to_settle(
+    speed: Estimate, rounds: int, threshold: float, alpha: float = ALPHA, most: int = 10_000
+) -> int | None:
+    """How many rounds would give a verdict if the estimate and the noise stayed as they are."""
+    if speed.high is None or rounds < 2:
+        return None
+    centre = math.log(speed.value)
+    spread = ((math.log(speed.high) - centre) / _t(rounds - 1, alpha)) ** 2 * rounds
+    for count in range(rounds + 1, most + 1):
+        projected = _exp(_around(centre, spread / count, count - 1, alpha))
+        if verdict(projected, threshold) != "inconclusive":
+            return count
+    return None
+
+
+def _t(freedom: float, alpha: float) -> float:
+    return float(stdtrit(freedom, 1 - alpha / 2))
+
+
+def _around(centre: float, squared_error: float, freedom: float, alpha: float) -> Estimate:
+    half = _t(freedom, alpha) * math.sqrt(squared_error)
+    return Estimate(centre, centre - half, centre + half)
+
+
+def _logs(samples: Sequence[float]) -> list[float]:
+    return [math.log(each) for each in samples]
+
+
+def _exp(logs: Estimate) -> Estimate:
+    if logs.low is None or logs.high is None:
+        return Estimate(math.exp(logs.value))
+    # Two wild samples can put a bound past the largest float.
+    return Estimate(math.exp(logs.value), math.exp(logs.low), math.exp(min(logs.high, 700)))

@@ -1,0 +1,73 @@
+"""Finds a study's parts by its name, and turns any record into its report."""
+
+from dataclasses import replace
+from importlib import import_module
+from types import ModuleType
+
+from envmeter.errors import UsageError
+from envmeter.model.codec import encode
+from envmeter.model.record import Record
+from envmeter.model.report import Finding, Report
+from envmeter.studies.reporting import Analysis
+
+STUDIES = ("throughput",)
+
+_BY_SEVERITY = ("error", "warning", "info")
+
+
+def plan(study: str) -> ModuleType:
+    """It has `Settings`, `CHECKS` for the options of its own, and `conduct(run, settings)`."""
+    return import_module(f"envmeter.studies.{study}.plan")
+
+
+def report(record: Record) -> Report:
+    header = record.header
+    analysis = Analysis()
+    if header.study in STUDIES:
+        analysis = import_module(f"envmeter.studies.{header.study}.analysis").analyse(record)
+    elif record.trials:
+        raise UsageError(
+            f"This envmeter has no study {header.study!r}. Upgrade it to open the record."
+        )
+    if not record.complete:
+        message = "The run did not finish. The report holds the trials that did."
+        analysis.findings.insert(0, Finding("incomplete", "warning", message))
+    result = Report(
+        study=header.study,
+        settings=header.settings,
+        machine={**encode(header.machine), "packages": analysis.packages},
+        tables=analysis.tables,
+        findings=[],
+        started=header.started,
+        complete=record.complete,
+        record=record.path,
+    )
+    return with_findings(result, analysis.findings)
+
+
+def with_findings(report: Report, more: list[Finding]) -> Report:
+    """The answer comes first, then the rest from the most severe."""
+
+    def place(finding: Finding) -> int:
+        return -1 if finding.headline else _BY_SEVERITY.index(finding.severity)
+
+    return replace(report, findings=sorted([*report.findings, *more], key=place))
+
+
+def stored_report(record: Record) -> Report:
+    """A file can hold well-formed trials whose figures make no sense together."""
+    try:
+        return report(record)
+    except UsageError:
+        raise
+    except (
+        ArithmeticError,
+        AssertionError,
+        AttributeError,
+        LookupError,
+        TypeError,
+        ValueError,
+    ) as e:
+        raise UsageError(
+            f"The record {record.path} is damaged: its trials do not fit ({e})."
+        ) from None

@@ -1,0 +1,63 @@
+"""The pieces that every study's analysis builds its report from."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from envmeter import stats
+from envmeter.model.codec import Json
+from envmeter.model.report import Finding, Metric, Row
+from envmeter.model.trial import Trial
+
+_NEXT_STEPS = {
+    "timeout": "If it is only slow, raise --timeout.",
+    "interference": (
+        "Instances share state, so their data is wrong and the case gets no rate. Move class-level "
+        "and module-level state, global random generators included, into the instance."
+    ),
+}
+
+
+@dataclass
+class Analysis:
+    tables: dict[str, list[Row]] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
+    packages: dict[str, str] = field(default_factory=dict)
+
+
+def metric(estimate: stats.Estimate, unit: str) -> Metric:
+    return Metric(*estimate, unit=unit)
+
+
+def typical(samples: Iterable[float | None], unit: str, scale: float = 1.0) -> Metric:
+    """Over the samples that exist; null if none does."""
+    known = [each * scale for each in samples if each is not None]
+    return metric(stats.typical(known), unit) if known else Metric(None, unit=unit)
+
+
+def failed_row(case: dict[str, Json], trial: Trial) -> Row:
+    return Row(case, trial.status, error=trial.error)
+
+
+def failures(named: Sequence[tuple[str, Trial]]) -> list[Finding]:
+    """One error for each distinct fault, naming all that it struck. `unsupported` is no fault."""
+
+    def fault(pair: tuple[str, Trial]) -> tuple[str, str]:
+        assert pair[1].failure is not None
+        return pair[1].failure.cause, pair[1].failure.message
+
+    findings = []
+    faulty = [pair for pair in named if pair[1].status in ("failed", "timeout")]
+    for (cause, _), group in groupby(sorted(faulty, key=fault), key=fault):
+        names, trials = zip(*group, strict=True)
+        first, newline, evidence = trials[0].error.partition("\n")
+        code = {"interference": "interference", "refused": "capacity"}.get(cause, trials[0].status)
+        prose = f"{listed(names)}: {first.rstrip('.')}. {_NEXT_STEPS.get(cause, '')}".rstrip()
+        findings.append(Finding(code, "error", prose + newline + evidence))
+    return findings
+
+
+def listed(names: Iterable[str], most: int = 12) -> str:
+    unique = list(dict.fromkeys(names))
+    more = f" and {len(unique) - most:,} more" if len(unique) > most else ""
+    return ", ".join(unique[:most]) + more

@@ -1,0 +1,1 @@
+"""A first look at a target, which the studies size themselves by."""

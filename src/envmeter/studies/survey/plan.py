@@ -1,0 +1,172 @@
+"""Conducts the survey. Only building the target has to succeed; the rest is best effort."""
+
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+
+from envmeter.errors import UsageError
+from envmeter.model.case import Case, Target
+from envmeter.model.trial import Failure
+from envmeter.runner import usage
+from envmeter.runner.worker import Worker, WorkerFailed
+from envmeter.studies.run import Run
+from envmeter.studies.survey import isolation
+from envmeter.studies.survey.probe import OTHER_SEED, Identity, Offer, Surveyor, Tempo
+
+PROBE = "survey"
+REPLAY_S = 0.05
+REPLAY_MOVES = (6, 200)
+
+
+@dataclass
+class Survey:
+    identity: Identity
+    tempo: Tempo | None = None
+    process_mb: float = 0.0
+    instance_mb: float = 0.0
+    """What a second instance adds to its process."""
+    second_instance: Failure | None = None
+    """Why a second instance could not live in the same process."""
+    second_process: Failure | None = None
+    """Why a second instance could not live in another process."""
+    interference: dict[str, int] = field(default_factory=dict)
+    """Company (`process`, `threads` or `machine`) -> the first move that it changes."""
+    close_s: float = 0.0
+    close_failure: Failure | None = None
+    offers: dict[str, Offer] = field(default_factory=dict)
+
+    def adapted(self, target: Target) -> Target:
+        return replace(target, adapter=self.identity.adapter)
+
+
+def survey(
+    run: Run, case: Case, seed: int, backends: Iterable[str] = (), *, company: bool = True
+) -> Survey | None:
+    """Look at a case's target, and record the result. None means that it could not be built.
+
+    With `company`, also find out whether instances can live side by side, undisturbed.
+    """
+    run.progress.stage("looking at the environment")
+    try:
+        with run.fleet.worker(case) as worker:
+            found = _Visit(run, case, seed, worker).conduct(backends, company)
+    except WorkerFailed as error:
+        if error.failure.cause == "usage":
+            raise UsageError(error.failure.message) from None
+        run.add(PROBE, case, error.failure, seed=seed)
+        return None
+    run.add(PROBE, case, found, seed=seed)
+    return found
+
+
+class _Visit:
+    def __init__(self, run: Run, case: Case, seed: int, worker: Worker) -> None:
+        self._run, self._case, self._seed, self._worker = run, case, seed, worker
+
+    def conduct(self, backends: Iterable[str], company: bool) -> Survey:
+        self._build(self._worker, 0)
+        # A second instance that waits for a lock should not cost the whole time-out.
+        building_s = time.perf_counter() - self._worker.launched
+        self._patience_s = min(self._run.fleet.timeout, 3 + 5 * building_s)
+        found = self._found = Survey(self._worker.call(Surveyor.identify))
+        self._case = replace(self._case, target=found.adapted(self._case.target))
+        with self._best_effort():
+            found.tempo = self._worker.call(Surveyor.tempo, self._seed)
+        found.process_mb = usage.memory_mb([self._worker])
+        if company and not found.identity.exclusive:
+            self._try_another_process()
+            self._try_another_instance()
+        self._close()
+        for backend in backends:
+            self._worker.timeout = 4 * self._patience_s + self._run.fleet.timeout
+            found.offers[backend] = self._worker.call(Surveyor.offer, backend, self._patience_s)
+        self._run.fleet.dismiss(self._worker, gently=found.close_failure is None)
+        return found
+
+    def _build(self, worker: Worker, index: int) -> None:
+        worker.call(Surveyor.load)
+        worker.call(Surveyor.build, index, self._seed)
+
+    @contextmanager
+    def _best_effort(self) -> Iterator[None]:
+        """After a crash or a hang, carry on in a new worker. The cases will report the fault."""
+        try:
+            yield
+        except WorkerFailed as error:
+            if error.failure.cause in ("died", "timeout"):
+                self._restart()
+
+    def _restart(self) -> None:
+        self._run.fleet.dismiss(self._worker)
+        self._worker = self._run.fleet.launch(self._case)
+        self._build(self._worker, 0)
+
+    def _try_another_process(self) -> None:
+        with self._run.fleet.worker(self._case) as other:
+            other.timeout = self._patience_s
+            try:
+                self._build(other, 2)
+            except WorkerFailed as error:
+                self._found.second_process = error.failure
+                self._run.fleet.dismiss(other)
+                return
+            other.timeout = self._run.fleet.timeout
+            with self._best_effort():
+                self._look_for_interference(machine=lambda: self._replay_across(other))
+            other.timeout = self._patience_s
+            with suppress(WorkerFailed):
+                other.call(Surveyor.close)
+
+    def _try_another_instance(self) -> None:
+        found, seed = self._found, self._seed
+        before = usage.memory_mb([self._worker])
+        self._worker.timeout = self._patience_s
+        try:
+            self._worker.call(Surveyor.build, 1, seed + 1)
+        except WorkerFailed as error:
+            found.second_instance = error.failure
+            self._restart()
+            return
+        self._worker.timeout = self._run.fleet.timeout
+        found.instance_mb = max(usage.memory_mb([self._worker]) - before, 0.0)
+        with self._best_effort():
+            self._look_for_interference(
+                process=lambda: self._worker.call(Surveyor.replay_in_step, seed, self._moves),
+                threads=lambda: self._worker.call(Surveyor.replay_in_threads, seed, self._moves),
+            )
+
+    def _look_for_interference(self, **companies: isolation.Replay) -> None:
+        if self._found.tempo is None or "episode" in self._case.options:
+            return  # A script's own assertions show interference as its cases run.
+
+        def alone() -> list[str]:
+            return self._worker.call(Surveyor.replay_alone, self._seed, self._moves)
+
+        reference = alone()
+        for name, beside in companies.items():
+            if not self._found.interference:
+                move = isolation.disturbed_at(reference, alone, beside)
+                self._found.interference |= {} if move is None else {name: move}
+
+    def _replay_across(self, other: Worker) -> list[str]:
+        self._worker.call(Surveyor.begin_replay, self._seed, self._moves)
+        other.call(Surveyor.begin_replay, self._seed + OTHER_SEED, self._moves)
+        own = []
+        for _ in range(self._moves):
+            own.append(self._worker.call(Surveyor.next_move))
+            other.call(Surveyor.next_move)
+        return own
+
+    @property
+    def _moves(self) -> int:
+        assert self._found.tempo is not None
+        fewest, most = REPLAY_MOVES
+        return max(fewest, min(most, int(REPLAY_S / self._found.tempo.call_s)))
+
+    def _close(self) -> None:
+        try:
+            self._found.close_s = self._worker.call(Surveyor.close)
+        except WorkerFailed as error:
+            self._found.close_failure = error.failure
+            self._restart()

@@ -1,0 +1,153 @@
+"""Builds the target once or twice, to learn what it is and what it can stand."""
+
+import os
+import sys
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from statistics import median
+
+from envmeter.adapters import addresses, targets
+from envmeter.adapters.builders import Builder, builder_for
+from envmeter.adapters.protocol import Adapter, Work
+from envmeter.adapters.source import Slot
+from envmeter.errors import Unsupported
+from envmeter.model.codec import Json
+from envmeter.worker import latency, replay
+from envmeter.worker.clock import Lane
+from envmeter.worker.packages import imported_versions
+from envmeter.worker.pool import Pool
+from envmeter.worker.script import Script
+from envmeter.worker.server import Probe
+
+GLANCE_S = 0.05
+OTHER_SEED = 7919
+
+
+@dataclass(frozen=True)
+class Identity:
+    adapter: str
+    work: Work
+    vector: bool = False
+    fixed_size: int | None = None
+    """The size of a vector that cannot be built in any other."""
+    backends: tuple[str, ...] | None = None
+    exclusive: bool = False
+    takes_index: bool = False
+    file: str | None = None
+    """Where the environment's code was imported from."""
+    packages: dict[str, str] | None = None
+
+
+@dataclass(frozen=True)
+class Tempo:
+    call_s: float
+    reset_s: float
+
+
+@dataclass(frozen=True)
+class Offer:
+    """What a backend needs for this target, or why it cannot run it."""
+
+    options: dict[str, Json] | None = None
+    refusal: str | None = None
+
+
+class Surveyor(Probe):
+    def load(self) -> None:
+        self.channel.enter("python_imports")
+        self._source = targets.resolve(self.case.target)
+        hooks = {name: self.case.options.get(name) for name in ("episode", "policy")}
+        self._hooks = {k: addresses.load(v, f"--{k}") for k, v in hooks.items() if v is not None}
+        self._instances: list[Adapter] = []
+
+    def build(self, index: int, seed: int) -> None:
+        self.channel.enter("env_creation")
+        self._instances.append(Builder(self._source, self.case).build(Slot(index, seed)))
+
+    def identify(self) -> Identity:
+        source, adapter = self._source, self._instances[0]
+        name = self.case.target.adapter or source.adapter
+        if name is None:
+            name = targets.detect(adapter.env)
+            if name == "opaque" and "episode" not in self._hooks:
+                raise targets.unknown_api(adapter.env)
+            self.channel.enter("first_step")
+            if "episode" not in self._hooks and (better := adapter.confirm()):
+                name, self._instances[0] = better, targets.adapt(adapter.env, better)
+        self.case = replace(self.case, target=replace(self.case.target, adapter=name))
+        resizable = source.resizable or adapter.batches_itself
+        file = getattr(sys.modules.get(source.module or ""), "__file__", None)
+        return Identity(
+            adapter=name,
+            work=source.identify(self._instances[0].describe()),
+            vector=adapter.vector,
+            fixed_size=adapter.size if adapter.vector and not resizable else None,
+            backends=source.backends,
+            exclusive=source.exclusive,
+            takes_index=source.takes_index,
+            file=file and os.path.realpath(file),
+            packages=imported_versions(),
+        )
+
+    def tempo(self, seed: int) -> Tempo:
+        adapter = self._instances[0]
+        if "episode" in self._hooks:
+            adapter = Script(adapter, self._hooks["episode"])
+        self.channel.enter("first_reset")
+        adapter.reset(seed)
+        adapter.choose = adapter.random_actions(seed)
+        self.channel.enter("warm_up")
+        lane = Lane(adapter, self.channel.beat)
+        call_s = lane.warm_up().call_s
+        return Tempo(call_s, median(latency.time_resets(lane, GLANCE_S)))
+
+    def close(self) -> float:
+        """Close every instance, and return the seconds that one took."""
+        self.channel.enter("close")
+        start = time.perf_counter()
+        for adapter in self._instances:
+            adapter.close()
+            self.channel.beat()
+        return (time.perf_counter() - start) / len(self._instances)
+
+    def offer(self, backend: str, patience_s: float) -> Offer:
+        self.channel.enter("env_creation")
+        try:
+            builder = builder_for(self._source, replace(self.case, backend=backend))
+            return Offer(options=builder.prepare(self._instances[0], patience_s))
+        except Unsupported as error:
+            return Offer(refusal=str(error))
+
+    def replay_alone(self, seed: int, moves: int) -> list[str]:
+        return list(self._replay(0, seed, moves))
+
+    def replay_in_step(self, seed: int, moves: int) -> list[str]:
+        """The same replay, while a second instance makes a move after each of its moves."""
+        both = zip(
+            self._replay(0, seed, moves), self._replay(1, seed + OTHER_SEED, moves), strict=True
+        )
+        return [own for own, _ in both]
+
+    def replay_in_threads(self, seed: int, moves: int) -> list[str]:
+        """The same replay, racing against a second instance in another thread."""
+        usual = sys.getswitchinterval()
+        sys.setswitchinterval(1e-6)
+        try:
+            pool = Pool(2)
+            return pool.together(lambda i: list(self._replay(i, seed + i * OTHER_SEED, moves)))[0]
+        finally:
+            sys.setswitchinterval(usual)
+
+    def begin_replay(self, seed: int, moves: int) -> None:
+        self._replaying = self._replay(0, seed, moves)
+
+    def next_move(self) -> str:
+        return next(self._replaying)
+
+    def _replay(self, instance: int, seed: int, moves: int) -> Iterator[str]:
+        self.channel.enter("replay")
+        for digest in islice(replay.digests(self._instances[instance].player(), seed), moves):
+            self.channel.beat()
+            yield digest

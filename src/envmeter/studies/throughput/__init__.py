@@ -1,0 +1,1 @@
+"""How many steps and episodes a second, and on which backend?"""

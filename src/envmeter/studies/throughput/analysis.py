@@ -1,0 +1,124 @@
+"""The `rates` table, and the findings that go with it."""
+
+from envmeter.adapters.catalog import SERVER_SCHEMES
+from envmeter.model.record import Record
+from envmeter.model.report import Finding, Metric, Row
+from envmeter.studies import reporting
+from envmeter.studies.reporting import Analysis, typical
+from envmeter.studies.survey import analysis as surveyed
+from envmeter.studies.survey.plan import PROBE as SURVEY
+from envmeter.studies.throughput import advice, caveats, scaling
+from envmeter.studies.throughput.series import Series, collect
+
+
+def analyse(record: Record) -> Analysis:
+    surveys = surveyed.surveys(record)
+    if not surveys:
+        return _unbuilt(record)
+    survey, everything = surveys[None], collect(record, surveys)
+    timed = [each for each in everything if not each.failed]
+    base = next((each for each in timed if _is_baseline(each)), None)
+    unfair = {
+        each: differences
+        for each in timed
+        if base and each.backend.own_code and (differences := each.differences_from(base))
+    }
+    machine = record.header.machine
+    findings = [
+        *advice.recommend([each for each in timed if each not in unfair], base),
+        *reporting.failures([(each.case.label, each.failed) for each in everything if each.failed]),
+        *_unfair(unfair),
+        *_capacity(everything),
+        *surveyed.crowding(survey),
+        *scaling.explain(timed, base, machine),
+        *caveats.of(timed, machine),
+    ]
+    packages = dict(survey.identity.packages or {})
+    for each in timed:
+        packages |= each.first.built.packages or {}
+    rows = [_row(each, base, each in unfair) for each in everything]
+    return Analysis({"rates": rows}, findings, packages)
+
+
+def _is_baseline(series: Series) -> bool:
+    return series.case.backend in ("loop", "sessions") and series.case.workers == 1
+
+
+def _unbuilt(record: Record) -> Analysis:
+    trials = record.of(SURVEY)
+    rows = []
+    for trial in trials:
+        served = trial.case.target.address.partition(":")[0].lower() in SERVER_SCHEMES
+        key = {"backend": "sessions" if served else "loop", "workers": 1, "envs": 1}
+        rows.append(reporting.failed_row(key, trial))
+    return Analysis({"rates": rows}, reporting.failures([("The target", each) for each in trials]))
+
+
+def _row(series: Series, base: Series | None, unfair: bool) -> Row:
+    if trial := series.failed:
+        assert trial.failure is not None
+        if (accepted := trial.failure.accepted) is None:
+            return reporting.failed_row(series.key, trial)
+        counts = {"sessions_accepted": accepted, "refusals": series.case.workers - accepted}
+        return Row(series.key, trial.status, {k: Metric(v) for k, v in counts.items()}, trial.error)
+
+    timings, skip = series.timings, series.work.frame_skip
+    speedup = base and series.against(base)
+    metrics = {
+        "steps_per_s": reporting.metric(series.rate, "steps/s"),
+        "frames_per_s": typical((skip and t.rate * skip for t in timings), "frames/s"),
+        "episodes_per_s": typical((t.episodes / t.seconds for t in timings), "episodes/s"),
+        "speedup": reporting.metric(speedup, "x") if speedup else Metric(None, unit="x"),
+        "step_p50_ms": typical((t.step_p50_s for t in timings), "ms", 1000),
+        "step_p99_ms": typical((t.step_p99_s for t in timings), "ms", 1000),
+        "reset_ms": typical((t.reset_s for t in timings), "ms", 1000),
+        "episode_p50_s": typical((t.episode_p50_s for t in timings), "s"),
+        "cores_busy": typical((t.cores_busy for t in timings), "cores"),
+        "memory_mb": typical((t.memory_mb for t in timings), "MB"),
+        "warm_up_s": typical((t.warm_up.seconds for t in timings), "s"),
+    }
+    if series.total("agent_steps"):
+        metrics["agent_steps_per_s"] = typical(
+            (t.agent_steps / t.seconds for t in timings), "steps/s"
+        )
+    if any(t.choosing_s for t in timings):
+        name = "policy_share" if advice.has_policy(series) else "mask_share"
+        metrics[name] = advice.choosing_share(series)
+    labels = {
+        "ceiling": series.backend.ceiling,
+        "unfair": unfair,
+        "unbroken": any(t.pacing == "unbroken" for t in timings),
+    }
+    return Row(series.key, metrics=metrics, labels=tuple(k for k, on in labels.items() if on))
+
+
+def _unfair(unfair: dict[Series, list[str]]) -> list[Finding]:
+    by_differences: dict[str, list[str]] = {}
+    for series, differences in unfair.items():
+        by_differences.setdefault("; ".join(differences), []).append(series.case.label)
+    return [
+        Finding(
+            "unfair",
+            "warning",
+            f"The loop and {reporting.listed(labels)} do different work: {differences}. "
+            "That speedup is not like for like, so it is not recommended.",
+        )
+        for differences, labels in by_differences.items()
+    ]
+
+
+def _capacity(everything: list[Series]) -> list[Finding]:
+    refused = {
+        each.case.workers: accepted
+        for each in everything
+        if each.failed and each.failed.failure and (accepted := each.failed.failure.accepted)
+    }
+    if not refused:
+        return []
+    refusals = ", ".join(f"{asked - took} of {asked}" for asked, took in refused.items())
+    message = (
+        f"The server has room for {max(refused.values())} of our sessions at once; it refused "
+        f"{refusals}. Refusals are not counted as work. Raise its max_concurrent_envs, or run "
+        "more servers."
+    )
+    return [Finding("capacity", "warning", message)]

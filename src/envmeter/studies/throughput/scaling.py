@@ -1,0 +1,134 @@
+"""Explains poor scaling from evidence: the GIL, messaging, reset stalls and too many threads."""
+
+from envmeter.model.figures import duration, number, percent
+from envmeter.model.record import Machine
+from envmeter.model.report import Finding
+from envmeter.runner.machine import THREAD_VARIABLES
+from envmeter.studies.reporting import listed
+from envmeter.studies.throughput.advice import has_policy
+from envmeter.studies.throughput.series import Series
+
+NOTABLE_SHARE = 0.25
+SLOW_RESET_STEPS = 5
+
+
+def explain(timed: list[Series], base: Series | None, machine: Machine) -> list[Finding]:
+    findings = _oversubscribed(timed, machine) + _peaks(timed)
+    if base and base.case.backend == "loop":
+        findings += _reset_stall(timed, base) + _gil(timed, base, machine)
+        findings += _messaging(timed, base, machine)
+    return findings
+
+
+def _oversubscribed(timed: list[Series], machine: Machine) -> list[Finding]:
+    def drivers(series: Series) -> int:
+        return series.case.envs + 1 if series.backend.process_per_env else series.case.workers
+
+    cores = machine.usable_cores
+    local = [each for each in timed if each.case.backend != "sessions"]
+    busy = {each: each.middle(lambda t: t.usage.busy_threads) for each in local}
+    swollen = [s for s in local if not s.backend.own_code and busy[s] > max(cores, drivers(s))]
+    if swollen:
+        worst = max(swollen, key=lambda each: busy[each])
+        message = (
+            f"{worst.case.label} kept {busy[worst]:.0f} threads busy on {cores:g} usable cores, "
+            "because a library in the environment starts threads of its own. Set "
+            f"{' '.join(f'{name}=1' for name in THREAD_VARIABLES[:3])} and measure again."
+        )
+        return [Finding("oversubscribed", "warning", message, worst.key)]
+    crowded = [
+        each.case.label
+        for each in local
+        if each.backend.lanes == "processes"
+        and each.case.workers > cores + 0.5
+        and each.middle(lambda t: t.cores_busy) > 0.85 * cores
+    ]
+    message = (
+        f"{listed(crowded)} ran more busy workers than the {cores:g} usable cores. "
+        "Past that, workers add memory and latency, not speed."
+    )
+    return [Finding("oversubscribed", "info", message)] if crowded else []
+
+
+def _stall_share(series: Series, base: Series) -> float:
+    """The lesser of two estimates: what the resets cost, and what typical steps leave over."""
+    reset_s = base.middle(lambda t: t.reset_s)
+    return series.middle(
+        lambda t: min(
+            t.episodes * reset_s / t.seconds,
+            1 - (t.calls * (t.step_p50_s or 0) + t.choosing_s) / t.seconds,
+        )
+    )
+
+
+def _reset_stall(timed: list[Series], base: Series) -> list[Finding]:
+    reset_s, step_s = base.middle(lambda t: t.reset_s), base.middle(lambda t: t.step_p50_s)
+    in_step = [
+        each for each in timed if each.case.backend in ("sync", "async") and each.case.envs > 1
+    ]
+    if reset_s < SLOW_RESET_STEPS * step_s or not in_step:
+        return []
+    worst = max(in_step, key=lambda each: _stall_share(each, base))
+    if (share := _stall_share(worst, base)) < NOTABLE_SHARE:
+        return []
+    message = (
+        f"{worst.case.label} loses {percent(share)} of its time to resets: one takes "
+        f"{duration(reset_s)} against {duration(step_s)} for a step, and the whole batch waits for "
+        "it. Make reset cheaper, or use workers that do not step together."
+    )
+    return [Finding("reset-stall", "warning", message, worst.key)]
+
+
+def _gil(timed: list[Series], base: Series, machine: Machine) -> list[Finding]:
+    if machine.usable_cores < 1.5 or base.middle(lambda t: t.cores_busy) < 0.8:
+        return []
+    threaded = [each for each in timed if each.case.backend == "threads" and each.case.workers > 1]
+    best = max(threaded, key=lambda each: each.rate.value, default=None)
+    ratio = best and best.against(base)
+    if not best or not ratio or ratio.value > 1.2:
+        return []
+    if (busy := best.middle(lambda t: t.cores_busy)) > 1.5:
+        return []
+    message = (
+        f"{best.case.label} kept {number(busy, 2)} cores busy and ran at {number(ratio.value, 2)} "
+        "times the loop: the step holds Python's global lock. Use processes."
+    )
+    return [Finding("gil-bound", "info", message, best.key)]
+
+
+def _messaging(timed: list[Series], base: Series, machine: Machine) -> list[Finding]:
+    piped = [each for each in timed if each.backend.process_per_env and not has_policy(each)]
+    if not piped:
+        return []
+    best = max(piped, key=lambda each: each.rate.value)
+    # An environment that only waits needs no core of its own.
+    load = best.case.envs * base.middle(lambda t: t.cores_busy) / machine.usable_cores
+    ideal_s = base.middle(lambda t: t.step_p50_s) * max(1.0, load)
+    real_s = best.middle(lambda t: t.step_p50_s)
+    if real_s * (1 - NOTABLE_SHARE) <= ideal_s:
+        return []
+    parent = best.middle(lambda t: t.usage.lead_cpu_s / t.seconds)
+    child = (best.middle(lambda t: t.cores_busy) - parent) / best.case.envs
+    busiest = "The parent is the busy one" if parent > child else "The children are the busy ones"
+    message = (
+        f"{best.case.label} takes {duration(real_s)} a batch, of which the steps need "
+        f"{duration(ideal_s)}; the other {percent(1 - ideal_s / real_s)} is messaging. {busiest}: "
+        f"{number(parent, 2)} cores for the parent, {number(child, 2)} for each child. "
+        "It pays off only with slower steps or smaller observations."
+    )
+    return [Finding("messaging", "info", message, best.key)]
+
+
+def _peaks(timed: list[Series]) -> list[Finding]:
+    findings = []
+    for backend in dict.fromkeys(each.case.backend for each in timed):
+        curve = [each for each in timed if each.case.backend == backend]
+        peak, last = max(curve, key=lambda each: each.rate.value), curve[-1]
+        ratio = last.against(peak)
+        if len(curve) > 2 and ratio and ratio.value < 0.9 and ratio.excludes(1):
+            message = (
+                f"{backend} peaks at {peak.case.label}; {last.case.label} is "
+                f"{percent(1 - ratio.value)} slower. Do not scale it further."
+            )
+            findings.append(Finding("peak", "info", message, peak.key))
+    return findings

@@ -1,0 +1,89 @@
+"""One case's timings over all rounds."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from statistics import median
+
+from envmeter import stats
+from envmeter.adapters.catalog import BACKENDS, Backend
+from envmeter.adapters.protocol import Work
+from envmeter.model.case import Case
+from envmeter.model.codec import Json, decode
+from envmeter.model.record import Record
+from envmeter.model.trial import Trial
+from envmeter.studies import fairness
+from envmeter.studies.survey.plan import Survey
+from envmeter.studies.throughput.timing import PROBE, Timing
+
+
+@dataclass(eq=False)
+class Series:
+    case: Case
+    survey: Survey
+    rounds: dict[int, Timing] = field(default_factory=dict)
+    failed: Trial | None = None
+    """A case that failed in any round has no rate."""
+
+    @property
+    def key(self) -> dict[str, Json]:
+        return {"backend": self.case.backend, "workers": self.case.workers, "envs": self.case.envs}
+
+    @property
+    def backend(self) -> Backend:
+        return BACKENDS[self.case.backend]
+
+    @property
+    def timings(self) -> list[Timing]:
+        return list(self.rounds.values())
+
+    @property
+    def first(self) -> Timing:
+        return self.timings[0]
+
+    @property
+    def work(self) -> Work:
+        return self.first.built.work or self.survey.identity.work
+
+    @property
+    def rate(self) -> stats.Estimate:
+        return stats.typical([each.rate for each in self.timings])
+
+    @property
+    def played(self) -> fairness.Played:
+        streams = self.case.workers * self.case.envs * len(self.rounds)
+        return fairness.Played(self.total("steps"), self.total("episodes"), streams)
+
+    def total(self, name: str) -> int:
+        return sum(getattr(each, name) for each in self.timings)
+
+    def middle(self, figure: Callable[[Timing], float | None]) -> float:
+        """The median over rounds, or 0 if no round has the figure."""
+        return median([x for x in map(figure, self.timings) if x is not None] or [0.0])
+
+    def against(self, base: "Series", alpha: float = stats.ALPHA) -> stats.Estimate | None:
+        """This rate over the other's, paired by round."""
+        shared = [number for number in self.rounds if number in base.rounds]
+        if not shared:
+            return None
+        rates = ([side.rounds[number].rate for number in shared] for side in (base, self))
+        return stats.paired_ratio(next(rates), next(rates), alpha)
+
+    def differences_from(self, base: "Series") -> list[str]:
+        return [
+            *fairness.differences(base.work, self.work),
+            *fairness.length_difference(base.played, self.played),
+        ]
+
+
+def collect(record: Record, surveys: dict[str | None, Survey]) -> list[Series]:
+    """In the order of the backends, and then of size."""
+    found: dict[tuple[int, int, int, str], Series] = {}
+    for trial in record.of(PROBE):
+        case = trial.case
+        place = (list(BACKENDS).index(case.backend), case.workers, case.envs, case.side or "")
+        series = found.setdefault(place, Series(case, surveys[case.side]))
+        if trial.failure:
+            series.failed = trial
+        else:
+            series.rounds[trial.round] = decode(Timing, trial.data)
+    return [found[place] for place in sorted(found)]

@@ -1,0 +1,1 @@
+"""A report as text for a person, or as a file for another program."""

@@ -1,0 +1,82 @@
+"""The files of `-o`. The extension picks the format."""
+
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from envmeter.errors import UsageError
+from envmeter.model import store
+from envmeter.model.record import Record
+from envmeter.model.report import Report
+from envmeter.views import csv, json, markdown
+
+RECORD = ".jsonl"
+VIEWS: dict[str, Callable[[Report], str]] = {
+    ".json": json.render,
+    ".csv": csv.render,
+    ".md": markdown.render,
+}
+
+File = str | os.PathLike[str]
+
+
+def check(outputs: File | Iterable[File] | None, keep: Iterable[Path] = ()) -> list[Path]:
+    """Refuse now what could not be written after minutes of measuring. `keep` are the inputs."""
+    paths = [Path(each).expanduser() for each in _as_list(outputs)]
+    for path in paths:
+        if path.suffix.lower() not in (RECORD, *VIEWS):
+            raise UsageError(
+                f"Cannot write {path}: end its name with {', '.join([RECORD, *VIEWS])}."
+            )
+        check_writable(path)
+        if any(path.exists() and each.exists() and path.samefile(each) for each in keep):
+            raise UsageError(f"Cannot write {path}: it is also being read. Choose another name.")
+    return paths
+
+
+def check_writable(path: Path) -> None:
+    try:
+        if path.is_dir():
+            raise UsageError(f"Cannot write {path}: it is a folder. Name a file.")
+        if not path.parent.is_dir():
+            raise UsageError(f"Cannot write {path}: there is no folder {path.parent}. Create it.")
+        if not os.access(path, os.W_OK) and path.exists():
+            raise UsageError(f"Cannot write {path}: it is read-only. Choose another name.")
+        (trial := _draft(path)).touch()
+        trial.unlink()
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise UsageError(f"Cannot write {path}: {reason}. Choose another place.") from None
+
+
+def write(path: Path, report: Report, record: Record | None) -> str | None:
+    """Returns what went wrong, if anything did."""
+    suffix = path.suffix.lower()
+    if suffix != RECORD:
+        return write_text(path, VIEWS[suffix](report))
+    if record is None:
+        return f"{path} was not written: this report does not come from one record."
+    return write_text(path, store.dumps(record))
+
+
+def write_text(path: Path, text: str) -> str | None:
+    """Write beside the file and then swap, so that a full disk leaves an older one whole."""
+    target = path.resolve()
+    draft = target if target.exists() and not target.is_file() else _draft(target)
+    try:
+        draft.write_text(text, encoding="utf-8")
+        if draft != target:
+            draft.replace(target)
+    except OSError as error:
+        if draft != target:
+            draft.unlink(missing_ok=True)
+        return f"{path} could not be written: {error.strerror}. Make room, or choose another place."
+    return None
+
+
+def _draft(path: Path) -> Path:
+    return path.with_name(f".envmeter-{os.getpid()}.tmp")
+
+
+def _as_list(outputs: File | Iterable[File] | None) -> list[File]:
+    return [outputs] if isinstance(outputs, str | os.PathLike) else list(outputs or ())

@@ -1,0 +1,103 @@
+"""Which of a table's metrics a person sees, and under what headings. Files get them all."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from envmeter.model import figures
+from envmeter.model.report import Metric, Row
+from envmeter.views.text import one_line
+
+
+class Column(NamedTuple):
+    metric: str
+    heading: str
+    margin: bool = False
+    unless_like: str | None = None
+    """It is left out where it would only repeat this other metric."""
+
+
+# From the most important: a narrow terminal loses columns from the right.
+COLUMNS = {
+    "rates": [
+        Column("steps_per_s", "steps/s", margin=True),
+        Column("speedup", "speedup", margin=True),
+        Column("frames_per_s", "frames/s", unless_like="steps_per_s"),
+        Column("agent_steps_per_s", "agent steps/s", unless_like="steps_per_s"),
+        Column("policy_share", "policy"),
+        Column("episodes_per_s", "episodes/s"),
+        Column("step_p50_ms", "p50 ms"),
+        Column("cores_busy", "cores"),
+        Column("memory_mb", "MB"),
+        Column("step_p99_ms", "p99 ms"),
+        Column("reset_ms", "reset ms"),
+    ],
+}
+
+
+@dataclass(frozen=True)
+class Cells:
+    """One column as text."""
+
+    heading: str
+    cells: list[str]
+    numeric: bool = False
+    margins: list[str] | None = None
+    essential: bool = True
+
+
+def arrange(name: str, rows: list[Row]) -> list[Cells]:
+    keys = dict.fromkeys(key for row in rows for key in row.case)
+    columns = [
+        Cells(
+            key,
+            [one_line(row.case.get(key)) for row in rows],
+            numeric=all(isinstance(row.case.get(key), int) for row in rows),
+        )
+        for key in keys
+    ]
+    names = dict.fromkeys(each for row in rows for each in row.metrics)
+    wanted = COLUMNS.get(name) or [Column(each, each, margin=True) for each in names]
+    shown = [column for column in wanted if _says_something(column, rows)]
+    for column in shown:
+        metrics = [row.metrics.get(column.metric) for row in rows]
+        margins = [figures.margin(each) if each else "" for each in metrics]
+        columns.append(
+            Cells(
+                column.heading,
+                [_figure(each, column.margin) for each in metrics],
+                numeric=True,
+                margins=margins if column.margin and any(margins) else None,
+                essential=column is shown[0],
+            )
+        )
+    notes = [" ".join([row.status] * (row.status != "ok") + list(row.labels)) for row in rows]
+    return [*columns, Cells("", list(map(one_line, notes)))] if any(notes) else columns
+
+
+def refusals(rows: list[Row]) -> list[str]:
+    """Why rows are unsupported. Failures are findings, and are told there."""
+    by_reason: dict[str, list[str]] = {}
+    for row in rows:
+        if row.status == "unsupported":
+            name = one_line(next(iter(row.case.values()), ""))
+            by_reason.setdefault(one_line(row.error), []).append(name)
+    return [f"{', '.join(dict.fromkeys(names))}: {why}" for why, names in by_reason.items()]
+
+
+def _figure(metric: Metric | None, margin: bool) -> str:
+    if metric is None:
+        return ""
+    if metric.unit == "share" and metric.value is not None:
+        return figures.percent(metric.value)
+    if metric.unit == "cores" and metric.value is not None:
+        return f"{metric.value:.1f}"
+    return figures.rounded(metric, most=4 if margin else 3)
+
+
+def _says_something(column: Column, rows: list[Row]) -> bool:
+    def values(name: str) -> list[float | None]:
+        return [row.metrics[name].value if name in row.metrics else None for row in rows]
+
+    own = values(column.metric)
+    repeats = column.unless_like is not None and own == values(column.unless_like)
+    return any(each is not None for each in own) and not repeats

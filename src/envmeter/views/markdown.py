@@ -1,0 +1,46 @@
+"""The report as Markdown that suits a pull request comment."""
+
+import re
+
+from envmeter.model.report import Finding, Report, Row
+from envmeter.views import layout
+from envmeter.views.text import machine_line, printable, title
+
+# An underscore inside a word means nothing to Markdown. `@` and `://` would make links.
+_SPECIAL = re.compile(r"[\\`*\[\]<>|~&#$!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)")
+
+
+def render(report: Report) -> str:
+    blocks = [f"### envmeter {escape(title(report))}"]
+    blocks += [_finding(each) for each in report.findings if each.headline]
+    for name, rows in report.tables.items():
+        if rows:
+            blocks += [f"**{escape(name)}**"] * (len(report.tables) > 1)
+            blocks += [_table(name, rows), *map(escape, layout.refusals(rows))]
+    blocks += [_finding(each) for each in report.findings if not each.headline]
+    blocks.append(f"<sub>{escape(machine_line(report))}, {escape(report.started)}</sub>")
+    return "\n\n".join(blocks) + "\n"
+
+
+def escape(text: str) -> str:
+    return _SPECIAL.sub(r"\\\g<0>", printable(text))
+
+
+def _finding(finding: Finding) -> str:
+    prose, _, verbatim = printable(finding.message).partition("\n")
+    severity = "" if finding.severity == "info" else f" ({finding.severity})"
+    text = f"**{escape(finding.code)}**{severity}: {escape(prose)}"
+    fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", verbatim)))
+    return f"{text}\n\n{fence}\n{verbatim}\n{fence}" if verbatim else text
+
+
+def _table(name: str, rows: list[Row]) -> str:
+    columns = layout.arrange(name, rows)
+    lines = [
+        [escape(column.heading) for column in columns],
+        ["--:" if column.numeric else "---" for column in columns],
+    ]
+    for at in range(len(rows)):
+        figures = (f"{c.cells[at]} {c.margins[at] if c.margins else ''}" for c in columns)
+        lines.append([escape(each.strip()) for each in figures])
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)

@@ -1,0 +1,63 @@
+"""Progress on standard error: a bar with the time left on a terminal, plain lines when piped."""
+
+import time
+
+from rich.console import Console
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+from envmeter.views.text import one_line
+
+# There is no drawing thread: it would take CPU from the case that is being timed.
+_REDRAW_S = 0.5
+
+
+class ProgressView:
+    def __init__(self, console: Console) -> None:
+        self._console = console
+        self._live = Live(
+            console=console, auto_refresh=False, transient=True, redirect_stdout=False
+        )
+        self._stage = ""
+        self._drawn = 0.0
+        self.expect(0)
+
+    def __enter__(self) -> "ProgressView":
+        if self._console.is_interactive:
+            self._live.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._live.stop()
+
+    def stage(self, text: str) -> None:
+        self._stage = one_line(text)
+        if self._live.is_started:
+            self._draw()
+        else:
+            left = self._time_left()
+            self._console.print(Text(f"{self._stage}, {left}" if left else self._stage))
+
+    def expect(self, parts: float) -> None:
+        self._parts, self._done, self._began = parts, 0.0, time.monotonic()
+
+    def advance(self, parts: float = 1.0) -> None:
+        self._done += parts
+        if self._live.is_started and time.monotonic() - self._drawn > _REDRAW_S:
+            self._draw()
+
+    def _time_left(self) -> str:
+        if not 0 < self._done < self._parts:
+            return ""
+        seconds = (time.monotonic() - self._began) * (self._parts / self._done - 1)
+        minutes, rest = divmod(round(seconds), 60)
+        return f"{minutes}:{rest:02} left"
+
+    def _draw(self) -> None:
+        grid = Table.grid(padding=(0, 2))
+        bar = ProgressBar(total=self._parts or 1, completed=self._done, width=30)
+        grid.add_row(Text(self._stage), bar, Text(self._time_left(), style="dim"))
+        self._live.update(grid, refresh=True)
+        self._drawn = time.monotonic()

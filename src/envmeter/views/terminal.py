@@ -1,0 +1,107 @@
+"""The answer first, then the tables, then the other findings."""
+
+from collections.abc import Iterator
+from io import StringIO
+
+from rich import box
+from rich.cells import cell_len
+from rich.console import Console, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from envmeter.model.report import Finding, Report, Row
+from envmeter.views import layout
+from envmeter.views.text import machine_line, one_line, printable, title
+
+WIDTH = 100
+WIDEST_NAME = 56
+
+_STYLES = {"error": "bold red", "warning": "yellow", "info": "cyan"}
+
+
+def as_text(report: Report, width: int = WIDTH) -> str:
+    console = Console(file=(out := StringIO()), width=width, force_jupyter=False, color_system=None)
+    show(report, console)
+    return "\n".join(line.rstrip() for line in out.getvalue().splitlines())
+
+
+def show(report: Report, console: Console) -> None:
+    width = min(console.width, WIDTH)
+    for part in _parts(report, width):
+        # Code and paths are not wrapped, so that they can be copied.
+        verbatim = isinstance(part, Text) and bool(part.no_wrap)
+        console.print(part, width=None if verbatim else width, soft_wrap=verbatim)
+
+
+def _parts(report: Report, width: int) -> Iterator[RenderableType]:
+    yield Text.assemble((title(report), "bold"), "  ", (machine_line(report), "dim"))
+    for finding in report.findings:
+        if finding.headline:
+            yield Text()
+            yield from _finding(finding)
+    for name, rows in report.tables.items():
+        if rows:
+            yield Text(f"\n{one_line(name)}" if len(report.tables) > 1 else "", style="bold")
+            yield _table(name, rows, width)
+            yield from (Text(each, style="dim") for each in layout.refusals(rows))
+    others = [finding for finding in report.findings if not finding.headline]
+    if others:
+        yield Text()
+    for finding in others:
+        yield from _finding(finding)
+    if report.record:
+        yield Text(f"\nRecord: {one_line(_nearby(report))}", style="dim", no_wrap=True)
+
+
+def _finding(finding: Finding) -> Iterator[RenderableType]:
+    prose, *verbatim = printable(finding.message).split("\n")
+    if finding.headline and finding.severity == "info":
+        yield Text(prose, style="bold")
+    else:
+        lead = finding.code if finding.severity == "info" else f"{finding.severity} {finding.code}"
+        grid = Table.grid(padding=(0, 1))
+        grid.add_column(no_wrap=True)
+        grid.add_column(overflow="fold")
+        style = _STYLES[finding.severity]
+        grid.add_row(Text("•", style=style), Text.assemble((f"{one_line(lead)}: ", style), prose))
+        yield grid
+    for line in verbatim:
+        yield Text(f"    {line}", style="green" if finding.headline else "dim", no_wrap=True)
+
+
+def _table(name: str, rows: list[Row], width: int) -> Table:
+    columns = layout.arrange(name, rows)
+    while sum(map(_width, columns)) > width and (spare := [c for c in columns if not c.essential]):
+        columns.remove(spare[-1])
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=0)
+    cells = []
+    for column in columns:
+        gap = " " * (column is not columns[0] and not column.numeric)
+        table.add_column(
+            Text(gap + column.heading),
+            justify="right" if column.numeric else "left",
+            overflow="fold",
+            no_wrap=column.numeric,
+            style="" if column.heading else "dim",
+        )
+        cells.append([Text(gap + cell) for cell in column.cells])
+        if column.margins:
+            table.add_column(style="dim", no_wrap=True)
+            cells.append([Text(margin) for margin in column.margins])
+    for row in zip(*cells, strict=True):
+        table.add_row(*row)
+    return table
+
+
+def _width(column: layout.Cells) -> int:
+    own = min(max(map(cell_len, [column.heading, *column.cells])), WIDEST_NAME)
+    return own + 2 - column.numeric + (max(map(len, column.margins)) + 1 if column.margins else 0)
+
+
+def _nearby(report: Report) -> str:
+    assert report.record is not None
+    here = report.record.cwd()
+    return str(
+        report.record.relative_to(here) if report.record.is_relative_to(here) else report.record
+    )

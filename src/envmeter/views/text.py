@@ -1,0 +1,33 @@
+"""Keeps users' text as text, and words the parts of a report that all views show alike."""
+
+import re
+
+from envmeter.model.codec import Json
+from envmeter.model.report import Report
+
+# Control characters, what reorders or hides text, and halves of surrogate pairs.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """With anything that a terminal would act on written as an escape."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def one_line(value: Json) -> str:
+    return printable("" if value is None else str(value)).replace("\n", "\\n").replace("\t", "\\t")
+
+
+def title(report: Report) -> str:
+    return f"{report.study} {one_line(report.settings.get('target'))}".rstrip()
+
+
+def machine_line(report: Report) -> str:
+    machine = report.machine
+    if not machine.get("system"):
+        return ""
+    python = machine.get("packages", {}).get("python", machine["python"])
+    cores = f"{machine['usable_cores']:g} usable cores"
+    commit = machine["git_commit"] and f"commit {machine['git_commit'][:8]}"
+    parts = [machine["cpu"], cores, *dict.fromkeys(machine["gpus"]), f"Python {python}", commit]
+    return one_line(", ".join(filter(None, parts)))

@@ -1,0 +1,1 @@
+"""The process that holds the environment. Standard library only, from Python 3.10 on."""

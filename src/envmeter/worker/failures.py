@@ -1,0 +1,63 @@
+"""Turns an exception into a `Failure` whose traceback shows the user's frames and none of ours."""
+
+import signal
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from envmeter.errors import EpisodeError, Refused, Unsupported, UsageError
+from envmeter.model.trial import Failure
+
+_PACKAGE = Path(__file__).resolve().parent.parent
+_PLUMBING = ("<frozen importlib", "/concurrent/futures/")
+LONGEST_TEXT = 4000
+
+
+def is_plumbing(filename: str) -> bool:
+    """Whether a frame in this file would only distract from the user's code."""
+    ours = filename.startswith(f"{_PACKAGE}/") and not filename.startswith(f"{_PACKAGE}/demos/")
+    return ours or any(part in filename for part in _PLUMBING)
+
+
+def describe(error: BaseException, phase: str) -> Failure:
+    import traceback
+
+    episode = None
+    if isinstance(error, EpisodeError) and error.__cause__:
+        episode, error = error.index, error.__cause__
+    if isinstance(error, Refused):
+        return Failure("refused", str(error), phase, accepted=error.accepted)
+    if isinstance(error, UsageError | Unsupported):
+        return Failure(
+            "usage" if isinstance(error, UsageError) else "unsupported", str(error), phase
+        )
+    if isinstance(error, EOFError | ConnectionError) and (death := _dead_child()):
+        return Failure("died", death, phase)
+
+    message = f"{type(error).__name__}: {error}".removesuffix(": ")[:LONGEST_TEXT]
+    frames = [f for f in traceback.extract_tb(error.__traceback__) if not is_plumbing(f.filename)]
+    stack = "".join(traceback.format_list(frames))[-LONGEST_TEXT:]
+    stack = stack and f"Traceback (most recent call last):\n{stack}{message}"
+    return Failure("raised", message, phase, stack, episode=episode)
+
+
+def ending(code: int) -> str:
+    """Words for how a process ended, from a return code that is negative for a signal."""
+    if code >= 0:
+        return f"exited with status {code}"
+    name = next((each.name for each in signal.Signals if each == -code), f"signal {-code}")
+    hint = " (often the kernel, when memory runs out)" if -code == signal.SIGKILL else ""
+    return f"was killed by {name}{hint}"
+
+
+def _dead_child() -> str | None:
+    """How a child process ended. To a vector environment, its death is only a broken pipe."""
+    import gc
+    from multiprocessing.process import BaseProcess
+
+    time.sleep(0.1)  # A pipe closes a moment before its owner can be reaped.
+    for each in gc.get_objects():
+        with suppress(ValueError, AttributeError):  # Closed, or only half built.
+            if issubclass(type(each), BaseProcess) and each.exitcode:
+                return f"the environment's process {each.name} {ending(each.exitcode)}"
+    return None

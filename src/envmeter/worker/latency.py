@@ -1,0 +1,78 @@
+"""Times single steps and resets, in a pass of its own: a timer around each would slow the rate."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import median
+
+from envmeter.adapters.actions import TimedChooser
+from envmeter.worker.clock import Lane
+from envmeter.worker.script import Script
+
+FEWEST_CALLS = 3
+WANTED_CALLS = 100
+MOST_CALLS = 2000
+MOST_RESETS = 9
+
+
+@dataclass(frozen=True)
+class Latencies:
+    """Samples in seconds. For a vector, a step or a reset is that of the whole batch."""
+
+    steps: tuple[float, ...] = ()
+    resets: tuple[float, ...] = ()
+    episodes: tuple[float, ...] = ()
+
+
+def quantile(samples: Sequence[float], share: float) -> float | None:
+    """By nearest rank, so that the result is always a time that was really seen."""
+    return sorted(samples)[math.ceil(share * len(samples)) - 1] if samples else None
+
+
+def sample(lane: Lane, seconds: float) -> Latencies:
+    """Sample for about a quarter of `seconds`, or for all of it if that gives too few calls."""
+    if isinstance(lane.adapter, Script):
+        with lane.adapter.timed(lane.clock) as log:
+            lane.run(lane.clock() + seconds / 4)
+        return Latencies(*(tuple(each[:MOST_CALLS]) for each in log))
+
+    plain, with_reset = _time_calls(lane, seconds)
+    resets = time_resets(lane, seconds / 8)
+    # Where every step ends its episode, a step can only be had by subtraction.
+    steps = plain or [max(each - median(resets), 0.0) for each in with_reset]
+    return Latencies(tuple(steps), tuple(resets))
+
+
+def _time_calls(lane: Lane, seconds: float) -> tuple[list[float], list[float]]:
+    adapter, clock = lane.adapter, lane.clock
+    original = adapter.choose
+    adapter.choose = chooser = TimedChooser(original, clock)
+
+    def timed(calls: int) -> tuple[float, bool]:
+        choosing, start = chooser.seconds, clock()
+        ended = adapter.advance(calls).episodes > 0
+        return clock() - start - (chooser.seconds - choosing), ended
+
+    overhead = min(timed(0)[0] for _ in range(5))
+    plain: list[float] = []
+    with_reset: list[float] = []
+    start = clock()
+    for count in range(1, MOST_CALLS + 1):
+        took, ended = timed(1)
+        (with_reset if ended and not adapter.vector else plain).append(max(took - overhead, 0.0))
+        lane.beat()
+        budget = seconds / 4 if count >= WANTED_CALLS else seconds
+        if count >= FEWEST_CALLS and clock() - start > budget:
+            break
+    adapter.choose = original
+    return plain, with_reset
+
+
+def time_resets(lane: Lane, seconds: float) -> list[float]:
+    resets: list[float] = []
+    while len(resets) < MOST_RESETS and sum(resets) <= seconds:
+        start = lane.clock()
+        lane.adapter.reset()
+        resets.append(lane.clock() - start)
+        lane.beat()
+    return resets

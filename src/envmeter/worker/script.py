@@ -1,0 +1,100 @@
+"""Drives any object that has `reset` and `step` by the user's episode script, and counts."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import count, cycle
+from typing import Any, NamedTuple
+
+from envmeter.adapters.protocol import Adapter, Counts
+from envmeter.errors import EpisodeError
+from envmeter.worker.clock import Clock
+
+
+class Log(NamedTuple):
+    steps: list[float]
+    resets: list[float]
+    episodes: list[float]
+
+
+class Script(Adapter):
+    """One call is one whole episode; a step is one call of the environment's `step`."""
+
+    def __init__(self, inner: Adapter, play: Callable[[Any, int], object]) -> None:
+        super().__init__(inner.env)
+        self._inner = inner
+        self._play = play
+        self._steps = 0
+        self._step, self._reset = inner.env.step, inner.env.reset
+        self._indices: Iterator[int] = count()
+        self._view = _view_of(inner.env, self._counted_step, self._forwarded_reset)
+
+    def deal(self, first: int, stride: int, total: int | None) -> None:
+        """Play the indices `first`, `first + stride` and so on, all below `total` if it is set."""
+        if total is None:
+            self._indices = count(first, stride)
+        else:
+            self._indices = cycle(range(first % total, total, stride))
+
+    def reset(self, seed: int | None = None) -> None:
+        """Nothing to do: the script resets the environment itself."""
+
+    def advance(self, calls: int) -> Counts:
+        before = self._steps
+        for _ in range(calls):
+            index = next(self._indices)
+            try:
+                self._play(self._view, index)
+            except Exception as error:
+                raise EpisodeError(index) from error
+        self._inner.synchronise()
+        return Counts(self._steps - before, calls)
+
+    def close(self) -> None:
+        self._inner.close()
+
+    @contextmanager
+    def timed(self, clock: Clock) -> Iterator[Log]:
+        """Log how long each step, reset and episode takes inside the block."""
+        log, plain = Log([], [], []), (self._step, self._reset, self._play)
+        self._step, self._reset, self._play = (
+            _logged(call, times, clock) for call, times in zip(plain, log, strict=True)
+        )
+        try:
+            yield log
+        finally:
+            self._step, self._reset, self._play = plain
+
+    def _counted_step(self, *args: Any, **kwargs: Any) -> Any:
+        result = self._step(*args, **kwargs)
+        self._steps += 1
+        return result
+
+    def _forwarded_reset(self, *args: Any, **kwargs: Any) -> Any:
+        return self._reset(*args, **kwargs)
+
+
+def _view_of(env: Any, counted_step: Callable[..., Any], plain_reset: Callable[..., Any]) -> Any:
+    """A stand-in for the script to hold. Patching `env` would count the steps inside its reset."""
+
+    class View:
+        __class__ = type(env)  # type: ignore[assignment]
+        step = staticmethod(counted_step)
+        reset = staticmethod(plain_reset)
+
+        def __getattr__(self, name: str) -> Any:
+            return getattr(env, name)
+
+        def __setattr__(self, name: str, value: Any) -> None:
+            setattr(env, name, value)
+
+    return View()
+
+
+def _logged(call: Callable[..., Any], times: list[float], clock: Clock) -> Callable[..., Any]:
+    def logged(*args: Any, **kwargs: Any) -> Any:
+        start = clock()
+        result = call(*args, **kwargs)
+        times.append(clock() - start)
+        return result
+
+    return logged

@@ -1,0 +1,61 @@
+"""The worker's main loop: run the probe methods that the runner asks for."""
+
+import atexit
+import faulthandler
+import json
+import os
+import signal
+import sys
+from importlib import import_module
+from itertools import takewhile
+from typing import Any
+
+from envmeter.model.case import Case
+from envmeter.model.codec import Json, decode, decode_hint, encode, hints
+from envmeter.worker.channel import Channel
+from envmeter.worker.failures import describe
+
+DUMP_STACKS = signal.SIGUSR2
+
+
+class Probe:
+    """The worker's half of a study. The runner calls a subclass's methods by name.
+
+    Arguments and results cross the channel as JSON, so they need type hints that the codec reads.
+    """
+
+    def __init__(self, case: Case, channel: Channel) -> None:
+        self.case = case
+        self.channel = channel
+
+
+def serve(requests: int, replies: int) -> None:
+    for descriptor in (requests, replies):
+        os.set_inheritable(descriptor, False)
+    faulthandler.enable()
+    faulthandler.register(DUMP_STACKS)
+    # Registered first, so it runs last: the environment's exit handlers run, and the interpreter's
+    # slow teardown does not.
+    atexit.register(os._exit, 0)
+    channel = Channel(replies)
+    with os.fdopen(requests, encoding="ascii") as lines:
+        greeting = json.loads(next(lines))
+        case = decode(Case, greeting["case"])
+        sys.path[:] = dict.fromkeys([*case.target.roots, *greeting["path"], *sys.path])
+        probes: dict[str, Probe] = {}
+        for request in takewhile(bool, map(json.loads, lines)):
+            try:
+                module, name = request["probe"]
+                if name not in probes:
+                    probes[name] = getattr(import_module(module), name)(case, channel)
+                channel.send(result=encode(_call(probes[name], request)))
+            except BaseException as error:  # An environment may well call sys.exit.
+                if os.getpid() != os.getpgrp():
+                    raise  # A forked child must never answer in the worker's place.
+                channel.send(failure=encode(describe(error, channel.phase)))
+
+
+def _call(probe: Probe, request: dict[str, Json]) -> Any:
+    method = getattr(type(probe), request["method"])
+    kinds, given = hints(method), request["arguments"].items()
+    return method(probe, **{name: decode_hint(kinds[name], each, name) for name, each in given})
