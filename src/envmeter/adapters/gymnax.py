@@ -25,6 +25,8 @@ class Gymnax(Adapter):
         env, self._params = env if isinstance(env, tuple) else (env, env.default_params)
         super().__init__(env)
         self._key = jax.random.key(0)
+        self._position = 0
+        self._zeros = jnp.float32(0), jnp.int32(0)
         self._reset = jax.jit(self._reset_all)
         self._step = jax.jit(self._step_all)
         self._roll = jax.jit(self._roll_all)
@@ -39,7 +41,7 @@ class Gymnax(Adapter):
         self._key, self._observation, self._state = jax.block_until_ready(self._reset(key))
 
     def advance(self, calls: int) -> Counts:
-        carry = (self._key, self._observation, self._state, jnp.float32(0), jnp.int32(0))
+        carry = (self._key, self._observation, self._state, *self._zeros)
         if self.choose == self._from_ring:
             carry = self._roll(carry, self._ring, self._position, calls)
             self._position = (self._position + calls) % RING
@@ -53,7 +55,6 @@ class Gymnax(Adapter):
     def random_actions(self, seed: int) -> Chooser:
         keys = jax.random.split(jax.random.key(seed), (RING, self.size))
         self._ring = jax.vmap(jax.vmap(self.env.action_space(self._params).sample))(keys)
-        self._position = 0
         return self._from_ring
 
     def describe(self) -> Work:

@@ -81,6 +81,7 @@ class _Player(Player):
 def _action_model(env: Any) -> Any:
     """From the type of `step`'s action, or else from `Environment[Action, ...]`."""
     first = next(iter(inspect.signature(env.step).parameters), "")
+    candidates: list[Any]
     try:
         candidates = [typing.get_type_hints(env.step).get(first)]
     except NameError:

@@ -12,7 +12,7 @@ from envmeter.errors import Unsupported, UsageError, suggest
 from envmeter.model.codec import Json
 
 _LIBRARIES = ("gymnasium", "gym")
-_STANDARD_HOMES = ("gymnasium.", "ale_py.", "minigrid.")
+_STANDARD_HOMES = ("gymnasium.", "ale_py.", "minigrid.", "envmeter.demos.matched")
 _ARGUMENTS_OF_MAKE = ("max_episode_steps", "disable_env_checker", "autoreset", "render_mode")
 _USUAL_MODULES = {"ALE/": "ale_py", "MiniGrid-": "minigrid", "BabyAI-": "minigrid"}
 

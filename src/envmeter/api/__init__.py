@@ -2,6 +2,6 @@
 
 from envmeter.api.perform import Interrupted
 from envmeter.api.records import report
-from envmeter.api.speed import throughput
+from envmeter.api.speed import compare, throughput
 
-__all__ = ["Interrupted", "report", "throughput"]
+__all__ = ["Interrupted", "compare", "report", "throughput"]

@@ -19,7 +19,7 @@ from envmeter.studies.run import Run
 from envmeter.views import files
 
 # The options that name code, and so may also be given as a class or a function.
-ADDRESSES = ("target", "adapter", "episode", "policy")
+ADDRESSES = ("target", "new", "adapter", "episode", "policy")
 
 
 class Interrupted(KeyboardInterrupt):
@@ -57,7 +57,7 @@ def perform(study: str, given: Mapping[str, Any]) -> Report:
         except KeyboardInterrupt:
             interrupted = True
 
-    report = catalog.report(recorder.record)
+    report = catalog.report(recorder.record, catalog.analyse(recorder.record))
     if recorder.write_error:
         message = f"The record could not be saved in {recorder.write_error}. Make room, or use -o."
         report = catalog.with_findings(report, [Finding("not-saved", "error", message)])

@@ -37,7 +37,7 @@ def panorama(latitude: float, rng: np.random.Generator) -> Image:
     )
     sky = np.array([70, 130, 220]) + np.array([260, 180, 50]) * rows / height
     palette = np.clip(np.concatenate([sky, ground]), 0, 255).astype(np.uint8)
-    return palette.take(rows + height * (rows > ridge), axis=0)
+    return np.asarray(palette.take(rows + height * (rows > ridge), axis=0))
 
 
 def view(scene: Image, heading: float, fov: float) -> Image:
@@ -48,7 +48,7 @@ def view(scene: Image, heading: float, fov: float) -> Image:
     dip = np.arctan(across[:, None] / np.sqrt(1 + across**2))
     columns = (longitude / (2 * np.pi) * width).astype(np.intp) % width
     rows = ((0.5 + dip / np.pi) * (height - 1)).astype(np.intp)
-    return scene.reshape(-1, 3).take(rows * width + columns, axis=0)
+    return np.asarray(scene.reshape(-1, 3).take(rows * width + columns, axis=0))
 
 
 def world_map(*pins: tuple[float, float]) -> Image:
@@ -57,7 +57,7 @@ def world_map(*pins: tuple[float, float]) -> Image:
     lat = np.linspace(90, -90, height, dtype=np.float32)[:, None]
     lon = np.linspace(-180, 180, width, dtype=np.float32)
     land = np.sin(lon / 29) * np.cos(lat / 17) + np.sin((lon + 2 * lat) / 41) > 0.4
-    image = np.array([[40, 90, 160], [110, 150, 80]], dtype=np.uint8).take(land, axis=0)
+    image: Image = np.array([[40, 90, 160], [110, 150, 80]], dtype=np.uint8).take(land, axis=0)
     for number, (latitude, longitude) in enumerate(pins):
         near = (lat - latitude) ** 2 + (lon - longitude) ** 2 < 9
         image[near] = (250, 220, 40) if number else (230, 40, 40)

@@ -99,8 +99,7 @@ def _cpu_name() -> str:
         for line in Path("/proc/cpuinfo").read_text().splitlines():
             if line.startswith("model name"):
                 return line.partition(":")[2].strip()
-    on_mac = sys.platform == "darwin" and _output("sysctl", "-n", "machdep.cpu.brand_string")
-    return on_mac or platform.machine()
+    return _output("sysctl", "-n", "machdep.cpu.brand_string") or platform.machine()
 
 
 def _output(*command: str) -> str:

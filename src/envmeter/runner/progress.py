@@ -17,8 +17,10 @@ class Progress(Protocol):
         """This much more is done."""
 
 
-class Unwatched(Progress):
-    pass
+class Unwatched:
+    def stage(self, text: str) -> None: ...
+    def expect(self, parts: float) -> None: ...
+    def advance(self, parts: float = 1.0) -> None: ...
 
 
 watcher: ContextVar[Progress] = ContextVar("watcher", default=Unwatched())  # noqa: B039

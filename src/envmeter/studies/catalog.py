@@ -10,7 +10,7 @@ from envmeter.model.record import Record
 from envmeter.model.report import Finding, Report
 from envmeter.studies.reporting import Analysis
 
-STUDIES = ("throughput",)
+STUDIES = ("throughput", "compare")
 
 _BY_SEVERITY = ("error", "warning", "info")
 
@@ -20,18 +20,20 @@ def plan(study: str) -> ModuleType:
     return import_module(f"envmeter.studies.{study}.plan")
 
 
-def report(record: Record) -> Report:
+def analyse(record: Record) -> Analysis:
+    study = record.header.study
+    if study in STUDIES:
+        analysis: Analysis = import_module(f"envmeter.studies.{study}.analysis").analyse(record)
+        return analysis
+    if record.trials:
+        raise UsageError(f"This envmeter has no study {study!r}. Upgrade it to open the record.")
+    return Analysis()
+
+
+def report(record: Record, analysis: Analysis) -> Report:
     header = record.header
-    analysis = Analysis()
-    if header.study in STUDIES:
-        analysis = import_module(f"envmeter.studies.{header.study}.analysis").analyse(record)
-    elif record.trials:
-        raise UsageError(
-            f"This envmeter has no study {header.study!r}. Upgrade it to open the record."
-        )
-    if not record.complete:
-        message = "The run did not finish. The report holds the trials that did."
-        analysis.findings.insert(0, Finding("incomplete", "warning", message))
+    message = "The run did not finish. The report holds the trials that did."
+    incomplete = [] if record.complete else [Finding("incomplete", "warning", message)]
     result = Report(
         study=header.study,
         settings=header.settings,
@@ -42,7 +44,7 @@ def report(record: Record) -> Report:
         complete=record.complete,
         record=record.path,
     )
-    return with_findings(result, analysis.findings)
+    return with_findings(result, incomplete + analysis.findings)
 
 
 def with_findings(report: Report, more: list[Finding]) -> Report:
@@ -54,10 +56,10 @@ def with_findings(report: Report, more: list[Finding]) -> Report:
     return replace(report, findings=sorted([*report.findings, *more], key=place))
 
 
-def stored_report(record: Record) -> Report:
+def analyse_stored(record: Record) -> Analysis:
     """A file can hold well-formed trials whose figures make no sense together."""
     try:
-        return report(record)
+        return analyse(record)
     except UsageError:
         raise
     except (

@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
+from typing import Literal
 
 from envmeter import stats
+from envmeter.adapters.protocol import Work
 from envmeter.model.codec import Json
 from envmeter.model.report import Finding, Metric, Row
 from envmeter.model.trial import Trial
@@ -18,11 +20,25 @@ _NEXT_STEPS = {
 }
 
 
+@dataclass(frozen=True)
+class Samples:
+    """The raw values behind a row's main figure, by which two records are compared."""
+
+    case: dict[str, Json]
+    values: list[float]
+    unit: str
+    kind: Literal["rate", "time", "reward"]
+    least_change: float = 0.0
+    """A change smaller than this, in the values' unit, is of no practical interest."""
+
+
 @dataclass
 class Analysis:
     tables: dict[str, list[Row]] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
     packages: dict[str, str] = field(default_factory=dict)
+    samples: list[Samples] = field(default_factory=list)
+    work: Work | None = None
 
 
 def metric(estimate: stats.Estimate, unit: str) -> Metric:

@@ -20,13 +20,19 @@ VIEWS: dict[str, Callable[[Report], str]] = {
 File = str | os.PathLike[str]
 
 
-def check(outputs: File | Iterable[File] | None, keep: Iterable[Path] = ()) -> list[Path]:
+def check(
+    outputs: File | Iterable[File] | None, keep: Iterable[Path] = (), *, has_record: bool = True
+) -> list[Path]:
     """Refuse now what could not be written after minutes of measuring. `keep` are the inputs."""
     paths = [Path(each).expanduser() for each in _as_list(outputs)]
     for path in paths:
         if path.suffix.lower() not in (RECORD, *VIEWS):
             raise UsageError(
                 f"Cannot write {path}: end its name with {', '.join([RECORD, *VIEWS])}."
+            )
+        if path.suffix.lower() == RECORD and not has_record:
+            raise UsageError(
+                f"Cannot write {path}: nothing new is measured, so there is no record."
             )
         check_writable(path)
         if any(path.exists() and each.exists() and path.samefile(each) for each in keep):
@@ -54,8 +60,7 @@ def write(path: Path, report: Report, record: Record | None) -> str | None:
     suffix = path.suffix.lower()
     if suffix != RECORD:
         return write_text(path, VIEWS[suffix](report))
-    if record is None:
-        return f"{path} was not written: this report does not come from one record."
+    assert record is not None
     return write_text(path, store.dumps(record))
 
 

@@ -31,7 +31,15 @@ COLUMNS = {
         Column("step_p99_ms", "p99 ms"),
         Column("reset_ms", "reset ms"),
     ],
+    "comparison": [
+        Column("ratio", "speed, new/base", margin=True),
+        Column("difference", "new - base", margin=True),
+        Column("base_value", "base"),
+        Column("new_value", "new"),
+    ],
 }
+# The title already names these.
+HIDDEN_KEYS = {"comparison": ("base", "new")}
 
 
 @dataclass(frozen=True)
@@ -46,7 +54,9 @@ class Cells:
 
 
 def arrange(name: str, rows: list[Row]) -> list[Cells]:
-    keys = dict.fromkeys(key for row in rows for key in row.case)
+    keys = dict.fromkeys(
+        key for row in rows for key in row.case if key not in HIDDEN_KEYS.get(name, ())
+    )
     columns = [
         Cells(
             key,
@@ -79,7 +89,7 @@ def refusals(rows: list[Row]) -> list[str]:
     by_reason: dict[str, list[str]] = {}
     for row in rows:
         if row.status == "unsupported":
-            name = one_line(next(iter(row.case.values()), ""))
+            name = one_line(row.case.get("backend") or next(iter(row.case.values()), ""))
             by_reason.setdefault(one_line(row.error), []).append(name)
     return [f"{', '.join(dict.fromkeys(names))}: {why}" for why, names in by_reason.items()]
 

@@ -19,7 +19,11 @@ def one_line(value: Json) -> str:
 
 
 def title(report: Report) -> str:
-    return f"{report.study} {one_line(report.settings.get('target'))}".rstrip()
+    first = next(iter(report.tables.get("comparison", ())), None)
+    subject = (
+        f"{first.case['base']} -> {first.case['new']}" if first else report.settings.get("target")
+    )
+    return f"{one_line(report.study)} {one_line(subject)}".rstrip()
 
 
 def machine_line(report: Report) -> str:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from envmeter.adapters.actions import TimedChooser
 from envmeter.adapters.protocol import Adapter
 from envmeter.errors import Unsupported
 
@@ -72,7 +73,9 @@ class WarmUp:
     seconds: float
     first_call_s: float
     call_s: float
-    """The settled time of one call made alone: the shortest work that cannot be divided."""
+    """The settled time of a call in a long run of them."""
+    unit_s: float
+    """That of one call made alone, which also fills and drains any pipeline."""
 
 
 class Lane:
@@ -90,6 +93,12 @@ class Lane:
         self.lengths: list[int] = []
         self._calls = 0
         self._seconds = 0.0
+
+    @property
+    def choosing_s(self) -> float:
+        """The time so far inside a policy, or choosing under a mask."""
+        choose = self.adapter.choose
+        return choose.seconds if isinstance(choose, TimedChooser) else 0.0
 
     def run(self, deadline: float, *, shared: bool = False, quota: Quota | None = None) -> Window:
         """Advance until about the deadline, or until the quota is met.
@@ -134,11 +143,11 @@ class Lane:
             best = max(best, rate)
             if settled == 2:
                 break
-        call_s = 1 / best
-        if call_s < WARM_UP_WINDOW_S:  # In a pipeline, a call alone also fills and drains it.
-            call_s = max(call_s, min(self.run(-math.inf).seconds for _ in range(2)))
+        call_s = unit_s = 1 / best
+        if call_s < WARM_UP_WINDOW_S:
+            unit_s = max(call_s, min(self.run(-math.inf).seconds for _ in range(2)))
         self.lengths.clear()
-        return WarmUp(self.clock() - first.start, first.seconds, call_s)
+        return WarmUp(self.clock() - first.start, first.seconds, call_s, unit_s)
 
     def _calls_in(self, seconds: float) -> int:
         if seconds <= 0 or not self._seconds:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from envmeter.adapters.actions import TimedChooser
 from envmeter.worker.clock import Lane
 from envmeter.worker.script import Script
 
@@ -45,13 +44,11 @@ def sample(lane: Lane, seconds: float) -> Latencies:
 
 def _time_calls(lane: Lane, seconds: float) -> tuple[list[float], list[float]]:
     adapter, clock = lane.adapter, lane.clock
-    original = adapter.choose
-    adapter.choose = chooser = TimedChooser(original, clock)
 
     def timed(calls: int) -> tuple[float, bool]:
-        choosing, start = chooser.seconds, clock()
+        choosing, start = lane.choosing_s, clock()
         ended = adapter.advance(calls).episodes > 0
-        return clock() - start - (chooser.seconds - choosing), ended
+        return clock() - start - (lane.choosing_s - choosing), ended
 
     overhead = min(timed(0)[0] for _ in range(5))
     plain: list[float] = []
@@ -64,7 +61,6 @@ def _time_calls(lane: Lane, seconds: float) -> tuple[list[float], list[float]]:
         budget = seconds / 4 if count >= WANTED_CALLS else seconds
         if count >= FEWEST_CALLS and clock() - start > budget:
             break
-    adapter.choose = original
     return plain, with_reset
 
 

@@ -1,7 +1,8 @@
-"""The versions of the packages that an environment really uses."""
+"""The code that an environment really uses."""
 
 import platform
 import sys
+from pathlib import Path
 
 
 def imported_versions() -> dict[str, str]:
@@ -14,6 +15,24 @@ def imported_versions() -> dict[str, str]:
         if isinstance(version, str):
             versions[name] = version
     return versions
+
+
+def imported_sources() -> dict[str, str]:
+    """Module -> file, for all that was imported from outside Python and its installed packages."""
+    elsewhere = (sys.prefix, sys.base_prefix)
+    files = {
+        name: getattr(module, "__dict__", {}).get("__file__")
+        for name, module in sorted(sys.modules.items())
+        if name.partition(".")[0] not in ("envmeter", "__main__", "__mp_main__")
+    }
+    return {
+        name: str(Path(file).resolve())
+        for name, file in files.items()
+        if isinstance(file, str)
+        and Path(file).is_absolute()
+        and "-packages/" not in file
+        and not any(file.startswith(f"{prefix}/lib") for prefix in elsewhere)
+    }
 
 
 def _installed(name: str) -> str | None:

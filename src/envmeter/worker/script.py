@@ -77,7 +77,7 @@ def _view_of(env: Any, counted_step: Callable[..., Any], plain_reset: Callable[.
     """A stand-in for the script to hold. Patching `env` would count the steps inside its reset."""
 
     class View:
-        __class__ = type(env)  # type: ignore[assignment]
+        __class__ = type(env)
         step = staticmethod(counted_step)
         reset = staticmethod(plain_reset)
 

@@ -40,7 +40,7 @@ def learned_from(outcome: Outcome) -> dict[str, Any]:
 def _parts(value: Any) -> list[tuple[str, Any]]:
     if isinstance(value, Mapping):
         return sorted(((f"[{key!r}]", each) for key, each in value.items()), key=lambda p: p[0])
-    if isinstance(value, list | tuple) or getattr(value, "ndim", 0):
+    if isinstance(value, list | tuple) or getattr(value, "shape", None):
         return [(f"[{index}]", each) for index, each in enumerate(value)]
     if dataclasses.is_dataclass(value):
         fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}

@@ -23,6 +23,9 @@ REPLAY_MOVES = (6, 200)
 class Survey:
     identity: Identity
     tempo: Tempo | None = None
+    building_s: float = 0.0
+    sources: dict[str, str] = field(default_factory=dict)
+    """Module -> file, for the code that is not installed as a package."""
     process_mb: float = 0.0
     instance_mb: float = 0.0
     """What a second instance adds to its process."""
@@ -73,6 +76,7 @@ class _Visit:
         self._case = replace(self._case, target=found.adapted(self._case.target))
         with self._best_effort():
             found.tempo = self._worker.call(Surveyor.tempo, self._seed)
+        found.building_s, found.sources = building_s, self._worker.call(Surveyor.sources)
         found.process_mb = usage.memory_mb([self._worker])
         if company and not found.identity.exclusive:
             self._try_another_process()

@@ -1,6 +1,5 @@
 """Builds the target once or twice, to learn what it is and what it can stand."""
 
-import os
 import sys
 import time
 from collections.abc import Iterator
@@ -16,7 +15,7 @@ from envmeter.errors import Unsupported
 from envmeter.model.codec import Json
 from envmeter.worker import latency, replay
 from envmeter.worker.clock import Lane
-from envmeter.worker.packages import imported_versions
+from envmeter.worker.packages import imported_sources, imported_versions
 from envmeter.worker.pool import Pool
 from envmeter.worker.script import Script
 from envmeter.worker.server import Probe
@@ -35,8 +34,6 @@ class Identity:
     backends: tuple[str, ...] | None = None
     exclusive: bool = False
     takes_index: bool = False
-    file: str | None = None
-    """Where the environment's code was imported from."""
     packages: dict[str, str] | None = None
 
 
@@ -78,7 +75,6 @@ class Surveyor(Probe):
                 name, self._instances[0] = better, targets.adapt(adapter.env, better)
         self.case = replace(self.case, target=replace(self.case.target, adapter=name))
         resizable = source.resizable or adapter.batches_itself
-        file = getattr(sys.modules.get(source.module or ""), "__file__", None)
         return Identity(
             adapter=name,
             work=source.identify(self._instances[0].describe()),
@@ -87,7 +83,6 @@ class Surveyor(Probe):
             backends=source.backends,
             exclusive=source.exclusive,
             takes_index=source.takes_index,
-            file=file and os.path.realpath(file),
             packages=imported_versions(),
         )
 
@@ -102,6 +97,9 @@ class Surveyor(Probe):
         lane = Lane(adapter, self.channel.beat)
         call_s = lane.warm_up().call_s
         return Tempo(call_s, median(latency.time_resets(lane, GLANCE_S)))
+
+    def sources(self) -> dict[str, str]:
+        return imported_sources()
 
     def close(self) -> float:
         """Close every instance, and return the seconds that one took."""

@@ -4,7 +4,7 @@ from envmeter.adapters.catalog import SERVER_SCHEMES
 from envmeter.model.record import Record
 from envmeter.model.report import Finding, Metric, Row
 from envmeter.studies import reporting
-from envmeter.studies.reporting import Analysis, typical
+from envmeter.studies.reporting import Analysis, Samples, typical
 from envmeter.studies.survey import analysis as surveyed
 from envmeter.studies.survey.plan import PROBE as SURVEY
 from envmeter.studies.throughput import advice, caveats, scaling
@@ -37,7 +37,8 @@ def analyse(record: Record) -> Analysis:
     for each in timed:
         packages |= each.first.built.packages or {}
     rows = [_row(each, base, each in unfair) for each in everything]
-    return Analysis({"rates": rows}, findings, packages)
+    samples = [Samples(s.key, [t.rate for t in s.timings], "steps/s", "rate") for s in timed]
+    return Analysis({"rates": rows}, findings, packages, samples, survey.identity.work)
 
 
 def _is_baseline(series: Series) -> bool:

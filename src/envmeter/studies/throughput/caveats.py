@@ -13,7 +13,8 @@ SLOW_START_S = 0.1
 ENOUGH_RESETS = 5
 
 
-def of(timed: list[Series], machine: Machine) -> list[Finding]:
+def of(timed: list[Series], machine: Machine, *, absolute: bool = True) -> list[Finding]:
+    """`absolute` says whether the rates themselves are the result, and not only their ratios."""
     if not timed:
         return []
     closings = [each.survey.close_failure for each in timed]
@@ -21,7 +22,7 @@ def of(timed: list[Series], machine: Machine) -> list[Finding]:
     notes = dict.fromkeys(each.first.built.note for each in timed)
     return [
         *bad_close(next(filter(None, closings), None)),
-        *_noise(timed, machine),
+        *(_noise(timed, machine) if absolute else []),
         *_few_resets(timed),
         *_slow_start(timed),
         *_masks(timed),
@@ -54,10 +55,9 @@ def _few_resets(timed: list[Series]) -> list[Finding]:
         )
 
     short = [each for each in timed if "episode" not in each.case.options and missed(each)]
-    seen = counted(max((each.played.episodes for each in short), default=0), "reset")
     message = (
-        f"{listed(each.case.label for each in short)} saw at most {seen} in all, too few for the "
-        "rate to include their true cost. Raise --duration to include it."
+        f"{listed(each.case.label for each in short)} saw too few resets for the rate to include "
+        "their true cost. Raise --duration to include it."
     )
     return [Finding("few-resets", "info", message)] if short else []
 

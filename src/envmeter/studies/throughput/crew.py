@@ -73,7 +73,7 @@ class Crew:
             if workers:
                 meter = usage.Meter(workers)
                 waits = [worker.send(Timer.warm_up) for worker in workers]
-                self._warm = max((wait() for wait in waits), key=lambda each: each.call_s)
+                self._warm = max((wait() for wait in waits), key=lambda each: each.unit_s)
                 self._warm_cores = meter.read().cpu_s / self._warm.seconds
                 self._slice_s = None if self._pace.alone else self._slice_seconds()
 
@@ -175,7 +175,7 @@ class Crew:
     def _slice_seconds(self) -> float | None:
         tempo, host = self._survey.tempo, self._run.machine
         unit_s = max(
-            self._warm.call_s, tempo.reset_s if tempo and not self._backend.own_code else 0
+            self._warm.unit_s, tempo.reset_s if tempo and not self._backend.own_code else 0
         )
         if not self.single_threaded:
             crowding = max(1.0, self.case.workers / host.usable_cores)

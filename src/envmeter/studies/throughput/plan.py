@@ -1,6 +1,6 @@
 """From the options of `throughput` to timed cases."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from envmeter.adapters.catalog import BACKENDS
@@ -23,6 +23,7 @@ MOST_CASES = 256
 MEASURING_S = 6.0
 DURATION_S = (0.15, 1.0)
 LONGEST_DEFAULT_S = 2.0
+FEWEST_SLICES = 2.2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +51,11 @@ class Settings(options.Common):
                 "A batch is drawn from the environments, so it cannot be larger."
             )
 
+    def envs_of(self, backend: str) -> tuple[int, ...] | None:
+        """A batch size that is given alone implies three times as many environments."""
+        implied = self.batch_size and backend == "envpool-async"
+        return self.envs or ((3 * self.batch_size,) if implied and self.batch_size else None)
+
     def case_options(self, backend: str) -> dict[str, Json]:
         names = ["episode", "policy", "policy_ms"]
         names += ["batch_size", "pool_threads", "pool_affinity"] * BACKENDS[backend].pooled
@@ -75,39 +81,45 @@ CHECKS: dict[str, options.Check] = {
 
 def conduct(run: Run, settings: Settings) -> None:
     subject = Case(settings.subject, options=settings.case_options("loop"))
-    found = look_at(run, subject, settings, settings.backend or BACKENDS)
+    found = look_at(run, subject, settings, settings.backend or list(BACKENDS))
     if found is None:
         return
     backends = settings.backend or sweep.default_backends(found, settings.episode is not None)
     baseline = [name for name in ("loop", "sessions") if found.offers[name].refusal is None]
-    cases = expand(run, subject, found, settings, dict.fromkeys([*baseline, *backends]))
+    cases = [
+        case_of(subject, found, settings, backend, *size)
+        for backend in dict.fromkeys([*baseline, *backends])
+        for size in sweep.sizes(
+            backend, found, run.cores, settings.workers, settings.envs_of(backend)
+        )
+    ]
+    check_count(len(cases))
     cases = [case for case in cases if admit(run, case, found)]
-    pace = pace_for(run, cases, {None: found}, settings)
+    share_s = MEASURING_S / (ROUNDS * max(len(cases), 1))
+    pace = pace_for(
+        run, cases, {None: found}, settings, min(max(share_s, DURATION_S[0]), DURATION_S[1])
+    )
     Rounds(run, {None: found}, pace, settings.seed).play(cases, settings.rounds or ROUNDS)
 
 
-def look_at(run: Run, subject: Case, settings: Settings, backends: Iterable[str]) -> Survey | None:
-    wanted = dict.fromkeys(["loop", "sync", "sessions", *backends])
-    return survey(run, subject, settings.seed, wanted, company=list(backends) != ["loop"])
+def look_at(run: Run, subject: Case, settings: Settings, backends: Sequence[str]) -> Survey | None:
+    wanted = dict.fromkeys(["loop", "sync", "native", "sessions", *backends])
+    # A lone loop has no company; a side of a comparison always has the other side.
+    company = list(backends) != ["loop"] or subject.side is not None
+    return survey(run, subject, settings.seed, wanted, company=company)
 
 
-def expand(
-    run: Run, subject: Case, found: Survey, settings: Settings, backends: Iterable[str]
-) -> list[Case]:
-    """One case for each backend and size."""
-    cases = []
-    for backend in backends:
-        envs = settings.envs
-        if envs is None and settings.batch_size and backend == "envpool-async":
-            envs = (3 * settings.batch_size,)
-        for workers, size in sweep.sizes(backend, found, run.cores, settings.workers, envs):
-            case = Case(
-                subject.target, backend, workers, size, settings.case_options(backend), subject.side
-            )
-            cases.append(sweep.prepared(case, found))
-    if len(cases) > MOST_CASES:
-        raise UsageError(f"These options make {len(cases)} cases; the limit is {MOST_CASES}.")
-    return cases
+def case_of(
+    subject: Case, found: Survey, settings: Settings, backend: str, workers: int, envs: int
+) -> Case:
+    given = settings.case_options(backend) | subject.options
+    case = Case(subject.target, backend, workers, envs, given, subject.side)
+    return sweep.prepared(case, found)
+
+
+def check_count(cases: int) -> None:
+    if cases > MOST_CASES:
+        raise UsageError(f"These options make {cases:,} cases; the limit is {MOST_CASES}.")
 
 
 def admit(run: Run, case: Case, found: Survey) -> bool:
@@ -119,14 +131,18 @@ def admit(run: Run, case: Case, found: Survey) -> bool:
 
 
 def pace_for(
-    run: Run, cases: Sequence[Case], surveys: dict[str | None, Survey], settings: Settings
+    run: Run,
+    cases: Sequence[Case],
+    surveys: dict[str | None, Survey],
+    settings: Settings,
+    usual_s: float,
 ) -> Pace:
+    """The default duration is `usual_s`, unless the environment is too slow to show much in it."""
     duration = settings.duration
     if duration is None and not (settings.steps or settings.episodes):
-        share = MEASURING_S / (ROUNDS * max(len(cases), 1))
         slowest = max(slowest_unit(each, settings) for each in surveys.values())
-        enough = min(UNITS_PER_SLICE * slowest, LONGEST_DEFAULT_S)
-        duration = max(min(max(share, DURATION_S[0]), DURATION_S[1]), enough)
+        enough = min(FEWEST_SLICES * UNITS_PER_SLICE * slowest, LONGEST_DEFAULT_S)
+        duration = max(usual_s, enough)
     alone = len(cases) > 1 and not sweep.can_share_machine(cases, surveys, run.machine)
     return Pace(duration, settings.steps, settings.episodes, alone=alone)
 

@@ -76,7 +76,7 @@ class Timer(Probe):
             raise Unsupported("the adapter never asks for an action, so it cannot run a policy")
         self._deal()
         self.channel.enter("step")
-        return max(warm, key=lambda each: each.call_s)
+        return max(warm, key=lambda each: each.unit_s)
 
     def slice(self, seconds: float | None, begin: float | None) -> Slice:
         """Run for about `seconds`, or to the end of the fixed work; at `begin` if that is set."""
@@ -169,5 +169,4 @@ class Timer(Probe):
             self._pool.together(lambda lane: self._lanes[lane].adapter.reset())
 
     def _choosing_s(self) -> float:
-        choosers = (lane.adapter.choose for lane in self._lanes)
-        return sum(each.seconds for each in choosers if isinstance(each, TimedChooser))
+        return sum(lane.choosing_s for lane in self._lanes)

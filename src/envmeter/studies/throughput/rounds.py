@@ -1,7 +1,7 @@
 """Times a set of cases: fresh processes each round, all alive together, taking turns."""
 
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from itertools import accumulate
 
@@ -29,26 +29,30 @@ class Rounds:
         self._run, self._surveys, self._pace, self._seed = run, surveys, pace, seed
         self._rng = random.Random(seed)
 
-    def play(self, cases: Sequence[Case], rounds: int, first: int = 0) -> None:
+    def play(
+        self,
+        cases: list[Case],
+        rounds: int,
+        still_wanted: Callable[[list[Case]], list[Case]] = list,
+    ) -> None:
         """A case that fails gets no rate, so it sits out the rounds after."""
         self._run.progress.expect(2 * rounds)
-        for number in range(first, first + rounds):
-            self._run.progress.stage(f"round {number - first + 1} of {rounds}")
+        for number in range(rounds):
+            if not cases:
+                break
+            self._run.progress.stage(f"round {number + 1} of {rounds}")
             groups = [[case] for case in cases] if self._pace.alone else [list(cases)]
             self._rng.shuffle(groups)
             seed = (self._seed + number * SEEDS_PER_ROUND) % 2**30
             failed = []
-            for group in filter(None, groups):
+            for group in groups:
                 outcomes = self._time(group, number, seed, share=len(group) / len(cases))
                 for case, outcome in zip(group, outcomes, strict=True):
                     if isinstance(outcome, Failure):
                         failed.append(case)
                         outcome = self._blame(case, outcome, seed)
                     self._run.add(PROBE, case, outcome, number, seed)
-            cases = self.survivors(cases, failed)
-
-    def survivors(self, cases: Sequence[Case], failed: list[Case]) -> list[Case]:
-        return [case for case in cases if case not in failed]
+            cases = still_wanted([case for case in cases if case not in failed])
 
     def _time(
         self, cases: list[Case], number: int, seed: int, share: float

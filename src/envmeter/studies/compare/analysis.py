@@ -1,0 +1,127 @@
+"""The `comparison` table of two live sides, and its verdict."""
+
+import json
+from dataclasses import replace
+
+from envmeter import stats
+from envmeter.model.codec import Json, decode
+from envmeter.model.figures import counted
+from envmeter.model.record import Record
+from envmeter.model.report import Finding, Row
+from envmeter.studies import reporting
+from envmeter.studies.compare import verdicts
+from envmeter.studies.compare.checkout import Proof
+from envmeter.studies.compare.plan import CHECKOUT, SIDES, Settings
+from envmeter.studies.reporting import Analysis, Samples, metric
+from envmeter.studies.survey import analysis as surveyed
+from envmeter.studies.survey.plan import PROBE as SURVEY
+from envmeter.studies.throughput import caveats
+from envmeter.studies.throughput.series import Series, collect
+
+
+def analyse(record: Record) -> Analysis:
+    settings, surveys = decode(Settings, record.header.settings), surveyed.surveys(record)
+    everything, names = collect(record, surveys), _names(settings)
+    result = Analysis({"comparison": []})
+    failed = [(f"The {t.case.side} side", t) for t in record.of(SURVEY) if t.failure]
+    key = {**names, "backend": "loop", "workers": 1, "envs": 1}
+    result.tables["comparison"] += [reporting.failed_row(key, trial) for _, trial in failed]
+    failed += [(each.case.label, each.failed) for each in everything if each.failed]
+
+    pairs = _pairs(everything)
+    alpha, threshold = verdicts.corrected_alpha(len(pairs)), settings.threshold / 100
+    judged, differences = [], []
+    for sides in pairs:
+        key = {**names, **_key(sides)}
+        if trial := next((each.failed for each in sides if each.failed), None):
+            result.tables["comparison"].append(reporting.failed_row(key, trial))
+        elif len(sides) == 2 and (speed := sides[1].against(sides[0], alpha)):
+            base, new = sides
+            verdict = stats.verdict(speed, threshold)
+            judged.append(verdicts.Judged(_label(new), speed, len(new.rounds), verdict))
+            differences += (own := new.differences_from(base))
+            labels = (*[verdict] * record.complete, *["unfair"] * bool(own))
+            result.tables["comparison"].append(replace(_row(key, base, new, speed), labels=labels))
+            ratios = [
+                new.rounds[n].rate / base.rounds[n].rate for n in new.rounds if n in base.rounds
+            ]
+            result.samples.append(Samples(_key(sides), ratios, "x", "rate"))
+
+    faults = reporting.failures(failed)
+    if faults:
+        result.findings += [verdicts.no_verdict("a side failed", error=True), *faults]
+    elif not record.complete:
+        result.findings.append(verdicts.no_verdict("the run did not finish", error=settings.gate))
+    elif not judged or (settings.gate and len(judged) < len(pairs)):
+        result.findings.append(
+            verdicts.no_verdict("a side cannot run that way", error=settings.gate)
+        )
+    else:
+        result.findings.append(verdicts.overall(judged, threshold, settings.gate))
+    timed = [each for each in everything if not each.failed] if judged else []
+    result.findings += [*verdicts.unfair(differences), *_proof(record, settings)]
+    result.findings += caveats.of(timed, record.header.machine, absolute=False)
+    result.packages = _packages(
+        {side: each.identity.packages or {} for side, each in surveys.items()}
+    )
+    return result
+
+
+def _pairs(everything: list[Series]) -> list[list[Series]]:
+    """Base first. A side is missing where its counterpart was ruled out before timing."""
+    numbered: dict[int, list[Series]] = {}
+    for series in sorted(everything, key=lambda each: each.case.side != "base"):
+        for number in series.case.options["pairs"]:
+            numbered.setdefault(number, []).append(series)
+    return [numbered[number] for number in sorted(numbered)]
+
+
+def _key(sides: list[Series]) -> dict[str, Json]:
+    cases = [each.case for each in sides]
+    return {
+        "backend": " -> ".join(dict.fromkeys(case.backend for case in cases)),
+        "workers": max(case.workers for case in cases),
+        "envs": max(case.envs for case in cases),
+    }
+
+
+def _label(series: Series) -> str:
+    return replace(series.case, side=None).label
+
+
+def _row(key: dict[str, Json], base: Series, new: Series, speed: stats.Estimate) -> Row:
+    values = {"base_value": base.rate, "new_value": new.rate}
+    metrics = {name: metric(rate, "steps/s") for name, rate in values.items()}
+    return Row(key, metrics={"ratio": metric(speed, "x"), **metrics})
+
+
+def _names(settings: Settings) -> dict[str, str]:
+    """Each side's target; where that is the same, with whatever sets the side apart."""
+    names = {side: settings.side(side).address for side in SIDES}
+    if names["base"] != names["new"]:
+        return names
+    for side in SIDES:
+        marks = [f"{k}={json.dumps(v)}" for k, v in getattr(settings, f"{side}_arg").items()]
+        marks += [getattr(settings, f"{side}_python"), settings.against if side == "base" else None]
+        if mark := ", ".join(filter(None, marks)):
+            names[side] += f" ({mark})"
+    return names
+
+
+def _proof(record: Record, settings: Settings) -> list[Finding]:
+    return [
+        Finding(
+            "own-code",
+            "info",
+            f"The base side imported {counted(len(proof.base_files), 'file')} from a copy of "
+            f"{settings.against} ({proof.commit[:8]}), and the new side "
+            f"{len(proof.new_files)} from the working tree: {reporting.listed(proof.new_files, 5)}.",
+        )
+        for proof in (decode(Proof, trial.data) for trial in record.of(CHECKOUT))
+    ]
+
+
+def _packages(sides: dict[str | None, dict[str, str]]) -> dict[str, str]:
+    base, new = sides.get("base", {}), sides.get("new", {})
+    versions = {name: dict.fromkeys([base.get(name), new.get(name)]) for name in base | new}
+    return {name: " -> ".join(filter(None, found)) for name, found in versions.items()}

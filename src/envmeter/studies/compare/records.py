@@ -1,0 +1,148 @@
+"""Compares two saved records of one study. Their samples shared no noise, so this is unpaired."""
+
+import json
+from statistics import fmean
+
+from envmeter import stats
+from envmeter.errors import UsageError
+from envmeter.model.codec import Json, encode
+from envmeter.model.record import Record
+from envmeter.model.report import Finding, Row
+from envmeter.studies import fairness
+from envmeter.studies.compare import verdicts
+from envmeter.studies.reporting import Analysis, Samples, listed, metric
+
+# These differ between any two runs.
+_FLEETING = ("load", "available_mb")
+
+
+def analyse(
+    records: tuple[Record, Record], sides: tuple[Analysis, Analysis], threshold: float, gate: bool
+) -> Analysis:
+    _check_comparable(records, sides)
+    base, new = sides
+    names = {"base": str(records[0].path), "new": str(records[1].path)}
+    earlier = {json.dumps(each.case): each for each in base.samples}
+    pairs = [
+        (earlier[key], each) for each in new.samples if (key := json.dumps(each.case)) in earlier
+    ]
+    if base.samples and not pairs:
+        raise UsageError(
+            "The records have no measured case in common. Rerun with the same options."
+        )
+
+    alpha = verdicts.corrected_alpha(len(pairs))
+    rows, judged = [], []
+    for before, after in pairs:
+        row, speed = _compared(before, after, threshold, alpha)
+        rows.append(Row(names | row.case, metrics=row.metrics, labels=row.labels))
+        judged += [speed] if speed else []
+    faulty = [name for name, side in zip(names, sides, strict=True) if _has_failed_case(side)]
+    if faulty:
+        findings = [verdicts.no_verdict(f"a case failed in the {faulty[0]} record", error=True)]
+    elif judged:
+        findings = [verdicts.overall(judged, threshold, gate)]
+    else:
+        findings = [_changed(rows)] if rows else []
+    if base.work and new.work:
+        findings += verdicts.unfair(fairness.differences(base.work, new.work))
+    findings += [*_other_findings(base, new, gate and not judged), _unpaired(records, sides)]
+    return Analysis({"comparison": rows or [Row(dict(names))]}, findings, new.packages)
+
+
+def _check_comparable(records: tuple[Record, Record], sides: tuple[Analysis, Analysis]) -> None:
+    for record, side in zip(records, sides, strict=True):
+        if not record.complete:
+            raise UsageError(f"The run in {record.path} did not finish. Measure it again.")
+        if not any(row.status == "ok" for rows in side.tables.values() for row in rows):
+            raise UsageError(f"Nothing was measured in {record.path}: `envmeter report` shows why.")
+    base, new = (record.header.study for record in records)
+    if base != new:
+        raise UsageError(f"A {base} record cannot be compared with a {new} record.")
+
+
+def _has_failed_case(side: Analysis) -> bool:
+    rows = (row for rows in side.tables.values() for row in rows)
+    return bool(side.samples) and any(row.status in ("failed", "timeout") for row in rows)
+
+
+def _compared(
+    before: Samples, after: Samples, threshold: float, alpha: float
+) -> tuple[Row, verdicts.Judged | None]:
+    positive = min(*before.values, *after.values) > 0
+    centre = stats.mean if after.kind == "reward" else stats.typical
+    metrics = {
+        "base_value": metric(centre(before.values), after.unit),
+        "new_value": metric(centre(after.values), after.unit),
+    }
+    if after.kind == "reward" or not positive:
+        change = stats.difference(before.values, after.values, alpha)
+        metrics["difference"] = metric(change, after.unit)
+        return Row(after.case, metrics=metrics, labels=("changed",) * change.excludes(0)), None
+
+    over, under = (after, before) if after.kind == "rate" else (before, after)
+    speed = stats.unpaired_ratio(under.values, over.values, alpha)
+    verdict = stats.verdict(speed, threshold)
+    if abs(fmean(after.values) - fmean(before.values)) < after.least_change:
+        verdict = "same"
+    rounds = min(len(before.values), len(after.values))
+    row = Row(after.case, metrics={"ratio": metric(speed, "x"), **metrics}, labels=(verdict,))
+    return row, verdicts.Judged(_name(after.case), speed, rounds, verdict)
+
+
+def _name(case: dict[str, Json]) -> str:
+    first, *others = case.items()
+    return " ".join([str(first[1]), *(f"{key}={value}" for key, value in others if value != 1)])
+
+
+def _changed(rows: list[Row]) -> Finding:
+    own = [
+        {k: v for k, v in row.case.items() if k not in ("base", "new")}
+        for row in rows
+        if row.labels
+    ]
+    if own:
+        return Finding(
+            "changed", "warning", f"These changed: {listed(map(_name, own))}.", headline=True
+        )
+    return Finding(
+        "unchanged", "info", "No figure changed by more than chance allows.", headline=True
+    )
+
+
+def _other_findings(base: Analysis, new: Analysis, gate: bool) -> list[Finding]:
+    before, after = (
+        {f.code for f in side.findings if f.severity != "info"} for side in (base, new)
+    )
+    errors = {each.code for each in new.findings if each.severity == "error"}
+    findings = []
+    if appeared := sorted(after - before):
+        severity = "error" if gate and errors - before else "warning"
+        findings.append(
+            Finding("new-findings", severity, f"Only the new record has: {listed(appeared)}.")
+        )
+    if gone := sorted(before - after):
+        findings.append(
+            Finding("gone-findings", "info", f"Only the base record has: {listed(gone)}.")
+        )
+    return findings
+
+
+def _unpaired(records: tuple[Record, Record], sides: tuple[Analysis, Analysis]) -> Finding:
+    facts = {
+        "machine": [encode(record.header.machine) for record in records],
+        "version": [side.packages for side in sides],
+        "setting": [record.header.settings for record in records],
+    }
+    lines = [
+        f"{kind} {key}: {json.dumps(base.get(key))} -> {json.dumps(new.get(key))}"
+        for kind, (base, new) in facts.items()
+        for key in base | new
+        if key not in _FLEETING and base.get(key) != new.get(key)
+    ]
+    message = (
+        "These runs were made at different times, so the comparison is unpaired, and any drift of "
+        "the machine between them looks like a change. A live comparison cancels that. "
+    )
+    message += "They also differ in:" if lines else "Machine, versions and settings are the same."
+    return Finding("unpaired", "warning", "\n".join([message, *lines]))

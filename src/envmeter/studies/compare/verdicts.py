@@ -1,0 +1,80 @@
+"""One verdict from any number of ratios, for live sides and for saved records alike."""
+
+from dataclasses import dataclass
+
+from envmeter import stats
+from envmeter.model.figures import percent
+from envmeter.model.report import Finding
+
+_GRAVEST_FIRST = ("slower", "inconclusive", "faster", "same")
+
+
+@dataclass(frozen=True)
+class Judged:
+    name: str
+    speed: stats.Estimate
+    """New over base: below 1 is slower."""
+    rounds: int
+    verdict: stats.Verdict
+
+
+def corrected_alpha(count: int) -> float:
+    """Bonferroni's: all the intervals together hold 95% of the time."""
+    return stats.ALPHA / max(count, 1)
+
+
+def overall(judged: list[Judged], threshold: float, gate: bool) -> Finding:
+    """The gravest verdict among the cases stands for them all."""
+    verdict = min((each.verdict for each in judged), key=_GRAVEST_FIRST.index)
+    named = sorted(
+        (each for each in judged if each.verdict == verdict), key=lambda e: e.speed.value
+    )
+    changes = "; ".join(_change(each, len(judged) > 1) for each in named[:6])
+    limit = f"{100 * threshold:g}%"
+    if verdict == "same":
+        message = f"The same speed, to within {limit}: {changes}."
+    elif verdict == "inconclusive":
+        message = f"Inconclusive at a threshold of {limit}: {changes}. {_remedy(named, judged, threshold)}"
+    else:
+        message = f"The new side is {verdict}: {changes}."
+    if len(judged) > 1:
+        message += f" The intervals are widened to hold for all {len(judged)} cases together."
+    if verdict == "slower":
+        return Finding(verdict, "error" if gate else "warning", message, headline=True)
+    return Finding(verdict, "info", message, headline=True)
+
+
+def unfair(differences: list[str]) -> list[Finding]:
+    message = (
+        "The sides do different work, so the ratio is not one of speed alone. Base against new: "
+        f"{'; '.join(dict.fromkeys(differences))}."
+    )
+    return [Finding("unfair", "warning", message, headline=True)] if differences else []
+
+
+def no_verdict(reason: str, *, error: bool) -> Finding:
+    message = f"There is no verdict, because {reason}."
+    return Finding("no-verdict", "error" if error else "warning", message, headline=True)
+
+
+def _change(judged: Judged, named: bool) -> str:
+    def signed(ratio: float) -> str:
+        return (
+            f"{ratio:.3g}x"
+            if ratio > 2
+            else f"{'+' if ratio >= 1 else '-'}{percent(abs(ratio - 1))}"
+        )
+
+    value, low, high = judged.speed
+    interval = "" if low is None or high is None else f" ({signed(low)} to {signed(high)})"
+    return f"{judged.name} {signed(value)}{interval}" if named else signed(value) + interval
+
+
+def _remedy(open_cases: list[Judged], judged: list[Judged], threshold: float) -> str:
+    alpha = corrected_alpha(len(judged))
+    needs = [stats.rounds_to_settle(e.speed, e.rounds, threshold, alpha) for e in open_cases]
+    if None not in needs:
+        return f"A new run with about --rounds {max(filter(None, needs))} would settle it."
+    if any(each.speed.high is None for each in open_cases):
+        return "It takes at least 2 rounds on each side to tell."
+    return "The change lies so near the threshold that no number of rounds will; move --threshold."
