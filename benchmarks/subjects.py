@@ -42,22 +42,52 @@ class Busy(Free):
 
 
 class Slowed(gymnasium.Wrapper):
-    """CartPole that really does `percent` more work: it steps a spare CartPole now and then.
+    """CartPole with more CPU work: on a `share` of its steps, it steps a spare CartPole too.
 
     Both sides of a comparison have the wrapper, so its own cost is no part of the difference.
     """
 
-    def __init__(self, percent=0.0):
+    def __init__(self, share=0.0):
         super().__init__(gymnasium.make("CartPole-v1"))
-        self.spare = Slowed(0) if percent else None
-        self.share, self.owed = percent / 100, 0.0
-        if self.spare:
-            self.spare.reset(seed=0)
+        self.share, self.owed = share, 0.0
+        self.spare = gymnasium.make("CartPole-v1")
+        self.spare.reset(seed=0)
 
     def step(self, action):
         self.owed += self.share
         if self.owed >= 1:
             self.owed -= 1
-            if any(self.spare.step(action)[2:4]):
+            if self.spare.step(action)[2]:
                 self.spare.reset()
         return self.env.step(action)
+
+
+def sb3_cartpoles(num_envs):
+    from stable_baselines3.common.env_util import make_vec_env
+
+    return make_vec_env("CartPole-v1", num_envs)
+
+
+def torch_walkers(num_envs):
+    import torch
+
+    class Walkers(gymnasium.vector.VectorEnv):
+        def __init__(self):
+            self.metadata = {"autoreset_mode": gymnasium.vector.AutoresetMode.SAME_STEP}
+            self.num_envs = num_envs
+            self.single_action_space = self.single_observation_space = gymnasium.spaces.Box(
+                -1, 1, (4,)
+            )
+            self.action_space = gymnasium.spaces.Box(-1, 1, (num_envs, 4))
+
+        def reset(self, *, seed=None, options=None):
+            self.place = torch.zeros(num_envs, 4)
+            return self.place, {}
+
+        def step(self, actions):
+            distance = (self.place + actions).norm(dim=1)
+            ended = distance > 5
+            self.place = torch.where(ended[:, None], 0.0, self.place + actions)
+            return self.place, distance, ended, torch.zeros_like(ended), {}
+
+    return Walkers()

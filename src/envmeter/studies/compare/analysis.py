@@ -101,7 +101,9 @@ def _names(settings: Settings) -> dict[str, str]:
     if names["base"] != names["new"]:
         return names
     for side in SIDES:
-        marks = [f"{k}={json.dumps(v)}" for k, v in getattr(settings, f"{side}_arg").items()]
+        marks: list[str | None] = [
+            f"{k}={json.dumps(v)}" for k, v in getattr(settings, f"{side}_arg").items()
+        ]
         marks += [getattr(settings, f"{side}_python"), settings.against if side == "base" else None]
         if mark := ", ".join(filter(None, marks)):
             names[side] += f" ({mark})"
@@ -114,8 +116,8 @@ def _proof(record: Record, settings: Settings) -> list[Finding]:
             "own-code",
             "info",
             f"The base side imported {counted(len(proof.base_files), 'file')} from a copy of "
-            f"{settings.against} ({proof.commit[:8]}), and the new side "
-            f"{len(proof.new_files)} from the working tree: {reporting.listed(proof.new_files, 5)}.",
+            f"{settings.against} ({proof.commit[:8]}), and the new side {len(proof.new_files)} "
+            f"from the working tree: {reporting.listed(proof.new_files, 5)}.",
         )
         for proof in (decode(Proof, trial.data) for trial in record.of(CHECKOUT))
     ]

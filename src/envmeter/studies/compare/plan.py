@@ -20,10 +20,10 @@ CHECKOUT = "checkout"
 
 # Two processes of the same code differ by a little for as long as they live. So precision comes
 # from many short rounds, not from long ones.
-ROUNDS = 20
+ROUNDS = 16
 FEWEST_ROUNDS = 8
 DURATION_S = 0.12
-SLICE_S = 0.002
+SLICE_S = 0.005
 BUDGET_S = 60
 
 

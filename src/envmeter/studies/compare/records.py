@@ -7,7 +7,7 @@ from envmeter import stats
 from envmeter.errors import UsageError
 from envmeter.model.codec import Json, encode
 from envmeter.model.record import Record
-from envmeter.model.report import Finding, Row
+from envmeter.model.report import Finding, Row, Severity
 from envmeter.studies import fairness
 from envmeter.studies.compare import verdicts
 from envmeter.studies.reporting import Analysis, Samples, listed, metric
@@ -117,7 +117,7 @@ def _other_findings(base: Analysis, new: Analysis, gate: bool) -> list[Finding]:
     errors = {each.code for each in new.findings if each.severity == "error"}
     findings = []
     if appeared := sorted(after - before):
-        severity = "error" if gate and errors - before else "warning"
+        severity: Severity = "error" if gate and errors - before else "warning"
         findings.append(
             Finding("new-findings", severity, f"Only the new record has: {listed(appeared)}.")
         )

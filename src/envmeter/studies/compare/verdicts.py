@@ -34,7 +34,8 @@ def overall(judged: list[Judged], threshold: float, gate: bool) -> Finding:
     if verdict == "same":
         message = f"The same speed, to within {limit}: {changes}."
     elif verdict == "inconclusive":
-        message = f"Inconclusive at a threshold of {limit}: {changes}. {_remedy(named, judged, threshold)}"
+        message = f"Inconclusive at a threshold of {limit}: {changes}. "
+        message += _remedy(named, judged, threshold)
     else:
         message = f"The new side is {verdict}: {changes}."
     if len(judged) > 1:

@@ -1,0 +1,149 @@
+"""What the benchmarks share. Each prints Markdown tables, as docs/figures.md holds them."""
+
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from envmeter import stats
+from envmeter.api.perform import header
+from envmeter.model.case import Case, Target
+from envmeter.model.store import Recorder
+from envmeter.runner import turns
+from envmeter.runner.fleet import Fleet
+from envmeter.runner.progress import Unwatched
+from envmeter.studies.run import Run
+from envmeter.studies.survey.plan import survey
+from envmeter.studies.throughput import sweep
+from envmeter.studies.throughput.crew import Crew, Pace
+from envmeter.studies.throughput.probe import Assignment
+
+HERE = Path(__file__).resolve().parent
+SUBJECTS = f"{HERE}/subjects.py"
+VENVS = Path(sys.prefix).parent / ".venvs"
+ENVMETER = [sys.executable, "-m", "envmeter"]
+
+
+def main(*benchmarks):
+    """Run those that are named on the command line, or all, in a folder of their own."""
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        for benchmark in benchmarks:
+            if benchmark.__name__ in sys.argv[1:] or not sys.argv[1:]:
+                print(f"\n### {benchmark.__name__}\n\n{benchmark.__doc__}\n", flush=True)
+                benchmark()
+
+
+def repeats(count):
+    return range(count)
+
+
+def heading(*names):
+    row(*names)
+    row(*["---"] * len(names))
+
+
+def row(*cells):
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def interval(estimate, digits=3):
+    value, low, high = estimate
+    return f"{value:.{digits}f} ({low:.{digits}f} to {high:.{digits}f})"
+
+
+def ratio(base, new, digits=3):
+    return interval(stats.paired_ratio(base, new), digits)
+
+
+def seconds_of(command):
+    start = time.perf_counter()
+    subprocess.run(command, check=True, capture_output=True)
+    return time.perf_counter() - start
+
+
+def value(report, table, metric, **case):
+    rows = (each for each in report.tables[table] if case.items() <= each.case.items())
+    return next(rows).metrics[metric]
+
+
+@contextmanager
+def crews_of(address, backend="loop", workers=1, envs=1, python=None, **options):
+    """Yields a function that starts a case's workers, just as `throughput` does for a round."""
+    with Fleet(60) as fleet:
+        run = Run(fleet, Recorder(header("throughput", {})), Unwatched())
+        case = Case(Target(address, python=python), backend, workers, envs, options)
+        found = survey(run, case, 0, ["sync", backend], company=False)
+
+        def start(seed, duration, **pace):
+            part = Assignment(0, 1, 0, seed)
+            crew = Crew(run, sweep.prepared(case, found), found, Pace(duration, **pace), part)
+            for number in range(crew.processes):
+                crew.launch(number, describe=False)
+            crew.warm_up()
+            return crew
+
+        yield start
+
+
+def rate_of(crew):
+    timing = crew.conclude()
+    crew.close()
+    return timing.rate
+
+
+class Rival:
+    """A loop from handwritten.py, in a process without envmeter, that takes turns with a crew."""
+
+    def __init__(self, arguments, duration, slice_s, python=None):
+        self._process = subprocess.Popen(
+            [python or sys.executable, HERE / "handwritten.py", *map(str, arguments)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            text=True,
+        )
+        self.pid, self._duration, self._slice_s = self._process.pid, duration, slice_s
+        self.stride = slice_s / duration
+        self._calls = 2
+        for _ in range(10):  # Warms it up, and finds the calls that fill a slice.
+            self.steps = self.seconds = 0
+            self.take_turn()
+        self.steps = self.seconds = 0
+
+    @property
+    def progress(self):
+        return self.seconds / self._duration
+
+    def take_turn(self):
+        print(self._calls, file=self._process.stdin, flush=True)
+        while not (line := self._process.stdout.readline()).startswith("did"):
+            assert line, "the hand-written loop died"
+        steps, seconds = map(float, line.split()[1:])
+        self.steps += steps
+        self.seconds += seconds
+        self._calls = max(2, round(self._calls * min(self._slice_s / seconds, 8)))
+
+    def close(self):
+        self._process.communicate()
+        return self.steps / self.seconds
+
+
+def beside(case, rivals, rounds=8, duration=0.5, slice_s=0.02, pin=True):
+    """Rates over fresh processes: envmeter's first, then each rival's. They take equal turns."""
+    rates = []
+    with crews_of(**case) as start:
+        for seed in repeats(rounds):
+            others = [Rival(each, duration, slice_s, case.get("python")) for each in rivals]
+            crew = start(seed, duration, shortest_slice_s=slice_s, latencies=False)
+            if pin:
+                crew.pin(cpu := min(os.sched_getaffinity(0)))
+                for other in others:
+                    os.sched_setaffinity(other.pid, {cpu})
+            turns.take_turns([crew, *others], random.Random(seed))
+            rates.append([rate_of(crew), *(other.close() for other in others)])
+    return list(zip(*rates, strict=True))
