@@ -5,12 +5,11 @@ import sys
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from envmeter.adapters import layers
 from envmeter.adapters.gymnasium import GymnasiumEnv
 from envmeter.adapters.gymnasium_vector import GymnasiumVector
-from envmeter.adapters.protocol import Counts, Work
+from envmeter.adapters.protocol import Work
+from envmeter.errors import Unsupported
 
 _VECTOR_DETAILS = {
     "repeat_action_probability": "sticky actions",
@@ -47,31 +46,13 @@ class Atari(GymnasiumEnv):
 class AtariVector(GymnasiumVector):
     def __init__(self, env: Any) -> None:
         super().__init__(env)
-        self.size = int(env.unwrapped.batch_size)
-        self._pooled = self.size < env.num_envs
         self.autoreset = env.unwrapped.autoreset_mode.value  # Its metadata is shared by the class.
+        if env.unwrapped.batch_size != self.size:
+            raise Unsupported("ALE's vector can hang with a batch_size: leave that argument out")
 
     @classmethod
     def accepts(cls, env: Any) -> bool:
         return isinstance(getattr(env, "unwrapped", None), sys.modules["ale_py"].AtariVectorEnv)
-
-    def reset(self, seed: int | None = None) -> None:
-        super().reset(seed)
-        self._awaiting_reset = np.zeros(self.env.num_envs, dtype=np.bool_)
-
-    def advance(self, calls: int) -> Counts:
-        """With a batch below the vector's size, each call returns other environments."""
-        if not self._pooled:
-            return super().advance(calls)
-        steps = episodes = 0
-        for _ in range(calls):
-            action = self.choose(self._observation, self._info)
-            self._observation, _, terminated, truncated, self._info = self.env.step(action)
-            ids, ended = self._info["env_id"], terminated | truncated
-            steps += self.size - int(np.count_nonzero(self._awaiting_reset[ids]))
-            episodes += int(np.count_nonzero(ended))
-            self._awaiting_reset[ids] = ended & (self.autoreset == "NextStep")
-        return Counts(steps, episodes)
 
     def describe(self) -> Work:
         """The object keeps none of its settings, so only an id's are known."""
@@ -87,14 +68,8 @@ class AtariVector(GymnasiumVector):
             details={name: given[key] for key, name in _VECTOR_DETAILS.items()},
         )
 
-    def _observed_frame_skip(self) -> int | None:
-        seen: dict[int, int] = {}
+    def _observed_frame_skip(self) -> int:
         self.reset()
-        self.choose = self.random_actions(0)
-        for _ in range(100 * self.env.num_envs):
-            for env, frame in zip(self._info["env_id"], self._info["frame_number"], strict=True):
-                if env in seen:
-                    return int(frame - seen[env])
-                seen[env] = frame
-            self.advance(1)
-        return None
+        self.choose, before = self.random_actions(0), int(self._info["frame_number"][0])
+        self.advance(1)
+        return int(self._info["frame_number"][0]) - before

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import gymnax
 import jax
 import jax.numpy as jnp
 
@@ -121,15 +122,11 @@ class Task(Source):
     module = "gymnax"
 
     def __init__(self, address: str, args: dict[str, Json]) -> None:
-        import gymnax
-
         super().__init__(address.partition(":")[2], args)
         if self.name not in (known := gymnax.registered_envs):
             raise UsageError(f"gymnax has no task {self.name!r}.{suggest(self.name, known)}")
 
     def make(self, slot: Slot) -> Any:
-        import gymnax
-
         return gymnax.make(self.name, **self.args)
 
     def code(self, envs: int, index: str = "0") -> str:

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Mapping
+from contextlib import suppress
 from numbers import Integral
 from typing import Any
 
@@ -22,10 +23,15 @@ def layers(env: Any) -> list[Any]:
 
 
 def own(layer: Any, *names: str) -> Any:
-    """The first of these attributes that the layer has itself, not by forwarding; else None."""
+    """The first of these attributes that the layer has itself, not by forwarding; else None.
+
+    Never look through `vars` or `__dict__`: from then on, CPython reads the object's attributes
+    more slowly, which takes a sixth off CartPole's rate.
+    """
     for name in names:
-        if inspect.getattr_static(layer, name, None) is not None:
-            return getattr(layer, name, None)
+        with suppress(AttributeError):
+            if (found := object.__getattribute__(layer, name)) is not None:
+                return found
     return None
 
 

@@ -35,8 +35,9 @@ def _value(schema: Any, definitions: Json, rng: random.Random, depth: int) -> Js
     if "enum" in schema:
         return rng.choice(schema["enum"])
     if options := schema.get("anyOf") or schema.get("oneOf") or schema.get("allOf"):
-        real = [each for each in options if each.get("type") != "null"]
-        return inner(rng.choice(real if real and depth < _DEEPEST else options))
+        # Something rather than null, until the depth suggests a model that refers to itself.
+        wanted = [each for each in options if (each.get("type") == "null") == (depth > _DEEPEST)]
+        return inner(rng.choice(wanted or options))
 
     kind = schema.get("type")
     if kind == "object":

@@ -9,10 +9,11 @@ def number(value: float, digits: int = 3) -> str:
     """To so many significant digits, with thousands separators."""
     if value == 0 or not math.isfinite(value):
         return f"{value:g}"
+    value = float(f"{value:.{digits - 1}e}")
     places = digits - 1 - math.floor(math.log10(abs(value)))
     if not -15 < places < 9:
         return f"{value:.{digits - 1}e}"
-    return f"{round(value, places):,.{max(places, 0)}f}"
+    return f"{value:,.{max(places, 0)}f}"
 
 
 def rounded(metric: Metric, most: int = 4) -> str:

@@ -15,10 +15,10 @@ OLDEST = (3, 10)
 ANSWER_S = 5
 
 
-def find(python: str | os.PathLike[str]) -> str:
+def find(python: str) -> str:
     """The absolute path of a working interpreter, given its path, its name or its venv's folder."""
-    given = Path(python).expanduser()
-    found = shutil.which(given / "bin/python" if given.is_dir() else given)
+    given = os.path.expanduser(python)  # noqa: PTH111 - Path's raises for an unknown user.
+    found = None if "\0" in given else shutil.which(given) or shutil.which(f"{given}/bin/python")
     if found is None:
         raise UsageError(f"{python} is no program. Name an interpreter, such as .venv/bin/python.")
     # Not resolved: a venv's interpreter is a link, and only the link knows its venv.

@@ -94,13 +94,15 @@ def at_most_one(**given: object) -> None:
         raise UsageError(f"{' and '.join(named)} cannot be given together: choose one.")
 
 
-def arguments(name: str, value: Arguments) -> dict[str, Json]:
+def arguments(name: str, value: object) -> dict[str, Json]:
     """A mapping, or texts of the form KEY=VALUE."""
     if isinstance(value, Mapping):
         pairs = dict(value)
     else:
         pairs = {}
-        for each in [value] if isinstance(value, str) else value or ():
+        for each in (
+            value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+        ):
             key, equals, text = str(each).partition("=")
             if not equals or not key.strip():
                 raise UsageError(f"{flag(name)} takes KEY=VALUE, not {each!r:.60}.")
@@ -141,7 +143,7 @@ def json_safe(name: str, value: object, depth: int = 0) -> Json:
 
 CHECKS: dict[str, Check] = {
     "env_arg": arguments,
-    "python": lambda name, value: interpreter.find(value),
+    "python": lambda name, value: interpreter.find(str(value)),
     "seed": lambda name, value: whole(name, value, 0, LARGEST_SEED),
     "timeout": positive,
 }

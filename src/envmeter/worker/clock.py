@@ -17,7 +17,7 @@ KEPT_LENGTHS = 2000
 
 WARM_UP_WINDOW_S = 0.012
 WARM_UP_WINDOWS = 50
-SETTLED_GAIN = 1.1
+SETTLED_GAIN = 1.07
 
 
 @dataclass(frozen=True)
@@ -136,7 +136,9 @@ class Lane:
         best, settled = first.calls / max(first.seconds, 1e-9), 0
         for _ in range(WARM_UP_WINDOWS):
             self.beat()
-            window = self.run(self.clock() + WARM_UP_WINDOW_S)
+            # Windows grow with the warm-up, so that a slow climb does not pass for a plateau.
+            length_s = min((self.clock() - first.end) / 2, LONGEST_STRETCH_S)
+            window = self.run(self.clock() + max(length_s, WARM_UP_WINDOW_S))
             self._calls, self._seconds = window.calls, window.seconds
             rate = window.calls / window.seconds
             settled = settled + 1 if rate < best * SETTLED_GAIN else 0

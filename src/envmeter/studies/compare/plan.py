@@ -6,7 +6,6 @@ from envmeter.adapters.catalog import BACKENDS
 from envmeter.errors import UsageError
 from envmeter.model.case import Case, Target
 from envmeter.model.codec import Json
-from envmeter.runner import interpreter
 from envmeter.studies import options
 from envmeter.studies.compare.checkout import Checkout
 from envmeter.studies.run import Run
@@ -67,7 +66,7 @@ class Settings(throughput.Settings):
 CHECKS: dict[str, options.Check] = {
     **throughput.CHECKS,
     **dict.fromkeys(("base_arg", "new_arg"), options.arguments),
-    **dict.fromkeys(("base_python", "new_python"), lambda name, value: interpreter.find(value)),
+    **dict.fromkeys(("base_python", "new_python"), options.CHECKS["python"]),
     **dict.fromkeys(("base_backend", "new_backend"), lambda n, v: options.choice(n, v, BACKENDS)),
     "against": lambda name, value: str(value),
     "threshold": lambda name, value: options.positive(name, value, most=99),

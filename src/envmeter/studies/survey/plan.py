@@ -141,7 +141,9 @@ class _Visit:
             )
 
     def _look_for_interference(self, **companies: isolation.Replay) -> None:
-        if self._found.tempo is None or "episode" in self._case.options:
+        if self._found.tempo is None or self._found.identity.vector:
+            return
+        if "episode" in self._case.options:
             return  # A script's own assertions show interference as its cases run.
 
         def alone() -> list[str]:

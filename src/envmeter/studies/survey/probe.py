@@ -90,6 +90,7 @@ class Surveyor(Probe):
         adapter = self._instances[0]
         if "episode" in self._hooks:
             adapter = Script(adapter, self._hooks["episode"])
+            adapter.deal(0, 1, self.case.options.get("episodes"))
         self.channel.enter("first_reset")
         adapter.reset(seed)
         adapter.choose = adapter.random_actions(seed)

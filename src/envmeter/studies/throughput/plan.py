@@ -57,7 +57,7 @@ class Settings(options.Common):
         return self.envs or ((3 * self.batch_size,) if implied and self.batch_size else None)
 
     def case_options(self, backend: str) -> dict[str, Json]:
-        names = ["episode", "policy", "policy_ms"]
+        names = ["episode", "episodes", "policy", "policy_ms"]
         names += ["batch_size", "pool_threads", "pool_affinity"] * BACKENDS[backend].pooled
         return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
 

@@ -58,7 +58,7 @@ def obstacle(case: Case, survey: Survey, machine: Machine) -> Failure | None:
         return Failure("unsupported", reason)
     needed = memory_mb(case, survey)
     if needed > MEMORY_SHARE * machine.available_mb:
-        reason = f"it needs about {needed:,.0f} MB, and {machine.available_mb:,.0f} are free"
+        reason = f"it needs about {needed:,.0f} MB, of {machine.available_mb:,.0f} MB free"
         return Failure("unsupported", reason)
     for company, move in survey.interference.items():
         if _has_company(case, company):

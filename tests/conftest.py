@@ -1,0 +1,56 @@
+import os
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import hypothesis
+import pytest
+
+from envmeter.model.telemetry import SILENCE
+
+TESTS = Path(__file__).parent
+
+os.environ.update(SILENCE, HF_HUB_OFFLINE="1", MUJOCO_GL="disable", SDL_VIDEODRIVER="dummy")
+os.environ["PYTHONPATH"] = str(TESTS)
+hypothesis.settings.register_profile("quick", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@contextmanager
+def serving(*arguments):
+    """Run a server on loopback; `{port}` in the arguments stands for a free port."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    words = [each.format(port=port) for each in arguments]
+    process = subprocess.Popen([sys.executable, "-m", *words], stderr=subprocess.DEVNULL)
+    try:
+        while process.poll() is None:
+            with socket.socket() as knock:
+                if knock.connect_ex(("127.0.0.1", port)) == 0:
+                    break
+            time.sleep(0.1)
+        assert process.poll() is None, "the server did not start"
+        yield f"ws://127.0.0.1:{port}"
+    finally:
+        process.kill()
+        process.wait()
+
+
+@pytest.fixture(scope="session")
+def serve():
+    return serving
+
+
+@pytest.fixture(scope="session")
+def server():
+    """A real OpenEnv server with room for two sessions."""
+    with serving("envs.served", "{port}", "2") as url:
+        yield url

@@ -1,0 +1,237 @@
+"""Sound environments whose counts and costs are known by construction."""
+
+import multiprocessing
+import os
+import threading
+import time
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+
+class Walk(gymnasium.Env):
+    """Episodes of `length` steps of a seeded random walk."""
+
+    def __init__(self, length=5, step_ms=0, reset_ms=0, close_ms=0, frame_skip=1):
+        self.observation_space = spaces.Box(-1e6, 1e6, (2,))
+        self.action_space = spaces.Discrete(3)
+        self.length, self.frame_skip = length, frame_skip
+        self.step_ms, self.reset_ms, self.close_ms = step_ms, reset_ms, close_ms
+        self.age = self.total = 0
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        wait(self.reset_ms)
+        self.age, self.place = 0, self.np_random.random()
+        return self.observe(), {}
+
+    def step(self, action):
+        wait(self.step_ms)
+        self.age += 1
+        self.total += 1
+        self.place += int(action) - 1 + self.np_random.random()
+        return self.observe(), self.reward(action), self.age >= self.length, False, {}
+
+    def observe(self):
+        return np.array([self.place, self.age], np.float32)
+
+    def reward(self, action):
+        return float(action)
+
+    def close(self):
+        wait(self.close_ms)
+
+
+def wait(ms):
+    if ms:
+        time.sleep(ms / 1000)
+
+
+def burn(ms):
+    """Spend CPU time, however long that takes on a loaded machine."""
+    end = time.thread_time() + ms / 1000
+    while time.thread_time() < end:
+        pass
+
+
+class Burner(Walk):
+    def __init__(self, ms=2):
+        super().__init__(length=100)
+        self.ms = ms
+
+    def step(self, action):
+        burn(self.ms)
+        return super().step(action)
+
+
+class SlowResets(Walk):
+    def __init__(self):
+        super().__init__(step_ms=1, reset_ms=200)
+
+    def reset(self, *, seed=None, options=None):
+        result = super().reset(seed=seed)
+        self.length = self.np_random.integers(20, 80)
+        return result
+
+
+class Compiles(Walk):
+    def step(self, action):
+        wait(1000 if self.total < 2 else 1)
+        return super().step(action)
+
+
+class Huge(Walk):
+    def __init__(self):
+        super().__init__(length=1000)
+        self.observation_space = spaces.Box(0, 255, (2048, 1024), np.uint8)
+        self.frame = np.zeros((2048, 1024), np.uint8)
+
+    def observe(self):
+        return self.frame
+
+
+class Threaded(Walk):
+    """Like a matrix product with more BLAS threads than cores."""
+
+    def __init__(self):
+        from concurrent.futures import ThreadPoolExecutor
+
+        super().__init__()
+        self.count = len(os.sched_getaffinity(0)) + 2
+        self.pools = [ThreadPoolExecutor(1) for _ in range(self.count)]
+        self.matrix = np.ones((120, 120), np.int64)
+
+    def step(self, action):
+        for done in [pool.submit(np.matmul, self.matrix, self.matrix) for pool in self.pools]:
+            done.result()
+        return super().step(action)
+
+
+class Locked(Walk):
+    def __init__(self):
+        super().__init__()
+        self.lock = threading.Lock()
+
+
+class Parent(Walk):
+    """Starts a process of its own, which a daemon may not."""
+
+    def __init__(self):
+        super().__init__()
+        child = multiprocessing.get_context("fork").Process(target=int)
+        child.start()
+        child.join()
+
+
+class Masked(Walk):
+    """Nine actions, of which two are legal; `where` says where the mask is."""
+
+    def __init__(self, where):
+        super().__init__(length=7)
+        self.where, self.action_space = where, spaces.Discrete(9)
+        if where == "observation":
+            mask = spaces.MultiBinary(9)
+            self.observation_space = spaces.Dict(x=self.observation_space, action_mask=mask)
+        if where == "method":
+            self.action_masks = self.legal
+
+    def legal(self):
+        return np.isin(np.arange(9), [self.age % 9, (self.age + 4) % 9]).astype(np.int8)
+
+    def observe(self):
+        plain = super().observe()
+        return {"x": plain, "action_mask": self.legal()} if self.where == "observation" else plain
+
+    def reset(self, *, seed=None, options=None):
+        return super().reset(seed=seed)[0], self.info()
+
+    def step(self, action):
+        assert self.legal()[action], f"illegal action {action}"
+        return *super().step(action)[:4], self.info()
+
+    def info(self):
+        return {"action_mask": self.legal()} if self.where == "info" else {}
+
+
+class MaskedParts(Walk):
+    """A MultiDiscrete action with one flat mask, as sb3-contrib has it."""
+
+    def __init__(self):
+        super().__init__()
+        self.action_space = spaces.MultiDiscrete([2, 3])
+
+    def action_masks(self):
+        return np.array([False, True, True, False, True])
+
+    def step(self, action):
+        assert action[0] == 1
+        assert action[1] != 1
+        return super().step(action[1])
+
+
+class Nested(Walk):
+    def __init__(self):
+        super().__init__()
+        parts = spaces.Tuple([spaces.Box(-1, 1, (2,)), spaces.MultiBinary(3)])
+        self.action_space = spaces.Dict(go=spaces.Discrete(3), parts=parts, say=spaces.Text(4))
+
+    def step(self, action):
+        assert self.action_space.contains(action)
+        return super().step(action["go"])
+
+
+class OldStyle:
+    """Four values from `step`, and a two-element observation that looks like a pair."""
+
+    action_space = spaces.Discrete(2)
+
+    def reset(self):
+        self.age = 0
+        return (0.0, 1.0)
+
+    def step(self, action):
+        self.age += 1
+        return (0.0, 1.0), 0.0, self.age == 5, {}
+
+
+class OldStyleWithSeed(OldStyle):
+    def reset(self, seed=None):
+        return super().reset()
+
+
+def vector(num_envs=3, mode="NextStep", length=5):
+    return gymnasium.vector.SyncVectorEnv([lambda: Walk(length)] * num_envs, autoreset_mode=mode)
+
+
+def three():
+    return vector(3)
+
+
+class Dialogue:
+    """No known API: typed actions, and a result of its own kind."""
+
+    def reset(self, topic=0):
+        self.topic = topic
+        self.step("hello")  # An inner call, which is no step of the script's.
+
+    def step(self, words):
+        time.sleep(0.0002)
+        return self.topic
+
+
+def converse(env, index):
+    env.reset(index)
+    for words in ("one", "two", "three"):
+        assert env.step(words) == index, "another conversation leaked into this one"
+
+
+def note_index(env, index):
+    converse(env, index)
+    with open(os.environ["INDEX_FILE"], "a") as file:  # noqa: PTH123
+        file.write(f"{index}\n")
+
+
+def slow_policy(observation):
+    wait(5)
+    return np.zeros(len(observation), int) if observation.ndim == 2 else 0

@@ -1,0 +1,61 @@
+"""Episodes of five steps, in the API of each library. Each imports its library when called."""
+
+from envs.known import Walk
+
+LENGTH = 5
+
+
+def sb3(num_envs=3, subprocess=False):
+    from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv
+
+    makers = [lambda: Walk(LENGTH, frame_skip=2)] * num_envs
+    return SubprocVecEnv(makers, "fork") if subprocess else DummyVecEnv(makers)
+
+
+def ale_vector(num_envs=3):
+    import ale_py
+
+    plain = {"noop_max": 0, "use_fire_reset": False, "frameskip": 3}
+    return ale_py.AtariVectorEnv("pong", num_envs, max_num_frames_per_episode=3 * LENGTH, **plain)
+
+
+def rps(parallel=False):
+    from pettingzoo.classic import rps_v2
+
+    return (rps_v2.parallel_env if parallel else rps_v2.env)(max_cycles=LENGTH)
+
+
+def gymnax_pendulum():
+    import gymnax
+
+    env, params = gymnax.make("Pendulum-v1")
+    return env, params.replace(max_steps_in_episode=LENGTH)
+
+
+def old_gym():
+    import gym
+
+    return gym.wrappers.TimeLimit(gym.make("Pendulum-v1").unwrapped, LENGTH)
+
+
+def tensors(num_envs=3):
+    import gymnasium
+    import torch
+
+    class Tensors(gymnasium.vector.VectorEnv):
+        metadata = {"autoreset_mode": gymnasium.vector.AutoresetMode.SAME_STEP}
+        single_action_space = single_observation_space = gymnasium.spaces.Box(-1, 1, (2,))
+        action_space = gymnasium.spaces.Box(-1, 1, (num_envs, 2))
+
+        def reset(self, *, seed=None, options=None):
+            self.age = torch.zeros(num_envs)
+            return {"policy": torch.zeros(num_envs, 2)}, {}
+
+        def step(self, actions):
+            assert isinstance(actions, torch.Tensor)
+            self.age = self.age % LENGTH + 1
+            return {"policy": actions}, self.age, self.age == LENGTH, self.age < 0, {}
+
+    env = Tensors()
+    env.num_envs = num_envs
+    return env

@@ -1,0 +1,66 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import envmeter
+from envmeter.model import store
+
+ROOT = Path(__file__).parent.parent
+COMMAND = [sys.executable, "-m", "envmeter"]
+QUICK = {"rounds": 1, "duration": 0.05}
+
+
+def quick(target, backend="loop", **options):
+    fixed = options.keys() & {"steps", "episodes"}
+    return envmeter.throughput(
+        target, backend=backend, **({"rounds": 1} if fixed else QUICK) | options
+    )
+
+
+def cli(*words, **options):
+    done = subprocess.run([*COMMAND, *map(str, words)], capture_output=True, text=True, **options)
+    assert "envmeter/" not in done.stderr or "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+def strict_json(text):
+    return json.loads(text, parse_constant=lambda name: 1 / 0)
+
+
+def venv(name):
+    """A further venv's interpreter; `make test-extended` prepares them."""
+    python = ROOT / ".venvs" / name / "bin/python"
+    assert python.exists(), "run make test-extended"
+    return python
+
+
+def row(report, table=None, **case):
+    rows = report.tables[table or next(iter(report.tables))]
+    (found,) = (each for each in rows if case.items() <= each.case.items())
+    return found
+
+
+def value(report, metric, table=None, **case):
+    found = row(report, table, **case)
+    assert found.status == "ok", found.error
+    return found.metrics[metric].value
+
+
+def statuses(report, key="backend"):
+    return {each.case[key]: each.status for each in next(iter(report.tables.values()))}
+
+
+def codes(report, severity=None):
+    return [each.code for each in report.findings if severity in (None, each.severity)]
+
+
+def message(report, code):
+    found = [each.message for each in report.findings if each.code == code]
+    assert found, report
+    return found[0]
+
+
+def timings(report, backend):
+    trials = store.read(report.record).of("timing")
+    return [each.data for each in trials if each.case.backend == backend and each.data]

@@ -1,0 +1,57 @@
+"""Records with invented timings, so that tests of analysis are exact and take no time."""
+
+from envmeter.adapters.protocol import Work
+from envmeter.model.case import Case, Target
+from envmeter.model.codec import encode
+from envmeter.model.record import FORMAT, Header, Machine, Record
+from envmeter.model.trial import Trial
+from envmeter.runner.usage import Usage
+from envmeter.studies import catalog
+from envmeter.studies.survey.plan import Survey
+from envmeter.studies.survey.probe import Identity
+from envmeter.studies.throughput.probe import Built
+from envmeter.studies.throughput.timing import Timing
+from envmeter.worker.clock import WarmUp
+
+TARGET = Target("Toy-v0")
+NOISE = (1.0, 1.3, 0.8, 1.1, 0.9)
+"""The machine's speed in each round, which all cases of the round share."""
+
+
+def trials(backend, rates, workers=1, envs=1, cores=1.0, side=None, options=None, **fields):
+    """`rates` is one rate, which the machine's noise then moves, or one for each round."""
+    case = Case(TARGET, backend, workers, envs, options or {}, side)
+    rates = rates if isinstance(rates, list) else [rates * each for each in NOISE]
+    for number, rate in enumerate(rates):
+        steps = round(rate * 100)
+        usual = {
+            "built": Built(f"code for {backend}", envs),
+            "warm_up": WarmUp(0.05, 1 / rate, 1 / rate, 1 / rate),
+            "pacing": "sliced",
+            "slices": 10,
+            "seconds": 100.0,
+            "calls": steps // envs,
+            "steps": steps,
+            "episodes": steps // 20,
+            "agent_steps": 0,
+            "choosing_s": 0.0,
+            "usage": Usage(100 * cores, 100 * cores, workers),
+            "memory_mb": 40.0,
+            "step_p50_s": workers * envs / rate,
+            "reset_s": 1e-6,
+        }
+        yield Trial("timing", case, number, 0, encode(Timing(**usual | fields)))
+
+
+def record(*groups, study="throughput", settings=None, cores=2, complete=True):
+    machine = Machine("Linux", "Toy CPU", cores, cores, cores, python="3.11.0")
+    header = Header(FORMAT, study, "2026-01-01T00:00:00", settings or {"target": "Toy-v0"}, machine)
+    survey = encode(Survey(Identity("gymnasium", Work(frame_skip=4))))
+    sides = ("base", "new") if study == "compare" else (None,)
+    surveys = [Trial("survey", Case(TARGET, side=side), data=survey) for side in sides]
+    return Record(header, [*surveys, *(each for group in groups for each in group)], complete)
+
+
+def report(*groups, **options):
+    made = record(*groups, **options)
+    return catalog.report(made, catalog.analyse(made))

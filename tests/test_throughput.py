@@ -1,0 +1,182 @@
+"""`throughput` from end to end, on environments whose answers are known."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from envs import faulty, known
+from helpers import codes, message, quick, row, statuses, timings, value
+
+import envmeter
+
+CONTRACT = {
+    *("steps_per_s", "frames_per_s", "episodes_per_s", "speedup", "step_p50_ms", "step_p99_ms"),
+    *("reset_ms", "episode_p50_s", "cores_busy", "memory_mb"),
+}
+GYMNASIUMS = "sync,async,threads,processes"
+DEMO = "envmeter.demos.geography"
+
+
+def run_code(report, ending="envs.reset(); envs.step(envs.action_space.sample()); envs.close()"):
+    code = message(report, "recommendation").split("\n")[1]
+    Path("train.py").write_text(f"{code}\n{ending}")
+    subprocess.run([sys.executable, "train.py"], check=True)
+
+
+def test_the_default_sweep_gives_every_metric_with_an_interval():
+    report = envmeter.throughput("CartPole-v1", rounds=2, duration=0.15)
+    backends = [
+        "loop",
+        "sync",
+        "async",
+        "native",
+        "envpool",
+        "envpool-async",
+        "threads",
+        "processes",
+    ]
+    assert statuses(report) == dict.fromkeys(backends, "ok")
+    for each in report.tables["rates"]:
+        for name in CONTRACT:
+            metric = each.metrics[name]
+            assert 0 <= metric.low <= metric.value <= metric.high, (each.case, name)
+    assert "unfair" not in codes(report)
+    assert "took turns" in message(report, "method")
+    assert report.machine["packages"].keys() >= {"gymnasium", "numpy", "envpool"}
+    assert report.exit_status == 0
+
+
+@pytest.mark.parametrize("backend", ["sync", "async"])
+def test_calls_that_only_reset_are_no_steps(backend):
+    report = quick(known.Walk, backend, envs=2, episodes=100, env_arg={"length": 2})
+    (timing,) = timings(report, backend)
+    assert (timing["steps"], timing["episodes"], timing["calls"]) == (200, 100, 149)
+
+
+def test_fixed_steps_are_shared_out_exactly():
+    report = quick(known.Walk, "threads,processes", workers=3, steps=1000)
+    assert [timings(report, each)[0]["steps"] for each in ("loop", "threads", "processes")] == [
+        1000
+    ] * 3
+
+
+def test_a_slow_close_is_outside_the_clock_and_frames_are_counted_apart():
+    report = quick(known.Walk, env_arg={"step_ms": 1, "frame_skip": 4, "close_ms": 2000})
+    rate = value(report, "steps_per_s")
+    assert timings(report, "loop")[0]["seconds"] < 2
+    assert rate < 1000
+    assert value(report, "frames_per_s") == pytest.approx(4 * rate)
+
+
+def test_compilation_is_reported_apart_from_the_steady_rate():
+    report = quick(known.Compiles)
+    assert value(report, "warm_up_s") >= 2 > 1 > timings(report, "loop")[0]["seconds"]
+    assert "first step" in message(report, "warm-up")
+
+
+def test_slow_resets_stall_a_batch():
+    report = quick(known.SlowResets, "async", envs=4, duration=1.5)
+    assert "async x4 loses" in message(report, "reset-stall")
+    assert "unbroken" in row(report, backend="async").labels
+
+
+def test_more_library_threads_than_cores_names_the_variable():
+    assert "OMP_NUM_THREADS=1" in message(quick(known.Threaded, duration=1), "oversubscribed")
+
+
+def test_a_huge_observation_keeps_the_parent_busy():
+    report = quick(known.Huge, "async", envs="2,4", duration=0.3)
+    assert "The parent is the busy one" in message(report, "messaging")
+
+
+@pytest.mark.parametrize("where", ["observation", "info", "method"])
+def test_only_legal_actions_are_played(where):
+    report = quick(known.Masked, "sync,async", envs=2, env_arg={"where": where})
+    assert set(statuses(report).values()) == {"ok"}, report
+    assert 0 < value(report, "mask_share", backend="loop") < 1
+
+
+@pytest.mark.parametrize("target", [known.Nested, known.MaskedParts, known.Locked])
+def test_any_space_works_and_nothing_is_pickled(target):
+    report = quick(target, GYMNASIUMS, envs=2)
+    assert set(statuses(report).values()) == {"ok"}, report
+
+
+@pytest.mark.parametrize("target", [known.OldStyle, known.OldStyleWithSeed])
+def test_the_old_api_is_not_mistaken_for_a_pair(target):
+    report = quick(target, "loop,sync", steps=50)
+    assert statuses(report) == {"loop": "ok", "sync": "unsupported"}
+    assert timings(report, "loop")[0]["episodes"] == 10
+    assert report.exit_status == 0
+
+
+def test_an_environment_with_children_runs_on_async_and_so_does_the_code_for_it():
+    report = quick(known.Parent, "async", envs=2)
+    code = timings(report, "async")[0]["built"]["code"]
+    assert "daemon=False" in code
+    subprocess.run([sys.executable, "-c", f"{code}; envs.reset(); envs.close()"], check=True)
+
+
+def test_the_recommended_code_runs():
+    run_code(quick("CartPole-v1", "native", envs=1024))
+
+
+def test_an_environment_that_dies_in_a_fork_is_spawned():
+    report = quick(faulty.DiesInFork, "async", envs=2)
+    assert "context='spawn'" in timings(report, "async")[0]["built"]["code"]
+
+
+def test_a_vector_is_swept_if_its_factory_takes_a_size():
+    assert [
+        each.case["envs"] for each in quick(known.vector, "native", envs="2,4").tables["rates"]
+    ] == [1, 2, 4]
+    fixed = quick(known.three, "native,loop", envs="3,4")
+    assert [each.status for each in fixed.tables["rates"]] == ["unsupported", "ok", "unsupported"]
+    assert value(fixed, "speedup", envs=3) is None
+
+
+@pytest.mark.parametrize(
+    ("options", "code"),
+    [
+        ({"policy": known.slow_policy}, "policy-bound"),
+        ({"policy_ms": 5}, "policy-bound"),
+        ({"policy_ms": 0.1, "env_arg": {"step_ms": 20}}, "env-bound"),
+    ],
+)
+def test_the_limit_is_the_policy_or_the_environment(options, code):
+    report = quick(known.Walk, "sync", envs=2, **options)
+    assert code in codes(report)
+    assert value(report, "steps_per_s", backend="loop") < 200
+
+
+def test_a_script_plays_each_index_once_and_its_calls_are_counted(monkeypatch):
+    monkeypatch.setenv("INDEX_FILE", "indices")
+    report = quick(
+        known.Dialogue, "processes,sync", workers=3, episode=known.note_index, episodes=10
+    )
+    assert statuses(report) == {"loop": "ok", "sync": "unsupported", "processes": "ok"}
+    (timing,) = timings(report, "processes")
+    assert (timing["steps"], timing["episodes"]) == (30, 10)
+    assert set(map(int, Path("indices").read_text().split())) == set(range(10))
+
+
+def test_the_geography_demo_takes_five_steps_a_game_or_four_without_the_pin():
+    for arguments, steps in (([], 20), (["pin=false", "reveal=false"], 16)):
+        options = {"episode": f"{DEMO}:play", "episodes": 4, "workers": 2, "env_arg": arguments}
+        report = quick(f"{DEMO}:Geography", "threads", **options)
+        assert timings(report, "threads")[0]["steps"] == steps
+        assert value(report, "episode_p50_s", backend="threads") > 0
+
+
+@pytest.mark.parametrize(
+    "target", ["LunarLander-v3", "Ant-v5", "ale_py:ALE/Pong-v5", "minigrid:MiniGrid-Empty-5x5-v0"]
+)
+def test_real_environments(target):
+    report = quick(target, "async", envs=2)
+    assert statuses(report) == {"loop": "ok", "async": "ok"}
+    skip = {"Ant-v5": 5, "ale_py:ALE/Pong-v5": 4}.get(target, 1)
+    frames, steps = (
+        value(report, each, backend="async") for each in ("frames_per_s", "steps_per_s")
+    )
+    assert frames == pytest.approx(skip * steps)
