@@ -9,6 +9,8 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import psutil
+
 from envmeter import stats
 from envmeter.api.perform import header
 from envmeter.model.case import Case, Target
@@ -64,6 +66,13 @@ def seconds_of(command):
     start = time.perf_counter()
     subprocess.run(command, check=True, capture_output=True)
     return time.perf_counter() - start
+
+
+def largest_process(root):
+    try:
+        return max(each.memory_info().rss for each in [root, *root.children()])
+    except psutil.Error:
+        return 0
 
 
 def value(report, table, metric, **case):

@@ -91,3 +91,22 @@ def torch_walkers(num_envs):
             return self.place, distance, ended, torch.zeros_like(ended), {}
 
     return Walkers()
+
+
+class Light(gymnasium.Wrapper):
+    ms = 0.005
+
+    def step(self, action):
+        end = time.perf_counter() + self.ms / 1000
+        while time.perf_counter() < end:
+            pass
+        return self.env.step(action)
+
+
+class Heavy(Light):
+    ms = 0.015
+
+
+def layered():
+    """Steps of 30, 15 and 5 microseconds, so short that the timers' own cost matters."""
+    return Light(Heavy(Exact(0.03)))

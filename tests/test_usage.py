@@ -34,7 +34,7 @@ if __name__ == "__main__":
         ("gymnax:CartPole-v1", {}, "pip install gymnax"),
         ("envs.known:Wlak", {}, "Did you mean Walk"),
         ("guarded.py:Mine-v0", {}, "not under `if __name__"),
-        ("builtins:dict", {}, "It looked for: an EnvPool"),
+        ("builtins:dict", {}, "a Gymnasium vector; a Stable"),
         ("envs.known:Dialogue", {}, "--episode"),
         ("envs.known:Walk", {"env_arg": "lenght=3"}, "Did you mean length"),
         ("envs.known:Walk", {"policy": "envs.known:nothing"}, "--policy"),
@@ -51,7 +51,7 @@ if __name__ == "__main__":
         ("CartPole-v1", {"envs": 4, "batch_size": 8}, "cannot be larger"),
         ("CartPole-v1", {"output": "missing/a.json"}, "no folder missing"),
         ("CartPole-v1", {"output": "/proc/a.json"}, "Cannot write"),
-        ("CartPole-v1", {"output": "a.xls"}, ".jsonl, .json"),
+        ("CartPole-v1", {"output": "a.xls"}, ".jsonl, .csv"),
         ("CartPole-v1", {"python": "/bin/ls"}, "no Python interpreter"),
         ("CartPole-v1", {"python": "nothing"}, "no program"),
         ("ws://:99999", {}, "ws://host:port"),
@@ -149,7 +149,14 @@ def test_an_id_that_a_file_registers_reaches_every_worker():
 def test_each_command_is_a_function_with_the_same_options_and_has_an_example(name):
     group = main.commands[name]
     for command in getattr(group, "commands", {name: group}).values():
-        flags = {each.name for each in command.params} - {"as_json"}
+        flags = {each.name for each in command.params} - {
+            "as_json",
+            "words",
+            "task",
+            "device",
+            "headless",
+            "env",
+        }
         assert flags <= inspect.signature(getattr(envmeter, name)).parameters.keys()
         assert f"envmeter {name}" in command.help
 

@@ -7,7 +7,16 @@ Each command of `envmeter` is a function here, with the same options, and return
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from envmeter.adapters.protocol import Adapter, Counts, Work
-    from envmeter.api import Interrupted, compare, report, throughput
+    from envmeter.api import (
+        Interrupted,
+        check,
+        compare,
+        profile,
+        report,
+        sensitivity,
+        startup,
+        throughput,
+    )
     from envmeter.errors import UsageError
     from envmeter.model.report import Report
 
@@ -20,8 +29,12 @@ __all__ = [
     "Report",
     "UsageError",
     "Work",
+    "check",
     "compare",
+    "profile",
     "report",
+    "sensitivity",
+    "startup",
     "throughput",
 ]
 

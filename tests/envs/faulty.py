@@ -1,5 +1,6 @@
 """Environments with one fault each."""
 
+import collections
 import ctypes
 import fcntl
 import os
@@ -10,6 +11,7 @@ import sys
 import time
 from pathlib import Path
 
+import gymnasium
 import numpy as np
 
 from envs.known import Dialogue, Walk
@@ -170,3 +172,126 @@ class Needs(Walk):
     def __init__(self, **anything):
         super().__init__()
         self.ballast = np.zeros(1)
+
+
+class IgnoresSeed(Walk):
+    def reset(self, *, seed=None, options=None):
+        return super().reset(seed=random.getrandbits(30))
+
+
+class FixedSeed(Walk):
+    def reset(self, *, seed=None, options=None):
+        return super().reset(seed=42)
+
+
+class OwnGenerator(Walk):
+    """Every worker draws the same sequence of episodes."""
+
+    def __init__(self):
+        super().__init__()
+        self.np_random = np.random.default_rng(0)
+
+    def reset(self, *, seed=None, options=None):
+        return super().reset()
+
+
+class Stale(Walk):
+    def reward(self, action):
+        return float(self.total if self.age == 3 else 0)
+
+
+class NoisyAction(Walk):
+    def reward(self, action):
+        return random.random() if action == 2 else 0.0
+
+
+class NotANumber(Walk):
+    def __init__(self):
+        super().__init__(length=50)
+
+    def reward(self, action):
+        return float("nan") if self.age == 37 else 0.0
+
+
+class Escapes(Walk):
+    def __init__(self):
+        super().__init__()
+        self.observation_space = gymnasium.spaces.Box(-100, np.float32([100, 3]))
+
+
+class Aliased(Walk):
+    def __init__(self):
+        super().__init__()
+        self.array = np.zeros(2, np.float32)
+
+    def observe(self):
+        self.array[:] = super().observe()
+        return self.array
+
+
+class Hoards(Walk):
+    def __init__(self, most=None):
+        super().__init__()
+        self.kept = collections.deque(maxlen=most)
+
+    def reset(self, *, seed=None, options=None):
+        self.kept.append(b"x" * 256 * 1024 + os.urandom(1))
+        return super().reset(seed=seed)
+
+
+class KeepsFiles(Walk):
+    def reset(self, *, seed=None, options=None):
+        os.open(os.devnull, os.O_RDONLY)
+        return super().reset(seed=seed)
+
+
+class SlowsDown(Walk):
+    def __init__(self):
+        super().__init__()
+        self.bodies = []
+
+    def reset(self, *, seed=None, options=None):
+        self.bodies += [1] * 20
+        return super().reset(seed=seed)
+
+    def step(self, action):
+        sum(each for each in self.bodies)
+        return super().step(action)
+
+
+class CopiesBadly(Walk):
+    def __init__(self, pay=1.0):
+        super().__init__(length=100)
+        self.pay = pay
+
+    def reward(self, action):
+        return self.pay * action
+
+    def __deepcopy__(self, memo):
+        twin = CopiesBadly()
+        twin.reset(seed=0)
+        return twin
+
+
+class Truncated(Walk):
+    """Its space says whole numbers, so a vector cuts the fractions off."""
+
+    def __init__(self):
+        super().__init__()
+        self.observation_space = gymnasium.spaces.Box(-1e6, 1e6, (2,), np.int64)
+
+    def observe(self):
+        return [self.place, self.age]
+
+
+class BadAction(Walk):
+    """Action 1 goes wrong: always, or only at one age."""
+
+    def __init__(self, how, age=None):
+        super().__init__(length=100)
+        self.how, self.only_at = how, age
+
+    def step(self, action):
+        if action == 1 and self.only_at in (None, self.age):
+            misbehave(self.how)
+        return super().step(action)

@@ -2,9 +2,9 @@
 
 import copy
 import random
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from itertools import cycle
+from itertools import cycle, islice
 from typing import Any
 
 from envmeter.adapters.torch import to_host
@@ -19,7 +19,21 @@ MASK_ATTRIBUTES = ("action_masks", "action_mask", "valid_action_mask")
 def presampled(sample: Callable[[], Any], size: int = 1) -> Chooser:
     """Go round a ring of actions. Its length is prime, so that episodes do not fall into step."""
     ring = cycle([sample() for _ in range(1009 if size == 1 else 251 if size <= 256 else 31)])
-    return lambda observation, info: next(ring)
+
+    def choose(observation: Any, info: Any) -> Any:
+        return next(ring)
+
+    choose.ring = ring  # type: ignore[attr-defined]
+    return choose
+
+
+def stream(choose: Chooser, seen: Callable[[], tuple[Any, Any]], count: int) -> Iterator[Any]:
+    """The next actions, for a loop so fast that even one call a step would show.
+
+    `seen` returns the latest observation and info. Sampled actions never need it.
+    """
+    ring = getattr(choose, "ring", None)
+    return islice(ring, count) if ring else (choose(*seen()) for _ in range(count))
 
 
 class TimedChooser:
@@ -38,20 +52,25 @@ class TimedChooser:
 
 
 class Sampler:
-    """Random actions from a Gym or Gymnasium space, in a stream that nothing else draws from."""
+    """Random actions from a Gym or Gymnasium space, which it seeds."""
 
     def __init__(self, space: Any, seed: int) -> None:
-        with suppress(TypeError):  # A space that cannot be copied is used as it is.
-            space = copy.deepcopy(space)
         self.space = space
         self._discrete = hasattr(space, "n") and getattr(space, "shape", ()) == ()
         self._start = int(getattr(space, "start", 0)) if self._discrete else 0
         self.seed(seed)
 
+    @classmethod
+    def apart(cls, space: Any) -> "Sampler":
+        """With a stream that nothing else draws from. Not for timing: see `layers.own`."""
+        with suppress(TypeError):  # A space that cannot be copied is used as it is.
+            space = copy.deepcopy(space)
+        return cls(space, 0)
+
     def seed(self, seed: int) -> None:
         if hasattr(self.space, "seed"):
             self.space.seed(seed)
-        self._uniform = random.Random(seed).random
+        self._random = random.Random(seed)
 
     def any(self) -> Any:
         return self.space.sample()
@@ -60,12 +79,12 @@ class Sampler:
         if mask is None:
             return self.space.sample()
         if not self._discrete:
-            return self.space.sample(mask=_as_gymnasium_mask(self.space, mask))
+            return self.space.sample(mask=as_gymnasium_mask(self.space, mask))
         flags = mask.tolist() if hasattr(mask, "tolist") else mask
         legal = [index for index, allowed in enumerate(flags) if allowed]
         if not legal:
             raise ValueError("the action mask allows no action, yet the episode has not ended")
-        return self._start + legal[int(self._uniform() * len(legal))]
+        return self._start + legal[int(self._random.random() * len(legal))]
 
 
 def mask_in_data(observation: Any, info: Any) -> Chooser | None:
@@ -77,15 +96,15 @@ def mask_in_data(observation: Any, info: Any) -> Chooser | None:
     return None
 
 
-def _as_gymnasium_mask(space: Any, mask: Any) -> Any:
+def as_gymnasium_mask(space: Any, mask: Any) -> Any:
     import numpy as np
 
     if isinstance(mask, Mapping):
-        return {key: _as_gymnasium_mask(space[key], mask.get(key)) for key in space}
+        return {key: as_gymnasium_mask(space[key], mask.get(key)) for key in space}
     if mask is None:
         return None
     if not hasattr(space, "nvec") and not hasattr(space, "spaces"):
         return np.asarray(to_host(mask), dtype=np.int8)
     if hasattr(space, "nvec") and np.ndim(mask[0]) == 0:  # One flat mask for all dimensions.
         mask = np.split(np.asarray(to_host(mask)), np.cumsum(space.nvec)[:-1])
-    return tuple(_as_gymnasium_mask(space[index], part) for index, part in enumerate(mask))
+    return tuple(as_gymnasium_mask(space[index], part) for index, part in enumerate(mask))

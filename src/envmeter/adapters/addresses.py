@@ -55,7 +55,7 @@ def attribute(module: ModuleType, name: str) -> Any:
     return found
 
 
-def load(address: str, what: str) -> Any:
+def load(address: str, what: str, *, or_data: bool = False) -> Any:
     """The function or class at an address; `what` names it in errors."""
     if address.endswith(PICKLE_SUFFIX):
         import pickle
@@ -65,7 +65,8 @@ def load(address: str, what: str) -> Any:
     if not place or not name:
         raise UsageError(f"Write {what} as module:name or file.py:name, not as {address!r}.")
     module = import_place(place)
-    if not callable(found := attribute(module, name)):
+    found = attribute(module, name)
+    if found is None or not (or_data or callable(found)):
         near = suggest(name, callables(module))
         raise UsageError(f"{place} has no function or class {name!r} to use as {what}.{near}")
     return found

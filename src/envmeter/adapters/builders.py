@@ -1,5 +1,8 @@
 """Backends: each builds one lane's adapter from a source, and gives the code that does the same."""
 
+from collections.abc import Callable
+from typing import Any
+
 from envmeter.adapters import targets
 from envmeter.adapters.catalog import BACKENDS, entry
 from envmeter.adapters.protocol import Adapter, Work
@@ -16,6 +19,8 @@ class Builder:
         self.source = source
         self.case = case
         self.adapter = case.target.adapter or source.adapter
+        self.decorate: Callable[[Any], Any] | None = None
+        """For a backend with child processes: applied to each environment, in its child."""
 
     def prepare(self, specimen: Adapter, patience_s: float) -> dict[str, Json]:
         """Find the options that this backend needs for the target, or raise `Unsupported`.
@@ -25,6 +30,7 @@ class Builder:
         return {}
 
     def build(self, slot: Slot) -> Adapter:
+        self.source.ready()
         adapter = targets.adapt(self.source.make(slot), self.adapter)
         if adapter.batches_itself:
             adapter.size = slot.envs

@@ -14,6 +14,7 @@ class Api(NamedTuple):
 
 # In the order of detection: the specific before the general.
 APIS = {
+    "isaaclab": Api("isaaclab:IsaacEnv", "isaaclab", "an Isaac Lab task"),
     "envpool": Api("envpool:Pool", "envpool", "an EnvPool"),
     "ale-vector": Api("ale:AtariVector", "ale_py", "ALE's vector environment"),
     "gymnasium-vector": Api("gymnasium_vector:GymnasiumVector", "gymnasium", "a Gymnasium vector"),
@@ -27,7 +28,7 @@ APIS = {
     "gym": Api("gym:OldGymEnv", None, "the old Gym API (action_space, reset without a seed)"),
     "ale": Api("ale:Atari", "ale_py", ""),
     "gymnasium": Api("gymnasium:GymnasiumEnv", None, "Gymnasium's API (action_space, reset, step)"),
-    "opaque": Api("protocol:Opaque", None, ""),
+    "opaque": Api("typed:Opaque", None, ""),
 }
 
 SERVER_SCHEMES = ("ws", "wss", "http", "https")
@@ -36,6 +37,7 @@ SERVER_SCHEMES = ("ws", "wss", "http", "https")
 SCHEMES = {
     "envpool": "envpool:Task",
     "gymnax": "gymnax:Task",
+    "isaaclab": "isaaclab:Task",
     "dm_control": "dm_env:SuiteTask",
     **dict.fromkeys(SERVER_SCHEMES, "openenv_server:Server"),
 }

@@ -3,13 +3,14 @@
 import os
 import sys
 from collections.abc import Mapping
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 
 from envmeter.adapters import layers
 from envmeter.adapters.actions import Chooser, presampled
-from envmeter.adapters.protocol import Adapter, Counts, Outcome, Player, Work
+from envmeter.adapters.protocol import NO_TASK, Adapter, Counts, Outcome, Player, Task, Work
 from envmeter.adapters.source import Slot, Source, call_code
 from envmeter.errors import UsageError, suggest
 from envmeter.model.codec import Json
@@ -56,19 +57,24 @@ class DmEnv(Adapter):
 
 
 class _Player(Player):
-    def __init__(self, env: Any) -> None:
-        self._env = env
+    def start(self, seed: int, task: Task = NO_TASK) -> Outcome:
+        _reseed(self.env, seed)
+        return Outcome(self.env.reset(**task).observation)
 
-    def start(self, seed: int) -> Outcome:
+    def shuffle(self, seed: int) -> None:
         self._random = np.random.default_rng(seed)
-        _reseed(self._env, seed)
-        return Outcome(self._env.reset().observation)
+
+    def action_space(self) -> Any:
+        return _as_space(self.env.action_spec())
+
+    def observation_space(self) -> Any:
+        return _as_space(self.env.observation_spec())
 
     def sample(self) -> Any:
-        return _sample(self._env.action_spec(), self._random)
+        return _sample(self.env.action_spec(), self._random)
 
     def apply(self, action: Any) -> Outcome:
-        now = self._env.step(action)
+        now = self.env.step(action)
         terminated = bool(now.last() and not np.any(now.discount))
         return Outcome(now.observation, now.reward, terminated, now.last() and not terminated)
 
@@ -113,6 +119,24 @@ def _sample(spec: Any, random: np.random.Generator) -> Any:
         return random.integers(low, high, spec.shape, endpoint=True).astype(spec.dtype)[()]
     low, high = np.nan_to_num(low, neginf=-1), np.nan_to_num(high, posinf=1)
     return random.uniform(low, high, spec.shape).astype(spec.dtype)
+
+
+def _as_space(spec: Any) -> Any:
+    """The Gymnasium space that allows the same, if Gymnasium is there to describe it."""
+    if not find_spec("gymnasium"):
+        return None
+    from gymnasium import spaces
+
+    if isinstance(spec, Mapping):
+        return spaces.Dict({key: _as_space(each) for key, each in spec.items()})
+    if isinstance(spec, tuple | list):
+        return spaces.Tuple(map(_as_space, spec))
+    if hasattr(spec, "num_values"):
+        return spaces.Discrete(spec.num_values)
+    whole = np.issubdtype(spec.dtype, np.integer)
+    low, high = (np.iinfo(spec.dtype).min, np.iinfo(spec.dtype).max) if whole else (-np.inf, np.inf)
+    bounds = getattr(spec, "minimum", low), getattr(spec, "maximum", high)
+    return spaces.Box(*(np.broadcast_to(each, spec.shape) for each in bounds), dtype=spec.dtype)
 
 
 def _spec_text(spec: Any) -> str | None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from envmeter.adapters import layers
 from envmeter.adapters.actions import Chooser, Sampler, presampled
+from envmeter.adapters.batch import Vector
 from envmeter.adapters.builders import Builder
 from envmeter.adapters.protocol import Adapter, Counts, Work
 from envmeter.adapters.source import Slot, Source, call_code
@@ -26,10 +27,8 @@ _DETAILS = {
 }
 
 
-class Pool(Adapter):
+class Pool(Vector):
     """In asynchronous mode, a call is one `recv` and `send` of `batch_size` environments."""
-
-    vector = True
 
     def __init__(self, env: Any) -> None:
         super().__init__(env)
@@ -47,6 +46,14 @@ class Pool(Adapter):
         # `recv` only ever returns whole batches, so a remainder has to stay in flight.
         self._idle = [self.env.reset(waiting)]
         self._idle += [self.env.recv(reset=True) for _ in range(self._envs // self.size - 1)]
+
+    def restart(self, seed: int) -> tuple[Any, Any]:
+        if self.size < self._envs:
+            raise Unsupported("an asynchronous pool returns its environments in no fixed order")
+        spec = self.env.spec
+        self.env = type(self.env)(type(spec)(spec.gen_config(**{**self.env.config, "seed": seed})))
+        self._idle = [self.env.reset()]
+        return self._idle[0]
 
     def advance(self, calls: int) -> Counts:
         send, recv, choose, idle = self.env.send, self.env.recv, self.choose, self._idle

@@ -5,8 +5,9 @@ import sys
 from typing import Any
 
 from envmeter.adapters import layers
+from envmeter.adapters.actions import stream
 from envmeter.adapters.gymnasium import GymnasiumEnv
-from envmeter.adapters.protocol import Counts, Outcome
+from envmeter.adapters.protocol import NO_TASK, Counts, Outcome, Task
 
 
 class OldGymEnv(GymnasiumEnv):
@@ -23,12 +24,12 @@ class OldGymEnv(GymnasiumEnv):
     def confirm(self) -> str | None:
         return None
 
-    def begin(self, seed: int | None) -> tuple[Any, Any]:
+    def begin(self, seed: int | None, task: Task = NO_TASK) -> tuple[Any, Any]:
         if seed is not None and "seed" in _reset_parameters(self.env):
-            return self.env.reset(seed=seed), {}
+            return self.env.reset(seed=seed, **task), {}
         if seed is not None and hasattr(self.env, "seed"):
             self.env.seed(seed)
-        return self.env.reset(), {}
+        return self.env.reset(**task), {}
 
     def transition(self, action: Any) -> Outcome:
         observation, reward, done, info = self.env.step(action)
@@ -36,11 +37,11 @@ class OldGymEnv(GymnasiumEnv):
         return Outcome(observation, reward, bool(done) and not truncated, truncated, info)
 
     def advance(self, calls: int) -> Counts:
-        step, reset, choose = self.env.step, self.env.reset, self.choose
+        step, reset = self.env.step, self.env.reset
         observation, info = self._observation, self._info
         lengths, began = [], -self._length
-        for call in range(1, calls + 1):
-            observation, _, done, info = step(choose(observation, info))
+        for call, action in enumerate(stream(self.choose, lambda: (observation, info), calls), 1):
+            observation, _, done, info = step(action)
             if done:
                 observation, info = reset(), {}
                 lengths.append(call - began)
@@ -55,7 +56,7 @@ def _reset_parameters(env: Any) -> dict[str, inspect.Parameter]:
     for layer in layers.layers(env):
         try:
             parameters = dict(inspect.signature(layer.reset).parameters)
-        except ValueError:  # Native code has no signature; the trial step will tell.
+        except ValueError:  # Native code has no signature; the trial reset will tell.
             return {"seed": inspect.Parameter("seed", inspect.Parameter.KEYWORD_ONLY)}
         if "seed" in parameters or not _takes_any_keyword(parameters):
             break

@@ -3,8 +3,9 @@
 from typing import Any
 
 from envmeter.adapters import layers, torch
-from envmeter.adapters.actions import Chooser, Sampler, presampled
-from envmeter.adapters.protocol import Adapter, Counts, Outcome, Player, Work
+from envmeter.adapters.actions import Chooser, Sampler, presampled, stream
+from envmeter.adapters.protocol import NO_TASK, Adapter, Counts, Outcome, Player, Task, Work
+from envmeter.adapters.source import parameters
 
 
 class GymnasiumEnv(Adapter):
@@ -15,19 +16,21 @@ class GymnasiumEnv(Adapter):
         return all(hasattr(env, name) for name in ("reset", "step", "action_space"))
 
     def confirm(self) -> str | None:
+        """By `reset` alone: a trial step might be the very one that crashes."""
         result = self.env.reset()
-        if not (isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], dict)):
-            return "gym"
-        self._observation, self._info = result
-        return "gym" if len(self.env.step(self.random_actions(0)(*result))) == 4 else None
+        paired = isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], dict)
+        return None if paired else "gym"
 
     def reset(self, seed: int | None = None) -> None:
         self._observation, self._info = self.begin(seed)
         self._length = 0
         self.synchronise()
 
-    def begin(self, seed: int | None) -> tuple[Any, Any]:
-        observation, info = self.env.reset(seed=seed)
+    def begin(self, seed: int | None, task: Task = NO_TASK) -> tuple[Any, Any]:
+        """A task's value is an argument of `reset` if there is one of its name, else an option."""
+        named = parameters(layers.layers(self.env)[-1].reset) if task else ()
+        arguments = task if all(name in named for name in task) else {"options": dict(task)}
+        observation, info = self.env.reset(seed=seed, **arguments)
         return observation, info
 
     def transition(self, action: Any) -> Outcome:
@@ -35,11 +38,11 @@ class GymnasiumEnv(Adapter):
         return Outcome(observation, reward, bool(terminated), bool(truncated), info)
 
     def advance(self, calls: int) -> Counts:
-        step, reset, choose = self.env.step, self.env.reset, self.choose
+        step, reset = self.env.step, self.env.reset
         observation, info = self._observation, self._info
         lengths, began = [], -self._length
-        for call in range(1, calls + 1):
-            observation, _, terminated, truncated, info = step(choose(observation, info))
+        for call, action in enumerate(stream(self.choose, lambda: (observation, info), calls), 1):
+            observation, _, terminated, truncated, info = step(action)
             if terminated or truncated:
                 observation, info = reset()
                 lengths.append(call - began)
@@ -68,21 +71,36 @@ class SpacePlayer(Player):
     """Plays an environment that has a Gym-style action space."""
 
     def __init__(self, adapter: GymnasiumEnv) -> None:
+        super().__init__(adapter.env)
         self._adapter = adapter
-        self._sampler = Sampler(adapter.env.action_space, 0)
+        self._sampler = Sampler.apart(adapter.env.action_space)
+        self._masked: bool | None = None
 
-    def start(self, seed: int) -> Outcome:
-        self._sampler.seed(seed)
-        observation, info = self._adapter.begin(seed)
-        self._mask = layers.find_mask(self._adapter.env, observation, info)
-        self._convert = torch.actions_like(observation)
+    def start(self, seed: int, task: Task = NO_TASK) -> Outcome:
+        observation, info = self._adapter.begin(seed, task)
+        if self._masked is None:
+            self._masked = layers.find_mask(self.env, observation, info) is not None
+            self._convert = torch.actions_like(observation)
         self._last = Outcome(observation, info=info)
         return self._last
 
+    def shuffle(self, seed: int) -> None:
+        self._sampler.seed(seed)
+
     def sample(self) -> Any:
-        mask = self._mask(self._last.observation, self._last.info) if self._mask else None
-        return self._sampler.legal(mask)
+        return self._sampler.legal(self.mask())
 
     def apply(self, action: Any) -> Outcome:
         self._last = self._adapter.transition(self._convert(action))
         return self._last
+
+    def mask(self) -> Any:
+        seen = self._last.observation, self._last.info
+        read = layers.find_mask(self.env, *seen) if self._masked else None
+        return read and read(*seen)
+
+    def action_space(self) -> Any:
+        return self.env.action_space
+
+    def observation_space(self) -> Any:
+        return getattr(self.env, "observation_space", None)

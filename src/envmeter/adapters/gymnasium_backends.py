@@ -1,18 +1,16 @@
 """The `sync` and `async` backends: Gymnasium's own vectors around any single environment."""
 
-import multiprocessing
 from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
-from envmeter.adapters import layers, targets
+from envmeter.adapters import children, layers
 from envmeter.adapters.builders import Builder
 from envmeter.adapters.gymnasium_vector import GymnasiumVector
 from envmeter.adapters.protocol import Adapter
 from envmeter.adapters.source import Slot, Verbatim, call_code
 from envmeter.errors import Unsupported
-from envmeter.model.case import Target
 from envmeter.model.codec import Json
 
 # Gymnasium's defaults first. Daemons cannot have children, and some libraries do not survive fork.
@@ -28,7 +26,7 @@ class Sync(Builder):
     kind = "SyncVectorEnv"
 
     def prepare(self, specimen: Adapter, patience_s: float) -> dict[str, Json]:
-        if not find_spec("gymnasium") or not _is_gymnasium(specimen.env):
+        if not find_spec("gymnasium") or not is_gymnasium(specimen.env):
             raise Unsupported("Gymnasium's vectors take only single gymnasium.Env objects")
         if self.adapter == "gym":
             raise Unsupported("Gymnasium's vectors cannot step the old Gym API")
@@ -68,42 +66,21 @@ class Async(Sync):
 
     def prepare(self, specimen: Adapter, patience_s: float) -> dict[str, Json]:
         options = super().prepare(specimen, patience_s)
-        ways = (way for way in _WAYS_TO_START if lives_in_child(self.case.target, way, patience_s))
+        ways = (
+            way
+            for way in _WAYS_TO_START
+            if children.exit_code_in_child(self.case.target, way, patience_s) == 0
+        )
         keywords = dict(next(ways, {}))  # If no way works, the case itself will show why.
         if not _fits_shared_memory(specimen.env.observation_space):
             keywords["shared_memory"] = False
         return {**options, "keywords": keywords}
 
     def maker(self, slot: Slot) -> Callable[[], Any]:
-        return partial(_make, self.case.target, slot)
+        return partial(children.make, self.case.target, slot, self.decorate)
 
 
-def lives_in_child(target: Target, way: dict[str, Json], patience_s: float) -> bool:
-    """Whether a child process that is started in this way can build and step the environment."""
-    context: Any = multiprocessing.get_context(way.get("context"))
-    child = context.Process(target=_live_briefly, args=(target,), daemon=way.get("daemon", True))
-    child.start()
-    child.join(patience_s)
-    child.kill()
-    child.join()
-    return bool(child.exitcode == 0)
-
-
-def _make(target: Target, slot: Slot) -> Any:
-    """A child gets the address and builds its own environment, so nothing has to be picklable."""
-    return targets.resolve(target).make(slot)
-
-
-def _live_briefly(target: Target) -> None:
-    import os
-
-    player = targets.adapt(_make(target, Slot()), target.adapter).player()
-    player.start(0)
-    player.apply(player.sample())
-    os._exit(0)  # The verdict must not wait for a slow `close`, nor for forgotten helpers.
-
-
-def _is_gymnasium(env: Any) -> bool:
+def is_gymnasium(env: Any) -> bool:
     import gymnasium
 
     return isinstance(env, gymnasium.Env) and not isinstance(env, gymnasium.vector.VectorEnv)

@@ -8,13 +8,13 @@ import numpy as np
 
 from envmeter.adapters import layers, torch
 from envmeter.adapters.actions import Chooser, Sampler, mask_in_data, presampled
+from envmeter.adapters.batch import Vector
 from envmeter.adapters.episodes import Ledger, keep
-from envmeter.adapters.protocol import Adapter, Counts, Work
+from envmeter.adapters.protocol import Counts, Work
+from envmeter.errors import Unsupported
 
 
-class GymnasiumVector(Adapter):
-    vector = True
-
+class GymnasiumVector(Vector):
     def __init__(self, env: Any) -> None:
         super().__init__(env)
         self.size = int(env.num_envs)
@@ -33,6 +33,12 @@ class GymnasiumVector(Adapter):
         self._observation, self._info = self.env.reset(seed=seed)
         self._ledger = Ledger(self.size, resets_on_next_call=self.autoreset == "NextStep")
         self.synchronise()
+
+    def restart(self, seed: int) -> tuple[Any, Any]:
+        if self.autoreset == "Disabled":
+            raise Unsupported("a vector that never resets by itself cannot be replayed")
+        self.reset(seed)
+        return self._observation, self._info
 
     def advance(self, calls: int) -> Counts:
         step, choose, manual = self.env.step, self.choose, self.autoreset == "Disabled"

@@ -6,7 +6,7 @@ import gymnax
 import jax
 import jax.numpy as jnp
 
-from envmeter.adapters import layers
+from envmeter.adapters import layers, protocol
 from envmeter.adapters.actions import Chooser
 from envmeter.adapters.protocol import Adapter, Counts, Outcome, Player, Work
 from envmeter.adapters.source import Slot, Source, call_code
@@ -97,20 +97,32 @@ class Gymnax(Adapter):
 
 class _Player(Player):
     def __init__(self, env: Any, params: Any) -> None:
-        self._env, self._params = env, params
+        super().__init__(env)
+        self._params = params
 
-    def start(self, seed: int) -> Outcome:
-        self._key, self._action_key, first = jax.random.split(jax.random.key(seed), 3)
-        observation, self._state = self._env.reset(first, self._params)
+    def start(self, seed: int, task: protocol.Task = protocol.NO_TASK) -> Outcome:
+        """A task's values replace fields of the parameters."""
+        self._params = self._params.replace(**task)
+        self._key, first = jax.random.split(jax.random.key(seed))
+        observation, self._state = self.env.reset(first, self._params)
         return Outcome(jax.device_get(observation))
+
+    def shuffle(self, seed: int) -> None:
+        self._action_key = jax.random.fold_in(jax.random.key(seed), 1)
+
+    def action_space(self) -> Any:
+        return self.env.action_space(self._params)
+
+    def observation_space(self) -> Any:
+        return self.env.observation_space(self._params)
 
     def sample(self) -> Any:
         self._action_key, key = jax.random.split(self._action_key)
-        return jax.device_get(self._env.action_space(self._params).sample(key))
+        return jax.device_get(self.env.action_space(self._params).sample(key))
 
     def apply(self, action: Any) -> Outcome:
         self._key, key = jax.random.split(self._key)
-        observation, self._state, *rest = self._env.step(key, self._state, action, self._params)
+        observation, self._state, *rest = self.env.step(key, self._state, action, self._params)
         reward, terminated, truncated, info = jax.device_get(rest)
         return Outcome(jax.device_get(observation), reward, bool(terminated), bool(truncated), info)
 

@@ -11,13 +11,14 @@ from envmeter.adapters.protocol import Work
 
 # Added by `make` to every environment; a vector form does the same work without them.
 _ROUTINE = {"TimeLimit", "OrderEnforcing", "PassiveEnvChecker"}
+_INNER = ("env", "venv", "aec_env", "_env")
 _SKIP_ATTRIBUTES = ("frame_skip", "frameskip", "_frameskip", "_skip")
 
 
 def layers(env: Any) -> list[Any]:
     """The wrappers from the outside in, and last the environment itself."""
     found = [env]
-    while hasattr(inner := own(found[-1], "env"), "step") and len(found) < 100:
+    while hasattr(inner := own(found[-1], *_INNER), "step") and len(found) < 100:
         found.append(inner)
     return found
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from envmeter.adapters import layers
 from envmeter.adapters.actions import Chooser, Sampler, mask_in_data, presampled
-from envmeter.adapters.protocol import Adapter, Counts, Outcome, Player, Work
+from envmeter.adapters.protocol import NO_TASK, Adapter, Counts, Outcome, Player, Task, Work
 
 
 class _Agents(dict[Any, Chooser]):
@@ -18,7 +18,9 @@ class _Agents(dict[Any, Chooser]):
 
     def __missing__(self, agent: Any) -> Chooser:
         def first(observation: Any, info: Any) -> Any:
-            sampler = Sampler(self._adapter.env.action_space(agent), self._seed + len(self))
+            space = self._adapter.env.action_space(agent)
+            sampler = Sampler(space, 0) if self._ahead else Sampler.apart(space)
+            sampler.seed(self._seed + len(self))
             if mask := mask_in_data(observation, info):
                 self._adapter.masked = True
                 self[agent] = lambda observation, info: sampler.legal(mask(observation, info))
@@ -136,51 +138,68 @@ def _for_all(env: Any, agents: _Agents) -> Callable[[Any, Any], Any]:
     }
 
 
-class _AecPlayer(Player):
+class _AgentsPlayer(Player):
+    def __init__(self, adapter: Adapter) -> None:
+        super().__init__(adapter.env)
+        self._adapter = adapter
+
+    def shuffle(self, seed: int) -> None:
+        self._agents = _Agents(self._adapter, seed, ahead=False)
+
+
+class _AecPlayer(_AgentsPlayer):
     """One action is one agent's move, and its reward is what that agent gets for it."""
 
-    def __init__(self, adapter: Adapter) -> None:
-        self._adapter, self._env = adapter, adapter.env
-
-    def start(self, seed: int) -> Outcome:
-        self._agents = _Agents(self._adapter, seed, ahead=False)
-        self._env.reset(seed=seed)
+    def start(self, seed: int, task: Task = NO_TASK) -> Outcome:
+        self.env.reset(seed=seed, options=dict(task) or None)
         return self._look(0.0)
 
+    def mask(self) -> Any:
+        read = mask_in_data(self._last.observation, self._last.info)
+        return read and read(self._last.observation, self._last.info)
+
+    def action_space(self) -> Any:
+        return self.env.action_space(self._observer)
+
+    def observation_space(self) -> Any:
+        return self.env.observation_space(self._observer)
+
     def sample(self) -> Any:
-        return self._agents[self._env.agent_selection](self._last.observation, self._last.info)
+        return self._agents[self.env.agent_selection](self._last.observation, self._last.info)
 
     def apply(self, action: Any) -> Outcome:
-        mover = self._env.agent_selection
-        self._env.step(action)
-        return self._look(self._env.rewards.get(mover, 0.0))
+        mover = self.env.agent_selection
+        self.env.step(action)
+        return self._look(self.env.rewards.get(mover, 0.0))
 
     def _look(self, reward: Any) -> Outcome:
         while True:
-            observation, _, terminated, truncated, info = self._env.last()
+            self._observer = self.env.agent_selection
+            observation, _, terminated, truncated, info = self.env.last()
             if terminated or truncated:
-                self._env.step(None)
-            if not (terminated or truncated) or not self._env.agents:
+                self.env.step(None)
+            if not (terminated or truncated) or not self.env.agents:
                 self._last = Outcome(observation, reward, bool(terminated), bool(truncated), info)
                 return self._last
 
 
-class _ParallelPlayer(Player):
+class _ParallelPlayer(_AgentsPlayer):
     """The reward is the sum over all agents."""
 
-    def __init__(self, adapter: Adapter) -> None:
-        self._adapter, self._env = adapter, adapter.env
-
-    def start(self, seed: int) -> Outcome:
-        self._choose = _for_all(self._env, _Agents(self._adapter, seed, ahead=False))
-        observations, infos = self._env.reset(seed=seed)
+    def start(self, seed: int, task: Task = NO_TASK) -> Outcome:
+        observations, infos = self.env.reset(seed=seed, options=dict(task) or None)
         self._last = Outcome(observations, info=infos)
         return self._last
 
     def sample(self) -> Any:
-        return self._choose(self._last.observation, self._last.info)
+        return _for_all(self.env, self._agents)(self._last.observation, self._last.info)
+
+    def observation_space(self) -> Any:
+        from gymnasium.spaces import Dict
+
+        return Dict({agent: self.env.observation_space(agent) for agent in self._last.observation})
 
     def apply(self, action: Any) -> Outcome:
-        observations, rewards, _, _, infos = self._env.step(action)
-        self._last = Outcome(observations, sum(rewards.values()), not self._env.agents, info=infos)
+        observations, rewards, _, _, infos = self.env.step(action)
+        self._last = Outcome(observations, sum(rewards.values()), not self.env.agents, info=infos)
         return self._last

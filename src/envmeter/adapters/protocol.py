@@ -1,7 +1,7 @@
 """What an environment API has to provide to be measured."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -9,6 +9,9 @@ from envmeter.adapters import torch
 from envmeter.adapters.actions import Chooser
 from envmeter.errors import Unsupported
 from envmeter.model.codec import Json
+
+Task = Mapping[str, Json]
+NO_TASK: Task = {}
 
 
 class Counts(NamedTuple):
@@ -52,11 +55,21 @@ class Outcome(NamedTuple):
 
 
 class Player(ABC):
-    """Plays one action at a time, for studies that look at the data and not at the clock."""
+    """Plays one action at a time, for studies that look at the data and not at the clock.
+
+    A deep copy of a player should be a copy of its game, so it keeps no closures over `env`.
+    """
+
+    def __init__(self, env: Any) -> None:
+        self.env = env
 
     @abstractmethod
-    def start(self, seed: int) -> Outcome:
-        """Begin an episode. The seed fixes the episode and all that `sample` returns in it."""
+    def start(self, seed: int, task: Task = NO_TASK) -> Outcome:
+        """Begin the episode that the seed fixes; `task` holds further arguments for `reset`."""
+
+    @abstractmethod
+    def shuffle(self, seed: int) -> None:
+        """Fix all that `sample` returns from now on."""
 
     @abstractmethod
     def sample(self) -> Any:
@@ -65,6 +78,18 @@ class Player(ABC):
     @abstractmethod
     def apply(self, action: Any) -> Outcome:
         """Take one step. It never resets."""
+
+    def mask(self) -> Any:
+        """Which actions are legal now, or None if all are."""
+        return None
+
+    def action_space(self) -> Any:
+        """Something like a Gymnasium space, or None."""
+        return None
+
+    def observation_space(self) -> Any:
+        """Something with `contains`, for the last observation; or None."""
+        return None
 
 
 class Adapter(ABC):
@@ -93,7 +118,7 @@ class Adapter(ABC):
         return False
 
     def confirm(self) -> str | None:
-        """After a trial step: the name of the adapter that fits better than this one, if any."""
+        """After a trial reset: the name of the adapter that fits better than this one, if any."""
         return None
 
     @abstractmethod
@@ -115,6 +140,12 @@ class Adapter(ABC):
     def describe(self) -> Work:
         return Work()
 
+    def sub_timings(self) -> dict[str, float]:
+        """Named parts of the environment's creation, in seconds, if it reports any."""
+        found = getattr(getattr(self.env, "unwrapped", self.env), "startup_timings", None)
+        timings = (found() if callable(found) else found) or {}
+        return {str(name): float(each) for name, each in timings.items() if each is not None}
+
     def player(self) -> Player:
         raise Unsupported("this API has no way to replay single actions from a seed")
 
@@ -127,19 +158,7 @@ class Adapter(ABC):
             self.env.close()
 
 
-class Opaque(Adapter):
-    """An object with `reset` and `step` and no known API: only an episode script can play it."""
-
-    @classmethod
-    def accepts(cls, env: Any) -> bool:
-        return hasattr(env, "reset") and hasattr(env, "step")
-
-    def reset(self, seed: int | None = None) -> None:
-        raise Unsupported("only a script can play this environment: pass --episode")
-
-    def advance(self, calls: int) -> Counts:
-        raise Unsupported("only a script can play this environment: pass --episode")
-
-
 def _no_actions(observation: Any, info: Any) -> Any:
-    raise Unsupported("the adapter has no random actions: pass --policy")
+    raise Unsupported(
+        "its actions are unknown, so only --policy or an --episode script can step it"
+    )

@@ -7,13 +7,13 @@ from types import ModuleType
 from typing import Any
 
 from envmeter.adapters import addresses
-from envmeter.adapters.source import Slot, Source, call_code, check_arguments
+from envmeter.adapters.source import Slot, Source, call_code, check_arguments, parameters
 from envmeter.errors import Unsupported, UsageError, suggest
 from envmeter.model.codec import Json
 
 _LIBRARIES = ("gymnasium", "gym")
 _STANDARD_HOMES = ("gymnasium.", "ale_py.", "minigrid.", "envmeter.demos.matched")
-_ARGUMENTS_OF_MAKE = ("max_episode_steps", "disable_env_checker", "autoreset", "render_mode")
+_ARGUMENTS_OF_MAKE = ("max_episode_steps", "disable_env_checker", "autoreset")
 _USUAL_MODULES = {"ALE/": "ale_py", "MiniGrid-": "minigrid", "BabyAI-": "minigrid"}
 
 
@@ -27,7 +27,9 @@ class RegisteredId(Source):
         # With the module in front, the id also works in a freshly spawned process.
         self._id = f"{module.__name__}:{name}" if module and registers else name
         self.setup = f"import {self._library.__name__}"
-        self._load(self._spec.entry_point, self._spec.kwargs or {})
+        self._constructor = self._load(self._spec.entry_point)
+        self.module = getattr(self._constructor, "__module__", None)
+        self.parameters = parameters(self._constructor)
         if (self.module or "").startswith(_STANDARD_HOMES):
             self.registered_id = name
 
@@ -36,6 +38,10 @@ class RegisteredId(Source):
             return self._library.make(self.name, **self.args)
         except self._library.error.DependencyNotInstalled as error:
             raise UsageError(str(error)) from None
+        except TypeError:
+            own = {key: each for key, each in self.args.items() if key not in _ARGUMENTS_OF_MAKE}
+            check_arguments(self._constructor, {**(self._spec.kwargs or {}), **own}, self.name)
+            raise
 
     def code(self, envs: int, index: str = "0") -> str:
         return call_code(f"{self._library.__name__}.make", self._id, **self.args)
@@ -45,18 +51,15 @@ class RegisteredId(Source):
             raise Unsupported(f"{self.name} registers no vector form of its own")
         return _VectorForm(self.name, self.args, self._registrar)
 
-    def _load(self, entry_point: Any, defaults: dict[str, Any]) -> None:
-        """Import now what `make` would import later, and check the arguments against it."""
-        if isinstance(entry_point, str):
-            place, _, name = entry_point.partition(":")
-            try:
-                entry_point = addresses.attribute(addresses.import_place(place), name)
-            except self._library.error.DependencyNotInstalled as error:
-                raise UsageError(str(error)) from None
-        self.module = getattr(entry_point, "__module__", None)
-        own = {key: each for key, each in self.args.items() if key not in _ARGUMENTS_OF_MAKE}
-        if own:
-            check_arguments(entry_point, {**defaults, **own}, self.name)
+    def _load(self, entry_point: Any) -> Any:
+        """Import now what `make` would import later."""
+        if not isinstance(entry_point, str):
+            return entry_point
+        place, _, name = entry_point.partition(":")
+        try:
+            return addresses.attribute(addresses.import_place(place), name)
+        except self._library.error.DependencyNotInstalled as error:
+            raise UsageError(str(error)) from None
 
 
 class _VectorForm(RegisteredId):

@@ -6,14 +6,13 @@ from typing import Any
 
 from envmeter.adapters import layers
 from envmeter.adapters.actions import Chooser, Sampler, mask_in_data, presampled
+from envmeter.adapters.batch import Vector
 from envmeter.adapters.episodes import Ledger, keep
 from envmeter.adapters.gymnasium_vector import legal_batches
-from envmeter.adapters.protocol import Adapter, Counts, Work
+from envmeter.adapters.protocol import Counts, Work
 
 
-class VecEnv(Adapter):
-    vector = True
-
+class VecEnv(Vector):
     def __init__(self, env: Any) -> None:
         super().__init__(env)
         self.size = int(env.num_envs)
@@ -29,6 +28,10 @@ class VecEnv(Adapter):
             self.env.seed(seed)
         self._observation = self.env.reset()
         self._ledger = Ledger(self.size, resets_on_next_call=False)
+
+    def restart(self, seed: int) -> tuple[Any, Any]:
+        self.reset(seed)
+        return self._observation, None
 
     def advance(self, calls: int) -> Counts:
         step, choose, observation = self.env.step, self.choose, self._observation

@@ -3,7 +3,8 @@
 import inspect
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,6 +14,9 @@ from envmeter.model.codec import Json
 
 INDEX_PARAMETER = "worker_index"
 SIZE_PARAMETERS = ("num_envs", "n_envs")
+
+HELD = ExitStack()
+"""Contexts that a worker leaves last, with all results sent: leaving one may end the process."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,10 @@ class Source(ABC):
     exclusive = False
     """Whether only one case may be alive at a time."""
     takes_index = False
+    usual_envs: int | None = None
+    """The size that the target's own configuration asks for."""
+    parameters: Sequence[str] = ()
+    """The keywords that the environment's constructor takes."""
     registered_id: str | None = None
     """The id of a standard task, under which another library may have it too."""
     setup = ""
@@ -45,7 +53,9 @@ class Source(ABC):
 
     def __init__(self, name: str, args: dict[str, Json]) -> None:
         self.name = name
-        self.args = args
+        self.args = dict(args)
+        self.pending: dict[str, Callable[[], None]] = {}
+        """By phase, in order: what a simulator needs between its imports and `make`."""
 
     @abstractmethod
     def make(self, slot: Slot) -> Any: ...
@@ -60,14 +70,16 @@ class Source(ABC):
 
     def identify(self, work: Work) -> Work:
         """Add what the target's name says about the work, for a library with its own tasks."""
-        if self.adapter is None or self.exclusive:
+        if self.adapter is None or "://" in self.name:
             return work
         match = re.fullmatch(r"(.*)-v(\d+)", self.name)
         task, version = (match[1], int(match[2])) if match else (self.name, None)
         return replace(work, task=task, version=version)
 
-    def close(self) -> None:  # noqa: B027
-        """Release whatever outlives the environments."""
+    def ready(self) -> None:
+        """Go through whatever has to happen before the first environment is made."""
+        while self.pending:
+            self.pending.pop(next(iter(self.pending)))()
 
 
 class Factory(Source):
@@ -78,14 +90,19 @@ class Factory(Source):
         self._factory = factory
         self.setup = setup
         self.module = getattr(factory, "__module__", None)
-        offered = [name for name in _parameters(factory) if name not in args]
+        self.parameters = parameters(factory)
+        offered = [name for name in self.parameters if name not in args]
         self.takes_index = INDEX_PARAMETER in offered
         self._size_parameter = next((name for name in SIZE_PARAMETERS if name in offered), None)
         self.resizable = self._size_parameter is not None
-        check_arguments(factory, self._arguments(0, 1), self.name)
 
     def make(self, slot: Slot) -> Any:
-        return self._factory(**self._arguments(slot.index, slot.envs))
+        arguments = self._arguments(slot.index, slot.envs)
+        try:
+            return self._factory(**arguments)
+        except TypeError:
+            check_arguments(self._factory, arguments, self.name)
+            raise
 
     def code(self, envs: int, index: str = "0") -> str:
         arguments = self._arguments(Verbatim(index), envs)
@@ -117,7 +134,7 @@ def check_arguments(factory: Callable[..., Any], arguments: dict[str, Any], name
     try:
         inspect.signature(factory).bind(**arguments)
     except TypeError as error:
-        known = _parameters(factory)
+        known = parameters(factory)
         unknown = next((each for each in arguments if each not in known), "")
         raise UsageError(
             f"{name} cannot be called: {error}.{suggest(unknown, known)} "
@@ -127,9 +144,9 @@ def check_arguments(factory: Callable[..., Any], arguments: dict[str, Any], name
         return  # Native code has no signature to check against.
 
 
-def _parameters(factory: Callable[..., Any]) -> list[str]:
+def parameters(factory: Callable[..., Any]) -> list[str]:
     try:
-        parameters = inspect.signature(factory).parameters.values()
+        found = inspect.signature(factory).parameters.values()
     except (TypeError, ValueError):
         return []
-    return [p.name for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
+    return [p.name for p in found if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]

@@ -59,7 +59,7 @@ def unknown_api(env: Any) -> UsageError:
     return UsageError(
         f"The target made a {type(env).__name__}, which has no API that envmeter knows. "
         f"It looked for: {looked_for}. For any other object with reset and step, give a script "
-        "with --episode; or bring an adapter with --adapter."
+        "with --episode or a list with --actions; or bring an adapter with --adapter."
     )
 
 

@@ -11,6 +11,11 @@ def synchronise() -> None:
         torch.cuda.synchronize()
 
 
+def cuda_version() -> str | None:
+    torch = sys.modules.get("torch")
+    return None if torch is None else torch.version.cuda
+
+
 def is_tensor(value: Any) -> bool:
     torch = sys.modules.get("torch")
     return torch is not None and isinstance(value, torch.Tensor)

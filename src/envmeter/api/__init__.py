@@ -1,7 +1,18 @@
 """The public functions: one for each command, with the same name and options."""
 
+from envmeter.api.data import check, sensitivity
 from envmeter.api.perform import Interrupted
 from envmeter.api.records import report
 from envmeter.api.speed import compare, throughput
+from envmeter.api.time import profile, startup
 
-__all__ = ["Interrupted", "compare", "report", "throughput"]
+__all__ = [
+    "Interrupted",
+    "check",
+    "compare",
+    "profile",
+    "report",
+    "sensitivity",
+    "startup",
+    "throughput",
+]

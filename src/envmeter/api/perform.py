@@ -1,6 +1,6 @@
 """The course that every study takes, from its options to its report and files."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import fields
 from datetime import datetime, timezone
 from pathlib import Path
@@ -17,9 +17,10 @@ from envmeter.runner.progress import watcher
 from envmeter.studies import addresses, catalog, options
 from envmeter.studies.run import Run
 from envmeter.views import files
+from envmeter.views.text import nearby
 
 # The options that name code, and so may also be given as a class or a function.
-ADDRESSES = ("target", "new", "adapter", "episode", "policy")
+ADDRESSES = ("target", "new", "adapter", "episode", "policy", "config", "launch", "actions")
 
 
 class Interrupted(KeyboardInterrupt):
@@ -30,8 +31,15 @@ class Interrupted(KeyboardInterrupt):
         self.report = report
 
 
-def perform(study: str, given: Mapping[str, Any]) -> Report:
-    """Run a study. `given` are the public function's arguments, where None means the default."""
+def perform(
+    study: str,
+    given: Mapping[str, Any],
+    export: Callable[[Report, Record], list[Finding]] | None = None,
+) -> Report:
+    """Run a study. `given` are the public function's arguments, where None means the default.
+
+    `export` writes further files from the report, and says so.
+    """
     plan = catalog.plan(study)
     outputs = files.check(given["output"])
     checks = options.CHECKS | plan.CHECKS
@@ -49,6 +57,8 @@ def perform(study: str, given: Mapping[str, Any]) -> Report:
         settings = plan.Settings(**values)
         recorder = Recorder(header(study, encode(settings)))
         try:
+            if given.get("resume"):
+                recorder.resume(ignoring=("workers", "timeout"))
             plan.conduct(Run(fleet, recorder, watcher.get()), settings)
             recorder.finish()
         except UsageError:
@@ -61,6 +71,8 @@ def perform(study: str, given: Mapping[str, Any]) -> Report:
     if recorder.write_error:
         message = f"The record could not be saved in {recorder.write_error}. Make room, or use -o."
         report = catalog.with_findings(report, [Finding("not-saved", "error", message)])
+    if export and report.exit_status < 3:
+        report = catalog.with_findings(report, export(report, recorder.record))
     report = save(report, recorder.record, outputs)
     if interrupted:
         raise Interrupted(report)
@@ -71,6 +83,13 @@ def save(report: Report, record: Record | None, outputs: list[Path]) -> Report:
     """Write the files. One that cannot be written costs an error finding, never the results."""
     problems = [problem for path in outputs if (problem := files.write(path, report, record))]
     return catalog.with_findings(report, [Finding("not-saved", "error", each) for each in problems])
+
+
+def exported(what: str, contents: dict[Path, str], verbatim: str = "") -> list[Finding]:
+    if problems := [p for path, text in contents.items() if (p := files.write_text(path, text))]:
+        return [Finding("not-saved", "error", problems[0])]
+    paths = "\n".join(map(nearby, contents))
+    return [Finding("saved", "info", f"{what} is in:\n{paths}{verbatim}")]
 
 
 def header(study: str, settings: dict[str, Json]) -> Header:

@@ -14,7 +14,7 @@ BAD_USAGE = 2
 INTERRUPTED = 130
 
 
-def launch(function: str, *arguments: Any, as_json: bool, **options: Any) -> NoReturn:
+def launch(function: str, /, *arguments: Any, as_json: bool, **options: Any) -> NoReturn:
     given = {name: value for name, value in options.items() if value is not None and value != ()}
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is not signal.SIG_IGN:  # As under nohup.

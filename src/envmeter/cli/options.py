@@ -51,6 +51,9 @@ common = group(
     output,
 )
 
+actions = option("--actions", metavar="ADDRESS", help="Your own list or dict of typed actions.")
+episode = option("--episode", metavar="ADDRESS", help="f(env, index) plays one whole episode.")
+
 timing = group(
     option(
         "--backend",
@@ -66,7 +69,7 @@ timing = group(
     option("--duration", type=float, metavar="SECONDS", help="Measured time per case and round."),
     number("--steps", help="Take this many steps per case and round instead."),
     number("--episodes", help="Play this many episodes per case and round instead."),
-    option("--episode", metavar="ADDRESS", help="f(env, index) plays one whole episode."),
+    episode,
     option("--policy", metavar="ADDRESS", help="f(observation) returns the action or the batch."),
     option(
         "--policy-ms", type=float, metavar="MS", help="Simulate a model: sleep before each batch."

@@ -7,7 +7,7 @@ import dataclasses
 import math
 from collections.abc import Mapping
 from functools import cache
-from types import NoneType, UnionType
+from types import UnionType
 from typing import Any, Literal, TypeAlias, TypeVar, Union, get_args, get_origin, get_type_hints
 
 Json: TypeAlias = Any
@@ -46,10 +46,15 @@ def hints(owner: Any) -> dict[str, Any]:
     return get_type_hints(owner)
 
 
+@cache
+def _parts(hint: Any) -> tuple[Any, tuple[Any, ...]]:
+    return get_origin(hint), get_args(hint)
+
+
 def decode_hint(hint: Any, value: Json, where: str) -> Any:
-    origin, arguments = get_origin(hint), get_args(hint)
-    if hint is Any or (hint is NoneType and value is None):
+    if hint is Any or type(value) is hint:
         return value
+    origin, arguments = _parts(hint)
     if origin in (Union, UnionType):  # Only `X | None` is in use.
         return None if value is None else decode_hint(arguments[0], value, where)
     if origin is Literal and value in arguments:
@@ -58,10 +63,8 @@ def decode_hint(hint: Any, value: Json, where: str) -> Any:
         return origin(decode_hint(arguments[0], each, where) for each in value)
     if origin is dict and isinstance(value, dict):
         return {key: decode_hint(arguments[1], each, key) for key, each in value.items()}
-    if hint is float and type(value) in (int, float):
+    if hint is float and type(value) is int and abs(value) < 1e300:
         return float(value)
-    if hint in (str, int, bool) and type(value) is hint:
-        return value
     if isinstance(hint, type) and dataclasses.is_dataclass(hint) and isinstance(value, dict):
         known = hints(hint).items()
         fields = {name: decode_hint(of, value[name], name) for name, of in known if name in value}

@@ -44,8 +44,8 @@ def percent(share: float) -> str:
     return f"{share:.1%}" if abs(share) < 0.0995 else f"{share:.0%}"
 
 
-def with_margin(metric: Metric) -> str:
-    return f"{rounded(metric)} {margin(metric)}".rstrip()
+def with_margin(metric: Metric, unit: str = "") -> str:
+    return " ".join(filter(None, [rounded(metric), unit, margin(metric)]))
 
 
 def duration(seconds: float) -> str:

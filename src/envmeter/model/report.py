@@ -87,6 +87,12 @@ class Report:
             return 3
         return int(any(finding.severity == "error" for finding in self.findings))
 
+    def assert_ok(self) -> None:
+        """For a test suite: fail, showing the report, if the command would not exit with 0."""
+        __tracebackhide__ = True  # pytest then points at the caller.
+        if self.exit_status:
+            raise AssertionError(repr(self))
+
     def to_dict(self) -> dict[str, Json]:
         """The report as strict JSON data: what `--json` prints."""
         return {

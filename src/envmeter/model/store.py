@@ -39,6 +39,24 @@ class Recorder:
         self.record.trials.append(decode(Trial, entry))
         self._append({"trial": entry})
 
+    def resume(self, ignoring: tuple[str, ...]) -> None:
+        """Take over the trials of the latest run with the same study and settings."""
+
+        def essence(header: Header) -> Json:
+            return header.study, {k: v for k, v in header.settings.items() if k not in ignoring}
+
+        paths = self._folder.glob(f"*-{self.record.header.study}-*.jsonl")
+        for path in sorted(paths, key=lambda each: each.stat().st_mtime, reverse=True):
+            with suppress(UsageError):  # Some other run's damaged record is not in the way.
+                if essence((earlier := read(path)).header) == essence(self.record.header):
+                    for trial in earlier.trials:
+                        self.add(trial)
+                    return
+        raise UsageError(
+            f"{self._folder}/ holds no run with these options. Repeat the interrupted command "
+            "exactly, in the same folder; or leave out --resume to start anew."
+        )
+
     def finish(self) -> None:
         self.record.complete = True
         self._append(_END)

@@ -32,7 +32,7 @@ class Fleet:
         self._numbers = count()
         self._workers: set[Worker] = set()
         self._lock = threading.RLock()
-        self._closing = False
+        self.closing = False
 
     def __enter__(self) -> "Fleet":
         self.folder = Path(tempfile.gettempdir(), f"envmeter-{self._prefix[:-1]}")
@@ -59,7 +59,7 @@ class Fleet:
         """Start a worker for a case; `flags` are for its interpreter."""
         python = case.target.python
         with self._lock:
-            if self._closing:
+            if self.closing:
                 raise WorkerFailed(Failure("died", "the run was interrupted"))
             number = next(self._numbers)
             variables = interpreter.variables(python) | {reaper.MARK: f"{self._prefix}{number}:"}
@@ -107,7 +107,7 @@ class Fleet:
 
     def _abort(self) -> None:
         with self._lock:
-            self._closing = True
+            self.closing = True
             for worker in self._workers:
                 worker.kill()
 

@@ -54,6 +54,14 @@ def describe(root: Path = Path("/")) -> Machine:
     )
 
 
+def gpu_use() -> dict[str, float]:
+    """Of the first GPU, by all processes."""
+    asked = ("--query-gpu=memory.used,utilization.gpu", "--format=csv,noheader,nounits")
+    words = _output("nvidia-smi", *asked).partition("\n")[0].split(", ")
+    named = zip(("gpu_memory_mb", "gpu_percent"), words, strict=False)
+    return {name: float(word) for name, word in named if word.isdigit()}
+
+
 def allowed_cpus() -> list[int]:
     """Empty on macOS, which has no affinity."""
     return sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []

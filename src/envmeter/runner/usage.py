@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import psutil
 
 from envmeter.model.textfile import MEGABYTE
+from envmeter.runner import machine
 from envmeter.runner.worker import Worker
 
 # A thread counts as busy if it ran for this share of the time that the busiest one did.
@@ -68,6 +69,18 @@ def memory_mb(workers: list[Worker]) -> float:
         with suppress(psutil.Error):
             total += process.memory_info().rss if process is processes[0] else _private(process)
     return total / MEGABYTE
+
+
+def resources(worker: Worker, *, gpu: bool) -> dict[str, float]:
+    """What the worker has used since it was launched, in the terms that dashboards expect."""
+    found = machine.gpu_use() if gpu else {}
+    with suppress(psutil.Error):
+        process = psutil.Process(worker.pid)
+        memory = process.memory_info()
+        sizes = {"rss_mb": memory.rss, "vms_mb": memory.vms, "uss_mb": _private(process)}
+        found |= {name: size / MEGABYTE for name, size in sizes.items()}
+        found["cpu_percent"] = 100 * cpu_seconds(process) / (time.perf_counter() - worker.launched)
+    return found
 
 
 def pin(worker: Worker, cpu: int) -> None:

@@ -21,16 +21,13 @@ class AddressBook:
         self._folder = folder
         self._foreign_python = foreign_python
 
-    def optional(self, what: str, value: Address | None) -> str | None:
-        return None if value is None else self.address(what, value)
-
     def address(self, what: str, value: Address) -> str:
         if isinstance(value, str | os.PathLike):
             text = os.fspath(value).strip()
             if not text or len(text) > LONGEST or "\0" in text:
                 raise UsageError(f"{what} must be a name of 1 to {LONGEST:,} characters.")
             return text
-        if not callable(value):
+        if not callable(value) and what != "actions":
             raise UsageError(
                 f"{what} is a {type(value).__name__} object. Every worker builds its own, so pass "
                 "an id, a class, or a function that returns a new one."

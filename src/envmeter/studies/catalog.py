@@ -10,7 +10,7 @@ from envmeter.model.record import Record
 from envmeter.model.report import Finding, Report
 from envmeter.studies.reporting import Analysis
 
-STUDIES = ("throughput", "compare")
+STUDIES = ("throughput", "compare", "startup", "profile", "sensitivity", "check")
 
 _BY_SEVERITY = ("error", "warning", "info")
 

@@ -1,5 +1,7 @@
 """The pieces that every study's analysis builds its report from."""
 
+import json
+import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -10,6 +12,8 @@ from envmeter.adapters.protocol import Work
 from envmeter.model.codec import Json
 from envmeter.model.report import Finding, Metric, Row
 from envmeter.model.trial import Trial
+from envmeter.studies.options import Common
+from envmeter.worker.functions import Function
 
 _NEXT_STEPS = {
     "timeout": "If it is only slow, raise --timeout.",
@@ -71,6 +75,35 @@ def failures(named: Sequence[tuple[str, Trial]]) -> list[Finding]:
         prose = f"{listed(names)}: {first.rstrip('.')}. {_NEXT_STEPS.get(cause, '')}".rstrip()
         findings.append(Finding(code, "error", prose + newline + evidence))
     return findings
+
+
+def side_failures(what: str, trials: Iterable[Trial]) -> list[Finding]:
+    """Warnings for a part of a study that the main figures do not depend on."""
+    return [
+        Finding("not-profiled", "warning", f"{what} failed, and the rest stands: {trial.error}")
+        for trial in trials
+        if trial.failure
+    ]
+
+
+def function_row(phase: str, function: Function, *, counted: bool = True) -> Row:
+    metrics = {
+        "own_ms": Metric(1000 * function.own_s, unit="ms"),
+        "cumulative_ms": Metric(1000 * function.cumulative_s, unit="ms"),
+        "calls": Metric(function.calls if counted else None),
+    }
+    return Row({"phase": phase, "function": function.name}, metrics=metrics)
+
+
+def command(study: str, settings: Common, *more: str) -> str:
+    """A shell command for the same target, with the options that all studies share."""
+    words = ["envmeter", study, settings.target]
+    for key, value in settings.env_arg.items():
+        words += ["--env-arg", f"{key}={json.dumps(value)}"]
+    for name in ("python", "adapter", "actions", "seed"):
+        if value := getattr(settings, name, None):
+            words += [f"--{name}", str(value)]
+    return shlex.join([*words, *more])
 
 
 def listed(names: Iterable[str], most: int = 12) -> str:

@@ -8,10 +8,11 @@ from envmeter.errors import UsageError
 from envmeter.model import store
 from envmeter.model.record import Record
 from envmeter.model.report import Report
-from envmeter.views import csv, json, markdown
+from envmeter.views import csv, json, markdown, speedscope
 
 RECORD = ".jsonl"
 VIEWS: dict[str, Callable[[Report], str]] = {
+    speedscope.SUFFIX: speedscope.render,
     ".json": json.render,
     ".csv": csv.render,
     ".md": markdown.render,
@@ -26,9 +27,9 @@ def check(
     """Refuse now what could not be written after minutes of measuring. `keep` are the inputs."""
     paths = [Path(each).expanduser() for each in _as_list(outputs)]
     for path in paths:
-        if path.suffix.lower() not in (RECORD, *VIEWS):
+        if _kind(path) is None:
             raise UsageError(
-                f"Cannot write {path}: end its name with {', '.join([RECORD, *VIEWS])}."
+                f"Cannot write {path}: end its name with {', '.join([RECORD, *sorted(VIEWS)])}."
             )
         if path.suffix.lower() == RECORD and not has_record:
             raise UsageError(
@@ -38,6 +39,18 @@ def check(
         if any(path.exists() and each.exists() and path.samefile(each) for each in keep):
             raise UsageError(f"Cannot write {path}: it is also being read. Choose another name.")
     return paths
+
+
+def check_folder(folder: File) -> Path:
+    """Make a folder for another tool's files, if need be."""
+    path = Path(folder).expanduser()
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise UsageError(f"Cannot use the folder {path}: {reason}. Choose another.") from None
+    check_writable(path / "files")
+    return path
 
 
 def check_writable(path: Path) -> None:
@@ -57,9 +70,8 @@ def check_writable(path: Path) -> None:
 
 def write(path: Path, report: Report, record: Record | None) -> str | None:
     """Returns what went wrong, if anything did."""
-    suffix = path.suffix.lower()
-    if suffix != RECORD:
-        return write_text(path, VIEWS[suffix](report))
+    if view := VIEWS.get(_kind(path) or ""):
+        return write_text(path, view(report))
     assert record is not None
     return write_text(path, store.dumps(record))
 
@@ -77,6 +89,10 @@ def write_text(path: Path, text: str) -> str | None:
             draft.unlink(missing_ok=True)
         return f"{path} could not be written: {error.strerror}. Make room, or choose another place."
     return None
+
+
+def _kind(path: Path) -> str | None:
+    return next((each for each in (RECORD, *VIEWS) if path.name.lower().endswith(each)), None)
 
 
 def _draft(path: Path) -> Path:

@@ -1,10 +1,12 @@
 """Which of a table's metrics a person sees, and under what headings. Files get them all."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from typing import NamedTuple
 
 from envmeter.model import figures
-from envmeter.model.report import Metric, Row
+from envmeter.model.report import Metric, Report, Row
 from envmeter.views.text import one_line
 
 
@@ -37,7 +39,48 @@ COLUMNS = {
         Column("base_value", "base"),
         Column("new_value", "new"),
     ],
+    "phases": [
+        Column("wall_ms", "ms", margin=True),
+        Column("first_run_ms", "first run, ms"),
+        Column("memory_mb", "MB added"),
+    ],
+    "scaling": [
+        Column("fixed_ms", "fixed, ms", True),
+        Column("per_env_ms", "ms an environment", True),
+    ],
+    "sub_timings": [Column("wall_ms", "ms", margin=True)],
+    "functions": [
+        Column("own_ms", "own ms"),
+        Column("cumulative_ms", "with calls"),
+        Column("calls", "calls"),
+    ],
+    "imports": [Column("own_ms", "own ms"), Column("cumulative_ms", "with its imports")],
+    "actions": [
+        Column("effect", "effect", margin=True),
+        Column("reward", "reward", margin=True),
+        Column("step_ms", "ms"),
+        Column("non_zero", "non-zero"),
+        Column("trials", "trials"),
+        Column("ended", "ended"),
+        Column("reward_median", "median"),
+        Column("reward_max", "max"),
+        Column("reward_sd", "SD"),
+    ],
+    "tasks": [
+        Column("reward", "return", margin=True),
+        Column("reward_sd", "SD"),
+        Column("reward_median", "median"),
+        Column("reward_min", "min"),
+        Column("reward_max", "max"),
+        Column("trial_ms", "ms"),
+        Column("trials", "trials"),
+        Column("ended", "ended"),
+    ],
+    "layers": [Column("own_us", "µs a step", margin=True), Column("share", "share")],
 }
+FOR_FILES = ("resources", "stacks")
+# Long tables show this many rows in all, shared among their phases, unless the user chose a number.
+SHORTENED = {"functions": 15, "imports": 8}
 # The title already names these.
 HIDDEN_KEYS = {"comparison": ("base", "new")}
 
@@ -51,6 +94,21 @@ class Cells:
     numeric: bool = False
     margins: list[str] | None = None
     essential: bool = True
+
+
+def tables(report: Report) -> Iterator[tuple[str, list[Row], list[str]]]:
+    """Each table that a person sees: its name, its rows, and the notes under it."""
+    chosen = report.settings.get("top_n") or report.settings.get("whitelist")
+    for name, rows in report.tables.items():
+        if rows and name not in FOR_FILES:
+            shown = rows if chosen or name not in SHORTENED else _first(rows, SHORTENED[name])
+            more = f"{len(rows) - len(shown)} more with --top-n, and in JSON and CSV."
+            yield name, shown, _refusals(rows) + [more] * (len(shown) < len(rows))
+
+
+def _first(rows: list[Row], most: int) -> list[Row]:
+    groups = [list(group) for _, group in groupby(rows, lambda row: row.case.get("phase"))]
+    return [row for group in groups for row in group[: most // len(groups)]]
 
 
 def arrange(name: str, rows: list[Row]) -> list[Cells]:
@@ -80,11 +138,11 @@ def arrange(name: str, rows: list[Row]) -> list[Cells]:
                 essential=column is shown[0],
             )
         )
-    notes = [" ".join([row.status] * (row.status != "ok") + list(row.labels)) for row in rows]
+    notes = [" ".join(row.labels or [row.status] * (row.status != "ok")) for row in rows]
     return [*columns, Cells("", list(map(one_line, notes)))] if any(notes) else columns
 
 
-def refusals(rows: list[Row]) -> list[str]:
+def _refusals(rows: list[Row]) -> list[str]:
     """Why rows are unsupported. Failures are findings, and are told there."""
     by_reason: dict[str, list[str]] = {}
     for row in rows:
@@ -99,8 +157,10 @@ def _figure(metric: Metric | None, margin: bool) -> str:
         return ""
     if metric.unit == "share" and metric.value is not None:
         return figures.percent(metric.value)
-    if metric.unit == "cores" and metric.value is not None:
-        return f"{metric.value:.1f}"
+    if metric.value is not None and (
+        metric.unit == "cores" or (metric.unit == "MB" and metric.value < 100)
+    ):
+        return f"{metric.value:z.1f}"
     return figures.rounded(metric, most=4 if margin else 3)
 
 

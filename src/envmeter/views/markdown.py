@@ -13,10 +13,8 @@ _SPECIAL = re.compile(r"[\\`*\[\]<>|~&#$!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)")
 def render(report: Report) -> str:
     blocks = [f"### envmeter {escape(title(report))}"]
     blocks += [_finding(each) for each in report.findings if each.headline]
-    for name, rows in report.tables.items():
-        if rows:
-            blocks += [f"**{escape(name)}**"] * (len(report.tables) > 1)
-            blocks += [_table(name, rows), *map(escape, layout.refusals(rows))]
+    for name, rows, notes in layout.tables(report):
+        blocks += [_table(name, rows), *map(escape, notes)]
     blocks += [_finding(each) for each in report.findings if not each.headline]
     blocks.append(f"<sub>{escape(machine_line(report))}, {escape(report.started)}</sub>")
     return "\n\n".join(blocks) + "\n"

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from envmeter.model.report import Finding, Report, Row
 from envmeter.views import layout
-from envmeter.views.text import machine_line, one_line, printable, title
+from envmeter.views.text import machine_line, nearby, one_line, printable, title
 
 WIDTH = 100
 WIDEST_NAME = 56
@@ -39,18 +39,17 @@ def _parts(report: Report, width: int) -> Iterator[RenderableType]:
         if finding.headline:
             yield Text()
             yield from _finding(finding)
-    for name, rows in report.tables.items():
-        if rows:
-            yield Text(f"\n{one_line(name)}" if len(report.tables) > 1 else "", style="bold")
-            yield _table(name, rows, width)
-            yield from (Text(each, style="dim") for each in layout.refusals(rows))
+    for name, rows, notes in layout.tables(report):
+        yield Text()
+        yield _table(name, rows, width)
+        yield from (Text(each, style="dim") for each in notes)
     others = [finding for finding in report.findings if not finding.headline]
     if others:
         yield Text()
     for finding in others:
         yield from _finding(finding)
     if report.record:
-        yield Text(f"\nRecord: {one_line(_nearby(report))}", style="dim", no_wrap=True)
+        yield Text(f"\nRecord: {one_line(nearby(report.record))}", style="dim", no_wrap=True)
 
 
 def _finding(finding: Finding) -> Iterator[RenderableType]:
@@ -97,11 +96,3 @@ def _table(name: str, rows: list[Row], width: int) -> Table:
 def _width(column: layout.Cells) -> int:
     own = min(max(map(cell_len, [column.heading, *column.cells])), WIDEST_NAME)
     return own + 2 - column.numeric + (max(map(len, column.margins)) + 1 if column.margins else 0)
-
-
-def _nearby(report: Report) -> str:
-    assert report.record is not None
-    here = report.record.cwd()
-    return str(
-        report.record.relative_to(here) if report.record.is_relative_to(here) else report.record
-    )

@@ -1,6 +1,7 @@
 """Keeps users' text as text, and words the parts of a report that all views show alike."""
 
 import re
+from pathlib import Path
 
 from envmeter.model.codec import Json
 from envmeter.model.report import Report
@@ -18,12 +19,18 @@ def one_line(value: Json) -> str:
     return printable("" if value is None else str(value)).replace("\n", "\\n").replace("\t", "\\t")
 
 
+def nearby(path: Path) -> str:
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
 def title(report: Report) -> str:
     first = next(iter(report.tables.get("comparison", ())), None)
     subject = (
         f"{first.case['base']} -> {first.case['new']}" if first else report.settings.get("target")
     )
-    return f"{one_line(report.study)} {one_line(subject)}".rstrip()
+    return " ".join(
+        map(one_line, filter(None, [report.study, report.settings.get("mode"), subject]))
+    )
 
 
 def machine_line(report: Report) -> str:

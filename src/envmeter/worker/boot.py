@@ -5,6 +5,17 @@ our other packages. Children that multiprocessing spawns run the top of this fil
 """
 
 import sys
+import time
+
+STAMPS = [time.perf_counter()]
+"""When the interpreter was up, and when it had the standard modules that a worker needs."""
+
+
+def load_standard_library() -> None:
+    """NumPy and Gymnasium load these too, so `startup` has to count them, though it loads them."""
+    import copy, dataclasses, inspect, json, numbers, pathlib, random, threading, typing  # noqa: E401, F401, I001
+
+    STAMPS.append(time.perf_counter())
 
 
 def load_package() -> None:
@@ -20,6 +31,7 @@ def load_package() -> None:
     spec.loader.exec_module(package)
 
 
+load_standard_library()
 load_package()
 
 if __name__ == "__main__":

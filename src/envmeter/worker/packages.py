@@ -4,6 +4,8 @@ import platform
 import sys
 from pathlib import Path
 
+from envmeter.adapters import torch
+
 
 def imported_versions() -> dict[str, str]:
     versions = {"python": platform.python_version()}
@@ -14,6 +16,8 @@ def imported_versions() -> dict[str, str]:
         version = getattr(module, "__dict__", {}).get("__version__") or _installed(name)
         if isinstance(version, str):
             versions[name] = version
+    if cuda := torch.cuda_version():
+        versions["cuda"] = cuda
     return versions
 
 

@@ -16,10 +16,11 @@ class Move(NamedTuple):
     outcome: Outcome
 
 
-def play(player: Player, seed: int) -> Iterator[Move]:
+def play(player: Player, seed: int, action_seed: int | None = None) -> Iterator[Move]:
     """Play for ever: the episode of `seed`, then that of `seed + 1`, and so on."""
     for episode_seed in count(seed):
         outcome = player.start(episode_seed)
+        player.shuffle(episode_seed if action_seed is None else action_seed + episode_seed - seed)
         yield Move(episode_seed, 0, None, outcome)
         step = 0
         while not outcome.ended:

@@ -10,6 +10,7 @@ from importlib import import_module
 from itertools import takewhile
 from typing import Any
 
+from envmeter.adapters.source import HELD
 from envmeter.model.case import Case
 from envmeter.model.codec import Json, decode, decode_hint, encode, hints
 from envmeter.worker.channel import Channel
@@ -53,6 +54,7 @@ def serve(requests: int, replies: int) -> None:
                 if os.getpid() != os.getpgrp():
                     raise  # A forked child must never answer in the worker's place.
                 channel.send(failure=encode(describe(error, channel.phase)))
+    HELD.close()
 
 
 def _call(probe: Probe, request: dict[str, Json]) -> Any:

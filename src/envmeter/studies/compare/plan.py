@@ -110,7 +110,7 @@ def _paired_cases(
     pairs: list[list[Case]] = []
     for shared in settings.backend or [""]:
         backends = {
-            side: getattr(settings, f"{side}_backend") or shared or _plainest(surveys[side])
+            side: getattr(settings, f"{side}_backend") or shared or surveys[side].plainest_backend
             for side in SIDES
         }
         for workers, envs in _sizes(run, backends, surveys, settings):
@@ -130,10 +130,6 @@ def _paired_cases(
         for at, case in enumerate(cases)
         if case not in cases[:at]
     ]
-
-
-def _plainest(found: Survey) -> str:
-    return next((n for n in ("loop", "sessions") if found.offers[n].refusal is None), "native")
 
 
 def _sizes(

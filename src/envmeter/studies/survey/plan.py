@@ -15,6 +15,11 @@ from envmeter.studies.survey import isolation
 from envmeter.studies.survey.probe import OTHER_SEED, Identity, Offer, Surveyor, Tempo
 
 PROBE = "survey"
+COMPANIES = {
+    "process": "in the same process",
+    "threads": "in another thread",
+    "machine": "in another process",
+}
 REPLAY_S = 0.05
 REPLAY_MOVES = (6, 200)
 
@@ -34,10 +39,15 @@ class Survey:
     second_process: Failure | None = None
     """Why a second instance could not live in another process."""
     interference: dict[str, int] = field(default_factory=dict)
-    """Company (`process`, `threads` or `machine`) -> the first move that it changes."""
+    """One of the `COMPANIES` -> the first move that it changes."""
     close_s: float = 0.0
     close_failure: Failure | None = None
     offers: dict[str, Offer] = field(default_factory=dict)
+
+    @property
+    def plainest_backend(self) -> str:
+        usable = (name for name in ("loop", "sessions") if self.offers[name].refusal is None)
+        return next(usable, "native")
 
     def adapted(self, target: Target) -> Target:
         return replace(target, adapter=self.identity.adapter)

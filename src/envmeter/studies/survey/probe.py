@@ -13,7 +13,7 @@ from envmeter.adapters.protocol import Adapter, Work
 from envmeter.adapters.source import Slot
 from envmeter.errors import Unsupported
 from envmeter.model.codec import Json
-from envmeter.worker import latency, replay
+from envmeter.worker import latency, players, replay
 from envmeter.worker.clock import Lane
 from envmeter.worker.packages import imported_sources, imported_versions
 from envmeter.worker.pool import Pool
@@ -31,7 +31,7 @@ class Identity:
     vector: bool = False
     fixed_size: int | None = None
     """The size of a vector that cannot be built in any other."""
-    backends: tuple[str, ...] | None = None
+    usual_envs: int | None = None
     exclusive: bool = False
     takes_index: bool = False
     packages: dict[str, str] | None = None
@@ -68,9 +68,9 @@ class Surveyor(Probe):
         name = self.case.target.adapter or source.adapter
         if name is None:
             name = targets.detect(adapter.env)
-            if name == "opaque" and "episode" not in self._hooks:
+            if name == "opaque" and not self.case.options.keys() & {"episode", "actions"}:
                 raise targets.unknown_api(adapter.env)
-            self.channel.enter("first_step")
+            self.channel.enter("first_reset")
             if "episode" not in self._hooks and (better := adapter.confirm()):
                 name, self._instances[0] = better, targets.adapt(adapter.env, better)
         self.case = replace(self.case, target=replace(self.case.target, adapter=name))
@@ -80,7 +80,7 @@ class Surveyor(Probe):
             work=source.identify(self._instances[0].describe()),
             vector=adapter.vector,
             fixed_size=adapter.size if adapter.vector and not resizable else None,
-            backends=source.backends,
+            usual_envs=source.usual_envs,
             exclusive=source.exclusive,
             takes_index=source.takes_index,
             packages=imported_versions(),
@@ -91,6 +91,10 @@ class Surveyor(Probe):
         if "episode" in self._hooks:
             adapter = Script(adapter, self._hooks["episode"])
             adapter.deal(0, 1, self.case.options.get("episodes"))
+        elif "actions" in self.case.options:
+            moves, start = 10, time.perf_counter()
+            self.replay_alone(seed, moves)
+            return Tempo((time.perf_counter() - start) / moves, 0.0)
         self.channel.enter("first_reset")
         adapter.reset(seed)
         adapter.choose = adapter.random_actions(seed)
@@ -147,6 +151,8 @@ class Surveyor(Probe):
 
     def _replay(self, instance: int, seed: int, moves: int) -> Iterator[str]:
         self.channel.enter("replay")
-        for digest in islice(replay.digests(self._instances[instance].player(), seed), moves):
+        for digest in islice(
+            replay.digests(players.open_player(self._instances[instance], self.case), seed), moves
+        ):
             self.channel.beat()
             yield digest

@@ -64,7 +64,7 @@ def _cheapest_of_the_best(group: list[Series]) -> tuple[Series, Series]:
 
 
 def _recommendation(lead: str, choice: Series, fastest: Series, base: Series | None) -> Finding:
-    message = f"{lead}: {figures.with_margin(metric(choice.rate, 'steps/s'))} steps/s"
+    message = f"{lead}: {figures.with_margin(metric(choice.rate, 'steps/s'), 'steps/s')}"
     if base and choice is not base and (ratio := choice.against(base)):
         message += f", {figures.rounded(metric(ratio, 'x'))} times {base.case.label}"
     message += "."

@@ -102,7 +102,6 @@ class Timer(Probe):
         self._pool.together(
             lambda i: self._lanes[i].adapter.close() if i < len(self._lanes) else None
         )
-        self._builder.source.close()
 
     def play_once(self, index: int) -> None:
         """Play one scripted episode, to see whether a failure also happens alone."""

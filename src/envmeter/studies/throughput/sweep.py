@@ -7,7 +7,7 @@ from envmeter.adapters.catalog import BACKENDS
 from envmeter.model.case import Case
 from envmeter.model.record import Machine
 from envmeter.model.trial import Failure
-from envmeter.studies.survey.plan import Survey
+from envmeter.studies.survey.plan import COMPANIES, Survey
 
 CHEAP_STEP_S = 50e-6
 LARGE_VECTOR = 1024
@@ -62,11 +62,10 @@ def obstacle(case: Case, survey: Survey, machine: Machine) -> Failure | None:
         return Failure("unsupported", reason)
     for company, move in survey.interference.items():
         if _has_company(case, company):
-            where = {"process": "in the same process", "threads": "in another thread"}
             return Failure(
                 "interference",
-                "a seeded replay that always repeats alone differs from move "
-                f"{move} on when a second instance plays {where.get(company, 'in another process')}",
+                f"a seeded replay that always repeats alone differs from move {move} on when a "
+                f"second instance plays {COMPANIES[company]}",
             )
     return None
 
@@ -90,6 +89,8 @@ def can_share_machine(
 
 
 def _vectors(backend: str, survey: Survey, cores: int) -> list[int]:
+    if survey.identity.usual_envs:
+        return [survey.identity.usual_envs]
     if backend == "sync":
         return [8]
     if backend == "async":

@@ -1,0 +1,47 @@
+# Every target sets up what it needs. `make demo` and `make test` need only Python and make.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: demo test test-extended lint benchmarks
+
+demo: .venv/core
+	$(BIN)/envmeter throughput CartPole-v1
+
+test: .venv/dev
+	$(BIN)/pytest -n 2 --dist worksteal
+
+# Also needs Qt 5 for EnvPool's Procgen, and a C compiler. On Debian: see .ci/run.
+test-extended: .venv/dev .venvs/jax/ready .venvs/gym/ready
+	$(BIN)/pytest -n 2 -m extended
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# About an hour. Run nothing else meanwhile.
+benchmarks: .venv/dev .venvs/jax/ready .venvs/gym/ready
+	set -e; for each in benchmarks/bench_*.py; do $(BIN)/python $$each; done
+
+.venv/core: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python $(INSTALL) --editable .
+	touch $@
+
+.venv/dev: .venv/core
+	$(BIN)/python $(INSTALL) torch==2.13.0
+	$(BIN)/python $(INSTALL) --editable '.[all,sb3,dev]'
+	touch $@
+
+# These two hold no envmeter: they are what `--python` is tested with.
+.venvs/jax/ready:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet gymnax==1.1.0 jax==0.10.2
+	touch $@
+
+.venvs/gym/ready:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet gym==0.23.1 pygame-ce==2.5.8
+	touch $@

@@ -1,0 +1,159 @@
+"""A compiler demo on llvmlite: an action runs one LLVM pass, and pays the instructions it removes.
+
+envmeter sensitivity actions envmeter.demos.compiler:Compiler --task sieve
+"""
+
+import ctypes
+import re
+from collections import Counter
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+import llvmlite.binding as llvm
+import numpy as np
+
+PROGRAMS = Path(__file__).with_name("programs")
+
+# LLVM's name for a pass -> llvmlite's. Left out: `internalize`, which with global DCE deletes the
+# program for full reward, and `loop-extract` and `newgvn`, which have given wrong programs.
+PASSES = {
+    "adce": "aggressive_dce",
+    "aggressive-instcombine": "aggressive_instcombine",
+    "always-inline": "always_inliner",
+    "argpromotion": "argument_promotion",
+    "break-crit-edges": "break_critical_edges",
+    "constmerge": "constant_merge",
+    "dce": "dead_code_elimination",
+    "deadargelim": "dead_arg_elimination",
+    "dse": "dead_store_elimination",
+    "function-attrs": "post_order_function_attributes",
+    "globaldce": "global_dead_code_eliminate",
+    "globalopt": "global_opt",
+    "instcombine": "instruction_combine",
+    "ipsccp": "ipsccp",
+    "jump-threading": "jump_threading",
+    "lcssa": "lcssa",
+    "loop-deletion": "loop_deletion",
+    "loop-reduce": "loop_strength_reduce",
+    "loop-rotate": "loop_rotate",
+    "loop-simplify": "loop_simplify",
+    "loop-unroll": "loop_unroll",
+    "loop-unroll-and-jam": "loop_unroll_and_jam",
+    "lower-atomic": "lower_atomic",
+    "lower-invoke": "lower_invoke",
+    "lower-switch": "lower_switch",
+    "memcpyopt": "mem_copy_opt",
+    "mergefunc": "merge_functions",
+    "mergereturn": "unify_function_exit_nodes",
+    "partial-inliner": "partial_inliner",
+    "reassociate": "reassociate",
+    "reg2mem": "register_to_memory",
+    "rpo-function-attrs": "rpo_function_attrs",
+    "sccp": "sccp",
+    "simplifycfg": "simplify_cfg",
+    "sink": "sinking",
+    "sroa": "sroa",
+    "tailcallelim": "tail_call_elimination",
+}
+OPCODES = (
+    "alloca",
+    "load",
+    "store",
+    "br",
+    "switch",
+    "phi",
+    "select",
+    "call",
+    "icmp",
+    "getelementptr",
+)
+
+_INSTRUCTION = re.compile(r"^  (?:%\S+ = )?(?:tail )?([a-z]+)\b", re.MULTILINE)
+
+
+class Compiler(gymnasium.Env):
+    """The observation counts the instructions: in all, and of the commonest kinds."""
+
+    tasks = tuple(sorted(each.stem for each in PROGRAMS.glob("*.ll")))
+    task_arg = "program"
+    action_names = tuple(f"-{name}" for name in PASSES)
+    reward_spaces = ("IrInstructionCount", "IrInstructionCountO3")
+    """The fall in the count; or that as a share of the fall that -O3 achieves."""
+
+    def __init__(self, reward_space: str = "IrInstructionCount") -> None:
+        if reward_space not in self.reward_spaces:
+            raise ValueError(f"reward_space must be one of {self.reward_spaces}")
+        self.reward_space = reward_space
+        self.action_space = gymnasium.spaces.Discrete(len(PASSES))
+        self.observation_space = gymnasium.spaces.Box(0, 2**31, (1 + len(OPCODES),), np.int64)
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+        super().reset(seed=seed)
+        self._program = (options or {}).get("program") or str(self.np_random.choice(self.tasks))
+        self._ir = _source(self._program)
+        return _counts(self._ir), {"program": self._program}
+
+    def step(self, action: int) -> Any:
+        """The state is the IR as text, so a deep copy is exact."""
+        before = _counts(self._ir)[0]
+        self._ir = _optimised(self._ir, list(PASSES.values())[action])
+        counts = _counts(self._ir)
+        fall = float(before - counts[0])
+        if self.reward_space == "IrInstructionCountO3":
+            fall /= _fall_under_o3(self._program)
+        return counts, fall, False, False, {}
+
+    def run(self, argument: int) -> int:
+        """Compile the program as it is now, and call its `int run(int)`."""
+        with llvm.create_mcjit_compiler(_parsed(self._ir), _new_machine()) as engine:
+            engine.finalize_object()
+            function = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_int)(
+                engine.get_function_address("run")
+            )
+            return int(function(argument))
+
+
+def _new_machine() -> Any:
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    return llvm.Target.from_default_triple().create_target_machine()
+
+
+_machine = cache(_new_machine)
+
+
+@cache
+def _source(program: str) -> str:
+    return str(_parsed((PROGRAMS / f"{program}.ll").read_text()))
+
+
+def _parsed(ir: str) -> Any:
+    """In a context of its own, which goes when the module does. The files name no machine."""
+    module = llvm.parse_assembly(ir, llvm.create_context())
+    module.triple, module.data_layout = _machine().triple, str(_machine().target_data)
+    return module
+
+
+def _optimised(ir: str, name: str | None) -> str:
+    """After one pass, or after all of -O3. LLVM aborts if a builder or a manager runs twice."""
+    builder = llvm.create_pass_builder(_machine(), llvm.create_pipeline_tuning_options(3))
+    manager = llvm.create_new_module_pass_manager() if name else builder.getModulePassManager()
+    if name:
+        getattr(manager, f"add_{name}_pass")()
+    module = _parsed(ir)
+    manager.run(module, builder)
+    return str(module)
+
+
+def _counts(ir: str) -> Any:
+    found = Counter(_INSTRUCTION.findall(ir))
+    return np.array([found.total(), *(found[each] for each in OPCODES)], dtype=np.int64)
+
+
+@cache
+def _fall_under_o3(program: str) -> int:
+    """At least 1: by unrolling and vectorising, -O3 can also make a program longer."""
+    ir = _source(program)
+    return max(int(_counts(ir)[0] - _counts(_optimised(ir, None))[0]), 1)

@@ -1,0 +1,1 @@
+"""Is the data right: seeds, isolation, leaks?"""

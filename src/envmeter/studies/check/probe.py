@@ -1,0 +1,269 @@
+"""Gathers evidence. Each check has fresh processes, so that none is misled by an earlier one."""
+
+import copy
+import gc
+import pickle
+import random
+import time
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice, takewhile
+from pathlib import Path
+from typing import Any
+
+from envmeter.adapters import children, layers, targets
+from envmeter.adapters.builders import Builder
+from envmeter.adapters.catalog import entry
+from envmeter.adapters.protocol import Player
+from envmeter.adapters.source import Slot
+from envmeter.adapters.torch import is_tensor
+from envmeter.errors import Unsupported
+from envmeter.model.codec import Json
+from envmeter.studies.check import traces
+from envmeter.studies.check.traces import Entry, Spot
+from envmeter.studies.survey.probe import OTHER_SEED
+from envmeter.worker import players, replay
+from envmeter.worker.replay import Move
+from envmeter.worker.server import Probe
+from envmeter.worker.values import digest
+
+SCAN_MOVES = 5000
+SCAN_S = 2.0
+SHORT_MOVES = 60
+STEPS_A_CYCLE = 3
+
+
+@dataclass
+class Scan:
+    moves: int = 0
+    has_space: bool = False
+    non_finite: Spot | None = None
+    outside: Spot | None = None
+    aliased: Spot | None = None
+
+
+@dataclass(frozen=True)
+class Speed:
+    steps_s: float
+    reference_s: float
+    """A fixed piece of plain Python, which shows how fast the machine is just now."""
+
+
+@dataclass(frozen=True)
+class Blame:
+    """The actions at which two replays parted, and how many different ones were played."""
+
+    actions: dict[str, int] = field(default_factory=dict)
+    played: int = 0
+
+
+class Checker(Probe):
+    def build(self, seed: int) -> None:
+        self._seed = seed
+        self.channel.enter("python_imports")
+        self._builder = Builder(targets.resolve(self.case.target), self.case)
+        self.channel.enter("env_creation")
+        self._adapter = self._builder.build(Slot(0, seed))
+        self.channel.enter("step")
+
+    def write_trace(self, file: str) -> int:
+        trace = self._trace(self._player())
+        Path(file).write_bytes(pickle.dumps(trace))
+        return len(trace)
+
+    def differs_from(self, file: str, seed_shift: int, first_episode: bool) -> Spot | None:
+        """Play as the trace in the file did, with the same random actions whatever the seed."""
+        earlier: list[Entry] = pickle.loads(Path(file).read_bytes())
+        if first_episode:
+            earlier = [each for each in earlier if each.seed == self._seed]
+        moves = replay.play(self._player(), self._seed + seed_shift, action_seed=self._seed)
+        return traces.first_difference(
+            earlier, traces.record(moves, self.channel.beat, len(earlier))
+        )
+
+    def start_differs(self) -> Spot | None:
+        """Between resets with one seed and no step between them."""
+        starts = [self._trace(self._player(), 1) for _ in range(4)]
+        return next(
+            filter(None, (traces.first_difference(starts[0], each) for each in starts)), None
+        )
+
+    def generators_ignoring_seed(self) -> list[str]:
+        """Those whose state after a reset does not follow from the seed, or is the same for all."""
+        first, other = self._generators(self._seed), self._generators(self._seed + OTHER_SEED)
+        self._trace(self._player(), SHORT_MOVES)
+        again = self._generators(self._seed)
+        return [
+            name
+            for name, state in first.items()
+            if state == other.get(name) or state != again.get(name)
+        ]
+
+    def blame_actions(self) -> Blame:
+        player, parted, played = self._player(), Counter[str](), set[str]()
+        deadline = time.perf_counter() + SCAN_S
+        for seed in takewhile(lambda _: time.perf_counter() < deadline, range(40)):
+            one, other = (self._trace(player, SHORT_MOVES, self._seed + seed) for _ in range(2))
+            played.update(each.action for each in one if each.step)
+            if (spot := traces.first_difference(one, other)) and spot.step:
+                parted[spot.action] += 1
+        return Blame(dict(parted), len(played))
+
+    def differs_in_company(self) -> Spot | None:
+        own, other = self._player(), players.open_player(self._builder.build(Slot(1)), self.case)
+        alone = self._trace(own)
+        both = zip(
+            replay.play(own, self._seed), replay.play(other, self._seed + OTHER_SEED), strict=True
+        )
+        return traces.first_difference(
+            alone, traces.record((a for a, _ in both), self.channel.beat, len(alone))
+        )
+
+    def scan(self) -> Scan:
+        player, scan = self._player(), Scan()
+        deadline, kept = time.perf_counter() + SCAN_S, None
+        for move in islice(replay.play(player, self._seed), SCAN_MOVES):
+            now, observation = traces.entry(move), move.outcome.observation
+            scan.moves += 1
+            unreal = traces.non_finite(now.values)
+            scan.non_finite = scan.non_finite or _spot(now, unreal)
+            space = player.observation_space()
+            if space is not None and not unreal and not any(map(is_tensor, _top(observation))):
+                scan.has_space = True
+                if scan.outside is None and not space.contains(observation):
+                    scan.outside = _spot(now, traces.why_outside(space, observation))
+            if kept and scan.aliased is None and digest(kept[0]) != kept[1]:
+                scan.aliased = _spot(now, "the observation before was changed in place")
+            kept = observation, digest(observation)
+            self.channel.beat()
+            if time.perf_counter() > deadline:
+                break
+        return scan
+
+    def cycle(self, resets: int) -> None:
+        """Reset often, with a few steps between. Seeding each would make some resets very slow."""
+        adapter = self._adapter
+        if not hasattr(self, "_cycler"):
+            self._cycler = self._player() if "actions" in self.case.options else None
+            adapter.reset(self._seed)
+            adapter.choose = adapter.random_actions(self._seed)
+        for _ in range(resets):
+            self._steps(STEPS_A_CYCLE)
+            self.channel.beat()
+        gc.collect()
+
+    def speed(self) -> Speed:
+        """The best of a few tries, since noise only ever adds time."""
+        steps, reference = [], []
+        for _ in range(9):
+            steps.append(self._steps(2 * STEPS_A_CYCLE))
+            start = time.perf_counter()
+            sum(each * each for each in range(5000))
+            reference.append(time.perf_counter() - start)
+            self.channel.beat()
+        return Speed(min(steps), min(reference))
+
+    def copy_differs(self) -> Spot | None:
+        player = self._player()
+        for taken in (1, 7, 20):
+            if list(islice(replay.play(player, self._seed), taken))[-1].outcome.ended:
+                continue
+            try:
+                twin = copy.deepcopy(player)
+            except Exception as error:
+                raise Unsupported(f"it cannot be copied at all ({error})") from None
+            original = traces.record(self._go_on(player, taken), self.channel.beat)
+            try:
+                copied = traces.record(self._go_on(twin, taken), self.channel.beat, len(original))
+            except Exception as error:
+                return Spot(
+                    self._seed,
+                    taken,
+                    "any",
+                    f"the copy raises {type(error).__name__}: {error}"[:200],
+                )
+            if spot := traces.first_difference(original, copied):
+                return spot
+        return None
+
+    def exit_code_in_child(self, way: dict[str, Json], patience_s: float) -> int | None:
+        return children.exit_code_in_child(self.case.target, way, patience_s)
+
+    def vector_differs(self, backend: str, keywords: dict[str, Json]) -> Spot | None:
+        moves = islice(replay.play(self._player(), self._seed), SHORT_MOVES * 3)
+        actions, plain = [], []
+        for move in takewhile(lambda each: each.seed == self._seed, moves):
+            actions.append(move.action)
+            plain.append(traces.entry(move))
+            self.channel.beat()
+        self._adapter.close()
+        through = entry("gymnasium_checks:through_vector")
+        outcomes = through(self.case.target, backend, keywords, self._seed, actions[1:])
+        again = (Move(self._seed, at, actions[at], each) for at, each in enumerate(outcomes))
+        return traces.first_difference(
+            plain, traces.record(again, self.channel.beat, 1 + len(plain)), cast=True
+        )
+
+    def own_checker(self) -> list[str]:
+        """The objection, which may be empty, and then the advice."""
+        objection, advice = entry("gymnasium_checks:own_checker")(self._adapter.env)
+        return [objection or "", *advice]
+
+    def close(self) -> None:
+        self.channel.enter("close")
+        self._adapter.close()
+
+    def _player(self) -> Player:
+        return players.open_player(self._adapter, self.case)
+
+    def _trace(
+        self, player: Player, count: int | None = None, seed: int | None = None
+    ) -> list[Entry]:
+        moves = replay.play(player, self._seed if seed is None else seed)
+        return traces.record(moves, self.channel.beat, count)
+
+    def _go_on(self, player: Player, step: int) -> Iterator[Move]:
+        player.shuffle(self._seed + 1)
+        for at in range(step, step + SHORT_MOVES):
+            yield (move := Move(self._seed, at, action := player.sample(), player.apply(action)))
+            if move.outcome.ended:
+                return
+
+    def _steps(self, count: int) -> float:
+        """Reset, and return the seconds of the steps after it."""
+        if self._cycler is None:
+            self._adapter.reset()
+            start = time.perf_counter()
+            self._adapter.advance(count)
+            return time.perf_counter() - start
+        moves = replay.play(self._cycler, self._seed)
+        next(moves)
+        start = time.perf_counter()
+        list(islice(moves, count))
+        return time.perf_counter() - start
+
+    def _generators(self, seed: int) -> dict[str, str]:
+        player = self._player()
+        player.start(seed)
+        owners = [getattr(each, "__dict__", {}) for each in layers.layers(player.env)]
+        states = {name: _state(value) for owner in owners for name, value in owner.items()}
+        return {name: digest(state) for name, state in states.items() if state is not None}
+
+
+def _spot(entry: Entry, text: str | None) -> Spot | None:
+    return Spot(entry.seed, entry.step, entry.action, text) if text else None
+
+
+def _top(observation: Any) -> list[Any]:
+    return list(observation.values()) if isinstance(observation, dict) else [observation]
+
+
+def _state(value: Any) -> Any:
+    if isinstance(value, random.Random):
+        return value.getstate()
+    if type(value).__module__.startswith("numpy.random"):
+        return (
+            value.bit_generator.state if hasattr(value, "bit_generator") else value.__getstate__()
+        )
+    return None

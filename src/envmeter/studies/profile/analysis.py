@@ -1,0 +1,107 @@
+"""The tables of layers, functions and stacks, and the layer to look at first."""
+
+from collections import defaultdict
+
+from envmeter import stats
+from envmeter.model import figures
+from envmeter.model.codec import decode, decode_hint
+from envmeter.model.record import Record
+from envmeter.model.report import Finding, Metric, Row
+from envmeter.studies import reporting
+from envmeter.studies.profile.plan import FUNCTIONS, LAYERS, NATIVE, STACKS, Settings
+from envmeter.studies.profile.probe import LEFT_OVER, Layers, Stack
+from envmeter.studies.profile.tracer import RESET
+from envmeter.studies.reporting import Analysis, Samples, function_row, metric
+from envmeter.studies.survey import analysis as surveyed
+from envmeter.studies.survey.plan import PROBE as SURVEY
+from envmeter.worker.functions import Function
+
+MOST_STACKS = 2000
+
+
+def analyse(record: Record) -> Analysis:
+    settings = decode(Settings, record.header.settings)
+    if failed := [each for each in (*record.of(SURVEY), *record.of(LAYERS)) if each.failure]:
+        rows = [reporting.failed_row({"layer": "all"}, failed[0])]
+        return Analysis({"layers": rows}, reporting.failures([("The target", failed[0])]))
+
+    rounds = [_per_step(decode(Layers, each.data)) for each in record.of(LAYERS)]
+    names = sorted(rounds[0] if rounds else (), key=lambda name: (name == LEFT_OVER, name == RESET))
+    layers = [_layer(name, rounds) for name in names]
+    native, plain = (_merged(record, probe) for probe in (NATIVE, STACKS))
+    functions = [
+        function_row("step", function)
+        for trial in record.of(FUNCTIONS)
+        for function in decode_hint(list[Function], trial.data or [], FUNCTIONS)
+    ]
+    tables = {
+        "layers": layers,
+        "functions": _native_functions(native, settings.top_n or 30) + functions,
+        "stacks": [
+            Row({"stack": list(frames)}, metrics={"own_ms": Metric(1000 * seconds, unit="ms")})
+            for frames, seconds in (native or plain).items()
+        ],
+    }
+    findings = [
+        *_answer(layers, rounds),
+        *reporting.side_failures("Sampling native frames", record.of(NATIVE)),
+        *reporting.side_failures("The profiled run", record.of(FUNCTIONS)),
+    ]
+    samples = [
+        Samples({"layer": n}, [each[n] for each in rounds], "µs", "time", 0.5) for n in names
+    ]
+    result = Analysis(tables, findings, samples=samples)
+    for found in surveyed.surveys(record).values():
+        result.packages, result.work = found.identity.packages or {}, found.identity.work
+    return result
+
+
+def _per_step(timed: Layers) -> dict[str, float]:
+    """In microseconds. The correction for the timers can leave a free layer just below zero."""
+    return {
+        name: max(1e6 * each / max(timed.steps, 1), 0.0) for name, each in timed.seconds.items()
+    }
+
+
+def _layer(name: str, rounds: list[dict[str, float]]) -> Row:
+    share, low, high = stats.mean([each[name] / sum(each.values()) for each in rounds])
+    metrics = {
+        "own_us": metric(stats.typical([each[name] for each in rounds]), "µs"),
+        "share": Metric(share, low and max(low, 0.0), high and min(high, 1.0), "share"),
+    }
+    return Row({"layer": name}, metrics=metrics)
+
+
+def _merged(record: Record, probe: str) -> dict[tuple[str, ...], float]:
+    seconds: dict[tuple[str, ...], float] = defaultdict(float)
+    for trial in record.of(probe):
+        for stack in decode_hint(list[Stack], trial.data or [], probe):
+            seconds[stack.frames or (LEFT_OVER,)] += stack.seconds
+    return dict(sorted(sorted(seconds.items(), key=lambda item: -item[1])[:MOST_STACKS]))
+
+
+def _native_functions(stacks: dict[tuple[str, ...], float], most: int) -> list[Row]:
+    """By samples, so calls are unknown. Time in a frame with no symbol goes to its caller."""
+    own: dict[str, float] = defaultdict(float)
+    cumulative: dict[str, float] = defaultdict(float)
+    for frames, seconds in stacks.items():
+        named = [each for each in frames if ":0x" not in each] or [LEFT_OVER]
+        own[named[-1]] += seconds
+        for name in set(named):
+            cumulative[name] += seconds
+    hottest = sorted(own, key=lambda name: -own[name])[:most]
+    return [
+        function_row("native", Function(n, own[n], cumulative[n], 0), counted=False)
+        for n in hottest
+    ]
+
+
+def _answer(layers: list[Row], rounds: list[dict[str, float]]) -> list[Finding]:
+    if not layers:
+        return []
+    step_us = stats.typical([sum(each.values()) for each in rounds]).value
+    ranked = sorted(layers, key=lambda row: -(row.metrics["share"].value or 0))
+    shares = [(row.case["layer"], row.metrics["share"].value or 0) for row in ranked[:3]]
+    parts = ", ".join(f"{name} {figures.percent(share)}" for name, share in shares if share > 0.02)
+    message = f"A step takes {figures.duration(step_us / 1e6)}, resets included: {parts}."
+    return [Finding("slowest-layer", "info", message, ranked[0].case, headline=True)]

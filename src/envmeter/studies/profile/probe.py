@@ -1,0 +1,137 @@
+"""Steps the environment under layer timers, under cProfile, or under a stack sampler."""
+
+import signal
+import sys
+import time
+from collections import defaultdict
+from dataclasses import dataclass
+from types import FrameType
+
+from envmeter.adapters import addresses, layers, targets
+from envmeter.adapters.builders import builder_for
+from envmeter.adapters.catalog import BACKENDS
+from envmeter.adapters.source import Slot
+from envmeter.studies.profile import tracer
+from envmeter.worker.clock import Lane
+from envmeter.worker.failures import is_plumbing
+from envmeter.worker.functions import Function, Labeller, functions
+from envmeter.worker.script import Script
+from envmeter.worker.server import Probe
+
+LEFT_OVER = "left over"
+SAMPLE_S = 0.001
+_PR_SET_PTRACER = 0x59616D61
+
+
+@dataclass(frozen=True)
+class Layers:
+    steps: int
+    seconds: dict[str, float]
+    """From the outside in. They add up to the time that the steps would take without timers."""
+
+
+@dataclass(frozen=True)
+class Stack:
+    frames: tuple[str, ...]
+    seconds: float
+
+
+class Profiler(Probe):
+    def build(self, seed: int, traced: bool) -> None:
+        self.channel.enter("python_imports")
+        builder = builder_for(targets.resolve(self.case.target), self.case)
+        self._remote = BACKENDS[self.case.backend].process_per_env
+        builder.decorate = tracer.traced if traced and self._remote else None
+        self.channel.enter("env_creation")
+        adapter = builder.build(Slot(0, seed, self.case.envs))
+        self._tracer, self._env = tracer.Tracer(), adapter.env
+        # A compiled environment's layers run only while it is being compiled.
+        self._opaque = adapter.batches_itself
+        if traced and not (self._remote or self._opaque):
+            self._tracer.attach(adapter.env)
+        if script := self.case.options.get("episode"):
+            adapter = Script(adapter, addresses.load(script, "--episode"))
+        self.channel.enter("first_reset")
+        adapter.reset(seed)
+        adapter.choose = adapter.random_actions(seed)
+        self.channel.enter("warm_up")
+        self._lane = Lane(adapter, self.channel.beat)
+        self._lane.warm_up()
+        self.channel.enter("step")
+
+    def time_layers(self, seconds: float) -> Layers:
+        if self._remote:
+            return self._time_children(seconds)
+        own: dict[str, float] = defaultdict(float)
+        steps = 0
+        for _ in range(5):  # The timers' cost follows the machine's speed, so measure it often.
+            self._tracer.calibrate()
+            self._tracer.read()
+            window = self._lane.run(time.perf_counter() + seconds / 5)
+            found, timers_s = self._tracer.read()
+            rest = type(layers.layers(self._env)[-1]).__name__ if self._opaque else LEFT_OVER
+            found[rest] = window.seconds - timers_s - sum(found.values())
+            steps += window.steps
+            for name, each in found.items():
+                own[name] += each
+        return Layers(steps, own)
+
+    def _time_children(self, seconds: float) -> Layers:
+        """The children work side by side, so the mean child stands for them on the wall clock."""
+        self._env.call(tracer.READER)
+        cpu_s = time.process_time()
+        window = self._lane.run(time.perf_counter() + seconds)
+        cpu_s = time.process_time() - cpu_s
+        children = [found for found, _ in self._env.call(tracer.READER)]
+        own = {name: sum(each[name] for each in children) / len(children) for name in children[0]}
+        rest_s = max(window.seconds - sum(own.values()), 0.0)
+        messaging_s = min(cpu_s, rest_s)  # What overlaps with the children's work costs nothing.
+        parent = {tracer.MESSAGING: messaging_s, tracer.WAITING: rest_s - messaging_s}
+        return Layers(window.steps, {**parent, **own, LEFT_OVER: 0.0})
+
+    def hot_functions(self, seconds: float, most: int) -> list[Function]:
+        import cProfile
+
+        with cProfile.Profile() as profile:
+            self._lane.run(time.perf_counter() + seconds)
+        return functions(profile, lambda module: True)[:most]
+
+    def sample_stacks(self, seconds: float) -> list[Stack]:
+        """A signal waits for native code to return, so a sample weighs the time since the last."""
+        weights: dict[tuple[tuple[str, int, str], ...], float] = defaultdict(float)
+        last = time.perf_counter()
+
+        def sample(number: int, frame: FrameType | None) -> None:
+            nonlocal last
+            keys = []
+            while frame is not None:
+                keys.append((frame.f_code.co_filename, 0, frame.f_code.co_name))
+                frame = frame.f_back
+            weights[tuple(reversed(keys))] += time.perf_counter() - last
+            last = time.perf_counter()
+
+        signal.signal(signal.SIGALRM, sample)
+        signal.setitimer(signal.ITIMER_REAL, SAMPLE_S, SAMPLE_S)
+        try:
+            self._lane.run(last + seconds)
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+        label = Labeller()
+        return [
+            Stack(tuple(label(key) for key in keys if not is_plumbing(key[0])), weight)
+            for keys, weight in list(weights.items())
+        ]
+
+    def admit_tracer(self, runner: int) -> None:
+        """Under Yama, only an ancestor may attach, unless a process names who else may."""
+        if sys.platform == "linux":
+            import ctypes
+
+            ctypes.CDLL(None).prctl(_PR_SET_PTRACER, ctypes.c_ulong(runner), 0, 0, 0)
+
+    def keep_stepping(self, seconds: float) -> None:
+        self._lane.run(time.perf_counter() + seconds)
+
+    def close(self) -> None:
+        self.channel.enter("close")
+        self._lane.adapter.close()

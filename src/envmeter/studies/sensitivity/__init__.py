@@ -1,0 +1,1 @@
+"""Which actions and which tasks move the reward?"""

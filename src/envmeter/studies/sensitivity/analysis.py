@@ -1,0 +1,172 @@
+"""The tables of actions or of tasks, and what the trials went through."""
+
+import json
+from collections import Counter
+
+from envmeter.model import figures
+from envmeter.model.codec import Json, decode
+from envmeter.model.record import Record
+from envmeter.model.report import Finding, Row
+from envmeter.model.trial import Trial
+from envmeter.studies import reporting
+from envmeter.studies.reporting import Analysis, Samples, listed
+from envmeter.studies.sensitivity import effects
+from envmeter.studies.sensitivity.experiment import Attempt, Walk
+from envmeter.studies.sensitivity.outcomes import Outcomes, mean_ms, non_finite
+from envmeter.studies.sensitivity.plan import ATTEMPT, SETUP, WALK
+from envmeter.studies.sensitivity.settings import Settings
+from envmeter.studies.sensitivity.setup import Setup
+
+_WAYS = {
+    "snapshot": "a deep copy, proven equal to a replay",
+    "fork": "a fork, proven equal to a replay",
+    "replay": "a replay from the seed",
+}
+
+
+def analyse(record: Record) -> Analysis:
+    settings = decode(Settings, record.header.settings)
+    key = settings.mode.removesuffix("s")
+    if (setup := _setup(record)) is None:
+        failed = record.of(SETUP)[-1:]
+        rows = [reporting.failed_row({key: "all"}, each) for each in failed]
+        return Analysis(
+            {settings.mode: rows}, reporting.failures([("The target", t) for t in failed])
+        )
+
+    rows, findings = (_actions if settings.mode == "actions" else _tasks)(record, settings, setup)
+    everything = outcomes(record)
+    broken = [
+        (
+            f"The action {setup.names[int(index)]}",
+            Trial(SETUP, record.trials[0].case, failure=failure),
+        )
+        for index, failure in setup.broken.items()
+    ]
+    findings += [*reporting.failures(broken), *non_finite(everything)]
+    samples = [
+        Samples({key: e.name}, e.rewards, "reward", "reward") for e in everything if e.rewards
+    ]
+    offerings = setup.offerings
+    return Analysis({settings.mode: rows}, findings, offerings.packages, samples, offerings.work)
+
+
+def outcomes(record: Record) -> list[Outcomes]:
+    """Of each action or task that was asked for, in the order of the trials' numbers."""
+    if (setup := _setup(record)) is None:
+        return []
+    if record.header.settings["mode"] == "actions":
+        actions = effects.gather(setup, _attempts(record))
+        return [actions[index] for index in setup.design.chosen or actions]
+    found = [Outcomes(_name(task)) for task in setup.tasks]
+    for trial in _in_order(record, WALK):
+        own = found[trial.case.options["task"]]
+        if trial.error:
+            own.errors.append(trial.error)
+        else:
+            walk = decode(Walk, trial.data)
+            own.add(walk.reward, walk.seconds, walk.ended)
+    return found
+
+
+def _setup(record: Record) -> Setup | None:
+    return next((decode(Setup, each.data) for each in record.of(SETUP) if not each.failure), None)
+
+
+def _in_order(record: Record, probe: str) -> list[Trial]:
+    return sorted(record.of(probe), key=lambda trial: trial.round)
+
+
+def _attempts(record: Record) -> list[Attempt]:
+    return [decode(Attempt, each.data) for each in _in_order(record, ATTEMPT) if not each.failure]
+
+
+def _name(task: Json) -> str:
+    return task if isinstance(task, str) else json.dumps(task)
+
+
+def _actions(record: Record, settings: Settings, setup: Setup) -> tuple[list[Row], list[Finding]]:
+    attempts, design = _attempts(record), setup.design
+    actions = effects.gather(setup, attempts)
+    rows, chosen = effects.rows(setup, actions), [actions[i] for i in design.chosen or actions]
+    failed = [each for each in _in_order(record, ATTEMPT) if each.failure]
+    findings = [
+        *effects.answer(rows, list(actions.values()), settings.horizon),
+        *reporting.failures([("A warm-up", each) for each in failed[:1]]),
+        *_errors([each for each in chosen if each.errors]),
+    ]
+    if design.paired:
+        findings += effects.redundancies(chosen)
+    else:
+        message = (
+            "A replay from the same seed does not repeat, so the actions could not be tried from "
+            "the same states. The intervals are unpaired, and wider. `envmeter check` finds the cause."
+        )
+        findings.append(Finding("nondeterministic", "warning", message))
+
+    states = sum(each.legal > 0 for each in attempts)
+    message = (
+        f"{figures.counted(states, 'state')} from {figures.counted(len(attempts) + len(failed), 'attempt')}: "
+        f"{len(attempts) - states} warm-ups ended the episode, and {len(failed)} hit an error. "
+        f"Each state was reached again by {_WAYS[design.way]}."
+    )
+    if setup.rejected:
+        message += f" Tried, and not equal to it: {', '.join(setup.rejected)}."
+    if short := record.complete and states < settings.trials:
+        message += (
+            " For all the trials, lower --max-warmup-steps or raise --max-attempts-multiplier."
+        )
+    return rows, [*findings, Finding("attempts", "warning" if short else "info", message)]
+
+
+def _errors(struck: list[effects.Action]) -> list[Finding]:
+    return [
+        Finding(
+            "failed",
+            "error",
+            f"The action {each.name} failed in {figures.counted(len(each.errors), 'trial')}, which "
+            f"its figures leave out: {Counter(each.errors).most_common(1)[0][0]}",
+            {"action": each.name},
+        )
+        for each in struck
+    ]
+
+
+def _tasks(record: Record, settings: Settings, setup: Setup) -> tuple[list[Row], list[Finding]]:
+    everything, walks = outcomes(record), _in_order(record, WALK)
+    failed = {each.case.options["task"]: each for each in reversed(walks) if each.failure}
+    paying = {each.case.options["task"] for each in walks if each.data and each.data["signal"]}
+    rows, silent = [], []
+    for index, own in enumerate(everything):
+        key = {"task": own.name}
+        if own.rewards or own.non_finite:
+            flat = index not in paying or (len(own.rewards) > 1 and len(set(own.rewards)) == 1)
+            silent += [own.name] * flat
+            metrics = own.metrics() | {"trial_ms": mean_ms(own.seconds)}
+            rows.append(Row(key, metrics=metrics, labels=("no-signal",) * flat))
+        elif index in failed:
+            rows.append(reporting.failed_row(key, failed[index]))
+
+    findings = reporting.failures(
+        [
+            (f"task {everything[i].name} ({len(everything[i].errors)} trials)", t)
+            for i, t in failed.items()
+        ]
+    )
+    ranked = [row for row in rows if row.metrics and row.metrics["reward"].value is not None]
+    ranked.sort(key=lambda row: row.metrics["reward"].value or 0)
+    if len(silent) < len(ranked):
+        ends = [
+            f"{figures.with_margin(r.metrics['reward'])} on task {r.case['task']}"
+            for r in (ranked[0], ranked[-1])
+        ]
+        message = f"The return of random walks: {' up to '.join(dict.fromkeys(ends))}."
+        findings.append(Finding("ranking", "info", message, headline=True))
+    if silent:
+        message = (
+            f"Every random walk returned the same on {len(silent)} of {len(rows)} tasks: "
+            f"{listed(silent, 40)}. Exploration gets no signal there; drop them, shape their "
+            "reward, or raise --max-steps."
+        )
+        findings.append(Finding("no-signal", "warning", message, headline=True))
+    return rows, findings

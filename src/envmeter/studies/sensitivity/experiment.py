@@ -1,0 +1,252 @@
+"""The seeded experiments themselves. Each depends on its number alone, never on its worker."""
+
+import random
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import count
+from typing import Any, NamedTuple
+
+from envmeter.adapters.protocol import Outcome, Player
+from envmeter.model.codec import Json
+from envmeter.studies.sensitivity import menu, ways
+from envmeter.studies.sensitivity.signals import Signal
+from envmeter.studies.sensitivity.ways import Way
+from envmeter.worker.values import digest
+
+# With --action, the mean of all legal actions is estimated from this many of the others.
+OTHERS_TRIED = 16
+REDRAWS = 200
+
+
+@dataclass(frozen=True)
+class Design:
+    seed: int = 0
+    max_warmup_steps: int = 25
+    horizon: int = 0
+    task_arg: str | None = None
+    chosen: tuple[int, ...] | None = None
+    broken: tuple[int, ...] = ()
+    """Actions that always fail. Random play avoids them, so they cost only their own trials."""
+    way: Way = "replay"
+    paired: bool = True
+
+
+class Result(NamedTuple):
+    reward: float
+    seconds: float
+    ended: bool
+    observation: str
+    """A digest of all that the action led to."""
+    still: bool
+    """Whether the observation right after the action is the one before it."""
+
+
+@dataclass
+class Attempt:
+    """One state, and what each action tried there gave, in columns. Null is a non-finite reward."""
+
+    legal: int = 0
+    """How many actions were legal; 0 if the warm-up ended the episode."""
+    actions: list[int] = field(default_factory=list)
+    rewards: list[float | None] = field(default_factory=list)
+    seconds: list[float] = field(default_factory=list)
+    ended: list[bool] = field(default_factory=list)
+    observations: list[str] = field(default_factory=list)
+    still: list[bool] = field(default_factory=list)
+    errors: dict[str, str] = field(default_factory=dict)
+    """By the action's index."""
+    live: int | None = None
+    """Set if the others ran in forks, where page faults slow a step."""
+
+    @property
+    def columns(self) -> list[list[Any]]:
+        return [self.actions, self.rewards, self.seconds, self.ended, self.observations, self.still]
+
+    def add(self, action: int, result: Result | str) -> None:
+        if isinstance(result, str):
+            self.errors[str(action)] = result
+        else:
+            for column, value in zip(self.columns, (action, *result), strict=True):
+                column.append(value)
+
+
+@dataclass(frozen=True)
+class Walk:
+    reward: float | None
+    seconds: float
+    ended: bool
+    signal: bool
+    """Whether any step paid anything."""
+
+
+class State(NamedTuple):
+    """How to get there again, and what all its actions share."""
+
+    seed: int
+    task: Json
+    path: list[Any]
+    observation: str
+    base_action: Any
+    future_seed: int
+
+
+class Experiment:
+    def __init__(
+        self,
+        player: Player,
+        signal: Signal,
+        design: Design,
+        beat: Callable[[], None] = lambda: None,
+    ) -> None:
+        self.player, self.signal, self.design, self._beat = player, signal, design, beat
+        self.choices: list[menu.Choice] = []
+        self._trusted = True
+
+    def start(self, player: Player, seed: int, task: Json) -> Outcome:
+        """Without a task argument, a task is the seed of the reset."""
+        if self.design.task_arg is None:
+            return player.start(seed if task is None else task)
+        return (
+            player.start(seed) if task is None else player.start(seed, {self.design.task_arg: task})
+        )
+
+    def walk(self, number: int, task: Json, steps: tuple[int, int]) -> Walk:
+        """Walks with the same number have the same length and random stream on every task."""
+        rng = self._rng(number)
+        self.start(self.player, rng.randrange(2**30), task)
+        self.player.shuffle(rng.randrange(2**30))
+        rewards, seconds, ended = [], 0.0, False
+        for _ in range(rng.randint(*steps)):
+            action, start = self._draw(self.player), time.perf_counter()
+            outcome = self.player.apply(action)
+            seconds += time.perf_counter() - start
+            rewards.append(self.signal(outcome))
+            self._beat()
+            if ended := outcome.ended:
+                break
+        return Walk(sum(rewards), seconds, ended, any(rewards))
+
+    def wander(self, task: Json) -> Iterator[Outcome]:
+        """Random play for ever."""
+        for seed in count():
+            outcome = self.start(self.player, seed, task)
+            while not outcome.ended:
+                self._beat()
+                yield (outcome := self.player.apply(self._draw(self.player)))
+
+    def warm_up(self, number: int, task: Json) -> State | None:
+        """Leave the player in the state with this number, unless the episode ends first."""
+        rng, player = self._rng(number), self.player
+        outcome = self.start(player, seed := rng.randrange(2**30), task)
+        player.shuffle(rng.randrange(2**30))
+        path = []
+        for _ in range(rng.randint(0, self.design.max_warmup_steps)):
+            path.append(self._draw(player))
+            outcome = player.apply(path[-1])
+            self._beat()
+            if outcome.ended:
+                return None
+        return State(
+            seed, task, path, digest(outcome.observation), self._draw(player), rng.randrange(2**30)
+        )
+
+    def wanted(self, number: int) -> tuple[int, list[int]]:
+        """In the player's state: how many actions are legal, and which of them to try."""
+        legal = [
+            each for each in menu.legal(self.player, self.choices) if each not in self.design.broken
+        ]
+        if self.design.chosen is None:
+            return len(legal), legal
+        others = [each for each in legal if each not in self.design.chosen]
+        others = self._rng(-number - 1).sample(others, min(len(others), OTHERS_TRIED))
+        return len(legal), [each for each in legal if each in self.design.chosen or each in others]
+
+    def attempt(self, number: int, task: Json) -> Attempt:
+        if (state := self.warm_up(number, task)) is None:
+            return Attempt()
+        legal, actions = self.wanted(number)
+        attempt = Attempt(legal)
+        if not self.design.paired:
+            for action in actions:
+                if (result := self.alone(number, task, action)) is not None:
+                    attempt.add(action, result)
+        elif actions:
+            live = actions[number % len(actions)]
+            results = self._from_state(state, actions, live)
+            attempt.live = live if self._trusted and self.design.way == "fork" else None
+            for action in actions:
+                attempt.add(action, results[action])
+        return attempt
+
+    def alone(self, number: int, task: Json, action: int) -> Result | str | None:
+        """One action after a warm-up of its own; None if that ends, or forbids the action."""
+        state = self.warm_up(number, task)
+        if state is None or action not in menu.legal(self.player, self.choices):
+            return None
+        return self.act(state, action, self.player)
+
+    def by(self, way: Way, state: State, action: int) -> Result | str:
+        """Try an action. Only a replay moves the player out of the state."""
+        self._beat()
+        if way == "replay":
+            self.start(self.player, state.seed, state.task)
+            for each in state.path:
+                self.player.apply(each)
+                self._beat()
+            return self.act(state, action, self.player)
+        try:
+            branch = ways.in_fork if way == "fork" else ways.in_snapshot
+            return branch(self.player, partial(self.act, state, action))
+        except ways.ChildFailed as error:
+            return str(error)
+
+    def act(self, state: State, action: int, player: Player) -> Result | str:
+        """The result, or the text of the error that the action or the steps after it raised."""
+        try:
+            chosen, start = self.choices[action].make(state.base_action), time.perf_counter()
+            outcome = player.apply(chosen)
+            seconds = time.perf_counter() - start
+            reward, seen = self.signal(outcome), digest(outcome.observation)
+            still = seen == state.observation
+            if self.design.horizon:
+                player.shuffle(state.future_seed)
+            for _ in range(self.design.horizon):
+                if outcome.ended:
+                    break
+                outcome = player.apply(self._draw(player))
+                reward, seen = reward + self.signal(outcome), digest([seen, outcome.observation])
+        except Exception as error:
+            return f"{type(error).__name__}: {error}"[:300]
+        return Result(reward, seconds, outcome.ended, seen, still)
+
+    def _from_state(self, state: State, actions: list[int], live: int) -> dict[int, Result | str]:
+        """The live action needs no way back. It also audits the faster way, at every state."""
+        if self.design.way != "replay" and self._trusted:
+            results = {each: self.by(self.design.way, state, each) for each in actions}
+            own = self.act(state, live, self.player)
+            self._trusted = same(own, results[live])
+            if self._trusted:
+                return results | {live: own}
+            return {each: self.by("replay", state, each) for each in actions}
+        own = self.act(state, live, self.player)
+        return {each: own if each == live else self.by("replay", state, each) for each in actions}
+
+    def _draw(self, player: Player) -> Any:
+        action = player.sample()
+        broken = [self.choices[i].make(None) for i in self.design.broken if self.choices[i].whole]
+        for _ in range(REDRAWS if broken else 0):
+            if digest(action) not in map(digest, broken):
+                break
+            action = player.sample()
+        return action
+
+    def _rng(self, number: int) -> random.Random:
+        return random.Random(f"{self.design.seed} {number}")
+
+
+def same(one: Result | str | None, other: Result | str | None) -> bool:
+    """Equal in all but time; by text, so that NaN equals NaN."""
+    first, second = (x._replace(seconds=0) if isinstance(x, Result) else x for x in (one, other))
+    return repr(first) == repr(second)

@@ -1,0 +1,69 @@
+"""The rewards of one action or one task over all its trials."""
+
+from dataclasses import dataclass, field
+from statistics import median, stdev
+
+from envmeter import stats
+from envmeter.model.report import Finding, Metric
+from envmeter.studies.reporting import listed, metric
+
+
+@dataclass
+class Outcomes:
+    name: str
+    rewards: list[float] = field(default_factory=list)
+    """The finite ones; the others are only counted."""
+    seconds: list[float] = field(default_factory=list)
+    ended: int = 0
+    non_finite: int = 0
+    errors: list[str] = field(default_factory=list)
+
+    def add(self, reward: float | None, seconds: float, ended: bool) -> None:
+        self.ended += ended
+        if reward is None:
+            self.non_finite += 1
+        else:
+            self.rewards.append(reward)
+            self.seconds.append(seconds)
+
+    def metrics(self) -> dict[str, Metric]:
+        rewards = self.rewards
+        counts = {
+            "trials": len(rewards) + self.non_finite,
+            "ended": self.ended,
+            "non_finite": self.non_finite,
+            "errors": len(self.errors),
+        }
+        spread = {
+            "reward_median": median(rewards) if rewards else None,
+            "reward_min": min(rewards, default=None),
+            "reward_max": max(rewards, default=None),
+            "reward_sd": stdev(rewards) if len(rewards) > 1 else None,
+        }
+        non_zero = sum(map(bool, rewards)) / len(rewards) if rewards else None
+        return {
+            "reward": reward_metric(stats.mean(rewards) if rewards else None),
+            **{name: Metric(value, unit="reward") for name, value in spread.items()},
+            "non_zero": Metric(non_zero, unit="share"),
+            **{name: Metric(value) for name, value in counts.items()},
+        }
+
+
+def reward_metric(estimate: stats.Estimate | None) -> Metric:
+    return metric(estimate, "reward") if estimate else Metric(None, unit="reward")
+
+
+def mean_ms(seconds: list[float]) -> Metric:
+    if not seconds:
+        return Metric(None, unit="ms")
+    value, low, high = stats.mean([1000 * each for each in seconds])
+    return Metric(value, low and max(low, 0.0), high, "ms")
+
+
+def non_finite(everything: list[Outcomes]) -> list[Finding]:
+    struck = [f"{each.name} ({each.non_finite})" for each in everything if each.non_finite]
+    message = (
+        f"Some rewards were NaN or infinite: {listed(struck)}. They are counted, and left out of "
+        "the other figures. `envmeter check` looks for the step that gives them."
+    )
+    return [Finding("non-finite", "error", message)] if struck else []

@@ -1,0 +1,150 @@
+"""Holds one environment for many experiments."""
+
+import time
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from envmeter.adapters import targets
+from envmeter.adapters.builders import Builder
+from envmeter.adapters.protocol import Work
+from envmeter.adapters.source import Slot
+from envmeter.errors import UsageError, suggest
+from envmeter.model.codec import Json
+from envmeter.studies.sensitivity import menu, signals
+from envmeter.studies.sensitivity.experiment import Attempt, Design, Experiment, Walk, same
+from envmeter.studies.sensitivity.ways import Way
+from envmeter.worker import players
+from envmeter.worker.packages import imported_versions
+from envmeter.worker.server import Probe
+
+PROOF_STATES = 3
+PROOF_ACTIONS = 3
+PROOF_HORIZON = 15
+SEARCH_STEPS = 2000
+
+
+@dataclass(frozen=True)
+class Offerings:
+    adapter: str
+    exclusive: bool
+    tasks: list[Json]
+    task_arg: str | None
+    work: Work
+    packages: dict[str, str]
+
+
+class Experimenter(Probe):
+    def build(self, index: int) -> Offerings:
+        self.channel.enter("python_imports")
+        source = targets.resolve(self.case.target)
+        self.channel.enter("env_creation")
+        adapter = Builder(source, self.case).build(Slot(index))
+        name = self.case.target.adapter or source.adapter
+        if name is None:
+            name = adapter.confirm() or targets.detect(adapter.env)
+            adapter = targets.adapt(adapter.env, name)
+        if name == "opaque" and "actions" not in self.case.options:
+            raise targets.unknown_api(adapter.env)
+        if adapter.vector and not adapter.batches_itself:
+            raise UsageError("The target is a vector. Name the single environment that it holds.")
+        self._adapter, self._player = adapter, players.open_player(adapter, self.case)
+        self._signal = signals.Signal(adapter.env, self.case.options.get("reward"))
+        env, packages = adapter.env, imported_versions() if index == 0 else {}
+        tasks, task_arg = signals.listed_tasks(env), signals.task_argument(env)
+        return Offerings(
+            name, source.exclusive, tasks, task_arg, source.identify(adapter.describe()), packages
+        )
+
+    def arrange(self, design: Design, task: Json, need_menu: bool) -> list[str]:
+        """Returns the actions' names."""
+        self.channel.enter("first_reset")
+        self._experiment = Experiment(self._player, self._signal, design, self.channel.beat)
+        self._experiment.start(self._player, design.seed, task)
+        self._player.shuffle(design.seed)
+        with suppress(*() if need_menu else (UsageError,)):
+            self._experiment.choices = menu.choices(self._player)
+        self.channel.enter("step")
+        return [choice.name for choice in self._experiment.choices]
+
+    def screen(self, action: int, task: Json, fresh_seed: int | None) -> None:
+        """Take the action if it is legal: in a new episode, or wherever the last one led."""
+        player, experiment = self._player, self._experiment
+        if fresh_seed is not None:
+            experiment.start(player, fresh_seed, task)
+        allowed = action in menu.legal(player, experiment.choices)
+        if allowed and player.apply(experiment.choices[action].make(player.sample())).ended:
+            experiment.start(player, action, task)
+
+    def find_signal(self, task: Json) -> None:
+        """Refuse a `--reward` that random play never comes across."""
+        signal, seen = self._signal, set[str]()
+        if signal.key is None:
+            return
+        for outcome in islice(self._experiment.wander(task), SEARCH_STEPS):
+            if (value := signal.find(outcome)) is not None:
+                try:
+                    signal(outcome)
+                except (TypeError, ValueError):
+                    raise UsageError(
+                        f"info[{signal.key!r}] is {value!r:.40}, not a number."
+                    ) from None
+                return
+            seen.update(map(str, outcome.info if isinstance(outcome.info, dict) else ()))
+        known = [*signal.known, *sorted(seen)]
+        raise UsageError(
+            f"--reward {signal.key} is neither a reward space nor an entry of info."
+            f"{suggest(signal.key, known)} There are: {', '.join(known[:30])}."
+        )
+
+    def prove(self, way: Way, task: Json) -> float | None:
+        """The seconds that this way takes, or None if it does not match a replay from the seed.
+
+        The replay itself has to match the first play of each state.
+        """
+        design = self._experiment.design
+        trial = Experiment(
+            self._player, self._signal, replace(design, horizon=PROOF_HORIZON), self.channel.beat
+        )
+        trial.choices = self._experiment.choices
+        states = ((n, trial.warm_up(n, task)) for n in range(-1, -50 * PROOF_STATES, -1))
+        seconds = []
+        for number, state in islice((each for each in states if each[1]), PROOF_STATES):
+            assert state is not None
+            legal = trial.wanted(number)[1]
+            actions = (
+                legal
+                if way == "replay" and len(legal) <= 8
+                else legal[:: len(legal) // PROOF_ACTIONS + 1]
+            )
+            start = time.perf_counter()
+            found = [trial.by(way, state, each) for each in actions]
+            seconds.append((time.perf_counter() - start) / max(len(actions), 1))
+            if not all(
+                same(x, trial.alone(number, task, a)) for a, x in zip(actions, found, strict=True)
+            ):
+                return None
+        return min(seconds, default=0.0 if way == "replay" else None)
+
+    def attempt(self, number: int, task: Json) -> Attempt:
+        return self._experiment.attempt(number, task)
+
+    def wanted(self, number: int, task: Json) -> list[int] | None:
+        """The count of legal actions, then those to try; None if the warm-up ends the episode."""
+        if self._experiment.warm_up(number, task) is None:
+            return None
+        legal, actions = self._experiment.wanted(number)
+        return [legal, *actions]
+
+    def extend(self, attempt: Attempt, number: int, task: Json, action: int) -> Attempt:
+        """Add one action to an attempt, which is how the one that kills a worker is found."""
+        if (result := self._experiment.alone(number, task, action)) is not None:
+            attempt.add(action, result)
+        return attempt
+
+    def walk(self, number: int, task: Json, fewest: int, most: int) -> Walk:
+        return self._experiment.walk(number, task, (fewest, most))
+
+    def close(self) -> None:
+        self.channel.enter("close")
+        self._adapter.close()

@@ -1,0 +1,58 @@
+"""Which number counts as the reward, and how an environment names its tasks."""
+
+from collections.abc import Mapping
+from itertools import islice
+from typing import Any
+
+from envmeter.adapters import layers
+from envmeter.adapters.protocol import Outcome
+from envmeter.adapters.source import parameters
+from envmeter.model.codec import Json
+
+MOST_TASKS = 10_000
+
+
+class Signal:
+    """The reward, in one of the environment's reward spaces if so named; or an entry of `info`."""
+
+    def __init__(self, env: Any, name: str | None) -> None:
+        self.key = None if name in (None, "reward") else name
+        self.known = ["reward"]
+        for layer in layers.layers(env):
+            spaces = layers.own(layer, "reward_spaces") or getattr(
+                layers.own(layer, "reward"), "spaces", ()
+            )
+            self.known += map(str, spaces)
+            if self.key in spaces:
+                layer.reward_space, self.key = self.key, None
+
+    def find(self, outcome: Outcome) -> Any:
+        """None where this step's `info` lacks the entry. A dot goes one level deeper."""
+        if self.key is None:
+            return outcome.reward
+        if isinstance(outcome.info, Mapping) and self.key in outcome.info:
+            return outcome.info[self.key]
+        found = outcome.info
+        for part in self.key.split("."):
+            found = found.get(part) if isinstance(found, Mapping) else None
+        return found
+
+    def __call__(self, outcome: Outcome) -> float:
+        value = self.find(outcome)
+        return 0.0 if value is None else float(value.item() if hasattr(value, "item") else value)
+
+
+def listed_tasks(env: Any) -> list[Json]:
+    found = next(filter(None, (layers.own(each, "tasks") for each in layers.layers(env))), ())
+    tasks = islice(found() if callable(found) else found, MOST_TASKS + 1)
+    return [each if isinstance(each, str | int | float) else str(each) for each in tasks]
+
+
+def task_argument(env: Any) -> str | None:
+    """The argument of `reset`, or the option, that picks a task, if the environment shows it."""
+    stack = layers.layers(env)
+    declared = next(filter(None, (layers.own(each, "task_arg") for each in stack)), None)
+    usual = next(
+        (name for name in ("benchmark", "task") if name in parameters(stack[-1].reset)), None
+    )
+    return declared or usual or ("task" if listed_tasks(env) else None)

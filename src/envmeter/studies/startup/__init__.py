@@ -1,0 +1,1 @@
+"""Where does the time before the first step go?"""

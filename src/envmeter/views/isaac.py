@@ -1,0 +1,250 @@
+"""A `startup` report in the formats of Isaac Lab's start-up benchmark."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+
+from envmeter.model.codec import Json
+from envmeter.model.report import Report, Row
+from envmeter.views.text import one_line
+
+WORKFLOW = "benchmark_startup"
+FORMATS = {
+    **{name: name for name in ("omniperf", "json", "osmo", "summary", "schema")},
+    "OmniPerfKPIFile": "omniperf",
+    "JSONFileMetrics": "json",
+    "LocalLogMetrics": "json",
+    "OsmoKPIFile": "osmo",
+}
+
+# Its phases in the order of its files, each with the phases of ours that it covers.
+_TIMED = {
+    "app_launch": ["app_launch"],
+    "python_imports": ["python_imports"],
+    "task_config": ["task_config"],
+    "env_creation": ["env_creation", "first_reset"],
+    "first_step": ["first_step"],
+}
+_SUB_TIMINGS = {
+    "scene_creation": "Scene Creation Time",
+    "simulation_start": "Simulation Start Time",
+}
+_RESOURCES = {
+    "cpu_percent": ("CPU Utilization", 1, "%"),
+    "rss_mb": ("System Memory RSS", 1024, "GB"),
+    "vms_mb": ("System Memory VMS", 1024, "GB"),
+    "uss_mb": ("System Memory USS", 1024, "GB"),
+    "gpu_memory_mb": ("GPU Memory Used", 1024, "GB"),
+    "gpu_percent": ("GPU Utilization", 1, "%"),
+}
+_SCHEMA_VERSIONS = ("isaaclab", "isaacsim", "kit", "newton", "warp", "mjwarp", "torch", "numpy")
+_SCHEMA_TRAINERS = ("rsl_rl", "rl_games", "skrl", "sb3")
+
+
+@dataclass
+class Phase:
+    name: str
+    measurements: dict[str, tuple[float, str]] = field(default_factory=dict)
+    facts: dict[str, Json] = field(default_factory=dict)
+
+    @property
+    def metadata(self) -> dict[str, Json]:
+        known = {key: value for key, value in self.facts.items() if value is not None}
+        return {"phase": self.name, "workflow_name": WORKFLOW, **known}
+
+
+def files(report: Report, kind: str, folder: Path) -> dict[Path, str]:
+    stamp = datetime.fromisoformat(report.started).astimezone().strftime("%Y-%m-%d_%H-%M-%S")
+    stem = f"{WORKFLOW}_{re.sub(r'[^A-Za-z0-9_.-]', '_', _task(report))[-120:]}_{stamp}"
+    while any(folder.glob(f"{stem}.json")) or any(folder.glob(f"{stem}_runtime.json")):
+        stem += "_"
+    phases = _phases(report)
+    contents: dict[str, Json]
+    if kind == "osmo":
+        contents = {f"{stem}_{each.name}": _flat(each) for each in phases}
+    elif kind == "omniperf":
+        contents = {stem: {each.name: _flat(each) for each in phases}}
+    else:
+        contents = {stem: _schema(report) if kind == "schema" else [*map(_detailed, phases)]}
+    return {
+        folder / f"{name}.json": json.dumps(each, indent=4) + "\n"
+        for name, each in contents.items()
+    }
+
+
+def summary(report: Report) -> str:
+    lines = []
+    for phase in _phases(report):
+        values = [f"{name}: {value} {unit}" for name, (value, unit) in phase.measurements.items()]
+        values += [f"{name}: {value}" for name, value in phase.facts.items() if value is not None]
+        lines += [f"Phase: {phase.name}", *(one_line(f"  {each}") for each in values)]
+    width = max(map(len, lines))
+    edge = f"+{'-' * (width + 2)}+"
+    return "\n".join([edge, *(f"| {line:<{width}} |" for line in lines), edge])
+
+
+def _task(report: Report) -> str:
+    return str(report.settings["target"]).removeprefix("isaaclab:")
+
+
+def _top_n(report: Report) -> int:
+    return int(report.settings["top_n"] or (5 if report.settings["patterns"] else 30))
+
+
+def _value(row: Row, metric: str) -> float:
+    return (row.metrics[metric].value or 0.0) if metric in row.metrics else 0.0
+
+
+def _timed(report: Report) -> dict[str, tuple[float, dict[str, list[float]]]]:
+    """Phase -> its milliseconds, and its functions' own and cumulative milliseconds and calls.
+
+    A phase that the target does not have took no time; one that failed is left out.
+    """
+    last = (report.settings["envs"] or [None])[-1]
+    rows = {r.case["phase"]: r for r in report.tables["phases"] if r.case.get("envs") == last}
+    found = {}
+    for name, ours in _TIMED.items():
+        optional = name in ("app_launch", "task_config") and name not in rows
+        if not optional and not all(each in rows and rows[each].status == "ok" for each in ours):
+            continue
+        functions: dict[str, list[float]] = {}
+        for row in (each for each in report.tables["functions"] if each.case["phase"] in ours):
+            sums = functions.setdefault(row.case["function"], [0.0, 0.0, 0.0])
+            for at, metric in enumerate(("own_ms", "cumulative_ms", "calls")):
+                sums[at] += _value(row, metric)
+        ranked = sorted(functions.items(), key=lambda item: -item[1][0])
+        most = None if name in report.settings["patterns"] else _top_n(report)
+        found[name] = (
+            sum(_value(rows[p], "wall_ms") for p in ours if p in rows),
+            dict(ranked[:most]),
+        )
+    return found
+
+
+def _sub_timings(report: Report) -> dict[str, float]:
+    return {row.case["name"]: _value(row, "wall_ms") for row in report.tables["sub_timings"]}
+
+
+def _phases(report: Report) -> list[Phase]:
+    settings, machine = report.settings, report.machine
+    info = {
+        "timestamp": report.started,
+        "task": _task(report),
+        "seed": settings["seed"],
+        "num_envs": (settings["envs"] or [None])[-1],
+        "top_n": _top_n(report),
+        "presets": settings["env_arg"].get("presets"),
+    }
+    phases = [Phase("benchmark_info", facts=info)]
+    for name, (wall_ms, functions) in _timed(report).items():
+        times = {"Wall Clock Time": wall_ms}
+        if name == "env_creation":
+            times |= {_SUB_TIMINGS.get(key, key): ms for key, ms in _sub_timings(report).items()}
+        for label, (own_ms, cumulative_ms, _) in functions.items():
+            times |= {label: own_ms, f"{label} (cumtime)": cumulative_ms}
+        phases.append(Phase(name, {key: (round(float(ms), 2), "ms") for key, ms in times.items()}))
+
+    runtime = {
+        name: (round(_value(row, metric) / scale, 2), unit)
+        for row in report.tables["resources"]
+        for metric, (name, scale, unit) in _RESOURCES.items()
+        if metric in row.metrics
+    }
+    hardware = {
+        "cpu_name": machine["cpu"],
+        "physical_cores": machine["physical_cores"],
+        "total_ram_gb": round(machine["memory_mb"] / 1024, 2),
+        "gpu_device_count": len(machine["gpus"]) or None,
+        "cuda_version": machine["packages"].get("cuda"),
+    }
+    versions = {f"{name}_version": each for name, each in machine["packages"].items()}
+    others = [Phase("hardware_info", facts=hardware), Phase("version_info", facts=versions)]
+    return [*phases, Phase("runtime", runtime), *others]
+
+
+def _flat(phase: Phase) -> dict[str, Json]:
+    return phase.metadata | {name: value for name, (value, _) in phase.measurements.items()}
+
+
+def _detailed(phase: Phase) -> dict[str, Json]:
+    prefix = f"{WORKFLOW} {phase.name} "
+    kinds = {int: "int", float: "float", dict: "dict"}
+    return {
+        "phase_name": phase.name,
+        "measurements": [
+            {"name": prefix + name, "value": value, "unit": unit, "type": "single"}
+            for name, (value, unit) in phase.measurements.items()
+        ],
+        "metadata": [
+            {"name": prefix + name, "data": data, "type": kinds.get(type(data), "string")}
+            for name, data in phase.metadata.items()
+        ],
+    }
+
+
+def _schema(report: Report) -> dict[str, Json]:
+    """Schema 1.4, in seconds. What envmeter does not know, such as the physics backend, is null."""
+    settings, machine, timed = report.settings, report.machine, _timed(report)
+    start = datetime.fromisoformat(report.started)
+    seconds = sum(wall_ms for wall_ms, _ in timed.values()) / 1000
+    presets = str(settings["env_arg"].get("presets", "")).split(",")
+    run = {
+        "run_id": f"runtime_envmeter_{_task(report)}_{start:%Y%m%dT%H%M%S}_seed{settings['seed']}",
+        "framework": None,
+        "config": {
+            "physics_backend": None,
+            "rendering_backend": None,
+            "presets": [*filter(None, presets)],
+        },
+        "task": _task(report),
+        "seed": settings["seed"],
+        "start_time_utc": start.isoformat(),
+        "end_time_utc": datetime.fromtimestamp(
+            start.timestamp() + seconds, start.tzinfo
+        ).isoformat(),
+        "duration_s": seconds,
+        "status": "completed" if len(timed) == len(_TIMED) else "crashed",
+        "num_envs": next((row.case["envs"] for row in report.tables["resources"]), None),
+        "max_iterations": None,
+    }
+    versions = {name: machine["packages"].get(name) for name in _SCHEMA_VERSIONS + _SCHEMA_TRAINERS}
+    git = {
+        "git_commit": machine["git_commit"],
+        "git_branch": None,
+        "git_dirty": bool(machine["git_dirty"]),
+    }
+    hardware = {
+        "hostname": None,
+        "gpu_devices": [
+            {"name": each, "mem_gb": None, "compute_cap": None} for each in machine["gpus"]
+        ],
+        "cpu_name": machine["cpu"],
+        "cpu_count": machine["physical_cores"],
+        "ram_gb": round(machine["memory_mb"] / 1024, 2),
+    }
+    phases = {
+        name: {
+            "total_time_s": wall_ms / 1000,
+            "top_functions": [
+                {
+                    "name": label,
+                    "own_time_s": own / 1000,
+                    "cum_time_s": cum / 1000,
+                    "calls": int(calls),
+                }
+                for label, (own, cum, calls) in functions.items()
+            ],
+        }
+        for name, (wall_ms, functions) in timed.items()
+    }
+    return {
+        "run": run,
+        "versions": versions | git,
+        "hardware": hardware,
+        "phases": phases,
+        "config": {"top_n": _top_n(report), "whitelist": settings["whitelist"]},
+        "extra": {f"env_creation.{name}_s": ms / 1000 for name, ms in _sub_timings(report).items()},
+        "schema_version": "1.4",
+    }

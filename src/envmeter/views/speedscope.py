@@ -1,0 +1,32 @@
+"""A `profile` report's stacks, in the file format that speedscope opens."""
+
+import json
+
+from envmeter.model.report import Report
+from envmeter.views.text import title
+
+SUFFIX = ".speedscope.json"
+
+
+def render(report: Report) -> str:
+    rows = report.tables.get("stacks", [])
+    stacks = [row.case["stack"] for row in rows]
+    frames = {name: at for at, name in enumerate(dict.fromkeys(f for each in stacks for f in each))}
+    weights = [row.metrics["own_ms"].value or 0.0 for row in rows]
+    profile = {
+        "type": "sampled",
+        "name": title(report),
+        "unit": "milliseconds",
+        "startValue": 0,
+        "endValue": sum(weights),
+        "samples": [[frames[name] for name in stack] for stack in stacks],
+        "weights": weights,
+    }
+    return json.dumps(
+        {
+            "$schema": "https://www.speedscope.app/file-format-schema.json",
+            "shared": {"frames": [{"name": name} for name in frames]},
+            "profiles": [profile],
+            "exporter": "envmeter",
+        }
+    )

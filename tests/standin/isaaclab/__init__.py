@@ -1,0 +1,17 @@
+"""A strict stand-in for Isaac Lab 3.0, whose simulator needs an NVIDIA GPU and its assets.
+
+It enforces the order of calls, and writes each to the file `calls`.
+"""
+
+from pathlib import Path
+
+__version__ = "3.0.0"
+calls = []
+
+
+def called(name, after=None, **details):
+    assert after is None or after in calls, f"{name} before {after}"
+    assert "leave" not in calls, f"{name} after the context was left"
+    calls.append(name)
+    with Path("calls").open("a") as file:
+        print(name, details, file=file)

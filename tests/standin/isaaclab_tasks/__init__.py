@@ -1,0 +1,3 @@
+import gymnasium
+
+gymnasium.register("Isaac-Toy", "isaaclab.envs:DirectRLEnv", disable_env_checker=True)
