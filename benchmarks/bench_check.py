@@ -56,7 +56,7 @@ def real():
 
 
 def faults():
-    """200 kills and hangs at random moments. Target: no stuck run, survivor or unreadable record."""
+    """200 kills and hangs at random moments. Target: no stuck run, survivor or bad record."""
     rng, totals = random.Random(0), Counter()
     while totals["Faults injected"] < 200:
         for _ in repeats(1):

@@ -31,7 +31,7 @@ def test_a_nearly_free_step_stays_serial_and_its_costly_twin_uses_processes():
     free = invented.report(trials("loop", 1e6), trials("async", 2e4, envs=2))
     costly = invented.report(trials("loop", 500), trials("async", 900, envs=2))
     assert (recommended(free), recommended(costly)) == (["loop"], ["async"])
-    assert "98% is messaging" in message(free, "messaging").replace("99%", "98%")
+    assert "99% is messaging" in message(free, "messaging")
     assert "messaging" not in codes(costly)
 
 

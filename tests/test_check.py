@@ -11,7 +11,6 @@ from envmeter.studies.check.conditions import CONDITIONS
 from envmeter.studies.check.plan import NAMES
 
 SEEDS = "determinism,seeding,reset,isolation"
-GROWTH = "memory,descriptors,speed"
 
 
 def found(report):

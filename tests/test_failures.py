@@ -56,9 +56,7 @@ def test_a_close_that_never_returns_costs_no_result():
     report = quick(faulty.Breaks, rounds=2, timeout=3, env_arg={"how": "hang", "phase": "close"})
     assert statuses(report) == {"loop": "ok"}
     assert "in misbehave" in message(report, "close-failed")
-    assert not psutil.Process().children(recursive=True) or not any(
-        "boot.py" in " ".join(each.cmdline()) for each in psutil.Process().children()
-    )
+    assert not [each for each in psutil.Process().children() if "boot.py" in str(each.cmdline())]
 
 
 def test_a_paused_worker_uses_no_cpu_and_its_deadline_waits():

@@ -1,5 +1,7 @@
 """Instances that disturb or exclude each other."""
 
+import random
+
 import pytest
 from envs import faulty, known
 from helpers import codes, message, quick, row, statuses
@@ -33,8 +35,6 @@ def test_a_merely_random_environment_is_not_accused(chance):
 
 @pytest.mark.parametrize("chance", [0.05, 0.2, 0.4, 0.7])
 def test_chance_almost_never_passes_for_interference(chance):
-    import random
-
     rng = random.Random(0)
 
     def replay():
@@ -52,7 +52,8 @@ def test_a_script_that_fails_only_in_company_shows_interference():
 
 def test_a_script_that_also_fails_alone_is_a_plain_failure():
     def script(env, index):
-        env.step("hello") if env.reset() is None else None
+        env.reset()
+        env.step("hello")
         assert index < 1
 
     report = quick(known.Dialogue, "threads", workers=2, episode=script)

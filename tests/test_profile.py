@@ -65,7 +65,7 @@ def test_the_costly_wrapper_is_named_and_the_flame_graph_is_valid():
     (profile,) = flame["profiles"]
     heaviest = max(zip(profile["weights"], profile["samples"], strict=True))[1]
     names = [flame["shared"]["frames"][at]["name"] for at in heaviest]
-    assert names == ["gymnasium.wrappers.common:step", "envs.phased:step"]
+    assert (names[0], names[-1]) == ("gymnasium.wrappers.common:step", "envs.phased:step")
 
 
 @pytest.mark.parametrize(

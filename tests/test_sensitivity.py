@@ -138,7 +138,8 @@ def test_a_signal_from_info():
 
 
 def test_compilergyms_flags_and_files():
-    flags = "--env=envs.rewarding:CompilerGymLike --reward=Speed --num_trials=2 --nproc=1 --output_dir=out"
+    flags = "--env=envs.rewarding:CompilerGymLike --reward=Speed"
+    flags += " --num_trials=2 --nproc=1 --output_dir=out"
     first = cli(
         "sensitivity",
         "actions",

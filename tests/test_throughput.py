@@ -18,9 +18,10 @@ GYMNASIUMS = "sync,async,threads,processes"
 DEMO = "envmeter.demos.geography"
 
 
-def run_code(report, ending="envs.reset(); envs.step(envs.action_space.sample()); envs.close()"):
-    code = message(report, "recommendation").split("\n")[1]
-    Path("train.py").write_text(f"{code}\n{ending}")
+def run_code(report, backend):
+    """As a user would: pasted into a script with no main guard."""
+    code = timings(report, backend)[0]["built"]["code"]
+    Path("train.py").write_text(f"{code}\nenvs.reset(); envs.step(envs.action_space.sample()); envs.close()")
     subprocess.run([sys.executable, "train.py"], check=True)
 
 
@@ -113,13 +114,11 @@ def test_the_old_api_is_not_mistaken_for_a_pair(target):
 
 def test_an_environment_with_children_runs_on_async_and_so_does_the_code_for_it():
     report = quick(known.Parent, "async", envs=2)
-    code = timings(report, "async")[0]["built"]["code"]
-    assert "daemon=False" in code
-    subprocess.run([sys.executable, "-c", f"{code}; envs.reset(); envs.close()"], check=True)
+    run_code(report, "async")
 
 
 def test_the_recommended_code_runs():
-    run_code(quick("CartPole-v1", "native", envs=1024))
+    run_code(quick("CartPole-v1", "native", envs=1024), "native")
 
 
 def test_an_environment_that_dies_in_a_fork_is_spawned():

@@ -48,23 +48,6 @@ def wait(ms):
         time.sleep(ms / 1000)
 
 
-def burn(ms):
-    """Spend CPU time, however long that takes on a loaded machine."""
-    end = time.thread_time() + ms / 1000
-    while time.thread_time() < end:
-        pass
-
-
-class Burner(Walk):
-    def __init__(self, ms=2):
-        super().__init__(length=100)
-        self.ms = ms
-
-    def step(self, action):
-        burn(self.ms)
-        return super().step(action)
-
-
 class SlowResets(Walk):
     def __init__(self):
         super().__init__(step_ms=1, reset_ms=200)

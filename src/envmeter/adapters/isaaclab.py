@@ -92,7 +92,7 @@ class IsaacEnv(Adapter):
 
 
 class Task(Source):
-    """`--env-arg`s that are not for the launcher are Hydra overrides, such as `env.decimation=4`."""
+    """`--env-arg`s that are not for the launcher are Hydra overrides: `env.decimation=4`."""
 
     adapter = "isaaclab"
     backends = ("loop", "native")

@@ -201,9 +201,12 @@ class Checker(Probe):
         through = entry("gymnasium_checks:through_vector")
         outcomes = through(self.case.target, backend, keywords, self._seed, actions[1:])
         again = (Move(self._seed, at, actions[at], each) for at, each in enumerate(outcomes))
-        return traces.first_difference(
-            plain, traces.record(again, self.channel.beat, 1 + len(plain)), cast=True
-        )
+        try:
+            # One more than it has, so that the generator runs to its end and closes the vector.
+            batched = traces.record(again, self.channel.beat, len(plain) + 1)
+        except (TypeError, ValueError) as error:
+            return Spot(self._seed, 0, "", f"the vector cannot hold its values ({error})")
+        return traces.first_difference(plain, batched, cast=True)
 
     def own_checker(self) -> list[str]:
         """The objection, which may be empty, and then the advice."""

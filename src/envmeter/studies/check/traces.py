@@ -86,7 +86,7 @@ def non_finite(values: dict[str, Any]) -> str | None:
 def why_outside(space: Any, value: Any, path: str = "observation") -> str:
     parts = getattr(space, "spaces", None)
     if isinstance(parts, dict) and isinstance(value, dict) and parts.keys() != value.keys():
-        return f"{path} has the keys {sorted(map(str, value))}, and its space {sorted(map(str, parts))}"
+        return f"{path} has the keys {list(value)}, and its space {list(parts)},"
     if parts is not None and isinstance(value, dict | tuple | list) and len(parts) == len(value):
         for key in parts if isinstance(parts, dict) else range(len(parts)):
             if not parts[key].contains(value[key]):

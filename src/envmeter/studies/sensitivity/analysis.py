@@ -5,6 +5,7 @@ from collections import Counter
 
 from envmeter.model import figures
 from envmeter.model.codec import Json, decode
+from envmeter.model.figures import counted
 from envmeter.model.record import Record
 from envmeter.model.report import Finding, Row
 from envmeter.model.trial import Trial
@@ -100,13 +101,13 @@ def _actions(record: Record, settings: Settings, setup: Setup) -> tuple[list[Row
     else:
         message = (
             "A replay from the same seed does not repeat, so the actions could not be tried from "
-            "the same states. The intervals are unpaired, and wider. `envmeter check` finds the cause."
+            "the same states. The intervals are unpaired, and wider. `envmeter check` shows why."
         )
         findings.append(Finding("nondeterministic", "warning", message))
 
     states = sum(each.legal > 0 for each in attempts)
     message = (
-        f"{figures.counted(states, 'state')} from {figures.counted(len(attempts) + len(failed), 'attempt')}: "
+        f"{counted(states, 'state')} from {counted(len(attempts) + len(failed), 'attempt')}: "
         f"{len(attempts) - states} warm-ups ended the episode, and {len(failed)} hit an error. "
         f"Each state was reached again by {_WAYS[design.way]}."
     )
@@ -124,7 +125,7 @@ def _errors(struck: list[effects.Action]) -> list[Finding]:
         Finding(
             "failed",
             "error",
-            f"The action {each.name} failed in {figures.counted(len(each.errors), 'trial')}, which "
+            f"The action {each.name} failed in {counted(len(each.errors), 'trial')}, which "
             f"its figures leave out: {Counter(each.errors).most_common(1)[0][0]}",
             {"action": each.name},
         )

@@ -142,7 +142,7 @@ def redundancies(actions: list[Action]) -> list[Finding]:
     if inert:
         bound = _bound(min(len(each.results) for each in inert), len(actions))
         message = (
-            f"These never changed the reward or the observation: {listed((a.name for a in inert), 40)}. "
+            f"These never changed the reward or the observation: {_names(inert)}. "
             f"Allowing for the number of tests, each does so in under {figures.percent(bound)} of "
             "such states, so they are candidates for pruning."
         )
@@ -156,12 +156,16 @@ def redundancies(actions: list[Action]) -> list[Finding]:
     for group in groups.values():
         if len(group) > 1 and (bound := _bound(len(group[0].results), pairs)) < WIDEST_BOUND:
             message = (
-                f"These always gave the same reward and observation: {listed(a.name for a in group)}. "
+                f"These always gave the same reward and observation: {_names(group)}. "
                 f"Allowing for the number of tests, they differ in under {figures.percent(bound)} "
                 "of such states, so one of them may do."
             )
             findings.append(Finding("duplicates", "info", message))
     return findings
+
+
+def _names(actions: list[Action]) -> str:
+    return listed((each.name for each in actions), 40)
 
 
 def _bound(trials: int, tests: int) -> float:

@@ -104,11 +104,11 @@ class _Visit:
 
     @contextmanager
     def _best_effort(self) -> Iterator[None]:
-        """After a crash or a hang, carry on in a new worker. The cases will report the fault."""
+        """After a failure, carry on in a new worker. The cases will report the fault."""
         try:
             yield
         except WorkerFailed as error:
-            if error.failure.cause in ("died", "timeout"):
+            if error.failure.cause != "unsupported":
                 self._restart()
 
     def _restart(self) -> None:
