@@ -29,6 +29,7 @@ REAL = [
     "envpool:LunarLander-v3",
     "envmeter.demos.compiler:Compiler",
     "jax gymnax:CartPole-v1",
+    "gym CartPole-v1",
     "gym Acrobot-v1",
 ]
 STUDIES = [

@@ -122,7 +122,7 @@ def alternatives():
     heading(*COLUMNS, "Mean estimate", "Longest, s")
     for name, method in (("one after the other", in_sequence), ("pyperf", with_pyperf)):
         for percent in (5, 0):
-            tally(name, method, percent, 10)
+            tally(name, method, percent, 6)
 
 
 def smallest():

@@ -65,7 +65,7 @@ def slices():
         with common.crews_of(address, backend, workers, envs) as start:
             for seed in repeats(rounds):
                 # Two sliced crews, so that each slice follows one of another process.
-                crews = [start(seed, 1.0, alone=True), start(seed, 0.5), start(seed, 0.5)]
+                crews = [start(seed, 1.0, alone="asked for"), start(seed, 0.5), start(seed, 0.5)]
                 turns.take_turns(crews, random.Random(seed))
                 whole, *halves = map(common.rate_of, crews)
                 rates.append((whole, sum(halves) / 2))

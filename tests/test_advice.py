@@ -106,7 +106,7 @@ def test_the_default_sweep_is_sized_by_the_usable_cores(cores, counts):
 def test_a_sweep_that_does_not_fit_runs_case_by_case_and_a_case_that_does_not_is_refused():
     found, host = survey(process_mb=100.0), Machine(available_mb=1000)
     cases = [Case(TARGET, "processes", workers) for workers in (4, 6, 16)]
-    assert sweep.can_share_machine(cases[:1], {None: found}, host)
-    assert not sweep.can_share_machine(cases[:2], {None: found}, host)
+    assert sweep.why_alone(cases[:1], {None: found}, host) is None
+    assert "1,000 MB, of" in sweep.why_alone(cases[:2], {None: found}, host)
     assert sweep.obstacle(cases[1], found, host) is None
     assert "1,600 MB" in sweep.obstacle(cases[2], found, host).message

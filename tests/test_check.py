@@ -39,6 +39,7 @@ def test_a_sound_environment_passes_every_check_in_one_line():
         (faulty.OwnGenerator, SEEDS, "seed-ignored", "whatever the seed"),
         (faulty.Stale, SEEDS, "stale-reset", "reward is 3.0 against"),
         (faulty.SharedPosition, SEEDS, "interference", "in the same process: observation[0] is"),
+        (faulty.SharedDeck, SEEDS, "interference", "in the same process"),
         (faulty.NotANumber, "finite,spaces", "non-finite", "reward is nan at step 37 (action"),
         (faulty.Escapes, "finite,spaces", "out-of-space", "observation[1] is 4, outside [-100, 3]"),
         (faulty.Truncated, "vectors", "vector-mismatch", "sync backend"),
@@ -144,5 +145,16 @@ def test_typed_actions():
 
 
 def test_no_randomness_is_no_fault():
-    report = envmeter.check(known.OldStyle, only="seeding")
+    report = envmeter.check(known.FixedMaze, only="seeding,vectors")
     assert codes(report) == ["verdict", "advice"]
+
+
+def test_the_checkers_illegal_actions_are_not_held_against_a_masked_environment():
+    envmeter.check(
+        known.Masked, env_arg={"where": "info"}, only="gymnasium,finite", strict=True
+    ).assert_ok()
+
+
+def test_a_bad_list_of_actions_is_bad_usage():
+    with pytest.raises(envmeter.UsageError, match="--actions"):
+        envmeter.check("CartPole-v1", actions="envs.known:nothing")

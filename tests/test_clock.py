@@ -32,7 +32,7 @@ class Scripted(Adapter):
             if self.steps % self.length == 0:
                 episodes += 1
                 self.reset()
-        return Counts(calls, episodes)
+        return Counts(calls, episodes, [self.length] * episodes)
 
 
 def lane_of(beat=lambda: None, **options):

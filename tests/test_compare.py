@@ -251,3 +251,31 @@ def test_against_refuses_what_it_cannot_prove():
     Path("bench.py").write_text("import helper\nfrom toy.env import make")
     with pytest.raises(envmeter.UsageError, match=r"imported helper\.py from the working tree"):
         envmeter.compare("bench.py:make", against="main")
+
+
+def test_against_reads_each_sides_own_data_and_shares_what_git_ignores():
+    Path("skip").write_text("1")
+    Path("env.py").write_text(
+        "from pathlib import Path\nfrom envs.known import Walk\n"
+        "skip = int(Path('skip').read_text() + Path('big').read_text())\n"
+        "def make(): return Walk(frame_skip=skip)"
+    )
+    repository(Path("toy"))
+    Path("skip").write_text("2")
+    Path("big").write_text("0")
+    report = envmeter.compare("env.py:make", against="main", **SHORT)
+    assert "frame skip 10 against 20" in message(report, "unfair")
+
+
+def test_against_refuses_an_installed_copy_of_the_repositorys_package():
+    repository(Path("libs/numpy"))
+    Path("bench.py").write_text("from envs.known import Walk")
+    with pytest.raises(envmeter.UsageError, match="installed copy of numpy"):
+        envmeter.compare("bench.py:Walk", against="main")
+
+
+@pytest.mark.parametrize("new", [[1000], None])
+def test_a_record_with_too_little_in_it_never_passes_the_gate(new):
+    base = saved("a.jsonl", trials("loop", 1000), trials("sync", 1000))
+    fewer = saved("b.jsonl", trials("loop", 1000), trials("sync", new or []))
+    assert codes(envmeter.compare(base, fewer, gate=True), "error") == ["no-verdict"]

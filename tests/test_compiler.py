@@ -51,3 +51,7 @@ def test_sroa_ranks_first_in_both_reward_spaces():
     relative = envmeter.sensitivity("actions", Compiler, reward="IrInstructionCountO3", **options)
     assert [each.tables["actions"][0].case["action"] for each in (raw, relative)] == ["-sroa"] * 2
     assert value(raw, "reward", action="-sroa") > 5 * value(relative, "reward", action="-sroa")
+
+
+def test_a_long_episode_does_not_outgrow_llvms_limit_on_names():
+    envmeter.check(Compiler, only="finite").assert_ok()

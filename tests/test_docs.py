@@ -22,7 +22,9 @@ def test_an_example_runs(kind, code):
     Path("example").write_text(code)
     command = ["bash", "-e"] if kind == "sh" else [sys.executable]
     path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
-    done = subprocess.run([*command, "example"], env=os.environ | {"PATH": path}, capture_output=True)
+    done = subprocess.run(
+        [*command, "example"], env=os.environ | {"PATH": path}, capture_output=True
+    )
     assert done.returncode == 0, done.stdout + done.stderr
 
 

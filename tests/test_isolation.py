@@ -26,6 +26,7 @@ def test_state_shared_through_a_file_strikes_processes_too():
     report = quick(faulty.SharedFile, "processes", workers=2)
     assert statuses(report) == {"loop": "ok", "processes": "failed"}
     assert "in another process" in message(report, "interference")
+    assert "even across processes" in message(quick(faulty.SharedFile, "sync", envs=1), "method")
 
 
 @pytest.mark.parametrize("chance", [1, 0.003])
@@ -81,3 +82,13 @@ def test_instances_that_take_one_lock_run_one_after_the_other():
 def test_a_factory_with_a_worker_index_gets_a_different_one_each_time():
     report = quick(faulty.with_own_lock, ALL, envs=2, workers=2)
     assert set(statuses(report).values()) == {"ok"}, report
+
+
+def test_a_script_that_fails_by_chance_is_not_accused():
+    def script(env, index):
+        known.converse(env, index)
+        assert random.random() > 0.1
+
+    report = quick(known.Dialogue, "threads", workers=2, episode=script, duration=0.3)
+    assert statuses(report)["threads"] == "failed"
+    assert "interference" not in codes(report)

@@ -125,7 +125,11 @@ def test_two_runs_in_one_second_get_two_files():
 def test_no_secret_is_stored(monkeypatch):
     monkeypatch.setenv("MY_API_TOKEN", "from-the-environment")
     quick(faulty.Hostile)
-    arguments = {"api_key": "from-an-argument", "db": "pg://me:from-a-url@h/x?k=from-a-query"}
+    arguments = {
+        "password": "from-",
+        "accessToken": "from-an-argument",
+        "db": "pg://me:from-a-url@h/x?k=from-a-query",
+    }
     quick(faulty.Needs, env_arg=arguments, output=FORMATS)
     stored = "".join(each.read_text() for each in Path().rglob("*.*") if each.is_file())
     assert "pg://***@h/x?k=***" in stored

@@ -282,3 +282,22 @@ def test_other_adapters(target, count):
     )
     assert len(rewards(report)) == count
     assert "nondeterministic" not in codes(report)
+
+
+def test_a_constant_cost_of_living_is_no_signal():
+    assert "2 of 2 tasks" in message(tasks("MountainCar-v0", tasks="1,2"), "no-signal")
+
+
+def test_a_task_argument_that_reset_ignores_is_noticed():
+    assert "levle" in message(
+        tasks(rewarding.Levels, tasks="flat,rich", task_arg="levle"), "task-ignored"
+    )
+
+
+def test_attributes_that_only_share_a_name_with_a_listing_do_no_harm():
+    assert "always zero" in message(actions(known.FixedMaze, max_warmup_steps=2), "no-signal")
+
+
+def test_an_action_that_fails_only_at_the_start_keeps_its_other_trials():
+    report = actions(faulty.BadAction, env_arg={"how": "raise", "age": 0}, replay=True)
+    assert value(report, "trials", action="1") > 20

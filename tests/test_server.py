@@ -1,9 +1,12 @@
 """The real OpenEnv server, on loopback."""
 
 import socket
+import time
 from pathlib import Path
 
 from helpers import codes, message, quick, row, timings, value
+
+from envmeter.adapters.openenv_server import Session
 
 
 def test_sessions_past_the_capacity_are_refusals_and_every_session_is_closed(server):
@@ -18,8 +21,6 @@ def test_sessions_past_the_capacity_are_refusals_and_every_session_is_closed(ser
 
 
 def test_a_full_server_is_a_clear_error(server):
-    from envmeter.adapters.openenv_server import Session
-
     held = [Session(server, {}) for _ in range(2)]
     report = quick(server, None)
     for session in held:
@@ -63,3 +64,10 @@ def test_the_geography_demo_is_served(serve):
         generated = quick(url, "sessions", workers=1)
     assert [each["steps"] for each in timings(scripted, "sessions")] == [16, 16]
     assert row(generated).status == "ok"
+
+
+def test_an_idle_session_keeps_answering_the_servers_pings(server):
+    session = Session(server, {})
+    time.sleep(6)
+    assert session.reset().total == 0
+    session.close()

@@ -75,7 +75,7 @@ def test_a_phase_that_fails_is_named_and_the_earlier_ones_are_kept(how, status):
         "dm_control:cartpole/balance",
         "envs.libraries:rps",
         "envs.libraries:ale_vector",
-        "envs.known:OldStyle",
+        "envs.known:OldStyleWithSeed",
         "server",
         pytest.param("gymnax:CartPole-v1", marks=pytest.mark.extended),
     ],
@@ -229,7 +229,9 @@ def test_isaac_labs_other_formats():
         "extra",
         "schema_version",
     ]
-    both_ms = sum(value(report, "wall_ms", phase=each) for each in ("env_creation", "first_reset"))
+    both_ms = value(report, "hidden_imports_ms", phase="env_creation") + sum(
+        value(report, "wall_ms", phase=each) for each in ("env_creation", "first_reset")
+    )
     assert bundle["phases"]["env_creation"]["total_time_s"] == pytest.approx(both_ms / 1000)
 
     _, files = exported("OsmoKPIFile")

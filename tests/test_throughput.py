@@ -21,7 +21,9 @@ DEMO = "envmeter.demos.geography"
 def run_code(report, backend):
     """As a user would: pasted into a script with no main guard."""
     code = timings(report, backend)[0]["built"]["code"]
-    Path("train.py").write_text(f"{code}\nenvs.reset(); envs.step(envs.action_space.sample()); envs.close()")
+    Path("train.py").write_text(
+        f"{code}\nenvs.reset(); envs.step(envs.action_space.sample()); envs.close()"
+    )
     subprocess.run([sys.executable, "train.py"], check=True)
 
 
@@ -91,7 +93,7 @@ def test_a_huge_observation_keeps_the_parent_busy():
     assert "The parent is the busy one" in message(report, "messaging")
 
 
-@pytest.mark.parametrize("where", ["observation", "info", "method"])
+@pytest.mark.parametrize("where", ["observation", "info", "list", "method"])
 def test_only_legal_actions_are_played(where):
     report = quick(known.Masked, "sync,async", envs=2, env_arg={"where": where})
     assert set(statuses(report).values()) == {"ok"}, report

@@ -295,3 +295,15 @@ class BadAction(Walk):
         if action == 1 and self.only_at in (None, self.age):
             misbehave(self.how)
         return super().step(action)
+
+
+class SharedDeck(Walk):
+    deck = []
+
+    def reset(self, *, seed=None, options=None):
+        self.deck[:] = range(5)
+        return super().reset(seed=seed)
+
+    def step(self, action):
+        self.deck.pop()
+        return super().step(action)

@@ -134,7 +134,10 @@ class Masked(Walk):
         return *super().step(action)[:4], self.info()
 
     def info(self):
-        return {"action_mask": self.legal()} if self.where == "info" else {}
+        return {
+            "info": {"action_mask": self.legal()},
+            "list": {"action_mask": [*self.legal()]},
+        }.get(self.where, {})
 
 
 class MaskedParts(Walk):
@@ -218,3 +221,23 @@ def note_index(env, index):
 def slow_policy(observation):
     wait(5)
     return np.zeros(len(observation), int) if observation.ndim == 2 else 0
+
+
+class FixedMaze(Walk):
+    """Nothing in play is random; the generator only laid the maze out. Observations are lists."""
+
+    def __init__(self, worker_index=0):
+        super().__init__()
+        self.rng = np.random.default_rng(0)
+        self.tasks, self.place = self.rng.random(3), worker_index
+
+    def actions(self, state):
+        return [0, 1, 2]
+
+    def reset(self, *, seed=None, options=None):
+        self.age = 0
+        return [self.place, 0.0], {}
+
+    def step(self, action):
+        self.age += 1
+        return [self.place, float(self.age)], 0.0, self.age == 5, False, {}

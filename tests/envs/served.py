@@ -37,4 +37,11 @@ if __name__ == "__main__":
     import uvicorn
 
     app = env_server.create_fastapi_app(Counter, Say, Heard, max_concurrent_envs=int(sys.argv[2]))
-    uvicorn.run(app, host="127.0.0.1", port=int(sys.argv[1]), log_level="error")
+    uvicorn.run(
+        app,
+        host="127.0.0.1",
+        port=int(sys.argv[1]),
+        log_level="error",
+        ws_ping_interval=0.5,
+        ws_ping_timeout=4,
+    )

@@ -23,7 +23,7 @@ _VECTOR_DETAILS = {
 class Atari(GymnasiumEnv):
     @classmethod
     def accepts(cls, env: Any) -> bool:
-        return isinstance(layers.layers(env)[-1], sys.modules["ale_py"].AtariEnv)
+        return isinstance(layers.layers(env)[-1], _class("AtariEnv"))
 
     def describe(self) -> Work:
         work, stack = super().describe(), layers.layers(self.env)
@@ -52,7 +52,7 @@ class AtariVector(GymnasiumVector):
 
     @classmethod
     def accepts(cls, env: Any) -> bool:
-        return isinstance(getattr(env, "unwrapped", None), sys.modules["ale_py"].AtariVectorEnv)
+        return isinstance(getattr(env, "unwrapped", None), _class("AtariVectorEnv"))
 
     def describe(self) -> Work:
         """The object keeps none of its settings, so only an id's are known."""
@@ -73,3 +73,8 @@ class AtariVector(GymnasiumVector):
         self.choose, before = self.random_actions(0), int(self._info["frame_number"][0])
         self.advance(1)
         return int(self._info["frame_number"][0]) - before
+
+
+def _class(name: str) -> Any:
+    """Older releases lack it, and then nothing is an instance of it."""
+    return getattr(sys.modules["ale_py"], name, ())

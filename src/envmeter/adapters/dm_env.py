@@ -85,7 +85,8 @@ class SuiteTask(Source):
     module = "dm_control.suite"
 
     def __init__(self, address: str, args: dict[str, Json]) -> None:
-        os.environ.setdefault("MUJOCO_GL", "disable")  # The suite's observations need no screen.
+        if not address.endswith("quadruped/escape"):  # The one task whose reset needs OpenGL.
+            os.environ.setdefault("MUJOCO_GL", "disable")
         from dm_control import suite
 
         super().__init__(address.partition(":")[2], args)

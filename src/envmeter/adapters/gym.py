@@ -8,9 +8,15 @@ from envmeter.adapters import layers
 from envmeter.adapters.actions import stream
 from envmeter.adapters.gymnasium import GymnasiumEnv
 from envmeter.adapters.protocol import NO_TASK, Counts, Outcome, Task
+from envmeter.errors import UsageError
 
 
 class OldGymEnv(GymnasiumEnv):
+    def __init__(self, env: Any) -> None:
+        super().__init__(env)
+        if getattr(env, "is_vector_env", False):
+            raise UsageError("The old Gym's vectors are not supported: name a single environment.")
+
     @classmethod
     def accepts(cls, env: Any) -> bool:
         if not super().accepts(env):

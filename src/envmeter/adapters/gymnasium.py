@@ -6,6 +6,7 @@ from envmeter.adapters import layers, torch
 from envmeter.adapters.actions import Chooser, Sampler, presampled, stream
 from envmeter.adapters.protocol import NO_TASK, Adapter, Counts, Outcome, Player, Task, Work
 from envmeter.adapters.source import parameters
+from envmeter.errors import UsageError
 
 
 class GymnasiumEnv(Adapter):
@@ -30,6 +31,11 @@ class GymnasiumEnv(Adapter):
         """A task's value is an argument of `reset` if there is one of its name, else an option."""
         named = parameters(layers.layers(self.env)[-1].reset) if task else ()
         arguments = task if all(name in named for name in task) else {"options": dict(task)}
+        if task and arguments is task and type(self.env).__module__.startswith("gymnasium."):
+            raise UsageError(
+                f"Gymnasium's wrappers pass no {', '.join(task)} on to reset. "
+                "Name the class as the target, or read the task from options."
+            )
         observation, info = self.env.reset(seed=seed, **arguments)
         return observation, info
 

@@ -7,7 +7,6 @@ from typing import Any
 
 from envmeter.adapters import children, layers
 from envmeter.adapters.builders import Builder
-from envmeter.adapters.gymnasium_vector import GymnasiumVector
 from envmeter.adapters.protocol import Adapter
 from envmeter.adapters.source import Slot, Verbatim, call_code
 from envmeter.errors import Unsupported
@@ -35,6 +34,8 @@ class Sync(Builder):
 
     def build(self, slot: Slot) -> Adapter:
         import gymnasium
+
+        from envmeter.adapters.gymnasium_vector import GymnasiumVector
 
         slots = [Slot(slot.index + each, slot.seed + each) for each in range(slot.envs)]
         env = getattr(gymnasium.vector, self.kind)(list(map(self.maker, slots)), **self._keywords)

@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
+from importlib.util import find_spec
 from typing import Any
 
 from envmeter.adapters import children
@@ -19,7 +20,7 @@ _DECORATION = re.compile(r"\x1b\[\d*m|WARN: ")
 
 def own_checker(env: Any) -> tuple[str | None, list[str]]:
     """What Gymnasium's checker objects to, if anything, and its advice."""
-    if not is_gymnasium(env):
+    if not find_spec("gymnasium") or not is_gymnasium(env):
         raise Unsupported("it takes only single gymnasium.Env objects")
     from gymnasium.utils.env_checker import check_env
 
@@ -35,6 +36,18 @@ def own_checker(env: Any) -> tuple[str | None, list[str]]:
     return objection, list(dict.fromkeys(_DECORATION.sub("", each) for each in advice))
 
 
+def as_arrays(space: Any, value: Any) -> Any:
+    """With arrays where a vector would make arrays of lists, and the values as they are."""
+    import numpy as np
+    from gymnasium import spaces
+
+    if isinstance(space, spaces.Dict):
+        return {key: as_arrays(part, value[key]) for key, part in space.items()}
+    if isinstance(space, spaces.Tuple):
+        return tuple(map(as_arrays, space, value))
+    return np.asarray(value) if space.shape and isinstance(value, list | tuple) else value
+
+
 def through_vector(
     target: Target, backend: str, keywords: dict[str, Json], seed: int, actions: list[Any]
 ) -> Iterator[Outcome]:
@@ -42,7 +55,7 @@ def through_vector(
     import gymnasium
     from gymnasium.vector.utils import concatenate, create_empty_array, iterate
 
-    makers: list[Callable[[], Any]] = [partial(children.make, target, Slot(i)) for i in (1, 2)]
+    makers: list[Callable[[], Any]] = [partial(children.make, target, Slot(i)) for i in (0, 1)]
     kind = gymnasium.vector.AsyncVectorEnv if backend == "async" else gymnasium.vector.SyncVectorEnv
     env = kind(makers, **keywords)
     space = env.single_action_space

@@ -1,10 +1,12 @@
 """Gymnasium vector environments, in each of their three ways to reset."""
 
-import sys
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from gymnasium.spaces import Discrete
+from gymnasium.vector import VectorEnv
+from gymnasium.vector.utils import batch_space, concatenate, create_empty_array
 
 from envmeter.adapters import layers, torch
 from envmeter.adapters.actions import Chooser, Sampler, mask_in_data, presampled
@@ -27,7 +29,7 @@ class GymnasiumVector(Vector):
 
     @classmethod
     def accepts(cls, env: Any) -> bool:
-        return isinstance(env, sys.modules["gymnasium"].vector.VectorEnv)
+        return isinstance(env, VectorEnv)
 
     def reset(self, seed: int | None = None) -> None:
         self._observation, self._info = self.env.reset(seed=seed)
@@ -58,7 +60,8 @@ class GymnasiumVector(Vector):
         convert = torch.actions_like(self._observation)
         masks = mask_in_data(self._observation, self._info) or self._masks_by_attribute()
         if masks is None:
-            sampler = Sampler(self.env.action_space, seed)
+            # Not `action_space`, which a wrapped EnvPool leaves unbatched.
+            sampler = Sampler(batch_space(self.env.single_action_space, self.size), seed)
             return presampled(lambda: convert(sampler.any()), self.size)
         self.masked = True
         choose = legal_batches(self.env.single_action_space, self.size, masks, seed)
@@ -85,14 +88,14 @@ class GymnasiumVector(Vector):
 
 def legal_batches(space: Any, size: int, masks: Chooser, seed: int) -> Chooser:
     """Choose a legal action for each environment. An ended one may allow none, and ignores it."""
-    from gymnasium.spaces import Discrete
-    from gymnasium.vector.utils import concatenate, create_empty_array
-
     if isinstance(space, Discrete):
         uniform, shape = np.random.default_rng(seed).random, (size, int(space.n))
 
         def choose_indices(observation: Any, info: Any) -> Any:
-            allowed = np.asarray(torch.to_host(masks(observation, info)), dtype=np.bool_)
+            batch = torch.to_host(masks(observation, info))
+            if getattr(batch, "dtype", None) == np.object_:  # How `info` batches lists.
+                batch = [np.ones(shape[1]) if each is None else each for each in batch]
+            allowed = np.asarray(batch, dtype=np.bool_)
             return (uniform(shape) + allowed).argmax(axis=1) + space.start
 
         return choose_indices

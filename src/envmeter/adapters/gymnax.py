@@ -82,10 +82,8 @@ class Gymnax(Adapter):
         key, each = jax.random.split(key)
         step = jax.vmap(self.env.step, in_axes=(0, 0, 0, None))
         keys = jax.random.split(each, self.size)
-        observation, state, reward, terminated, truncated, _ = step(
-            keys, state, actions, self._params
-        )
-        ended = jnp.sum(terminated | truncated, dtype=jnp.int32)
+        observation, state, reward, *flags, _ = step(keys, state, actions, self._params)
+        ended = jnp.sum(flags[0] | flags[-1], dtype=jnp.int32)  # Before 1.0, there is one flag.
         return key, observation, state, total + jnp.sum(reward, dtype=jnp.float32), episodes + ended
 
     def _roll_all(self, carry: Any, ring: Any, position: Any, calls: Any) -> Any:
@@ -123,8 +121,8 @@ class _Player(Player):
     def apply(self, action: Any) -> Outcome:
         self._key, key = jax.random.split(self._key)
         observation, self._state, *rest = self.env.step(key, self._state, action, self._params)
-        reward, terminated, truncated, info = jax.device_get(rest)
-        return Outcome(jax.device_get(observation), reward, bool(terminated), bool(truncated), info)
+        reward, *flags, info = jax.device_get(rest)
+        return Outcome(jax.device_get(observation), reward, bool(flags[0]), any(flags[1:]), info)
 
 
 class Task(Source):

@@ -2,9 +2,10 @@
 
 import json
 from contextlib import suppress
+from importlib import import_module, metadata
 from typing import Any
 
-from envmeter.adapters import layers
+from envmeter.adapters import addresses, layers
 from envmeter.adapters.actions import Chooser, presampled
 from envmeter.adapters.episodes import Ledger
 from envmeter.adapters.protocol import Adapter, Counts, Work
@@ -54,11 +55,17 @@ class IsaacEnv(Adapter):
             return self._ledger.count(flags)
 
     def random_actions(self, seed: int) -> Chooser:
-        """Uniform in [-1, 1], as in Isaac Lab's own scripts: its action spaces are unbounded."""
+        """Uniform in [-1, 1], as in Isaac Lab's own scripts: its Box spaces are unbounded."""
         import torch
 
         inner, generator = self.env.unwrapped, torch.Generator().manual_seed(seed)
-        shape = (self.size, *inner.single_action_space.shape)
+        space = inner.single_action_space
+        if not hasattr(space, "low"):
+            from isaaclab.envs.utils.spaces import sample_space
+
+            space.seed(seed)
+            return presampled(lambda: sample_space(space, inner.device, self.size), self.size)
+        shape = (self.size, *space.shape)
 
         def sample() -> Any:
             uniform = torch.rand(shape, generator=generator, dtype=torch.float32)
@@ -105,7 +112,12 @@ class Task(Source):
         import isaaclab_tasks.utils  # Registers the tasks.
         from isaaclab.app import launch_simulation
 
-        super().__init__(address.partition(":")[2], args)
+        module, _, task = address.partition(":")[2].rpartition(":")
+        super().__init__(task, args)
+        if module:
+            addresses.import_place(module)
+        if self.name not in gymnasium.registry:
+            _import_further_tasks()
         if self.name not in gymnasium.registry:
             near = suggest(self.name, gymnasium.registry)
             raise UsageError(f"Isaac Lab has no task {self.name!r}.{near}")
@@ -139,6 +151,15 @@ class Task(Source):
 
     def _start(self) -> None:
         launcher = {key: self.args[key] for key in _LAUNCHER_KEYS if key in self.args}
+        launcher.setdefault("device", self._config.sim.device)  # Or it would impose cuda:0.
         if not launcher.pop("headless", True):  # In 3.0, headless means: with no visualizer.
             launcher.setdefault("visualizer", ["kit"])
         HELD.enter_context(self._launch(self._config, launcher))
+
+
+def _import_further_tasks() -> None:
+    """As Isaac Lab's own command does: those of other projects, and its experimental ones."""
+    for entry_point in metadata.entry_points(group="isaaclab.tasks"):
+        entry_point.load()
+    with suppress(ImportError):
+        import_module("isaaclab_tasks_experimental")

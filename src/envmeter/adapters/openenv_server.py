@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import random
+from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -43,7 +44,10 @@ class Session:
         self._reset_args = reset_args
         parts = urlsplit(url)
         self._socket = WebSocket(parts._replace(path=f"{parts.path}/ws").geturl())
-        self.state()  # A full server accepts the connection, and refuses the first call.
+        # A full server accepts the connection, and refuses the first call. Any other complaint
+        # may only mean that there is no state before a reset.
+        with suppress(ServerError):
+            self.state()
 
     def reset(self, **arguments: Json) -> Reply:
         return Reply(self._ask({"type": "reset", "data": {**self._reset_args, **arguments}}))

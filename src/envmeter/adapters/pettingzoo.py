@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -70,8 +71,9 @@ class Aec(_MultiAgent):
 
     def random_actions(self, seed: int) -> Chooser:
         agents = _Agents(self, seed)
-        observation, *_, info = self.env.last()
-        agents[self._agent](observation, info)  # Shows whether there are masks.
+        for agent in self.env.agents:  # Samples ahead, and shows whether there are masks.
+            with suppress(ValueError):  # Out of turn, nothing may be legal.
+                agents[agent](self.env.observe(agent), self.env.infos.get(agent))
         return lambda observation, info: agents[self._agent](observation, info)
 
     def player(self) -> Player:

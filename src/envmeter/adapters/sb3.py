@@ -10,12 +10,15 @@ from envmeter.adapters.batch import Vector
 from envmeter.adapters.episodes import Ledger, keep
 from envmeter.adapters.gymnasium_vector import legal_batches
 from envmeter.adapters.protocol import Counts, Work
+from envmeter.errors import UsageError
 
 
 class VecEnv(Vector):
     def __init__(self, env: Any) -> None:
         super().__init__(env)
         self.size = int(env.num_envs)
+        if not hasattr(env, "has_attr"):
+            raise UsageError("envmeter needs Stable-Baselines3 2.6 or later: upgrade it.")
 
     @classmethod
     def accepts(cls, env: Any) -> bool:

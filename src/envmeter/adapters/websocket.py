@@ -6,8 +6,11 @@ proxy variables. This one talks to the named host alone. The runner's time-out b
 
 import base64
 import http.client
+import select
 import socket
 import ssl
+import threading
+import time
 from contextlib import suppress
 from urllib.parse import SplitResult, unquote, urlsplit
 
@@ -19,6 +22,7 @@ from websockets.uri import parse_uri
 
 LARGEST_MESSAGE = 256 * 2**20
 _CLOSE_S = 5.0
+_PING_S = 1.0
 
 
 class WebSocket:
@@ -38,29 +42,42 @@ class WebSocket:
             self._pump()
         if self._protocol.handshake_exc:
             raise ConnectionError(str(self._protocol.handshake_exc))
+        self._lock = threading.Lock()
+        threading.Thread(target=self._answer_pings, daemon=True).start()
 
     def exchange(self, text: str) -> bytes:
         """Send one message and return the next that arrives, even from a server that is closing."""
-        if self._protocol.state is State.OPEN:
-            self._protocol.send_text(text.encode())
-        parts = []
-        while True:
-            while not self._frames:
-                self._pump()
-            frame = self._frames.pop(0)
-            parts.append(frame.data)
-            if frame.fin:
-                return b"".join(parts)
+        with self._lock:
+            if self._protocol.state is State.OPEN:
+                self._protocol.send_text(text.encode())
+            parts = []
+            while True:
+                while not self._frames:
+                    self._pump()
+                frame = self._frames.pop(0)
+                parts.append(frame.data)
+                if frame.fin:
+                    return b"".join(parts)
 
     def finish(self, farewell: str | None = None) -> None:
         """Say goodbye, and wait until the server has hung up."""
         self._socket.settimeout(_CLOSE_S)
-        with self._socket, suppress(OSError):
+        with self._lock, self._socket, suppress(OSError):
             if farewell and self._protocol.state is State.OPEN:
                 self._protocol.send_text(farewell.encode())
             while self._protocol.state is State.OPEN:
                 self._pump()
             self._flush()
+
+    def _answer_pings(self) -> None:
+        """A server drops a session that stays silent, as one does while a model is thinking."""
+        with suppress(OSError, ValueError):  # Closed, by either side.
+            while True:
+                time.sleep(_PING_S)
+                with self._lock:
+                    if select.select([self._socket], [], [], 0)[0]:
+                        self._pump()
+                        self._flush()
 
     def _pump(self) -> None:
         self._flush()

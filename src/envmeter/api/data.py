@@ -49,6 +49,7 @@ def sensitivity(
     tasks: File | Iterable[Any] | None = None,
     task_arg: str | None = None,
     reward: str | None = None,
+    replay: bool = False,
     workers: int | None = None,
     resume: bool = False,
     output_dir: File | None = None,

@@ -61,9 +61,9 @@ def perform(
                 recorder.resume(ignoring=("workers", "timeout"))
             plan.conduct(Run(fleet, recorder, watcher.get()), settings)
             recorder.finish()
-        except UsageError:
+        except UsageError as error:
             recorder.discard()
-            raise
+            raise UsageError(recorder.scrub(str(error))) from None
         except KeyboardInterrupt:
             interrupted = True
 

@@ -36,11 +36,13 @@ def _watched(study: Callable[[], "Report"]) -> tuple["Report", int]:
     from envmeter.runner.progress import watcher
     from envmeter.views.progress import ProgressView
 
+    # Looked up now: after an interrupted import of NumPy, importing it again would fail.
+    interrupted = envmeter.Interrupted
     with ProgressView(Console(stderr=True)) as progress:
         watcher.set(progress)
         try:
             report = study()
-        except envmeter.Interrupted as interruption:
+        except interrupted as interruption:
             return interruption.report, INTERRUPTED
     return report, report.exit_status
 

@@ -42,6 +42,7 @@ def command() -> None:
 @click.option("--action", metavar="LIST", help="Only these, by name, as in --action=-adce,-sroa.")
 @click.option("--task", "--benchmark", "task", metavar="VALUE", help="A seed, or a named task.")
 @_number("max-warmup-steps", help="Random steps before the action, at most.  [default: 25]")
+@click.option("--replay", is_flag=True, help="Reach states by replay alone, with no copy or fork.")
 @_number("horizon", help="Add the rewards of this many shared random steps after it.")
 @_shared
 def actions(**given: Any) -> None:

@@ -142,6 +142,8 @@ def _optimised(ir: str, name: str | None) -> str:
     manager = llvm.create_new_module_pass_manager() if name else builder.getModulePassManager()
     if name:
         getattr(manager, f"add_{name}_pass")()
+    # Passes add to the names of values, until LLVM no longer parses them.
+    manager.add_strip_non_debug_symbols_pass()
     module = _parsed(ir)
     manager.run(module, builder)
     return str(module)

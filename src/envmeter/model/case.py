@@ -16,6 +16,8 @@ class Target:
     """A built-in adapter's name or the address of the user's own. None means: detect it."""
     roots: tuple[str, ...] = ()
     """Folders to import from before any other."""
+    folder: str | None = None
+    """The worker's current folder, if not ours."""
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,9 @@ from envmeter.model.codec import Json
 
 HIDDEN = "***"
 
-_SECRET_NAME = re.compile(r"(^|[_-])(token|secret|password|passwd|credentials?|(api)?_?key)$", re.I)
-_SECRET_VARIABLE = re.compile(r"TOKEN|SECRET|PASSW|CREDENTIAL|KEY|AUTH", re.I)
+_SECRET_WORDS = "token|secret|passw(or)?d|credentials?|auth(orization)?"
+_SECRET_NAME = re.compile(f"({_SECRET_WORDS}|(api|access|secret|private)[_-]?key)$", re.I)
+_SECRET_VARIABLE = re.compile(f"({_SECRET_WORDS}|(_|api)key)(_|$)", re.I)
 _URL = re.compile(r"(?<=[a-z]://)[^\s\"'<>]+", re.I)
 _USER = re.compile(r"^[^/?#]*@")
 _QUERY_VALUE = re.compile(r"(?<=[?&#])([^=&#]*=)?[^&#]+")
@@ -20,15 +21,21 @@ class Scrubber:
     """Hides URL credentials and queries, secret variables' values and secret arguments."""
 
     def __init__(self, settings: Json = None) -> None:
-        found = {value for name, value in os.environ.items() if _SECRET_VARIABLE.search(name)}
-        found.update(_named_secrets(settings))
-        secrets = [each for each in found if len(each) >= _SHORTEST_SECRET and each[0] != "/"]
-        self._secrets = sorted(secrets, key=len, reverse=True)
+        named = _named_secrets(settings)
+        values = {value for name, value in os.environ.items() if _SECRET_VARIABLE.search(name)}
+        values.update(str(value) for _, value in named)
+        hidden = {
+            each: HIDDEN for each in values if len(each) >= _SHORTEST_SECRET and each[0] != "/"
+        }
+        for name, value in named:  # In a line of code, even a short one can be told by its name.
+            hidden[f"{name}={value!r}"] = f"{name}={HIDDEN!r}"
+            hidden[f"{name!r}: {value!r}"] = f"{name!r}: {HIDDEN!r}"
+        self._hidden = sorted(hidden.items(), key=lambda pair: -len(pair[0]))
 
     def __call__(self, value: Json) -> Json:
         if isinstance(value, str):
-            for secret in self._secrets:
-                value = value.replace(secret, HIDDEN)
+            for secret, mask in self._hidden:
+                value = value.replace(secret, mask)
             return _URL.sub(_hide_in_url, value) if "://" in value else value
         if isinstance(value, list):
             return [self(each) for each in value]
@@ -38,13 +45,13 @@ class Scrubber:
 
 
 def _is_secret(name: str, value: Json) -> bool:
-    return isinstance(value, str) and name != "key" and bool(_SECRET_NAME.search(name))
+    return type(value) in (str, int) and bool(_SECRET_NAME.search(name))
 
 
-def _named_secrets(value: Json) -> list[str]:
+def _named_secrets(value: Json) -> list[tuple[str, Json]]:
     if not isinstance(value, dict):
         return []
-    own = [each for name, each in value.items() if _is_secret(name, each)]
+    own = [(name, each) for name, each in value.items() if _is_secret(name, each)]
     return own + [secret for each in value.values() for secret in _named_secrets(each)]
 
 

@@ -29,13 +29,13 @@ class Recorder:
     """
 
     def __init__(self, header: Header, folder: Path = FOLDER) -> None:
-        self._scrub = Scrubber(header.settings)
+        self.scrub = Scrubber(header.settings)
         self._folder = folder
-        self.record = Record(decode(Header, self._scrub(encode(header))))
+        self.record = Record(decode(Header, self.scrub(encode(header))))
         self.write_error: str | None = None
 
     def add(self, trial: Trial) -> None:
-        entry = self._scrub(encode(trial))
+        entry = self.scrub(encode(trial))
         self.record.trials.append(decode(Trial, entry))
         self._append({"trial": entry})
 

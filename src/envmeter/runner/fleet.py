@@ -12,6 +12,7 @@ from itertools import count
 from pathlib import Path
 from typing import TypeVar
 
+from envmeter.errors import UsageError
 from envmeter.model.case import Case
 from envmeter.model.codec import encode
 from envmeter.model.trial import Failure
@@ -35,7 +36,17 @@ class Fleet:
         self.closing = False
 
     def __enter__(self) -> "Fleet":
-        self.folder = Path(tempfile.gettempdir(), f"envmeter-{self._prefix[:-1]}")
+        try:
+            self._open()
+        except OSError as error:
+            raise UsageError(
+                f"Cannot make a temporary folder ({error.strerror}). Make room on the disk, or "
+                "point TMPDIR elsewhere."
+            ) from None
+        return self
+
+    def _open(self) -> None:
+        self.folder = Path(tempfile.gettempdir(), f"envmeter-{self._prefix[:-1]}").absolute()
         self._reaper = subprocess.Popen(
             [sys.executable, "-P", reaper.__file__, str(os.getpid()), self._prefix, self.folder],
             stdin=subprocess.PIPE,
@@ -45,7 +56,6 @@ class Fleet:
             start_new_session=True,
         )
         self.folder.mkdir(mode=0o700)  # Only now, so that there is no moment when it could leak.
-        return self
 
     def __exit__(self, *_: object) -> None:
         try:
@@ -63,7 +73,7 @@ class Fleet:
                 raise WorkerFailed(Failure("died", "the run was interrupted"))
             number = next(self._numbers)
             variables = interpreter.variables(python) | {reaper.MARK: f"{self._prefix}{number}:"}
-            greeting = {"case": encode(case), "path": interpreter.import_path(python)}
+            greeting = {"case": encode(case), "path": interpreter.import_path(case.target)}
             try:
                 log = Log(self.folder / f"{number}.log")
                 command = [python or sys.executable, *flags]

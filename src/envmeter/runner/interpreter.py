@@ -9,6 +9,7 @@ from pathlib import Path
 
 import envmeter
 from envmeter.errors import UsageError
+from envmeter.model.case import Target
 from envmeter.model.telemetry import SILENCE
 
 OLDEST = (3, 10)
@@ -45,10 +46,10 @@ def find(python: str) -> str:
     return path
 
 
-def import_path(python: str | None) -> list[str]:
+def import_path(target: Target) -> list[str]:
     """Our own interpreter sees what the calling script sees; another, only the current folder."""
-    inherited = [str(Path(each).absolute()) for each in sys.path] if python is None else []
-    return [str(Path.cwd()), *inherited]
+    inherited = [str(Path(each).absolute()) for each in sys.path] if target.python is None else []
+    return [target.folder or str(Path.cwd()), *inherited]
 
 
 def variables(python: str | None) -> dict[str, str]:

@@ -16,7 +16,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import psutil
 
-from envmeter.model.codec import Json, decode, decode_hint, encode, hints
+from envmeter.model.codec import DecodeError, Json, decode, decode_hint, encode, hints
 from envmeter.model.trial import Cause, Failure
 from envmeter.runner import reaper
 from envmeter.runner.log import Log
@@ -91,7 +91,10 @@ class Worker:
         self._write({"probe": probe, "method": name, "arguments": encode(arguments)})
 
         def result() -> R:
-            value: R = decode_hint(hints(method)["return"], self._result(), name)
+            try:
+                value: R = decode_hint(hints(method)["return"], self._result(), name)
+            except DecodeError as error:
+                raise self._failed("raised", f"the adapter's answer is wrong: {error}") from None
             return value
 
         return result

@@ -25,7 +25,7 @@ def check(
     outputs: File | Iterable[File] | None, keep: Iterable[Path] = (), *, has_record: bool = True
 ) -> list[Path]:
     """Refuse now what could not be written after minutes of measuring. `keep` are the inputs."""
-    paths = [Path(each).expanduser() for each in _as_list(outputs)]
+    paths = [_expanded(each) for each in _as_list(outputs)]
     for path in paths:
         if _kind(path) is None:
             raise UsageError(
@@ -43,7 +43,7 @@ def check(
 
 def check_folder(folder: File) -> Path:
     """Make a folder for another tool's files, if need be."""
-    path = Path(folder).expanduser()
+    path = _expanded(folder)
     try:
         path.mkdir(parents=True, exist_ok=True)
     except (OSError, ValueError) as error:
@@ -89,6 +89,10 @@ def write_text(path: Path, text: str) -> str | None:
             draft.unlink(missing_ok=True)
         return f"{path} could not be written: {error.strerror}. Make room, or choose another place."
     return None
+
+
+def _expanded(file: File) -> Path:
+    return Path(os.path.expanduser(file))  # noqa: PTH111 - Path's raises for an unknown user.
 
 
 def _kind(path: Path) -> str | None:

@@ -39,8 +39,13 @@ _RESOURCES = {
     "gpu_memory_mb": ("GPU Memory Used", 1024, "GB"),
     "gpu_percent": ("GPU Utilization", 1, "%"),
 }
-_SCHEMA_VERSIONS = ("isaaclab", "isaacsim", "kit", "newton", "warp", "mjwarp", "torch", "numpy")
-_SCHEMA_TRAINERS = ("rsl_rl", "rl_games", "skrl", "sb3")
+# The schema's name for a package -> the module's.
+_SCHEMA_VERSIONS = {
+    **{name: name for name in ("isaaclab", "isaacsim", "kit", "newton", "warp", "torch", "numpy")},
+    **{name: name for name in ("rsl_rl", "rl_games", "skrl")},
+    "mjwarp": "mujoco_warp",
+    "sb3": "stable_baselines3",
+}
 
 
 @dataclass
@@ -106,7 +111,9 @@ def _timed(report: Report) -> dict[str, tuple[float, dict[str, list[float]]]]:
     rows = {r.case["phase"]: r for r in report.tables["phases"] if r.case.get("envs") == last}
     found = {}
     for name, ours in _TIMED.items():
-        optional = name in ("app_launch", "task_config") and name not in rows
+        optional = (
+            name in ("app_launch", "task_config") and name not in rows and "env_creation" in rows
+        )
         if not optional and not all(each in rows and rows[each].status == "ok" for each in ours):
             continue
         functions: dict[str, list[float]] = {}
@@ -120,6 +127,10 @@ def _timed(report: Report) -> dict[str, tuple[float, dict[str, list[float]]]]:
             sum(_value(rows[p], "wall_ms") for p in ours if p in rows),
             dict(ranked[:most]),
         )
+    if "env_creation" in found:  # Isaac Lab counts the imports inside `make` as creation.
+        hidden_ms = _value(rows["env_creation"], "hidden_imports_ms")
+        for name, change in (("env_creation", hidden_ms), ("python_imports", -hidden_ms)):
+            found[name] = max(found[name][0] + change, 0.0), found[name][1]
     return found
 
 
@@ -209,7 +220,7 @@ def _schema(report: Report) -> dict[str, Json]:
         "num_envs": next((row.case["envs"] for row in report.tables["resources"]), None),
         "max_iterations": None,
     }
-    versions = {name: machine["packages"].get(name) for name in _SCHEMA_VERSIONS + _SCHEMA_TRAINERS}
+    versions = {name: machine["packages"].get(module) for name, module in _SCHEMA_VERSIONS.items()}
     git = {
         "git_commit": machine["git_commit"],
         "git_branch": None,

@@ -3,10 +3,10 @@
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from envmeter.adapters.actions import TimedChooser
-from envmeter.adapters.protocol import Adapter
+from envmeter.adapters.protocol import Adapter, Counts
 from envmeter.errors import Unsupported
 
 Clock = Callable[[], float]
@@ -57,9 +57,29 @@ class Quota:
     in_episodes: bool
     patience_s: float
     idle_s: float = 0.0
+    calls: int = 0
+    steps: int = 0
+    episodes: int = 0
+    lengths: list[int] = field(default_factory=list)
 
-    def spend(self, steps: int, episodes: int, seconds: float) -> None:
-        done = episodes if self.in_episodes else steps
+    def next_calls(self, batch: int) -> int:
+        """As many as will hardly overshoot: stepping one call at a time would cost speed."""
+        if not self.in_episodes:  # A call of a script is a whole episode's steps.
+            per_call = max(batch, self.steps / self.calls) if self.calls else math.inf
+            return max(1, int(self.left / per_call))
+        if self.lengths:
+            length = sum(self.lengths) / len(self.lengths)
+            steps = min(self.left * length, (self.episodes + self.left) * length - self.steps) / 4
+        else:
+            steps = self.calls * batch / 16 if self.episodes != self.calls else 0
+        return max(math.ceil(self.left / batch), int(steps / batch))
+
+    def spend(self, calls: int, counts: Counts, seconds: float) -> None:
+        self.calls += calls
+        self.steps += counts.steps
+        self.episodes += counts.episodes
+        self.lengths += counts.lengths[: max(0, 100 - len(self.lengths))]
+        done = counts.episodes if self.in_episodes else counts.steps
         self.left -= done
         self.idle_s = 0.0 if done else self.idle_s + seconds
         if self.idle_s > self.patience_s:
@@ -113,7 +133,7 @@ class Lane:
         while (not calls or now < deadline - slack) and (quota is None or quota.left > 0):
             size = self._calls_in((deadline - now) * stride)
             if quota:
-                size = min(size, math.ceil(quota.left / self.adapter.size))
+                size = min(size, quota.next_calls(self.adapter.size))
             counts = advance(size)
             before, now = now, clock()
             calls += size
@@ -125,7 +145,7 @@ class Lane:
             if len(self.lengths) < KEPT_LENGTHS:
                 self.lengths.extend(counts.lengths[:KEPT_LENGTHS])
             if quota:
-                quota.spend(counts.steps, counts.episodes, now - before)
+                quota.spend(size, counts, now - before)
             if now < deadline - slack:
                 self.beat()
         return Window(start, now, calls, steps, episodes, agent_steps)

@@ -39,6 +39,16 @@ def imported_sources() -> dict[str, str]:
     }
 
 
+def installed_modules() -> list[str]:
+    """The top-level modules that were imported from installed packages."""
+    tops = ((name, module) for name, module in sorted(sys.modules.items()) if "." not in name)
+    return [
+        name
+        for name, module in tops
+        if "-packages/" in str(getattr(module, "__dict__", {}).get("__file__"))
+    ]
+
+
 def _installed(name: str) -> str | None:
     from importlib import metadata
 

@@ -42,6 +42,7 @@ def serve(requests: int, replies: int) -> None:
     with os.fdopen(requests, encoding="ascii") as lines:
         greeting = json.loads(next(lines))
         case = decode(Case, greeting["case"])
+        os.chdir(case.target.folder or ".")
         sys.path[:] = dict.fromkeys([*case.target.roots, *greeting["path"], *sys.path])
         probes: dict[str, Probe] = {}
         for request in takewhile(bool, map(json.loads, lines)):

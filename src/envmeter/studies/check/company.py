@@ -20,8 +20,10 @@ _OUT_OF_REACH = Result(skipped="its library allows only one at a time, or runs i
 
 def instances(on: Inspection) -> Results:
     survey = on.survey
-    if survey.identity.exclusive:
-        return dict.fromkeys(("instances", "isolation"), _OUT_OF_REACH)
+    if not survey.saw_company:
+        no_room = Result(skipped="there is no memory for a second instance")
+        why = _OUT_OF_REACH if survey.identity.exclusive else no_room
+        return dict.fromkeys(("instances", "isolation"), why)
     results = {"instances": Result(), "isolation": Result()}
     if failure := survey.second_process or survey.second_instance:
         where = "even in another process" if survey.second_process else "in the same process"
@@ -43,7 +45,11 @@ def instances(on: Inspection) -> Results:
         return results | {
             "isolation": Result(skipped="the target is a vector: check what it holds")
         }
-    return results if on.repeatable else results | {"isolation": NOT_REPEATABLE}
+    if not on.repeatable:
+        return results | {"isolation": NOT_REPEATABLE}
+    if len(survey.replayed_beside) < (1 if survey.second_instance else len(COMPANIES)):
+        return results | {"isolation": Result(skipped="it broke while playing beside another")}
+    return results
 
 
 def fork(on: Inspection) -> Results:

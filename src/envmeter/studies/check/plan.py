@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from envmeter.errors import UsageError
 from envmeter.model.case import Case
 from envmeter.model.trial import Failure
 from envmeter.runner.worker import WorkerFailed
@@ -61,6 +62,8 @@ def conduct(run: Run, settings: Settings) -> None:
         try:
             outcomes = check(on)
         except WorkerFailed as error:
+            if error.failure.cause == "usage":
+                raise UsageError(error.failure.message) from None
             outcomes = dict.fromkeys(names, error.failure)
         for name in (each for each in names if each in wanted):
             run.add(

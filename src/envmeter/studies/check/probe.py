@@ -90,15 +90,23 @@ class Checker(Probe):
         )
 
     def generators_ignoring_seed(self) -> list[str]:
-        """Those whose state after a reset does not follow from the seed, or is the same for all."""
-        first, other = self._generators(self._seed), self._generators(self._seed + OTHER_SEED)
-        self._trace(self._player(), SHORT_MOVES)
-        again = self._generators(self._seed)
-        return [
-            name
-            for name, state in first.items()
-            if state == other.get(name) or state != again.get(name)
-        ]
+        """Those in use whose state after a reset does not follow from the seed, or never varies."""
+        player = self._player()
+
+        def after_reset(seed: int) -> dict[str, tuple[Any, str]]:
+            player.start(seed)
+            return _generators(player.env)
+
+        first, other = after_reset(self._seed), after_reset(self._seed + OTHER_SEED)
+        self._trace(player, SHORT_MOVES)
+        played, again = _generators(player.env), after_reset(self._seed)
+        found = []
+        for name in sorted(first.keys() & other.keys() & played.keys() & again.keys()):
+            generator, state = first[name]
+            in_use = played[name][1] != state or again[name][0] is not generator
+            if again[name][1] != state or (other[name][1] == state and in_use):
+                found.append(name)
+        return found
 
     def blame_actions(self) -> Blame:
         player, parted, played = self._player(), Counter[str](), set[str]()
@@ -192,10 +200,12 @@ class Checker(Probe):
 
     def vector_differs(self, backend: str, keywords: dict[str, Json]) -> Spot | None:
         moves = islice(replay.play(self._player(), self._seed), SHORT_MOVES * 3)
-        actions, plain = [], []
+        actions, plain, as_arrays = [], [], entry("gymnasium_checks:as_arrays")
         for move in takewhile(lambda each: each.seed == self._seed, moves):
             actions.append(move.action)
-            plain.append(traces.entry(move))
+            observation = as_arrays(self._adapter.env.observation_space, move.outcome.observation)
+            outcome = move.outcome._replace(observation=observation)
+            plain.append(traces.entry(move._replace(outcome=outcome)))
             self.channel.beat()
         self._adapter.close()
         through = entry("gymnasium_checks:through_vector")
@@ -211,6 +221,10 @@ class Checker(Probe):
     def own_checker(self) -> list[str]:
         """The objection, which may be empty, and then the advice."""
         objection, advice = entry("gymnasium_checks:own_checker")(self._adapter.env)
+        if objection:
+            (player := self._player()).start(self._seed)
+            if player.mask() is not None:
+                raise Unsupported("it ignores the action mask, and so may have broken the game")
         return [objection or "", *advice]
 
     def close(self) -> None:
@@ -246,12 +260,12 @@ class Checker(Probe):
         list(islice(moves, count))
         return time.perf_counter() - start
 
-    def _generators(self, seed: int) -> dict[str, str]:
-        player = self._player()
-        player.start(seed)
-        owners = [getattr(each, "__dict__", {}) for each in layers.layers(player.env)]
-        states = {name: _state(value) for owner in owners for name, value in owner.items()}
-        return {name: digest(state) for name, state in states.items() if state is not None}
+
+def _generators(env: Any) -> dict[str, tuple[Any, str]]:
+    """Each random generator that the environment holds, with a digest of its state."""
+    owners = [getattr(each, "__dict__", {}) for each in layers.layers(env)]
+    held = {name: (value, _state(value)) for owner in owners for name, value in owner.items()}
+    return {name: (value, digest(state)) for name, (value, state) in held.items() if state}
 
 
 def _spot(entry: Entry, text: str | None) -> Spot | None:

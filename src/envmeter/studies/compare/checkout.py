@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -48,23 +49,30 @@ class Checkout:
     def aim(self, case: Case, new: Survey | None) -> Case:
         """Point a side at its own tree. The base side needs the survey of the new one."""
         if new is None:
-            return replace(case, target=replace(case.target, roots=_existing([self._tree / "src"])))
+            roots = _existing([self._tree / "src", self._tree])
+            return replace(case, target=replace(case.target, roots=roots))
+        here = Path.cwd().resolve()
         used = [_root(name, Path(file)) for name, file in new.sources.items()]
-        inside = [each for each in (*used, Path.cwd().resolve()) if each.is_relative_to(self._tree)]
-        roots = [*map(self._twin, inside), self._copy / "src", self._copy]
-        hooks = {name: self._moved(case.options[name]) for name in _HOOKS if name in case.options}
+        inside = [each for each in (*used, here) if each.is_relative_to(self._tree)]
+        self._twin(here).mkdir(parents=True, exist_ok=True)
+        self._lend_data()
         target = replace(
-            case.target, address=self._moved(case.target.address), roots=_existing(roots)
+            case.target,
+            address=self._moved(case.target.address),
+            adapter=case.target.adapter and self._moved(case.target.adapter),
+            roots=_existing([*map(self._twin, inside), self._copy / "src", self._copy]),
+            folder=str(self._twin(here)),
         )
+        hooks = {name: self._moved(case.options[name]) for name in _HOOKS if name in case.options}
         return replace(case, target=target, options=case.options | hooks)
 
     def prove(self, base: Survey, new: Survey) -> Proof:
         base_files, new_files = _under(self._copy, base), _under(self._tree, new)
+        fix = "Run in the environment's own repository, and install it with pip install -e."
+        if copies := sorted(self._packages() & {*base.installed, *new.installed}):
+            raise UsageError(f"The target imports an installed copy of {listed(copies)}. {fix}")
         if not new_files:
-            raise UsageError(
-                f"The target imports no code from {self._tree}, so both sides would be the same. "
-                "Run in the environment's own repository, and install it with pip install -e."
-            )
+            raise UsageError(f"The target imports no code from {self._tree}. {fix}")
         if strays := [f for f in _under(self._tree, base) if self._tree / f not in self._lent]:
             raise UsageError(
                 f"The side at {self._ref} imported {listed(strays)} from the working tree, since "
@@ -75,16 +83,34 @@ class Checkout:
             raise UsageError(f"The target's code does not exist at {self._ref}: commit it first.")
         return Proof(self._commit, base_files, new_files)
 
+    def _packages(self) -> set[str]:
+        """The top-level packages that the commit holds."""
+        folders = {each.parent for each in self._listed("--", "*/__init__.py")}
+        return {each.name for each in folders if each.parent not in folders}
+
+    def _lend_data(self) -> None:
+        """Link to what the commit lacks, such as ignored data sets, but to no code or bytecode."""
+        for each in self._listed("--others", "--directory"):
+            link = self._copy / each
+            if each.suffix != ".py" and each.name != "__pycache__" and link.parent.is_dir():
+                with suppress(FileExistsError):
+                    link.symlink_to(self._tree / each)
+
+    def _listed(self, *arguments: str) -> list[Path]:
+        names = self._git(self._tree, "ls-files", "-z", *arguments) or ""
+        return [Path(each) for each in names.split("\0") if each]
+
     def _moved(self, address: str) -> str:
         """A file that the commit lacks, such as a new benchmark script, serves both sides."""
         place, _, name = address.rpartition(":")
-        file = Path(place).expanduser().resolve()
-        if not (place.endswith(".py") and file.is_relative_to(self._tree)):
+        if not place.endswith(".py"):
             return address
-        if self._twin(file).is_file():
-            return f"{self._twin(file)}:{name}"
+        file = Path(place).expanduser().resolve()
+        twin = self._twin(file) if file.is_relative_to(self._tree) else file
+        if twin.is_file() and twin.resolve() != file:
+            return f"{twin}:{name}"
         self._lent.add(file)
-        return address
+        return f"{file}:{name}"
 
     def _twin(self, path: Path) -> Path:
         return self._copy / path.relative_to(self._tree)

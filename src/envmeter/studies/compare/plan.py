@@ -43,12 +43,6 @@ class Settings(throughput.Settings):
         super().__post_init__()
         if self.new and self.against:
             raise UsageError("--against takes one target, which it measures at two commits.")
-        differ = self.new or self.against or self.base_backend or self.new_backend
-        if not differ and self.side("base") == self.side("new"):
-            raise UsageError(
-                "There is only one side. Name a second target, or give --against, --new-arg, "
-                "--new-backend or --new-python; --preset gives EnvPool's tables."
-            )
         if self.rounds == 1:
             raise UsageError(
                 "One round gives no interval, and so no verdict: use --rounds 2 or more."
@@ -75,6 +69,12 @@ CHECKS: dict[str, options.Check] = {
 
 
 def conduct(run: Run, settings: Settings) -> None:
+    apart = settings.new or settings.against or settings.base_backend or settings.new_backend
+    if not apart and settings.side("base") == settings.side("new"):
+        raise UsageError(
+            "There is only one side. Name a second target, or give --against, --new-arg, "
+            "--new-backend or --new-python; --preset gives EnvPool's tables."
+        )
     subjects = {
         side: Case(settings.side(side), options=settings.case_options("loop"), side=side)
         for side in SIDES

@@ -40,6 +40,12 @@ def analyse(
     faulty = [name for name, side in zip(names, sides, strict=True) if _has_failed_case(side)]
     if faulty:
         findings = [verdicts.no_verdict(f"a case failed in the {faulty[0]} record", error=True)]
+    elif gate and (
+        lost := [_name(each.case) for each in base.samples if all(each is not b for b, _ in pairs)]
+    ):
+        findings = [verdicts.no_verdict(f"the new record lacks {listed(lost)}", error=True)]
+    elif gate and any(each.speed.low is None for each in judged):
+        findings = [verdicts.no_verdict("a record has only one round", error=True)]
     elif judged:
         findings = [verdicts.overall(judged, threshold, gate)]
     else:
@@ -47,6 +53,11 @@ def analyse(
     if base.work and new.work:
         findings += verdicts.unfair(fairness.differences(base.work, new.work))
     findings += [*_other_findings(base, new, gate and not judged), _unpaired(records, sides)]
+    every = {_name(each.case) for side in sides for each in side.samples}
+    if unmatched := sorted(every - {_name(each.case) for each, _ in pairs}):
+        findings.append(
+            Finding("unmatched", "warning", f"Only one record has: {listed(unmatched)}.")
+        )
     return Analysis({"comparison": rows or [Row(dict(names))]}, findings, new.packages)
 
 

@@ -21,11 +21,8 @@ MOST_STACKS = 2000
 
 def analyse(record: Record) -> Analysis:
     settings = decode(Settings, record.header.settings)
-    if failed := [each for each in (*record.of(SURVEY), *record.of(LAYERS)) if each.failure]:
-        rows = [reporting.failed_row({"layer": "all"}, failed[0])]
-        return Analysis({"layers": rows}, reporting.failures([("The target", failed[0])]))
-
-    rounds = [_per_step(decode(Layers, each.data)) for each in record.of(LAYERS)]
+    failed = [each for each in (*record.of(SURVEY), *record.of(LAYERS)) if each.failure]
+    rounds = [_per_step(decode(Layers, each.data)) for each in record.of(LAYERS) if each.data]
     names = sorted(rounds[0] if rounds else (), key=lambda name: (name == LEFT_OVER, name == RESET))
     layers = [_layer(name, rounds) for name in names]
     native, plain = (_merged(record, probe) for probe in (NATIVE, STACKS))
@@ -35,7 +32,7 @@ def analyse(record: Record) -> Analysis:
         for function in decode_hint(list[Function], trial.data or [], FUNCTIONS)
     ]
     tables = {
-        "layers": layers,
+        "layers": layers + [reporting.failed_row({"layer": "all"}, each) for each in failed],
         "functions": _native_functions(native, settings.top_n or 30) + functions,
         "stacks": [
             Row({"stack": list(frames)}, metrics={"own_ms": Metric(1000 * seconds, unit="ms")})
@@ -44,12 +41,17 @@ def analyse(record: Record) -> Analysis:
     }
     findings = [
         *_answer(layers, rounds),
+        *reporting.failures([("The target", each) for each in failed]),
         *reporting.side_failures("Sampling native frames", record.of(NATIVE)),
         *reporting.side_failures("The profiled run", record.of(FUNCTIONS)),
     ]
     samples = [
         Samples({"layer": n}, [each[n] for each in rounds], "µs", "time", 0.5) for n in names
     ]
+    if rounds:
+        samples.append(
+            Samples({"layer": "all"}, [sum(each.values()) for each in rounds], "µs", "time")
+        )
     result = Analysis(tables, findings, samples=samples)
     for found in surveyed.surveys(record).values():
         result.packages, result.work = found.identity.packages or {}, found.identity.work

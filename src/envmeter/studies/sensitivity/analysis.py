@@ -1,7 +1,7 @@
 """The tables of actions or of tasks, and what the trials went through."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 
 from envmeter.model import figures
 from envmeter.model.codec import Json, decode
@@ -14,7 +14,7 @@ from envmeter.studies.reporting import Analysis, Samples, listed
 from envmeter.studies.sensitivity import effects
 from envmeter.studies.sensitivity.experiment import Attempt, Walk
 from envmeter.studies.sensitivity.outcomes import Outcomes, mean_ms, non_finite
-from envmeter.studies.sensitivity.plan import ATTEMPT, SETUP, WALK
+from envmeter.studies.sensitivity.plan import ATTEMPT, HOPELESS, SETUP, WALK
 from envmeter.studies.sensitivity.settings import Settings
 from envmeter.studies.sensitivity.setup import Setup
 
@@ -60,7 +60,7 @@ def outcomes(record: Record) -> list[Outcomes]:
         actions = effects.gather(setup, _attempts(record))
         return [actions[index] for index in setup.design.chosen or actions]
     found = [Outcomes(_name(task)) for task in setup.tasks]
-    for trial in _in_order(record, WALK):
+    for trial in _walks(record):
         own = found[trial.case.options["task"]]
         if trial.error:
             own.errors.append(trial.error)
@@ -76,6 +76,13 @@ def _setup(record: Record) -> Setup | None:
 
 def _in_order(record: Record, probe: str) -> list[Trial]:
     return sorted(record.of(probe), key=lambda trial: trial.round)
+
+
+def _walks(record: Record) -> list[Trial]:
+    """Less those of a hopeless task that were already running when it was given up."""
+    walks = _in_order(record, WALK)
+    failed = Counter(t.case.options["task"] for t in walks if t.failure and t.round < HOPELESS)
+    return [t for t in walks if t.round < HOPELESS or failed[t.case.options["task"]] < HOPELESS]
 
 
 def _attempts(record: Record) -> list[Attempt]:
@@ -104,6 +111,18 @@ def _actions(record: Record, settings: Settings, setup: Setup) -> tuple[list[Row
             "the same states. The intervals are unpaired, and wider. `envmeter check` shows why."
         )
         findings.append(Finding("nondeterministic", "warning", message))
+
+    for way, count in Counter(each.mismatch for each in attempts if each.mismatch).items():
+        code, fix = (
+            ("nondeterministic", "run `envmeter check`")
+            if way == "replay"
+            else ("lossy-copy", "use --replay")
+        )
+        message = (
+            f"A {way} passed its proof, yet missed {counted(count, 'state')} later on. Other "
+            f"states may have been missed unnoticed: {fix}."
+        )
+        findings.append(Finding(code, "warning", message))
 
     states = sum(each.legal > 0 for each in attempts)
     message = (
@@ -134,14 +153,17 @@ def _errors(struck: list[effects.Action]) -> list[Finding]:
 
 
 def _tasks(record: Record, settings: Settings, setup: Setup) -> tuple[list[Row], list[Finding]]:
-    everything, walks = outcomes(record), _in_order(record, WALK)
+    everything, walks = outcomes(record), _walks(record)
     failed = {each.case.options["task"]: each for each in reversed(walks) if each.failure}
-    paying = {each.case.options["task"] for each in walks if each.data and each.data["signal"]}
+    flats: dict[int, set[float | None]] = defaultdict(set)
+    for each in walks:
+        flats[each.case.options["task"]] |= {decode(Walk, each.data).flat} if each.data else set()
     rows, silent = [], []
     for index, own in enumerate(everything):
         key = {"task": own.name}
         if own.rewards or own.non_finite:
-            flat = index not in paying or (len(own.rewards) > 1 and len(set(own.rewards)) == 1)
+            same_steps = len(flats[index]) == 1 and None not in flats[index]
+            flat = same_steps or (len(own.rewards) > 1 and len(set(own.rewards)) == 1)
             silent += [own.name] * flat
             metrics = own.metrics() | {"trial_ms": mean_ms(own.seconds)}
             rows.append(Row(key, metrics=metrics, labels=("no-signal",) * flat))
@@ -163,9 +185,13 @@ def _tasks(record: Record, settings: Settings, setup: Setup) -> tuple[list[Row],
         ]
         message = f"The return of random walks: {' up to '.join(dict.fromkeys(ends))}."
         findings.append(Finding("ranking", "info", message, headline=True))
+    alike = len({tuple(each.rewards) for each in everything}) == 1 < len(everything)
+    if alike and setup.design.task_arg and not silent:
+        message = f"All tasks gave the very same walks. Does reset read {setup.design.task_arg!r}?"
+        findings.append(Finding("task-ignored", "warning", message))
     if silent:
         message = (
-            f"Every random walk returned the same on {len(silent)} of {len(rows)} tasks: "
+            f"Actions made no difference to the reward on {len(silent)} of {len(rows)} tasks: "
             f"{listed(silent, 40)}. Exploration gets no signal there; drop them, shape their "
             "reward, or raise --max-steps."
         )

@@ -59,6 +59,8 @@ class Attempt:
     """By the action's index."""
     live: int | None = None
     """Set if the others ran in forks, where page faults slow a step."""
+    mismatch: Way | None = None
+    """The way that did not lead back to this state, although it had passed its proof."""
 
     @property
     def columns(self) -> list[list[Any]]:
@@ -77,8 +79,8 @@ class Walk:
     reward: float | None
     seconds: float
     ended: bool
-    signal: bool
-    """Whether any step paid anything."""
+    flat: float | None = None
+    """What every step paid, if they all paid the same and the walk did not terminate."""
 
 
 class State(NamedTuple):
@@ -102,7 +104,7 @@ class Experiment:
     ) -> None:
         self.player, self.signal, self.design, self._beat = player, signal, design, beat
         self.choices: list[menu.Choice] = []
-        self._trusted = True
+        self._mismatch: Way | None = None
 
     def start(self, player: Player, seed: int, task: Json) -> Outcome:
         """Without a task argument, a task is the seed of the reset."""
@@ -126,7 +128,8 @@ class Experiment:
             self._beat()
             if ended := outcome.ended:
                 break
-        return Walk(sum(rewards), seconds, ended, any(rewards))
+        flat = len(set(rewards)) == 1 and not outcome.terminated
+        return Walk(sum(rewards), seconds, ended, rewards[0] if flat else None)
 
     def wander(self, task: Json) -> Iterator[Outcome]:
         """Random play for ever."""
@@ -174,8 +177,10 @@ class Experiment:
                     attempt.add(action, result)
         elif actions:
             live = actions[number % len(actions)]
+            self._mismatch = None
             results = self._from_state(state, actions, live)
-            attempt.live = live if self._trusted and self.design.way == "fork" else None
+            attempt.mismatch = self._mismatch
+            attempt.live = live if self.design.way == "fork" else None
             for action in actions:
                 attempt.add(action, results[action])
         return attempt
@@ -191,10 +196,12 @@ class Experiment:
         """Try an action. Only a replay moves the player out of the state."""
         self._beat()
         if way == "replay":
-            self.start(self.player, state.seed, state.task)
+            outcome = self.start(self.player, state.seed, state.task)
             for each in state.path:
-                self.player.apply(each)
+                outcome = self.player.apply(each)
                 self._beat()
+            if digest(outcome.observation) != state.observation:
+                self._mismatch = "replay"
             return self.act(state, action, self.player)
         try:
             branch = ways.in_fork if way == "fork" else ways.in_snapshot
@@ -215,6 +222,7 @@ class Experiment:
             for _ in range(self.design.horizon):
                 if outcome.ended:
                     break
+                self._beat()
                 outcome = player.apply(self._draw(player))
                 reward, seen = reward + self.signal(outcome), digest([seen, outcome.observation])
         except Exception as error:
@@ -223,12 +231,12 @@ class Experiment:
 
     def _from_state(self, state: State, actions: list[int], live: int) -> dict[int, Result | str]:
         """The live action needs no way back. It also audits the faster way, at every state."""
-        if self.design.way != "replay" and self._trusted:
+        if self.design.way != "replay":
             results = {each: self.by(self.design.way, state, each) for each in actions}
             own = self.act(state, live, self.player)
-            self._trusted = same(own, results[live])
-            if self._trusted:
+            if same(own, results[live]):
                 return results | {live: own}
+            self._mismatch = self.design.way
             return {each: self.by("replay", state, each) for each in actions}
         own = self.act(state, live, self.player)
         return {each: own if each == live else self.by("replay", state, each) for each in actions}

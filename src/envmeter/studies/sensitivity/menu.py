@@ -4,7 +4,6 @@ import copy
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from enum import EnumMeta
 from functools import partial, reduce
 from itertools import islice
 from operator import getitem
@@ -14,6 +13,7 @@ from envmeter.adapters import layers
 from envmeter.adapters.actions import as_gymnasium_mask
 from envmeter.adapters.protocol import Player
 from envmeter.errors import UsageError
+from envmeter.studies.sensitivity.signals import listing
 from envmeter.worker.players import ListPlayer
 
 MOST_CHOICES = 10_000
@@ -62,12 +62,9 @@ def _fixed(name: str, action: Any, allowed: Callable[[Any], bool] = lambda mask:
 def _names(env: Any) -> list[str]:
     """As CompilerGym, Atari and MiniGrid give them, or an `action_names` attribute."""
     for owner in (getattr(env, "action_space", None), *layers.layers(env)):
-        found = layers.own(owner, "names", "action_names", "get_action_meanings", "actions")
-        if isinstance(found, EnumMeta):
-            return list(found.__members__)
-        found = found() if callable(found) else found
-        if isinstance(found, list | tuple) and all(isinstance(each, str) for each in found):
-            return list(found)
+        for name in ("names", "action_names", "get_action_meanings", "actions"):
+            if (found := listing(owner, name)) and all(isinstance(each, str) for each in found):
+                return found
     return []
 
 

@@ -22,7 +22,7 @@ __all__ = ["CHECKS", "Settings", "conduct"]
 
 SETUP, ATTEMPT, WALK = "setup", "attempt", "walk"
 HOPELESS = 3
-"""A task that has failed this often, and never worked, is given up."""
+"""A task whose first so many walks all fail is given up."""
 
 
 def conduct(run: Run, settings: Settings) -> None:
@@ -57,7 +57,7 @@ class _Queue(ABC):
         self.run, self.case, self.settings, self.setup = run, case, settings, setup
         self._lock = threading.Lock()
         self._starts = threading.Semaphore(run.cores)
-        self.good, self.bad = Counter[int](), Counter[int]()
+        self.good, self.failed_early = Counter[int](), Counter[int]()
         self.running = 0
         earlier = run.recorder.record.of(self.probe)
         for trial in earlier:
@@ -109,7 +109,8 @@ class _Queue(ABC):
 
     def _count(self, trial: Trial) -> bool:
         good = trial.failure is None and trial.data.get("legal") != 0
-        (self.good if good else self.bad)[trial.case.options["task"]] += 1
+        self.good[trial.case.options["task"]] += good
+        self.failed_early[trial.case.options["task"]] += not good and trial.round < HOPELESS
         return good
 
 
@@ -149,7 +150,7 @@ class _Walks(_Queue):
     def jobs(self) -> Iterator[tuple[int, int]]:
         for number in range(self.settings.trials):
             for task in range(len(self.setup.tasks)):
-                if self.good[task] or self.bad[task] < HOPELESS:
+                if self.failed_early[task] < HOPELESS:
                     yield task, number
 
     def perform(self, bench: Bench, task: int, number: int) -> Walk:

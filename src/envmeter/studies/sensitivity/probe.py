@@ -67,11 +67,15 @@ class Experimenter(Probe):
         self.channel.enter("step")
         return [choice.name for choice in self._experiment.choices]
 
-    def screen(self, action: int, task: Json, fresh_seed: int | None) -> None:
-        """Take the action if it is legal: in a new episode, or wherever the last one led."""
+    def screen(self, action: int, task: Json, number: int | None) -> None:
+        """Take the action if it is legal: wherever the last one led, or after a short warm-up."""
         player, experiment = self._player, self._experiment
-        if fresh_seed is not None:
-            experiment.start(player, fresh_seed, task)
+        if number is not None:
+            design = replace(experiment.design, max_warmup_steps=4 * number, broken=(action,))
+            without = Experiment(player, self._signal, design, self.channel.beat)
+            without.choices = experiment.choices
+            if without.warm_up(number, task) is None:
+                experiment.start(player, number, task)
         allowed = action in menu.legal(player, experiment.choices)
         if allowed and player.apply(experiment.choices[action].make(player.sample())).ended:
             experiment.start(player, action, task)

@@ -35,6 +35,7 @@ class Settings(options.Common):
     tasks: tuple[Json, ...] | None = None
     task_arg: str | None = None
     reward: str | None = None
+    replay: bool = False
     workers: int | None = None
 
     def __post_init__(self) -> None:
@@ -87,5 +88,6 @@ CHECKS: dict[str, options.Check] = {
     "task": _task,
     "tasks": _tasks,
     **dict.fromkeys(("task_arg", "reward"), lambda name, value: str(value).strip()),
+    "replay": lambda name, value: bool(value),
     "workers": lambda name, value: options.whole(name, value, most=MOST_WORKERS),
 }

@@ -16,7 +16,7 @@ from envmeter.studies.sensitivity.ways import Way
 
 SEEDS = 10
 MOST_SCREENED = 500
-CONFIRMATIONS = 2
+CONFIRMATIONS = 3
 
 
 @dataclass
@@ -51,7 +51,7 @@ def settle(bench: Bench, settings: Settings) -> Setup:
     bench.arrange(setup.design, task, for_actions)
     bench.call(Experimenter.find_signal, task)
     if for_actions:
-        _choose_way(bench, setup, task)
+        _choose_way(bench, setup, task, settings.replay)
         bench.arrange(setup.design, task, True)
     return setup
 
@@ -93,9 +93,9 @@ def _index(name: str, names: list[str]) -> int:
 
 
 def _always_fails(bench: Bench, action: int, task: Json) -> Failure | None:
-    for fresh_seed in (None, *range(CONFIRMATIONS)):
+    for number in (None, *range(1, CONFIRMATIONS + 1)):
         try:
-            bench.call(Experimenter.screen, action, task, fresh_seed)
+            bench.call(Experimenter.screen, action, task, number)
         except WorkerFailed as error:
             failure = error.failure
             if failure.cause in ("usage", "unsupported") or failure.phase != "step":
@@ -106,7 +106,7 @@ def _always_fails(bench: Bench, action: int, task: Json) -> Failure | None:
     return failure
 
 
-def _choose_way(bench: Bench, setup: Setup, task: Json) -> None:
+def _choose_way(bench: Bench, setup: Setup, task: Json, only_replay: bool) -> None:
     """The fastest that is proven. A server's state is out of the reach of a copy or a fork."""
     usual = bench.timeout
     try:
@@ -117,7 +117,9 @@ def _choose_way(bench: Bench, setup: Setup, task: Json) -> None:
         setup.design = replace(setup.design, paired=False)
         return
     seconds: dict[Way, float] = {"replay": replay_s}
-    others: tuple[Way, ...] = () if setup.offerings.exclusive else ("snapshot", "fork")
+    others: tuple[Way, ...] = (
+        () if only_replay or setup.offerings.exclusive else ("snapshot", "fork")
+    )
     for way in others:
         bench.timeout = min(usual, 3 + 20 * replay_s)  # A fork of a threaded process may hang.
         try:

@@ -1,6 +1,7 @@
 """Which number counts as the reward, and how an environment names its tasks."""
 
 from collections.abc import Mapping
+from enum import EnumMeta
 from itertools import islice
 from typing import Any
 
@@ -43,9 +44,20 @@ class Signal:
 
 
 def listed_tasks(env: Any) -> list[Json]:
-    found = next(filter(None, (layers.own(each, "tasks") for each in layers.layers(env))), ())
-    tasks = islice(found() if callable(found) else found, MOST_TASKS + 1)
-    return [each if isinstance(each, str | int | float) else str(each) for each in tasks]
+    found = next(filter(None, (listing(each, "tasks") for each in layers.layers(env))), [])
+    return [each if isinstance(each, str | int | float) else str(each) for each in found]
+
+
+def listing(owner: Any, name: str) -> list[Any]:
+    """What an attribute or method lists. One of that name may well mean something else."""
+    try:
+        found = layers.own(owner, name)
+        if isinstance(found, EnumMeta):
+            return list(found.__members__)
+        found = found() if callable(found) else found
+        return [] if hasattr(found, "shape") else list(islice(found, MOST_TASKS + 1))
+    except (TypeError, ValueError):
+        return []
 
 
 def task_argument(env: Any) -> str | None:

@@ -99,6 +99,9 @@ def _phases(size: Size) -> list[Row]:
                 else Metric(None, unit="MB"),
                 "first_run_ms": Metric(first_s and 1000 * first_s, unit="ms"),
             }
+            if phase == "env_creation":
+                hidden = [1000 * each.hidden_s for each in size.later.values()]
+                metrics["hidden_imports_ms"] = metric(stats.mean(hidden), "ms")
             rows.append(Row(key, metrics=metrics))
     # The interpreter's own start says nothing about a target that could not even be imported.
     return rows if size.milliseconds("python_imports") else [r for r in rows if r.status != "ok"]

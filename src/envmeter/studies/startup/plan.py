@@ -2,7 +2,7 @@
 
 import random
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from envmeter.errors import UsageError
@@ -63,6 +63,8 @@ class Start:
 
     seconds: dict[str, float] = field(default_factory=dict)
     memory_mb: dict[str, float] = field(default_factory=dict)
+    hidden_s: float = 0.0
+    """The imports inside `env_creation`, which count as `python_imports`."""
     resources: dict[str, float] = field(default_factory=dict)
     aftermath: Aftermath | None = None
     functions: dict[str, list[Function]] = field(default_factory=dict)
@@ -79,6 +81,9 @@ def conduct(run: Run, settings: Settings) -> None:
         run.progress.stage(f"round {number} of {settings.rounds}" if number else "first run")
         for case in rng.sample(cases, len(cases)) if number else cases:
             start, failure = _start(run, case, settings, broken.get(case.envs), profiled=False)
+            if failure and (better := _better_adapter(run, case, failure)):
+                conduct(run, replace(settings, adapter=better))
+                return
             if failure:
                 broken[case.envs] = failure.phase
             run.recorder.add(Trial(TIMED, case, number, settings.seed, encode(start), failure))
@@ -87,6 +92,23 @@ def conduct(run: Run, settings: Settings) -> None:
     run.progress.stage("profiling")
     start, failure = _start(run, cases[-1], settings, broken.get(cases[-1].envs), profiled=True)
     run.add(PROFILED, cases[-1], failure or Start(functions=start.functions), seed=settings.seed)
+
+
+def _better_adapter(run: Run, case: Case, failure: Failure) -> str | None:
+    """Detection must not touch an environment that is being timed, so it can mistake the API."""
+    if (
+        case.target.adapter
+        or failure.cause != "raised"
+        or not str(failure.phase).startswith("first_")
+    ):
+        return None
+    with suppress(WorkerFailed), run.fleet.worker(case) as worker:
+        worker.call(Starter.begin, 0, False)
+        phase: str | None = "python_imports"
+        while phase not in (None, "first_reset"):
+            phase = worker.call(Starter.perform, str(phase)).following
+        return worker.call(Starter.better_adapter)
+    return None
 
 
 def _start(
@@ -122,9 +144,11 @@ def _perform(worker: Worker, phase: str, start: Start) -> str | None:
     before = usage.memory_mb([worker])
     step = worker.call(Starter.perform, phase)
     start.memory_mb[phase] = usage.memory_mb([worker]) - before
-    hidden_s = step.importing_s if phase == "env_creation" else 0.0
-    start.seconds[phase] = step.seconds - hidden_s
-    start.seconds["python_imports"] += hidden_s
+    start.seconds[phase] = step.seconds
+    if phase == "env_creation":
+        start.hidden_s = step.importing_s
+        start.seconds[phase] -= start.hidden_s
+        start.seconds["python_imports"] += start.hidden_s
     return step.following
 
 

@@ -65,6 +65,9 @@ class Starter(Probe):
         following = next(iter(self._phases), None)
         return Step(seconds - ours_s, imports.seconds - all_s - ours_s, following)
 
+    def better_adapter(self) -> str | None:
+        return self._adapters[0].confirm()
+
     def aftermath(self) -> Aftermath:
         modules = self._imports.modules
         slowest = sorted(modules, key=lambda name: -modules[name][1])[:KEPT_IMPORTS]

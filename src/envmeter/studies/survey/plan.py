@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from envmeter.errors import UsageError
 from envmeter.model.case import Case, Target
@@ -20,6 +21,7 @@ COMPANIES = {
     "threads": "in another thread",
     "machine": "in another process",
 }
+MEMORY_SHARE = 0.8
 REPLAY_S = 0.05
 REPLAY_MOVES = (6, 200)
 
@@ -31,15 +33,19 @@ class Survey:
     building_s: float = 0.0
     sources: dict[str, str] = field(default_factory=dict)
     """Module -> file, for the code that is not installed as a package."""
+    installed: list[str] = field(default_factory=list)
     process_mb: float = 0.0
     instance_mb: float = 0.0
     """What a second instance adds to its process."""
+    saw_company: bool = False
+    """Whether second instances were tried at all."""
     second_instance: Failure | None = None
     """Why a second instance could not live in the same process."""
     second_process: Failure | None = None
     """Why a second instance could not live in another process."""
     interference: dict[str, int] = field(default_factory=dict)
     """One of the `COMPANIES` -> the first move that it changes."""
+    replayed_beside: list[str] = field(default_factory=list)
     close_s: float = 0.0
     close_failure: Failure | None = None
     offers: dict[str, Offer] = field(default_factory=dict)
@@ -87,8 +93,14 @@ class _Visit:
         with self._best_effort():
             found.tempo = self._worker.call(Surveyor.tempo, self._seed)
         found.building_s, found.sources = building_s, self._worker.call(Surveyor.sources)
+        found.installed = self._worker.call(Surveyor.installed)
         found.process_mb = usage.memory_mb([self._worker])
-        if company and not found.identity.exclusive:
+        found.saw_company = (
+            company
+            and not found.identity.exclusive
+            and 2 * found.process_mb < MEMORY_SHARE * self._run.machine.available_mb
+        )
+        if found.saw_company:
             self._try_another_process()
             self._try_another_instance()
         self._close()
@@ -162,8 +174,11 @@ class _Visit:
         reference = alone()
         for name, beside in companies.items():
             if not self._found.interference:
-                move = isolation.disturbed_at(reference, alone, beside)
+                move = isolation.disturbed_at(
+                    reference, alone, partial(_or_nothing, beside, reference)
+                )
                 self._found.interference |= {} if move is None else {name: move}
+                self._found.replayed_beside.append(name)
 
     def _replay_across(self, other: Worker) -> list[str]:
         self._worker.call(Surveyor.begin_replay, self._seed, self._moves)
@@ -186,3 +201,13 @@ class _Visit:
         except WorkerFailed as error:
             self._found.close_failure = error.failure
             self._restart()
+
+
+def _or_nothing(beside: isolation.Replay, reference: list[str]) -> list[str]:
+    """A replay that raises in company has differed, from a move that is not known."""
+    try:
+        return beside()
+    except WorkerFailed as error:
+        if error.failure.cause != "raised":
+            raise
+        return [""] * len(reference)

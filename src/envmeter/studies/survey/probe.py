@@ -15,7 +15,7 @@ from envmeter.errors import Unsupported
 from envmeter.model.codec import Json
 from envmeter.worker import latency, players, replay
 from envmeter.worker.clock import Lane
-from envmeter.worker.packages import imported_sources, imported_versions
+from envmeter.worker.packages import imported_sources, imported_versions, installed_modules
 from envmeter.worker.pool import Pool
 from envmeter.worker.script import Script
 from envmeter.worker.server import Probe
@@ -57,6 +57,8 @@ class Surveyor(Probe):
         self._source = targets.resolve(self.case.target)
         hooks = {name: self.case.options.get(name) for name in ("episode", "policy")}
         self._hooks = {k: addresses.load(v, f"--{k}") for k, v in hooks.items() if v is not None}
+        if "actions" in self.case.options:
+            addresses.load(self.case.options["actions"], "--actions", or_data=True)
         self._instances: list[Adapter] = []
 
     def build(self, index: int, seed: int) -> None:
@@ -105,6 +107,9 @@ class Surveyor(Probe):
 
     def sources(self) -> dict[str, str]:
         return imported_sources()
+
+    def installed(self) -> list[str]:
+        return installed_modules()
 
     def close(self) -> float:
         """Close every instance, and return the seconds that one took."""

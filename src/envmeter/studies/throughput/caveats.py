@@ -100,7 +100,7 @@ def _method(timed: list[Series], machine: Machine) -> Finding:
         f"{rounds} in fresh processes, {duration(timed[0].middle(lambda t: t.seconds))} a case."
     )
     if "alone" in pacings:
-        message += " The cases could not be alive together, so they ran one after the other."
+        message += f" The cases ran one after the other, because {timed[0].first.why_alone}."
     elif len(timed) > 1 and "sliced" in pacings:
         message += " The cases took turns in short slices"
         message += ", on one core." if timed[0].first.pinned else "."

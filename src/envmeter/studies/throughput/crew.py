@@ -32,7 +32,8 @@ class Pace:
     steps: int | None = None
     episodes: int | None = None
     shortest_slice_s: float = 0.02
-    alone: bool = False
+    alone: str | None = None
+    """Why the cases have to run one after the other, if they do."""
     pin: bool = False
     """Put all cases on one core, if each of them uses no more than one."""
     latencies: bool = True
@@ -71,10 +72,12 @@ class Crew:
     def warm_up(self) -> None:
         with self._awake() as workers:
             if workers:
-                meter = usage.Meter(workers)
                 waits = [worker.send(Timer.warm_up) for worker in workers]
                 self._warm = max((wait() for wait in waits), key=lambda each: each.unit_s)
-                self._warm_cores = meter.read().cpu_s / self._warm.seconds
+                # Only now, since a compilation may use more cores than the steps do, or fewer.
+                meter = usage.Meter(workers)
+                seconds = [worker.call(Timer.get_ready, self._serial) for worker in workers]
+                self._warm_cores = meter.read().cpu_s / sum(seconds)
                 self._slice_s = None if self._pace.alone else self._slice_seconds()
 
     @property
@@ -92,8 +95,11 @@ class Crew:
             return 1.0
         if self._pace.duration is not None:
             return 1.0 if self._finished else self._seconds / self._pace.duration
-        total = self._pace.steps or self._pace.episodes or 1
-        return 1 - self._slices[-1].work_left / total if self._slices else 0.0
+        if not self._slices or not self._slices[-1].work_left:
+            return float(bool(self._slices))
+        if self._pace.steps:
+            return 1 - self._slices[-1].work_left / self._pace.steps
+        return self._seconds / (self._seconds + 1)  # Episodes end too seldom to take turns by.
 
     @property
     def stride(self) -> float:
@@ -101,7 +107,8 @@ class Crew:
             return 1.0
         if self._pace.duration is not None:
             return self._slice_s / self._pace.duration
-        return self.progress / len(self._slices) if self._slices else 1e-9
+        mean = self.progress / len(self._slices) if self._slices else 1e-9
+        return mean if self._pace.steps else mean * (1 - self.progress)
 
     def take_turn(self) -> None:
         seconds = self._slice_s
@@ -201,6 +208,7 @@ class Crew:
             usage=self._meter.read(),
             memory_mb=usage.memory_mb(self._workers),
             pinned=self._pinned,
+            why_alone=self._pace.alone,
         )
 
     def _with_latencies(self, timing: Timing) -> Timing:

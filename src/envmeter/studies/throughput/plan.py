@@ -143,7 +143,7 @@ def pace_for(
         slowest = max(slowest_unit(each, settings) for each in surveys.values())
         enough = min(FEWEST_SLICES * UNITS_PER_SLICE * slowest, LONGEST_DEFAULT_S)
         duration = max(usual_s, enough)
-    alone = len(cases) > 1 and not sweep.can_share_machine(cases, surveys, run.machine)
+    alone = sweep.why_alone(cases, surveys, run.machine) if len(cases) > 1 else None
     return Pace(duration, settings.steps, settings.episodes, alone=alone)
 
 

@@ -13,7 +13,7 @@ from envmeter.adapters.protocol import Adapter, Work
 from envmeter.adapters.source import Slot
 from envmeter.errors import Refused, Unsupported
 from envmeter.worker import latency
-from envmeter.worker.clock import Lane, Quota, WarmUp, Window, merge
+from envmeter.worker.clock import WARM_UP_WINDOW_S, Lane, Quota, WarmUp, Window, merge
 from envmeter.worker.packages import imported_versions
 from envmeter.worker.pool import Pool
 from envmeter.worker.script import Script
@@ -74,9 +74,16 @@ class Timer(Probe):
         warm = self._pool.together(lambda lane: self._lanes[lane].warm_up())
         if self._has_policy and not self._choosing_s():
             raise Unsupported("the adapter never asks for an action, so it cannot run a policy")
+        return max(warm, key=lambda each: each.unit_s)
+
+    def get_ready(self, briefly_run: bool) -> float:
+        """Returns the seconds that this took, over which the runner sees how many cores it uses."""
+        start = time.perf_counter()
+        if briefly_run:
+            self._lanes[0].run(start + WARM_UP_WINDOW_S)
         self._deal()
         self.channel.enter("step")
-        return max(warm, key=lambda each: each.unit_s)
+        return time.perf_counter() - start
 
     def slice(self, seconds: float | None, begin: float | None) -> Slice:
         """Run for about `seconds`, or to the end of the fixed work; at `begin` if that is set."""
@@ -103,12 +110,11 @@ class Timer(Probe):
             lambda i: self._lanes[i].adapter.close() if i < len(self._lanes) else None
         )
 
-    def play_once(self, index: int) -> None:
-        """Play one scripted episode, to see whether a failure also happens alone."""
-        script = self._lanes[0].adapter
-        assert isinstance(script, Script)
-        script.deal(index, 1, None)
-        script.advance(1)
+    def play(self, episodes: int) -> None:
+        """Play scripted episodes, to see whether a failure also happens alone."""
+        for _ in range(episodes):
+            self._lanes[0].adapter.advance(1)
+            self.channel.beat()
 
     @property
     def _has_policy(self) -> bool:

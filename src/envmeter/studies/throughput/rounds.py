@@ -17,7 +17,8 @@ from envmeter.studies.throughput.probe import Assignment, Timer
 from envmeter.studies.throughput.timing import PROBE, Timing
 
 SEEDS_PER_ROUND = 100_003
-REPEATS_ALONE = 3
+REPEATS_IN_COMPANY = 2
+TIMES_AS_LONG_ALONE = 10
 
 
 class Rounds:
@@ -102,15 +103,24 @@ class Rounds:
         turns.take_turns(crews, self._rng, between=show)
 
     def _blame(self, case: Case, failure: Failure, seed: int) -> Failure:
-        """A scripted episode that fails in company and passes alone shows interference."""
+        """A script shows interference if it keeps failing in company, and holds far longer alone.
+
+        One that fails by chance passes this test less than once in a thousand times.
+        """
         if failure.episode is None or case.workers == 1:
             return failure
-        alone = replace(case, workers=1)
+        played = failure.episode + case.workers
+        for _ in range(REPEATS_IN_COMPANY):
+            (again,) = self._time([case], 1, seed, share=0)
+            if isinstance(again, Timing) or again.episode is None:
+                return failure
+            played += again.episode + case.workers
         try:
-            with self._run.fleet.worker(alone) as worker:
-                worker.call(Timer.build, Assignment(0, 1, 0, seed), False)
-                for _ in range(REPEATS_ALONE):
-                    worker.call(Timer.play_once, failure.episode)
+            with self._run.fleet.worker(replace(case, workers=1)) as worker:
+                worker.call(
+                    Timer.build, Assignment(0, 1, 0, seed, None, self._pace.episodes), False
+                )
+                worker.call(Timer.play, TIMES_AS_LONG_ALONE * played)
                 worker.call(Timer.close)
         except WorkerFailed as error:
             if error.failure.phase != "close":

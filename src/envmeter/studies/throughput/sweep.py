@@ -7,12 +7,11 @@ from envmeter.adapters.catalog import BACKENDS
 from envmeter.model.case import Case
 from envmeter.model.record import Machine
 from envmeter.model.trial import Failure
-from envmeter.studies.survey.plan import COMPANIES, Survey
+from envmeter.studies.survey.plan import COMPANIES, MEMORY_SHARE, Survey
 
 CHEAP_STEP_S = 50e-6
 LARGE_VECTOR = 1024
 LARGEST_DEFAULT = 256
-MEMORY_SHARE = 0.8
 
 
 def default_backends(survey: Survey, scripted: bool) -> list[str]:
@@ -78,14 +77,18 @@ def memory_mb(case: Case, survey: Survey) -> float:
     return survey.process_mb * processes(case) + survey.instance_mb * max(extra, 0)
 
 
-def can_share_machine(
+def why_alone(
     cases: Sequence[Case], surveys: dict[str | None, Survey], host: Machine
-) -> bool:
-    """Whether all the cases can be alive at once."""
+) -> str | None:
+    """Why the cases cannot all be alive at once, if they cannot."""
     if any(each.identity.exclusive or each.second_process for each in surveys.values()):
-        return False
+        return "they need the same server, simulator or lock"
+    if any("machine" in each.interference for each in surveys.values()):
+        return "instances disturb each other even across processes"
     needed = sum(memory_mb(case, surveys[case.side]) for case in cases)
-    return needed <= MEMORY_SHARE * host.available_mb
+    if needed > MEMORY_SHARE * host.available_mb:
+        return f"together they need about {needed:,.0f} MB, of {host.available_mb:,.0f} MB free"
+    return None
 
 
 def _vectors(backend: str, survey: Survey, cores: int) -> list[int]:

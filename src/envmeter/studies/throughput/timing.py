@@ -33,6 +33,7 @@ class Timing:
     reset_s: float | None = None
     episode_p50_s: float | None = None
     pinned: bool = False
+    why_alone: str | None = None
     close_failure: Failure | None = None
 
     @property
