@@ -54,15 +54,16 @@ def speed():
 
 
 def pairing():
-    """How many times the trials an unpaired design needs for the same interval, at the median."""
-    heading("Environment", "Trials saved, as a factor")
+    """How many times the trials an unpaired design needs for the same intervals."""
+    heading("Environment", "For the median action", "For all actions together")
     for target in ("LunarLander-v3", "HalfCheetah-v5", DEMO):
         for _ in repeats(1):
             rows = [r.metrics for r in envmeter.sensitivity("actions", target).tables["actions"]]
         count, spreads = len(rows), [(m["reward"].high - m["reward"].low) ** 2 for m in rows]
         unpaired = [own * (1 - 2 / count) + sum(spreads) / count**2 for own in spreads]
         paired = [(m["effect"].high - m["effect"].low) ** 2 for m in rows]
-        row(target, f"{median(u / p for u, p in zip(unpaired, paired, strict=True)):.1f}")
+        middle = median(u / p for u, p in zip(unpaired, paired, strict=True))
+        row(target, f"{middle:.1f}", f"{sum(unpaired) / sum(paired):.1f}")
 
 
 def growth():

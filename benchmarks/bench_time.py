@@ -3,7 +3,7 @@
 import subprocess
 import sys
 import time
-from statistics import median
+from statistics import geometric_mean, median
 
 import common
 from common import ENVMETER, HERE, SUBJECTS, heading, ratio, repeats, row, value
@@ -42,10 +42,10 @@ def total():
         return float(said) - start
 
     bare, ours, profiled = [], [], []
-    for _ in repeats(25):
-        earlier = script()
-        ours.append(value(envmeter.startup("Ant-v5", rounds=1), "phases", "wall_ms", phase="total"))
-        bare.append(1000 * (earlier + script()) / 2)
+    for _ in repeats(20):
+        earlier = [script(), script()]
+        ours.append(value(envmeter.startup("Ant-v5", rounds=4), "phases", "wall_ms", phase="total"))
+        bare.append(1000 * geometric_mean([*earlier, script(), script()]))
         profiled.append(1000 * script("import cProfile; cProfile.Profile().enable()"))
     whole = [common.seconds_of([*ENVMETER, "startup", "Ant-v5"]) for _ in repeats(3)]
     heading("Figure", "Measured")

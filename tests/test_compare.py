@@ -217,6 +217,7 @@ sys.meta_path.append(Finder)
         ("src", "toy.env:make", "path"),
         ("libs/python", "toy.env:make", "finder"),
         ("src", "untracked.py:make", "path"),
+        (".", "untracked.py:make", None),
     ],
 )
 def test_against_a_commit_each_side_imports_its_own_code(

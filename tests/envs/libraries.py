@@ -1,12 +1,12 @@
 """Episodes of five steps, in the API of each library. Each imports its library when called."""
 
-from envs.known import Walk
-
 LENGTH = 5
 
 
 def sb3(num_envs=3, subprocess=False):
     from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv
+
+    from envs.known import Walk
 
     makers = [lambda: Walk(LENGTH, frame_skip=2)] * num_envs
     return SubprocVecEnv(makers, "fork") if subprocess else DummyVecEnv(makers)

@@ -29,7 +29,9 @@ class Played:
     @property
     def length_bounds(self) -> tuple[float, float]:
         """The mean episode length, allowing for cut-off episodes and for chance."""
-        doubt = self.streams + 4 * math.sqrt(self.episodes) + _LENGTH_TOLERANCE * self.episodes
+        # Generous, since lengths can have a long tail: a random Ant falls at once, or never.
+        chance = 10 + 5 * math.sqrt(self.episodes)
+        doubt = self.streams + chance + _LENGTH_TOLERANCE * self.episodes
         fewest = self.episodes - doubt
         return self.steps / (self.episodes + doubt), self.steps / fewest if fewest > 0 else math.inf
 

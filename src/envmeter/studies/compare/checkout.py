@@ -56,14 +56,15 @@ class Checkout:
         inside = [each for each in (*used, here) if each.is_relative_to(self._tree)]
         self._twin(here).mkdir(parents=True, exist_ok=True)
         self._lend_data()
-        target = replace(
-            case.target,
-            address=self._moved(case.target.address),
-            adapter=case.target.adapter and self._moved(case.target.adapter),
-            roots=_existing([*map(self._twin, inside), self._copy / "src", self._copy]),
-            folder=str(self._twin(here)),
-        )
+        address = self._moved(case.target.address)
+        adapter = case.target.adapter and self._moved(case.target.adapter)
         hooks = {name: self._moved(case.options[name]) for name in _HOOKS if name in case.options}
+        # A lent file's folder comes last, or importing the file would put it first.
+        lent = [file.parent for file in self._lent]
+        roots = _existing([*map(self._twin, inside), self._copy / "src", self._copy, *lent])
+        target = replace(
+            case.target, address=address, adapter=adapter, roots=roots, folder=str(self._twin(here))
+        )
         return replace(case, target=target, options=case.options | hooks)
 
     def prove(self, base: Survey, new: Survey) -> Proof:

@@ -1,15 +1,17 @@
 """Hands numbered trials to parallel workers. Which numbers are run never depends on their count."""
 
 import threading
+import time
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from envmeter.errors import UsageError
 from envmeter.model.case import Case
 from envmeter.model.codec import decode
-from envmeter.model.trial import Failure, Trial
+from envmeter.model.trial import Trial
 from envmeter.runner.worker import WorkerFailed
 from envmeter.studies.run import Run
 from envmeter.studies.sensitivity.bench import Bench
@@ -21,6 +23,8 @@ from envmeter.studies.sensitivity.setup import Setup, settle
 __all__ = ["CHECKS", "Settings", "conduct"]
 
 SETUP, ATTEMPT, WALK = "setup", "attempt", "walk"
+BATCH_S = 0.05
+LARGEST_BATCH = 32
 HOPELESS = 3
 """A task whose first so many walks all fail is given up."""
 
@@ -75,19 +79,31 @@ class _Queue(ABC):
                 )
         except WorkerFailed:
             return  # Perhaps only one instance can live. The other workers do its share.
-        while job := self._take():
-            try:
-                outcome = self.perform(bench, *job)
-            except WorkerFailed as error:
-                outcome = error.failure
-            self._finish(*job, outcome)
+        size = 1
+        while jobs := [job for _ in range(size) if (job := self._take())]:
+            start = time.monotonic()
+            for job, outcome in zip(jobs, self.perform_all(bench, jobs), strict=True):
+                self._finish(*job, outcome)
+            # Quick trials go in batches, or a worker would spend its time waiting for the next.
+            size = (
+                min(2 * size, LARGEST_BATCH)
+                if time.monotonic() - start < BATCH_S
+                else 1 + size // 2
+            )
         bench.close()
 
     @abstractmethod
     def jobs(self) -> Iterator[tuple[int, int]]: ...
 
     @abstractmethod
-    def perform(self, bench: Bench, task: int, number: int) -> Attempt | Walk | Failure: ...
+    def perform(self, bench: Bench, task: int, number: int) -> Attempt | Walk: ...
+
+    def perform_all(self, bench: Bench, jobs: list[tuple[int, int]]) -> Iterator[object]:
+        for job in jobs:
+            try:
+                yield self.perform(bench, *job)
+            except WorkerFailed as error:
+                yield error.failure
 
     def has_room(self) -> bool:
         return True
@@ -126,10 +142,17 @@ class _Attempts(_Queue):
     def has_room(self) -> bool:
         return self.good[0] + self.running < self.settings.trials
 
+    def perform_all(self, bench: Bench, jobs: list[tuple[int, int]]) -> Iterator[object]:
+        if len(jobs) > 1:
+            with suppress(WorkerFailed):
+                numbers = [number for _, number in jobs]
+                return iter(bench.call(Experimenter.attempts, numbers, self.setup.tasks[0]))
+        return super().perform_all(bench, jobs)
+
     def perform(self, bench: Bench, task: int, number: int) -> Attempt:
         value = self.setup.tasks[task]
         try:
-            return bench.call(Experimenter.attempt, number, value)
+            return bench.call(Experimenter.attempts, [number], value)[0]
         except WorkerFailed as error:
             if error.failure.cause not in ("died", "timeout"):
                 raise

@@ -21,6 +21,8 @@ from envmeter.worker.server import Probe
 PROOF_STATES = 3
 PROOF_ACTIONS = 3
 PROOF_HORIZON = 15
+PROOF_S = 0.3
+"""A slow environment is proven on fewer states. Each trial audits the way once more."""
 SEARCH_STEPS = 2000
 
 
@@ -112,7 +114,7 @@ class Experimenter(Probe):
         )
         trial.choices = self._experiment.choices
         states = ((n, trial.warm_up(n, task)) for n in range(-1, -50 * PROOF_STATES, -1))
-        seconds = []
+        seconds, deadline = [], time.perf_counter() + PROOF_S
         for number, state in islice((each for each in states if each[1]), PROOF_STATES):
             assert state is not None
             legal = trial.wanted(number)[1]
@@ -128,10 +130,12 @@ class Experimenter(Probe):
                 same(x, trial.alone(number, task, a)) for a, x in zip(actions, found, strict=True)
             ):
                 return None
+            if time.perf_counter() > deadline:
+                break
         return min(seconds, default=0.0 if way == "replay" else None)
 
-    def attempt(self, number: int, task: Json) -> Attempt:
-        return self._experiment.attempt(number, task)
+    def attempts(self, numbers: list[int], task: Json) -> list[Attempt]:
+        return [self._experiment.attempt(number, task) for number in numbers]
 
     def wanted(self, number: int, task: Json) -> list[int] | None:
         """The count of legal actions, then those to try; None if the warm-up ends the episode."""
