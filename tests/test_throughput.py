@@ -114,8 +114,9 @@ def test_the_old_api_is_not_mistaken_for_a_pair(target):
     assert report.exit_status == 0
 
 
-def test_an_environment_with_children_runs_on_async_and_so_does_the_code_for_it():
-    report = quick(known.Parent, "async", envs=2)
+def test_an_environment_with_children_runs_everywhere_and_so_does_the_code_for_it():
+    report = quick(known.Parent, GYMNASIUMS, envs=2)
+    assert set(statuses(report).values()) == {"ok"}, report
     run_code(report, "async")
 
 

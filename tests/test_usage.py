@@ -10,11 +10,13 @@ from pathlib import Path
 import pytest
 from envs import known
 from helpers import ROOT, cli, quick, statuses, strict_json
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import envmeter
+from envmeter.adapters import targets
 from envmeter.cli import main
+from envmeter.model.case import Target
 from envmeter.studies import catalog, options
 
 MAIN_GUARD = """
@@ -82,6 +84,43 @@ def test_any_value_of_any_option_is_accepted_or_refused_plainly(study, value):
         with suppress(envmeter.UsageError):
             clean = check(name, value)
             assert clean is not None
+
+
+PIECES = [
+    "",
+    ":",
+    "/",
+    ".",
+    "..",
+    "~nobody-here",
+    ".py",
+    ".pickle",
+    "ws://",
+    "[",
+    "@",
+    "é",
+    "x" * 300,
+]
+PIECES += [
+    "envs",
+    "known",
+    "Walk",
+    "CartPole-v1",
+    "-v",
+    "0",
+    " ",
+    "*",
+    "dm_control:",
+    "http://127.0.0.1",
+]
+
+
+@settings(max_examples=400)
+@given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=5).map("".join))
+def test_any_target_resolves_or_is_refused_plainly(address):
+    """Resolving builds nothing, and so connects to nothing."""
+    with suppress(envmeter.UsageError):
+        assert targets.resolve(Target(address)).code(1)
 
 
 def test_the_command_exits_with_2_and_one_line_for_bad_input():

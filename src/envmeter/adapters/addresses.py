@@ -1,7 +1,9 @@
 """Imports what an address such as `pkg.module:name` or `path/file.py:name` points to."""
 
+import glob
 import importlib
 import importlib.util
+import os
 import sys
 from pathlib import Path
 from types import ModuleType
@@ -39,7 +41,7 @@ def import_place(place: str) -> ModuleType:
     """Import a module by its name or by the path of its file."""
     try:
         if place.lower().endswith(".py") or "/" in place:
-            return _import_file(Path(place).expanduser())
+            return _import_file(Path(os.path.expanduser(place)))  # noqa: PTH111 - Path's can raise.
         if not all(part.isidentifier() for part in place.split(".")):
             raise UsageError(f"{place!r} is neither a module's name nor the path of a .py file.")
         return importlib.import_module(place)
@@ -60,6 +62,8 @@ def load(address: str, what: str, *, or_data: bool = False) -> Any:
     if address.endswith(PICKLE_SUFFIX):
         import pickle
 
+        if not os.path.isfile(address):  # noqa: PTH113
+            raise UsageError(f"There is no file {address}.")
         return pickle.loads(Path(address).read_bytes())
     place, _, name = address.rpartition(":")
     if not place or not name:
@@ -83,8 +87,9 @@ def import_root(module: ModuleType) -> Path:
 
 
 def _import_file(file: Path) -> ModuleType:
-    if not file.is_file():
-        siblings = [str(each) for each in file.parent.glob("*.py")]
+    if not os.path.isfile(file):  # noqa: PTH113 - Path's raises for a name that is too long.
+        siblings = glob.glob(f"{glob.escape(str(file.parent))}/*.py")  # noqa: PTH207
+        siblings = [os.path.normpath(each) for each in siblings]
         raise UsageError(f"There is no file {file}.{suggest(str(file), siblings)}")
     file = file.resolve()
     # Imported by its real name where possible, so that relative imports and pickling work.

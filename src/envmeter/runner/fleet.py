@@ -5,7 +5,7 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -65,8 +65,7 @@ class Fleet:
         finally:
             self._reaper.communicate()
 
-    def launch(self, case: Case, flags: Sequence[str] = ()) -> Worker:
-        """Start a worker for a case; `flags` are for its interpreter."""
+    def launch(self, case: Case) -> Worker:
         python = case.target.python
         with self._lock:
             if self.closing:
@@ -76,8 +75,7 @@ class Fleet:
             greeting = {"case": encode(case), "path": interpreter.import_path(case.target)}
             try:
                 log = Log(self.folder / f"{number}.log")
-                command = [python or sys.executable, *flags]
-                worker = Worker(command, variables, greeting, log, self.timeout)
+                worker = Worker(python or sys.executable, variables, greeting, log, self.timeout)
             except OSError as error:
                 reason = f"cannot start a worker: {error.strerror}"
                 raise WorkerFailed(Failure("died", reason, "start")) from None
@@ -97,8 +95,8 @@ class Fleet:
         self._tell_reaper(-worker.pid)
 
     @contextmanager
-    def worker(self, case: Case, flags: Sequence[str] = ()) -> Iterator[Worker]:
-        worker = self.launch(case, flags)
+    def worker(self, case: Case) -> Iterator[Worker]:
+        worker = self.launch(case)
         try:
             yield worker
         except BaseException:

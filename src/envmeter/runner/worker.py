@@ -16,6 +16,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import psutil
 
+from envmeter.errors import UsageError
 from envmeter.model.codec import DecodeError, Json, decode, decode_hint, encode, hints
 from envmeter.model.trial import Cause, Failure
 from envmeter.runner import reaper
@@ -39,13 +40,19 @@ class WorkerFailed(Exception):
         super().__init__(failure.message)
         self.failure = failure
 
+    def unless_usage(self) -> Failure:
+        """The failure. But if the user's input was at fault, there is no point in going on."""
+        if self.failure.cause == "usage":
+            raise UsageError(self.failure.message) from None
+        return self.failure
+
 
 class Worker:
     """A process in a group of its own, which answers one call at a time."""
 
     def __init__(
         self,
-        command: list[str],
+        python: str,
         variables: dict[str, str],
         greeting: Json,
         log: Log,
@@ -61,7 +68,7 @@ class Worker:
         self.launched = time.perf_counter()
         try:
             self._process = subprocess.Popen(
-                [*command, str(BOOT), str(their_requests), str(their_replies)],
+                [python, str(BOOT), str(their_requests), str(their_replies)],
                 env=variables,
                 stdin=subprocess.DEVNULL,
                 stdout=log.descriptor,

@@ -10,6 +10,7 @@ from importlib import import_module
 from itertools import takewhile
 from typing import Any
 
+from envmeter.adapters import addresses
 from envmeter.adapters.source import HELD
 from envmeter.model.case import Case
 from envmeter.model.codec import Json, decode, decode_hint, encode, hints
@@ -28,6 +29,11 @@ class Probe:
     def __init__(self, case: Case, channel: Channel) -> None:
         self.case = case
         self.channel = channel
+
+    def hook(self, name: str) -> Any:
+        """The user's function that the case's option of this name points to, or None."""
+        address = self.case.options.get(name)
+        return addresses.load(address, f"--{name}") if address else None
 
 
 def serve(requests: int, replies: int) -> None:

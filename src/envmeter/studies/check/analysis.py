@@ -47,10 +47,7 @@ def analyse(record: Record) -> Analysis:
         # Building is a check too, and with it a run in which all others fail has still measured.
         findings.append(_verdict(rows, findings))
         rows.insert(0, Row({"check": "build"}, labels=("passed",)))
-    analysis = Analysis({"checks": rows}, findings)
-    for found in surveyed.surveys(record).values():
-        analysis.packages, analysis.work = found.identity.packages or {}, found.identity.work
-    return analysis
+    return surveyed.with_identity(Analysis({"checks": rows}, findings), record)
 
 
 def _verdict(rows: list[Row], findings: list[Finding]) -> Finding:

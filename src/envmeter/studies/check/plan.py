@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from envmeter.errors import UsageError
 from envmeter.model.case import Case
 from envmeter.model.trial import Failure
 from envmeter.runner.worker import WorkerFailed
@@ -62,9 +61,7 @@ def conduct(run: Run, settings: Settings) -> None:
         try:
             outcomes = check(on)
         except WorkerFailed as error:
-            if error.failure.cause == "usage":
-                raise UsageError(error.failure.message) from None
-            outcomes = dict.fromkeys(names, error.failure)
+            outcomes = dict.fromkeys(names, error.unless_usage())
         for name in (each for each in names if each in wanted):
             run.add(
                 PROBE, replace(on.case, options={"check": name}), outcomes[name], seed=settings.seed

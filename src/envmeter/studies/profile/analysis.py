@@ -52,10 +52,7 @@ def analyse(record: Record) -> Analysis:
         samples.append(
             Samples({"layer": "all"}, [sum(each.values()) for each in rounds], "µs", "time")
         )
-    result = Analysis(tables, findings, samples=samples)
-    for found in surveyed.surveys(record).values():
-        result.packages, result.work = found.identity.packages or {}, found.identity.work
-    return result
+    return surveyed.with_identity(Analysis(tables, findings, samples=samples), record)
 
 
 def _per_step(timed: Layers) -> dict[str, float]:

@@ -7,7 +7,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from types import FrameType
 
-from envmeter.adapters import addresses, layers, targets
+from envmeter.adapters import layers, targets
 from envmeter.adapters.builders import builder_for
 from envmeter.adapters.catalog import BACKENDS
 from envmeter.adapters.source import Slot
@@ -49,8 +49,8 @@ class Profiler(Probe):
         self._opaque = adapter.batches_itself
         if traced and not (self._remote or self._opaque):
             self._tracer.attach(adapter.env)
-        if script := self.case.options.get("episode"):
-            adapter = Script(adapter, addresses.load(script, "--episode"))
+        if script := self.hook("episode"):
+            adapter = Script(adapter, script)
         self.channel.enter("first_reset")
         adapter.reset(seed)
         adapter.choose = adapter.random_actions(seed)

@@ -11,7 +11,7 @@ from dataclasses import replace
 from envmeter.errors import UsageError
 from envmeter.model.case import Case
 from envmeter.model.codec import decode
-from envmeter.model.trial import Trial
+from envmeter.model.trial import Failure, Trial
 from envmeter.runner.worker import WorkerFailed
 from envmeter.studies.run import Run
 from envmeter.studies.sensitivity.bench import Bench
@@ -49,7 +49,9 @@ def conduct(run: Run, settings: Settings) -> None:
     benches = [first, *(Bench(run.fleet, case, index) for index in range(1, count))]
     queue = (_Attempts if settings.mode == "actions" else _Walks)(run, case, settings, setup)
     run.progress.stage("running trials")
-    run.fleet.each(queue.work, benches, at_once=count)
+    failures = run.fleet.each(queue.work, benches, at_once=count)
+    if all(failures):
+        run.add(queue.probe, replace(case, options={"task": 0}), failures[0], -1, settings.seed)
 
 
 class _Queue(ABC):
@@ -70,15 +72,16 @@ class _Queue(ABC):
         self._jobs = (job for job in self.jobs() if job not in done)
         run.progress.expect(settings.trials * len(setup.tasks) - self.good.total())
 
-    def work(self, bench: Bench) -> None:
+    def work(self, bench: Bench) -> Failure | None:
+        """Returns why this worker could not start, if it could not."""
         for_actions = self.settings.mode == "actions"
         try:
             with self._starts:
                 bench.arrange(
                     self.setup.design, self.setup.tasks[0] if for_actions else None, for_actions
                 )
-        except WorkerFailed:
-            return  # Perhaps only one instance can live. The other workers do its share.
+        except WorkerFailed as error:
+            return error.failure  # Perhaps only one instance can live: the others do its share.
         size = 1
         while jobs := [job for _ in range(size) if (job := self._take())]:
             start = time.monotonic()
@@ -91,6 +94,7 @@ class _Queue(ABC):
                 else 1 + size // 2
             )
         bench.close()
+        return None
 
     @abstractmethod
     def jobs(self) -> Iterator[tuple[int, int]]: ...

@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from envmeter.errors import UsageError
 from envmeter.model.case import Case
 from envmeter.model.codec import encode
 from envmeter.model.trial import Failure, Trial
@@ -134,9 +133,7 @@ def _start(
                     name: _chosen(name, each, settings) for name, each in found.items()
                 }
     except WorkerFailed as error:
-        if error.failure.cause == "usage":
-            raise UsageError(error.failure.message) from None
-        return start, error.failure
+        return start, error.unless_usage()
     return start, None
 
 

@@ -7,7 +7,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
-from envmeter.adapters import addresses, layers, targets, torch
+from envmeter.adapters import layers, targets, torch
 from envmeter.adapters.builders import Builder
 from envmeter.adapters.protocol import Adapter
 from envmeter.adapters.source import HELD, Slot, parameters
@@ -104,8 +104,7 @@ class Starter(Probe):
 
     def _import(self) -> None:
         self._source = source = targets.resolve(self.case.target)
-        given = {name: self.case.options.get(name) for name in ("config", "launch")}
-        self._hooks = {name: addresses.load(at, f"--{name}") for name, at in given.items() if at}
+        self._hooks = {name: hook for name in ("config", "launch") if (hook := self.hook(name))}
         owners = [
             source.module,
             *(getattr(hook, "__module__", None) for hook in self._hooks.values()),

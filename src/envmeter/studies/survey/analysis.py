@@ -4,12 +4,19 @@ from envmeter.model.codec import decode
 from envmeter.model.record import Record
 from envmeter.model.report import Finding
 from envmeter.model.trial import Failure
+from envmeter.studies.reporting import Analysis
 from envmeter.studies.survey.plan import PROBE, Survey
 
 
 def surveys(record: Record) -> dict[str | None, Survey]:
     """The surveys that succeeded, by side."""
     return {t.case.side: decode(Survey, t.data) for t in record.of(PROBE) if t.failure is None}
+
+
+def with_identity(analysis: Analysis, record: Record) -> Analysis:
+    for found in surveys(record).values():
+        analysis.packages, analysis.work = found.identity.packages or {}, found.identity.work
+    return analysis
 
 
 def crowding(found: Survey) -> list[Finding]:

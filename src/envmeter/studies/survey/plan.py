@@ -6,7 +6,6 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from envmeter.errors import UsageError
 from envmeter.model.case import Case, Target
 from envmeter.model.trial import Failure
 from envmeter.runner import usage
@@ -71,9 +70,7 @@ def survey(
         with run.fleet.worker(case) as worker:
             found = _Visit(run, case, seed, worker).conduct(backends, company)
     except WorkerFailed as error:
-        if error.failure.cause == "usage":
-            raise UsageError(error.failure.message) from None
-        run.add(PROBE, case, error.failure, seed=seed)
+        run.add(PROBE, case, error.unless_usage(), seed=seed)
         return None
     run.add(PROBE, case, found, seed=seed)
     return found

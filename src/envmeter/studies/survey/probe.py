@@ -55,8 +55,8 @@ class Surveyor(Probe):
     def load(self) -> None:
         self.channel.enter("python_imports")
         self._source = targets.resolve(self.case.target)
-        hooks = {name: self.case.options.get(name) for name in ("episode", "policy")}
-        self._hooks = {k: addresses.load(v, f"--{k}") for k, v in hooks.items() if v is not None}
+        self._script = self.hook("episode")
+        self.hook("policy")  # A wrong address should stop the run now, and not fail each case.
         if "actions" in self.case.options:
             addresses.load(self.case.options["actions"], "--actions", or_data=True)
         self._instances: list[Adapter] = []
@@ -73,7 +73,7 @@ class Surveyor(Probe):
             if name == "opaque" and not self.case.options.keys() & {"episode", "actions"}:
                 raise targets.unknown_api(adapter.env)
             self.channel.enter("first_reset")
-            if "episode" not in self._hooks and (better := adapter.confirm()):
+            if not self._script and (better := adapter.confirm()):
                 name, self._instances[0] = better, targets.adapt(adapter.env, better)
         self.case = replace(self.case, target=replace(self.case.target, adapter=name))
         resizable = source.resizable or adapter.batches_itself
@@ -90,8 +90,8 @@ class Surveyor(Probe):
 
     def tempo(self, seed: int) -> Tempo:
         adapter = self._instances[0]
-        if "episode" in self._hooks:
-            adapter = Script(adapter, self._hooks["episode"])
+        if self._script:
+            adapter = Script(adapter, self._script)
             adapter.deal(0, 1, self.case.options.get("episodes"))
         elif "actions" in self.case.options:
             moves, start = 10, time.perf_counter()

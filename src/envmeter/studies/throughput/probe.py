@@ -2,11 +2,10 @@
 
 import math
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from envmeter.adapters import addresses, targets
+from envmeter.adapters import targets
 from envmeter.adapters.actions import Chooser, TimedChooser
 from envmeter.adapters.builders import builder_for
 from envmeter.adapters.protocol import Adapter, Work
@@ -55,7 +54,7 @@ class Timer(Probe):
         self._part = part
         self.channel.enter("python_imports")
         self._builder = builder_for(targets.resolve(self.case.target), self.case)
-        self._play, self._policy = self._hook("episode"), self._hook("policy")
+        self._play, self._policy = self.hook("episode"), self.hook("policy")
         self._pool = Pool(part.lanes)
         self._lanes: list[Lane] = []
         try:
@@ -119,10 +118,6 @@ class Timer(Probe):
     @property
     def _has_policy(self) -> bool:
         return self._policy is not None or "policy_ms" in self.case.options
-
-    def _hook(self, name: str) -> Callable[..., Any] | None:
-        address = self.case.options.get(name)
-        return addresses.load(address, f"--{name}") if address else None
 
     def _slot(self, lane: int) -> Slot:
         offset = (self._part.first_lane + lane) * self.case.envs
