@@ -1,7 +1,8 @@
 """Whether two sides do the same work. A ratio between different work says little about speed."""
 
 import math
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 
 from envmeter.adapters.protocol import Work
 
@@ -43,6 +44,7 @@ class Played:
 
 def differences(base: Work, new: Work) -> list[str]:
     """Only facts that both sides know are compared."""
+    base, new = map(_without_precision, (base, new))
     facts = [(name, getattr(base, field), getattr(new, field)) for field, name in _NAMES.items()]
     facts += [(name, value, new.details.get(name)) for name, value in base.details.items()]
     return [
@@ -57,6 +59,11 @@ def length_difference(base: Played, new: Played) -> list[str]:
     if base_low <= new_high and new_low <= base_high:
         return []
     return [f"mean episode length {base} against {new}"]
+
+
+def _without_precision(work: Work) -> Work:
+    """EnvPool's MuJoCo takes 64-bit actions and Gymnasium's 32-bit, for the same physics."""
+    return replace(work, action=work.action and re.sub(r"float\d+", "float", work.action))
 
 
 def _text(value: object) -> str:
