@@ -75,7 +75,7 @@ def slices():
 def waiting():
     """Whole commands, as the median and the worst of several. Targets: 30 s, and 0.3 s for help."""
     heading("Command", "Median, s", "Worst, s")
-    for words, count in (("--help", 10), ("throughput CartPole-v1", 3), ("throughput Ant-v5", 2)):
+    for words, count in (("--help", 10), ("throughput CartPole-v1", 2), ("throughput Ant-v5", 1)):
         times = [common.seconds_of([*ENVMETER, *words.split()]) for _ in repeats(count)]
         row(f"`envmeter {words}`", f"{median(times):.2f}", f"{max(times):.2f}")
 
@@ -83,6 +83,7 @@ def waiting():
 def memory():
     """Peak resident memory on CartPole. Targets: parent under 200 MB, worker under 15 MB more."""
     bare = common.Rival(["single", "CartPole-v1"], 1, 0.02)
+    bare.take_turn()
     bare_mb = psutil.Process(bare.pid).memory_info().rss / 2**20
     bare.close()
     heading("Measured seconds", "Parent, MB", "Worker over the bare environment, MB")

@@ -139,13 +139,17 @@ class Experiment:
                 self._beat()
                 yield (outcome := self.player.apply(self._draw(self.player)))
 
+    def warm_up_steps(self, number: int) -> int:
+        rng = random.Random(f"{self.design.seed} {number} steps")
+        return rng.randint(0, self.design.max_warmup_steps)
+
     def warm_up(self, number: int, task: Json) -> State | None:
         """Leave the player in the state with this number, unless the episode ends first."""
         rng, player = self._rng(number), self.player
         outcome = self.start(player, seed := rng.randrange(2**30), task)
         player.shuffle(rng.randrange(2**30))
         path = []
-        for _ in range(rng.randint(0, self.design.max_warmup_steps)):
+        for _ in range(self.warm_up_steps(number)):
             path.append(self._draw(player))
             outcome = player.apply(path[-1])
             self._beat()

@@ -113,22 +113,21 @@ class Experimenter(Probe):
             self._player, self._signal, replace(design, horizon=PROOF_HORIZON), self.channel.beat
         )
         trial.choices = self._experiment.choices
-        states = ((n, trial.warm_up(n, task)) for n in range(-1, -50 * PROOF_STATES, -1))
+        # What a replay costs depends on its length, so states of the usual depth come first.
+        middle = design.max_warmup_steps / 2
+        numbers = sorted(range(-150, 0), key=lambda n: abs(trial.warm_up_steps(n) - middle))
+        states = ((number, state) for number in numbers if (state := trial.warm_up(number, task)))
         seconds, deadline = [], time.perf_counter() + PROOF_S
-        for number, state in islice((each for each in states if each[1]), PROOF_STATES):
-            assert state is not None
+        for number, state in islice(states, PROOF_STATES):
             legal = trial.wanted(number)[1]
-            actions = (
-                legal
-                if way == "replay" and len(legal) <= 8
-                else legal[:: len(legal) // PROOF_ACTIONS + 1]
-            )
-            start = time.perf_counter()
-            found = [trial.by(way, state, each) for each in actions]
-            seconds.append((time.perf_counter() - start) / max(len(actions), 1))
-            if not all(
-                same(x, trial.alone(number, task, a)) for a, x in zip(actions, found, strict=True)
-            ):
+            every = way == "replay" and len(legal) <= 8
+            actions = legal if every else legal[:: len(legal) // PROOF_ACTIONS + 1]
+            for action in actions[:2]:
+                start = time.perf_counter()
+                self._experiment.by(way, state, action)
+                seconds.append(time.perf_counter() - start)
+            found = {action: trial.by(way, state, action) for action in actions}
+            if not all(same(x, trial.alone(number, task, a)) for a, x in found.items()):
                 return None
             if time.perf_counter() > deadline:
                 break

@@ -18,7 +18,7 @@ from envmeter.studies.throughput.timing import Timing
 from envmeter.worker.clock import merge
 from envmeter.worker.latency import quantile
 
-LATENCY_S = (0.05, 1.0)
+LATENCY_S = (0.03, 1.0)
 # Workers that start together are woken first, so that none misses the start of the window.
 HEAD_START_S = 0.001
 HEAD_START_PER_WORKER_S = 0.0002

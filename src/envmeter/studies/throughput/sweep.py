@@ -96,9 +96,9 @@ def _vectors(backend: str, survey: Survey, cores: int) -> list[int]:
         return [survey.identity.usual_envs]
     if backend == "sync":
         return [8]
-    if backend == "async":
-        return sorted({*_ladder(cores), 2 * max(cores, 2)} - {1})
     cheap = survey.tempo is not None and survey.tempo.call_s < CHEAP_STEP_S
+    if backend == "async":  # Messages cost more than a cheap step, so more of them cannot pay.
+        return _ladder(cores) if cheap else [*_ladder(cores), 2 * max(cores, 2)]
     modest = min(max(8, 2 * cores), LARGEST_DEFAULT)
     if backend == "native":
         return [modest, LARGE_VECTOR] if cheap else [modest]
