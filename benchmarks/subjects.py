@@ -44,7 +44,8 @@ class Busy(Free):
 class Slowed(gymnasium.Wrapper):
     """CartPole with more CPU work: on a `share` of its steps, it steps a spare CartPole too.
 
-    Both sides of a comparison have the wrapper, so its own cost is no part of the difference.
+    Both sides of a comparison have the wrapper, and step the spare now and then. So neither the
+    wrapper's own cost, nor that of a second CartPole in the caches, is part of the difference.
     """
 
     def __init__(self, share=0.0):
@@ -54,7 +55,7 @@ class Slowed(gymnasium.Wrapper):
         self.spare.reset(seed=0)
 
     def step(self, action):
-        self.owed += self.share
+        self.owed += 0.02 + self.share
         if self.owed >= 1:
             self.owed -= 1
             if self.spare.step(action)[2]:
