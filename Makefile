@@ -11,8 +11,8 @@ demo: .venv/core
 test: .venv/dev
 	$(BIN)/pytest -n 2 --dist worksteal
 
-# Also needs Qt 5 for EnvPool's Procgen, and a C compiler. On Debian: see .ci/run.
-test-extended: .venv/dev .venvs/jax/ready .venvs/gym/ready
+# Also needs the system packages that .ci/run names.
+test-extended: .venv/dev .venvs/jax/ready .venvs/gym/ready .venvs/rllib/ready
 	$(BIN)/pytest -n 2 -m extended
 
 lint: .venv/dev
@@ -35,7 +35,7 @@ benchmarks: .venv/dev .venvs/jax/ready .venvs/gym/ready
 	$(BIN)/python $(INSTALL) --editable '.[all,sb3,dev]'
 	touch $@
 
-# These two hold no envmeter: they are what `--python` is tested with.
+# These hold no envmeter: they are what `--python` is tested with.
 .venvs/jax/ready:
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet gymnax==1.1.0 jax==0.10.2
@@ -44,4 +44,10 @@ benchmarks: .venv/dev .venvs/jax/ready .venvs/gym/ready
 .venvs/gym/ready:
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet gym==0.23.1 pygame-ce==2.5.8
+	touch $@
+
+.venvs/rllib/ready:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet torch==2.13.0
+	$(@D)/bin/python -m pip install --quiet 'ray[rllib]==2.61.0'
 	touch $@

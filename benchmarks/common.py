@@ -90,7 +90,9 @@ def crews_of(address, backend="loop", workers=1, envs=1, python=None, **options)
 
         def start(seed, duration, **pace):
             part = Assignment(0, 1, 0, seed)
-            crew = Crew(run, sweep.prepared(case, found), found, Pace(duration, **pace), part)
+            crew = Crew(
+                run, fleet, sweep.prepared(case, found), found, Pace(duration, **pace), part
+            )
             for number in range(crew.processes):
                 crew.launch(number, describe=False)
             crew.warm_up()

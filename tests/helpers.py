@@ -8,6 +8,8 @@ from envmeter.model import store
 
 ROOT = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-m", "envmeter"]
+LOOPBACK_ONLY = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "-"]
+"""Put before a command that starts Ray: it then has no way out, whatever it tries."""
 QUICK = {"rounds": 1, "duration": 0.05}
 
 
@@ -18,10 +20,17 @@ def quick(target, backend="loop", **options):
     )
 
 
-def cli(*words, **options):
-    done = subprocess.run([*COMMAND, *map(str, words)], capture_output=True, text=True, **options)
+def cli(*words, under=(), **options):
+    command = [*map(str, under), *COMMAND, *map(str, words)]
+    done = subprocess.run(command, capture_output=True, text=True, **options)
     assert "envmeter/" not in done.stderr or "Traceback" not in done.stderr, done.stderr
     return done
+
+
+def saved(done):
+    """The report of a command that was run with --json."""
+    assert done.stdout, done.stderr
+    return envmeter.report(strict_json(done.stdout)["record"])
 
 
 def strict_json(text):

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from envmeter.adapters.protocol import Adapter, Counts, Work
     from envmeter.api import (
         Interrupted,
+        boost,
         check,
         compare,
         profile,
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     )
     from envmeter.errors import UsageError
     from envmeter.model.report import Report
+    from envmeter.trainers.protocol import Rollout, Trainer
 
 __version__ = "0.1.0"
 
@@ -27,8 +29,11 @@ __all__ = [
     "Counts",
     "Interrupted",
     "Report",
+    "Rollout",
+    "Trainer",
     "UsageError",
     "Work",
+    "boost",
     "check",
     "compare",
     "profile",
@@ -42,6 +47,8 @@ _HOMES = {
     "Adapter": "envmeter.adapters.protocol",
     "Counts": "envmeter.adapters.protocol",
     "Report": "envmeter.model.report",
+    "Rollout": "envmeter.trainers.protocol",
+    "Trainer": "envmeter.trainers.protocol",
     "UsageError": "envmeter.errors",
     "Work": "envmeter.adapters.protocol",
 }

@@ -5,8 +5,10 @@ they keep their coverage, which a percentile bootstrap does not.
 """
 
 import math
-from collections.abc import Sequence
-from statistics import fmean, variance
+import random
+from collections.abc import Iterable, Sequence
+from itertools import permutations
+from statistics import correlation, fmean, variance
 from typing import Literal, NamedTuple
 
 from scipy.special import stdtrit
@@ -88,6 +90,32 @@ def rounds_to_settle(
         if verdict(projected, threshold) != "inconclusive":
             return count
     return None
+
+
+def samples_to_tell(differences: Sequence[float], alpha: float, most: int) -> int | None:
+    """How many would show a positive mean four times in five, if mean and spread stayed so."""
+    centre, spread = fmean(differences), variance(differences)
+    for count in range(len(differences) + 1, most + 1) if centre > 0 else ():
+        if centre > (_t(count - 1, alpha) + _t(count - 1, 0.4)) * math.sqrt(spread / count):
+            return count
+    return None
+
+
+def rank_correlation(pairs: Sequence[tuple[float, float]]) -> tuple[float, float] | None:
+    """Spearman's, and the share of all orders that would give one as strong."""
+    sides = list(zip(*pairs, strict=True))
+    if len(pairs) < 3 or any(len(set(side)) == 1 for side in sides):
+        return None
+    ranks = [[_rank(each, side) for each in side] for side in sides]
+    found, rng = correlation(*ranks), random.Random(0)
+    orders: Iterable[Sequence[float]] = permutations(ranks[1])
+    if len(pairs) > 7:
+        orders = [ranks[1], *(rng.sample(ranks[1], len(pairs)) for _ in range(5000))]
+    return found, fmean(abs(correlation(ranks[0], each)) >= abs(found) - 1e-9 for each in orders)
+
+
+def _rank(value: float, among: Sequence[float]) -> float:
+    return sum(each < value for each in among) + among.count(value) / 2
 
 
 def _t(freedom: float, alpha: float) -> float:

@@ -22,6 +22,7 @@ _PACKAGES = {
     "dm_env": "dm-env",
     "mujoco": '"gymnasium[mujoco]"',
     "pygame": "pygame-ce",
+    "ray": '"ray==2.61.*"',
     "stable_baselines3": "stable-baselines3",
     **{name: name for name in ("envpool", "gym", "gymnasium", "gymnax", "jax", "llvmlite")},
     **{name: name for name in ("minigrid", "openenv", "pettingzoo", "torch", "websockets")},

@@ -98,13 +98,18 @@ class Independent(Builder):
         return adapter
 
     def code(self) -> str:
-        threads = BACKENDS[self.case.backend].lanes == "threads"
-        module, kind = ("threading", "Thread") if threads else ("multiprocessing", "Process")
+        worker, module = self.workers(f"rollout({self._inner.expression()})")
         workers = (
-            f"workers = [{module}.{kind}(target=lambda: rollout({self._inner.expression()})) "
-            f"for _ in range({self.case.workers})]  # rollout(env) is your own loop"
+            f"workers = [{worker} for _ in range({self.case.workers})]"
+            "  # rollout(env) is your own loop"
         )
         return self._after_setup(workers, module, *["gymnasium"] * (self.case.envs > 1))
+
+    def workers(self, rollout: str) -> tuple[str, str]:
+        """The code for one worker that runs `rollout`, and the module that it needs."""
+        threads = BACKENDS[self.case.backend].lanes == "threads"
+        module, kind = ("threading", "Thread") if threads else ("multiprocessing", "Process")
+        return f"{module}.{kind}(target=lambda: {rollout})", module
 
 
 class Sessions(Builder):

@@ -55,6 +55,8 @@ class Backend:
     process_per_env: bool = False
     pooled: bool = False
     """It takes `--batch-size`, `--pool-threads` and `--pool-affinity`."""
+    remote: bool = False
+    """Its workers are on a cluster's nodes, each with a clock of its own."""
 
 
 BACKENDS = {
@@ -66,6 +68,7 @@ BACKENDS = {
     "envpool-async": Backend("envpool:AsyncBuilder", own_code=True, pooled=True),
     "threads": Backend("builders:Independent", "threads", ceiling=True),
     "processes": Backend("builders:Independent", "processes", ceiling=True),
+    "ray": Backend("ray:Actors", "processes", ceiling=True, remote=True),
     "sessions": Backend("builders:Sessions", "threads"),
 }
 

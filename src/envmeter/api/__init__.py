@@ -5,9 +5,11 @@ from envmeter.api.perform import Interrupted
 from envmeter.api.records import report
 from envmeter.api.speed import compare, throughput
 from envmeter.api.time import profile, startup
+from envmeter.api.training import boost
 
 __all__ = [
     "Interrupted",
+    "boost",
     "check",
     "compare",
     "profile",

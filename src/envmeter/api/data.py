@@ -51,6 +51,7 @@ def sensitivity(
     reward: str | None = None,
     replay: bool = False,
     workers: int | None = None,
+    ray_address: str | None = None,
     resume: bool = False,
     output_dir: File | None = None,
     env_arg: Arguments = None,

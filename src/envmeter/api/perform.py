@@ -20,7 +20,17 @@ from envmeter.views import files
 from envmeter.views.text import nearby
 
 # The options that name code, and so may also be given as a class or a function.
-ADDRESSES = ("target", "new", "adapter", "episode", "policy", "config", "launch", "actions")
+ADDRESSES = (
+    "target",
+    "new",
+    "adapter",
+    "episode",
+    "policy",
+    "config",
+    "launch",
+    "actions",
+    "trainer",
+)
 
 
 class Interrupted(KeyboardInterrupt):
@@ -58,7 +68,7 @@ def perform(
         recorder = Recorder(header(study, encode(settings)))
         try:
             if given.get("resume"):
-                recorder.resume(ignoring=("workers", "timeout"))
+                recorder.resume(ignoring=("workers", "timeout", "ray_address"))
             plan.conduct(Run(fleet, recorder, watcher.get()), settings)
             recorder.finish()
         except UsageError as error:

@@ -6,7 +6,7 @@ Only Click is imported until a command runs, so that help and completion answer 
 import click
 
 import envmeter
-from envmeter.cli import check, compare, profile, report, sensitivity, startup, throughput
+from envmeter.cli import boost, check, compare, profile, report, sensitivity, startup, throughput
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -20,5 +20,5 @@ def main() -> None:
     """
 
 
-for module in (throughput, compare, startup, profile, check, sensitivity, report):
+for module in (throughput, compare, startup, profile, check, sensitivity, boost, report):
     main.add_command(module.command)

@@ -53,14 +53,18 @@ common = group(
 
 actions = option("--actions", metavar="ADDRESS", help="Your own list or dict of typed actions.")
 episode = option("--episode", metavar="ADDRESS", help="f(env, index) plays one whole episode.")
+ray_address = option(
+    "--ray-address", metavar="ADDRESS", help="Run on Ray: HOST:PORT, auto, or local to start one."
+)
+resume = option("--resume", is_flag=True, help="Continue the last run with these options.")
 
 timing = group(
     option(
         "--backend",
         metavar="LIST",
-        help="loop, sync, async, native, envpool, envpool-async, threads, processes or sessions.",
+        help="loop, sync, async, native, envpool, envpool-async, threads, processes, ray, sessions",
     ),
-    option("--workers", metavar="LIST", help="Counts of threads, processes or sessions."),
+    option("--workers", metavar="LIST", help="Counts of threads, processes, actors or sessions."),
     option("--envs", metavar="LIST", help="Sizes of a vector, or environments in each worker."),
     number("--batch-size", help="Environments in a batch of envpool-async.  [default: a third]"),
     number("--pool-threads", help="EnvPool's thread count."),
@@ -74,4 +78,5 @@ timing = group(
     option(
         "--policy-ms", type=float, metavar="MS", help="Simulate a model: sleep before each batch."
     ),
+    ray_address,
 )

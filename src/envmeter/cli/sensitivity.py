@@ -21,7 +21,8 @@ _shared = options.group(
     options.actions,
     _number("max-attempts-multiplier", help="The most attempts for each trial.  [default: 5]"),
     _number("workers", "--nproc", help="Parallel processes.  [default: the usable cores]"),
-    click.option("--resume", is_flag=True, help="Continue the last run with these options."),
+    options.ray_address,
+    options.resume,
     click.option(
         "--output-dir",
         "--output_dir",

@@ -35,7 +35,7 @@ def margin(metric: Metric) -> str:
     if value is None or low is None or high is None or low == high:
         return ""
     half = (high - low) / 2
-    if metric.unit == "reward" or value <= 0:
+    if metric.unit.startswith("reward") or value <= 0:
         return f"±{number(half, 2)}"
     return f"±{percent(half / value)}" if half < 10 * value else "±?"
 

@@ -7,7 +7,17 @@ from envmeter.model.case import Case
 from envmeter.model.codec import Json
 
 Status = Literal["ok", "failed", "timeout", "unsupported"]
-Cause = Literal["raised", "died", "timeout", "unsupported", "usage", "refused", "interference"]
+Cause = Literal[
+    "raised",
+    "died",
+    "timeout",
+    "unsupported",
+    "usage",
+    "refused",
+    "interference",
+    "lost",
+    "unplaced",
+]
 
 
 @dataclass(frozen=True)
@@ -34,7 +44,7 @@ class Failure:
 
     def text(self, seed: int | None = None) -> str:
         """One line that says what happened and where, then the evidence."""
-        if self.cause in ("unsupported", "usage", "refused"):
+        if self.cause in ("unsupported", "usage", "refused", "unplaced"):
             return self.message
         where = {"in": self.phase, "episode": self.episode, "seed": seed}
         place = ", ".join(f"{word} {value}" for word, value in where.items() if value is not None)
@@ -55,6 +65,8 @@ class Trial:
     data: Json = None
     """The probe's own result, which its study's analysis decodes."""
     failure: Failure | None = None
+    nodes: tuple[str, ...] = ()
+    """The cluster's nodes that it ran on."""
 
     @property
     def status(self) -> Status:

@@ -10,26 +10,43 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
+from envmeter.adapters.source import SCRATCH
 from envmeter.errors import UsageError
 from envmeter.model.case import Case
 from envmeter.model.codec import encode
 from envmeter.model.trial import Failure
-from envmeter.runner import interpreter, reaper
+from envmeter.runner import interpreter, reaper, usage
+from envmeter.runner.calls import Handle, WorkerFailed
 from envmeter.runner.log import Log
-from envmeter.runner.worker import Worker, WorkerFailed
+from envmeter.runner.worker import Worker
 
 T = TypeVar("T")
 R = TypeVar("R")
+W = TypeVar("W", bound=Handle)
 
 EXIT_GRACE_S = 1.0
+
+
+class Host(Protocol[W]):
+    """Where workers run: the fleet of this machine, or a cluster."""
+
+    timeout: float
+
+    def launch(self, case: Case) -> W: ...
+    def dismiss(self, worker: W, *, gently: bool = False) -> None: ...
+    def memory_mb(self, workers: list[W]) -> float: ...
+    def meter(self, workers: list[W]) -> Callable[[], usage.Usage]:
+        """Returns the function that tells what the workers have used since now."""
 
 
 class Fleet:
     def __init__(self, timeout: float) -> None:
         self.timeout = timeout
-        self._prefix = f"{os.urandom(8).hex()}:"
+        self._name = os.urandom(4).hex()  # Short, since sockets live in its folder.
+        # A fleet on a local Ray is part of the one that started that Ray, and is reaped with it.
+        self._prefix = f"{os.environ.get(reaper.MARK, '')}{self._name}:"
         self._numbers = count()
         self._workers: set[Worker] = set()
         self._lock = threading.RLock()
@@ -46,9 +63,10 @@ class Fleet:
         return self
 
     def _open(self) -> None:
-        self.folder = Path(tempfile.gettempdir(), f"envmeter-{self._prefix[:-1]}").absolute()
+        self.folder = Path(tempfile.gettempdir(), f"envmeter-{self._name}").absolute()
         self._reaper = subprocess.Popen(
-            [sys.executable, "-P", reaper.__file__, str(os.getpid()), self._prefix, self.folder],
+            [sys.executable, reaper.__file__, str(os.getpid()), self._prefix, self.folder],
+            env=os.environ | {"PYTHONPATH": reaper.PSUTIL_HOME},
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -71,7 +89,8 @@ class Fleet:
             if self.closing:
                 raise WorkerFailed(Failure("died", "the run was interrupted"))
             number = next(self._numbers)
-            variables = interpreter.variables(python) | {reaper.MARK: f"{self._prefix}{number}:"}
+            ours = {reaper.MARK: f"{self._prefix}{number}:", SCRATCH: str(self.folder)}
+            variables = interpreter.variables(python) | ours
             greeting = {"case": encode(case), "path": interpreter.import_path(case.target)}
             try:
                 log = Log(self.folder / f"{number}.log")
@@ -103,6 +122,12 @@ class Fleet:
             self.dismiss(worker)
             raise
         self.dismiss(worker, gently=True)
+
+    def meter(self, workers: list[Worker]) -> Callable[[], usage.Usage]:
+        return usage.Meter(workers).read
+
+    def memory_mb(self, workers: list[Worker]) -> float:
+        return usage.memory_mb(workers)
 
     def each(self, work: Callable[[T], R], items: Iterable[T], at_once: int) -> list[R]:
         """Do untimed work, such as building or closing, for several workers at a time."""

@@ -12,11 +12,15 @@ import sys
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
 MARK = "ENVMETER_WORKER"
 """Every worker has this variable, and its descendants inherit it even if they leave its group."""
+
+PSUTIL_HOME = str(Path(psutil.__file__).parent.parent)
+"""On a cluster's node that may be inside Ray, where a new interpreter would not look."""
 
 _GONE = (psutil.Error, ProcessLookupError, PermissionError)
 _TRACKER = "multiprocessing.resource_tracker"

@@ -4,7 +4,7 @@ import os
 import sys
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import psutil
 
@@ -22,6 +22,10 @@ class Usage:
     lead_cpu_s: float
     """That of the workers themselves, without their children."""
     busy_threads: int
+
+    @staticmethod
+    def total(parts: "list[Usage]") -> "Usage":
+        return Usage(*map(sum, zip(*map(astuple, parts), strict=True)))
 
 
 class Meter:
@@ -69,6 +73,13 @@ def memory_mb(workers: list[Worker]) -> float:
         with suppress(psutil.Error):
             total += process.memory_info().rss if process is processes[0] else _private(process)
     return total / MEGABYTE
+
+
+def own_memory_mb(worker: Worker) -> float:
+    """What one more process like this worker would add, without its children."""
+    with suppress(psutil.Error):
+        return _private(psutil.Process(worker.pid)) / MEGABYTE
+    return 0.0
 
 
 def resources(worker: Worker, *, gpu: bool) -> dict[str, float]:

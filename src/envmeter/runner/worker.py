@@ -1,31 +1,24 @@
 """The runner's handle on one worker process."""
 
-import inspect
 import json
 import os
 import select
 import signal
 import subprocess
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import psutil
 
-from envmeter.errors import UsageError
-from envmeter.model.codec import DecodeError, Json, decode, decode_hint, encode, hints
+from envmeter.model.codec import Json, decode
 from envmeter.model.trial import Cause, Failure
 from envmeter.runner import reaper
+from envmeter.runner.calls import Handle, WorkerFailed
 from envmeter.runner.log import Log
 from envmeter.worker import server
 from envmeter.worker.failures import ending
-
-P = ParamSpec("P")
-R = TypeVar("R")
 
 BOOT = Path(server.__file__).with_name("boot.py")
 _TICK_S = 0.2
@@ -33,22 +26,8 @@ _TICK_S = 0.2
 _LEAST_START_S = 15.0
 
 
-class WorkerFailed(Exception):
-    """A call gave no result. Studies turn this into a trial's status."""
-
-    def __init__(self, failure: Failure) -> None:
-        super().__init__(failure.message)
-        self.failure = failure
-
-    def unless_usage(self) -> Failure:
-        """The failure. But if the user's input was at fault, there is no point in going on."""
-        if self.failure.cause == "usage":
-            raise UsageError(self.failure.message) from None
-        return self.failure
-
-
-class Worker:
-    """A process in a group of its own, which answers one call at a time."""
+class Worker(Handle):
+    """A process on this machine, in a group of its own."""
 
     def __init__(
         self,
@@ -82,32 +61,25 @@ class Worker:
         self.pid = self._process.pid
         self._poll = select.poll()
         self._poll.register(self._replies, select.POLLIN)
-        self._write(greeting)
+        self.post(greeting)
 
-    def call(self, method: Callable[Concatenate[Any, P], R], *args: P.args, **kw: P.kwargs) -> R:
-        """Run a probe's method in the worker. Raises `WorkerFailed`."""
-        return self.send(method, *args, **kw)()
+    def post(self, request: Json) -> None:
+        data = (json.dumps(request) + "\n").encode()
+        with suppress(BrokenPipeError):  # Waiting for the reply will tell how it died.
+            while data:
+                data = data[os.write(self._requests, data) :]
 
-    def send(
-        self, method: Callable[Concatenate[Any, P], R], *args: P.args, **kw: P.kwargs
-    ) -> Callable[[], R]:
-        """Start a call, and return the function that waits for its result."""
-        owner, _, name = method.__qualname__.partition(".")
-        arguments = dict(zip(_parameter_names(method), args, strict=False)) | kw
-        probe = [method.__module__, owner]
-        self._write({"probe": probe, "method": name, "arguments": encode(arguments)})
-
-        def result() -> R:
-            try:
-                value: R = decode_hint(hints(method)["return"], self._result(), name)
-            except DecodeError as error:
-                raise self._failed("raised", f"the adapter's answer is wrong: {error}") from None
-            return value
-
-        return result
+    def receive(self) -> Json:
+        while True:
+            message = json.loads(self._line())
+            if "result" in message:
+                return message["result"]
+            if "failure" in message:
+                failure = decode(Failure, message["failure"])
+                raise WorkerFailed(self._with_evidence(failure))
+            self.phase = message["phase"]
 
     def pause(self) -> None:
-        """Stop the whole group, so that no thread or child of a waiting case uses the CPU."""
         self._signal_group(signal.SIGSTOP)
 
     def resume(self) -> None:
@@ -123,7 +95,7 @@ class Worker:
 
     def hang_up(self, grace_s: float) -> None:
         """Give the worker a moment to leave by itself, and to run its exit handlers."""
-        self._write(None)
+        self.post(None)
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(grace_s)
 
@@ -142,22 +114,6 @@ class Worker:
     def _signal_group(self, number: int) -> None:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self.pid, number)
-
-    def _write(self, message: Json) -> None:
-        data = (json.dumps(message) + "\n").encode()
-        with suppress(BrokenPipeError):  # Waiting for the reply will tell how it died.
-            while data:
-                data = data[os.write(self._requests, data) :]
-
-    def _result(self) -> Json:
-        while True:
-            message = json.loads(self._line())
-            if "result" in message:
-                return message["result"]
-            if "failure" in message:
-                failure = decode(Failure, message["failure"])
-                raise WorkerFailed(self._with_evidence(failure))
-            self.phase = message["phase"]
 
     def _line(self) -> bytes:
         """The deadline starts now, so the time that a worker spent paused never counts."""
@@ -201,8 +157,3 @@ class Worker:
             return failure
         stack, output = self._log.evidence()
         return replace(failure, stack=failure.stack or stack, log=output)
-
-
-@cache
-def _parameter_names(method: Callable[..., Any]) -> list[str]:
-    return list(inspect.signature(method).parameters)[1:]

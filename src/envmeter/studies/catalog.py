@@ -8,9 +8,10 @@ from envmeter.errors import UsageError
 from envmeter.model.codec import encode
 from envmeter.model.record import Record
 from envmeter.model.report import Finding, Report
+from envmeter.studies import nodes
 from envmeter.studies.reporting import Analysis
 
-STUDIES = ("throughput", "compare", "startup", "profile", "sensitivity", "check")
+STUDIES = ("throughput", "compare", "startup", "profile", "sensitivity", "check", "boost")
 
 _BY_SEVERITY = ("error", "warning", "info")
 
@@ -37,14 +38,18 @@ def report(record: Record, analysis: Analysis) -> Report:
     result = Report(
         study=header.study,
         settings=header.settings,
-        machine={**encode(header.machine), "packages": analysis.packages},
+        machine={
+            **encode(header.machine),
+            "packages": analysis.packages,
+            "nodes": nodes.machines(record),
+        },
         tables=analysis.tables,
         findings=[],
         started=header.started,
         complete=record.complete,
         record=record.path,
     )
-    return with_findings(result, incomplete + analysis.findings)
+    return with_findings(result, incomplete + analysis.findings + nodes.findings(record))
 
 
 def with_findings(report: Report, more: list[Finding]) -> Report:

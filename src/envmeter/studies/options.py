@@ -13,6 +13,7 @@ from envmeter.model.case import Target
 from envmeter.model.codec import Json, encode
 from envmeter.runner import interpreter
 
+MOST_WORKERS = 1024
 LONGEST_LIST = 256
 LONGEST_VALUE = 100_000
 DEEPEST_VALUE = 32
@@ -55,14 +56,30 @@ def whole(name: str, value: object, least: int = 1, most: int = 10**12) -> int:
     return int(number)
 
 
+def up_to(most: int, least: int = 1) -> Check:
+    return lambda name, value: whole(name, value, least, most)
+
+
+def switch(name: str, value: object) -> bool:
+    if value not in (True, False):
+        raise UsageError(f"{flag(name)} is true or false, not {value!r:.40}.")
+    return bool(value)
+
+
+def text(name: str, value: object) -> str:
+    return str(value).strip()
+
+
 def positive(name: str, value: object, most: float = 86_400) -> float:
     if not isinstance(value, Real) or isinstance(value, bool) or not 0 < float(value) <= most:
         raise UsageError(f"{flag(name)} must be above 0 and at most {most:,}, not {value!r:.40}.")
     return float(value)
 
 
-def items(name: str, value: object, most: int = LONGEST_LIST) -> list[Any]:
-    """A comma-separated text, a sequence or a single value, as a list without repeats."""
+def items(
+    name: str, value: object, most: int = LONGEST_LIST, *, repeats: bool = False
+) -> list[Any]:
+    """A comma-separated text, a sequence or one value, as a list; by default with no repeats."""
     found: list[Any] = []
     for each in value if isinstance(value, Iterable) and not isinstance(value, str) else [value]:
         found += filter(None, map(str.strip, each.split(","))) if isinstance(each, str) else [each]
@@ -70,7 +87,7 @@ def items(name: str, value: object, most: int = LONGEST_LIST) -> list[Any]:
             raise UsageError(f"{flag(name)} takes at most {most:,} values.")
     if not found:
         raise UsageError(f"{flag(name)} needs at least one value.")
-    return list({repr(each): each for each in found}.values())
+    return found if repeats else list({repr(each): each for each in found}.values())
 
 
 def wholes(name: str, value: object, most: int) -> tuple[int, ...]:
@@ -103,10 +120,10 @@ def arguments(name: str, value: object) -> dict[str, Json]:
         for each in (
             value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
         ):
-            key, equals, text = str(each).partition("=")
+            key, equals, given = str(each).partition("=")
             if not equals or not key.strip():
                 raise UsageError(f"{flag(name)} takes KEY=VALUE, not {each!r:.60}.")
-            pairs[key.strip()] = json_or_text(name, text)
+            pairs[key.strip()] = json_or_text(name, given)
     return {str(key): json_safe(name, each) for key, each in pairs.items()}
 
 

@@ -17,6 +17,7 @@ from envmeter.worker.functions import Function
 
 _NEXT_STEPS = {
     "timeout": "If it is only slow, raise --timeout.",
+    "unplaced": "Ask for fewer workers, or add nodes.",
     "interference": (
         "Instances share state, so their data is wrong and the case gets no rate. Move class-level "
         "and module-level state, global random generators included, into the instance."
@@ -47,6 +48,10 @@ class Analysis:
 
 def metric(estimate: stats.Estimate, unit: str) -> Metric:
     return Metric(*estimate, unit=unit)
+
+
+def reward_metric(estimate: stats.Estimate | None) -> Metric:
+    return metric(estimate, "reward") if estimate else Metric(None, unit="reward")
 
 
 def typical(samples: Iterable[float | None], unit: str, scale: float = 1.0) -> Metric:

@@ -28,10 +28,15 @@ class Run:
         return math.ceil(self.machine.usable_cores)
 
     def add(
-        self, probe: str, case: Case, outcome: object, round: int = 0, seed: int | None = None
-    ) -> None:
+        self,
+        probe: str,
+        case: Case,
+        outcome: object,
+        round: int = 0,
+        seed: int | None = None,
+        nodes: tuple[str, ...] = (),
+    ) -> Trial:
         """Record a probe's result, or its `Failure`."""
-        if isinstance(outcome, Failure):
-            self.recorder.add(Trial(probe, case, round, seed, failure=outcome))
-        else:
-            self.recorder.add(Trial(probe, case, round, seed, data=encode(outcome)))
+        data, failure = (None, outcome) if isinstance(outcome, Failure) else (encode(outcome), None)
+        self.recorder.add(trial := Trial(probe, case, round, seed, data, failure, nodes))
+        return trial

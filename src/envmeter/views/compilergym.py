@@ -7,6 +7,7 @@ from io import StringIO
 from pathlib import Path
 
 from envmeter.views.csv import cell
+from envmeter.views.text import file_name
 
 _NAMES = {
     "actions": ("actions_{}.rewards.csv", "actions_{}.runtimes.csv"),
@@ -20,8 +21,7 @@ Line = tuple[str, Sequence[float], Sequence[float]]
 
 
 def files(mode: str, reward: str, lines: Sequence[Line], folder: Path) -> dict[Path, str]:
-    safe = re.sub(r"[^\w.-]", "_", reward)[:60]
-    rewards, runtimes = (folder / each.format(safe) for each in _NAMES[mode])
+    rewards, runtimes = (folder / each.format(file_name(reward)) for each in _NAMES[mode])
     return {
         rewards: _render([(name, values) for name, values, _ in lines]),
         runtimes: _render([(name, seconds) for name, _, seconds in lines]),

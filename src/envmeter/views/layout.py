@@ -76,6 +76,28 @@ COLUMNS = {
         Column("trials", "trials"),
         Column("ended", "ended"),
     ],
+    "gains": [
+        Column("gain_over_base", "over base", margin=True),
+        Column("gain", "gain", margin=True),
+        Column("reward_before", "from"),
+        Column("samples", "samples"),
+        Column("seconds", "s"),
+        Column("cost_serverful", "$"),
+        Column("gain_per_second", "gain/s"),
+        Column("updates", "updates"),
+        Column("cost_serverless", "$ serverless"),
+    ],
+    "controls": [
+        Column("gain_from_updates", "over base, from more updates", margin=True),
+        Column("gain_from_data", "from more data", margin=True),
+        Column("updates", "updates"),
+    ],
+    "signals": [Column("curvature_ratio", "curvature ratio"), Column("noise_scale", "noise scale")],
+    "predictors": [
+        Column("rank_correlation", "rank correlation with the gain"),
+        Column("p_value", "p"),
+        Column("checkpoints", "checkpoints"),
+    ],
     "layers": [Column("own_us", "µs a step", margin=True), Column("share", "share")],
 }
 FOR_FILES = ("resources", "stacks")

@@ -19,6 +19,11 @@ def one_line(value: Json) -> str:
     return printable("" if value is None else str(value)).replace("\n", "\\n").replace("\t", "\\t")
 
 
+def file_name(text: str) -> str:
+    """Fit to be part of one: no folders, and at most 60 bytes."""
+    return re.sub(r"[^\w.-]", "_", text).encode()[:60].decode(errors="ignore")
+
+
 def nearby(path: Path) -> str:
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 

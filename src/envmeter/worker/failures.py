@@ -3,6 +3,7 @@
 import signal
 import time
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from envmeter.errors import EpisodeError, Refused, Unsupported, UsageError
@@ -11,6 +12,12 @@ from envmeter.model.trial import Failure
 _PACKAGE = Path(__file__).resolve().parent.parent
 _PLUMBING = ("<frozen importlib", "/concurrent/futures/")
 LONGEST_TEXT = 4000
+
+
+class ChildFailed(Exception):
+    def __init__(self, failure: Failure) -> None:
+        super().__init__(failure.message)
+        self.failure = failure
 
 
 def is_plumbing(filename: str) -> bool:
@@ -22,6 +29,8 @@ def is_plumbing(filename: str) -> bool:
 def describe(error: BaseException, phase: str) -> Failure:
     import traceback
 
+    if isinstance(error, ChildFailed):
+        return replace(error.failure, phase=phase)
     episode = None
     if isinstance(error, EpisodeError) and error.__cause__:
         episode, error = error.index, error.__cause__

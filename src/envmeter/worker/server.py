@@ -35,6 +35,12 @@ class Probe:
         address = self.case.options.get(name)
         return addresses.load(address, f"--{name}") if address else None
 
+    def sources(self) -> dict[str, str]:
+        """Module -> file, for the code in this worker that is not installed as a package."""
+        from envmeter.worker.packages import imported_sources
+
+        return imported_sources()
+
 
 def serve(requests: int, replies: int) -> None:
     for descriptor in (requests, replies):
@@ -56,7 +62,7 @@ def serve(requests: int, replies: int) -> None:
                 module, name = request["probe"]
                 if name not in probes:
                     probes[name] = getattr(import_module(module), name)(case, channel)
-                channel.send(result=encode(_call(probes[name], request)))
+                channel.send(result=encode(dispatch(probes[name], request)))
             except BaseException as error:  # An environment may well call sys.exit.
                 if os.getpid() != os.getpgrp():
                     raise  # A forked child must never answer in the worker's place.
@@ -64,7 +70,7 @@ def serve(requests: int, replies: int) -> None:
     HELD.close()
 
 
-def _call(probe: Probe, request: dict[str, Json]) -> Any:
+def dispatch(probe: object, request: dict[str, Json]) -> Any:
     method = getattr(type(probe), request["method"])
     kinds, given = hints(method), request["arguments"].items()
     return method(probe, **{name: decode_hint(kinds[name], each, name) for name, each in given})

@@ -6,7 +6,8 @@ from contextlib import suppress
 import psutil
 
 from envmeter.runner import reaper
-from envmeter.runner.worker import Worker, WorkerFailed
+from envmeter.runner.calls import WorkerFailed
+from envmeter.runner.worker import Worker
 from envmeter.studies.check.inspection import NOT_REPEATABLE, Inspection, Result, Results
 from envmeter.studies.check.probe import Checker
 from envmeter.studies.reporting import listed

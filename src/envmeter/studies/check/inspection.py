@@ -5,7 +5,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from envmeter.model.case import Case
-from envmeter.runner.worker import Worker, WorkerFailed
+from envmeter.runner.calls import WorkerFailed
+from envmeter.runner.worker import Worker
 from envmeter.studies.check.probe import Checker
 from envmeter.studies.run import Run
 from envmeter.studies.survey.plan import Survey

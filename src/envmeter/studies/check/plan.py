@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from envmeter.model.case import Case
 from envmeter.model.trial import Failure
-from envmeter.runner.worker import WorkerFailed
+from envmeter.runner.calls import WorkerFailed
 from envmeter.studies import options
 from envmeter.studies.check import company, data, growth, seeds
 from envmeter.studies.check.inspection import Inspection, Results
@@ -37,7 +37,7 @@ class Settings(options.Common):
 
 
 CHECKS: dict[str, options.Check] = {
-    "strict": lambda name, value: bool(value),
+    "strict": options.switch,
     "only": lambda name, value: tuple(
         options.choice(name, x, NAMES) for x in options.items(name, value)
     ),

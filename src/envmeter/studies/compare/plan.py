@@ -6,7 +6,7 @@ from envmeter.adapters.catalog import BACKENDS
 from envmeter.errors import UsageError
 from envmeter.model.case import Case, Target
 from envmeter.model.codec import Json
-from envmeter.studies import options
+from envmeter.studies import nodes, options
 from envmeter.studies.compare.checkout import Checkout
 from envmeter.studies.run import Run
 from envmeter.studies.survey.plan import Survey
@@ -43,6 +43,12 @@ class Settings(throughput.Settings):
         super().__post_init__()
         if self.new and self.against:
             raise UsageError("--against takes one target, which it measures at two commits.")
+        on_ray = "ray" in (self.base_backend, self.new_backend, *(self.backend or ()))
+        if on_ray and (self.against or self.base_python or self.new_python):
+            raise UsageError(
+                "A cluster has one interpreter and one copy of the code, so the ray backend cannot "
+                "tell such sides apart. Use --backend processes."
+            )
         if self.rounds == 1:
             raise UsageError(
                 "One round gives no interval, and so no verdict: use --rounds 2 or more."
@@ -62,9 +68,9 @@ CHECKS: dict[str, options.Check] = {
     **dict.fromkeys(("base_arg", "new_arg"), options.arguments),
     **dict.fromkeys(("base_python", "new_python"), options.CHECKS["python"]),
     **dict.fromkeys(("base_backend", "new_backend"), lambda n, v: options.choice(n, v, BACKENDS)),
-    "against": lambda name, value: str(value),
+    "against": options.text,
     "threshold": lambda name, value: options.positive(name, value, most=99),
-    "gate": lambda name, value: bool(value),
+    "gate": options.switch,
 }
 
 
@@ -100,7 +106,8 @@ def conduct(run: Run, settings: Settings) -> None:
     starting_s = sum(surveys[case.side].building_s for case in cases) / run.cores
     round_s = starting_s + len(cases) * (pace.duration or DURATION_S)
     rounds = settings.rounds or max(FEWEST_ROUNDS, min(ROUNDS, int(BUDGET_S / (round_s or 1))))
-    Rounds(run, surveys, pace, settings.seed).play(cases, rounds, _whole_pairs)
+    with nodes.cluster(run, throughput.ray_address(cases, settings), subjects["new"]) as cluster:
+        Rounds(run, surveys, pace, settings.seed, cluster).play(cases, rounds, _whole_pairs)
 
 
 def _paired_cases(

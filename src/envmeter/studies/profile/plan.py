@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from envmeter.adapters.catalog import BACKENDS
 from envmeter.model.case import Case
 from envmeter.model.trial import Failure
-from envmeter.runner.worker import Worker, WorkerFailed
+from envmeter.runner.calls import WorkerFailed
+from envmeter.runner.worker import Worker
 from envmeter.studies import options
 from envmeter.studies.profile import pyspy
 from envmeter.studies.profile.probe import Profiler
@@ -34,9 +35,9 @@ class Settings(options.Common):
 CHECKS: dict[str, options.Check] = {
     **{name: throughput.CHECKS[name] for name in ("rounds", "duration")},
     "backend": lambda name, value: options.choice(name, value, ONE_LANE),
-    "envs": lambda name, value: options.whole(name, value, most=throughput.MOST_ENVS),
+    "envs": options.up_to(throughput.MOST_ENVS),
     "top_n": options.whole,
-    "native": lambda name, value: bool(value),
+    "native": options.switch,
 }
 
 

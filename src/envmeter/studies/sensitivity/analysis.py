@@ -100,7 +100,7 @@ def _actions(record: Record, settings: Settings, setup: Setup) -> tuple[list[Row
     failed = [each for each in _in_order(record, ATTEMPT) if each.failure]
     findings = [
         *effects.answer(rows, list(actions.values()), settings.horizon),
-        *reporting.failures([("A warm-up", each) for each in failed[:1]]),
+        *reporting.failures([("A warm-up" if t.round >= 0 else "A worker", t) for t in failed[:1]]),
         *_errors([each for each in chosen if each.errors]),
     ]
     if design.paired:

@@ -7,9 +7,9 @@ from statistics import fmean
 from envmeter import stats
 from envmeter.model import figures
 from envmeter.model.report import Finding, Row
-from envmeter.studies.reporting import listed
+from envmeter.studies.reporting import listed, reward_metric
 from envmeter.studies.sensitivity.experiment import Attempt
-from envmeter.studies.sensitivity.outcomes import Outcomes, mean_ms, reward_metric
+from envmeter.studies.sensitivity.outcomes import Outcomes, mean_ms
 from envmeter.studies.sensitivity.setup import Setup
 
 # Sameness is claimed only if the trials rule out a difference in at least this share of states.

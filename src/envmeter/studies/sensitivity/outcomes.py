@@ -5,7 +5,7 @@ from statistics import median, stdev
 
 from envmeter import stats
 from envmeter.model.report import Finding, Metric
-from envmeter.studies.reporting import listed, metric
+from envmeter.studies.reporting import listed, reward_metric
 
 
 @dataclass
@@ -47,10 +47,6 @@ class Outcomes:
             "non_zero": Metric(non_zero, unit="share"),
             **{name: Metric(value) for name, value in counts.items()},
         }
-
-
-def reward_metric(estimate: stats.Estimate | None) -> Metric:
-    return metric(estimate, "reward") if estimate else Metric(None, unit="reward")
 
 
 def mean_ms(seconds: list[float]) -> Metric:

@@ -5,14 +5,18 @@ import time
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
+from itertools import islice
 
+from envmeter.cluster.client import Cluster
 from envmeter.errors import UsageError
 from envmeter.model.case import Case
 from envmeter.model.codec import decode
 from envmeter.model.trial import Failure, Trial
-from envmeter.runner.worker import WorkerFailed
+from envmeter.runner.calls import WorkerFailed
+from envmeter.studies import nodes
+from envmeter.studies.bench import NodeLost
 from envmeter.studies.run import Run
 from envmeter.studies.sensitivity.bench import Bench
 from envmeter.studies.sensitivity.experiment import Attempt, Walk
@@ -32,26 +36,51 @@ HOPELESS = 3
 def conduct(run: Run, settings: Settings) -> None:
     given = {"reward": settings.reward, "actions": settings.actions}
     case = Case(settings.subject, options={k: v for k, v in given.items() if v is not None})
+    with nodes.cluster(run, settings.ray_address, case) as cluster:
+        first = Bench(run.fleet, case, 0)
+        if (setup := _set_up(run, case, first, settings)) is None:
+            return
+        case = replace(case, target=replace(case.target, adapter=setup.offerings.adapter))
+        queue = (_Attempts if settings.mode == "actions" else _Walks)(run, case, settings, setup)
+        count = settings.workers or (1 if setup.offerings.exclusive else None)
+        run.progress.stage("running trials")
+        if cluster:
+            failure = _on_cluster(queue, cluster, first, count)
+        else:
+            others = (Bench(run.fleet, case, index) for index in range(1, count or run.cores))
+            queue.share_among([first, *others])
+            failure = queue.obstacle
+    if failure:
+        run.add(queue.probe, replace(case, options={"task": 0}), failure, -1, settings.seed)
+
+
+def _set_up(run: Run, case: Case, bench: Bench, settings: Settings) -> Setup | None:
     run.progress.stage("looking at the environment")
-    first = Bench(run.fleet, case, 0)
     setup = next((decode(Setup, t.data) for t in run.recorder.record.of(SETUP) if t.data), None)
     if setup is None:
         try:
-            run.add(SETUP, case, setup := settle(first, settings), seed=settings.seed)
+            run.add(SETUP, case, setup := settle(bench, settings), seed=settings.seed)
         except WorkerFailed as error:
             if error.failure.cause in ("usage", "unsupported"):
                 raise UsageError(error.failure.message) from None
             run.add(SETUP, case, error.failure, seed=settings.seed)
-            return
+    return setup
 
-    case = replace(case, target=replace(case.target, adapter=setup.offerings.adapter))
-    count = settings.workers or (1 if setup.offerings.exclusive else run.cores)
-    benches = [first, *(Bench(run.fleet, case, index) for index in range(1, count))]
-    queue = (_Attempts if settings.mode == "actions" else _Walks)(run, case, settings, setup)
-    run.progress.stage("running trials")
-    failures = run.fleet.each(queue.work, benches, at_once=count)
-    if all(failures):
-        run.add(queue.probe, replace(case, options={"task": 0}), failures[0], -1, settings.seed)
+
+def _on_cluster(
+    queue: "_Queue", cluster: Cluster, local: Bench, count: int | None
+) -> Failure | None:
+    try:
+        cluster.open(queue.run.cores, local.call(Experimenter.sources))
+        local.close(Experimenter.close)
+        count = count or max(1, min(cluster.room(), queue.settings.trials))
+    except WorkerFailed as error:
+        return error.failure
+
+    def work(seats: int) -> bool:
+        return queue.share_among([Bench(cluster, queue.case, index) for index in range(seats)])
+
+    return nodes.spread(cluster, count, work) or queue.obstacle
 
 
 class _Queue(ABC):
@@ -65,35 +94,49 @@ class _Queue(ABC):
         self._starts = threading.Semaphore(run.cores)
         self.good, self.failed_early = Counter[int](), Counter[int]()
         self.running = 0
-        earlier = run.recorder.record.of(self.probe)
+        self.obstacle: Failure | None = None
+        """Why no worker could start, if none could."""
+        self._next: list[tuple[int, int]] = []
+        earlier = [each for each in run.recorder.record.of(self.probe) if each.round >= 0]
         for trial in earlier:
             self._count(trial)
         done = {(trial.case.options["task"], trial.round) for trial in earlier}
         self._jobs = (job for job in self.jobs() if job not in done)
         run.progress.expect(settings.trials * len(setup.tasks) - self.good.total())
 
-    def work(self, bench: Bench) -> Failure | None:
+    def share_among(self, benches: list[Bench]) -> bool:
+        """Returns whether all is done. It is not if a lost node left jobs that nobody took."""
+        self._cut_short = False
+        failures = self.run.fleet.each(self._work, benches, at_once=len(benches))
+        self.obstacle = failures[0] if all(failures) else None
+        return not (self._cut_short and self._has_next())
+
+    def _work(self, bench: Bench) -> Failure | None:
         """Returns why this worker could not start, if it could not."""
         for_actions = self.settings.mode == "actions"
+        jobs: list[tuple[int, int]] = []
         try:
-            with self._starts:
-                bench.arrange(
-                    self.setup.design, self.setup.tasks[0] if for_actions else None, for_actions
-                )
+            # Starts on one machine compete for its cores, and would run into the time-out.
+            with nullcontext() if self.settings.ray_address else self._starts:
+                task = self.setup.tasks[0] if for_actions else None
+                bench.arrange(self.setup.design, task, for_actions)
+            size = 1
+            while jobs := [job for _ in range(size) if (job := self._take())]:
+                start = time.monotonic()
+                for outcome in self.perform_all(bench, list(jobs)):
+                    self._finish(*jobs.pop(0), outcome, bench)
+                # Quick trials go in batches, or a worker would spend its time waiting for the next.
+                quick = time.monotonic() - start < BATCH_S
+                size = min(2 * size, LARGEST_BATCH) if quick else 1 + size // 2
         except WorkerFailed as error:
             return error.failure  # Perhaps only one instance can live: the others do its share.
-        size = 1
-        while jobs := [job for _ in range(size) if (job := self._take())]:
-            start = time.monotonic()
-            for job, outcome in zip(jobs, self.perform_all(bench, jobs), strict=True):
-                self._finish(*job, outcome)
-            # Quick trials go in batches, or a worker would spend its time waiting for the next.
-            size = (
-                min(2 * size, LARGEST_BATCH)
-                if time.monotonic() - start < BATCH_S
-                else 1 + size // 2
-            )
-        bench.close()
+        except NodeLost:
+            with self._lock:
+                self.running -= len(jobs)
+                self._next += jobs
+                self._cut_short = True
+        finally:
+            bench.close(Experimenter.close)
         return None
 
     @abstractmethod
@@ -112,19 +155,24 @@ class _Queue(ABC):
     def has_room(self) -> bool:
         return True
 
+    def _has_next(self) -> bool:
+        if not self._next and self.has_room():
+            self._next += islice(self._jobs, 1)
+        return bool(self._next)
+
     def _take(self) -> tuple[int, int] | None:
         with self._lock:
-            job = next(self._jobs, None) if self.has_room() and not self.run.fleet.closing else None
-            self.running += job is not None
-            return job
+            if self.run.fleet.closing or not self._has_next():
+                return None
+            self.running += 1
+            return self._next.pop(0)
 
-    def _finish(self, task: int, number: int, outcome: object) -> None:
+    def _finish(self, task: int, number: int, outcome: object, bench: Bench) -> None:
         with self._lock:
             self.running -= 1
             if not self.run.fleet.closing:  # A trial that Ctrl-C cut short is no failure.
-                case = replace(self.case, options={"task": task})
-                self.run.add(self.probe, case, outcome, number, self.settings.seed)
-                if self._count(self.run.recorder.record.trials[-1]):
+                case, seed = replace(self.case, options={"task": task}), self.settings.seed
+                if self._count(self.run.add(self.probe, case, outcome, number, seed, bench.nodes)):
                     self.run.progress.advance()
 
     def _count(self, trial: Trial) -> bool:

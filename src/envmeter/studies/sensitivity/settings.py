@@ -7,10 +7,10 @@ from pathlib import Path
 from envmeter.errors import UsageError
 from envmeter.model.codec import Json
 from envmeter.model.textfile import read_text
-from envmeter.studies import options
+from envmeter.studies import nodes, options
+from envmeter.studies.options import MOST_WORKERS
 from envmeter.studies.sensitivity.menu import MOST_CHOICES
 from envmeter.studies.sensitivity.signals import MOST_TASKS
-from envmeter.studies.throughput.plan import MOST_WORKERS
 
 MODES = ("actions", "tasks")
 ALL = "all"
@@ -37,6 +37,7 @@ class Settings(options.Common):
     reward: str | None = None
     replay: bool = False
     workers: int | None = None
+    ray_address: str | None = None
 
     def __post_init__(self) -> None:
         if self.min_steps > self.max_steps:
@@ -81,13 +82,14 @@ def _steps(name: str, value: object) -> int:
 
 CHECKS: dict[str, options.Check] = {
     "mode": lambda name, value: options.choice(name, value, MODES),
-    "trials": lambda name, value: options.whole(name, value, most=10**6),
+    "trials": options.up_to(10**6),
     **dict.fromkeys(("max_warmup_steps", "horizon", "min_steps", "max_steps"), _steps),
-    "max_attempts_multiplier": lambda name, value: options.whole(name, value, most=1000),
+    "max_attempts_multiplier": options.up_to(1000),
     "action": lambda name, value: tuple(map(str, options.items(name, value, MOST_CHOICES))),
     "task": _task,
     "tasks": _tasks,
-    **dict.fromkeys(("task_arg", "reward"), lambda name, value: str(value).strip()),
-    "replay": lambda name, value: bool(value),
-    "workers": lambda name, value: options.whole(name, value, most=MOST_WORKERS),
+    **dict.fromkeys(("task_arg", "reward"), options.text),
+    "replay": options.switch,
+    "workers": options.up_to(MOST_WORKERS),
+    "ray_address": nodes.address,
 }

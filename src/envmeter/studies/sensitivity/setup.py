@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from envmeter.errors import UsageError, suggest
 from envmeter.model.codec import Json
 from envmeter.model.trial import Failure
-from envmeter.runner.worker import WorkerFailed
+from envmeter.runner.calls import WorkerFailed
 from envmeter.studies.reporting import listed
 from envmeter.studies.sensitivity.bench import Bench
 from envmeter.studies.sensitivity.experiment import Design

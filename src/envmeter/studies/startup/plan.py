@@ -9,7 +9,8 @@ from envmeter.model.case import Case
 from envmeter.model.codec import encode
 from envmeter.model.trial import Failure, Trial
 from envmeter.runner import usage
-from envmeter.runner.worker import Worker, WorkerFailed
+from envmeter.runner.calls import WorkerFailed
+from envmeter.runner.worker import Worker
 from envmeter.studies import options
 from envmeter.studies.run import Run
 from envmeter.studies.startup import whitelist
@@ -47,10 +48,10 @@ class Settings(options.Common):
 
 
 CHECKS: dict[str, options.Check] = {
-    "rounds": lambda name, value: options.whole(name, value, most=10_000),
+    "rounds": options.up_to(10_000),
     "envs": lambda name, value: options.wholes(name, value, MOST_ENVS),
     "top_n": options.whole,
-    "whitelist": lambda name, value: str(value),
+    "whitelist": options.text,
     "patterns": lambda name, value: whitelist.read(Path(str(value))),
     "package": lambda name, value: tuple(map(str, options.items(name, value))),
 }

@@ -9,7 +9,8 @@ from functools import partial
 from envmeter.model.case import Case, Target
 from envmeter.model.trial import Failure
 from envmeter.runner import usage
-from envmeter.runner.worker import Worker, WorkerFailed
+from envmeter.runner.calls import WorkerFailed
+from envmeter.runner.worker import Worker
 from envmeter.studies.run import Run
 from envmeter.studies.survey import isolation
 from envmeter.studies.survey.probe import OTHER_SEED, Identity, Offer, Surveyor, Tempo

@@ -15,7 +15,7 @@ from envmeter.errors import Unsupported
 from envmeter.model.codec import Json
 from envmeter.worker import latency, players, replay
 from envmeter.worker.clock import Lane
-from envmeter.worker.packages import imported_sources, imported_versions, installed_modules
+from envmeter.worker.packages import imported_versions, installed_modules
 from envmeter.worker.pool import Pool
 from envmeter.worker.script import Script
 from envmeter.worker.server import Probe
@@ -104,9 +104,6 @@ class Surveyor(Probe):
         lane = Lane(adapter, self.channel.beat)
         call_s = lane.warm_up().call_s
         return Tempo(call_s, median(latency.time_resets(lane, GLANCE_S)))
-
-    def sources(self) -> dict[str, str]:
-        return imported_sources()
 
     def installed(self) -> list[str]:
         return installed_modules()

@@ -54,7 +54,7 @@ def _cheapest_of_the_best(group: list[Series]) -> tuple[Series, Series]:
         return (
             processes(case),
             case.workers * case.envs,
-            series.backend.own_code,
+            series.backend.own_code or series.backend.remote,
             -series.rate.value,
         )
 

@@ -104,7 +104,9 @@ def _method(timed: list[Series], machine: Machine) -> Finding:
     elif len(timed) > 1 and "sliced" in pacings:
         message += " The cases took turns in short slices"
         message += ", on one core." if timed[0].first.pinned else "."
-    if "unbroken" in pacings and len(timed) > 1:
+    if any(each.backend.remote for each in timed):
+        message += " Each ray case ran unbroken and alone, by this machine's clock."
+    elif "unbroken" in pacings and len(timed) > 1:
         message += " A case whose slices would have been too long ran unbroken."
     if machine.core_limit:
         message += (

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from statistics import median
+from typing import Any
 
 from envmeter.adapters.catalog import BACKENDS
 from envmeter.model.case import Case
 from envmeter.model.trial import Failure
 from envmeter.runner import machine, turns, usage
-from envmeter.runner.worker import Worker, WorkerFailed
+from envmeter.runner.calls import Handle, WorkerFailed
+from envmeter.runner.fleet import Host
 from envmeter.studies.run import Run
 from envmeter.studies.survey.plan import Survey
 from envmeter.studies.throughput.probe import Assignment, Built, Slice, Timer
@@ -42,13 +44,16 @@ class Pace:
 class Crew:
     """After a failure it keeps the cause, and every later step does nothing."""
 
-    def __init__(self, run: Run, case: Case, survey: Survey, pace: Pace, part: Assignment) -> None:
+    def __init__(
+        self, run: Run, host: Host[Any], case: Case, survey: Survey, pace: Pace, part: Assignment
+    ) -> None:
         self.case = case
         self.failure: Failure | None = None
         self._run, self._survey, self._pace, self._part = run, survey, pace, part
+        self._host = host
         self._backend = BACKENDS[case.backend]
         self.processes = case.workers if self._backend.lanes == "processes" else 1
-        self._workers: list[Worker] = []
+        self._workers: list[Any] = []
         self._slices: list[Slice] = []
         self._seconds = 0.0
         self._finished = False
@@ -60,7 +65,7 @@ class Crew:
             return
         part = replace(self._part, first_lane=number, lanes=self.case.workers // self.processes)
         try:
-            self._workers.append(worker := self._run.fleet.launch(self.case))
+            self._workers.append(worker := self._host.launch(self.case))
             built = worker.call(Timer.build, part, describe and number == 0)
             worker.pause()
         except WorkerFailed as error:
@@ -75,14 +80,19 @@ class Crew:
                 waits = [worker.send(Timer.warm_up) for worker in workers]
                 self._warm = max((wait() for wait in waits), key=lambda each: each.unit_s)
                 # Only now, since a compilation may use more cores than the steps do, or fewer.
-                meter = usage.Meter(workers)
+                meter = self._host.meter(workers)
                 seconds = [worker.call(Timer.get_ready, self._serial) for worker in workers]
-                self._warm_cores = meter.read().cpu_s / sum(seconds)
-                self._slice_s = None if self._pace.alone else self._slice_seconds()
+                self._warm_cores = meter().cpu_s / sum(seconds)
+                unbroken = self._pace.alone or self._backend.remote
+                self._slice_s = None if unbroken else self._slice_seconds()
 
     @property
     def single_threaded(self) -> bool:
         return self.failure is None and self._serial and self._warm_cores < 1.2
+
+    @property
+    def nodes(self) -> tuple[str, ...]:
+        return tuple(sorted({name for worker in self._workers for name in worker.nodes}))
 
     def pin(self, cpu: int) -> None:
         for worker in self._workers:
@@ -116,21 +126,11 @@ class Crew:
             left = self._pace.duration - self._seconds
             self._finished = seconds is None or left < 1.5 * seconds
             seconds = left if self._finished else seconds
-        if not self._slices:
-            self._meter = usage.Meter(self._workers)
         with self._awake() as workers:
-            lead_s = HEAD_START_S + HEAD_START_PER_WORKER_S * len(workers)
-            begin = time.perf_counter() + lead_s if len(workers) > 1 else None
-            parts = [
-                wait() for wait in [each.send(Timer.slice, seconds, begin) for each in workers]
-            ]
-            window = merge([part.window for part in parts])
-            choosing_s, work_left = (
-                sum(p.choosing_s for p in parts),
-                sum(p.work_left for p in parts),
-            )
-            self._slices.append(Slice(window, choosing_s, work_left))
-            self._seconds += window.seconds
+            if not self._slices:
+                self._meter = self._host.meter(workers)
+            self._slices.append(done := self._slice(workers, seconds))
+            self._seconds += done.window.seconds
             self._finished |= self._seconds >= (self._pace.duration or 0)
 
     def conclude(self) -> Timing | Failure:
@@ -156,14 +156,15 @@ class Crew:
                 for wait in [worker.send(Timer.close) for worker in self._workers]:
                     wait()
             except WorkerFailed as error:
-                failure = self._survey.close_failure = error.failure
+                if error.failure.cause != "lost":
+                    failure = self._survey.close_failure = error.failure
         closed = self.failure is None and self._survey.close_failure is None
         for worker in self._workers:
-            self._run.fleet.dismiss(worker, gently=closed)
+            self._host.dismiss(worker, gently=closed)
         return failure
 
     @contextmanager
-    def _awake(self) -> Iterator[list[Worker]]:
+    def _awake(self) -> Iterator[list[Handle]]:
         workers = [] if self.failure else self._workers
         for worker in workers:
             worker.resume()
@@ -174,9 +175,19 @@ class Crew:
         for worker in workers:
             worker.pause()
 
+    def _slice(self, workers: list[Handle], seconds: float | None) -> Slice:
+        """Nodes share no clock, so on a cluster the window is ours, with the messages inside."""
+        remote, asked = self._backend.remote, time.perf_counter()
+        lead_s = HEAD_START_S + HEAD_START_PER_WORKER_S * len(workers)
+        begin = asked + lead_s if len(workers) > 1 and not remote else None
+        parts = [wait() for wait in [each.send(Timer.slice, seconds, begin) for each in workers]]
+        ours = {"start": asked, "end": time.perf_counter()} if remote else {}
+        window = merge([replace(part.window, **ours) for part in parts])  # type: ignore[arg-type]
+        return Slice(window, sum(p.choosing_s for p in parts), sum(p.work_left for p in parts))
+
     @property
     def _serial(self) -> bool:
-        spread = self._backend.process_per_env or self._backend.pooled
+        spread = self._backend.process_per_env or self._backend.pooled or self._backend.remote
         return self.case.workers == 1 and not spread
 
     def _slice_seconds(self) -> float | None:
@@ -205,8 +216,8 @@ class Crew:
             episodes=work.episodes,
             agent_steps=work.agent_steps,
             choosing_s=sum(each.choosing_s for each in self._slices),
-            usage=self._meter.read(),
-            memory_mb=usage.memory_mb(self._workers),
+            usage=self._meter(),
+            memory_mb=self._host.memory_mb(self._workers),
             pinned=self._pinned,
             why_alone=self._pace.alone,
         )

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from envmeter.adapters.catalog import BACKENDS
+from envmeter.adapters.ray import LOCAL
 from envmeter.errors import UsageError
 from envmeter.model.case import Case
 from envmeter.model.codec import Json
 from envmeter.runner.turns import UNITS_PER_SLICE
-from envmeter.studies import options
+from envmeter.studies import nodes, options
+from envmeter.studies.options import MOST_WORKERS
 from envmeter.studies.run import Run
 from envmeter.studies.survey.plan import Survey, survey
 from envmeter.studies.throughput import sweep
@@ -17,13 +19,14 @@ from envmeter.studies.throughput.rounds import Rounds
 from envmeter.studies.throughput.timing import PROBE
 
 ROUNDS = 5
-MOST_WORKERS = 1024
 MOST_ENVS = 2**20
 MOST_CASES = 256
 MEASURING_S = 5.5
 DURATION_S = (0.125, 1.0)
 LONGEST_DEFAULT_S = 2.0
 FEWEST_SLICES = 2.2
+SHORTEST_REMOTE_S = 1.0
+"""A cluster's messages are inside the window, so it has to dwarf them."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +44,7 @@ class Settings(options.Common):
     steps: int | None = None
     policy: str | None = None
     policy_ms: float | None = None
+    ray_address: str | None = None
 
     def __post_init__(self) -> None:
         options.at_most_one(duration=self.duration, episodes=self.episodes, steps=self.steps)
@@ -68,27 +72,29 @@ CHECKS: dict[str, options.Check] = {
     ),
     "workers": lambda name, value: options.wholes(name, value, MOST_WORKERS),
     "envs": lambda name, value: options.wholes(name, value, MOST_ENVS),
-    "batch_size": lambda name, value: options.whole(name, value, most=MOST_ENVS),
-    "pool_threads": lambda name, value: options.whole(name, value, most=MOST_WORKERS),
+    "batch_size": options.up_to(MOST_ENVS),
+    "pool_threads": options.up_to(MOST_WORKERS),
     "pool_affinity": lambda name, value: options.whole(name, value, 0, MOST_WORKERS),
-    "rounds": lambda name, value: options.whole(name, value, most=10_000),
+    "rounds": options.up_to(10_000),
     "duration": options.positive,
     "episodes": options.whole,
     "steps": options.whole,
     "policy_ms": options.positive,
+    "ray_address": nodes.address,
 }
 
 
 def conduct(run: Run, settings: Settings) -> None:
     subject = Case(settings.subject, options=settings.case_options("loop"))
-    found = look_at(run, subject, settings, settings.backend or list(BACKENDS))
+    implied = ["ray"] * bool(settings.ray_address)
+    found = look_at(run, subject, settings, [*(settings.backend or BACKENDS), *implied])
     if found is None:
         return
     backends = settings.backend or sweep.default_backends(found, settings.episode is not None)
     baseline = [name for name in ("loop", "sessions") if found.offers[name].refusal is None]
     cases = [
         case_of(subject, found, settings, backend, *size)
-        for backend in dict.fromkeys([*baseline, *backends])
+        for backend in dict.fromkeys([*baseline, *backends, *implied])
         for size in sweep.sizes(
             backend, found, run.cores, settings.workers, settings.envs_of(backend)
         )
@@ -99,7 +105,15 @@ def conduct(run: Run, settings: Settings) -> None:
     pace = pace_for(
         run, cases, {None: found}, settings, min(max(share_s, DURATION_S[0]), DURATION_S[1])
     )
-    Rounds(run, {None: found}, pace, settings.seed).play(cases, settings.rounds or ROUNDS)
+    with nodes.cluster(run, ray_address(cases, settings), subject) as cluster:
+        Rounds(run, {None: found}, pace, settings.seed, cluster).play(
+            cases, settings.rounds or ROUNDS
+        )
+
+
+def ray_address(cases: Sequence[Case], settings: Settings) -> str | None:
+    remote = any(BACKENDS[case.backend].remote for case in cases)
+    return (settings.ray_address or LOCAL) if remote else None
 
 
 def look_at(run: Run, subject: Case, settings: Settings, backends: Sequence[str]) -> Survey | None:
@@ -142,7 +156,7 @@ def pace_for(
     if duration is None and not (settings.steps or settings.episodes):
         slowest = max(slowest_unit(each, settings) for each in surveys.values())
         enough = min(FEWEST_SLICES * UNITS_PER_SLICE * slowest, LONGEST_DEFAULT_S)
-        duration = max(usual_s, enough)
+        duration = max(usual_s, enough, SHORTEST_REMOTE_S * bool(ray_address(cases, settings)))
     alone = sweep.why_alone(cases, surveys, run.machine) if len(cases) > 1 else None
     return Pace(duration, settings.steps, settings.episodes, alone=alone)
 

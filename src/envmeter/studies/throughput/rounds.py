@@ -4,12 +4,15 @@ import random
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from itertools import accumulate
+from typing import Any
 
 from envmeter.adapters.catalog import BACKENDS
+from envmeter.cluster.client import Cluster
 from envmeter.model.case import Case
 from envmeter.model.trial import Failure
 from envmeter.runner import machine, turns
-from envmeter.runner.worker import WorkerFailed
+from envmeter.runner.calls import WorkerFailed
+from envmeter.runner.fleet import Host
 from envmeter.studies.run import Run
 from envmeter.studies.survey.plan import Survey
 from envmeter.studies.throughput.crew import Crew, Pace
@@ -25,9 +28,15 @@ class Rounds:
     """`surveys` has one survey for each side that the cases name."""
 
     def __init__(
-        self, run: Run, surveys: Mapping[str | None, Survey], pace: Pace, seed: int
+        self,
+        run: Run,
+        surveys: Mapping[str | None, Survey],
+        pace: Pace,
+        seed: int,
+        cluster: Cluster | None,
     ) -> None:
         self._run, self._surveys, self._pace, self._seed = run, surveys, pace, seed
+        self._cluster = cluster
         self._rng = random.Random(seed)
 
     def play(
@@ -37,34 +46,51 @@ class Rounds:
         still_wanted: Callable[[list[Case]], list[Case]] = list,
     ) -> None:
         """A case that fails gets no rate, so it sits out the rounds after."""
+        if self._cluster and any(map(_is_remote, cases)):
+            self._run.progress.stage("connecting to Ray")
+            sources = {k: v for each in self._surveys.values() for k, v in each.sources.items()}
+            self._cluster.open(self._run.cores, sources)
         self._run.progress.expect(2 * rounds)
         for number in range(rounds):
             if not cases:
                 break
             self._run.progress.stage(f"round {number + 1} of {rounds}")
-            groups = [[case] for case in cases] if self._pace.alone else [list(cases)]
-            self._rng.shuffle(groups)
             seed = (self._seed + number * SEEDS_PER_ROUND) % 2**30
             failed = []
-            for group in groups:
+            for group in self._groups(cases):
                 outcomes = self._time(group, number, seed, share=len(group) / len(cases))
-                for case, outcome in zip(group, outcomes, strict=True):
-                    if isinstance(outcome, Failure):
+                for case, (outcome, nodes) in zip(group, outcomes, strict=True):
+                    if isinstance(outcome, Failure) and outcome.cause != "lost":
                         failed.append(case)
                         outcome = self._blame(case, outcome, seed)
-                    self._run.add(PROBE, case, outcome, number, seed)
+                    self._run.add(PROBE, case, outcome, number, seed, nodes)
             cases = still_wanted([case for case in cases if case not in failed])
+
+    def _groups(self, cases: list[Case]) -> list[list[Case]]:
+        """Those that are alive together. On a cluster, they would hold each other's CPUs."""
+        apart = [case for case in cases if self._pace.alone or _is_remote(case)]
+        groups = [[case] for case in apart] + [[case for case in cases if case not in apart]]
+        self._rng.shuffle(groups)
+        return [group for group in groups if group]
 
     def _time(
         self, cases: list[Case], number: int, seed: int, share: float
-    ) -> list[Timing | Failure]:
+    ) -> list[tuple[Timing | Failure, tuple[str, ...]]]:
+        """Each case's outcome, with the cluster's nodes that it ran on."""
         run, pace = self._run, self._pace
+        host: Host[Any] = run.fleet
+        if self._cluster and _is_remote(cases[0]):
+            host = self._cluster
+            try:
+                self._cluster.reserve(cases[0].workers)
+            except WorkerFailed as error:
+                return [(error.failure, ())]
         firsts = accumulate((case.workers * case.envs for case in cases), initial=0)
         parts = (
             Assignment(0, 1, at, seed, pace.steps, pace.episodes, run.fleet.timeout)
             for at in firsts
         )
-        crews = [Crew(run, case, self._surveys[case.side], pace, next(parts)) for case in cases]
+        crews = [Crew(run, host, c, self._surveys[c.side], pace, next(parts)) for c in cases]
         self._launch(crews, describe=number == 0)
         run.progress.advance(share)
 
@@ -77,8 +103,8 @@ class Rounds:
         outcomes = [crew.conclude() for crew in crews]
         closings = run.fleet.each(Crew.close, crews, at_once=len(crews))
         return [
-            replace(outcome, close_failure=closing) if isinstance(outcome, Timing) else outcome
-            for outcome, closing in zip(outcomes, closings, strict=True)
+            (replace(each, close_failure=closing) if isinstance(each, Timing) else each, crew.nodes)
+            for each, closing, crew in zip(outcomes, closings, crews, strict=True)
         ]
 
     def _launch(self, crews: list[Crew], *, describe: bool) -> None:
@@ -88,7 +114,7 @@ class Rounds:
         self._run.fleet.each(
             lambda job: job[0].launch(job[1], describe=describe and _may_differ(job[0].case)),
             [(crew, number) for crew in order for number in range(crew.processes)],
-            at_once=self._run.cores,
+            at_once=crews[0].processes if _is_remote(crews[0].case) else self._run.cores,
         )
 
     def _take_turns(self, crews: list[Crew], share: float) -> None:
@@ -111,7 +137,7 @@ class Rounds:
             return failure
         played = failure.episode + case.workers
         for _ in range(REPEATS_IN_COMPANY):
-            (again,) = self._time([case], 1, seed, share=0)
+            ((again, _),) = self._time([case], 1, seed, share=0)
             if isinstance(again, Timing) or again.episode is None:
                 return failure
             played += again.episode + case.workers
@@ -130,4 +156,8 @@ class Rounds:
 
 def _may_differ(case: Case) -> bool:
     """Whether the survey's description might not hold for this case."""
-    return BACKENDS[case.backend].own_code
+    return BACKENDS[case.backend].own_code or _is_remote(case)
+
+
+def _is_remote(case: Case) -> bool:
+    return BACKENDS[case.backend].remote

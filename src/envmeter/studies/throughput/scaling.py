@@ -25,7 +25,7 @@ def _oversubscribed(timed: list[Series], machine: Machine) -> list[Finding]:
         return series.case.envs + 1 if series.backend.process_per_env else series.case.workers
 
     cores = machine.usable_cores
-    local = [each for each in timed if each.case.backend != "sessions"]
+    local = [each for each in timed if each.case.backend != "sessions" and not each.backend.remote]
     busy = {each: each.middle(lambda t: t.usage.busy_threads) for each in local}
     swollen = [s for s in local if not s.backend.own_code and busy[s] > max(cores, drivers(s))]
     if swollen:

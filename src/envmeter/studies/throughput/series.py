@@ -22,7 +22,7 @@ class Series:
     survey: Survey
     rounds: dict[int, Timing] = field(default_factory=dict)
     failed: Trial | None = None
-    """A case that failed in any round has no rate."""
+    """A case that failed in any round has no rate, unless it was the cluster that failed."""
 
     @property
     def key(self) -> dict[str, Json]:
@@ -72,6 +72,16 @@ class Series:
         return [
             *fairness.differences(base.work, self.work),
             *fairness.length_difference(base.played, self.played),
+            *self._other_versions(),
+        ]
+
+    def _other_versions(self) -> list[str]:
+        """Those of a cluster's node that are not the ones here."""
+        here, there = self.survey.identity.packages or {}, self.first.built.packages or {}
+        return [
+            f"{name} {here[name]} against {version}"
+            for name, version in there.items()
+            if self.backend.remote and here.get(name, version) != version
         ]
 
 
@@ -82,8 +92,9 @@ def collect(record: Record, surveys: dict[str | None, Survey]) -> list[Series]:
         case = trial.case
         place = (list(BACKENDS).index(case.backend), case.workers, case.envs, case.side or "")
         series = found.setdefault(place, Series(case, surveys[case.side]))
-        if trial.failure:
-            series.failed = trial
-        else:
+        if trial.failure is None:
             series.rounds[trial.round] = decode(Timing, trial.data)
+            series.failed = None
+        elif trial.failure.cause not in ("lost", "unplaced") or not series.rounds:
+            series.failed = trial
     return [found[place] for place in sorted(found)]

@@ -17,6 +17,7 @@ LARGEST_DEFAULT = 256
 def default_backends(survey: Survey, scripted: bool) -> list[str]:
     """Those that can run the target at all, less the ones that are sure to be refused."""
     usable = [name for name, offer in survey.offers.items() if offer.refusal is None]
+    usable = [name for name in usable if not BACKENDS[name].remote]  # Ray has to be asked for.
     return [
         name for name in usable if not scripted or name == "loop" or BACKENDS[name].lanes != "one"
     ]
@@ -39,7 +40,9 @@ def sizes(
         ]
     if backend == "sessions":
         return [(count, 1) for count in sorted({1, *(workers or (2, 4, 8))})]
-    counts = workers or (_ladder(cores) if backend == "processes" else [max(cores, 2)])
+    counts = workers or (
+        _ladder(cores) if BACKENDS[backend].lanes == "processes" else [max(cores, 2)]
+    )
     return [(count, size) for count in counts for size in envs or [fixed or 1]]
 
 
@@ -71,6 +74,8 @@ def obstacle(case: Case, survey: Survey, machine: Machine) -> Failure | None:
 
 def memory_mb(case: Case, survey: Survey) -> float:
     backend = BACKENDS[case.backend]
+    if backend.remote:  # Ray places it, or says that it cannot.
+        return 0.0
     if backend.own_code or survey.identity.vector:  # Its cost for each environment is unknown.
         return survey.process_mb * processes(case)
     extra = case.workers * case.envs - processes(case)

@@ -1,0 +1,77 @@
+"""Calls to a probe's methods, wherever its worker is."""
+
+import inspect
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import cache
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from envmeter.errors import UsageError
+from envmeter.model.codec import DecodeError, Json, decode_hint, encode, hints
+from envmeter.model.trial import Failure
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+class WorkerFailed(Exception):
+    """A call gave no result. Studies turn this into a trial's status."""
+
+    def __init__(self, failure: Failure) -> None:
+        super().__init__(failure.message)
+        self.failure = failure
+
+    def unless_usage(self) -> Failure:
+        """The failure. But if the user's input was at fault, there is no point in going on."""
+        if self.failure.cause == "usage":
+            raise UsageError(self.failure.message) from None
+        return self.failure
+
+
+class Handle(ABC):
+    """The runner's end of a worker, which answers one call at a time."""
+
+    timeout: float
+    nodes: tuple[str, ...] = ()
+    """The cluster's node that it is on; none if it is on this machine."""
+
+    def call(self, method: Callable[Concatenate[Any, P], R], *args: P.args, **kw: P.kwargs) -> R:
+        """Run a probe's method in the worker. Raises `WorkerFailed`."""
+        return self.send(method, *args, **kw)()
+
+    def send(
+        self, method: Callable[Concatenate[Any, P], R], *args: P.args, **kw: P.kwargs
+    ) -> Callable[[], R]:
+        """Start a call, and return the function that waits for its result."""
+        owner, _, name = method.__qualname__.partition(".")
+        arguments = dict(zip(_parameter_names(method), args, strict=False)) | kw
+        probe = [method.__module__, owner]
+        self.post({"probe": probe, "method": name, "arguments": encode(arguments)})
+
+        def result() -> R:
+            try:
+                value: R = decode_hint(hints(method)["return"], self.receive(), name)
+            except DecodeError as error:
+                raise WorkerFailed(Failure("raised", f"{name} answered wrongly: {error}")) from None
+            return value
+
+        return result
+
+    @abstractmethod
+    def post(self, request: Json) -> None: ...
+
+    @abstractmethod
+    def receive(self) -> Json:
+        """Wait for the result of the request that was posted."""
+
+    @abstractmethod
+    def pause(self) -> None:
+        """Stop the whole group, so that no thread or child of a waiting case uses the CPU."""
+
+    @abstractmethod
+    def resume(self) -> None: ...
+
+
+@cache
+def _parameter_names(method: Callable[..., Any]) -> list[str]:
+    return list(inspect.signature(method).parameters)[1:]

@@ -1,0 +1,47 @@
+"""What a round costs. Nothing is rented: measured seconds are multiplied by prices."""
+
+import math
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+from envmeter.errors import UsageError
+from envmeter.studies import tomlfile
+from envmeter.studies.boost.probe import Spent
+
+
+@dataclass(frozen=True)
+class Prices:
+    """In dollars a second. The defaults are those of the Nitro paper, PVLDB 18(1)."""
+
+    as_of: str = "Nitro's, of 2024"
+    learner: float = 8.569e-4
+    machine: float = 1.958e-4
+    machine_cpus: int = 16
+    serverless_actor: float = 1.67e-5
+
+    def serverful(self, spent: Spent, workers: int) -> float:
+        """Whole machines, which are already up, for the whole round."""
+        machines = math.ceil(workers / self.machine_cpus)
+        return (spent.sampling_s + spent.learning_s) * (self.learner + machines * self.machine)
+
+    def serverless(self, spent: Spent, workers: int) -> float:
+        """Each actor from its cold start to the end of sampling, while the learner waits."""
+        running_s = spent.cold_start_s + spent.sampling_s
+        learner = (running_s + spent.learning_s) * self.learner
+        return learner + running_s * workers * self.serverless_actor
+
+
+def read(path: Path) -> Prices:
+    where = f"The price file {path}"
+    given = tomlfile.keyed(
+        tomlfile.read(path, "price file"), (f.name for f in fields(Prices)), where
+    )
+    as_of = str(given.pop("as_of", f"those of {path.name}"))
+    if not given:
+        raise UsageError(f"{where} has no price. Write lines such as: learner = 8.6e-4")
+    for name, value in given.items():
+        if name == "machine_cpus" and not (type(value) is int and value > 0):
+            raise UsageError(f"{where}: {name} must be a whole number above 0, not {value!r:.40}.")
+        if type(value) not in (int, float) or not 0 <= value < 1e9:
+            raise UsageError(f"{where}: {name} must be dollars a second, not {value!r:.40}.")
+    return Prices(as_of, **given)

@@ -1,0 +1,207 @@
+"""Holds a trainer, times its rounds, and evaluates its policy."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from envmeter.adapters import addresses, children, targets
+from envmeter.adapters.protocol import Player
+from envmeter.adapters.source import Slot, scratch
+from envmeter.errors import Unsupported, UsageError
+from envmeter.model.case import Target
+from envmeter.trainers.protocol import TRAINERS, Trainer, seed_everything
+from envmeter.worker.packages import imported_versions
+from envmeter.worker.server import Probe
+
+T = TypeVar("T")
+
+EVALUATION_OFFSET = 2**29
+"""Evaluation never meets the seeds that training did."""
+
+
+@dataclass(frozen=True)
+class Round:
+    workers: int
+    envs: int
+    steps: int
+    """In each environment."""
+    whole_batch_updates: int | None = None
+    """So many updates on the whole batch, in place of the trainer's own rule."""
+    updates_as_for: int | None = None
+    """For a control: as many updates as the trainer would make on so many samples."""
+    serverless: bool = False
+
+    @property
+    def samples(self) -> int:
+        return self.workers * self.envs * self.steps
+
+
+@dataclass(frozen=True)
+class Spent:
+    samples: int
+    updates: int
+    sampling_s: float
+    learning_s: float
+    cold_start_s: float
+    """Of this round if it was serverless, and otherwise of the last one that had a cold start."""
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    episodes: int
+    most_steps: int
+    seed: int
+
+
+@dataclass(frozen=True)
+class Returns:
+    values: list[float]
+    cut: int
+    """The episodes that had not ended at the most steps."""
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Restored:
+    fingerprint: str
+    algorithm: str
+    note: str | None
+    companions: list[str]
+
+
+@dataclass(frozen=True)
+class Signals:
+    curvature_ratio: float | None
+    noise_scale: float | None
+    seconds: float
+
+
+def make_env(target: Target) -> Any:
+    """Its `worker_index` is the next of the run's, whichever process this is."""
+    with (scratch() / "indices").open("ab", buffering=0) as tally:
+        tally.write(b".")
+        return children.make(target, Slot(tally.tell() - 1))
+
+
+class Booster(Probe):
+    def build(self) -> dict[str, str]:
+        """Returns the versions of the packages in use."""
+        self.channel.enter("python_imports")
+        address: str = self.case.options["trainer"]
+        kind = addresses.load(TRAINERS.get(address, address), "--trainer")
+        if not (isinstance(kind, type) and issubclass(kind, Trainer)):
+            raise UsageError(f"{address} is not a subclass of envmeter.Trainer.")
+        if lacking := sorted(kind.__abstractmethods__):
+            raise UsageError(f"The trainer {address} has to define {' and '.join(lacking)}.")
+        self.channel.enter("env_creation")
+        self._make_env = partial(make_env, self.case.target)
+        self._trainer: Trainer = kind(self._make_env, self.case.options["trainer_arg"])
+        self._trainer.beat = self.channel.beat
+        self._players = [self._player()]
+        self._cold_start_s: float | None = None
+        return imported_versions()
+
+    def restore(self, checkpoint: str | None, seed: int) -> Restored:
+        self.channel.enter("restore")
+        seed_everything(seed)
+        trainer, self._started = self._trainer, False
+        trainer.restore(Path(checkpoint) if checkpoint else None, seed)
+        companions = [str(each) for each in trainer.companions]
+        return Restored(trainer.fingerprint(), trainer.algorithm, trainer.note, companions)
+
+    def train(self, plan: Round, seed: int) -> Spent:
+        """One round. After the first since `restore`, its episodes go on where they were."""
+        samples, sampling_s = self._sample(plan, seed)
+        trainer = self._trainer
+        minibatch, epochs = trainer.minibatch, trainer.epochs
+        if plan.whole_batch_updates:
+            minibatch, epochs = samples, plan.whole_batch_updates
+        elif plan.updates_as_for:
+            times = math.ceil(plan.updates_as_for / minibatch) / math.ceil(samples / minibatch)
+            epochs = max(1, round(epochs * times))
+        seed_everything(seed)
+        updates, learning_s = self._timed("learn", trainer.learn, min(minibatch, samples), epochs)
+        return Spent(samples, updates, sampling_s, learning_s, self._cold_start_s or 0.0)
+
+    def signals(self, plan: Round, seed: int) -> Signals | None:
+        if type(self._trainer).signals is Trainer.signals:
+            return None
+        sampling_s = self._sample(plan, seed)[1]
+        seed_everything(seed)
+        found, seconds = self._timed("signals", self._trainer.signals)
+        return found and Signals(*found, sampling_s + seconds)
+
+    def evaluate(self, plan: Evaluation) -> Returns:
+        """One episode in each environment: taking the first to end would favour short ones."""
+        self._players += [self._player() for _ in range(plan.episodes - len(self._players))]
+        (values, cut), seconds = self._timed("evaluate", self._play, plan)
+        if not all(map(math.isfinite, values)):
+            raise ValueError("a return is NaN or infinite; `envmeter check` looks for the cause")
+        return Returns(values, cut, seconds)
+
+    def save(self, stem: str) -> str:
+        self.channel.enter("save")
+        return str(self._trainer.save(Path(stem)))
+
+    def close(self) -> None:
+        self.channel.enter("close")
+        self._trainer.stop()
+        for player in self._players:
+            getattr(player.env, "close", lambda: None)()
+
+    def _player(self) -> Player:
+        self.channel.beat()
+        adapter = targets.adapt(self._make_env(), self.case.target.adapter)
+        try:
+            return adapter.player()
+        except Unsupported as error:
+            raise UsageError(f"The target cannot be evaluated: {error}.") from None
+
+    def _sample(self, plan: Round, seed: int) -> tuple[int, float]:
+        trainer = self._trainer
+        if plan.serverless:
+            trainer.stop()
+        if plan.serverless or not self._started:
+            _, seconds = self._timed("start_samplers", trainer.start, plan.workers, plan.envs, seed)
+            if plan.serverless or self._cold_start_s is None:
+                self._cold_start_s = seconds
+            self._started = True
+        expected = trainer.fingerprint()
+        rollout, seconds = self._timed("sample", trainer.sample, plan.steps)
+        if plan.serverless:
+            trainer.stop()
+        if (right := list(rollout.fingerprints).count(expected)) != plan.workers:
+            raise RuntimeError(
+                f"only {right} of {plan.workers} samplers had the learner's weights, so their "
+                "samples say nothing about this checkpoint"
+            )
+        return rollout.samples, seconds
+
+    def _play(self, plan: Evaluation) -> tuple[list[float], int]:
+        seed = plan.seed + EVALUATION_OFFSET
+        seed_everything(seed)
+        playing = dict(enumerate(self._players[: plan.episodes]))
+        seen = [player.start(seed + at).observation for at, player in playing.items()]
+        values = [0.0] * plan.episodes
+        for _ in range(plan.most_steps):
+            self.channel.beat()
+            # Finished ones stay in the batch, so each episode gets the same noise in every trial.
+            actions = self._trainer.act(seen)
+            for at, player in list(playing.items()):
+                outcome = player.apply(actions[at])
+                seen[at] = outcome.observation
+                values[at] += float(outcome.reward)
+                if outcome.ended:
+                    del playing[at]
+            if not playing:
+                break
+        return values, len(playing)
+
+    def _timed(self, phase: str, work: Callable[..., T], *arguments: object) -> tuple[T, float]:
+        self.channel.enter(phase)
+        start = time.perf_counter()
+        return work(*arguments), time.perf_counter() - start

@@ -1,0 +1,84 @@
+"""What studies that run on Ray have in common: the option, and the nodes in record and report."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from envmeter.adapters.ray import LOCAL
+from envmeter.cluster.client import Cluster
+from envmeter.cluster.seat import Node
+from envmeter.errors import UsageError
+from envmeter.model.case import Case
+from envmeter.model.codec import Json, decode, encode
+from envmeter.model.figures import counted
+from envmeter.model.record import Machine, Record
+from envmeter.model.report import Finding
+from envmeter.model.trial import Failure
+from envmeter.runner.calls import WorkerFailed
+from envmeter.studies.options import flag
+from envmeter.studies.reporting import listed
+from envmeter.studies.run import Run
+
+PROBE = "node"
+MOST_LOSSES = 5
+"""Trials that take their node down with them must not take the whole cluster."""
+
+_HOST_AND_PORT = re.compile(r"(?:ray://)?(?:[\w.-]{1,253}|\[[\da-fA-F:.]+\]):(\d{1,5})", re.ASCII)
+
+
+def address(name: str, value: object) -> str:
+    text = str(value).strip()
+    if text.lower() in (LOCAL, "auto"):
+        return text.lower()
+    if not (match := _HOST_AND_PORT.fullmatch(text)) or int(match[1]) > 65535:
+        raise UsageError(f"{flag(name)} takes HOST:PORT, auto or local, not {text!r:.60}.")
+    return text
+
+
+@contextmanager
+def cluster(run: Run, ray_address: str | None, subject: Case) -> Iterator[Cluster | None]:
+    """The cluster at that address, not yet opened; or None for no address."""
+    if ray_address is None:
+        yield None
+        return
+
+    def witness(node: Node, failure: Failure | None) -> None:
+        run.add(PROBE, subject, failure or node.machine, nodes=(node.name,))
+
+    run.progress.stage("looking for Ray")
+    yield (found := Cluster(run.fleet, ray_address, subject, witness))
+    found.close()  # After an error the fleet ends the gateway, and Ray its actors.
+
+
+def spread(on: Cluster, wanted: int, work: Callable[[int], bool]) -> Failure | None:
+    """Call `work(seats)` until it says that it is done, and not cut short by a lost node."""
+    try:
+        on.reserve(wanted)
+        for _ in range(MOST_LOSSES):
+            if work(min(wanted, on.idle)):
+                return None
+            on.reserve(1)
+    except WorkerFailed as error:
+        return error.failure
+    return Failure("lost", f"nodes were lost {MOST_LOSSES} times, so the rest was given up")
+
+
+def machines(record: Record) -> dict[str, Json]:
+    found = [each for each in record.of(PROBE) if not each.failure]
+    return {name: encode(decode(Machine, each.data)) for each in found for name in each.nodes}
+
+
+def findings(record: Record) -> list[Finding]:
+    if not (used := machines(record)):
+        return []
+    kinds = (f"{each['cpu']} with {each['usable_cores']:g} cores" for each in used.values())
+    found = [
+        Finding("cluster", "info", f"Ray ran on {counted(len(used), 'node')}: {listed(kinds)}.")
+    ]
+    if lost := [name for each in record.of(PROBE) if each.failure for name in each.nodes]:
+        message = (
+            f"Lost during the run: node {listed(lost)}. A round that was being timed there is left "
+            "out, and other trials were tried again. Ray's logs on the head node say why."
+        )
+        found.append(Finding("node-lost", "warning", message))
+    return found

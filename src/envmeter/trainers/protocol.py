@@ -1,0 +1,88 @@
+"""What a training library has to provide to `boost`. The clock stays outside."""
+
+import random
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from envmeter.model.codec import Json
+
+TRAINERS = {"sb3": "envmeter.trainers.sb3:Sb3", "rllib": "envmeter.trainers.rllib:RLlib"}
+
+
+class Rollout(NamedTuple):
+    """What one `sample` gathered."""
+
+    samples: int
+    fingerprints: Sequence[str]
+    """Of the weights that each sampler really used."""
+
+
+class Trainer(ABC):
+    """One learner, and the parallel samplers that feed it.
+
+    A trial is `restore`, `start`, `sample` and `learn`; then envmeter evaluates through `act`.
+    A baseline repeats `sample` and `learn`. One trainer serves many trials.
+    """
+
+    algorithm = "custom"
+    minibatch = 64
+    """With `epochs`, the trainer's own rule for updates. Both are read after `restore`."""
+    epochs = 1
+    note: str | None = None
+    """Anything about the restored checkpoint that a reader of the figures has to know."""
+    companions: Sequence[Path] = ()
+    """The files that `restore` read besides the checkpoint, which other nodes need too."""
+
+    def __init__(self, make_env: Callable[[], Any], arguments: dict[str, Json]) -> None:
+        """`make_env()` builds the target. It can be pickled, and called in another process."""
+        self.make_env = make_env
+        self.arguments = arguments
+        self.beat: Callable[[], None] = lambda: None
+        """Call it during long work, which would otherwise run into `--timeout`."""
+
+    @abstractmethod
+    def restore(self, checkpoint: Path | None, seed: int) -> None:
+        """Take on all that the checkpoint holds, or with None begin anew. Raise if it is unfit."""
+
+    @abstractmethod
+    def start(self, workers: int, envs: int, seed: int) -> None:
+        """Have so many samplers running, each with so many environments, reset from the seed."""
+
+    @abstractmethod
+    def sample(self, steps: int) -> Rollout:
+        """Send the samplers the weights, and have them take `steps` in every environment."""
+
+    @abstractmethod
+    def learn(self, minibatch: int, epochs: int) -> int:
+        """Go over the last rollout so many times. Returns the number of updates."""
+
+    @abstractmethod
+    def act(self, observations: list[Any]) -> Sequence[Any]:
+        """An action for each observation, drawn as in training."""
+
+    @abstractmethod
+    def fingerprint(self) -> str:
+        """Of the learner's weights: equal to a sampler's just if it has the same."""
+
+    @abstractmethod
+    def save(self, stem: Path) -> Path:
+        """Write a checkpoint at a path that starts with `stem`, and return that path."""
+
+    def stop(self) -> None:  # noqa: B027 - A trainer with no processes has nothing to stop.
+        """End the samplers, so that the next `start` is a cold one."""
+
+    def signals(self) -> tuple[float | None, float | None] | None:
+        """For PPO: the curvature ratio and the gradient noise scale on the last rollout."""
+        return None
+
+
+def seed_everything(seed: int) -> None:
+    """The global generators of Python, and of NumPy and PyTorch if they are in use."""
+    random.seed(seed)
+    if numpy := sys.modules.get("numpy"):
+        numpy.random.seed(seed)
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(seed)

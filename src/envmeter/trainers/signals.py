@@ -1,0 +1,87 @@
+"""Two properties of a loss that are said to predict when more samples pay."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+
+Loss = Callable[[Any], Any]
+"""The mean loss of the samples at some indices, as a scalar tensor."""
+
+SLICES = 16
+MOST_ITERATIONS = 150
+LONGEST_S = 30.0
+CONVERGED = 1e-3
+USABLE = 0.05
+
+
+def both(
+    loss: Loss, parameters: Sequence[Any], size: int, beat: Callable[[], None]
+) -> tuple[float | None, float | None]:
+    learnt = [each for each in parameters if each.requires_grad]
+    curvature = curvature_ratio(loss(torch.arange(size)), learnt, beat)
+    # Shuffled, since neighbours in a rollout are not independent samples.
+    return curvature, noise_scale(loss, learnt, torch.randperm(size))
+
+
+def curvature_ratio(
+    loss: Any, parameters: Sequence[Any], beat: Callable[[], None] = lambda: None
+) -> float | None:
+    """Minus the Hessian's largest eigenvalue over its smallest, by the Lanczos method.
+
+    None where the smallest is not negative, or where either could not be found to within 5%.
+    """
+    gradient = _gradient(loss, parameters, create_graph=True)
+    start = torch.randn_like(gradient)
+    basis, diagonal, beside = [start / start.norm()], list[float](), list[float]()
+    deadline = time.monotonic() + LONGEST_S
+    for _ in range(min(MOST_ITERATIONS, len(gradient))):
+        beat()
+        vector = _gradient(gradient @ basis[-1], parameters, retain_graph=True)
+        diagonal.append(float(vector @ basis[-1]))
+        known = torch.stack(basis)
+        for _ in range(2):  # Once is not enough in single precision.
+            vector = vector - known.T @ (known @ vector)
+        length = float(vector.norm())
+        lowest, highest, error = _extremes(diagonal, beside, length)
+        # With few vectors, a Ritz value can sit on an eigenvalue that is not yet the extreme one.
+        if not length or (error < CONVERGED and len(basis) >= 20) or time.monotonic() > deadline:
+            break
+        basis.append(vector / length)
+        beside.append(length)
+    return -highest / lowest if lowest < 0 and error < USABLE else None
+
+
+def noise_scale(loss: Loss, parameters: Sequence[Any], order: Any) -> float | None:
+    """The batch size at which the gradient's noise equals its signal. None if noise hides it all.
+
+    The squared norms of the whole batch's gradient and of its slices' give unbiased estimates of
+    the true gradient's squared norm, and of the trace of the samples' covariance.
+    """
+    slices = min(SLICES, len(order))
+    small = len(order) // slices
+    whole = small * slices
+    if slices < 2:
+        return None
+    gradients = [_gradient(loss(part), parameters).double() for part in order[:whole].split(small)]
+    of_whole = float(torch.stack(gradients).mean(0).square().sum())
+    of_slices = sum(float(each.square().sum()) for each in gradients) / slices
+    signal = (whole * of_whole - small * of_slices) / (whole - small)
+    noise = (of_slices - of_whole) / (1 / small - 1 / whole)
+    return noise / signal if signal > 0 else None
+
+
+def _extremes(
+    diagonal: list[float], beside: list[float], rest: float
+) -> tuple[float, float, float]:
+    """The least and greatest Ritz values, and a bound on the greater of their relative errors."""
+    lower = torch.diag(torch.tensor(beside, dtype=torch.float64), -1)
+    values, vectors = torch.linalg.eigh(torch.diag(torch.tensor(diagonal).double()) + lower)
+    errors = (rest * vectors[-1] / values).abs()
+    return float(values[0]), float(values[-1]), float(max(errors[0], errors[-1]))
+
+
+def _gradient(scalar: Any, parameters: Sequence[Any], **options: bool) -> Any:
+    parts = torch.autograd.grad(scalar, parameters, materialize_grads=True, **options)
+    return torch.cat([each.flatten() for each in parts])

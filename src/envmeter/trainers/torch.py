@@ -1,0 +1,49 @@
+"""What the trainers that are built on PyTorch share."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import gymnasium
+import torch
+
+from envmeter.errors import UsageError
+
+
+def use_one_thread() -> None:
+    """More would fight the samplers for cores, and make results depend on the machine."""
+    if "OMP_NUM_THREADS" not in os.environ:
+        torch.set_num_threads(1)
+
+
+def require_gymnasium(env: Any) -> None:
+    if not isinstance(env, gymnasium.Env):
+        raise UsageError(
+            f"This trainer needs a single gymnasium.Env, and the target made a "
+            f"{type(env).__name__}. Wrap it in one, or bring your own --trainer."
+        )
+
+
+def fingerprint(weights: Mapping[str, Any]) -> str:
+    hashed = hashlib.blake2b(digest_size=8)
+    for name in sorted(weights):
+        hashed.update(torch.as_tensor(weights[name]).detach().cpu().numpy().tobytes())
+    return hashed.hexdigest()
+
+
+@contextmanager
+def counting_updates(optimizer: Any, beat: Callable[[], None]) -> Iterator[list[int]]:
+    """Yields a list whose one item is the count. A trainer may stop early, so it is not implied."""
+    count = [0]
+
+    def after_update(*_: object) -> None:
+        count[0] += 1
+        beat()
+
+    hook = optimizer.register_step_post_hook(after_update)
+    try:
+        yield count
+    finally:
+        hook.remove()
