@@ -12,12 +12,12 @@ from pathlib import Path
 import psutil
 
 from envmeter import stats
-from envmeter.api.perform import header
 from envmeter.model.case import Case, Target
-from envmeter.model.store import Recorder
+from envmeter.model.recorder import Recorder
 from envmeter.runner import turns
 from envmeter.runner.fleet import Fleet
 from envmeter.runner.progress import Unwatched
+from envmeter.studies.catalog import header
 from envmeter.studies.run import Run
 from envmeter.studies.survey.plan import survey
 from envmeter.studies.throughput import sweep

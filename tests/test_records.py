@@ -28,7 +28,7 @@ def test_a_record_of_each_released_format_opens_whole(sample):
     report = envmeter.report(sample, output=FORMATS)
     assert report.complete
     assert report.exit_status < 3
-    assert len(store.read(sample).trials) == len(sample.read_text().splitlines()) - 2
+    assert len(store.dumps(store.read(sample)).splitlines()) == len(sample.read_text().splitlines())
 
 
 def test_a_record_cut_at_any_byte_opens_with_its_complete_trials():

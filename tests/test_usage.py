@@ -1,15 +1,20 @@
 """The command line and the Python functions, above all with bad input."""
 
 import inspect
+import os
+import pty
+import re
+import shlex
 import subprocess
 import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
 
+import click
 import pytest
 from envs import known
-from helpers import ROOT, cli, quick, statuses, strict_json
+from helpers import COMMAND, ROOT, cli, quick, statuses, strict_json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -17,7 +22,7 @@ import envmeter
 from envmeter.adapters import targets
 from envmeter.cli import main
 from envmeter.model.case import Target
-from envmeter.studies import catalog, options
+from envmeter.studies import addresses, catalog, commands, options
 
 MAIN_GUARD = """
 import gymnasium
@@ -77,7 +82,7 @@ junk = st.recursive(
 )
 
 
-@pytest.mark.parametrize("study", catalog.STUDIES)
+@pytest.mark.parametrize("study", [*catalog.SINGLE, "audit", "run"])
 @given(value=junk.filter(lambda value: value is not None))
 def test_any_value_of_any_option_is_accepted_or_refused_plainly(study, value):
     for name, check in (options.CHECKS | catalog.plan(study).CHECKS).items():
@@ -184,18 +189,12 @@ def test_an_id_that_a_file_registers_reaches_every_worker():
     assert statuses(quick("mine.py:Mine-v0", "async", envs=2)) == {"loop": "ok", "async": "ok"}
 
 
-@pytest.mark.parametrize("name", main.commands)
+@pytest.mark.parametrize("name", sorted(main.commands.keys() - {"completion"}))
 def test_each_command_is_a_function_with_the_same_options_and_has_an_example(name):
     group = main.commands[name]
     for command in getattr(group, "commands", {name: group}).values():
-        flags = {each.name for each in command.params} - {
-            "as_json",
-            "words",
-            "task",
-            "device",
-            "headless",
-            "env",
-        }
+        aliases = {"as_json", "words", "task", "device", "headless", "env", "records"}
+        flags = {each.name for each in command.params} - aliases
         assert flags <= inspect.signature(getattr(envmeter, name)).parameters.keys()
         assert f"envmeter {name}" in command.help
 
@@ -215,3 +214,56 @@ def test_the_worker_side_loads_with_the_standard_library_alone():
     subprocess.run(
         [sys.executable, "-S", "-c", check], check=True, env={"PYTHONPATH": ROOT / "src"}
     )
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "throughput 'my env.py:Env' --env-arg 'a=\"1\"' --backend sync,async --policy-ms 2.5",
+        "compare a b --new-arg 'x=[1, 2]' --threshold 0.5 --gate",
+        "startup a --seed 3 --envs 1,16 --top-n 4",
+        "sensitivity actions a --action=-adce,-sroa --task '{\"level\": 1}' --replay",
+        "sensitivity tasks a --tasks 1,b --task-arg level",
+        "boost a --trainer rllib --trainer-arg lr=0.1 --at 0,3 --candidates 1x1,1x1",
+        "audit '$(reboot)' --budget 9.0",
+    ],
+)
+def test_a_report_has_the_command_that_reproduces_it(words, monkeypatch):
+    def instead(study, given, export=None):
+        raise click.Abort(
+            commands.command(study, catalog.settings(study, given, addresses.written))
+        )
+
+    for module in ("data", "several", "speed", "time", "training"):
+        monkeypatch.setattr(f"envmeter.api.{module}.perform", instead)
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    with pytest.raises(click.Abort) as stop:
+        main(shlex.split(words), standalone_mode=False)
+    assert stop.value.args == (f"envmeter {words}",)
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"), [("thr", "throughput"), ("boost --cand", "--candidates")]
+)
+def test_bash_completes_commands_and_options(typed, offered):
+    script = f"""
+        eval "$(envmeter completion bash)"
+        COMP_WORDS=(envmeter {typed}); COMP_CWORD={len(typed.split())}
+        _envmeter_completion envmeter; echo "${{COMPREPLY[@]}}"
+    """
+    path = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    assert subprocess.check_output(["bash", "-c", script], env=path, text=True).strip() == offered
+
+
+def test_no_color_leaves_a_terminal_without_colours():
+    def shown(**variables):
+        sample = Path(__file__).with_name("records") / "1-throughput.jsonl"
+        ours, theirs = pty.openpty()
+        usual = {"TERM": "xterm-256color", "COLUMNS": "60"}
+        subprocess.run(
+            [*COMMAND, "report", sample], stdout=theirs, env=usual | variables, check=True
+        )
+        return re.findall(rb"\x1b\[(?:\d;)?3\dm", os.read(ours, 2**16))
+
+    assert shown()
+    assert not shown(NO_COLOR="1")

@@ -1,16 +1,14 @@
 """The studies of what an environment returns."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from typing import Any, Literal
 
 from envmeter.api.perform import exported, perform
-from envmeter.api.types import Address, Arguments, File, Files, Names
+from envmeter.api.types import Actions, Address, Arguments, File, Files, Names
 from envmeter.model.record import Record
 from envmeter.model.report import Finding, Report
 from envmeter.studies.sensitivity.analysis import outcomes
 from envmeter.views import compilergym, files
-
-Actions = Address | Sequence[Any] | Mapping[str, Any] | None
 
 
 def check(

@@ -1,17 +1,14 @@
 """The course that every study takes, from its options to its report and files."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import fields
-from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
 from envmeter.errors import UsageError
-from envmeter.model.codec import Json, encode
-from envmeter.model.record import FORMAT, Header, Record
+from envmeter.model.codec import encode
+from envmeter.model.record import Record
+from envmeter.model.recorder import Recorder
 from envmeter.model.report import Finding, Report
-from envmeter.model.store import Recorder
-from envmeter.runner import machine
 from envmeter.runner.fleet import Fleet
 from envmeter.runner.progress import watcher
 from envmeter.studies import addresses, catalog, options
@@ -19,18 +16,7 @@ from envmeter.studies.run import Run
 from envmeter.views import files
 from envmeter.views.text import nearby
 
-# The options that name code, and so may also be given as a class or a function.
-ADDRESSES = (
-    "target",
-    "new",
-    "adapter",
-    "episode",
-    "policy",
-    "config",
-    "launch",
-    "actions",
-    "trainer",
-)
+_FREE_ON_RESUME = ("workers", "timeout", "ray_address", "runs")
 
 
 class Interrupted(KeyboardInterrupt):
@@ -50,26 +36,17 @@ def perform(
 
     `export` writes further files from the report, and says so.
     """
-    plan = catalog.plan(study)
-    outputs = files.check(given["output"])
-    checks = options.CHECKS | plan.CHECKS
-    known = {field.name for field in fields(plan.Settings)}
-    values = {
-        name: checks[name](name, value) if name in checks else value
-        for name, value in given.items()
-        if name in known and value is not None
-    }
-    interrupted = False
-    with Fleet(values.get("timeout", options.Common.timeout)) as fleet:
-        foreign = any(name.endswith("python") for name in values)
+    outputs, interrupted = files.check(given["output"]), False
+    with Fleet(options.Common.timeout) as fleet:
+        foreign = any(name.endswith("python") and value for name, value in given.items())
         book = addresses.AddressBook(fleet.folder, foreign_python=foreign)
-        values |= {name: book.address(name, values[name]) for name in ADDRESSES if name in values}
-        settings = plan.Settings(**values)
-        recorder = Recorder(header(study, encode(settings)))
+        settings = catalog.settings(study, given, book.address)
+        fleet.timeout = getattr(settings, "timeout", fleet.timeout)
+        recorder = Recorder(catalog.header(study, encode(settings)))
         try:
             if given.get("resume"):
-                recorder.resume(ignoring=("workers", "timeout", "ray_address"))
-            plan.conduct(Run(fleet, recorder, watcher.get()), settings)
+                recorder.find_earlier(ignoring=_FREE_ON_RESUME)
+            catalog.plan(study).conduct(Run(fleet, recorder, watcher.get()), settings)
             recorder.finish()
         except UsageError as error:
             recorder.discard()
@@ -100,9 +77,3 @@ def exported(what: str, contents: dict[Path, str], verbatim: str = "") -> list[F
         return [Finding("not-saved", "error", problems[0])]
     paths = "\n".join(map(nearby, contents))
     return [Finding("saved", "info", f"{what} is in:\n{paths}{verbatim}")]
-
-
-def header(study: str, settings: dict[str, Json]) -> Header:
-    shown = {k: addresses.display(v) if k in ADDRESSES and v else v for k, v in settings.items()}
-    started = datetime.now(timezone.utc).isoformat(timespec="seconds")
-    return Header(FORMAT, study, started, shown, machine.describe())

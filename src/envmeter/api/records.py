@@ -14,14 +14,25 @@ from envmeter.model.report import Report
 from envmeter.studies import catalog
 from envmeter.studies.compare import records as compare_records
 from envmeter.studies.compare.plan import CHECKS
+from envmeter.studies.history import plan as history
 from envmeter.views import files
 
+MOST_RECORDS = 500
 
-def report(record: File, *, output: Files = None) -> Report:
-    """Make the report of a saved run again. Nothing is measured, and no code in it is run."""
-    outputs = files.check(output, keep=[Path(record)])
-    stored = store.read(Path(record))
-    return save(catalog.report(stored, catalog.analyse_stored(stored)), stored, outputs)
+
+def report(record: File, *more: File, output: Files = None) -> Report:
+    """Make the report of a saved run again. Nothing is measured, and no code in it is run.
+
+    Several records become the `parts` of one report, with the history of each target among them.
+    """
+    paths = list(dict.fromkeys(map(Path, (record, *more))))
+    if len(paths) > MOST_RECORDS:
+        raise UsageError(f"A report holds at most {MOST_RECORDS} records: name fewer.")
+    outputs, stored = files.check(output, keep=paths), list(map(store.read, paths))
+    shown = [catalog.report_stored(each)[0] for each in stored]  # This names one that is damaged.
+    if len(stored) == 1:
+        return save(shown[0], stored[0], outputs)
+    return save(catalog.report_stored(whole := history.gather(stored))[0], whole, outputs)
 
 
 def is_record(side: object) -> TypeGuard[File]:
@@ -34,7 +45,7 @@ def compare(base: object, new: object, threshold: float, gate: bool, output: Fil
     threshold = CHECKS["threshold"]("threshold", threshold)
     outputs = files.check(output, keep=[Path(base), Path(new)], has_record=False)
     stored = store.read(Path(base)), store.read(Path(new))
-    sides = catalog.analyse_stored(stored[0]), catalog.analyse_stored(stored[1])
+    sides = catalog.report_stored(stored[0])[1], catalog.report_stored(stored[1])[1]
     analysis = compare_records.analyse(stored, sides, threshold / 100, gate)
     settings = {"target": str(base), "new": str(new), "threshold": threshold, "gate": gate}
     header = replace(stored[1].header, study="compare", settings=settings)

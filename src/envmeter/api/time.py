@@ -32,7 +32,7 @@ def startup(
     There is a first run, then `rounds` more, then one under a profiler. `isaac_format` also writes
     the files of Isaac Lab's start-up benchmark, into the folder `output_path`.
     """
-    given = dict(locals(), patterns=whitelist)
+    given = dict(locals())
     if isaac_format is None and output_path is None:
         return perform("startup", given)
     kind = isaac.FORMATS[options.choice("isaac_format", isaac_format or "omniperf", isaac.FORMATS)]

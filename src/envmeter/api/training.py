@@ -45,7 +45,7 @@ def boost(
     trained and saved at the rounds `at`. Loading a checkpoint runs code in it: use only your own.
     `output_dir` also gets Nitro's CSV files.
     """
-    given = dict(locals(), price=prices)
+    given = dict(locals())
     if output_dir is None:
         return perform("boost", given)
     folder = files.check_folder(output_dir)

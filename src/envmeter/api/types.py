@@ -1,7 +1,8 @@
 """The forms in which the public functions take their options."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from envmeter.studies.addresses import Address
 from envmeter.studies.options import Arguments
@@ -11,5 +12,6 @@ Files = File | Iterable[File] | None
 Names = str | Iterable[str] | None
 """A list, or one text with commas."""
 Numbers = int | str | Iterable[int] | None
+Actions = Address | Sequence[Any] | Mapping[str, Any] | None
 
-__all__ = ["Address", "Arguments", "File", "Files", "Names", "Numbers"]
+__all__ = ["Actions", "Address", "Arguments", "File", "Files", "Names", "Numbers"]

@@ -30,7 +30,7 @@ output = group(
         multiple=True,
         type=FILE,
         metavar="FILE",
-        help="Also write FILE: .jsonl (the record), .json, .csv or .md. Repeatable.",
+        help="Also write FILE: .jsonl (the record), .json, .csv, .md or .html. Repeatable.",
     ),
     option("--json", "as_json", is_flag=True, help="Print the report as JSON, and nothing else."),
 )

@@ -7,15 +7,17 @@ from envmeter.cli.launch import launch
 
 
 @click.command("report")
-@click.argument("record", type=options.FILE)
+@click.argument("records", nargs=-1, required=True, type=options.FILE)
 @options.output
-def command(record: str, **given: Any) -> None:
-    """Show a saved run again.
+def command(records: tuple[str, ...], **given: Any) -> None:
+    """Show saved runs again.
 
-    Every run saves its record under .envmeter/ in the current folder.
+    Every run saves its record under .envmeter/ in the current folder. Several records of one
+    target show its history.
 
     \b
-    Example:
+    Examples:
       envmeter report run.jsonl -o run.md
+      envmeter report .envmeter/*-throughput-*.jsonl -o history.html
     """
-    launch("report", record, **given)
+    launch("report", *records, **given)

@@ -41,6 +41,8 @@ class Header:
     started: str
     settings: dict[str, Json]
     machine: Machine
+    name: str = ""
+    """That of a part, among the others."""
 
 
 @dataclass
@@ -51,6 +53,8 @@ class Record:
     trials: list[Trial] = field(default_factory=list)
     complete: bool = False
     path: Path | None = None
+    parts: "list[Record]" = field(default_factory=list)
+    """The studies that an audit or a suite is made of."""
 
     def of(self, probe: str) -> list[Trial]:
         return [trial for trial in self.trials if trial.probe == probe]

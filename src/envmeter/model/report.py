@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from envmeter.errors import UsageError
 from envmeter.model.codec import Json, encode
 from envmeter.model.trial import Status
 
@@ -32,6 +33,8 @@ class Row:
     error: str | None = None
     labels: tuple[str, ...] = ()
     """Single words that qualify the figures, such as `ceiling` or `unfair`."""
+    part: str | None = None
+    """In a report of several studies, the name of the one that it is from."""
 
     def flat(self) -> dict[str, Json]:
         """One level deep, as a line of CSV or of a data frame has it."""
@@ -42,6 +45,7 @@ class Row:
         }
         labels = " ".join(self.labels)
         return {
+            **({"part": self.part} if self.part else {}),
             **self.case,
             "status": self.status,
             **figures,
@@ -64,6 +68,7 @@ class Finding:
     """The row that it is about, if it is about one."""
     headline: bool = False
     """Whether it is part of the study's answer, which views show first."""
+    part: str | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -79,6 +84,11 @@ class Report:
     complete: bool = True
     record: Path | None = None
     """The file that `envmeter.report` can make this report from again."""
+    command: str = ""
+    """The shell command that measures the same again."""
+    name: str = ""
+    parts: "list[Report]" = field(default_factory=list)
+    """The reports that this one is made of. Its own tables and findings include theirs."""
 
     @property
     def exit_status(self) -> int:
@@ -93,19 +103,35 @@ class Report:
         if self.exit_status:
             raise AssertionError(repr(self))
 
+    def rows(self, table: str | None = None) -> list[dict[str, Json]]:
+        """A table, by default the first, as flat dicts: `pandas.DataFrame(report.rows())`."""
+        name = table or next(iter(self.tables), "")
+        if table and table not in self.tables:
+            raise UsageError(f"There is no table {table!r}. There are: {', '.join(self.tables)}.")
+        return [row.flat() for row in self.tables.get(name, ())]
+
     def to_dict(self) -> dict[str, Json]:
         """The report as strict JSON data: what `--json` prints."""
+        contents = {"tables": encode(self.tables), "findings": encode(self.findings)}
+        return {"format": FORMAT, **self._facts(), **contents}
+
+    def _facts(self) -> dict[str, Json]:
         return {
-            "format": FORMAT,
             "study": self.study,
+            "name": self.name,
+            "command": self.command,
             "started": self.started,
             "complete": self.complete,
             "record": self.record and str(self.record),
             "settings": encode(self.settings),
             "machine": encode(self.machine),
-            "tables": encode(self.tables),
-            "findings": encode(self.findings),
+            "parts": [part._facts() for part in self.parts],
         }
+
+    def _repr_html_(self) -> str:
+        from envmeter.views.html.page import fragment
+
+        return fragment(self)
 
     def __repr__(self) -> str:
         from envmeter.views.terminal import as_text

@@ -49,6 +49,8 @@ def _is_secret(name: str, value: Json) -> bool:
 
 
 def _named_secrets(value: Json) -> list[tuple[str, Json]]:
+    if isinstance(value, list):
+        return [secret for each in value for secret in _named_secrets(each)]
     if not isinstance(value, dict):
         return []
     own = [(name, each) for name, each in value.items() if _is_secret(name, each)]

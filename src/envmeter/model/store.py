@@ -1,117 +1,52 @@
-"""A record as JSON Lines: a header, one line a trial, and an end mark."""
+"""A record as JSON Lines: a header, one line a trial, and an end mark.
+
+A part is the same in the middle of the file, with `{"part": header}` for its first line.
+"""
 
 import json
-import os
-import re
-from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 from envmeter.errors import UsageError
 from envmeter.model.codec import DecodeError, Json, decode, encode
 from envmeter.model.record import FORMAT, Header, Machine, Record
-from envmeter.model.secrets import Scrubber
 from envmeter.model.textfile import read_text
 from envmeter.model.trial import Trial
 
 FOLDER = Path(".envmeter")
+DEEPEST_PART = 8
 LARGEST_MB = 256
 DEEPEST = 64
 
-_END = {"end": True}
 _OPENING = '{"format": '
 
 
-class Recorder:
-    """Builds a record, and appends each trial to its file at once.
-
-    A disk that fails does not stop the run: the record stays whole in memory.
-    """
-
-    def __init__(self, header: Header, folder: Path = FOLDER) -> None:
-        self.scrub = Scrubber(header.settings)
-        self._folder = folder
-        self.record = Record(decode(Header, self.scrub(encode(header))))
-        self.write_error: str | None = None
-
-    def add(self, trial: Trial) -> None:
-        entry = self.scrub(encode(trial))
-        self.record.trials.append(decode(Trial, entry))
-        self._append({"trial": entry})
-
-    def resume(self, ignoring: tuple[str, ...]) -> None:
-        """Take over the trials of the latest run with the same study and settings."""
-
-        def essence(header: Header) -> Json:
-            return header.study, {k: v for k, v in header.settings.items() if k not in ignoring}
-
-        paths = self._folder.glob(f"*-{self.record.header.study}-*.jsonl")
-        for path in sorted(paths, key=lambda each: each.stat().st_mtime, reverse=True):
-            with suppress(UsageError):  # Some other run's damaged record is not in the way.
-                if essence((earlier := read(path)).header) == essence(self.record.header):
-                    for trial in earlier.trials:
-                        self.add(trial)
-                    return
-        raise UsageError(
-            f"{self._folder}/ holds no run with these options. Repeat the interrupted command "
-            "exactly, in the same folder; or leave out --resume to start anew."
-        )
-
-    def finish(self) -> None:
-        self.record.complete = True
-        self._append(_END)
-
-    def discard(self) -> None:
-        """Remove the file of a run that turned out to be bad usage."""
-        if self.record.path:
-            self.record.path.unlink(missing_ok=True)
-
-    def _append(self, entry: Json) -> None:
-        if self.write_error:
-            return
-        try:
-            with (self.record.path or self._create()).open("a", encoding="ascii") as file:
-                file.write(_line(entry))
-        except OSError as error:
-            self.write_error = f"{self._folder.absolute()}: {error.strerror}"
-
-    def _create(self) -> Path:
-        header = self.record.header
-        self._folder.mkdir(exist_ok=True)
-        with suppress(FileExistsError), (self._folder / ".gitignore").open("x") as file:
-            file.write("*\n")
-        stamp = re.sub(r"\D", "", header.started)[:14]
-        path = self._folder / f"{stamp[:8]}-{stamp[8:]}-{header.study}-{os.urandom(3).hex()}.jsonl"
-        with path.open("x", encoding="ascii") as file:
-            self.record.path = path.absolute()
-            file.write(_line(encode(header)))
-        return self.record.path
-
-
 def dumps(record: Record) -> str:
+    inner = entries(record)
+    return "".join(map(line, [encode(record.header), *(inner if record.complete else inner[:-1])]))
+
+
+def entries(record: Record) -> list[Json]:
+    """All that comes after the header."""
+    parts = [each for p in record.parts for each in ({"part": encode(p.header)}, *entries(p))]
     trials = [{"trial": encode(trial)} for trial in record.trials]
-    entries = [encode(record.header), *trials, *([_END] if record.complete else [])]
-    return "".join(map(_line, entries))
+    return [*parts, *trials, {"end": record.complete}]
 
 
 def read(path: Path) -> Record:
     """Open a record. One that was cut off opens with its complete trials."""
     text = read_text(path, "record", LARGEST_MB, may_be_cut=True)
-    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    lines = [(number, each) for number, each in enumerate(text.split("\n"), 1) if each.strip()]
     record = Record(Header(FORMAT, "unknown", "", {}, Machine()), path=path)
-    for position, (number, line) in enumerate(lines):
+    still_open = [record]
+    for position, (number, each) in enumerate(lines):
         try:
-            entry = _parse(line)
+            entry = _parse(each)
             if position == 0:
-                record = replace(record, header=_header(entry, path))
-            elif record.complete:
-                raise DecodeError("it goes on after its end mark")
-            elif entry == _END:
-                record.complete = True
+                record.header = _header(entry, path)
             else:
-                record.trials.append(decode(Trial, entry.get("trial")))
+                _take(entry, still_open, path)
         except json.JSONDecodeError:
-            ours = position > 0 or _OPENING.startswith(line[: len(_OPENING)])
+            ours = position > 0 or _OPENING.startswith(each[: len(_OPENING)])
             if ours and position == len(lines) - 1:
                 break
             raise _damaged(path, number, "it is not JSON") from None
@@ -120,7 +55,21 @@ def read(path: Path) -> Record:
     return record
 
 
-def _line(entry: Json) -> str:
+def _take(entry: dict[str, Json], still_open: list[Record], path: Path) -> None:
+    if not still_open:
+        raise DecodeError("it goes on after its end mark")
+    if "end" in entry:
+        still_open.pop().complete = entry["end"] is True
+    elif isinstance(entry.get("part"), dict):
+        if len(still_open) > DEEPEST_PART:
+            raise DecodeError(f"its parts nest more than {DEEPEST_PART} deep")
+        still_open[-1].parts.append(part := Record(_header(entry["part"], path)))
+        still_open.append(part)
+    else:
+        still_open[-1].trials.append(decode(Trial, entry.get("trial")))
+
+
+def line(entry: Json) -> str:
     return json.dumps(entry, allow_nan=False) + "\n"
 
 

@@ -28,6 +28,10 @@ class WorkerFailed(Exception):
         return self.failure
 
 
+class OutOfTime(Exception):
+    """The time that a whole study was given is over. No worker is at fault."""
+
+
 class Handle(ABC):
     """The runner's end of a worker, which answers one call at a time."""
 

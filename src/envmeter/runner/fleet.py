@@ -1,10 +1,12 @@
 """All the workers of one run, and the promise that none of them outlives it."""
 
+import math
 import os
 import subprocess
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -42,8 +44,9 @@ class Host(Protocol[W]):
 
 
 class Fleet:
-    def __init__(self, timeout: float) -> None:
-        self.timeout = timeout
+    def __init__(self, timeout: float, seconds: float = math.inf) -> None:
+        """After `seconds`, any wait for a worker raises `OutOfTime`."""
+        self.timeout, self._end = timeout, time.monotonic() + seconds
         self._name = os.urandom(4).hex()  # Short, since sockets live in its folder.
         # A fleet on a local Ray is part of the one that started that Ray, and is reaped with it.
         self._prefix = f"{os.environ.get(reaper.MARK, '')}{self._name}:"
@@ -94,7 +97,9 @@ class Fleet:
             greeting = {"case": encode(case), "path": interpreter.import_path(case.target)}
             try:
                 log = Log(self.folder / f"{number}.log")
-                worker = Worker(python or sys.executable, variables, greeting, log, self.timeout)
+                worker = Worker(
+                    python or sys.executable, variables, greeting, log, self.timeout, self._end
+                )
             except OSError as error:
                 reason = f"cannot start a worker: {error.strerror}"
                 raise WorkerFailed(Failure("died", reason, "start")) from None

@@ -23,4 +23,16 @@ class Unwatched:
     def advance(self, parts: float = 1.0) -> None: ...
 
 
+class Prefixed:
+    """The progress of one part, under its name."""
+
+    def __init__(self, whole: Progress, name: str) -> None:
+        self._whole, self._name = whole, name
+        self.expect, self.advance = whole.expect, whole.advance
+        whole.expect(0)
+
+    def stage(self, text: str) -> None:
+        self._whole.stage(f"{self._name}: {text}")
+
+
 watcher: ContextVar[Progress] = ContextVar("watcher", default=Unwatched())  # noqa: B039

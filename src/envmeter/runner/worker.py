@@ -15,7 +15,7 @@ import psutil
 from envmeter.model.codec import Json, decode
 from envmeter.model.trial import Cause, Failure
 from envmeter.runner import reaper
-from envmeter.runner.calls import Handle, WorkerFailed
+from envmeter.runner.calls import Handle, OutOfTime, WorkerFailed
 from envmeter.runner.log import Log
 from envmeter.worker import server
 from envmeter.worker.failures import ending
@@ -36,8 +36,9 @@ class Worker(Handle):
         greeting: Json,
         log: Log,
         timeout: float,
+        end: float,
     ) -> None:
-        self.timeout = timeout
+        self.timeout, self._end = timeout, end
         self.phase = "start"
         self.mark = variables[reaper.MARK]
         self._log = log
@@ -121,6 +122,8 @@ class Worker(Handle):
         ticks_left = limit / _TICK_S
         while b"\n" not in self._buffer:
             self._log.cap()
+            if time.monotonic() > self._end:
+                raise OutOfTime
             if ticks_left <= 0:
                 self._dump_stacks()
                 raise self._failed("timeout", f"no sign of life for {limit:g} s")

@@ -12,6 +12,25 @@ from envmeter.errors import UsageError
 
 Address = str | os.PathLike[str] | Callable[..., Any]
 LONGEST = 4096
+# The options that name code, and so may also be given as a class or a function.
+OPTIONS = (
+    "target",
+    "new",
+    "adapter",
+    "episode",
+    "policy",
+    "config",
+    "launch",
+    "actions",
+    "trainer",
+)
+
+
+def written(what: str, value: object) -> str:
+    text = os.fspath(value).strip() if isinstance(value, str | os.PathLike) else ""
+    if not text or len(text) > LONGEST or "\0" in text:
+        raise UsageError(f"{what} must be a name of 1 to {LONGEST:,} characters.")
+    return text
 
 
 class AddressBook:
@@ -23,10 +42,7 @@ class AddressBook:
 
     def address(self, what: str, value: Address) -> str:
         if isinstance(value, str | os.PathLike):
-            text = os.fspath(value).strip()
-            if not text or len(text) > LONGEST or "\0" in text:
-                raise UsageError(f"{what} must be a name of 1 to {LONGEST:,} characters.")
-            return text
+            return written(what, value)
         if not callable(value) and what != "actions":
             raise UsageError(
                 f"{what} is a {type(value).__name__} object. Every worker builds its own, so pass "

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from numbers import Integral, Real
@@ -18,6 +19,9 @@ LONGEST_LIST = 256
 LONGEST_VALUE = 100_000
 DEEPEST_VALUE = 32
 LARGEST_SEED = 2**30  # Seeds derived from it must still fit EnvPool's 32 bits.
+
+READ_FROM = "read from"
+"""In a field's metadata: the option whose file it holds, so a record does not need the file."""
 
 Arguments = Mapping[str, Any] | Iterable[str] | str | None
 Check = Callable[[str, Any], Any]
@@ -42,6 +46,11 @@ class Common:
 
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
+
+
+def as_keys(message: str) -> str:
+    """A message about flags, for someone who wrote them as keys in a file."""
+    return re.sub(r"(?<![\w'-])--([a-z][a-z-]*)", lambda name: name[1].replace("-", "_"), message)
 
 
 def whole(name: str, value: object, least: int = 1, most: int = 10**12) -> int:

@@ -1,7 +1,5 @@
 """The pieces that every study's analysis builds its report from."""
 
-import json
-import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -10,9 +8,8 @@ from typing import Literal
 from envmeter import stats
 from envmeter.adapters.protocol import Work
 from envmeter.model.codec import Json
-from envmeter.model.report import Finding, Metric, Row
+from envmeter.model.report import Finding, Metric, Report, Row
 from envmeter.model.trial import Trial
-from envmeter.studies.options import Common
 from envmeter.worker.functions import Function
 
 _NEXT_STEPS = {
@@ -35,6 +32,13 @@ class Samples:
     kind: Literal["rate", "time", "reward"]
     least_change: float = 0.0
     """A change smaller than this, in the values' unit, is of no practical interest."""
+    main: bool = True
+    """False for a detail of another figure, which a history leaves out."""
+
+    @property
+    def name(self) -> str:
+        first, *others = self.case.items()
+        return " ".join([str(first[1]), *(f"{key}={value}" for key, value in others if value != 1)])
 
 
 @dataclass
@@ -44,6 +48,7 @@ class Analysis:
     packages: dict[str, str] = field(default_factory=dict)
     samples: list[Samples] = field(default_factory=list)
     work: Work | None = None
+    parts: list[Report] = field(default_factory=list)
 
 
 def metric(estimate: stats.Estimate, unit: str) -> Metric:
@@ -98,17 +103,6 @@ def function_row(phase: str, function: Function, *, counted: bool = True) -> Row
         "calls": Metric(function.calls if counted else None),
     }
     return Row({"phase": phase, "function": function.name}, metrics=metrics)
-
-
-def command(study: str, settings: Common, *more: str) -> str:
-    """A shell command for the same target, with the options that all studies share."""
-    words = ["envmeter", study, settings.target]
-    for key, value in settings.env_arg.items():
-        words += ["--env-arg", f"{key}={json.dumps(value)}"]
-    for name in ("python", "adapter", "actions", "seed"):
-        if value := getattr(settings, name, None):
-            words += [f"--{name}", str(value)]
-    return shlex.join([*words, *more])
 
 
 def listed(names: Iterable[str], most: int = 12) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from envmeter.model.case import Case
 from envmeter.model.codec import encode
 from envmeter.model.record import Machine
-from envmeter.model.store import Recorder
+from envmeter.model.recorder import Recorder
 from envmeter.model.trial import Failure, Trial
 from envmeter.runner.fleet import Fleet
 from envmeter.runner.progress import Progress

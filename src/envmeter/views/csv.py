@@ -14,7 +14,15 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t")
 def render(report: Report) -> str:
     lines = [{"table": name, **row.flat()} for name, rows in report.tables.items() for row in rows]
     keys = (key for rows in report.tables.values() for row in rows for key in row.case)
-    columns = dict.fromkeys(["table", *keys, "status", *(key for line in lines for key in line)])
+    columns = dict.fromkeys(
+        [
+            "table",
+            *["part"] * bool(report.parts),
+            *keys,
+            "status",
+            *(key for line in lines for key in line),
+        ]
+    )
     writer = csv.DictWriter(out := StringIO(), list(columns), lineterminator="\n")
     writer.writeheader()
     writer.writerows({key: cell(value) for key, value in line.items()} for line in lines)

@@ -9,6 +9,7 @@ from envmeter.model import store
 from envmeter.model.record import Record
 from envmeter.model.report import Report
 from envmeter.views import csv, json, markdown, speedscope
+from envmeter.views.html import page
 
 RECORD = ".jsonl"
 VIEWS: dict[str, Callable[[Report], str]] = {
@@ -16,6 +17,7 @@ VIEWS: dict[str, Callable[[Report], str]] = {
     ".json": json.render,
     ".csv": csv.render,
     ".md": markdown.render,
+    ".html": page.render,
 }
 
 File = str | os.PathLike[str]

@@ -1,11 +1,12 @@
 """Which of a table's metrics a person sees, and under what headings. Files get them all."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import NamedTuple
 
 from envmeter.model import figures
+from envmeter.model.codec import Json
 from envmeter.model.report import Metric, Report, Row
 from envmeter.views.text import one_line
 
@@ -98,6 +99,8 @@ COLUMNS = {
         Column("p_value", "p"),
         Column("checkpoints", "checkpoints"),
     ],
+    "budgets": [Column("measured", "measured", margin=True), Column("limit", "limit")],
+    "history": [Column("value", "value", margin=True)],
     "layers": [Column("own_us", "µs a step", margin=True), Column("share", "share")],
 }
 FOR_FILES = ("resources", "stacks")
@@ -122,10 +125,24 @@ def tables(report: Report) -> Iterator[tuple[str, list[Row], list[str]]]:
     """Each table that a person sees: its name, its rows, and the notes under it."""
     chosen = report.settings.get("top_n") or report.settings.get("whitelist")
     for name, rows in report.tables.items():
-        if rows and name not in FOR_FILES:
+        if rows and name not in FOR_FILES and not _all_done(name, rows):
             shown = rows if chosen or name not in SHORTENED else _first(rows, SHORTENED[name])
             more = f"{len(rows) - len(shown)} more with --top-n, and in JSON and CSV."
             yield name, shown, _refusals(rows) + [more] * (len(shown) < len(rows))
+
+
+def _all_done(name: str, rows: list[Row]) -> bool:
+    return name == "studies" and all("done" in row.labels for row in rows)
+
+
+def brief(report: Report) -> Report:
+    """What is shown of one part among several: its main table, its answer, and its faults."""
+    findings = [each for each in report.findings if each.headline or each.severity != "info"]
+    main = {
+        name: [row for row in rows if name != "checks" or row.status != "ok"]
+        for name, rows in list(report.tables.items())[:1]
+    }
+    return replace(report, tables=main, findings=findings)
 
 
 def _first(rows: list[Row], most: int) -> list[Row]:
@@ -140,7 +157,7 @@ def arrange(name: str, rows: list[Row]) -> list[Cells]:
     columns = [
         Cells(
             key,
-            [one_line(row.case.get(key)) for row in rows],
+            [_name(key, row.case.get(key)) for row in rows],
             numeric=all(isinstance(row.case.get(key), int) for row in rows),
         )
         for key in keys
@@ -160,8 +177,14 @@ def arrange(name: str, rows: list[Row]) -> list[Cells]:
                 essential=column is shown[0],
             )
         )
+    if name == "history":  # Each of its rows has a unit of its own.
+        columns.append(Cells("unit", [one_line(row.metrics["value"].unit) for row in rows]))
     notes = [" ".join(row.labels or [row.status] * (row.status != "ok")) for row in rows]
     return [*columns, Cells("", list(map(one_line, notes)))] if any(notes) else columns
+
+
+def _name(key: str, value: Json) -> str:
+    return one_line(value)[:16].replace("T", " ") if key == "started" else one_line(value)
 
 
 def _refusals(rows: list[Row]) -> list[str]:

@@ -4,24 +4,29 @@ import re
 
 from envmeter.model.report import Finding, Report, Row
 from envmeter.views import layout
-from envmeter.views.text import machine_line, printable, title
+from envmeter.views.text import leaves, machine_line, own, printable, title
 
 # An underscore inside a word means nothing to Markdown. `@` and `://` would make links.
 _SPECIAL = re.compile(r"[\\`*\[\]<>|~&#$!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)")
 
 
 def render(report: Report) -> str:
-    blocks = [f"### envmeter {escape(title(report))}"]
-    blocks += [_finding(each) for each in report.findings if each.headline]
-    for name, rows, notes in layout.tables(report):
-        blocks += [_table(name, rows), *map(escape, notes)]
-    blocks += [_finding(each) for each in report.findings if not each.headline]
+    blocks = [f"### envmeter {escape(title(report))}", *_section(own(report))]
+    for name, part in leaves(report):
+        blocks += [f"#### {escape(name)}", *_section(layout.brief(part))]
     blocks.append(f"<sub>{escape(machine_line(report))}, {escape(report.started)}</sub>")
     return "\n\n".join(blocks) + "\n"
 
 
 def escape(text: str) -> str:
     return _SPECIAL.sub(r"\\\g<0>", printable(text))
+
+
+def _section(report: Report) -> list[str]:
+    blocks = [_finding(each) for each in report.findings if each.headline]
+    for name, rows, notes in layout.tables(report):
+        blocks += [_table(name, rows), *map(escape, notes)]
+    return blocks + [_finding(each) for each in report.findings if not each.headline]
 
 
 def _finding(finding: Finding) -> str:

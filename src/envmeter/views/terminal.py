@@ -6,12 +6,13 @@ from io import StringIO
 from rich import box
 from rich.cells import cell_len
 from rich.console import Console, RenderableType
+from rich.rule import Rule
 from rich.table import Table
 from rich.text import Text
 
 from envmeter.model.report import Finding, Report, Row
 from envmeter.views import layout
-from envmeter.views.text import machine_line, nearby, one_line, printable, title
+from envmeter.views.text import leaves, machine_line, nearby, one_line, own, printable, title
 
 WIDTH = 100
 WIDEST_NAME = 56
@@ -27,29 +28,33 @@ def as_text(report: Report, width: int = WIDTH) -> str:
 
 def show(report: Report, console: Console) -> None:
     width = min(console.width, WIDTH)
-    for part in _parts(report, width):
+    for part in _pieces(report, width):
         # Code and paths are not wrapped, so that they can be copied.
         verbatim = isinstance(part, Text) and bool(part.no_wrap)
         console.print(part, width=None if verbatim else width, soft_wrap=verbatim)
 
 
-def _parts(report: Report, width: int) -> Iterator[RenderableType]:
+def _pieces(report: Report, width: int) -> Iterator[RenderableType]:
     yield Text.assemble((title(report), "bold"), "  ", (machine_line(report), "dim"))
-    for finding in report.findings:
-        if finding.headline:
-            yield Text()
-            yield from _finding(finding)
-    for name, rows, notes in layout.tables(report):
-        yield Text()
-        yield _table(name, rows, width)
-        yield from (Text(each, style="dim") for each in notes)
-    others = [finding for finding in report.findings if not finding.headline]
-    if others:
-        yield Text()
-    for finding in others:
-        yield from _finding(finding)
+    for name, part in leaves(report):
+        yield from (Text(), Rule(Text(name, style="bold"), align="left", style="dim"))
+        yield from _section(layout.brief(part), width)
+    if report.parts:  # After so much output, the end is what stays on the screen.
+        yield from (Text(), Rule(Text("in all", style="bold"), align="left", style="dim"))
+    yield from _section(own(report), width, answer_last=bool(report.parts))
     if report.record:
         yield Text(f"\nRecord: {one_line(nearby(report.record))}", style="dim", no_wrap=True)
+
+
+def _section(report: Report, width: int, *, answer_last: bool = False) -> Iterator[RenderableType]:
+    answers = [list(_finding(each)) for each in report.findings if each.headline]
+    blocks: list[list[RenderableType]] = [
+        [_table(name, rows, width), *(Text(each, style="dim") for each in notes)]
+        for name, rows, notes in layout.tables(report)
+    ]
+    blocks.append([line for f in report.findings if not f.headline for line in _finding(f)])
+    for block in filter(None, blocks + answers if answer_last else answers + blocks):
+        yield from (Text(), *block)
 
 
 def _finding(finding: Finding) -> Iterator[RenderableType]:
@@ -94,5 +99,7 @@ def _table(name: str, rows: list[Row], width: int) -> Table:
 
 
 def _width(column: layout.Cells) -> int:
-    own = min(max(map(cell_len, [column.heading, *column.cells])), WIDEST_NAME)
-    return own + 2 - column.numeric + (max(map(len, column.margins)) + 1 if column.margins else 0)
+    widest = min(max(map(cell_len, [column.heading, *column.cells])), WIDEST_NAME)
+    return (
+        widest + 2 - column.numeric + (max(map(len, column.margins)) + 1 if column.margins else 0)
+    )

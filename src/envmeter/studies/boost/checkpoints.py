@@ -59,8 +59,7 @@ def of_user(bench: Bench, settings: Settings) -> Checkpoints:
 
 def of_baseline(run: Run, bench: Bench, settings: Settings) -> Checkpoints:
     """Trained at the base's size. It is saved beside the record, at each round asked for."""
-    record = run.recorder.record.path
-    (folder := record.with_suffix("") if record else run.fleet.folder).mkdir(exist_ok=True)
+    (folder := run.recorder.annex or run.fleet.folder).mkdir(parents=True, exist_ok=True)
     at, baseline, saved = settings.at or AT, Baseline(), {}
     last = LONGEST_BASELINE if settings.stops_early and not settings.at else max(at)
     plan = replace(settings.rounds[0], serverless=False)

@@ -49,6 +49,7 @@ class Bench(bench.Bench):
 
 
 def conduct(run: Run, settings: Settings) -> None:
+    run.recorder.resume()
     given = {"trainer": settings.trainer, "trainer_arg": settings.trainer_arg}
     case = Case(settings.subject, options=given)
     with nodes.cluster(run, settings.ray_address, case) as cluster:

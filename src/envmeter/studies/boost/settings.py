@@ -43,8 +43,7 @@ class Settings(options.Common):
     max_episode_steps: int = 10_000
     serverless: bool = False
     prices: str | None = None
-    price: Prices = Prices()  # noqa: RUF009 - It is frozen.
-    """What the price file said, so that a record does not depend on it."""
+    price: Prices = field(default=Prices(), metadata={options.READ_FROM: "prices"})
     ray_address: str | None = None
 
     def __post_init__(self) -> None:

@@ -1,11 +1,13 @@
 """The `checks` table, and a finding with evidence and remedy for each condition."""
 
+from dataclasses import replace
+
 from envmeter.model.codec import decode
 from envmeter.model.figures import counted
 from envmeter.model.record import Record
 from envmeter.model.report import Finding, Row, Severity
 from envmeter.model.trial import Status
-from envmeter.studies import reporting
+from envmeter.studies import commands, reporting
 from envmeter.studies.check.conditions import CONDITIONS
 from envmeter.studies.check.inspection import Result
 from envmeter.studies.check.plan import PROBE, Settings
@@ -37,7 +39,7 @@ def analyse(record: Record) -> Analysis:
         condition = CONDITIONS[result.condition]
         severity: Severity = "error" if condition.wrong_data or settings.strict else "warning"
         evidence, newline, more = result.evidence.partition("\n")
-        again = reporting.command("check", settings, "--only", name)
+        again = commands.command("check", replace(settings, only=(name,)))
         message = f"{evidence} {condition.remedy}\n{again}{newline}{more}"
         findings.append(Finding(result.condition, severity, message, key))
         rows.append(Row(key, "failed", error=evidence, labels=(result.condition,)))

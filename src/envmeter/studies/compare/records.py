@@ -5,7 +5,7 @@ from statistics import fmean
 
 from envmeter import stats
 from envmeter.errors import UsageError
-from envmeter.model.codec import Json, encode
+from envmeter.model.codec import encode
 from envmeter.model.record import Record
 from envmeter.model.report import Finding, Row, Severity
 from envmeter.studies import fairness
@@ -37,11 +37,12 @@ def analyse(
         row, speed = _compared(before, after, threshold, alpha)
         rows.append(Row(names | row.case, metrics=row.metrics, labels=row.labels))
         judged += [speed] if speed else []
+    changed = [after.name for (_, after), row in zip(pairs, rows, strict=True) if row.labels]
     faulty = [name for name, side in zip(names, sides, strict=True) if _has_failed_case(side)]
     if faulty:
         findings = [verdicts.no_verdict(f"a case failed in the {faulty[0]} record", error=True)]
     elif gate and (
-        lost := [_name(each.case) for each in base.samples if all(each is not b for b, _ in pairs)]
+        lost := [each.name for each in base.samples if all(each is not b for b, _ in pairs)]
     ):
         findings = [verdicts.no_verdict(f"the new record lacks {listed(lost)}", error=True)]
     elif gate and any(each.speed.low is None for each in judged):
@@ -49,12 +50,12 @@ def analyse(
     elif judged:
         findings = [verdicts.overall(judged, threshold, gate)]
     else:
-        findings = [_changed(rows)] if rows else []
+        findings = [_changed(changed)] if rows else []
     if base.work and new.work:
         findings += verdicts.unfair(fairness.differences(base.work, new.work))
     findings += [*_other_findings(base, new, gate and not judged), _unpaired(records, sides)]
-    every = {_name(each.case) for side in sides for each in side.samples}
-    if unmatched := sorted(every - {_name(each.case) for each, _ in pairs}):
+    every = {each.name for side in sides for each in side.samples}
+    if unmatched := sorted(every - {each.name for each, _ in pairs}):
         findings.append(
             Finding("unmatched", "warning", f"Only one record has: {listed(unmatched)}.")
         )
@@ -98,24 +99,12 @@ def _compared(
         verdict = "same"
     rounds = min(len(before.values), len(after.values))
     row = Row(after.case, metrics={"ratio": metric(speed, "x"), **metrics}, labels=(verdict,))
-    return row, verdicts.Judged(_name(after.case), speed, rounds, verdict)
+    return row, verdicts.Judged(after.name, speed, rounds, verdict)
 
 
-def _name(case: dict[str, Json]) -> str:
-    first, *others = case.items()
-    return " ".join([str(first[1]), *(f"{key}={value}" for key, value in others if value != 1)])
-
-
-def _changed(rows: list[Row]) -> Finding:
-    own = [
-        {k: v for k, v in row.case.items() if k not in ("base", "new")}
-        for row in rows
-        if row.labels
-    ]
-    if own:
-        return Finding(
-            "changed", "warning", f"These changed: {listed(map(_name, own))}.", headline=True
-        )
+def _changed(names: list[str]) -> Finding:
+    if names:
+        return Finding("changed", "warning", f"These changed: {listed(names)}.", headline=True)
     return Finding(
         "unchanged", "info", "No figure changed by more than chance allows.", headline=True
     )

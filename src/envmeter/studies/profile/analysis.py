@@ -46,7 +46,8 @@ def analyse(record: Record) -> Analysis:
         *reporting.side_failures("The profiled run", record.of(FUNCTIONS)),
     ]
     samples = [
-        Samples({"layer": n}, [each[n] for each in rounds], "µs", "time", 0.5) for n in names
+        Samples({"layer": n}, [each[n] for each in rounds], "µs", "time", 0.5, main=False)
+        for n in names
     ]
     if rounds:
         samples.append(

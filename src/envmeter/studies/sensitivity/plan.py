@@ -34,6 +34,7 @@ HOPELESS = 3
 
 
 def conduct(run: Run, settings: Settings) -> None:
+    run.recorder.resume()
     given = {"reward": settings.reward, "actions": settings.actions}
     case = Case(settings.subject, options={k: v for k, v in given.items() if v is not None})
     with nodes.cluster(run, settings.ray_address, case) as cluster:

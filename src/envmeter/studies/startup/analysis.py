@@ -67,7 +67,7 @@ def analyse(record: Record) -> Analysis:
         *_bytecode(record),
     ]
     samples = [
-        Samples({"phase": phase, **size.key}, values, "ms", "time", LEAST_CHANGE_MS)
+        Samples({"phase": phase, **size.key}, values, "ms", "time", LEAST_CHANGE_MS, phase == TOTAL)
         for size in sizes
         for phase in ORDER[2:]
         if (values := size.milliseconds(phase))

@@ -36,8 +36,9 @@ class Settings(options.Common):
     envs: tuple[int, ...] | None = None
     top_n: int | None = None
     whitelist: str | None = None
-    patterns: dict[str, list[str]] = field(default_factory=dict)
-    """What the whitelist said, so that a record does not depend on its file."""
+    patterns: dict[str, list[str]] = field(
+        default_factory=dict, metadata={options.READ_FROM: "whitelist"}
+    )
     package: tuple[str, ...] = ()
     config: str | None = None
     launch: str | None = None

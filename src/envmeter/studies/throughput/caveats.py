@@ -1,6 +1,6 @@
 """What a reader has to know about how the figures came about."""
 
-from envmeter.model.figures import counted, duration, percent
+from envmeter.model.figures import counted, duration, number, percent
 from envmeter.model.record import Machine
 from envmeter.model.report import Finding
 from envmeter.studies.reporting import listed
@@ -35,8 +35,9 @@ def _noise(timed: list[Series], machine: Machine) -> list[Finding]:
     value, low, high = timed[0].rate
     if low is None or high is None or (margin := (high - low) / (2 * value)) < NOISY_MARGIN:
         return []
+    known = f"±{percent(margin)}" if margin < 1 else f"a factor of {number(high / value, 2)}"
     message = (
-        f"The rate of {timed[0].case.label} is known only to ±{percent(margin)} (load at the "
+        f"The rate of {timed[0].case.label} is known only to {known} (load at the "
         f"start: {machine.load:g}). Ratios suffer less, being paired by round. For narrower "
         "intervals, raise --rounds or --duration."
     )

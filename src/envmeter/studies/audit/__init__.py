@@ -1,0 +1,1 @@
+"""Several studies of one target within a time budget, and a short verdict."""

@@ -1,0 +1,1 @@
+"""Several saved records in one report. Nothing is measured."""

@@ -1,0 +1,29 @@
+"""Puts saved records into one, in the order in which they were made."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from envmeter.model.codec import encode
+from envmeter.model.record import Record
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    records: tuple[str, ...]
+
+
+def gather(records: Sequence[Record]) -> Record:
+    ordered = sorted(records, key=lambda each: each.header.started)
+    settings = Settings(records=tuple(str(each.path) for each in ordered))
+    header = replace(ordered[-1].header, study="report", settings=encode(settings), name="")
+    named = [
+        replace(each, header=replace(each.header, name=f"{number}. {_name(each)}"))
+        for number, each in enumerate(ordered, 1)
+    ]
+    return Record(header, complete=True, parts=named)
+
+
+def _name(record: Record) -> str:
+    settings = record.header.settings
+    subject = settings.get("target") or settings.get("suite")
+    return " ".join(map(str, filter(None, [subject, record.header.study, settings.get("mode")])))

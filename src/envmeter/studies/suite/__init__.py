@@ -1,0 +1,1 @@
+"""Many targets and studies from one file, with budgets that fail CI."""

@@ -1,0 +1,59 @@
+"""The limits that a suite can set on a run, and whether a report keeps them."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from envmeter.model import figures
+from envmeter.model.report import Finding, Metric, Report, Row
+
+
+class Budget(NamedTuple):
+    studies: tuple[str, ...]
+    unit: str
+    at_least: bool
+    figures: Callable[[Report], Iterable[Metric]]
+    """The largest of these is held against the limit."""
+
+
+def _of(report: Report, table: str, metric: str, **case: str) -> list[Metric]:
+    """Rows that do other work than the target's own code say nothing about it."""
+    rows = (row for row in report.tables.get(table, ()) if case.items() <= row.case.items())
+    return [r.metrics[metric] for r in rows if metric in r.metrics and "unfair" not in r.labels]
+
+
+def _memory(report: Report) -> list[Metric]:
+    return _of(report, "phases", "memory_mb", phase="total") or _of(report, "rates", "memory_mb")
+
+
+BUDGETS = {
+    "min_steps_per_s": Budget(
+        ("throughput", "audit"), "steps/s", True, lambda r: _of(r, "rates", "steps_per_s")
+    ),
+    "max_startup_ms": Budget(
+        ("startup", "audit"), "ms", False, lambda r: _of(r, "phases", "wall_ms", phase="total")
+    ),
+    "max_memory_mb": Budget(("throughput", "startup", "audit"), "MB", False, _memory),
+}
+
+
+def judge(run: str, name: str, limit: float, report: Report | None) -> tuple[Row, Finding | None]:
+    """By the estimate, so that a wide interval can never make a gate pass."""
+    budget, key = BUDGETS[name], {"run": run, "budget": name}
+    known = [each for each in budget.figures(report) if each.value is not None] if report else []
+    if not known:
+        message = f"{run}: nothing was measured that {name} could be held against."
+        return Row(key, "failed", error=message), Finding("budget", "error", message, key, True)
+    found = max(known, key=lambda each: each.value or 0)
+    assert found.value is not None
+    metrics = {"measured": found, "limit": Metric(limit, unit=budget.unit)}
+    if found.value >= limit if budget.at_least else found.value <= limit:
+        return Row(key, metrics=metrics, labels=("kept",)), None
+    message = (
+        f"{run}: {figures.with_margin(found, budget.unit)} is "
+        f"{'below' if budget.at_least else 'above'} {name} = {limit:,.10g}."
+    )
+    if found.low is not None and found.high is not None and found.low <= limit <= found.high:
+        message += " The interval holds the limit, so more rounds may tell otherwise."
+    return Row(key, metrics=metrics, labels=("missed",)), Finding(
+        "budget", "error", message, key, True
+    )

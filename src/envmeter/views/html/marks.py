@@ -1,0 +1,89 @@
+"""The two kinds of chart that most tables need: estimates by name, and curves."""
+
+from collections.abc import Sequence
+
+from envmeter.model import figures
+from envmeter.model.codec import Json
+from envmeter.model.report import Metric
+from envmeter.views.html.drawing import BLUE, GREY, Chart
+from envmeter.views.text import one_line
+
+Value = dict[str, Json]
+
+# Two samples can give an interval a hundred times the value, which would flatten all the rest.
+_WIDEST = 3.0
+
+
+def value(name: object, metric: Metric, *, about: str = "", **more: Json) -> Value:
+    """A point of a chart. Its tooltip has the interval in full, even where its line is cut."""
+    centre, low, high = metric.value or 0.0, metric.low, metric.high
+    unit = "" if metric.unit in ("reward", "x", "share") else metric.unit
+    show = figures.percent if metric.unit == "share" else figures.number
+    tip = f"{name}{about}: {show(centre)} {unit}".rstrip()
+    if low is None or high is None:
+        low = high = centre
+    elif low != high:
+        tip += f", 95% interval {show(low)} to {show(high)}"
+    if centre > 0 and not metric.unit.startswith("reward"):
+        low, high = max(low, centre / _WIDEST), min(high, centre * _WIDEST)
+    found = {"name": one_line(name), "value": centre, "low": low, "high": high, "colour": BLUE}
+    return found | {"tip": one_line(tip)} | more
+
+
+def quantity(field: str, **more: Json) -> dict[str, Json]:
+    return {"field": field, "type": "quantitative", **more}
+
+
+def reference(channel: str, at: float) -> dict[str, Json]:
+    """One dashed line across the whole chart."""
+    other = "y" if channel == "x" else "x"
+    return {
+        "data": {"values": [{"at": at}]},
+        "mark": {"type": "rule", "strokeDash": [4, 3], "color": GREY, "aria": False},
+        "encoding": {channel: quantity("at"), other: None, "color": None},
+    }
+
+
+def by_name(
+    caption: str,
+    values: list[Value],
+    axis: dict[str, Json],
+    *,
+    bars: bool = False,
+    under: Sequence[dict[str, Json]] = (),
+) -> Chart:
+    """A line for each name, with a bar or a dot and its interval. A bar begins at `start`."""
+    colour = {"field": "colour", "type": "nominal", "scale": None}
+    start = {"x2": {"field": "start"}} if bars else {}
+    estimate: Value = {
+        "mark": {"type": "bar", "height": 11} if bars else "point",
+        "encoding": {"x": quantity("value", **axis), "color": colour, **start},
+    }
+    interval: Value = {
+        "mark": {"type": "rule", "strokeWidth": 1.5, "color": "currentColor"},
+        "encoding": {"x": quantity("low", **axis), "x2": {"field": "high"}},
+    }
+    names = {"y": {"field": "name", "type": "nominal", "title": None, "sort": None}}
+    ordered = [estimate, interval] if bars else [interval, estimate]
+    layers = [*under, *ordered]
+    values = [{"start": 0} | each for each in values]
+    return Chart(caption, values, layers, names, len({each["name"] for each in values}))
+
+
+def curves(
+    caption: str,
+    values: list[Value],
+    x: dict[str, Json],
+    y: dict[str, Json],
+    under: Sequence[dict[str, Json]] = (),
+) -> Chart:
+    """A curve for each name, through the values at `x`."""
+    order = list(dict.fromkeys(each["name"] for each in values))
+    colour = {"field": "name", "type": "nominal", "scale": {"domain": order}}
+    layers: list[dict[str, Json]] = [
+        {"mark": {"type": "line", "strokeWidth": 1.5, "aria": False}},
+        {"mark": "rule", "encoding": {"y": quantity("low", **y), "y2": {"field": "high"}}},
+        {"mark": "point"},
+    ]
+    shared = {"x": {"field": "x", "type": "quantitative", **x}, "y": quantity("value", **y)}
+    return Chart(caption, values, [*under, *layers], shared | {"color": colour})
