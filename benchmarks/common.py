@@ -28,6 +28,7 @@ HERE = Path(__file__).resolve().parent
 SUBJECTS = f"{HERE}/subjects.py"
 VENVS = Path(sys.prefix).parent / ".venvs"
 ENVMETER = [sys.executable, "-m", "envmeter"]
+LOOPBACK_ONLY = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "-"]
 
 
 def main(*benchmarks):

@@ -17,7 +17,7 @@ from envmeter.views.html import flame, page
 
 RECORDS = ROOT / "tests/records"
 CHARTS = {
-    "audit": 5,
+    "audit": 6,
     "boost": 3,
     "check": 1,
     "compare": 1,

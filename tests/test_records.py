@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import envmeter
 from envmeter.model import store
+from envmeter.model.recorder import Recorder
 from envmeter.model.secrets import Scrubber
 
 SAMPLES = sorted(Path(__file__).with_name("records").glob("*.jsonl"))
@@ -116,7 +117,7 @@ def test_a_damaged_record_opens_or_is_refused_plainly(sample, data):
 
 def test_two_runs_in_one_second_get_two_files():
     record = invented.record()
-    recorders = [store.Recorder(record.header) for _ in range(2)]
+    recorders = [Recorder(record.header) for _ in range(2)]
     for each in recorders:
         each.finish()
     assert len(list(Path(".envmeter").glob("*.jsonl"))) == 2

@@ -211,7 +211,9 @@ def _history(rows: list[Row], report: Report) -> Iterator[Chart]:
         kept = list(dict.fromkeys(each["name"] for each in values))[: len(COLOURS)]
         unit = own[0].metrics["value"].unit
         y = {"title": unit} | (_LOG | {"axis": {"format": "~s"}} if unit == "steps/s" else {})
-        x = {"title": "run", "axis": {"tickMinStep": 1, "format": "d"}, "scale": {"zero": False}}
+        runs = max(each["x"] for each in values)
+        ticks = {"values": list(range(1, runs + 1, math.ceil(runs / 10))), "format": "d"}
+        x = {"title": "run", "axis": ticks, "scale": {"zero": False, "nice": False, "padding": 12}}
         yield curves(f"History: {study} {target}.", [v for v in values if v["name"] in kept], x, y)
 
 
