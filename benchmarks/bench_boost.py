@@ -45,7 +45,10 @@ def ray():
     for each in store.read(report.record).of("timing"):
         rates.get(each.case.backend, []).append(each.data["steps"] / each.data["seconds"])
     heading("`processes`, steps/s", "`ray` over that")
-    row(with_margin(value(report, "rates", "steps_per_s", backend="processes")), ratio(*rates.values()))
+    row(
+        with_margin(value(report, "rates", "steps_per_s", backend="processes")),
+        ratio(*rates.values()),
+    )
 
 
 if __name__ == "__main__":

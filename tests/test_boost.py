@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from envs.training import Arithmetic, PaysItsAction
-from helpers import cli, codes, message, row, strict_json, value
+from helpers import cli, codes, message, row, saved, strict_json, value
 
 import envmeter
 from envmeter.model import store
@@ -151,6 +151,12 @@ def test_an_episode_that_never_ends_is_cut_and_said_to_be():
     report = boost(env_arg={"ends": False}, max_episode_steps=5)
     assert gain(report) == pytest.approx(20)
     assert "5 steps" in message(report, "cut-episodes")
+    assert "short-rounds" not in codes(report)
+
+
+def test_a_split_batch_that_sees_only_the_start_of_episodes_is_warned_of():
+    report = boost(env_arg={"ends": False}, max_episode_steps=20, update="fixed-batch")
+    assert "first 8 steps of episodes that last up to 20" in message(report, "short-rounds")
 
 
 def test_resume_does_only_what_is_left():
@@ -216,3 +222,23 @@ def test_the_command_gives_the_contracts_json():
     first = strict_json(done.stdout)["tables"]["gains"][0]
     assert first["case"] == {"checkpoint": 1, "workers": 1, "envs": 1}
     assert first["metrics"]["cost_serverless"]["unit"] == "USD"
+
+
+def test_a_glob_that_the_shell_expanded_is_taken_whole():
+    for name in ("a.json", "b.json"):
+        Path(name).write_text("[0, 0]")
+    words = [
+        "--trainer=envs.training:Arithmetic",
+        "--repeats=1",
+        "--checkpoint",
+        "a.json",
+        "b.json",
+    ]
+    assert len(saved(cli("boost", "envs.training:PaysItsAction", *words, "--json")).rows()) == 6
+
+
+def test_resume_tries_a_failed_trial_again():
+    Path("fault").touch()
+    assert row(boost({"fails_while": "fault"}), envs=8).status == "failed"
+    Path("fault").unlink()
+    assert gain(boost({"fails_while": "fault"}, resume=True)) == pytest.approx(4)

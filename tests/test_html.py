@@ -102,7 +102,10 @@ def test_the_charts_follow_a_dark_theme_and_print_dark_on_white(opened):
 
 
 def hostile():
-    text = Hostile.TEXT + '"/><img src=x onerror=alert(1)></title></svg></style> {{ 7*7 }} \ud800'
+    text = (
+        Hostile.TEXT
+        + '"/><img src=x onerror=alert(1)></title></svg></style> {{ 7*7 }} \ud800\uffff'
+    )
     figure = Metric(1.0, 0.5, 1.5, "reward")
     return replace(
         sample("check"),

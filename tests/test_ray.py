@@ -21,8 +21,8 @@ from envmeter.model import store
 pytestmark = pytest.mark.extended
 
 ENVIRONMENT = """
-import os, time, gymnasium, pathlib
-from helper import COST
+import os, subprocess, time, gymnasium, pathlib
+from helper import COST, HELPERS
 
 assert "ON_A_NODE" not in os.environ or "mirror" in __file__, "this is not the copy that travelled"
 PAY = float((pathlib.Path(__file__).parent / "pay.txt").read_text())
@@ -38,6 +38,18 @@ class Walk(gymnasium.Env):
         if "ON_A_NODE" in os.environ:
             time.sleep(COST)
         return 0, PAY * action + self.np_random.normal(), False, False, {}
+
+class Fussy(Walk):
+    made = 0
+
+    def __init__(self, level):
+        Fussy.made += 1
+        if "ON_A_NODE" in os.environ and Fussy.made > int(pathlib.Path(level).read_text()):
+            raise OSError("no room for a third")
+
+class WithHelper(Walk):
+    def __init__(self):
+        pathlib.Path(HELPERS, str(subprocess.Popen(["sleep", "300"]).pid)).touch()
 """
 
 
@@ -47,6 +59,7 @@ class TwoNodes:
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         self.process = subprocess.Popen(command, **pipes)
         address, token = self._answer()
+        self._token = Path(token)
         self.option, self.second = f"--ray-address={address}", None
         inside = ["nsenter", f"--target={self.process.pid}", "-U", "-n", "--preserve-credentials"]
         self.inside = [*inside, "env", "RAY_AUTH_MODE=token", f"RAY_AUTH_TOKEN_PATH={token}"]
@@ -62,6 +75,10 @@ class TwoNodes:
                 time.sleep(0.02)
             self.tell("kill")
             return envmeter.report(json.loads(process.communicate()[0])["record"])
+
+    def folders(self):
+        """Those that envmeter's seats have made in the nodes' temporary folder."""
+        return list(self._token.parents[1].glob("envmeter-*"))
 
     def tell(self, word):
         print(word, file=self.process.stdin, flush=True)
@@ -87,9 +104,23 @@ def cluster(head):
     if not head.second:
         head.tell("add")
     Path("walk.py").write_text(ENVIRONMENT)
-    Path("helper.py").write_text("COST = 0.004")
+    Path("helpers").mkdir()
+    Path("helper.py").write_text(f"COST = 0.004; HELPERS = {str(Path.cwd())!r} + '/helpers'")
     Path("pay.txt").write_text("2")
     return head
+
+
+def kill_once_it_has_a_trial(process):
+    """Returns the processes that were its descendants."""
+    deadline = time.monotonic() + 200
+    try:
+        while not any('"attempt"' in each.read_text() for each in Path().glob(".envmeter/*.jsonl")):
+            assert process.poll() is None
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+        return process.children(recursive=True)
+    finally:
+        process.kill()
 
 
 def rewards(report):
@@ -114,7 +145,7 @@ def test_a_lost_node_costs_throughput_only_its_rounds(cluster):
     assert len(trials[0].nodes) == 2
     assert trials[-1].failure.cause in ("lost", "unplaced")
     assert value(report, "steps_per_s", backend="ray") < 2 / 0.004
-    assert "node-lost" in codes(report)
+    assert {"node-lost", "few-rounds"} <= set(codes(report))
 
 
 def test_a_request_that_cannot_be_placed_fails_with_needed_against_available(cluster):
@@ -133,6 +164,33 @@ def test_boost_takes_its_checkpoints_to_the_nodes_and_survives_the_loss_of_one(c
     assert [each.metrics["gain"] for each in there.tables["gains"]] == [
         each.metrics["gain"] for each in here.tables["gains"]
     ]
+
+
+def test_a_case_that_fails_leaves_its_seats_fit_for_the_next(cluster):
+    Path("link.py").symlink_to("walk.py")
+    Path("level.txt").write_text("2")
+    words = ["throughput", "link.py:Fussy", "--env-arg=level=level.txt", "--backend=ray"]
+    report = cluster.run(*words, "--workers=2", "--envs=1,3", "--rounds=3", "--duration=0.1")
+    assert "no room for a third" in row(report, backend="ray", envs=3).error
+    assert row(report, backend="ray", envs=1).status == "ok"
+
+
+def test_nothing_stays_on_the_nodes_of_a_cluster_when_envmeter_is_killed(cluster):
+    words = ["sensitivity", "actions", "walk.py:WithHelper", "--trials=1000000", cluster.option]
+    kill_once_it_has_a_trial(psutil.Popen([*cluster.inside, *COMMAND, *words]))
+    helpers = [int(each.name) for each in Path("helpers").iterdir()]
+    deadline = time.monotonic() + 60
+    while left := [each for each in helpers if is_alive(each)] + cluster.folders():
+        assert time.monotonic() < deadline, left
+        time.sleep(0.2)
+    assert len(helpers) > 1
+
+
+def is_alive(pid):
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def test_a_cluster_that_is_down_is_named_at_once():
@@ -173,11 +231,7 @@ def test_nothing_of_a_local_ray_outlives_a_killed_envmeter():
     words = ["sensitivity", "actions", "Taxi-v4", "--ray-address=local", "--trials=1000000"]
     command = [*LOOPBACK_ONLY, *COMMAND, *words]
     process = psutil.Popen(command, env=os.environ | {"TMPDIR": str(folder)})
-    while not any('"attempt"' in each.read_text() for each in Path().glob(".envmeter/*.jsonl")):
-        assert process.poll() is None
-        time.sleep(0.1)
-    family = process.children(recursive=True)
-    process.kill()
+    family = kill_once_it_has_a_trial(process)
     alive = psutil.wait_procs(family, timeout=20)[1]
-    assert [each.cmdline() for each in alive if each.status() != psutil.STATUS_ZOMBIE] == []
+    assert [each for each in alive if is_alive(each.pid)] == []
     folder.rmdir()

@@ -19,7 +19,7 @@ def boost(*words, target="CartPole-v1"):
 def test_a_checkpoint_of_rllibs_own_training_on_eight_runners():
     """The trainer asserts its learning rate, its KL coefficient and its filter in each round."""
     Path("theirs").mkdir()
-    trainer = ["--trainer=envs.rllib_traps:Inspected", "--trainer-arg=lr=0.0001"]
+    trainer = ["--trainer=envs.rllib_traps:Inspected", "--trainer-arg=lr=[[0, 0.1], [500, 0.0002]]"]
     report = saved(boost(*trainer, "--checkpoint=theirs", "--candidates=1x1,3x2,1x1"))
     assert report.exit_status == 0, report
     base, large, twin = (each.metrics for each in report.tables["gains"])

@@ -7,7 +7,7 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
-from envs.training import Offset
+from envs.training import Offset, pictured
 from helpers import message, row, value
 from stable_baselines3 import A2C, PPO
 from stable_baselines3.common.env_util import make_vec_env
@@ -122,8 +122,54 @@ def test_unfit_checkpoints_and_hyperparameters_are_named():
             trainer.restore(Path(f"{name}.zip"), 0)
     with pytest.raises(envmeter.UsageError, match="Did you mean learning_rate"):
         Sb3(CARTPOLE, {"lerning_rate": 1})
+    with pytest.raises(envmeter.UsageError, match="batch_size"):
+        Sb3(CARTPOLE, {"batch_size": 0})
     with pytest.raises(envmeter.UsageError, match="Use --steps"):
         Sb3(CARTPOLE, {"n_steps": 1})
+
+
+def test_gsde_draws_new_noise_for_each_episode_of_an_evaluation():
+    trainer = Sb3(partial(gymnasium.make, "Pendulum-v1"), {"use_sde": True})
+    trainer.restore(None, 0)
+    assert len({float(each[0]) for each in trainer.act([np.ones(3, np.float32)] * 3)}) == 3
+
+
+def test_each_schedule_is_revived_and_one_that_cannot_be_read_is_asked_for():
+    model = PPO("MlpPolicy", "CartPole-v1", lambda x: x / 100, clip_range=lambda x: x / 5, **SMALL)
+    model.learn(50).save("done.zip")
+    (trainer := Sb3(CARTPOLE, {"learning_rate": 0.001})).restore(Path("done.zip"), 0)
+    assert "clip_range=0.13" in trainer.note
+
+    class Foreign:
+        def __reduce__(self):
+            return int, ([],)
+
+    model.learning_rate = Foreign()
+    model.save("foreign.zip")
+    with pytest.raises(ValueError, match="--trainer-arg learning_rate"):
+        Sb3(CARTPOLE, {}).restore(Path("foreign.zip"), 0)
+
+
+def test_statistics_of_another_step_are_warned_of():
+    env = VecNormalize(make_vec_env(Offset, 1))
+    (model := PPO("MultiInputPolicy", env, **SMALL).learn(32)).save("early.zip")
+    model.learn(96, reset_num_timesteps=False)
+    env.save("vecnormalize.pkl")
+    (trainer := Sb3(Offset, {})).restore(Path("early.zip"), 0)
+    assert "are of step 128, and the weights of step 32" in trainer.note
+
+
+def test_images_are_not_normalised_and_slow_samplers_show_signs_of_life():
+    trainer, beats = Sb3(partial(pictured, step_s=0.02), {"normalize": True, "n_epochs": 1}), []
+    trainer.beat = lambda: beats.append(1)
+    trainer.restore(None, 0)
+    trainer.start(1, 1, 0)
+    beats.clear()
+    trainer.sample(20)
+    trainer.stop()
+    assert len(beats) > 1
+    assert trainer.learn(20, 1) == 1
+    assert list(trainer._statistics.obs_rms) == ["x"]
 
 
 def test_an_error_in_a_sampler_is_shown_with_its_traceback():

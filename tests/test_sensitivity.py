@@ -11,6 +11,7 @@ from helpers import cli, codes, message, row, statuses, strict_json, value, venv
 import envmeter
 from envmeter.demos import geography
 from envmeter.model import store
+from envmeter.studies import nodes
 from envmeter.studies.sensitivity import effects, menu
 from envmeter.studies.sensitivity.experiment import Design, Experiment
 from envmeter.studies.sensitivity.setup import Setup
@@ -301,3 +302,9 @@ def test_attributes_that_only_share_a_name_with_a_listing_do_no_harm():
 def test_an_action_that_fails_only_at_the_start_keeps_its_other_trials():
     report = actions(faulty.BadAction, env_arg={"how": "raise", "age": 0}, replay=True)
     assert value(report, "trials", action="1") > 20
+
+
+def test_a_trial_is_blamed_only_once_a_second_node_is_lost_under_it():
+    losses = nodes.Losses()
+    blamed = [losses.blame("trial", (node,)) for node in ("a", "a", "b")]
+    assert blamed == [False, False, True]

@@ -47,6 +47,37 @@ def test_defaults_reach_the_studies_that_have_such_an_option():
     assert list(start.budgets) == ["max_startup_ms", "max_memory_mb"]
 
 
+def test_each_mode_of_sensitivity_takes_only_its_own_defaults():
+    text = SUITE.replace("rounds = 2", "tasks = [1, 2]\nhorizon = 3")
+    both = text.replace('"sensitivity tasks"', '["sensitivity tasks", "sensitivity actions"]')
+    found = [(e.settings["tasks"], e.settings["horizon"]) for e in file.read(written(both))[2:]]
+    assert found == [([1, 2], 0), (None, 3)]
+
+
+def test_names_stay_apart_once_their_secrets_are_hidden():
+    text = '[[run]]\nstudy = "check"\ntarget = ["ws://h/?task=a", "ws://h/?task=b"]'
+    assert [each.name for each in file.read(written(text))] == [
+        "ws://h/?task=*** check",
+        "ws://h/?task=*** check (2)",
+    ]
+
+
+def test_an_audit_whose_checks_ran_out_of_time_does_not_pass():
+    report = envmeter.run(
+        written('[[run]]\nstudy = "audit"\ntarget = "CartPole-v1"\nbudget = 0.01')
+    )
+    assert "before all the checks" in row(report).error
+    assert "unknown" in message(report, "fix-first")
+
+
+def test_resume_measures_a_run_that_did_not_pass_again():
+    text = '[[run]]\nstudy = "check"\ntarget = "env.py:Env"\nonly = "determinism"'
+    Path("env.py").write_text("from envs.faulty import *\ndef Env(): return MerelyRandom(1)")
+    assert envmeter.run(written(text)).exit_status == 1
+    Path("env.py").write_text("import gymnasium\ndef Env(): return gymnasium.make('CartPole-v1')")
+    assert envmeter.run("suite.toml", resume=True).exit_status == 0
+
+
 def test_runs_of_one_name_are_numbered():
     entries = file.read(written('[[run]]\nstudy = "check"\ntarget = ["a", "a", "b"]\n' * 2))
     assert len({each.name for each in entries}) == 6
@@ -83,9 +114,13 @@ def test_a_suite_reads_the_same_however_it_was_saved(saved):
         ("trials = 2", "trials = ", "not valid TOML.*line 19"),
         ("trials = 2", "a = " + "[" * 5000, "nests too deeply|not valid TOML"),
         ("trials = 2", f"target = {list(map(str, range(600)))}", "over 500 runs"),
+        ("trials = 2", "horizon = 2", "run 2: horizon is an option of sensitivity actions"),
+        ("= 10", "= 1" + "0" * 400, "run 1: min_steps_per_s must be above 0"),
+        ("max_startup_ms = 1e6", 'policy = "no.py:act"', "pole throughput: There is no file no.py"),
+        (SUITE, '[defaults]\nmax_memory_mb = 1\n[[run]]\nstudy = "check"\ntarget = "x"', "no run"),
         (SUITE, "", r"needs a \[\[run\]\] table"),
     ],
-    ids=range(14),
+    ids=range(18),
 )
 def test_the_whole_file_is_checked_before_anything_runs(old, new, words):
     with pytest.raises(envmeter.UsageError, match=words):
@@ -122,9 +157,10 @@ def test_a_suite_that_keeps_its_budgets_passes_and_resumes_where_it_was_cut():
     whole.record.write_text("".join(lines[:-6]))
     cut = envmeter.report(whole.record)
     assert "--resume continues with the 1" in message(cut, "verdict")
+    assert cut.exit_status == 1
     resumed = envmeter.run(written(SUITE), resume=True)
     assert resumed.tables["rates"] == whole.tables["rates"]
-    assert message(resumed, "verdict") == "3 of 3 runs passed."
+    assert message(resumed, "verdict").startswith("3 of 3 runs passed.")
     before, after = (store.read(each.record).parts[-1].trials for each in (whole, resumed))
     assert after[: len(before)] == before
     assert len(after) == len(before) + 4
@@ -152,7 +188,7 @@ def test_a_secret_among_the_arguments_is_not_stored():
 
 def test_several_records_of_one_target_show_its_history():
     for name, day, rate in (("b", 2, 50), ("a", 1, 100), ("other", 3, 70)):
-        target = {"target": "Other-v0" if name == "other" else "Toy-v0"}
+        target = {"target": "Toy-v0", "policy_ms": 5.0 if name == "other" else None}
         record = invented.record(invented.trials("loop", [rate] * 2), settings=target)
         header = replace(record.header, started=f"2026-01-0{day}T00:00:00")
         Path(f"{name}.jsonl").write_text(store.dumps(replace(record, header=header)))

@@ -27,7 +27,7 @@ class Inspected(RLlib):
 
     def sample(self, steps):
         assert abs(self._kl_coefficient() - self.kl) < 1e-6
-        assert self._learner.get_optimizer().param_groups[0]["lr"] == self.arguments["lr"]
+        assert abs(self._learner.get_optimizer().param_groups[0]["lr"] - 0.0002) < 1e-9
         assert self._sampled == 512
         before = self._seen()
         assert 512 <= before < 700

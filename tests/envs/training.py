@@ -5,6 +5,7 @@ import math
 import os
 import random
 import signal
+import time
 from pathlib import Path
 
 import gymnasium
@@ -35,7 +36,8 @@ class Offset(gymnasium.Env):
     observation_space = gymnasium.spaces.Dict(x=gymnasium.spaces.Box(0, 200, (1,)))
     action_space = gymnasium.spaces.Discrete(2)
 
-    def __init__(self, fails_in_samplers=False):
+    def __init__(self, fails_in_samplers=False, step_s=0):
+        self.step_s = step_s
         self.fails = fails_in_samplers and os.getpid() != os.getpgrp()
 
     def reset(self, seed=None, options=None):
@@ -44,9 +46,18 @@ class Offset(gymnasium.Env):
         return {"x": self.x}, {}
 
     def step(self, action):
+        time.sleep(self.step_s)
         if self.fails:
             raise OSError("the simulator is gone")
         return {"x": self.x}, float(action == (self.x[0] > 100)), True, False, {}
+
+
+def pictured(**arguments):
+    picture = gymnasium.spaces.Box(0, 255, (40, 40, 3), np.uint8)
+    space = gymnasium.spaces.Dict(picture=picture, **Offset.observation_space)
+    return gymnasium.wrappers.TransformObservation(
+        Offset(**arguments), lambda seen: seen | {"picture": picture.high}, space
+    )
 
 
 class Arithmetic(envmeter.Trainer):
@@ -63,6 +74,8 @@ class Arithmetic(envmeter.Trainer):
     def start(self, workers, envs, seed):
         self.workers, self.envs = workers, envs
         self.tell("start")
+        if workers > 1 and Path(self.arguments.get("fails_while", "/no/file")).exists():
+            raise OSError("not now")
         if self.arguments.get("dies_with") == workers:
             os.kill(os.getpid(), signal.SIGSEGV)
 

@@ -10,6 +10,7 @@ from types import ModuleType
 from typing import Any
 
 from envmeter.errors import UsageError, suggest
+from envmeter.model.textfile import expanded
 
 PICKLE_SUFFIX = ".pickle"
 
@@ -42,7 +43,7 @@ def import_place(place: str) -> ModuleType:
     """Import a module by its name or by the path of its file."""
     try:
         if place.lower().endswith(".py") or "/" in place:
-            return _import_file(Path(os.path.expanduser(place)))  # noqa: PTH111 - Path's can raise.
+            return _import_file(expanded(place))
         if not all(part.isidentifier() for part in place.split(".")):
             raise UsageError(f"{place!r} is neither a module's name nor the path of a .py file.")
         return importlib.import_module(place)
@@ -75,6 +76,16 @@ def load(address: str, what: str, *, or_data: bool = False) -> Any:
         near = suggest(name, callables(module))
         raise UsageError(f"{place} has no function or class {name!r} to use as {what}.{near}")
     return found
+
+
+def subclass(address: str, base: type, what: str) -> Any:
+    """The class at an address, which has to fill in one of our public protocols."""
+    kind = load(address, what)
+    if not (isinstance(kind, type) and issubclass(kind, base)):
+        raise UsageError(f"{address} is not a subclass of envmeter.{base.__name__}.")
+    if lacking := sorted(getattr(kind, "__abstractmethods__", ())):
+        raise UsageError(f"{address} has to define {' and '.join(lacking)}.")
+    return kind
 
 
 def callables(module: ModuleType) -> list[str]:

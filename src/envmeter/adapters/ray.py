@@ -28,6 +28,7 @@ _QUIET = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Loopback only. It is read on import.
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_USAGE_STATS_REPORT_URL": "disabled",
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # Under `uv run`, its workers would install packages.
 }
 # A Unix socket's path has at most 107 bytes, of which Ray's own folders take up to 64.
 _LONGEST_FOLDER = 43

@@ -69,11 +69,7 @@ def adapt(env: Any, name: str | None) -> Adapter:
     if name in APIS:
         kind = entry(APIS[name].adapter)
     elif ":" in name or name.endswith(addresses.PICKLE_SUFFIX):
-        kind = addresses.load(name, "--adapter")
-        if not (isinstance(kind, type) and issubclass(kind, Adapter)):
-            raise UsageError(f"{name} is not a subclass of envmeter.Adapter.")
-        if lacking := sorted(kind.__abstractmethods__):
-            raise UsageError(f"The adapter {name} has to define {' and '.join(lacking)}.")
+        kind = addresses.subclass(name, Adapter, "--adapter")
     else:
         raise UsageError(f"There is no adapter {name!r}.{suggest(name, APIS)}")
     adapter: Adapter = kind(env)

@@ -29,10 +29,14 @@ def report(record: File, *more: File, output: Files = None) -> Report:
     if len(paths) > MOST_RECORDS:
         raise UsageError(f"A report holds at most {MOST_RECORDS} records: name fewer.")
     outputs, stored = files.check(output, keep=paths), list(map(store.read, paths))
-    shown = [catalog.report_stored(each)[0] for each in stored]  # This names one that is damaged.
-    if len(stored) == 1:
-        return save(shown[0], stored[0], outputs)
-    return save(catalog.report_stored(whole := history.gather(stored))[0], whole, outputs)
+    whole = history.gather(stored) if len(stored) > 1 else stored[0]
+    try:
+        made, _ = catalog.report_stored(whole)
+    except UsageError:
+        for each in stored:  # To name the one that is damaged.
+            catalog.report_stored(each)
+        raise
+    return save(made, whole, outputs)
 
 
 def is_record(side: object) -> TypeGuard[File]:

@@ -1,13 +1,12 @@
 """The forms in which the public functions take their options."""
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from envmeter.model.textfile import File
 from envmeter.studies.addresses import Address
 from envmeter.studies.options import Arguments
 
-File = str | os.PathLike[str]
 Files = File | Iterable[File] | None
 Names = str | Iterable[str] | None
 """A list, or one text with commas."""

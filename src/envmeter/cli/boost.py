@@ -8,6 +8,7 @@ from envmeter.cli.launch import launch
 
 @click.command("boost")
 @click.argument("target")
+@click.argument("words", nargs=-1, metavar="")
 @click.option(
     "--trainer", metavar="NAME", help="sb3, rllib, or your own's address.  [default: sb3]"
 )
@@ -17,7 +18,7 @@ from envmeter.cli.launch import launch
     multiple=True,
     type=options.FILE,
     metavar="LIST",
-    help="Your own, as paths or quoted globs. Loading one runs code in it.",
+    help="Your own, as paths or globs. Loading one runs code in it.",
 )
 @click.option("--at", metavar="LIST", help="Or a baseline's rounds.  [default: 2,5,10,20]")
 @click.option("--target-reward", type=float, metavar="R", help="Stop the baseline at this reward.")
@@ -38,7 +39,7 @@ from envmeter.cli.launch import launch
 @options.resume
 @click.option("--output-dir", type=options.FILE, help="For Nitro's CSVs.")
 @options.common
-def command(target: str, **given: Any) -> None:
+def command(target: str, words: tuple[str, ...], **given: Any) -> None:
     """What do more rollout actors buy, and at what price?
 
     From each checkpoint, every candidate trains one real round and is evaluated.
@@ -48,4 +49,7 @@ def command(target: str, **given: Any) -> None:
       envmeter boost CartPole-v1
       envmeter boost Hopper-v5 --checkpoint 'runs/*.zip' --candidates 1x1,2x8 --update fixed
     """
+    if words and not given["checkpoint"]:
+        raise click.UsageError("Name one TARGET.")
+    given["checkpoint"] += words  # The rest of a glob that the shell has expanded.
     launch("boost", target, **given)

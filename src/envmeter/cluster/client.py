@@ -14,7 +14,7 @@ from envmeter.cluster.gateway import Gateway
 from envmeter.cluster.seat import Node, Seat
 from envmeter.errors import UsageError
 from envmeter.model.case import Case
-from envmeter.model.codec import Json, decode
+from envmeter.model.codec import Json, decode, encode
 from envmeter.model.figures import counted
 from envmeter.model.trial import Failure
 from envmeter.runner import interpreter
@@ -37,7 +37,7 @@ class RemoteWorker(Handle):
         self.timeout = timeout
         self.node: Node | None = None
         self.gone = False
-        self._lost = lost
+        self._lost, self._owed = lost, False
         self._socket = socket.socket(socket.AF_UNIX)
         self._lines = self._socket.makefile("rb")
         with suppress(OSError):  # Waiting for a reply will tell.
@@ -45,10 +45,15 @@ class RemoteWorker(Handle):
             self._socket.sendall(b"%d\n" % cpus)
 
     def post(self, request: Json) -> None:
+        if self._owed:  # Nobody waited for it, because another worker of the case had failed.
+            with suppress(WorkerFailed):
+                self.receive()
+        self._owed = True
         with suppress(OSError):
             self._socket.sendall(json.dumps({**request, "timeout": self.timeout}).encode() + b"\n")
 
     def receive(self) -> Json:
+        self._owed = False
         try:
             reply = json.loads(self._lines.readline())
         except (OSError, ValueError):
@@ -103,8 +108,9 @@ class Cluster:
             path = tuple(interpreter.import_path(self._subject.target))
             self._luggage = replace(luggage.pack(packed, {}), roots=path, mirrored=False)
         else:
+            named = luggage.relative_paths(self._subject.target.args)
             pickles = map(str, self._fleet.folder.glob("*/*.pickle"))
-            self._luggage = luggage.pack(packed, sources, [*files, *pickles])
+            self._luggage = luggage.pack(packed, sources, [*files, *pickles, *named])
         try:
             self._gateway.call(Gateway.open, str(packed), str(self._socket), cores)
         except WorkerFailed as error:
@@ -114,6 +120,10 @@ class Cluster:
         """For how many workers the nodes have CPUs, whether those are free or not."""
         with self._lock:
             return sum(int(each // self._cpus_each) for each in self._node_cpus())
+
+    def free_room(self) -> int:
+        with self._lock:
+            return min(self.room(), int(self._gateway.call(Gateway.free_cpus) // self._cpus_each))
 
     def reserve(self, count: int) -> None:
         """Have so many seats idle. A named cluster gets the time-out to free CPUs, or to grow."""
@@ -154,7 +164,7 @@ class Cluster:
             seat = self._idle.pop()
         seat.timeout = self.timeout
         try:
-            seat.call(Seat.launch, case, str(Path.cwd()))
+            seat.call(Seat.launch, decode(Case, luggage.resolved(encode(case))), str(Path.cwd()))
         except WorkerFailed:
             seat.hang_up()
             raise

@@ -31,14 +31,17 @@ class Gateway(Probe):
             ) from None
 
     def open(self, packed: str, path: str, cpus: int) -> None:
+        # Or Ray would kill a seat's reaper with the seat, before it has cleaned up.
+        variables = {"RAY_kill_child_processes_on_worker_exit": "false"}
         try:
-            library.connect(self._address, {"working_dir": packed}, cpus)
+            library.connect(self._address, {"working_dir": packed, "env_vars": variables}, cpus)
         except (ConnectionError, RuntimeError) as error:
             reason = str(error.__cause__ or error).strip().partition("\n")[0]
-            raise UsageError(
-                f"Cannot use Ray at {self._address}: {reason} Run envmeter on one of the cluster's "
-                "nodes, with the same versions of Python and Ray, and with its token if it has one."
-            ) from None
+            fix = (
+                " Run envmeter on one of the cluster's nodes, with the same versions of Python and "
+                "Ray, and with its token if it has one."
+            ) * (self._address != library.LOCAL)
+            raise UsageError(f"Cannot use Ray at {self._address}: {reason}{fix}") from None
         from envmeter.cluster.seat import Seat  # Only now: it needs the psutil that Ray brings.
 
         relay = type("Relay", (_Relay,), {"ray": self._ray, "seats": self._ray.remote(Seat)})
@@ -78,8 +81,11 @@ class _Relay(socketserver.StreamRequestHandler):
             return self.ray.get(seat.handle.remote(request), timeout=timeout)
         except errors.GetTimeoutError:
             failure = Failure("unplaced", "the cluster had no room")
-        except errors.RayTaskError as error:
-            failure = Failure("died", f"the node cannot hold a worker: {error.cause!r}")
+        except (errors.RayTaskError, errors.RuntimeEnvSetupError) as error:
+            reason = str(error).strip().rpartition("\n")[2]
+            failure = Failure("died", f"the node cannot hold a worker: {reason}")
         except errors.RayError as error:
-            failure = Failure("lost", "a node of the cluster was lost", log=str(error)[-1000:])
+            failure = Failure(
+                "lost", "its node, or the actor on it, was lost", log=str(error)[-1000:]
+            )
         return {"failure": encode(failure)}

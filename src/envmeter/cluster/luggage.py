@@ -2,14 +2,14 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import envmeter
 from envmeter.errors import UsageError
 from envmeter.model.codec import Json
-from envmeter.model.textfile import MEGABYTE
+from envmeter.model.textfile import MEGABYTE, expanded
 
 LARGEST_MB = 400  # Ray's own limit is 500.
 
@@ -31,13 +31,39 @@ class Luggage:
 
     def relocate(self, value: Json, unpacked: Path) -> Json:
         """The value, with every address or path of a packed file pointing to the node's copy."""
-        if isinstance(value, dict):
-            return {key: self.relocate(each, unpacked) for key, each in value.items()}
-        if isinstance(value, list):
-            return [self.relocate(each, unpacked) for each in value]
-        if isinstance(value, str) and value.startswith("/") and value.startswith(self.paths):
-            return self.place(value, unpacked)
-        return value
+
+        def moved(text: str) -> str:
+            packed = any(f"{text}/".startswith((f"{each}/", f"{each}:")) for each in self.paths)
+            return self.place(text, unpacked) if packed else text
+
+        return _each_text(value, moved)
+
+
+def resolved(value: Json) -> Json:
+    """With each address of a file in the form in which that file is packed."""
+
+    def real(text: str) -> str:
+        place, _, name = text.rpartition(":")
+        is_file = place.lower().endswith(".py") and os.path.isfile(expanded(place))  # noqa: PTH113
+        return f"{expanded(place).resolve()}:{name}" if is_file else text
+
+    return _each_text(value, real)
+
+
+def relative_paths(value: Json) -> list[str]:
+    """The files and folders that arguments name. An absolute path is left to a shared disk."""
+    texts: list[str] = []
+    _each_text(value, texts.append)
+    named = (each for each in texts if not each.startswith("/") and each.strip("./"))
+    return [os.path.abspath(each) for each in named if os.path.exists(each)]  # noqa: PTH100, PTH110
+
+
+def _each_text(value: Json, change: Callable[[str], object]) -> Json:
+    if isinstance(value, dict):
+        return {key: _each_text(each, change) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_each_text(each, change) for each in value]
+    return change(value) if isinstance(value, str) else value
 
 
 def pack(into: Path, sources: Mapping[str, str], files: Iterable[str] = ()) -> Luggage:
@@ -79,7 +105,10 @@ def _contents(path: Path) -> Iterator[Path]:
     """Hidden files stay behind: that is where secrets are kept."""
     if path.is_file():
         yield path
-    for folder, folders, names in os.walk(path):
+    for folder, folders, names in os.walk(path, followlinks=True):
+        if Path(folder).parent.resolve().is_relative_to(Path(folder).resolve()):
+            folders.clear()  # A link to a folder above would never end.
+            continue
         folders[:] = [each for each in folders if not each.startswith((".", "__pycache__"))]
         files = (Path(folder, each) for each in names if not each.startswith("."))
         yield from filter(Path.is_file, files)

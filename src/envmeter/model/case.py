@@ -35,8 +35,11 @@ class Case:
     @property
     def label(self) -> str:
         """A short name for messages, such as `async x8` or `processes 2x4`."""
-        if self.workers > 1:
-            size = f" {self.workers}x{self.envs}" if self.envs > 1 else f" x{self.workers}"
-        else:
-            size = "" if self.backend == "loop" else f" x{self.envs}"
-        return f"{self.side} {self.backend}{size}" if self.side else self.backend + size
+        name = label(self.backend, self.workers, self.envs)
+        return f"{self.side} {name}" if self.side else name
+
+
+def label(backend: str, workers: int, envs: int) -> str:
+    if workers > 1 and envs > 1:
+        return f"{backend} {workers}x{envs}"
+    return backend if backend == "loop" else f"{backend} x{workers * envs}"

@@ -9,6 +9,7 @@ from envmeter.model.codec import Json, encode
 from envmeter.model.trial import Status
 
 FORMAT = 1
+_OF_ANY_UNIT = ("value", "measured", "new_value")
 
 Severity = Literal["info", "warning", "error"]
 
@@ -44,11 +45,14 @@ class Row:
             for suffix, value in (("", each.value), ("_low", each.low), ("_high", each.high))
         }
         labels = " ".join(self.labels)
+        # Elsewhere a metric's name tells its unit.
+        units = {each.unit for name, each in self.metrics.items() if name in _OF_ANY_UNIT}
         return {
             **({"part": self.part} if self.part else {}),
             **self.case,
             "status": self.status,
             **figures,
+            **({"unit": units.pop()} if units else {}),
             "labels": labels,
             "error": self.error,
         }
@@ -105,7 +109,7 @@ class Report:
 
     def rows(self, table: str | None = None) -> list[dict[str, Json]]:
         """A table, by default the first, as flat dicts: `pandas.DataFrame(report.rows())`."""
-        name = table or next(iter(self.tables), "")
+        name = table or next((name for name, rows in self.tables.items() if rows), "")
         if table and table not in self.tables:
             raise UsageError(f"There is no table {table!r}. There are: {', '.join(self.tables)}.")
         return [row.flat() for row in self.tables.get(name, ())]

@@ -1,11 +1,19 @@
 """Reads a user's text file the same way, whatever editor saved it."""
 
 import codecs
+import os
 from pathlib import Path
 
 from envmeter.errors import UsageError
 
 MEGABYTE = 2**20
+
+File = str | os.PathLike[str]
+
+
+def expanded(file: File) -> Path:
+    """With a leading `~` replaced. Path's own method raises for an unknown user."""
+    return Path(os.path.expanduser(file))  # noqa: PTH111
 
 
 def read_text(path: Path, what: str, limit_mb: int, *, may_be_cut: bool = False) -> str:

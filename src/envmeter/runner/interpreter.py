@@ -18,7 +18,7 @@ ANSWER_S = 5
 
 def find(python: str) -> str:
     """The absolute path of a working interpreter, given its path, its name or its venv's folder."""
-    given = os.path.expanduser(python)  # noqa: PTH111 - Path's raises for an unknown user.
+    given = os.path.expanduser(python)  # noqa: PTH111 - A Path would drop a leading "./".
     found = None if "\0" in given else shutil.which(given) or shutil.which(f"{given}/bin/python")
     if found is None:
         raise UsageError(f"{python} is no program. Name an interpreter, such as .venv/bin/python.")

@@ -20,8 +20,8 @@ from envmeter.studies.reporting import listed
 from envmeter.studies.run import Run
 
 PROBE = "node"
-MOST_LOSSES = 5
-"""Trials that take their node down with them must not take the whole cluster."""
+MOST_PASSES = 10
+TOOK_NODES_DOWN = Failure("died", "two nodes were lost while it ran, so it was not tried again")
 
 _HOST_AND_PORT = re.compile(r"(?:ray://)?(?:[\w.-]{1,253}|\[[\da-fA-F:.]+\]):(\d{1,5})", re.ASCII)
 
@@ -50,17 +50,42 @@ def cluster(run: Run, ray_address: str | None, subject: Case) -> Iterator[Cluste
     found.close()  # After an error the fleet ends the gateway, and Ray its actors.
 
 
-def spread(on: Cluster, wanted: int, work: Callable[[int], bool]) -> Failure | None:
-    """Call `work(seats)` until it says that it is done, and not cut short by a lost node."""
+def spread(
+    on: Cluster, work: Callable[[int], bool], *, exactly: int | None = None, most: int
+) -> Failure | None:
+    """Call `work(seats)` until it says that it is done, and not cut short by a lost node.
+
+    Unless the user asked for an exact number, it gets the seats that are free.
+    """
     try:
-        on.reserve(wanted)
-        for _ in range(MOST_LOSSES):
+        wanted = exactly or max(1, min(on.free_room(), most))
+        try:
+            on.reserve(wanted)
+        except WorkerFailed:
+            if exactly or not on.idle:
+                raise
+        for _ in range(MOST_PASSES):
             if work(min(wanted, on.idle)):
                 return None
             on.reserve(1)
     except WorkerFailed as error:
         return error.failure
-    return Failure("lost", f"nodes were lost {MOST_LOSSES} times, so the rest was given up")
+    return Failure("lost", "nodes kept being lost, so the rest was given up")
+
+
+class Losses:
+    """A trial that takes its node down with it must not go on to take the whole cluster."""
+
+    def __init__(self) -> None:
+        self._nodes: dict[object, set[str]] = {}
+
+    def __contains__(self, trial: object) -> bool:
+        return trial in self._nodes
+
+    def blame(self, trial: object, nodes: tuple[str, ...]) -> bool:
+        """Note a loss. Returns whether the trial has now been on two nodes that were lost."""
+        self._nodes.setdefault(trial, set()).update(nodes)
+        return len(self._nodes[trial]) > 1
 
 
 def machines(record: Record) -> dict[str, Json]:
@@ -77,8 +102,8 @@ def findings(record: Record) -> list[Finding]:
     ]
     if lost := [name for each in record.of(PROBE) if each.failure for name in each.nodes]:
         message = (
-            f"Lost during the run: node {listed(lost)}. A round that was being timed there is left "
-            "out, and other trials were tried again. Ray's logs on the head node say why."
+            f"Lost during the run: node {listed(lost)}, or an actor on it. A round that was being "
+            "timed there is left out, and other trials were tried again. Ray's logs say why."
         )
         found.append(Finding("node-lost", "warning", message))
     return found

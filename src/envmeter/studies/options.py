@@ -80,7 +80,7 @@ def text(name: str, value: object) -> str:
 
 
 def positive(name: str, value: object, most: float = 86_400) -> float:
-    if not isinstance(value, Real) or isinstance(value, bool) or not 0 < float(value) <= most:
+    if not isinstance(value, Real) or isinstance(value, bool) or not 0 < value <= most:  # type: ignore[operator]
         raise UsageError(f"{flag(name)} must be above 0 and at most {most:,}, not {value!r:.40}.")
     return float(value)
 

@@ -60,15 +60,14 @@ def conduct(
 
 def of(record: Record) -> list[Part]:
     stopped = {each.case.options["name"]: each.failure for each in record.of(PROBE)}
-    found = []
-    for each in record.parts:
-        failure = stopped.get(name := each.header.name)
-        if failure and failure.cause == "usage":
-            found.append(Part(name, None, Analysis(), failure))
-        else:
-            analysis = catalog.analyse(each)
-            found.append(Part(name, catalog.report(each, analysis), analysis, failure))
-    return found
+    return [analysed(each, stopped.get(each.header.name)) for each in record.parts]
+
+
+def analysed(part: Record, stopped: Failure | None = None) -> Part:
+    if stopped and stopped.cause == "usage":
+        return Part(part.header.name, None, Analysis(), stopped)
+    analysis = catalog.analyse(part)
+    return Part(part.header.name, catalog.report(part, analysis), analysis, stopped)
 
 
 def combined(own: Analysis, parts: list[Part]) -> Analysis:
@@ -81,6 +80,7 @@ def combined(own: Analysis, parts: list[Part]) -> Analysis:
             return f"{outer}: {inner}" if inner else outer
 
         own.parts.append(part.report)
+        own.leaves += part.analysis.leaves or [(part.report, part.analysis.samples)]
         for name, rows in part.report.tables.items():
             own.tables.setdefault(name, []).extend(replace(r, part=within(r.part)) for r in rows)
         own.findings += [replace(f, part=within(f.part)) for f in part.report.findings]

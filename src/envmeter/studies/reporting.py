@@ -36,6 +36,12 @@ class Samples:
     """False for a detail of another figure, which a history leaves out."""
 
     @property
+    def centre(self) -> Metric:
+        return metric(
+            (stats.mean if self.kind == "reward" else stats.typical)(self.values), self.unit
+        )
+
+    @property
     def name(self) -> str:
         first, *others = self.case.items()
         return " ".join([str(first[1]), *(f"{key}={value}" for key, value in others if value != 1)])
@@ -49,6 +55,8 @@ class Analysis:
     samples: list[Samples] = field(default_factory=list)
     work: Work | None = None
     parts: list[Report] = field(default_factory=list)
+    leaves: list[tuple[Report, list[Samples]]] = field(default_factory=list)
+    """The single studies among the parts, at any depth."""
 
 
 def metric(estimate: stats.Estimate, unit: str) -> Metric:

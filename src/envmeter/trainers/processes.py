@@ -1,10 +1,12 @@
 """Objects in child processes, whose methods are called in parallel."""
 
 import multiprocessing
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
+from envmeter.worker.channel import BEAT_S
 from envmeter.worker.failures import ChildFailed, describe
 
 CLOSE_S = 5
@@ -13,8 +15,9 @@ CLOSE_S = 5
 class Processes:
     """They are spawned, not forked: that is safe for any environment, and a true cold start."""
 
-    def __init__(self, kind: type, *arguments: Any) -> None:
-        self._recipe = kind, arguments
+    def __init__(self, beat: Callable[[], None], kind: type, *arguments: Any) -> None:
+        """Each is a `kind(beat, *arguments)`, whose beats are passed on to this `beat`."""
+        self._beat, self._recipe = beat, (kind, arguments)
         self._children: list[tuple[Any, Any]] = []
 
     def call(self, method: Callable[..., Any], each: Sequence[tuple[Any, ...]]) -> list[Any]:
@@ -29,7 +32,7 @@ class Processes:
         pipes = [pipe for _, pipe in self._children[: len(each)]]
         for pipe, arguments in zip(pipes, each, strict=True):
             pipe.send((method.__name__, arguments))
-        replies = [pipe.recv() for pipe in pipes]
+        replies = [self._reply(pipe) for pipe in pipes]
         for failure in (failure for _, failure in replies if failure):
             raise ChildFailed(failure)
         return [result for result, _ in replies]
@@ -45,9 +48,22 @@ class Processes:
             pipe.close()
         self._children.clear()
 
+    def _reply(self, pipe: Any) -> Any:
+        while (reply := pipe.recv()) is None:
+            self._beat()
+        return reply
+
 
 def _serve(pipe: Any, kind: type, arguments: tuple[Any, ...]) -> None:
-    held = kind(*arguments)
+    last = time.monotonic()
+
+    def beat() -> None:
+        nonlocal last
+        if time.monotonic() - last > BEAT_S:
+            pipe.send(None)
+            last = time.monotonic()
+
+    held = kind(beat, *arguments)
     while True:
         name, arguments = pipe.recv()
         try:

@@ -21,6 +21,7 @@ from envmeter.errors import UsageError, suggest
 from envmeter.model.codec import Json
 from envmeter.trainers import signals
 from envmeter.trainers.protocol import Rollout, Trainer
+from envmeter.trainers.rllib_runner import Runner
 from envmeter.trainers.torch import counting_updates, fingerprint, require_gymnasium, use_one_thread
 
 ALGORITHMS = ("PPO", "APPO", "IMPALA")
@@ -49,14 +50,11 @@ _IN_THIS_PROCESS: dict[str, Json] = {
 class RLlib(Trainer):
     def __init__(self, make_env: Callable[[], Any], arguments: dict[str, Json]) -> None:
         super().__init__(make_env, dict(arguments))
-        self.algorithm = str(self.arguments.pop("algorithm", "PPO")).upper()
-        if self.algorithm not in ALGORITHMS:
+        self._asked_for = str(self.arguments.pop("algorithm", "")).upper()
+        if self._asked_for not in ("", *ALGORITHMS):
             raise UsageError(f"--trainer-arg algorithm takes: {', '.join(ALGORITHMS)}.")
         self._ray = library.load(library.LOCAL)
         use_one_thread()
-        known = [name.lstrip("_") for name in vars(_new_config(self.algorithm))]
-        for name in (each for each in self.arguments if each not in known):
-            raise UsageError(f"{self.algorithm} has no setting {name!r}.{suggest(name, known)}")
         if ours := self.arguments.keys() & {"seed", *_IN_THIS_PROCESS}:
             raise UsageError(f"envmeter sets {min(ours)} itself: leave it out of --trainer-arg.")
         require_gymnasium(specimen := make_env())
@@ -169,31 +167,47 @@ class RLlib(Trainer):
         return signals.both(loss, list(learner.module[_MODULE].parameters()), len(real), self.beat)
 
     def _build(self, checkpoint: Path | None, seed: int) -> None:
-        config = _saved_config(checkpoint) if checkpoint else _new_config(self.algorithm)
+        config = _saved_config(checkpoint) if checkpoint else _new_config(self._asked_for or "PPO")
+        self.algorithm = config.algo_class.__name__
+        if self._asked_for not in ("", self.algorithm):
+            raise ValueError(f"it is of {self.algorithm}, not of {self._asked_for}")
+        known = [name.lstrip("_") for name in vars(config)]
+        for name in (each for each in self.arguments if each not in known):
+            raise UsageError(f"{self.algorithm} has no setting {name!r}.{suggest(name, known)}")
         config.update_from_dict({**self.arguments, **_IN_THIS_PROCESS, "seed": seed})
         if self._algorithm:
             self._algorithm.stop()
         self._restored = self._algorithm = None
         self._algorithm = algorithm = config.build_algo()
         self._learner, self._local = algorithm.learner_group._learner, algorithm.env_runner
-        self.algorithm = type(algorithm).__name__
         names = [type(each).__name__ for each in self._local._env_to_module.connectors]
         if self._local.module.is_stateful() or any("Stack" in n or "Prev" in n for n in names):
             raise UsageError("The rllib trainer cannot evaluate a policy that looks back in time.")
         if checkpoint:
             algorithm.restore_from_path(str(checkpoint))
-        if isinstance(rate := self.arguments.get("lr"), float | int):  # The checkpoint's would win.
-            self._learner._set_optimizer_lr(self._learner.get_optimizer(), rate)
         kl = self._kl_coefficient()
         if kl is not None and "kl_coeff" not in self.arguments:
             saved = algorithm.metrics.peek(_KL, default=kl, latest_merged_only=True)
             kl = float(saved) if math.isfinite(saved) else kl
         sampled = algorithm.metrics.peek(("env_runners", _SAMPLED), default=0)
         sampled = max(sampled, self._local.num_env_steps_sampled_lifetime)
+        self._set_rate(sampled)
         learner = self._learner.get_state(not_components="metrics_logger")
         self._state = deepcopy((learner, self._local.get_state(_CONNECTORS), kl, sampled))
         self.minibatch = config.minibatch_size or config.train_batch_size_per_learner
         self.epochs, self._restored = config.num_epochs, checkpoint
+
+    def _set_rate(self, sampled: int) -> None:
+        """The checkpoint's would win over one that the user gave."""
+        learner, optimizer = self._learner, self._learner.get_optimizer()
+        if (rate := self.arguments.get("lr")) is not None:
+            schedule = learner._optimizer_lr_schedules.get(optimizer)
+            learner._set_optimizer_lr(optimizer, schedule.update(sampled) if schedule else rate)
+        self.note = None
+        if learner._get_optimizer_lr(optimizer) <= 0:
+            self.note = (
+                "Its learning rate is zero, so no round can change it. Set --trainer-arg lr=."
+            )
 
     def _weights(self) -> Any:
         return self._learner.module[_MODULE].get_state(inference_only=True)
@@ -201,35 +215,6 @@ class RLlib(Trainer):
     def _kl_coefficient(self) -> float | None:
         coefficients = getattr(self._learner, "curr_kl_coeffs_per_module", None)
         return None if coefficients is None else float(coefficients[_MODULE])
-
-
-class Runner:
-    """An actor that outlives the RLlib runner in it, so that a trial needs no new process."""
-
-    _runner: Any = None
-
-    def start(self, config: Any, connectors: Any, number: int, seed: int) -> None:
-        from ray.rllib.env.single_agent_env_runner import SingleAgentEnvRunner
-
-        self.close()
-        use_one_thread()
-        config.seed = seed - (
-            number + 1
-        )  # The runner adds its index, and each environment its own.
-        self._runner = SingleAgentEnvRunner(config=config, worker_index=number + 1)
-        self._runner.set_state(connectors)
-
-    def sample(self, state: Any, samples: int) -> tuple[Any, Any, str]:
-        runner = self._runner
-        runner.set_state(state)
-        episodes = runner.sample(num_timesteps=samples)
-        runner.get_metrics()  # It would keep every episode until asked.
-        weights = runner.module.get_state(inference_only=True)
-        return episodes, runner._env_to_module.get_state(), fingerprint(weights)
-
-    def close(self) -> None:
-        if self._runner:
-            self._runner.stop()
 
 
 def _new_config(algorithm: str) -> Any:

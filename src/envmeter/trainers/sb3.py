@@ -1,8 +1,5 @@
 """Stable-Baselines3's PPO as the learner. It has no parallel samplers, so those are ours."""
 
-import json
-import re
-import zipfile
 from collections.abc import Callable, Sequence
 from copy import deepcopy
 from io import BytesIO
@@ -23,6 +20,7 @@ from envmeter.model.codec import Json
 from envmeter.trainers import sb3_sampler, signals
 from envmeter.trainers.processes import Processes
 from envmeter.trainers.protocol import Rollout, Trainer
+from envmeter.trainers.sb3_checkpoint import Loaded, load
 from envmeter.trainers.sb3_sampler import FIELDS, Sampler, moments
 from envmeter.trainers.torch import counting_updates, fingerprint, require_gymnasium, use_one_thread
 
@@ -42,13 +40,20 @@ class Sb3(Trainer):
         self._normalize = self.arguments.pop("normalize", None)
         require_gymnasium(env := make_env())
         self._vector = DummyVecEnv([lambda: env])
-        self._samplers = Processes(Sampler, make_env)
+        self._samplers = Processes(lambda: self.beat(), Sampler, make_env)
         self._restored: Path | None = None
+        if isinstance(self._normalize, str) and not Path(self._normalize).is_file():
+            raise UsageError(f"--trainer-arg normalize: there is no file {self._normalize}.")
+        if arguments:
+            self._new(0)  # It checks them, which loading a checkpoint does not.
 
     def restore(self, checkpoint: Path | None, seed: int) -> None:
         if checkpoint is None or checkpoint != self._restored:
-            self._restored, self.note, self.companions = None, None, ()
-            self._model = self._load(checkpoint) if checkpoint else self._new(seed)
+            self._restored, given = None, (self._vector, self.arguments, self._normalize)
+            loaded = load(checkpoint, *given) if checkpoint else self._new(seed)
+            self._model, self._statistics = loaded.model, loaded.statistics
+            self.note, self.companions = " ".join(loaded.notes) or None, loaded.companions
+            self.minibatch, self.epochs = self._model.batch_size, self._model.n_epochs
             self._model.set_logger(Logger(None, []))  # The default one makes a folder in /tmp.
             self._model.save(replica := BytesIO())
             self._replica = replica.getvalue()
@@ -57,7 +62,7 @@ class Sb3(Trainer):
         # A round moves the optimiser and the running statistics as well as the weights.
         self._model.set_parameters(deepcopy(self._state[0]))
         sb3_sampler.set_moments(self._statistics, self._state[1])
-        self.minibatch, self.epochs = self._rule
+        self._acted = 0
 
     def start(self, workers: int, envs: int, seed: int) -> None:
         # The seed is given anew: with the saved one, all repeats would be the same.
@@ -81,7 +86,7 @@ class Sb3(Trainer):
         self._model.batch_size, self._model.n_epochs = minibatch, epochs
         with counting_updates(self._model.policy.optimizer, self.beat) as count:
             self._model.train()
-        self._model.batch_size, self._model.n_epochs = self._rule
+        self._model.batch_size, self._model.n_epochs, self._acted = self.minibatch, self.epochs, 0
         return count[0]
 
     def act(self, observations: list[Any]) -> Sequence[Any]:
@@ -90,6 +95,11 @@ class Sb3(Trainer):
             batch = {key: np.asarray([each[key] for each in observations]) for key in first}  # type: ignore[assignment]
         if self._statistics:
             batch = self._statistics.normalize_obs(batch)
+        # Under gSDE, `predict` would use one noise for ever, where a rollout draws it anew.
+        every = self._model.sde_sample_freq
+        if self._model.use_sde and (self._acted % every if every > 0 else self._acted) == 0:
+            self._model.policy.reset_noise(len(observations))
+        self._acted += 1
         return list(self._model.predict(batch)[0])
 
     def fingerprint(self) -> str:
@@ -125,7 +135,7 @@ class Sb3(Trainer):
 
         return signals.both(loss, list(model.policy.parameters()), len(advantages), self.beat)
 
-    def _new(self, seed: int) -> Any:
+    def _new(self, seed: int) -> Loaded:
         space = self._vector.observation_space
         policy = "CnnPolicy" if is_image_space(space) else "MlpPolicy"
         usual = {"policy": "MultiInputPolicy" if isinstance(space, spaces.Dict) else policy}
@@ -133,60 +143,13 @@ class Sb3(Trainer):
             model = PPO(env=self._vector, seed=seed, n_steps=2, **usual | self.arguments)
         except (AssertionError, NotImplementedError, TypeError, ValueError) as error:
             raise UsageError(f"PPO refuses the target or a --trainer-arg: {error}") from None
-        self._statistics = (
-            VecNormalize(self._vector, gamma=model.gamma) if self._normalize else None
-        )
-        self._rule = model.batch_size, model.n_epochs
-        return model
-
-    def _load(self, checkpoint: Path) -> Any:
-        if not zipfile.is_zipfile(checkpoint):
-            raise ValueError("it is not a whole .zip file of Stable-Baselines3")
-        given = {name: each for name, each in self.arguments.items() if name != "policy"}
-        model = PPO.load(checkpoint, env=self._vector, n_steps=2, **given)
-        saved = _saved_settings(checkpoint)
-        if "clip_range" not in saved:
-            raise ValueError("it was saved by another algorithm than PPO")
-        if model.lr_schedule(model._current_progress_remaining) <= 0:
-            last_round = saved["n_steps"] * saved["n_envs"] / max(model._total_timesteps, 1)
-            model._current_progress_remaining = last_round
-            self.note = (
-                "Its learning rate had decayed to zero, so the rounds use that of one round "
-                f"before its end: {model.lr_schedule(last_round):.2g}. "
-                "--trainer-arg learning_rate=RATE sets another."
-            )
-        self._statistics = self._load_statistics(checkpoint, model._last_original_obs is not None)
-        self._rule = model.batch_size, model.n_epochs
-        return model
-
-    def _load_statistics(self, checkpoint: Path, needed: bool) -> Any:
-        """The zip does not hold those of `VecNormalize`, and nothing warns if they are left out."""
-        stem, folder = checkpoint.stem, checkpoint.parent
-        ours = [folder / f"{stem}.vecnormalize.pkl"]
-        usual = [
-            re.sub(r"(_\d+_steps)?$", r"_vecnormalize\1", stem, count=1) + ".pkl",
-            f"{stem}/vecnormalize.pkl",
-            "vecnormalize.pkl",
-            "vec_normalize.pkl",
-        ]
-        wanted = needed if self._normalize is None else self._normalize
-        places = ours + [folder / each for each in usual] * bool(wanted)
-        if isinstance(self._normalize, str):
-            places = [Path(self._normalize).absolute()]
-        if self._normalize is not False and (file := next(filter(Path.is_file, places), None)):
-            self.companions = (file,)
-            return VecNormalize.load(str(file), self._vector)
-        if wanted:
-            raise ValueError(
-                f"it needs the statistics of its VecNormalize. Save them as {places[0]}, or name "
-                "their file with --trainer-arg normalize=FILE"
-            )
-        return None
-
-
-def _saved_settings(checkpoint: Path) -> dict[str, Json]:
-    with zipfile.ZipFile(checkpoint) as archive:
-        return dict(json.loads(archive.read("data")))
+        if not self._normalize:
+            return Loaded(model)
+        # The policy scales images itself.
+        parts = dict(space.spaces) if isinstance(space, spaces.Dict) else {None: space}
+        keys = [k for k, s in parts.items() if isinstance(s, spaces.Box) and not is_image_space(s)]
+        which = {"norm_obs": bool(keys), "norm_obs_keys": None if None in parts else keys}
+        return Loaded(model, VecNormalize(self._vector, gamma=model.gamma, **which))
 
 
 def _side_by_side(parts: list[Any]) -> Any:

@@ -16,9 +16,9 @@ FIELDS = ("observations", "actions", "values", "log_probs", "advantages", "retur
 
 
 class Sampler:
-    def __init__(self, make_env: Callable[[], Any]) -> None:
+    def __init__(self, beat: Callable[[], None], make_env: Callable[[], Any]) -> None:
         use_one_thread()
-        self._make_env = make_env
+        self._beat, self._make_env = beat, make_env
         self._envs: list[Any] = []
         self._replica = b""
 
@@ -26,7 +26,9 @@ class Sampler:
         if replica != self._replica:
             self._model, self._replica = PPO.load(BytesIO(replica), device="cpu"), replica
             self._model.set_logger(Logger(None, []))
-        self._envs += [self._make_env() for _ in range(envs - len(self._envs))]
+        while len(self._envs) < envs:
+            self._envs.append(self._make_env())
+            self._beat()
         vector = DummyVecEnv([lambda env=env: env for env in self._envs[:envs]])
         self._statistics = statistics
         if statistics:
@@ -34,7 +36,7 @@ class Sampler:
             statistics.training, vector = True, statistics
         self._model.env, self._model.n_envs = PPO._wrap_env(vector), envs
         self._model.set_random_seed(seed)
-        self._callback = self._model._setup_learn(0)[1]
+        self._callback = self._model._setup_learn(0, self._go_on)[1]
 
     def sample(
         self, weights: dict[str, Any], merged: list[Any], steps: int
@@ -48,6 +50,10 @@ class Sampler:
         model.collect_rollouts(model.env, self._callback, buffer, steps)
         fields = {name: getattr(buffer, name) for name in FIELDS}
         return fields, moments(self._statistics), fingerprint(model.policy.state_dict())
+
+    def _go_on(self, *_: object) -> bool:
+        self._beat()
+        return True
 
     def close(self) -> None:
         for env in self._envs:

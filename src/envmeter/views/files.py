@@ -8,6 +8,7 @@ from envmeter.errors import UsageError
 from envmeter.model import store
 from envmeter.model.record import Record
 from envmeter.model.report import Report
+from envmeter.model.textfile import File, expanded
 from envmeter.views import csv, json, markdown, speedscope
 from envmeter.views.html import page
 
@@ -20,14 +21,12 @@ VIEWS: dict[str, Callable[[Report], str]] = {
     ".html": page.render,
 }
 
-File = str | os.PathLike[str]
-
 
 def check(
     outputs: File | Iterable[File] | None, keep: Iterable[Path] = (), *, has_record: bool = True
 ) -> list[Path]:
     """Refuse now what could not be written after minutes of measuring. `keep` are the inputs."""
-    paths = [_expanded(each) for each in _as_list(outputs)]
+    paths = [expanded(each) for each in _as_list(outputs)]
     for path in paths:
         if _kind(path) is None:
             raise UsageError(
@@ -45,7 +44,7 @@ def check(
 
 def check_folder(folder: File) -> Path:
     """Make a folder for another tool's files, if need be."""
-    path = _expanded(folder)
+    path = expanded(folder)
     try:
         path.mkdir(parents=True, exist_ok=True)
     except (OSError, ValueError) as error:
@@ -91,10 +90,6 @@ def write_text(path: Path, text: str) -> str | None:
             draft.unlink(missing_ok=True)
         return f"{path} could not be written: {error.strerror}. Make room, or choose another place."
     return None
-
-
-def _expanded(file: File) -> Path:
-    return Path(os.path.expanduser(file))  # noqa: PTH111 - Path's raises for an unknown user.
 
 
 def _kind(path: Path) -> str | None:

@@ -8,8 +8,10 @@ from pathlib import Path
 from envmeter.model.codec import Json
 from envmeter.model.report import Report
 
-# Control characters, what reorders or hides text, and halves of surrogate pairs.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# Control characters, what reorders or hides text, halves of surrogate pairs, and what XML bans.
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
 
 
 def printable(text: str) -> str:
@@ -44,6 +46,8 @@ def leaves(report: Report, prefix: str = "") -> Iterator[tuple[str, Report]]:
 
 
 def title(report: Report) -> str:
+    if records := report.settings.get("records"):
+        return f"report of {len(records)} records"
     first = next(iter(own(report).tables.get("comparison", ())), None)
     subject = (
         f"{first.case['base']} -> {first.case['new']}"

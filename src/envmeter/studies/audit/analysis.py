@@ -7,6 +7,7 @@ from envmeter.model.record import Record
 from envmeter.model.report import Finding, Row
 from envmeter.model.trial import Status
 from envmeter.studies import parts, reporting
+from envmeter.studies.check.conditions import CONDITIONS
 from envmeter.studies.parts import Part
 from envmeter.studies.reporting import Analysis
 from envmeter.studies.survey.plan import PROBE as SURVEY
@@ -31,7 +32,7 @@ def analyse(record: Record) -> Analysis:
     found = sorted(parts.of(record), key=lambda part: ORDER.index(part.name))
     named = {part.name: part for part in found}
     verdict = [
-        _sound(named.get("check")),
+        _sound(named.get("check"), found),
         *_speed(named.get("throughput"), named.get("startup")),
         *_fix_first(found),
     ]
@@ -59,7 +60,15 @@ def _findings(part: Part | None, *codes: str) -> list[Finding]:
     return [each for each in found if not codes or each.code in codes]
 
 
-def _sound(check: Part | None) -> Finding:
+def _sound(check: Part | None, found: list[Part]) -> Finding:
+    elsewhere = [
+        f"{part.name} found {each.code}"
+        for part in found
+        for each in _findings(part, *(code for code, x in CONDITIONS.items() if x.wrong_data))
+        if part is not check
+    ]
+    if elsewhere and not (check and check.report and check.report.exit_status == 1):
+        return Finding("soundness", "info", f"Sound? No: {reporting.listed(elsewhere)}.")
     if check is None or check.report is None or not (verdicts := _findings(check, "verdict")):
         return Finding("soundness", "info", "Sound? Unknown: the checks could not run.")
     if any(each.severity == "error" for each in check.report.findings):
@@ -102,7 +111,10 @@ def _fix_first(found: list[Part]) -> list[Finding]:
         for each in _findings(part)
         if each.severity == "error" or (each.severity == "warning" and each.code not in _HARMLESS)
     ]
-    message = "Fix first: nothing urgent was found."
+    checked = any(part.name == "check" and not part.stopped for part in found)
+    message = (
+        f"Fix first: {'nothing urgent was found' if checked else 'unknown without the checks'}."
+    )
     layers = [each.case for part in found for each in _findings(part, "slowest-layer")]
     if faults:
         study, fault = worst = max(faults, key=urgency)

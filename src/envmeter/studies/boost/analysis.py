@@ -7,13 +7,14 @@ from envmeter.model import figures
 from envmeter.model.codec import decode
 from envmeter.model.figures import counted
 from envmeter.model.record import Record
-from envmeter.model.report import Finding, Metric, Row
+from envmeter.model.report import Finding, Metric, Row, Severity
 from envmeter.studies import reporting
 from envmeter.studies.boost.checkpoints import Checkpoints
 from envmeter.studies.boost.gains import Point, Series
-from envmeter.studies.boost.plan import BEFORE, CHECKPOINTS, GAIN, SIGNALS, TRAINER, Gain, Job
+from envmeter.studies.boost.plan import CHECKPOINTS, TRAINER
 from envmeter.studies.boost.probe import Signals
 from envmeter.studies.boost.settings import NITRO_UPDATES, Settings
+from envmeter.studies.boost.sweep import BEFORE, GAIN, SIGNALS, Gain, Job
 from envmeter.studies.reporting import Analysis, Samples
 
 _RULES = {
@@ -78,6 +79,8 @@ def points(record: Record) -> list[Point]:
             own.failed = trial
         else:
             own.repeats[trial.round] = decode(Gain, trial.data)
+            if own.failed and own.failed.round == trial.round:  # A resumed run tried it again.
+                own.failed = None
     numbers = range(len(settings.candidates))
     return [
         Point(
@@ -174,6 +177,16 @@ def _caveats(record: Record, found: list[Point], settings: Settings) -> list[Fin
             "--max-episode-steps moves that limit."
         )
         findings.append(Finding("cut-episodes", "warning", message))
+    steps = [each.steps for each in settings.rounds]
+    lengths = [g.returns.mean_steps for point in found for g in point.before.repeats.values()]
+    if (length := max(lengths, default=0)) > 2 * min(steps):
+        message = (
+            f"A round starts from fresh resets, so some saw only the first {min(steps)} steps of "
+            f"episodes that last up to {length:,.0f}. "
+        )
+        message += "That counts against the larger candidates. " * (unequal := len(set(steps)) > 1)
+        severity: Severity = "warning" if unequal else "info"
+        findings.append(Finding("short-rounds", severity, f"{message}Raise --steps to see more."))
     workers, cores = max(r.workers for r in settings.rounds), record.header.machine.usable_cores
     if workers > cores + 0.5 and not settings.ray_address:
         message = (

@@ -45,11 +45,10 @@ def inspect(bench: Bench, name: str, path: str, seed: int) -> Checkpoint:
     try:
         return Checkpoint(name, path, bench.call(Booster.restore, path, seed))
     except WorkerFailed as error:
-        reason = error.failure.message.removeprefix("ValueError: ").strip().rstrip(".")
-        raise UsageError(
-            f"The checkpoint {name} cannot be used: {reason[:400]}. It has to be whole, and of "
-            "this --trainer and this environment."
-        ) from None
+        reason = error.unless_usage().message.removeprefix("ValueError: ").strip().rstrip(".")
+        if not error.failure.message.startswith("ValueError"):  # It does not explain itself.
+            reason = f"{reason[:400]}. It has to be whole, and of this --trainer and this target"
+        raise UsageError(f"The checkpoint {name} cannot be used: {reason}.") from None
 
 
 def of_user(bench: Bench, settings: Settings) -> Checkpoints:

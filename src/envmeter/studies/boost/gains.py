@@ -10,9 +10,9 @@ from envmeter.model.codec import Json
 from envmeter.model.report import Finding, Metric, Row
 from envmeter.model.trial import Trial
 from envmeter.studies import reporting
-from envmeter.studies.boost.plan import Gain
 from envmeter.studies.boost.probe import Round, Spent
 from envmeter.studies.boost.settings import Settings
+from envmeter.studies.boost.sweep import Gain
 from envmeter.studies.reporting import reward_metric, typical
 
 MOST_REPEATS = 300

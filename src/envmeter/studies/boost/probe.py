@@ -63,6 +63,7 @@ class Returns:
     cut: int
     """The episodes that had not ended at the most steps."""
     seconds: float
+    mean_steps: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -92,11 +93,7 @@ class Booster(Probe):
         """Returns the versions of the packages in use."""
         self.channel.enter("python_imports")
         address: str = self.case.options["trainer"]
-        kind = addresses.load(TRAINERS.get(address, address), "--trainer")
-        if not (isinstance(kind, type) and issubclass(kind, Trainer)):
-            raise UsageError(f"{address} is not a subclass of envmeter.Trainer.")
-        if lacking := sorted(kind.__abstractmethods__):
-            raise UsageError(f"The trainer {address} has to define {' and '.join(lacking)}.")
+        kind = addresses.subclass(TRAINERS.get(address, address), Trainer, "--trainer")
         self.channel.enter("env_creation")
         self._make_env = partial(make_env, self.case.target)
         self._trainer: Trainer = kind(self._make_env, self.case.options["trainer_arg"])
@@ -138,10 +135,10 @@ class Booster(Probe):
     def evaluate(self, plan: Evaluation) -> Returns:
         """One episode in each environment: taking the first to end would favour short ones."""
         self._players += [self._player() for _ in range(plan.episodes - len(self._players))]
-        (values, cut), seconds = self._timed("evaluate", self._play, plan)
+        (values, cut, steps), seconds = self._timed("evaluate", self._play, plan)
         if not all(map(math.isfinite, values)):
             raise ValueError("a return is NaN or infinite; `envmeter check` looks for the cause")
-        return Returns(values, cut, seconds)
+        return Returns(values, cut, seconds, steps / plan.episodes)
 
     def save(self, stem: str) -> str:
         self.channel.enter("save")
@@ -181,16 +178,18 @@ class Booster(Probe):
             )
         return rollout.samples, seconds
 
-    def _play(self, plan: Evaluation) -> tuple[list[float], int]:
+    def _play(self, plan: Evaluation) -> tuple[list[float], int, int]:
+        """The returns, how many episodes were cut, and the steps of all."""
         seed = plan.seed + EVALUATION_OFFSET
         seed_everything(seed)
         playing = dict(enumerate(self._players[: plan.episodes]))
         seen = [player.start(seed + at).observation for at, player in playing.items()]
-        values = [0.0] * plan.episodes
+        values, steps = [0.0] * plan.episodes, 0
         for _ in range(plan.most_steps):
             self.channel.beat()
             # Finished ones stay in the batch, so each episode gets the same noise in every trial.
             actions = self._trainer.act(seen)
+            steps += len(playing)
             for at, player in list(playing.items()):
                 outcome = player.apply(actions[at])
                 seen[at] = outcome.observation
@@ -199,7 +198,7 @@ class Booster(Probe):
                     del playing[at]
             if not playing:
                 break
-        return values, len(playing)
+        return values, len(playing), steps
 
     def _timed(self, phase: str, work: Callable[..., T], *arguments: object) -> tuple[T, float]:
         self.channel.enter(phase)

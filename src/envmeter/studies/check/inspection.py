@@ -43,7 +43,7 @@ class Inspection:
 
     @property
     def patience_s(self) -> float:
-        return min(self.run.fleet.timeout, 3 + 5 * self.survey.building_s)
+        return self.survey.patience_s(self.run.fleet.timeout)
 
 
 Results = dict[str, Result]

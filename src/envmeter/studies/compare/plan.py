@@ -43,6 +43,12 @@ class Settings(throughput.Settings):
         super().__post_init__()
         if self.new and self.against:
             raise UsageError("--against takes one target, which it measures at two commits.")
+        apart = self.new or self.against or self.base_backend or self.new_backend
+        if not apart and self.side("base") == self.side("new"):
+            raise UsageError(
+                "There is only one side. Name a second target, or give --against, --new-arg, "
+                "--new-backend or --new-python; --preset gives EnvPool's tables."
+            )
         on_ray = "ray" in (self.base_backend, self.new_backend, *(self.backend or ()))
         if on_ray and (self.against or self.base_python or self.new_python):
             raise UsageError(
@@ -75,12 +81,6 @@ CHECKS: dict[str, options.Check] = {
 
 
 def conduct(run: Run, settings: Settings) -> None:
-    apart = settings.new or settings.against or settings.base_backend or settings.new_backend
-    if not apart and settings.side("base") == settings.side("new"):
-        raise UsageError(
-            "There is only one side. Name a second target, or give --against, --new-arg, "
-            "--new-backend or --new-python; --preset gives EnvPool's tables."
-        )
     subjects = {
         side: Case(settings.side(side), options=settings.case_options("loop"), side=side)
         for side in SIDES

@@ -74,7 +74,8 @@ def _check_comparable(records: tuple[Record, Record], sides: tuple[Analysis, Ana
 
 
 def _has_failed_case(side: Analysis) -> bool:
-    rows = (row for rows in side.tables.values() for row in rows)
+    """Checks are compared by their findings."""
+    rows = (row for name, rows in side.tables.items() if name != "checks" for row in rows)
     return bool(side.samples) and any(row.status in ("failed", "timeout") for row in rows)
 
 
@@ -82,11 +83,7 @@ def _compared(
     before: Samples, after: Samples, threshold: float, alpha: float
 ) -> tuple[Row, verdicts.Judged | None]:
     positive = min(*before.values, *after.values) > 0
-    centre = stats.mean if after.kind == "reward" else stats.typical
-    metrics = {
-        "base_value": metric(centre(before.values), after.unit),
-        "new_value": metric(centre(after.values), after.unit),
-    }
+    metrics = {"base_value": before.centre, "new_value": after.centre}
     if after.kind == "reward" or not positive:
         change = stats.difference(before.values, after.values, alpha)
         metrics["difference"] = metric(change, after.unit)

@@ -1,30 +1,31 @@
 """The `history` table: the same figure of the same target, from one record to the next."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from dataclasses import replace
 
-from envmeter import stats
 from envmeter.model import figures
 from envmeter.model.codec import Json
 from envmeter.model.record import Record
 from envmeter.model.report import Finding, Row
-from envmeter.studies import catalog, parts
-from envmeter.studies.reporting import Analysis, metric
+from envmeter.studies import parts
+from envmeter.studies.reporting import Analysis
 
 MOST_HEADLINES = 6
+# With any other value of these, a figure of the same name measures something else.
+_MEANING = (
+    *("mode", "new", "against", "python", "episode", "policy", "policy_ms", "actions", "task"),
+    *("reward", "horizon", "trainer", "update", "steps", "base_backend", "new_backend"),
+)
 
 
 def analyse(record: Record) -> Analysis:
-    lines: dict[tuple[str, str, str], list[Row]] = defaultdict(list)
-    for leaf in _leaves(record):
-        header = leaf.header
-        target = " ".join([header.settings["target"], *_arguments(header.settings)])
-        when = {"started": header.started, "commit": (header.machine.git_commit or "")[:8]}
-        for each in (samples for samples in catalog.analyse(leaf).samples if samples.main):
-            centre = stats.mean if each.kind == "reward" else stats.typical
-            key = {"study": header.study, "target": target, "figure": each.name}
-            row = Row(key | when, metrics={"value": metric(centre(each.values), each.unit)})
-            lines[header.study, target, each.name].append(row)
+    whole = parts.combined(Analysis(), parts.of(record))
+    lines: dict[tuple[str, ...], list[Row]] = defaultdict(list)
+    for leaf, samples in whole.leaves:
+        when = {"started": leaf.started, "commit": (leaf.machine["git_commit"] or "")[:8]}
+        for each in (one for one in samples if one.main):
+            key = {"study": leaf.study, "target": _subject(leaf.settings), "figure": each.name}
+            lines[tuple(key.values())].append(Row(key | when, metrics={"value": each.centre}))
     repeated = [rows for rows in lines.values() if len(rows) > 1]
     # A study's first figure is its plainest: the loop, or the total.
     firsts = {(rows[0].case["study"], rows[0].case["target"]): rows for rows in reversed(repeated)}
@@ -35,20 +36,25 @@ def analyse(record: Record) -> Analysis:
             "change. `envmeter compare` tests two records, and a live comparison cancels the drift."
         )
         findings.append(Finding("unpaired", "info", message))
-    own = Analysis({"history": [row for rows in repeated for row in rows]}, findings)
-    return parts.combined(own, parts.of(record))
+    tables = {"history": [row for rows in repeated for row in rows]} | whole.tables
+    return replace(whole, tables=tables, findings=findings + whole.findings)
 
 
-def _leaves(record: Record) -> Iterator[Record]:
-    if record.header.study in catalog.SINGLE:
-        yield record
-    for part in record.parts:
-        yield from _leaves(part)
+def _subject(settings: dict[str, Json]) -> str:
+    arguments = {
+        k: v
+        for name in sorted(settings)
+        if name.endswith("_arg")
+        for k, v in _pairs(name, settings[name])
+    }
+    meaning = {name: settings[name] for name in _MEANING if settings.get(name)} | arguments
+    return " ".join([settings["target"], *(f"{key}={value}" for key, value in meaning.items())])
 
 
-def _arguments(settings: dict[str, Json]) -> list[str]:
-    """With others, it is another environment."""
-    return [f"{key}={value}" for key, value in sorted(settings.get("env_arg", {}).items())]
+def _pairs(name: str, value: Json) -> list[tuple[str, Json]]:
+    if not isinstance(value, dict):
+        return [(name, value)] if value else []
+    return [(key if name == "env_arg" else f"{name}.{key}", value[key]) for key in sorted(value)]
 
 
 def _course(rows: list[Row]) -> Finding:

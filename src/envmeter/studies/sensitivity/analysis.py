@@ -14,7 +14,8 @@ from envmeter.studies.reporting import Analysis, Samples, listed
 from envmeter.studies.sensitivity import effects
 from envmeter.studies.sensitivity.experiment import Attempt, Walk
 from envmeter.studies.sensitivity.outcomes import Outcomes, mean_ms, non_finite
-from envmeter.studies.sensitivity.plan import ATTEMPT, HOPELESS, SETUP, WALK
+from envmeter.studies.sensitivity.plan import SETUP
+from envmeter.studies.sensitivity.queues import ATTEMPT, HOPELESS, WALK
 from envmeter.studies.sensitivity.settings import Settings
 from envmeter.studies.sensitivity.setup import Setup
 
@@ -124,6 +125,8 @@ def _actions(record: Record, settings: Settings, setup: Setup) -> tuple[list[Row
         )
         findings.append(Finding(code, "warning", message))
 
+    if not attempts and all(each.round < 0 for each in failed):
+        return rows, findings
     states = sum(each.legal > 0 for each in attempts)
     message = (
         f"{counted(states, 'state')} from {counted(len(attempts) + len(failed), 'attempt')}: "

@@ -210,7 +210,7 @@ class Experiment:
         try:
             branch = ways.in_fork if way == "fork" else ways.in_snapshot
             return branch(self.player, partial(self.act, state, action))
-        except ways.ChildFailed as error:
+        except ways.ForkFailed as error:
             return str(error)
 
     def act(self, state: State, action: int, player: Player) -> Result | str:

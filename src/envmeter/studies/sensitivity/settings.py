@@ -17,7 +17,10 @@ ALL = "all"
 LIST_SUFFIXES = (".txt", ".csv", ".lst", ".list")
 MOST_STEPS = 10**7
 
-_ONLY_FOR = {"actions": ("action", "task"), "tasks": ("tasks",)}
+ONLY_FOR = {
+    "actions": ("action", "task", "max_warmup_steps", "horizon", "replay"),
+    "tasks": ("tasks", "min_steps", "max_steps"),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,8 +48,9 @@ class Settings(options.Common):
                 f"--min-steps ({self.min_steps}) is above --max-steps ({self.max_steps}): "
                 "lower the one or raise the other."
             )
-        for mode, names in _ONLY_FOR.items():
-            if mode != self.mode and (given := [n for n in names if getattr(self, n) is not None]):
+        for mode, names in ONLY_FOR.items():
+            given = [name for name in names if getattr(self, name) != getattr(Settings, name)]
+            if mode != self.mode and given:
                 raise UsageError(f"{options.flag(given[0])} is an option of sensitivity {mode}.")
 
 

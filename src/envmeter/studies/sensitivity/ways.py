@@ -14,7 +14,7 @@ T = TypeVar("T")
 Way = Literal["snapshot", "fork", "replay"]
 
 
-class ChildFailed(Exception):
+class ForkFailed(Exception):
     """The message says how."""
 
 
@@ -38,6 +38,6 @@ def in_fork(player: Player, work: Callable[[Player], T]) -> T:
             result: T = pickle.load(file)
         except EOFError:
             code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-            raise ChildFailed(f"the process {ending(code)}") from None
+            raise ForkFailed(f"the process {ending(code)}") from None
     os.waitpid(child, 0)
     return result

@@ -3,44 +3,28 @@
 from envmeter.model.codec import decode
 from envmeter.model.figures import counted
 from envmeter.model.record import Record
-from envmeter.model.report import Finding, Row
+from envmeter.model.report import Finding
 from envmeter.studies import parts
-from envmeter.studies.parts import Part
-from envmeter.studies.reporting import Analysis, listed
-from envmeter.studies.suite import budgets
+from envmeter.studies.reporting import Analysis
+from envmeter.studies.suite import judging
 from envmeter.studies.suite.plan import Settings
 
 
 def analyse(record: Record) -> Analysis:
     entries = decode(Settings, record.header.settings).runs
     found = {part.name: part for part in parts.of(record)}
-    runs, limits, findings = [], [], []
-    for entry in (each for each in entries if each.name in found):
-        part, key = found[entry.name], {"run": entry.name}
-        judged = [budgets.judge(entry.name, *each, part.report) for each in entry.budgets.items()]
-        limits += [row for row, _ in judged]
-        missed = [finding for _, finding in judged if finding]
-        findings += missed
-        if reason := _fault(part):
-            runs.append(Row(key, "failed", error=reason))
-            findings.append(Finding("failed", "error", f"{entry.name}: {reason}", key, True))
-        else:
-            done = "passed" if part.report and part.report.complete else "unfinished"
-            runs.append(Row(key, labels=("over-budget" if missed else done,)))
-    passed = sum("passed" in row.labels for row in runs)
+    ended = [each for each in entries if each.name in found and judging.has_ended(found[each.name])]
+    judged = [judging.judge(entry, found[entry.name]) for entry in ended]
+    passed = sum(not each.errors for each in judged)
     message = f"{passed} of {counted(len(entries), 'run')} passed."
-    if waiting := len(entries) - len(runs) + sum("unfinished" in row.labels for row in runs):
+    if kept := sum(p.header.started < record.header.started for p in record.parts):
+        message += f" {kept} of them had been measured before --resume."
+    if waiting := len(entries) - len(ended):
         message += f" --resume continues with the {waiting} that did not finish."
-    verdict = Finding("verdict", "info", message, headline=True)
-    own = Analysis({"runs": runs, "budgets": limits}, [verdict, *findings])
-    return parts.combined(own, list(found.values()))
-
-
-def _fault(part: Part) -> str | None:
-    if part.report is None:
-        return part.stopped.message if part.stopped else None
-    if errors := [each.code for each in part.report.findings if each.severity == "error"]:
-        return f"it found errors: {listed(errors)}."
-    return (
-        "nothing could be measured." if part.report.complete and part.report.exit_status else None
-    )
+    verdict = Finding("verdict", "error" if waiting else "info", message, headline=True)
+    tables = {
+        "runs": [each.row for each in judged],
+        "budgets": [row for each in judged for row in each.budgets],
+    }
+    errors = [error for each in judged for error in each.errors]
+    return parts.combined(Analysis(tables, [verdict, *errors]), list(found.values()))

@@ -1,6 +1,7 @@
 """The limits that a suite can set on a run, and whether a report keeps them."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 from envmeter.model import figures
@@ -21,14 +22,21 @@ def _of(report: Report, table: str, metric: str, **case: str) -> list[Metric]:
     return [r.metrics[metric] for r in rows if metric in r.metrics and "unfair" not in r.labels]
 
 
+def _rates(report: Report) -> list[Metric]:
+    """Independent workers feed no learner, so they count only if they were asked for."""
+    asked = report.settings.get("backend") or report.settings.get("ray_address")
+    rows = [row for row in report.tables.get("rates", ()) if asked or "ceiling" not in row.labels]
+    return _of(replace(report, tables={"rates": rows}), "rates", "steps_per_s")
+
+
 def _memory(report: Report) -> list[Metric]:
-    return _of(report, "phases", "memory_mb", phase="total") or _of(report, "rates", "memory_mb")
+    if report.study == "throughput":
+        return _of(report, "rates", "memory_mb")
+    return _of(report, "phases", "memory_mb", phase="total")
 
 
 BUDGETS = {
-    "min_steps_per_s": Budget(
-        ("throughput", "audit"), "steps/s", True, lambda r: _of(r, "rates", "steps_per_s")
-    ),
+    "min_steps_per_s": Budget(("throughput", "audit"), "steps/s", True, _rates),
     "max_startup_ms": Budget(
         ("startup", "audit"), "ms", False, lambda r: _of(r, "phases", "wall_ms", phase="total")
     ),

@@ -10,7 +10,9 @@ from typing import Any
 
 from envmeter.errors import UsageError
 from envmeter.model.codec import Json, encode
+from envmeter.model.secrets import Scrubber
 from envmeter.studies import addresses, catalog, options, tomlfile
+from envmeter.studies.sensitivity.settings import ONLY_FOR
 from envmeter.studies.suite.budgets import BUDGETS
 
 STUDIES = (*catalog.SINGLE, "audit")
@@ -47,6 +49,12 @@ def read(path: Path) -> tuple[Entry, ...]:
             entries.append(entry)
             if len(entries) > MOST_RUNS:
                 raise UsageError(f"The suite {path} makes over {MOST_RUNS} runs: split it.")
+    for unused in sorted(defaults.keys() & BUDGETS.keys()):
+        if not any(unused in entry.budgets for entry in entries):
+            raise UsageError(
+                f"{path}: [defaults] sets {unused}, and no run measures that. Add a run of "
+                f"{' or '.join(BUDGETS[unused].studies)}, or remove the line."
+            )
     return tuple(_named_apart(entries))
 
 
@@ -76,6 +84,9 @@ def _entries(table: dict[str, Any], defaults: dict[str, Any], where: str) -> Ite
             if name := given.get("name"):  # With only what tells its runs apart.
                 words = [name, *words[:1] * (len(targets) > 1), *words[1:] * (len(studies) > 1)]
             chosen = {"target": target, "mode": mode or given.get("mode", "actions")}
+            shared = given if len(studies) > 1 else defaults.keys() - own.keys()
+            others = (keys for each, keys in ONLY_FOR.items() if each != chosen["mode"])
+            chosen |= {key: None for keys in others for key in keys if key in shared}
             yield _entry(" ".join(map(str, filter(None, words))), study, given | chosen)
 
 
@@ -104,9 +115,9 @@ def _entry(name: str, study: str, given: dict[str, Any]) -> Entry:
 def _named_apart(entries: list[Entry]) -> Iterator[Entry]:
     seen = Counter[str]()
     for entry in entries:
-        name = entry.name
+        name = stem = Scrubber(entry.settings)(entry.name)  # As it will be stored and shown.
         while seen[name]:
-            seen[entry.name] += 1
-            name = f"{entry.name} ({seen[entry.name]})"
+            seen[stem] += 1
+            name = f"{stem} ({seen[stem]})"
         seen[name] += 1
         yield replace(entry, name=name)

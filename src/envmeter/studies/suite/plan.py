@@ -2,15 +2,17 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from envmeter.errors import UsageError
-from envmeter.model.case import Case, Target
-from envmeter.model.codec import decode, encode
+from envmeter.model.case import Case
+from envmeter.model.codec import Json, decode
 from envmeter.model.record import Record
 from envmeter.runner.calls import WorkerFailed
 from envmeter.studies import catalog, options, parts
+from envmeter.studies.compare.plan import SIDES
 from envmeter.studies.run import Run
-from envmeter.studies.suite import file
+from envmeter.studies.suite import file, judging
 from envmeter.studies.suite.file import Entry
 from envmeter.studies.survey.probe import Surveyor
 
@@ -28,39 +30,47 @@ CHECKS: dict[str, options.Check] = {
 
 
 def conduct(run: Run, settings: Settings) -> None:
-    earlier = run.recorder.earlier.parts if run.recorder.earlier else []
+    earlier = run.recorder.earlier
     chosen = [(e, decode(catalog.plan(e.study).Settings, e.settings)) for e in settings.runs]
-    _check_targets(run, settings.suite, [(entry.name, own.subject) for entry, own in chosen])
+    _check_addresses(run, settings.suite, [(e.name, c) for e, own in chosen for c in _cases(own)])
     for entry, own in chosen:
-        same = (entry.name, entry.study, run.recorder.scrub(encode(entry.settings)))
-        begun = next(
-            (p for p in earlier if (p.header.name, p.header.study, p.header.settings) == same), None
-        )
-        if begun and begun.complete and _faultless(begun):
-            run.recorder.copy(begun)
+        same = (entry.name, entry.study, run.recorder.scrub(entry.settings))
+        begun = next((p for p in (earlier.parts if earlier else ()) if _identity(p) == same), None)
+        if begun is None or not begun.complete:
+            parts.conduct(run, entry.name, entry.study, own, earlier=begun)
+        elif judging.judge(entry, parts.analysed(begun)).errors:
+            parts.conduct(run, entry.name, entry.study, own)
         else:
-            unfinished = begun if begun and not begun.complete else None
-            parts.conduct(run, entry.name, entry.study, own, earlier=unfinished)
+            run.recorder.copy(begun)
 
 
-def _faultless(record: Record) -> bool:
-    own = all(each.status in ("ok", "unsupported") for each in record.trials)
-    return own and all(map(_faultless, record.parts))
+def _identity(part: Record) -> tuple[str, str, Json]:
+    return part.header.name, part.header.study, part.header.settings
 
 
-def _check_targets(run: Run, suite: str, named: list[tuple[str, Target]]) -> None:
+def _cases(settings: Any) -> list[Case]:
+    """Each target of a run, with the user's functions that go with it."""
+    hooks = {name: getattr(settings, name, None) for name in ("episode", "policy", "actions")}
+    sides = map(settings.side, SIDES) if hasattr(settings, "side") else [settings.subject]
+    return [Case(each, options={k: v for k, v in hooks.items() if v}) for each in sides]
+
+
+def _check_addresses(run: Run, suite: str, named: list[tuple[str, Case]]) -> None:
     """A misspelt target should stop the suite now, and not show after an hour."""
     run.progress.stage("looking for the targets")
 
-    def complaint(pair: tuple[str, Target]) -> str | None:
+    def complaint(pair: tuple[str, Case]) -> str | None:
         try:
-            with run.fleet.worker(Case(pair[1])) as worker:
+            with run.fleet.worker(pair[1]) as worker:
                 worker.call(Surveyor.load)
         except WorkerFailed as error:
             if error.failure.cause == "usage":
-                return f"{suite}: {pair[0]}: {error.failure.message}"
+                return f"{suite}: {pair[0]}: {options.as_keys(error.failure.message)}"
         return None
 
-    distinct = {(target.address, target.python): (name, target) for name, target in reversed(named)}
+    distinct = {
+        (case.target.address, case.target.python, *case.options.values()): (name, case)
+        for name, case in reversed(named)
+    }
     if found := next(filter(None, run.fleet.each(complaint, distinct.values(), run.cores)), None):
         raise UsageError(found)

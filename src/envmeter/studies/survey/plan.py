@@ -55,6 +55,10 @@ class Survey:
         usable = (name for name in ("loop", "sessions") if self.offers[name].refusal is None)
         return next(usable, "native")
 
+    def patience_s(self, timeout: float) -> float:
+        """For building it once more: one that waits for a lock should not cost the time-out."""
+        return min(timeout, 3 + 5 * self.building_s)
+
     def adapted(self, target: Target) -> Target:
         return replace(target, adapter=self.identity.adapter)
 
@@ -83,14 +87,13 @@ class _Visit:
 
     def conduct(self, backends: Iterable[str], company: bool) -> Survey:
         self._build(self._worker, 0)
-        # A second instance that waits for a lock should not cost the whole time-out.
         building_s = time.perf_counter() - self._worker.launched
-        self._patience_s = min(self._run.fleet.timeout, 3 + 5 * building_s)
-        found = self._found = Survey(self._worker.call(Surveyor.identify))
+        found = self._found = Survey(self._worker.call(Surveyor.identify), building_s=building_s)
+        self._patience_s = found.patience_s(self._run.fleet.timeout)
         self._case = replace(self._case, target=found.adapted(self._case.target))
         with self._best_effort():
             found.tempo = self._worker.call(Surveyor.tempo, self._seed)
-        found.building_s, found.sources = building_s, self._worker.call(Surveyor.sources)
+        found.sources = self._worker.call(Surveyor.sources)
         found.installed = self._worker.call(Surveyor.installed)
         found.process_mb = usage.memory_mb([self._worker])
         found.saw_company = (

@@ -23,6 +23,7 @@ def of(timed: list[Series], machine: Machine, *, absolute: bool = True) -> list[
     return [
         *bad_close(next(filter(None, closings), None)),
         *(_noise(timed, machine) if absolute else []),
+        *_dropped_rounds(timed),
         *_few_resets(timed),
         *_slow_start(timed),
         *_masks(timed),
@@ -42,6 +43,20 @@ def _noise(timed: list[Series], machine: Machine) -> list[Finding]:
         "intervals, raise --rounds or --duration."
     )
     return [Finding("noisy-machine", "warning" if margin > 2 * NOISY_MARGIN else "info", message)]
+
+
+def _dropped_rounds(timed: list[Series]) -> list[Finding]:
+    return [
+        Finding(
+            "few-rounds",
+            "warning",
+            f"{each.case.label} rests on only {counted(len(each.rounds), 'round')}: in another, "
+            f"{each.dropped.message}. Measure it again for a narrower interval.",
+            each.key,
+        )
+        for each in timed
+        if each.dropped
+    ]
 
 
 def _few_resets(timed: list[Series]) -> list[Finding]:

@@ -10,7 +10,7 @@ from envmeter.adapters.protocol import Work
 from envmeter.model.case import Case
 from envmeter.model.codec import Json, decode
 from envmeter.model.record import Record
-from envmeter.model.trial import Trial
+from envmeter.model.trial import Failure, Trial
 from envmeter.studies import fairness
 from envmeter.studies.survey.plan import Survey
 from envmeter.studies.throughput.timing import PROBE, Timing
@@ -23,6 +23,8 @@ class Series:
     rounds: dict[int, Timing] = field(default_factory=dict)
     failed: Trial | None = None
     """A case that failed in any round has no rate, unless it was the cluster that failed."""
+    dropped: Failure | None = None
+    """Why the cluster cost it a round."""
 
     @property
     def key(self) -> dict[str, Json]:
@@ -95,6 +97,9 @@ def collect(record: Record, surveys: dict[str | None, Survey]) -> list[Series]:
         if trial.failure is None:
             series.rounds[trial.round] = decode(Timing, trial.data)
             series.failed = None
-        elif trial.failure.cause not in ("lost", "unplaced") or not series.rounds:
+        elif trial.failure.cause in ("lost", "unplaced"):
+            series.dropped = trial.failure
+            series.failed = None if series.rounds else trial
+        else:
             series.failed = trial
     return [found[place] for place in sorted(found)]

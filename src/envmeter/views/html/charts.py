@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from itertools import groupby
 
 from envmeter.model import figures
+from envmeter.model.case import label
 from envmeter.model.codec import Json
 from envmeter.model.report import Metric, Report, Row
 from envmeter.views.html.drawing import BLUE, COLOURS, GREEN, GREY, ORANGE, RED, Chart
@@ -44,9 +45,7 @@ def _ends(rows: list[Row]) -> tuple[list[Row], str]:
 
 
 def _setup(case: dict[str, Json]) -> str:
-    workers, envs = case["workers"], case["envs"]
-    size = f" {workers}x{envs}" if min(workers, envs) > 1 else f" x{workers * envs}"
-    return str(case["backend"]) + ("" if case["backend"] == "loop" else size)
+    return label(case["backend"], case["workers"], case["envs"])
 
 
 def _log_axis(title: str, values: list[dict[str, Json]]) -> dict[str, Json]:

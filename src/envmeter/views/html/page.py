@@ -17,7 +17,7 @@ from envmeter.views.html import charts, drawing, flame
 from envmeter.views.text import leaves, machine_line, one_line, own, printable, title
 
 MOST_ROWS = 300
-MOST_CHARTS = 60
+MOST_CHARTS = 36
 """Past so many, the later parts of a report have only their tables."""
 
 _HERE = Path(__file__).parent
@@ -39,6 +39,7 @@ class Section:
     """A caption and an SVG."""
     flame: list[flame.Frame]
     tables: list[Table]
+    charts_left_out: bool
 
 
 def render(report: Report) -> str:
@@ -98,11 +99,12 @@ def _arranged(report: Report) -> list[Section]:
 def _sections(report: Report) -> Iterator[Section]:
     room = MOST_CHARTS
     for name, part in [("", own(report)), *leaves(report)]:
-        chosen = charts.of(part)[: max(room, 0)]
+        wanted = charts.of(part)
+        chosen = wanted if room > 0 else []
         frames = flame.frames(part.tables.get("stacks", [])) if room > 0 else []
-        room -= len(chosen) + bool(frames)
+        room -= len(chosen)
         drawn = [(each.caption, drawing.svg(each)) for each in chosen]
-        yield Section(name, part, drawn, frames, list(_tables(part)))
+        yield Section(name, part, drawn, frames, list(_tables(part)), chosen != wanted)
 
 
 def _tables(report: Report) -> Iterator[Table]:
