@@ -13,7 +13,7 @@ test: .venv/dev
 
 # Also needs the system packages that .ci/run names.
 test-extended: .venv/dev .venvs/jax/ready .venvs/gym/ready .venvs/rllib/ready
-	$(BIN)/pytest -n 2 -m extended
+	$(BIN)/pytest -n 2 --dist loadfile -m extended
 
 lint: .venv/dev
 	$(BIN)/ruff check .
@@ -21,7 +21,7 @@ lint: .venv/dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# About an hour. Run nothing else meanwhile.
+# About an hour and a half. Run nothing else meanwhile.
 benchmarks: .venv/dev .venvs/jax/ready .venvs/gym/ready
 	set -e; for each in benchmarks/bench_*.py; do $(BIN)/python $$each; done
 

@@ -107,7 +107,7 @@ def test_a_suite_reads_the_same_however_it_was_saved(saved):
         ("trials = 2", "min_steps_per_s = 2", "run 2, of sensitivity, has the unknown key 'min_st"),
         ("trials = 2", "trials = 0", "run 2: trials must be at least 1"),
         ("trials = 2", 'replay = "no"', "run 2: replay is true or false"),
-        ("= 10", '= "ten"', "run 1: min_steps_per_s must be above 0"),
+        ("= 10", '= "10"', "run 1: min_steps_per_s takes a number, without quotes"),
         ('"startup"', '"startp"', "run 1: study cannot be 'startp'. Did you mean startup"),
         ('target = "CartPole-v1"', "", "run 1 has no target"),
         ("trials = 2", 'target = "CartPol-v1"', "CartPol-v1 sensitivity.*Did you mean CartPole-v1"),

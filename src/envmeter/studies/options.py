@@ -80,7 +80,9 @@ def text(name: str, value: object) -> str:
 
 
 def positive(name: str, value: object, most: float = 86_400) -> float:
-    if not isinstance(value, Real) or isinstance(value, bool) or not 0 < value <= most:  # type: ignore[operator]
+    if not isinstance(value, Real) or isinstance(value, bool):
+        raise UsageError(f"{flag(name)} takes a number, without quotes, not {value!r:.40}.")
+    if value > most or not value > 0:  # type: ignore[operator]
         raise UsageError(f"{flag(name)} must be above 0 and at most {most:,}, not {value!r:.40}.")
     return float(value)
 

@@ -6,6 +6,9 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
+import stable_baselines3  # noqa: F401 - First, so that it is the one named if it is missing.
+
+# isort: split
 import numpy as np
 import torch
 from gymnasium import spaces

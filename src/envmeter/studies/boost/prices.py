@@ -40,6 +40,8 @@ def read(path: Path) -> Prices:
     if not given:
         raise UsageError(f"{where} has no price. Write lines such as: learner = 8.6e-4")
     for name, value in given.items():
+        if isinstance(value, str):
+            raise UsageError(f"{where}: {name} takes a number, without quotes, not {value!r:.40}.")
         if name == "machine_cpus" and not (type(value) is int and value > 0):
             raise UsageError(f"{where}: {name} must be a whole number above 0, not {value!r:.40}.")
         if type(value) not in (int, float) or not 0 <= value < 1e9:
