@@ -4,7 +4,7 @@ import random
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
-from statistics import median
+from statistics import harmonic_mean, median
 
 import common
 import gymnasium
@@ -40,16 +40,17 @@ def speed():
         "Environment", "Trials an action", "New environment each, a second", "envmeter over that"
     )
     for target, trials, naive_trials in (
-        ("LunarLander-v3", 3000, 3000),
-        ("ale_py:ALE/Pong-v5", 100, 30),
+        ("LunarLander-v3", 3000, 2000),
+        ("ale_py:ALE/Pong-v5", 100, 15),
     ):
         theirs, ours = [], []
-        for seed in repeats(3):
-            theirs.append(naive_rate(target, naive_trials))
+        for seed in repeats(6):
+            before = naive_rate(target, naive_trials)
             start = time.perf_counter()
             report = envmeter.sensitivity("actions", target, trials=trials, workers=2, seed=seed)
             done = sum(each.metrics["trials"].value for each in report.tables["actions"])
             ours.append(done / (time.perf_counter() - start))
+            theirs.append(harmonic_mean([before, naive_rate(target, naive_trials)]))
         row(target, trials, f"{median(theirs):,.0f}", ratio(theirs, ours, 1))
 
 

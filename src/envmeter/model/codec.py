@@ -25,7 +25,7 @@ def encode(value: object) -> Json:
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else None
     if isinstance(value, list | tuple):
-        return [encode(each) for each in value]
+        return [each if type(each) in (int, bool, str) else encode(each) for each in value]
     if isinstance(value, Mapping):
         return {str(key): encode(each) for key, each in value.items()}
     if dataclasses.is_dataclass(value):

@@ -38,7 +38,7 @@ class Scrubber:
                 value = value.replace(secret, mask)
             return _URL.sub(_hide_in_url, value) if "://" in value else value
         if isinstance(value, list):
-            return [self(each) for each in value]
+            return [each if type(each) in (int, float, bool) else self(each) for each in value]
         if isinstance(value, dict):
             return {k: HIDDEN if _is_secret(k, v) else self(v) for k, v in value.items()}
         return value

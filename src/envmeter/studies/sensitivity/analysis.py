@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 
 from envmeter.model import figures
 from envmeter.model.codec import Json, decode
@@ -18,6 +19,8 @@ from envmeter.studies.sensitivity.plan import SETUP
 from envmeter.studies.sensitivity.queues import ATTEMPT, HOPELESS, WALK
 from envmeter.studies.sensitivity.settings import Settings
 from envmeter.studies.sensitivity.setup import Setup
+
+_Analysed = tuple[list[Row], list[Finding], Sequence[Outcomes]]
 
 _WAYS = {
     "snapshot": "a deep copy, proven equal to a replay",
@@ -36,8 +39,8 @@ def analyse(record: Record) -> Analysis:
             {settings.mode: rows}, reporting.failures([("The target", t) for t in failed])
         )
 
-    rows, findings = (_actions if settings.mode == "actions" else _tasks)(record, settings, setup)
-    everything = outcomes(record)
+    analysed = _actions if settings.mode == "actions" else _tasks
+    rows, findings, everything = analysed(record, settings, setup)
     broken = [
         (
             f"The action {setup.names[int(index)]}",
@@ -94,7 +97,7 @@ def _name(task: Json) -> str:
     return task if isinstance(task, str) else json.dumps(task)
 
 
-def _actions(record: Record, settings: Settings, setup: Setup) -> tuple[list[Row], list[Finding]]:
+def _actions(record: Record, settings: Settings, setup: Setup) -> _Analysed:
     attempts, design = _attempts(record), setup.design
     actions = effects.gather(setup, attempts)
     rows, chosen = effects.rows(setup, actions), [actions[i] for i in design.chosen or actions]
@@ -126,7 +129,7 @@ def _actions(record: Record, settings: Settings, setup: Setup) -> tuple[list[Row
         findings.append(Finding(code, "warning", message))
 
     if not attempts and all(each.round < 0 for each in failed):
-        return rows, findings
+        return rows, findings, chosen
     states = sum(each.legal > 0 for each in attempts)
     message = (
         f"{counted(states, 'state')} from {counted(len(attempts) + len(failed), 'attempt')}: "
@@ -139,7 +142,7 @@ def _actions(record: Record, settings: Settings, setup: Setup) -> tuple[list[Row
         message += (
             " For all the trials, lower --max-warmup-steps or raise --max-attempts-multiplier."
         )
-    return rows, [*findings, Finding("attempts", "warning" if short else "info", message)]
+    return rows, [*findings, Finding("attempts", "warning" if short else "info", message)], chosen
 
 
 def _errors(struck: list[effects.Action]) -> list[Finding]:
@@ -155,7 +158,7 @@ def _errors(struck: list[effects.Action]) -> list[Finding]:
     ]
 
 
-def _tasks(record: Record, settings: Settings, setup: Setup) -> tuple[list[Row], list[Finding]]:
+def _tasks(record: Record, settings: Settings, setup: Setup) -> _Analysed:
     everything, walks = outcomes(record), _walks(record)
     failed = {each.case.options["task"]: each for each in reversed(walks) if each.failure}
     flats: dict[int, set[float | None]] = defaultdict(set)
@@ -199,4 +202,4 @@ def _tasks(record: Record, settings: Settings, setup: Setup) -> tuple[list[Row],
             "reward, or raise --max-steps."
         )
         findings.append(Finding("no-signal", "warning", message, headline=True))
-    return rows, findings
+    return rows, findings, everything

@@ -1,5 +1,6 @@
 """The rewards of one action or one task over all its trials."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from statistics import median, stdev
 
@@ -56,7 +57,7 @@ def mean_ms(seconds: list[float]) -> Metric:
     return Metric(value, low and max(low, 0.0), high, "ms")
 
 
-def non_finite(everything: list[Outcomes]) -> list[Finding]:
+def non_finite(everything: Sequence[Outcomes]) -> list[Finding]:
     struck = [f"{each.name} ({each.non_finite})" for each in everything if each.non_finite]
     message = (
         f"Some rewards were NaN or infinite: {listed(struck)}. They are counted, and left out of "
