@@ -9,6 +9,8 @@ UNITS_PER_SLICE = 20
 LONGEST_SLICE_S = 1.0
 # Processes and threads that share work need a few of the kernel's time slices to spread out.
 SCHEDULER_UNIT_S = 0.003
+# Threads that hold Python's global lock pass it on this often, one after the other.
+LOCK_TURN_S = 0.005
 # Under a CPU quota, a short burst may use more cores than a long run would be given.
 QUOTA_PERIOD_S = 0.1
 

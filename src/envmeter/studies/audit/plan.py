@@ -10,7 +10,7 @@ from envmeter.studies.run import Run
 from envmeter.studies.survey.plan import survey
 
 # In the order of running. Throughput is last, so that it gets whatever the others did not need.
-SHARES = {"check": 0.32, "startup": 0.12, "profile": 0.11, "sensitivity": 0.1, "throughput": 0.35}
+SHARES = {"check": 0.42, "startup": 0.1, "profile": 0.1, "sensitivity": 0.08, "throughput": 0.3}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -198,6 +198,8 @@ class Crew:
         if not self.single_threaded:
             crowding = max(1.0, self.case.workers / host.usable_cores)
             unit_s = max(unit_s, turns.SCHEDULER_UNIT_S * crowding)
+        if self._backend.lanes == "threads" and self.case.workers > 1:
+            unit_s = max(unit_s, turns.LOCK_TURN_S * self.case.workers)
         if host.core_limit == machine.QUOTA and (not self.single_threaded or host.usable_cores < 1):
             unit_s = max(unit_s, turns.QUOTA_PERIOD_S)
         return turns.slice_seconds(unit_s, self._pace.shortest_slice_s, self._pace.duration)
