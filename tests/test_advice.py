@@ -110,3 +110,12 @@ def test_a_sweep_that_does_not_fit_runs_case_by_case_and_a_case_that_does_not_is
     assert "1,000 MB, of" in sweep.why_alone(cases[:2], {None: found}, host)
     assert sweep.obstacle(cases[1], found, host) is None
     assert "1,600 MB" in sweep.obstacle(cases[2], found, host).message
+
+
+def test_a_cheap_case_that_is_too_noisy_to_judge_does_not_hide_a_clear_gain():
+    found = invented.report(
+        trials("loop", 100),
+        trials("threads", [60, 400, 70, 330, 100], workers=2),
+        trials("processes", 190, workers=2),
+    )
+    assert "use processes x2" in found.findings[1].message

@@ -28,14 +28,13 @@ def recommend(timed: list[Series], base: Series | None) -> list[Finding]:
         choice, fastest = _cheapest_of_the_best(feeding)
         findings.append(_recommendation(f"Use {choice.case.label}", choice, fastest, base))
         findings += _limit(choice)
-    if independent:
-        choice, fastest = _cheapest_of_the_best(independent)
-        if base is None or _beats(choice, base):
-            lead = f"For independent workers, which feed no single learner, use {choice.case.label}"
-            findings.append(_recommendation(lead, choice, fastest, base))
-        elif len(timed) > 1:
-            message = "Independent workers showed no clear gain over the loop."
-            findings.append(Finding("no-speedup", "info", message, headline=True))
+    if gaining := [each for each in independent if base is None or _beats(each, base)]:
+        choice, fastest = _cheapest_of_the_best(gaining)
+        lead = f"For independent workers, which feed no single learner, use {choice.case.label}"
+        findings.append(_recommendation(lead, choice, fastest, base))
+    elif independent:
+        message = "Independent workers showed no clear gain over the loop."
+        findings.append(Finding("no-speedup", "info", message, headline=True))
     return findings
 
 
