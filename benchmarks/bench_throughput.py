@@ -54,12 +54,12 @@ def slices():
         ("1 ms step", EXACT, "loop", 1, 1, 3),
         ("1 ms step", EXACT, "sync", 1, 4, 3),
         ("1 ms step", EXACT, "async", 1, 2, 16),
-        ("1 ms step", EXACT, "threads", 2, 1, 3),
-        ("1 ms step", EXACT, "processes", 2, 1, 3),
+        ("1 ms step", EXACT, "threads", 2, 1, 10),
+        ("1 ms step", EXACT, "processes", 2, 1, 10),
         ("CartPole-v1", "CartPole-v1", "loop", 1, 1, 32),
         ("CartPole-v1", "CartPole-v1", "native", 1, 64, 32),
-        ("Ant-v5", "Ant-v5", "envpool", 1, 8, 8),
-        ("Ant-v5", "Ant-v5", "envpool-async", 1, 12, 8),
+        ("Ant-v5", "Ant-v5", "envpool", 1, 8, 10),
+        ("Ant-v5", "Ant-v5", "envpool-async", 1, 12, 10),
     ):
         rates = []
         with common.crews_of(address, backend, workers, envs) as start:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -69,9 +70,9 @@ class Recorder:
             "exactly, in the same folder; or leave out --resume to start anew."
         )
 
-    def resume(self) -> None:
+    def resume(self, keep: Callable[[Trial], bool] = lambda trial: True) -> None:
         """Take over the trials of the earlier run, if there is one."""
-        for trial in self.earlier.trials if self.earlier else ():
+        for trial in filter(keep, self.earlier.trials if self.earlier else ()):
             self.add(trial)
 
     def finish(self, *, complete: bool = True) -> None:

@@ -14,7 +14,7 @@ MOST_HEADLINES = 6
 # With any other value of these, a figure of the same name measures something else.
 _MEANING = (
     *("mode", "new", "against", "python", "episode", "policy", "policy_ms", "actions", "task"),
-    *("reward", "horizon", "trainer", "update", "steps", "base_backend", "new_backend"),
+    *("reward", "horizon", "trainer", "update", "steps", "task_arg", "base_backend", "new_backend"),
 )
 
 
@@ -41,20 +41,11 @@ def analyse(record: Record) -> Analysis:
 
 
 def _subject(settings: dict[str, Json]) -> str:
-    arguments = {
-        k: v
-        for name in sorted(settings)
-        if name.endswith("_arg")
-        for k, v in _pairs(name, settings[name])
-    }
-    meaning = {name: settings[name] for name in _MEANING if settings.get(name)} | arguments
+    meaning = {name: settings[name] for name in _MEANING if settings.get(name)}
+    for name in ("env_arg", "base_arg", "new_arg", "trainer_arg"):
+        prefix = "" if name == "env_arg" else f"{name}."
+        meaning |= {prefix + key: each for key, each in sorted(settings.get(name, {}).items())}
     return " ".join([settings["target"], *(f"{key}={value}" for key, value in meaning.items())])
-
-
-def _pairs(name: str, value: Json) -> list[tuple[str, Json]]:
-    if not isinstance(value, dict):
-        return [(name, value)] if value else []
-    return [(key if name == "env_arg" else f"{name}.{key}", value[key]) for key in sorted(value)]
 
 
 def _course(rows: list[Row]) -> Finding:

@@ -15,7 +15,7 @@ from envmeter.studies.reporting import Analysis, Samples, listed
 from envmeter.studies.sensitivity import effects
 from envmeter.studies.sensitivity.experiment import Attempt, Walk
 from envmeter.studies.sensitivity.outcomes import Outcomes, mean_ms, non_finite
-from envmeter.studies.sensitivity.plan import SETUP
+from envmeter.studies.sensitivity.plan import SETUP, UNSTARTED
 from envmeter.studies.sensitivity.queues import ATTEMPT, HOPELESS, WALK
 from envmeter.studies.sensitivity.settings import Settings
 from envmeter.studies.sensitivity.setup import Setup
@@ -104,7 +104,9 @@ def _actions(record: Record, settings: Settings, setup: Setup) -> _Analysed:
     failed = [each for each in _in_order(record, ATTEMPT) if each.failure]
     findings = [
         *effects.answer(rows, list(actions.values()), settings.horizon),
-        *reporting.failures([("A warm-up" if t.round >= 0 else "A worker", t) for t in failed[:1]]),
+        *reporting.failures(
+            [("A worker" if t.round == UNSTARTED else "A warm-up", t) for t in failed[:1]]
+        ),
         *_errors([each for each in chosen if each.errors]),
     ]
     if design.paired:
@@ -128,7 +130,7 @@ def _actions(record: Record, settings: Settings, setup: Setup) -> _Analysed:
         )
         findings.append(Finding(code, "warning", message))
 
-    if not attempts and all(each.round < 0 for each in failed):
+    if not attempts and all(each.round == UNSTARTED for each in failed):
         return rows, findings, chosen
     states = sum(each.legal > 0 for each in attempts)
     message = (

@@ -20,10 +20,12 @@ from envmeter.studies.sensitivity.setup import Setup, settle
 __all__ = ["CHECKS", "Settings", "conduct"]
 
 SETUP = "setup"
+UNSTARTED = -1
+"""In place of a trial's number: no worker could start."""
 
 
 def conduct(run: Run, settings: Settings) -> None:
-    run.recorder.resume()
+    run.recorder.resume(keep=lambda trial: trial.round != UNSTARTED)
     given = {"reward": settings.reward, "actions": settings.actions}
     case = Case(settings.subject, options={k: v for k, v in given.items() if v is not None})
     with nodes.cluster(run, settings.ray_address, case) as cluster:
@@ -41,7 +43,7 @@ def conduct(run: Run, settings: Settings) -> None:
             queue.share_among([first, *others])
             failure = queue.obstacle
     if failure:
-        run.add(queue.probe, replace(case, options={"task": 0}), failure, -1, settings.seed)
+        run.add(queue.probe, replace(case, options={"task": 0}), failure, UNSTARTED, settings.seed)
 
 
 def _set_up(run: Run, case: Case, bench: Bench, settings: Settings) -> Setup | None:

@@ -43,7 +43,7 @@ class Queue(ABC):
         """Why no worker could start, if none could."""
         self._losses = nodes.Losses()
         self._next: list[tuple[int, int]] = []
-        earlier = [each for each in run.recorder.record.of(self.probe) if each.round >= 0]
+        earlier = run.recorder.record.of(self.probe)
         for trial in earlier:
             self._count(trial)
         done = {(trial.case.options["task"], trial.round) for trial in earlier}
