@@ -58,6 +58,11 @@ class Backend:
     remote: bool = False
     """Its workers are on a cluster's nodes, each with a clock of its own."""
 
+    @property
+    def may_differ(self) -> bool:
+        """Whether its work may be other than the loop's: other code, or a node's other versions."""
+        return self.own_code or self.remote
+
 
 BACKENDS = {
     "loop": Backend("builders:Loop"),

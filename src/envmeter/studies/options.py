@@ -172,6 +172,6 @@ def json_safe(name: str, value: object, depth: int = 0) -> Json:
 CHECKS: dict[str, Check] = {
     "env_arg": arguments,
     "python": lambda name, value: interpreter.find(str(value)),
-    "seed": lambda name, value: whole(name, value, 0, LARGEST_SEED),
+    "seed": up_to(LARGEST_SEED, least=0),
     "timeout": positive,
 }

@@ -80,14 +80,13 @@ def _names_a_file(text: str) -> bool:
     return text.startswith("@") or ("," not in text and text.lower().endswith(LIST_SUFFIXES))
 
 
-def _steps(name: str, value: object) -> int:
-    return options.whole(name, value, 0, MOST_STEPS)
-
-
 CHECKS: dict[str, options.Check] = {
     "mode": lambda name, value: options.choice(name, value, MODES),
     "trials": options.up_to(10**6),
-    **dict.fromkeys(("max_warmup_steps", "horizon", "min_steps", "max_steps"), _steps),
+    **dict.fromkeys(
+        ("max_warmup_steps", "horizon", "min_steps", "max_steps"),
+        options.up_to(MOST_STEPS, least=0),
+    ),
     "max_attempts_multiplier": options.up_to(1000),
     "action": lambda name, value: tuple(map(str, options.items(name, value, MOST_CHOICES))),
     "task": _task,

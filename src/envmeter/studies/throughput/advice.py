@@ -53,7 +53,7 @@ def _cheapest_of_the_best(group: list[Series]) -> tuple[Series, Series]:
         return (
             processes(case),
             case.workers * case.envs,
-            series.backend.own_code or series.backend.remote,
+            series.backend.may_differ,
             -series.rate.value,
         )
 

@@ -21,9 +21,7 @@ def analyse(record: Record) -> Analysis:
     unfair = {
         each: differences
         for each in timed
-        if base
-        and (each.backend.own_code or each.backend.remote)
-        and (differences := each.differences_from(base))
+        if base and each.backend.may_differ and (differences := each.differences_from(base))
     }
     machine = record.header.machine
     findings = [

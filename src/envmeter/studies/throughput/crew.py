@@ -53,6 +53,7 @@ class Crew:
         self._host = host
         self._backend = BACKENDS[case.backend]
         self.processes = case.workers if self._backend.lanes == "processes" else 1
+        self.may_differ = self._backend.may_differ
         self._workers: list[Any] = []
         self._slices: list[Slice] = []
         self._seconds = 0.0

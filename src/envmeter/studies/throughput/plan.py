@@ -74,7 +74,7 @@ CHECKS: dict[str, options.Check] = {
     "envs": lambda name, value: options.wholes(name, value, MOST_ENVS),
     "batch_size": options.up_to(MOST_ENVS),
     "pool_threads": options.up_to(MOST_WORKERS),
-    "pool_affinity": lambda name, value: options.whole(name, value, 0, MOST_WORKERS),
+    "pool_affinity": options.up_to(MOST_WORKERS, least=0),
     "rounds": options.up_to(10_000),
     "duration": options.positive,
     "episodes": options.whole,

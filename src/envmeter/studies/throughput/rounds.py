@@ -112,7 +112,7 @@ class Rounds:
         order = self._rng.sample(crews, len(crews))
         order.sort(key=lambda crew: not BACKENDS[crew.case.backend].pooled)  # Slowest to import.
         self._run.fleet.each(
-            lambda job: job[0].launch(job[1], describe=describe and _may_differ(job[0].case)),
+            lambda job: job[0].launch(job[1], describe=describe and job[0].may_differ),
             [(crew, number) for crew in order for number in range(crew.processes)],
             at_once=crews[0].processes if _is_remote(crews[0].case) else self._run.cores,
         )
@@ -152,11 +152,6 @@ class Rounds:
             if error.failure.phase != "close":
                 return failure
         return replace(failure, cause="interference")
-
-
-def _may_differ(case: Case) -> bool:
-    """Whether the survey's description might not hold for this case."""
-    return BACKENDS[case.backend].own_code or _is_remote(case)
 
 
 def _is_remote(case: Case) -> bool:
