@@ -1,0 +1,85 @@
+"""What was written against a release, or stored by one, keeps working.
+
+The files beside this one were made by the release. Later code may add to them, and change nothing.
+"""
+
+import json
+import subprocess
+import sys
+from importlib import import_module
+
+import pytest
+from release import pin
+
+PINNED = json.loads((pin.HERE / "surface.json").read_text())
+NOW = pin.surface()
+REPORTS = sorted((pin.HERE / "reports").glob("*.json"))
+
+
+def assert_takes_the_same_calls(now, pinned):
+    positional = [each for each in pinned if each[1] != "KEYWORD_ONLY"]
+    assert now[: len(positional)] == positional
+    assert [each for each in pinned if each not in now] == []
+    assert [each for each in now if each not in pinned and each[2] is None] == []
+
+
+@pytest.mark.parametrize("name", PINNED["signatures"])
+def test_a_function_or_class_takes_the_same_calls(name):
+    assert_takes_the_same_calls(NOW["signatures"][name], PINNED["signatures"][name])
+
+
+@pytest.mark.parametrize("name", PINNED["members"])
+def test_a_class_keeps_its_members_and_asks_no_more_of_a_subclass(name):
+    now = NOW["members"][name]
+    assert now.keys() >= PINNED["members"][name].keys()
+    for member, parameters in PINNED["members"][name].items():
+        if parameters is not None:
+            assert_takes_the_same_calls(now[member], parameters)
+    assert set(NOW["abstract"][name]) <= set(PINNED["abstract"][name])
+
+
+@pytest.mark.parametrize("command", PINNED["commands"])
+def test_a_command_keeps_its_flags(command):
+    assert NOW["commands"][command].items() >= PINNED["commands"][command].items()
+
+
+def losses(now, pinned, path="report"):
+    """Where `now` lacks a key, a row or a value of `pinned`. Only keys may be added."""
+    if isinstance(pinned, dict) and isinstance(now, dict):
+        for key, each in pinned.items():
+            yield from losses(now.get(key, "missing"), each, f"{path}.{key}")
+    elif isinstance(pinned, list) and isinstance(now, list) and len(now) == len(pinned):
+        for index, pair in enumerate(zip(now, pinned, strict=True)):
+            yield from losses(*pair, f"{path}[{index}]")
+    elif now != (pytest.approx(pinned, rel=1e-9) if isinstance(pinned, float) else pinned):
+        yield f"{path} is {now!r:.200}, and was {pinned!r:.200}"
+
+
+@pytest.mark.parametrize("file", REPORTS, ids=lambda file: file.stem)
+def test_a_sample_record_gives_the_same_report(file):
+    now = pin.report(pin.HERE.parent / "records" / f"{file.stem}.jsonl")
+    assert list(losses(now, json.loads(file.read_text()))) == []
+
+
+@pytest.mark.parametrize("now", [{}, {"rows": []}, {"rows": [1.001]}, {"rows": [1.0, 1.0]}])
+def test_a_lost_key_or_row_and_a_changed_value_are_noticed(now):
+    assert len(list(losses(now, {"rows": [1.0]}))) == 1
+
+
+def test_a_users_program_runs():
+    done = subprocess.run([sys.executable, pin.HERE / "program.py"], capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("refused: True\n", "")
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "envmeter.demos.compiler:Compiler",
+        "envmeter.demos.geography:Geography",
+        "envmeter.demos.geography:play",
+        "envmeter.demos.geography_server:main",
+    ],
+)
+def test_a_demo_keeps_its_address(address):
+    module, _, name = address.partition(":")
+    assert callable(getattr(import_module(module), name))
