@@ -11,7 +11,7 @@ from statistics import median
 import common
 from common import HERE, SUBJECTS, VENVS, beside, heading, ratio, row
 
-from envmeter.model.telemetry import SILENCE
+from envmeter.model.telemetry import TELEMETRY_OFF
 
 JAX, GYM = str(VENVS / "jax/bin/python"), str(VENVS / "gym/bin/python")
 PONG, ZOO = "ale_py:ALE/Pong-v5", "pettingzoo.classic"
@@ -93,5 +93,5 @@ def _server(program):
 
 
 if __name__ == "__main__":
-    os.environ.update(SILENCE, HF_HUB_OFFLINE="1", MUJOCO_GL="disable")
+    os.environ.update(TELEMETRY_OFF, HF_HUB_OFFLINE="1", MUJOCO_GL="disable")
     common.main(adapters, client)

@@ -11,7 +11,7 @@ from common import ENVMETER, SUBJECTS, beside, heading, interval, ratio, repeats
 
 import envmeter
 from envmeter import stats
-from envmeter.runner import turns
+from envmeter.engine.timing import interleaving
 
 EXACT = f"{SUBJECTS}:Exact"
 
@@ -30,7 +30,7 @@ def harness():
     ours, theirs = beside({"address": f"{SUBJECTS}:Free"}, [["single", "subjects:Free"]], rounds=5)
     heading("Loop", "ns a step")
     for name, rates in (("envmeter", ours), ("hand-written", theirs)):
-        row(name, interval(stats.typical([1e9 / rate for rate in rates]), 0))
+        row(name, interval(stats.geometric_mean([1e9 / rate for rate in rates]), 0))
 
 
 def known_cost():
@@ -62,12 +62,12 @@ def slices():
         ("Ant-v5", "Ant-v5", "envpool-async", 1, 12, 10),
     ):
         rates = []
-        with common.crews_of(address, backend, workers, envs) as start:
+        with common.groups_of(address, backend, workers, envs) as start:
             for seed in repeats(rounds):
-                # Two sliced crews, so that each slice follows one of another process.
-                crews = [start(seed, 1.0, alone="asked for"), start(seed, 0.5), start(seed, 0.5)]
-                turns.take_turns(crews, random.Random(seed))
-                whole, *halves = map(common.rate_of, crews)
+                # Two sliced groups, so that each slice follows one of another process.
+                groups = [start(seed, 1.0, alone="asked for"), start(seed, 0.5), start(seed, 0.5)]
+                interleaving.interleave(groups, random.Random(seed))
+                whole, *halves = map(common.rate_of, groups)
                 rates.append((whole, sum(halves) / 2))
         row(name, backend, ratio(*zip(*rates, strict=True)))
 
@@ -83,7 +83,7 @@ def waiting():
 def memory():
     """Peak resident memory on CartPole. Targets: parent under 200 MB, worker under 15 MB more."""
     bare = common.Rival(["single", "CartPole-v1"], 1, 0.02)
-    bare.take_turn()
+    bare.run_slice()
     bare_mb = psutil.Process(bare.pid).memory_info().rss / 2**20
     bare.close()
     heading("Measured seconds", "Parent, MB", "Worker over the bare environment, MB")

@@ -12,17 +12,16 @@ from pathlib import Path
 import psutil
 
 from envmeter import stats
+from envmeter.engine.context import Run
+from envmeter.engine.discovery.plan import survey
+from envmeter.engine.timing import interleaving, sweep
+from envmeter.engine.timing.probe import Assignment
+from envmeter.engine.timing.worker_group import Pace, WorkerGroup
 from envmeter.model.case import Case, Target
 from envmeter.model.recorder import Recorder
-from envmeter.runner import turns
-from envmeter.runner.fleet import Fleet
-from envmeter.runner.progress import Unwatched
+from envmeter.runner.local_host import LocalHost
+from envmeter.runner.progress import NoProgress
 from envmeter.studies.catalog import header
-from envmeter.studies.run import Run
-from envmeter.studies.survey.plan import survey
-from envmeter.studies.throughput import sweep
-from envmeter.studies.throughput.crew import Crew, Pace
-from envmeter.studies.throughput.probe import Assignment
 
 HERE = Path(__file__).resolve().parent
 SUBJECTS = f"{HERE}/subjects.py"
@@ -82,34 +81,34 @@ def value(report, table, metric, **case):
 
 
 @contextmanager
-def crews_of(address, backend="loop", workers=1, envs=1, python=None, **options):
+def groups_of(address, backend="loop", workers=1, envs=1, python=None, **options):
     """Yields a function that starts a case's workers, just as `throughput` does for a round."""
-    with Fleet(60) as fleet:
-        run = Run(fleet, Recorder(header("throughput", {})), Unwatched())
+    with LocalHost(60) as host:
+        run = Run(host, Recorder(header("throughput", {})), NoProgress())
         case = Case(Target(address, python=python), backend, workers, envs, options)
         found = survey(run, case, 0, ["sync", backend], company=False)
 
         def start(seed, duration, **pace):
             part = Assignment(0, 1, 0, seed)
-            crew = Crew(
-                run, fleet, sweep.prepared(case, found), found, Pace(duration, **pace), part
+            group = WorkerGroup(
+                run, host, sweep.prepared(case, found), found, Pace(duration, **pace), part
             )
-            for number in range(crew.processes):
-                crew.launch(number, describe=False)
-            crew.warm_up()
-            return crew
+            for number in range(group.processes):
+                group.launch(number, describe=False)
+            group.warm_up()
+            return group
 
         yield start
 
 
-def rate_of(crew):
-    timing = crew.conclude()
-    crew.close()
+def rate_of(group):
+    timing = group.conclude()
+    group.close()
     return timing.rate
 
 
 class Rival:
-    """A loop from handwritten.py, in a process without envmeter, that takes turns with a crew."""
+    """A loop from handwritten.py, in a process without envmeter, that takes turns with a group."""
 
     def __init__(self, arguments, duration, slice_s, python=None):
         self._process = subprocess.Popen(
@@ -124,14 +123,14 @@ class Rival:
         self._calls = 2
         for _ in range(10):  # Warms it up, and finds the calls that fill a slice.
             self.steps = self.seconds = 0
-            self.take_turn()
+            self.run_slice()
         self.steps = self.seconds = 0
 
     @property
     def progress(self):
         return self.seconds / self._duration
 
-    def take_turn(self):
+    def run_slice(self):
         print(self._calls, file=self._process.stdin, flush=True)
         while not (line := self._process.stdout.readline()).startswith("did"):
             assert line, "the hand-written loop died"
@@ -148,14 +147,14 @@ class Rival:
 def beside(case, rivals, rounds=8, duration=0.5, slice_s=0.02, pin=True):
     """Rates over fresh processes: envmeter's first, then each rival's. They take equal turns."""
     rates = []
-    with crews_of(**case) as start:
+    with groups_of(**case) as start:
         for seed in repeats(rounds):
             others = [Rival(each, duration, slice_s, case.get("python")) for each in rivals]
-            crew = start(seed, duration, shortest_slice_s=slice_s, latencies=False)
+            group = start(seed, duration, shortest_slice_s=slice_s, latencies=False)
             if pin:
-                crew.pin(cpu := min(os.sched_getaffinity(0)))
+                group.pin(cpu := min(os.sched_getaffinity(0)))
                 for other in others:
                     os.sched_setaffinity(other.pid, {cpu})
-            turns.take_turns([crew, *others], random.Random(seed))
-            rates.append([rate_of(crew), *(other.close() for other in others)])
+            interleaving.interleave([group, *others], random.Random(seed))
+            rates.append([rate_of(group), *(other.close() for other in others)])
     return list(zip(*rates, strict=True))

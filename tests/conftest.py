@@ -9,11 +9,11 @@ from pathlib import Path
 import hypothesis
 import pytest
 
-from envmeter.model.telemetry import SILENCE
+from envmeter.model.telemetry import TELEMETRY_OFF
 
 TESTS = Path(__file__).parent
 
-os.environ.update(SILENCE, HF_HUB_OFFLINE="1", MUJOCO_GL="disable", SDL_VIDEODRIVER="dummy")
+os.environ.update(TELEMETRY_OFF, HF_HUB_OFFLINE="1", MUJOCO_GL="disable", SDL_VIDEODRIVER="dummy")
 os.environ["PYTHONPATH"] = str(TESTS)
 hypothesis.settings.register_profile("quick", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("quick")

@@ -1,17 +1,17 @@
 """Records with invented timings, so that tests of analysis are exact and take no time."""
 
-from envmeter.adapters.protocol import Work
+from envmeter.engine.discovery.plan import Discovery
+from envmeter.engine.discovery.probe import Identity
+from envmeter.engine.timing.probe import BuildInfo
+from envmeter.engine.timing.results import Timing
 from envmeter.model.case import Case, Target
 from envmeter.model.codec import encode
 from envmeter.model.record import FORMAT, Header, Machine, Record
 from envmeter.model.trial import Trial
+from envmeter.model.work import Work
 from envmeter.runner.usage import Usage
 from envmeter.studies import catalog
-from envmeter.studies.survey.plan import Survey
-from envmeter.studies.survey.probe import Identity
-from envmeter.studies.throughput.probe import Built
-from envmeter.studies.throughput.timing import Timing
-from envmeter.worker.clock import WarmUp
+from envmeter.worker.step_loop import WarmUp
 
 TARGET = Target("Toy-v0")
 NOISE = (1.0, 1.3, 0.8, 1.1, 0.9)
@@ -25,7 +25,7 @@ def trials(backend, rates, workers=1, envs=1, cores=1.0, side=None, options=None
     for number, rate in enumerate(rates):
         steps = round(rate * 100)
         usual = {
-            "built": Built(f"code for {backend}", envs),
+            "built": BuildInfo(f"code for {backend}", envs),
             "warm_up": WarmUp(0.05, 1 / rate, 1 / rate, 1 / rate),
             "pacing": "sliced",
             "slices": 10,
@@ -46,7 +46,7 @@ def trials(backend, rates, workers=1, envs=1, cores=1.0, side=None, options=None
 def record(*groups, study="throughput", settings=None, cores=2, complete=True):
     machine = Machine("Linux", "Toy CPU", cores, cores, cores, python="3.11.0")
     header = Header(FORMAT, study, "2026-01-01T00:00:00", settings or {"target": "Toy-v0"}, machine)
-    survey = encode(Survey(Identity("gymnasium", Work(frame_skip=4))))
+    survey = encode(Discovery(Identity("gymnasium", Work(frame_skip=4))))
     sides = ("base", "new") if study == "compare" else (None,)
     surveys = [Trial("survey", Case(TARGET, side=side), data=survey) for side in sides]
     return Record(header, [*surveys, *(each for group in groups for each in group)], complete)

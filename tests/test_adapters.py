@@ -13,7 +13,8 @@ from envs import libraries, own_api
 from helpers import ROOT, codes, message, quick, row, statuses, timings, value, venv
 
 import envmeter
-from envmeter.adapters import schema, torch
+from envmeter.adapters.base import tensors
+from envmeter.adapters.openenv import schema
 
 WALK, LIBRARIES = "envs.known:Walk", "envs.libraries"
 FIVE = {"max_episode_steps": 5}
@@ -139,7 +140,7 @@ def test_a_cuda_device_is_waited_for_inside_advance(monkeypatch):
     adapter.advance(4)
     assert waits == [4]
     on_meta = sys.modules["torch"].zeros(1, device="meta")
-    assert torch.actions_like({"policy": on_meta})([1.0]).device.type == "meta"
+    assert tensors.actions_like({"policy": on_meta})([1.0]).device.type == "meta"
 
 
 @pytest.mark.extended

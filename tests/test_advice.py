@@ -5,14 +5,14 @@ import pytest
 from helpers import codes, message, row, value
 from invented import NOISE, TARGET, trials
 
-from envmeter.adapters.protocol import Work
+from envmeter.engine.discovery.plan import Discovery
+from envmeter.engine.discovery.probe import BackendSupport, Identity
+from envmeter.engine.timing import sweep
+from envmeter.engine.timing.probe import BuildInfo
 from envmeter.model.case import Case
 from envmeter.model.record import Machine
+from envmeter.model.work import Work
 from envmeter.runner.usage import Usage
-from envmeter.studies.survey.plan import Survey
-from envmeter.studies.survey.probe import Identity, Offer
-from envmeter.studies.throughput import sweep
-from envmeter.studies.throughput.probe import Built
 
 
 def recommended(report):
@@ -54,7 +54,7 @@ def test_independent_workers_are_a_ceiling_and_are_recommended_apart():
 
 
 def test_a_row_that_does_other_work_is_flagged_and_not_recommended():
-    other = Built("", 8, work=Work(frame_skip=1))
+    other = BuildInfo("", 8, work=Work(frame_skip=1))
     report = invented.report(trials("loop", 1000), trials("native", 9000, envs=8, built=other))
     assert recommended(report) == ["loop"]
     assert "frame skip 4 against 1" in message(report, "unfair")
@@ -95,7 +95,9 @@ def test_noise_and_too_few_resets_are_admitted():
 
 
 def survey(**fields):
-    return Survey(Identity("gymnasium", Work()), offers={"processes": Offer({})}, **fields)
+    return Discovery(
+        Identity("gymnasium", Work()), offers={"processes": BackendSupport({})}, **fields
+    )
 
 
 @pytest.mark.parametrize(("cores", "counts"), [(1, [2]), (2, [2]), (6, [3, 6]), (64, [16, 32, 64])])

@@ -5,12 +5,12 @@ from envs import faulty, known
 from helpers import cli, codes, message, row, statuses, strict_json
 
 import envmeter
+from envmeter.engine.discovery.probe import DiscoveryProbe
 from envmeter.model import store
 from envmeter.model.case import Case, Target
 from envmeter.runner.calls import OutOfTime
-from envmeter.runner.fleet import Fleet
+from envmeter.runner.local_host import LocalHost
 from envmeter.studies.audit import plan
-from envmeter.studies.survey.probe import Surveyor
 
 
 @pytest.fixture
@@ -64,8 +64,8 @@ def test_a_budget_that_runs_out_cuts_the_studies_and_never_passes_for_sound():
 
 def test_the_end_of_the_time_ends_a_wait_for_a_stuck_worker():
     Path("stuck.py").write_text("import time; time.sleep(1000)")
-    with pytest.raises(OutOfTime), Fleet(timeout=1000, seconds=0.5) as fleet:
-        fleet.launch(Case(Target("stuck.py:Env"))).call(Surveyor.load)
+    with pytest.raises(OutOfTime), LocalHost(timeout=1000, seconds=0.5) as host:
+        host.launch(Case(Target("stuck.py:Env"))).call(DiscoveryProbe.load)
 
 
 def test_an_unknown_target_is_bad_usage_and_a_broken_one_measures_nothing():

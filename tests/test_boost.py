@@ -13,8 +13,8 @@ from envmeter.model import store
 from envmeter.runner import machine
 from envmeter.studies.boost import prices
 from envmeter.studies.boost.checkpoints import Baseline, reason_to_stop
-from envmeter.studies.boost.probe import Spent
-from envmeter.studies.boost.settings import Settings
+from envmeter.studies.boost.options import Settings
+from envmeter.studies.boost.probe import RoundCost
 
 USUAL = {"trainer": Arithmetic, "at": 0, "candidates": "1x1,2x8", "repeats": 3, "episodes": 4}
 
@@ -108,7 +108,7 @@ def test_serverless_samplers_are_started_and_stopped_for_each_round():
 
 def test_serverful_actors_are_billed_for_the_round_and_serverless_ones_while_they_run():
     price = prices.Prices(learner=1, machine=10, machine_cpus=4, serverless_actor=100)
-    spent = Spent(0, 0, sampling_s=2, learning_s=3, cold_start_s=7)
+    spent = RoundCost(0, 0, sampling_s=2, learning_s=3, cold_start_s=7)
     assert price.serverful(spent, workers=5) == 5 * (1 + 2 * 10)
     assert price.serverless(spent, workers=5) == 12 * 1 + 9 * 5 * 100
 

@@ -6,7 +6,7 @@ from helpers import cli, codes, message, row, statuses, strict_json, venv
 
 import envmeter
 from envmeter.demos import geography
-from envmeter.studies.check import growth
+from envmeter.studies.check import leaks
 from envmeter.studies.check.conditions import CONDITIONS
 from envmeter.studies.check.plan import NAMES
 
@@ -83,8 +83,8 @@ def test_a_cache_that_stops_growing_is_no_leak():
     ],
 )
 def test_only_steady_growth_is_a_leak(size, per_reset):
-    readings = [growth.Reading(n, 0, size(n), 0, 0) for n in range(0, 1001, 50)]
-    assert growth.slope(readings, "resident_mb", 0.5) == per_reset
+    readings = [leaks.Reading(n, 0, size(n), 0, 0) for n in range(0, 1001, 50)]
+    assert leaks.slope(readings, "resident_mb", 0.5) == per_reset
 
 
 def test_a_check_that_could_not_run_does_not_pass():

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import pytest
 
-from envmeter.adapters.actions import TimedChooser
-from envmeter.adapters.protocol import Adapter, Counts
+from envmeter.adapters.base.actions import TimedChooser
+from envmeter.adapters.base.protocol import Adapter, Counts
+from envmeter.engine.timing import interleaving
 from envmeter.errors import Unsupported
-from envmeter.runner import turns
 from envmeter.worker import latency
-from envmeter.worker.clock import Lane, Quota, Window, merge
+from envmeter.worker.step_loop import Quota, StepLoop, Window, merge
 
 
 class Scripted(Adapter):
@@ -35,9 +35,9 @@ class Scripted(Adapter):
         return Counts(calls, episodes, [self.length] * episodes)
 
 
-def lane_of(beat=lambda: None, **options):
+def lane_of(heartbeat=lambda: None, **options):
     adapter = Scripted(**options)
-    return Lane(adapter, beat, clock=lambda: adapter.now)
+    return StepLoop(adapter, heartbeat, clock=lambda: adapter.now)
 
 
 def test_a_rate_includes_the_resets_that_episodes_need():
@@ -69,7 +69,7 @@ def test_lanes_that_share_a_window_stop_within_a_step_of_its_end():
 
 def test_long_work_keeps_giving_signs_of_life():
     beats = []
-    lane = lane_of(beat=lambda: beats.append(lane.clock()))
+    lane = lane_of(heartbeat=lambda: beats.append(lane.clock()))
     lane.run(10)
     assert max(b - a for a, b in zip([0, *beats], [*beats, 10], strict=True)) < 0.3
 
@@ -111,14 +111,16 @@ class Taker:
     progress = property(lambda self: self.taken / self.turns)
     stride = property(lambda self: 1 / self.turns)
 
-    def take_turn(self):
+    def run_slice(self):
         self.taken += 1
         self.log.append(self.name)
 
 
 def order(seed, **counts):
     log = []
-    turns.take_turns([Taker(name, n, log) for name, n in counts.items()], random.Random(seed))
+    interleaving.interleave(
+        [Taker(name, n, log) for name, n in counts.items()], random.Random(seed)
+    )
     return "".join(log)
 
 
@@ -135,7 +137,7 @@ def test_an_unbroken_case_runs_at_a_random_point_of_the_round():
 
 
 def test_a_slice_is_twenty_units_long_or_the_case_runs_unbroken():
-    assert turns.slice_seconds(1e-5, 0.02, 1) == 0.02
-    assert turns.slice_seconds(0.01, 0.02, 1) == 0.2
-    assert turns.slice_seconds(0.01, 0.02, 0.3) is None
-    assert turns.slice_seconds(0.2, 0.02, None) is None
+    assert interleaving.slice_seconds(1e-5, 0.02, 1) == 0.02
+    assert interleaving.slice_seconds(0.01, 0.02, 1) == 0.2
+    assert interleaving.slice_seconds(0.01, 0.02, 0.3) is None
+    assert interleaving.slice_seconds(0.2, 0.02, None) is None

@@ -8,8 +8,8 @@ from helpers import cli, codes, message, row, statuses, strict_json, value, venv
 from invented import NOISE, trials
 
 import envmeter
+from envmeter.engine.fairness import PlayTotals, length_difference
 from envmeter.model import store
-from envmeter.studies.fairness import Played, length_difference
 
 VERDICTS = {"faster", "slower", "same", "inconclusive"}
 SHORT = {"rounds": 2, "duration": 0.03}
@@ -68,11 +68,13 @@ def test_an_unfinished_run_has_no_verdict_and_fails_the_gate():
 
 
 def test_episode_lengths_differ_only_beyond_chance_and_cut_off_episodes():
-    usual = Played(20_000, 1000, 5)
-    assert length_difference(usual, Played(20_000, 500, 5)) == ["mean episode length 20 against 40"]
-    assert length_difference(usual, Played(20_000, 0, 5))
-    assert not length_difference(usual, Played(20_000, 930, 5))
-    assert not length_difference(usual, Played(10_000, 10, 1000))
+    usual = PlayTotals(20_000, 1000, 5)
+    assert length_difference(usual, PlayTotals(20_000, 500, 5)) == [
+        "mean episode length 20 against 40"
+    ]
+    assert length_difference(usual, PlayTotals(20_000, 0, 5))
+    assert not length_difference(usual, PlayTotals(20_000, 930, 5))
+    assert not length_difference(usual, PlayTotals(10_000, 10, 1000))
 
 
 def test_a_live_slowdown_fails_the_gate_and_is_written_for_a_pull_request():

@@ -12,10 +12,10 @@ from envs import faulty, known
 from helpers import COMMAND, cli, codes, message, quick, row, statuses, strict_json
 
 import envmeter
+from envmeter.engine.timing.probe import Assignment, TimingProbe
 from envmeter.model.case import Case, Target
-from envmeter.runner.fleet import Fleet
+from envmeter.runner.local_host import LocalHost
 from envmeter.runner.log import LARGEST, Log
-from envmeter.studies.throughput.probe import Assignment, Timer
 
 EVIDENCE = {
     "raise": ["RuntimeError: boom", "in misbehave"],
@@ -60,15 +60,15 @@ def test_a_close_that_never_returns_costs_no_result():
 
 
 def test_a_paused_worker_uses_no_cpu_and_its_deadline_waits():
-    with Fleet(timeout=3) as fleet:
-        worker = fleet.launch(Case(Target("envs.known:Walk")))
-        worker.call(Timer.build, Assignment(0, 1, 0, 0), False)
+    with LocalHost(timeout=3) as host:
+        worker = host.launch(Case(Target("envs.known:Walk")))
+        worker.call(TimingProbe.build, Assignment(0, 1, 0, 0), False)
         worker.pause()
         worker.timeout = 1
         time.sleep(1.2)
         assert psutil.Process(worker.pid).status() == psutil.STATUS_STOPPED
         worker.resume()
-        assert worker.call(Timer.warm_up).seconds > 0
+        assert worker.call(TimingProbe.warm_up).seconds > 0
 
 
 def test_output_neither_reaches_the_report_nor_fills_the_disk(tmp_path):

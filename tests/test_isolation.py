@@ -6,7 +6,7 @@ import pytest
 from envs import faulty, known
 from helpers import codes, message, quick, row, statuses
 
-from envmeter.studies.survey import isolation
+from envmeter.engine.discovery import interference
 
 ALL = "sync,async,threads,processes"
 
@@ -41,7 +41,9 @@ def test_chance_almost_never_passes_for_interference(chance):
     def replay():
         return [str(rng.random() * (rng.random() < chance))]
 
-    accused = sum(isolation.disturbed_at(replay(), replay, replay) is not None for _ in range(2000))
+    accused = sum(
+        interference.disturbed_at(replay(), replay, replay) is not None for _ in range(2000)
+    )
     assert accused <= 1
 
 

@@ -6,7 +6,7 @@ from envs import faulty, known, phased
 from helpers import codes, message, row, statuses, value
 
 import envmeter
-from envmeter.studies.profile.tracer import Tracer
+from envmeter.studies.profile.layer_timers import LayerTimers
 
 SHORT = {"rounds": 1, "duration": 0.3}
 
@@ -40,7 +40,7 @@ def test_each_layer_gets_its_own_cost_without_that_of_the_timers():
             clock.now += self.cost
             self.env.step(action)
 
-    env, tracer = Outer(Outer(core := Core(), 20), 10), Tracer(clock)
+    env, tracer = Outer(Outer(core := Core(), 20), 10), LayerTimers(clock)
     tracer.attach(env)
     tracer.calibrate()
     tracer.read()

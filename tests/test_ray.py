@@ -231,7 +231,7 @@ def test_nothing_of_a_local_ray_outlives_a_killed_envmeter():
     words = ["sensitivity", "actions", "Taxi-v4", "--ray-address=local", "--trials=1000000"]
     command = [*LOOPBACK_ONLY, *COMMAND, *words]
     process = psutil.Popen(command, env=os.environ | {"TMPDIR": str(folder)})
-    family = kill_once_it_has_a_trial(process)
-    alive = psutil.wait_procs(family, timeout=20)[1]
+    processes = kill_once_it_has_a_trial(process)
+    alive = psutil.wait_procs(processes, timeout=20)[1]
     assert [each for each in alive if is_alive(each.pid)] == []
     folder.rmdir()

@@ -10,12 +10,12 @@ from helpers import cli, codes, message, row, statuses, strict_json, value, venv
 
 import envmeter
 from envmeter.demos import geography
+from envmeter.engine import nodes
 from envmeter.model import store
-from envmeter.studies import nodes
-from envmeter.studies.sensitivity import effects, menu
+from envmeter.studies.sensitivity import action_choices, effects
 from envmeter.studies.sensitivity.experiment import Design, Experiment
+from envmeter.studies.sensitivity.rewards import Signal
 from envmeter.studies.sensitivity.setup import Setup
-from envmeter.studies.sensitivity.signals import Signal
 
 
 def actions(target, **options):
@@ -34,7 +34,7 @@ def rewards(report, metric="reward"):
 def experiment(address, **design):
     player = contract.build(address).player()
     made = Experiment(player, Signal(player.env, None), Design(**design))
-    made.choices = menu.choices(player)
+    made.choices = action_choices.choices(player)
     return made
 
 

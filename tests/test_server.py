@@ -6,7 +6,7 @@ from pathlib import Path
 
 from helpers import codes, message, quick, row, timings, value
 
-from envmeter.adapters.openenv_server import Session
+from envmeter.adapters.openenv.server import Session
 
 
 def test_sessions_past_the_capacity_are_refusals_and_every_session_is_closed(server):

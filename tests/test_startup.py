@@ -136,7 +136,7 @@ BOMB = "a: &a [x, x]\n" + "".join(
     ids=range(12),
 )
 def test_a_bad_whitelist_is_refused_before_anything_starts(text, advice, monkeypatch):
-    monkeypatch.setattr("envmeter.api.perform.Fleet.launch", None)
+    monkeypatch.setattr("envmeter.api.perform.LocalHost.launch", None)
     if text is not None:
         Path("list.yaml").write_text(text)
     with pytest.raises(envmeter.UsageError, match=advice):

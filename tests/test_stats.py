@@ -13,9 +13,9 @@ rates = st.lists(st.floats(1e-3, 1e6), min_size=2, max_size=12)
 
 @given(rates)
 def test_an_interval_holds_its_value_and_scales_with_it(samples):
-    value, low, high = stats.typical(samples)
+    value, low, high = stats.geometric_mean(samples)
     assert low <= value <= high
-    assert stats.typical([7 * each for each in samples]).value == pytest.approx(7 * value)
+    assert stats.geometric_mean([7 * each for each in samples]).value == pytest.approx(7 * value)
 
 
 @given(rates, st.floats(0.1, 10))
@@ -27,7 +27,7 @@ def test_pairing_cancels_shared_noise(samples, factor):
 def test_five_samples_cover_the_truth_95_times_in_100():
     rng = random.Random(0)
     draws = ([rng.lognormvariate(math.log(50), 0.2) for _ in range(5)] for _ in range(4000))
-    assert sum(stats.typical(each).excludes(50) for each in draws) / 4000 == pytest.approx(
+    assert sum(stats.geometric_mean(each).excludes(50) for each in draws) / 4000 == pytest.approx(
         0.05, abs=0.01
     )
 
@@ -39,8 +39,8 @@ def test_the_unpaired_difference_is_welchs():
 
 
 def test_one_sample_has_no_interval_and_a_zero_no_negative_bound():
-    assert stats.typical([3.0]) == (pytest.approx(3.0), None, None)
-    assert stats.typical([0.0, 1.0, 0.0]).low == 0
+    assert stats.geometric_mean([3.0]) == (pytest.approx(3.0), None, None)
+    assert stats.geometric_mean([0.0, 1.0, 0.0]).low == 0
 
 
 @pytest.mark.parametrize(
@@ -60,6 +60,6 @@ def test_verdicts(estimate, verdict):
 
 def test_the_advised_rounds_settle_the_same_data_and_far_fewer_do_not():
     ratios = [0.85, 1.05, 0.9, 1.0]
-    needed = stats.rounds_to_settle(stats.typical(ratios), 4, 0.03)
-    assert stats.verdict(stats.typical(ratios * math.ceil(needed / 4)), 0.03) == "slower"
-    assert stats.verdict(stats.typical(ratios * (needed // 8)), 0.03) == "inconclusive"
+    needed = stats.rounds_to_settle(stats.geometric_mean(ratios), 4, 0.03)
+    assert stats.verdict(stats.geometric_mean(ratios * math.ceil(needed / 4)), 0.03) == "slower"
+    assert stats.verdict(stats.geometric_mean(ratios * (needed // 8)), 0.03) == "inconclusive"

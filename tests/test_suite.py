@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import envmeter
 from envmeter.model import store
-from envmeter.studies.suite import file
+from envmeter.studies.suite import suite_file
 
 SUITE = """
 [defaults]
@@ -39,7 +39,7 @@ def written(text):
 
 
 def test_defaults_reach_the_studies_that_have_such_an_option():
-    rates, start, tasks = file.read(written(SUITE))
+    rates, start, tasks = suite_file.read(written(SUITE))
     assert [rates.name, tasks.name] == ["pole throughput", "CartPole-v1 sensitivity tasks"]
     assert rates.settings["env_arg"] == {"max_episode_steps": 9, "sutton_barto_reward": False}
     assert (start.settings["rounds"], tasks.settings["mode"]) == (2, "tasks")
@@ -50,13 +50,15 @@ def test_defaults_reach_the_studies_that_have_such_an_option():
 def test_each_mode_of_sensitivity_takes_only_its_own_defaults():
     text = SUITE.replace("rounds = 2", "tasks = [1, 2]\nhorizon = 3")
     both = text.replace('"sensitivity tasks"', '["sensitivity tasks", "sensitivity actions"]')
-    found = [(e.settings["tasks"], e.settings["horizon"]) for e in file.read(written(both))[2:]]
+    found = [
+        (e.settings["tasks"], e.settings["horizon"]) for e in suite_file.read(written(both))[2:]
+    ]
     assert found == [([1, 2], 0), (None, 3)]
 
 
 def test_names_stay_apart_once_their_secrets_are_hidden():
     text = '[[run]]\nstudy = "check"\ntarget = ["ws://h/?task=a", "ws://h/?task=b"]'
-    assert [each.name for each in file.read(written(text))] == [
+    assert [each.name for each in suite_file.read(written(text))] == [
         "ws://h/?task=*** check",
         "ws://h/?task=*** check (2)",
     ]
@@ -79,7 +81,7 @@ def test_resume_measures_a_run_that_did_not_pass_again():
 
 
 def test_runs_of_one_name_are_numbered():
-    entries = file.read(written('[[run]]\nstudy = "check"\ntarget = ["a", "a", "b"]\n' * 2))
+    entries = suite_file.read(written('[[run]]\nstudy = "check"\ntarget = ["a", "a", "b"]\n' * 2))
     assert len({each.name for each in entries}) == 6
 
 
@@ -95,7 +97,7 @@ def test_runs_of_one_name_are_numbered():
     ids=range(5),
 )
 def test_a_suite_reads_the_same_however_it_was_saved(saved):
-    assert file.read(written(saved)) == file.read(written(SUITE))
+    assert suite_file.read(written(saved)) == suite_file.read(written(SUITE))
 
 
 @pytest.mark.parametrize(
@@ -130,8 +132,8 @@ def test_the_whole_file_is_checked_before_anything_runs(old, new, words):
 
 @settings(max_examples=300, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
-    st.sampled_from(file.STUDIES).flatmap(
-        lambda study: st.tuples(st.just(study), st.sampled_from(file._keys([study])))
+    st.sampled_from(suite_file.STUDIES).flatmap(
+        lambda study: st.tuples(st.just(study), st.sampled_from(suite_file._keys([study])))
     ),
     st.sampled_from(
         ["1", "-1", "1.5", "nan", "true", '""', '"x"', "[]", "[[1]]", "{}", "{a = 1}", "2026-01-01"]
@@ -140,7 +142,7 @@ def test_the_whole_file_is_checked_before_anything_runs(old, new, words):
 def test_any_value_of_any_key_is_accepted_or_refused_plainly(place, value):
     lines = {"study": f'"{place[0]}"', "target": '"x"'} | {place[1]: value}
     try:
-        (entry,) = file.read(written("\n".join(["[[run]]", *map(" = ".join, lines.items())])))
+        (entry,) = suite_file.read(written("\n".join(["[[run]]", *map(" = ".join, lines.items())])))
     except envmeter.UsageError as error:
         entry = error
     assert "suite.toml" in str(entry) or entry.study == place[0]

@@ -209,7 +209,7 @@ def test_the_worker_side_loads_with_the_standard_library_alone():
         "import sys, pathlib, importlib, envmeter.worker.server\n"
         "for probe in pathlib.Path(envmeter.__file__).parent.glob('studies/*/probe.py'):\n"
         "    importlib.import_module(f'envmeter.studies.{probe.parent.name}.probe')\n"
-        "assert 'envmeter.studies.throughput.probe' in sys.modules"
+        "assert 'envmeter.studies.check.probe' in sys.modules"
     )
     subprocess.run(
         [sys.executable, "-S", "-c", check], check=True, env={"PYTHONPATH": ROOT / "src"}

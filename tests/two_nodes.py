@@ -4,8 +4,8 @@ import os
 import sys
 import tempfile
 
-from envmeter.adapters import ray as library
-from envmeter.adapters.source import SCRATCH
+from envmeter.targets.source import SCRATCH
+from envmeter.worker import ray_start as library
 
 with tempfile.TemporaryDirectory(dir="/tmp") as folder:
     os.environ.update({SCRATCH: folder, "TMPDIR": folder, "PYTHONPATH": ""})

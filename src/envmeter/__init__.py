@@ -6,22 +6,10 @@ Each command of `envmeter` is a function here, with the same options, and return
 # Workers load this file before any clock starts, so it imports nothing until a name is asked for.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from envmeter.adapters.protocol import Adapter, Counts, Work
-    from envmeter.api import (
-        Interrupted,
-        audit,
-        boost,
-        check,
-        compare,
-        profile,
-        report,
-        run,
-        sensitivity,
-        startup,
-        throughput,
-    )
+    from envmeter.adapters.base.protocol import Adapter, Counts
     from envmeter.errors import UsageError
     from envmeter.model.report import Report
+    from envmeter.model.work import Work
     from envmeter.trainers.protocol import Rollout, Trainer
 
 __version__ = "0.1.0"
@@ -48,13 +36,13 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Adapter": "envmeter.adapters.protocol",
-    "Counts": "envmeter.adapters.protocol",
+    "Adapter": "envmeter.adapters.base.protocol",
+    "Counts": "envmeter.adapters.base.protocol",
     "Report": "envmeter.model.report",
     "Rollout": "envmeter.trainers.protocol",
     "Trainer": "envmeter.trainers.protocol",
     "UsageError": "envmeter.errors",
-    "Work": "envmeter.adapters.protocol",
+    "Work": "envmeter.model.work",
 }
 
 

@@ -36,7 +36,7 @@ def mean(samples: Sequence[float], alpha: float = ALPHA) -> Estimate:
     return _around(centre, variance(samples) / count, count - 1, alpha)
 
 
-def typical(samples: Sequence[float], alpha: float = ALPHA) -> Estimate:
+def geometric_mean(samples: Sequence[float], alpha: float = ALPHA) -> Estimate:
     """The geometric mean of times, rates or sizes. A zero among them makes it the plain mean."""
     if min(samples) > 0:
         return _exp(mean(_logs(samples), alpha))
@@ -59,7 +59,7 @@ def difference(base: Sequence[float], new: Sequence[float], alpha: float = ALPHA
 
 def paired_ratio(base: Sequence[float], new: Sequence[float], alpha: float = ALPHA) -> Estimate:
     """`new` over `base`, where samples at the same position shared their noise."""
-    return typical([n / b for b, n in zip(base, new, strict=True)], alpha)
+    return geometric_mean([n / b for b, n in zip(base, new, strict=True)], alpha)
 
 
 def unpaired_ratio(base: Sequence[float], new: Sequence[float], alpha: float = ALPHA) -> Estimate:

@@ -5,11 +5,11 @@ import sys
 from dataclasses import replace
 from typing import Any
 
-from envmeter.adapters import layers
-from envmeter.adapters.gymnasium import GymnasiumEnv
-from envmeter.adapters.gymnasium_vector import GymnasiumVector
-from envmeter.adapters.protocol import Work
+from envmeter.adapters.base import wrappers
+from envmeter.adapters.gymnasium.env import GymnasiumEnv
+from envmeter.adapters.gymnasium.vector import GymnasiumVector
 from envmeter.errors import Unsupported
+from envmeter.model.work import Work
 
 _VECTOR_DETAILS = {
     "repeat_action_probability": "sticky actions",
@@ -23,20 +23,20 @@ _VECTOR_DETAILS = {
 class Atari(GymnasiumEnv):
     @classmethod
     def accepts(cls, env: Any) -> bool:
-        return isinstance(layers.layers(env)[-1], _class("AtariEnv"))
+        return isinstance(wrappers.layers(env)[-1], _class("AtariEnv"))
 
     def describe(self) -> Work:
-        work, stack = super().describe(), layers.layers(self.env)
+        work, stack = super().describe(), wrappers.layers(self.env)
         ale, names = stack[-1].ale, " ".join(work.wrappers or ())
         frames = ale.getInt("max_num_frames_per_episode")
         limits = [work.episode_limit, work.frame_skip and frames // work.frame_skip]
         details = {
             "sticky actions": round(ale.getFloat("repeat_action_probability"), 6),
             "reward clipping": "ClipReward" in names,
-            "no-ops at reset": max(layers.own(each, "noop_max") or 0 for each in stack),
+            "no-ops at reset": max(wrappers.own_attribute(each, "noop_max") or 0 for each in stack),
             "FIRE at reset": "Fire" in names,
             "episodic life": "EpisodicLife" in names
-            or any(layers.own(each, "terminal_on_life_loss") for each in stack),
+            or any(wrappers.own_attribute(each, "terminal_on_life_loss") for each in stack),
         }
         if "AtariPreprocessing" in names or "WarpFrame" in names:
             details["area resize"] = True

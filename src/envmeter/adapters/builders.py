@@ -1,15 +1,17 @@
 """Backends: each builds one lane's adapter from a source, and gives the code that does the same."""
 
 from collections.abc import Callable
+from importlib.util import find_spec
 from typing import Any
 
 from envmeter.adapters import targets
+from envmeter.adapters.base.protocol import Adapter
 from envmeter.adapters.catalog import BACKENDS, entry
-from envmeter.adapters.protocol import Adapter, Work
-from envmeter.adapters.source import Slot, Source
 from envmeter.errors import Unsupported
 from envmeter.model.case import Case
 from envmeter.model.codec import Json
+from envmeter.model.work import Work
+from envmeter.targets.source import Instance, Source
 
 
 class Builder:
@@ -22,18 +24,18 @@ class Builder:
         self.decorate: Callable[[Any], Any] | None = None
         """For a backend with child processes: applied to each environment, in its child."""
 
-    def prepare(self, specimen: Adapter, patience_s: float) -> dict[str, Json]:
+    def prepare(self, specimen: Adapter, timeout_s: float) -> dict[str, Json]:
         """Find the options that this backend needs for the target, or raise `Unsupported`.
 
         This runs once a study, after the target's `specimen` has been closed.
         """
         return {}
 
-    def build(self, slot: Slot) -> Adapter:
+    def build(self, instance: Instance) -> Adapter:
         self.source.ready()
-        adapter = targets.adapt(self.source.make(slot), self.adapter)
+        adapter = targets.adapt(self.source.make(instance), self.adapter)
         if adapter.batches_itself:
-            adapter.size = slot.envs
+            adapter.size = instance.envs
         return adapter
 
     def describe(self, adapter: Adapter) -> Work:
@@ -59,7 +61,7 @@ def builder_for(source: Source, case: Case) -> Builder:
 
 
 class Loop(Builder):
-    def prepare(self, specimen: Adapter, patience_s: float) -> dict[str, Json]:
+    def prepare(self, specimen: Adapter, timeout_s: float) -> dict[str, Json]:
         if specimen.size > 1:
             raise Unsupported(
                 f"the target is a vector of {specimen.size}, and takes no num_envs parameter"
@@ -75,7 +77,7 @@ class Native(Builder):
         if case.options.get("vector_form"):
             self.source, self.adapter = source.native(), None
 
-    def prepare(self, specimen: Adapter, patience_s: float) -> dict[str, Json]:
+    def prepare(self, specimen: Adapter, timeout_s: float) -> dict[str, Json]:
         if specimen.vector:
             return {}
         self.source.native()
@@ -90,11 +92,11 @@ class Independent(Builder):
         batched = case.envs > 1 and not case.options.get("vector")
         self._inner = (entry(BACKENDS["sync"].builder) if batched else Builder)(source, case)
 
-    def prepare(self, specimen: Adapter, patience_s: float) -> dict[str, Json]:
+    def prepare(self, specimen: Adapter, timeout_s: float) -> dict[str, Json]:
         return {"vector": specimen.vector}
 
-    def build(self, slot: Slot) -> Adapter:
-        adapter: Adapter = self._inner.build(slot)
+    def build(self, instance: Instance) -> Adapter:
+        adapter: Adapter = self._inner.build(instance)
         return adapter
 
     def code(self) -> str:
@@ -113,7 +115,7 @@ class Independent(Builder):
 
 
 class Sessions(Builder):
-    def prepare(self, specimen: Adapter, patience_s: float) -> dict[str, Json]:
+    def prepare(self, specimen: Adapter, timeout_s: float) -> dict[str, Json]:
         if self.source.backends != ("sessions",):
             raise Unsupported("sessions need a server, written as ws://host:port")
         return {}
@@ -121,3 +123,15 @@ class Sessions(Builder):
     def code(self) -> str:
         clients = f"envs = [{self.expression()} for _ in range({self.case.workers})]"
         return self._after_setup(clients)
+
+
+class Actors(Independent):
+    """The `ray` backend. Its workers are those of `processes`, each held by an actor."""
+
+    def prepare(self, specimen: Adapter, timeout_s: float) -> dict[str, Json]:
+        if not find_spec("ray"):
+            raise Unsupported("Ray is not installed: add the `ray` extra")
+        return super().prepare(specimen, timeout_s)
+
+    def workers(self, rollout: str) -> tuple[str, str]:
+        return f"ray.remote(lambda: {rollout}).remote()", "ray"

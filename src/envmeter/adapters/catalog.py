@@ -17,18 +17,20 @@ APIS = {
     "isaaclab": Api("isaaclab:IsaacEnv", "isaaclab", "an Isaac Lab task"),
     "envpool": Api("envpool:Pool", "envpool", "an EnvPool"),
     "ale-vector": Api("ale:AtariVector", "ale_py", "ALE's vector environment"),
-    "gymnasium-vector": Api("gymnasium_vector:GymnasiumVector", "gymnasium", "a Gymnasium vector"),
+    "gymnasium-vector": Api("gymnasium.vector:GymnasiumVector", "gymnasium", "a Gymnasium vector"),
     "sb3": Api("sb3:VecEnv", "stable_baselines3", "a Stable-Baselines3 VecEnv"),
     "gymnax": Api("gymnax:Gymnax", "gymnax", "a gymnax environment"),
     "pettingzoo-aec": Api("pettingzoo:Aec", "pettingzoo", "a PettingZoo AECEnv"),
     "pettingzoo-parallel": Api("pettingzoo:Parallel", "pettingzoo", "a PettingZoo ParallelEnv"),
     "dm_env": Api("dm_env:DmEnv", "dm_env", "a dm_env Environment"),
-    "openenv": Api("openenv:InProcess", "openenv", "an OpenEnv Environment"),
-    "openenv-session": Api("openenv_server:Remote", "websockets", ""),
+    "openenv": Api("openenv.in_process:InProcess", "openenv", "an OpenEnv Environment"),
+    "openenv-session": Api("openenv.server:Remote", "websockets", ""),
     "gym": Api("gym:OldGymEnv", None, "the old Gym API (action_space, reset without a seed)"),
     "ale": Api("ale:Atari", "ale_py", ""),
-    "gymnasium": Api("gymnasium:GymnasiumEnv", None, "Gymnasium's API (action_space, reset, step)"),
-    "opaque": Api("typed:Opaque", None, ""),
+    "gymnasium": Api(
+        "gymnasium.env:GymnasiumEnv", None, "Gymnasium's API (action_space, reset, step)"
+    ),
+    "opaque": Api("generic:GenericEnv", None, ""),
 }
 
 SERVER_SCHEMES = ("ws", "wss", "http", "https")
@@ -39,7 +41,7 @@ SCHEMES = {
     "gymnax": "gymnax:Task",
     "isaaclab": "isaaclab:Task",
     "dm_control": "dm_env:SuiteTask",
-    **dict.fromkeys(SERVER_SCHEMES, "openenv_server:Server"),
+    **dict.fromkeys(SERVER_SCHEMES, "openenv.server:Server"),
 }
 
 
@@ -73,7 +75,7 @@ BACKENDS = {
     "envpool-async": Backend("envpool:AsyncBuilder", own_code=True, pooled=True),
     "threads": Backend("builders:Independent", "threads", ceiling=True),
     "processes": Backend("builders:Independent", "processes", ceiling=True),
-    "ray": Backend("ray:Actors", "processes", ceiling=True, remote=True),
+    "ray": Backend("builders:Actors", "processes", ceiling=True, remote=True),
     "sessions": Backend("builders:Sessions", "threads"),
 }
 

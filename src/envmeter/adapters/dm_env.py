@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from envmeter.adapters import layers
-from envmeter.adapters.actions import Chooser, presampled
-from envmeter.adapters.protocol import NO_TASK, Adapter, Counts, Outcome, Player, Task, Work
-from envmeter.adapters.source import Slot, Source, call_code
+from envmeter.adapters.base import wrappers
+from envmeter.adapters.base.actions import Chooser, presampled
+from envmeter.adapters.base.protocol import NO_TASK, Adapter, Counts, Outcome, Player, Task
 from envmeter.errors import UsageError, suggest
 from envmeter.model.codec import Json
+from envmeter.model.work import Work
+from envmeter.targets.source import Instance, Source, call_code
 
 
 class DmEnv(Adapter):
@@ -48,7 +49,7 @@ class DmEnv(Adapter):
         return Work(
             observation=_spec_text(self.env.observation_spec()),
             action=_spec_text(self.env.action_spec()),
-            frame_skip=getattr(self.env, "_n_sub_steps", None) or layers.frame_skip([self.env]),
+            frame_skip=getattr(self.env, "_n_sub_steps", None) or wrappers.frame_skip([self.env]),
             episode_limit=round(limit) if np.isfinite(limit) else None,
         )
 
@@ -57,11 +58,11 @@ class DmEnv(Adapter):
 
 
 class _Player(Player):
-    def start(self, seed: int, task: Task = NO_TASK) -> Outcome:
+    def reset(self, seed: int, task: Task = NO_TASK) -> Outcome:
         _reseed(self.env, seed)
         return Outcome(self.env.reset(**task).observation)
 
-    def shuffle(self, seed: int) -> None:
+    def seed_actions(self, seed: int) -> None:
         self._random = np.random.default_rng(seed)
 
     def action_space(self) -> Any:
@@ -73,7 +74,7 @@ class _Player(Player):
     def sample(self) -> Any:
         return _sample(self.env.action_spec(), self._random)
 
-    def apply(self, action: Any) -> Outcome:
+    def step(self, action: Any) -> Outcome:
         now = self.env.step(action)
         terminated = bool(now.last() and not np.any(now.discount))
         return Outcome(now.observation, now.reward, terminated, now.last() and not terminated)
@@ -93,10 +94,10 @@ class SuiteTask(Source):
         if self.name not in (known := ["/".join(each) for each in suite.ALL_TASKS]):
             raise UsageError(f"dm_control has no task {self.name!r}.{suggest(self.name, known)}")
 
-    def make(self, slot: Slot) -> Any:
+    def make(self, instance: Instance) -> Any:
         from dm_control import suite
 
-        return suite.load(*self.name.split("/"), task_kwargs={"random": slot.seed, **self.args})
+        return suite.load(*self.name.split("/"), task_kwargs={"random": instance.seed, **self.args})
 
     def code(self, envs: int, index: str = "0") -> str:
         keywords = {"task_kwargs": self.args} if self.args else {}
@@ -143,4 +144,4 @@ def _as_space(spec: Any) -> Any:
 def _spec_text(spec: Any) -> str | None:
     if isinstance(spec, Mapping):
         return "{" + ", ".join(f"{key}: {_spec_text(spec[key])}" for key in sorted(spec)) + "}"
-    return layers.space_text(spec)
+    return wrappers.space_text(spec)

@@ -5,15 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from envmeter.adapters import layers
-from envmeter.adapters.actions import Chooser, Sampler, presampled
-from envmeter.adapters.batch import Vector
+from envmeter.adapters.base import wrappers
+from envmeter.adapters.base.actions import Chooser, Sampler, presampled
+from envmeter.adapters.base.protocol import Adapter, Counts
+from envmeter.adapters.base.vector import Vector
 from envmeter.adapters.builders import Builder
-from envmeter.adapters.protocol import Adapter, Counts, Work
-from envmeter.adapters.source import Slot, Source, call_code
 from envmeter.errors import Unsupported, UsageError, suggest
 from envmeter.model.case import Case
 from envmeter.model.codec import Json
+from envmeter.model.work import Work
+from envmeter.targets.source import Instance, Source, call_code
 
 # EnvPool's setting -> the name that the other adapters give the same fact.
 _DETAILS = {
@@ -86,8 +87,8 @@ class Pool(Vector):
         details = {name: config[key] for key, name in _DETAILS.items() if key in config}
         limit = config["max_episode_steps"]
         return Work(
-            observation=layers.space_text(self.env.observation_space),
-            action=layers.space_text(self.env.action_space),
+            observation=wrappers.space_text(self.env.observation_space),
+            action=wrappers.space_text(self.env.action_space),
             frame_skip=config.get("frame_skip", 1),
             episode_limit=limit if limit < 2**31 - 1 else 0,
             # Its Atari has the usual wrappers built in, and the details stand for them.
@@ -122,10 +123,12 @@ class Task(Source):
             if key not in settings:
                 raise UsageError(f"EnvPool's {self.name} has no {key!r}.{suggest(key, settings)}")
 
-    def make(self, slot: Slot) -> Any:
+    def make(self, instance: Instance) -> Any:
         import envpool
 
-        return envpool.make_gymnasium(self.name, num_envs=slot.envs, seed=slot.seed, **self.args)
+        return envpool.make_gymnasium(
+            self.name, num_envs=instance.envs, seed=instance.seed, **self.args
+        )
 
     def code(self, envs: int, index: str = "0") -> str:
         return call_code("envpool.make_gymnasium", self.name, num_envs=envs, **self.args)
@@ -137,7 +140,7 @@ class SyncBuilder(Builder):
         if "twin" in case.options:
             self._open(*case.options["twin"])
 
-    def prepare(self, specimen: Adapter, patience_s: float) -> dict[str, Json]:
+    def prepare(self, specimen: Adapter, timeout_s: float) -> dict[str, Json]:
         source = self.source
         if not find_spec("envpool"):
             raise Unsupported("EnvPool is not installed: pip install envpool")

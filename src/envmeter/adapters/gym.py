@@ -4,10 +4,10 @@ import inspect
 import sys
 from typing import Any
 
-from envmeter.adapters import layers
-from envmeter.adapters.actions import stream
-from envmeter.adapters.gymnasium import GymnasiumEnv
-from envmeter.adapters.protocol import NO_TASK, Counts, Outcome, Task
+from envmeter.adapters.base import wrappers
+from envmeter.adapters.base.actions import stream
+from envmeter.adapters.base.protocol import NO_TASK, Counts, Outcome, Task
+from envmeter.adapters.gymnasium.env import GymnasiumEnv
 from envmeter.errors import UsageError
 
 
@@ -59,7 +59,7 @@ class OldGymEnv(GymnasiumEnv):
 
 def _reset_parameters(env: Any) -> dict[str, inspect.Parameter]:
     """Those of the outermost layer that does more than pass its keywords on."""
-    for layer in layers.layers(env):
+    for layer in wrappers.layers(env):
         try:
             parameters = dict(inspect.signature(layer.reset).parameters)
         except ValueError:  # Native code has no signature; the trial reset will tell.

@@ -5,12 +5,13 @@ from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
-from envmeter.adapters import children, layers
+from envmeter.adapters import children
+from envmeter.adapters.base import wrappers
+from envmeter.adapters.base.protocol import Adapter
 from envmeter.adapters.builders import Builder
-from envmeter.adapters.protocol import Adapter
-from envmeter.adapters.source import Slot, Verbatim, call_code
 from envmeter.errors import Unsupported
 from envmeter.model.codec import Json
+from envmeter.targets.source import Instance, Verbatim, call_code
 
 # Gymnasium's defaults first. Daemons cannot have children, and some libraries do not survive fork.
 _WAYS_TO_START: tuple[dict[str, Json], ...] = (
@@ -24,27 +25,31 @@ _WAYS_TO_START: tuple[dict[str, Json], ...] = (
 class Sync(Builder):
     kind = "SyncVectorEnv"
 
-    def prepare(self, specimen: Adapter, patience_s: float) -> dict[str, Json]:
+    def prepare(self, specimen: Adapter, timeout_s: float) -> dict[str, Json]:
         if not find_spec("gymnasium") or not is_gymnasium(specimen.env):
             raise Unsupported("Gymnasium's vectors take only single gymnasium.Env objects")
         if self.adapter == "gym":
             raise Unsupported("Gymnasium's vectors cannot step the old Gym API")
-        place = layers.mask_attribute(specimen.env)
+        place = wrappers.mask_attribute(specimen.env)
         return {"mask_attribute": place and place[1]}
 
-    def build(self, slot: Slot) -> Adapter:
+    def build(self, instance: Instance) -> Adapter:
         import gymnasium
 
-        from envmeter.adapters.gymnasium_vector import GymnasiumVector
+        from envmeter.adapters.gymnasium.vector import GymnasiumVector
 
-        slots = [Slot(slot.index + each, slot.seed + each) for each in range(slot.envs)]
-        env = getattr(gymnasium.vector, self.kind)(list(map(self.maker, slots)), **self._keywords)
+        instances = [
+            Instance(instance.index + each, instance.seed + each) for each in range(instance.envs)
+        ]
+        env = getattr(gymnasium.vector, self.kind)(
+            list(map(self.maker, instances)), **self._keywords
+        )
         adapter = GymnasiumVector(env)
         adapter.mask_attribute = adapter.mask_attribute or self.case.options.get("mask_attribute")
         return adapter
 
-    def maker(self, slot: Slot) -> Callable[[], Any]:
-        return partial(self.source.make, slot)
+    def maker(self, instance: Instance) -> Callable[[], Any]:
+        return partial(self.source.make, instance)
 
     def expression(self) -> str:
         single, envs = self.source.code(1, index="i"), self.case.envs
@@ -65,20 +70,20 @@ class Sync(Builder):
 class Async(Sync):
     kind = "AsyncVectorEnv"
 
-    def prepare(self, specimen: Adapter, patience_s: float) -> dict[str, Json]:
-        options = super().prepare(specimen, patience_s)
+    def prepare(self, specimen: Adapter, timeout_s: float) -> dict[str, Json]:
+        options = super().prepare(specimen, timeout_s)
         ways = (
             way
             for way in _WAYS_TO_START
-            if children.exit_code_in_child(self.case.target, way, patience_s) == 0
+            if children.exit_code_in_child(self.case.target, way, timeout_s) == 0
         )
         keywords = dict(next(ways, {}))  # If no way works, the case itself will show why.
         if not _fits_shared_memory(specimen.env.observation_space):
             keywords["shared_memory"] = False
         return {**options, "keywords": keywords}
 
-    def maker(self, slot: Slot) -> Callable[[], Any]:
-        return partial(children.make, self.case.target, slot, self.decorate)
+    def maker(self, instance: Instance) -> Callable[[], Any]:
+        return partial(children.make, self.case.target, instance, self.decorate)
 
 
 def is_gymnasium(env: Any) -> bool:

@@ -6,12 +6,13 @@ import gymnax
 import jax
 import jax.numpy as jnp
 
-from envmeter.adapters import layers, protocol
-from envmeter.adapters.actions import Chooser
-from envmeter.adapters.protocol import Adapter, Counts, Outcome, Player, Work
-from envmeter.adapters.source import Slot, Source, call_code
+from envmeter.adapters.base import protocol, wrappers
+from envmeter.adapters.base.actions import Chooser
+from envmeter.adapters.base.protocol import Adapter, Counts, Outcome, Player
 from envmeter.errors import UsageError, suggest
 from envmeter.model.codec import Json
+from envmeter.model.work import Work
+from envmeter.targets.source import Instance, Source, call_code
 
 RING = 251
 
@@ -60,8 +61,8 @@ class Gymnax(Adapter):
 
     def describe(self) -> Work:
         return Work(
-            observation=layers.space_text(self.env.observation_space(self._params)),
-            action=layers.space_text(self.env.action_space(self._params)),
+            observation=wrappers.space_text(self.env.observation_space(self._params)),
+            action=wrappers.space_text(self.env.action_space(self._params)),
             episode_limit=int(self._params.max_steps_in_episode),
         )
 
@@ -98,14 +99,14 @@ class _Player(Player):
         super().__init__(env)
         self._params = params
 
-    def start(self, seed: int, task: protocol.Task = protocol.NO_TASK) -> Outcome:
+    def reset(self, seed: int, task: protocol.Task = protocol.NO_TASK) -> Outcome:
         """A task's values replace fields of the parameters."""
         self._params = self._params.replace(**task)
         self._key, first = jax.random.split(jax.random.key(seed))
         observation, self._state = self.env.reset(first, self._params)
         return Outcome(jax.device_get(observation))
 
-    def shuffle(self, seed: int) -> None:
+    def seed_actions(self, seed: int) -> None:
         self._action_key = jax.random.fold_in(jax.random.key(seed), 1)
 
     def action_space(self) -> Any:
@@ -118,7 +119,7 @@ class _Player(Player):
         self._action_key, key = jax.random.split(self._action_key)
         return jax.device_get(self.env.action_space(self._params).sample(key))
 
-    def apply(self, action: Any) -> Outcome:
+    def step(self, action: Any) -> Outcome:
         self._key, key = jax.random.split(self._key)
         observation, self._state, *rest = self.env.step(key, self._state, action, self._params)
         reward, *flags, info = jax.device_get(rest)
@@ -136,7 +137,7 @@ class Task(Source):
         if self.name not in (known := gymnax.registered_envs):
             raise UsageError(f"gymnax has no task {self.name!r}.{suggest(self.name, known)}")
 
-    def make(self, slot: Slot) -> Any:
+    def make(self, instance: Instance) -> Any:
         return gymnax.make(self.name, **self.args)
 
     def code(self, envs: int, index: str = "0") -> str:

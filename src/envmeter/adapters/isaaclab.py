@@ -5,13 +5,15 @@ from contextlib import suppress
 from importlib import import_module, metadata
 from typing import Any
 
-from envmeter.adapters import addresses, layers
-from envmeter.adapters.actions import Chooser, presampled
-from envmeter.adapters.episodes import Ledger
-from envmeter.adapters.protocol import Adapter, Counts, Work
-from envmeter.adapters.source import HELD, Slot, Source
+from envmeter.adapters.base import wrappers
+from envmeter.adapters.base.actions import Chooser, presampled
+from envmeter.adapters.base.episode_counter import EpisodeCounter
+from envmeter.adapters.base.protocol import Adapter, Counts
 from envmeter.errors import Unsupported, UsageError, suggest
 from envmeter.model.codec import Json
+from envmeter.model.work import Work
+from envmeter.targets import addresses
+from envmeter.targets.source import EXIT_STACK, Instance, Source
 
 _LAUNCHER_KEYS = ("device", "headless", "visualizer", "enable_cameras")
 _TIMERS = ("scene_creation", "simulation_start")
@@ -38,7 +40,7 @@ class IsaacEnv(Adapter):
         # later reset changes them, in inference mode.
         with torch.inference_mode(seed is None):
             self._observation, self._info = self.env.reset()
-        self._ledger = Ledger(self.size, resets_on_next_call=False)
+        self._counter = EpisodeCounter(self.size, resets_on_next_call=False)
         self.synchronise()
 
     def advance(self, calls: int) -> Counts:
@@ -52,7 +54,7 @@ class IsaacEnv(Adapter):
                 flags.append(terminated | truncated)
             self._observation, self._info = observation, info
             self.synchronise()
-            return self._ledger.count(flags)
+            return self._counter.count(flags)
 
     def random_actions(self, seed: int) -> Chooser:
         """Uniform in [-1, 1], as in Isaac Lab's own scripts: its Box spaces are unbounded."""
@@ -82,8 +84,8 @@ class IsaacEnv(Adapter):
     def describe(self) -> Work:
         inner = self.env.unwrapped
         return Work(
-            observation=layers.space_text(inner.single_observation_space),
-            action=layers.space_text(inner.single_action_space),
+            observation=wrappers.space_text(inner.single_observation_space),
+            action=wrappers.space_text(inner.single_action_space),
             frame_skip=inner.cfg.decimation,
             episode_limit=inner.max_episode_length,
         )
@@ -127,10 +129,10 @@ class Task(Source):
             "app_launch": self._start,
         }
 
-    def make(self, slot: Slot) -> Any:
+    def make(self, instance: Instance) -> Any:
         import gymnasium
 
-        self._config.scene.num_envs, self._config.seed = slot.envs, slot.seed
+        self._config.scene.num_envs, self._config.seed = instance.envs, instance.seed
         if "device" in self.args:
             self._config.sim.device = self.args["device"]
         return gymnasium.make(self.name, cfg=self._config)
@@ -154,7 +156,7 @@ class Task(Source):
         launcher.setdefault("device", self._config.sim.device)  # Or it would impose cuda:0.
         if not launcher.pop("headless", True):  # In 3.0, headless means: with no visualizer.
             launcher.setdefault("visualizer", ["kit"])
-        HELD.enter_context(self._launch(self._config, launcher))
+        EXIT_STACK.enter_context(self._launch(self._config, launcher))
 
 
 def _import_further_tasks() -> None:

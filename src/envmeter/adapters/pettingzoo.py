@@ -6,9 +6,10 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from envmeter.adapters import layers
-from envmeter.adapters.actions import Chooser, Sampler, mask_in_data, presampled
-from envmeter.adapters.protocol import NO_TASK, Adapter, Counts, Outcome, Player, Task, Work
+from envmeter.adapters.base import wrappers
+from envmeter.adapters.base.actions import Chooser, Sampler, mask_in_data, presampled
+from envmeter.adapters.base.protocol import NO_TASK, Adapter, Counts, Outcome, Player, Task
+from envmeter.model.work import Work
 
 
 class _Agents(dict[Any, Chooser]):
@@ -38,10 +39,10 @@ class _MultiAgent(Adapter):
     def describe(self) -> Work:
         env, agent = self.env, self.env.possible_agents[0]
         return replace(
-            layers.describe(env),
+            wrappers.describe(env),
             task=getattr(env, "metadata", {}).get("name"),
-            observation=layers.space_text(env.observation_space(agent)),
-            action=layers.space_text(env.action_space(agent)),
+            observation=wrappers.space_text(env.observation_space(agent)),
+            action=wrappers.space_text(env.action_space(agent)),
             episode_limit=None,
             details={"agents": len(env.possible_agents)},
         )
@@ -145,14 +146,14 @@ class _AgentsPlayer(Player):
         super().__init__(adapter.env)
         self._adapter = adapter
 
-    def shuffle(self, seed: int) -> None:
+    def seed_actions(self, seed: int) -> None:
         self._agents = _Agents(self._adapter, seed, ahead=False)
 
 
 class _AecPlayer(_AgentsPlayer):
     """One action is one agent's move, and its reward is what that agent gets for it."""
 
-    def start(self, seed: int, task: Task = NO_TASK) -> Outcome:
+    def reset(self, seed: int, task: Task = NO_TASK) -> Outcome:
         self.env.reset(seed=seed, options=dict(task) or None)
         return self._look(0.0)
 
@@ -169,7 +170,7 @@ class _AecPlayer(_AgentsPlayer):
     def sample(self) -> Any:
         return self._agents[self.env.agent_selection](self._last.observation, self._last.info)
 
-    def apply(self, action: Any) -> Outcome:
+    def step(self, action: Any) -> Outcome:
         mover = self.env.agent_selection
         self.env.step(action)
         return self._look(self.env.rewards.get(mover, 0.0))
@@ -188,7 +189,7 @@ class _AecPlayer(_AgentsPlayer):
 class _ParallelPlayer(_AgentsPlayer):
     """The reward is the sum over all agents."""
 
-    def start(self, seed: int, task: Task = NO_TASK) -> Outcome:
+    def reset(self, seed: int, task: Task = NO_TASK) -> Outcome:
         observations, infos = self.env.reset(seed=seed, options=dict(task) or None)
         self._last = Outcome(observations, info=infos)
         return self._last
@@ -201,7 +202,7 @@ class _ParallelPlayer(_AgentsPlayer):
 
         return Dict({agent: self.env.observation_space(agent) for agent in self._last.observation})
 
-    def apply(self, action: Any) -> Outcome:
+    def step(self, action: Any) -> Outcome:
         observations, rewards, _, _, infos = self.env.step(action)
         self._last = Outcome(observations, sum(rewards.values()), not self.env.agents, info=infos)
         return self._last

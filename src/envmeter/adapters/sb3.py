@@ -4,13 +4,14 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from envmeter.adapters import layers
-from envmeter.adapters.actions import Chooser, Sampler, mask_in_data, presampled
-from envmeter.adapters.batch import Vector
-from envmeter.adapters.episodes import Ledger, keep
-from envmeter.adapters.gymnasium_vector import legal_batches
-from envmeter.adapters.protocol import Counts, Work
+from envmeter.adapters.base import wrappers
+from envmeter.adapters.base.actions import Chooser, Sampler, mask_in_data, presampled
+from envmeter.adapters.base.episode_counter import EpisodeCounter, keep
+from envmeter.adapters.base.protocol import Counts
+from envmeter.adapters.base.vector import Vector
+from envmeter.adapters.gymnasium.vector import legal_batches
 from envmeter.errors import UsageError
+from envmeter.model.work import Work
 
 
 class VecEnv(Vector):
@@ -30,7 +31,7 @@ class VecEnv(Vector):
         if seed is not None:
             self.env.seed(seed)
         self._observation = self.env.reset()
-        self._ledger = Ledger(self.size, resets_on_next_call=False)
+        self._counter = EpisodeCounter(self.size, resets_on_next_call=False)
 
     def restart(self, seed: int) -> tuple[Any, Any]:
         self.reset(seed)
@@ -43,7 +44,7 @@ class VecEnv(Vector):
             observation, _, done, _ = step(choose(observation, None))
             flags.append(keep(done))
         self._observation = observation
-        return self._ledger.count(flags)
+        return self._counter.count(flags)
 
     def random_actions(self, seed: int) -> Chooser:
         from gymnasium.vector.utils import batch_space
@@ -58,7 +59,7 @@ class VecEnv(Vector):
 
     def describe(self) -> Work:
         if inner := getattr(self.env.unwrapped, "envs", None):
-            work = layers.describe(inner[0])
+            work = wrappers.describe(inner[0])
         else:  # The environments live in other processes.
             names = [
                 name for name in ("frame_skip", "_skip", "_frameskip") if self.env.has_attr(name)
@@ -68,8 +69,8 @@ class VecEnv(Vector):
             work = Work(frame_skip=math.prod(skips) if fixed else None)
         return replace(
             work,
-            observation=layers.space_text(self.env.observation_space),
-            action=layers.space_text(self.env.action_space),
+            observation=wrappers.space_text(self.env.observation_space),
+            action=wrappers.space_text(self.env.action_space),
         )
 
     def _masks_by_method(self) -> Chooser | None:

@@ -5,13 +5,13 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from envmeter.adapters import addresses
+from envmeter.adapters.base.protocol import Adapter
 from envmeter.adapters.catalog import APIS, SCHEMES, entry
-from envmeter.adapters.protocol import Adapter
-from envmeter.adapters.registry import RegisteredId
-from envmeter.adapters.source import Factory, Source
 from envmeter.errors import UsageError, suggest
 from envmeter.model.case import Target
+from envmeter.targets import addresses
+from envmeter.targets.gym_ids import RegisteredId
+from envmeter.targets.source import Factory, Source
 
 
 def resolve(target: Target) -> Source:

@@ -4,11 +4,15 @@ from collections.abc import Iterable
 from typing import Any, Literal
 
 from envmeter.api.perform import exported, perform
-from envmeter.api.types import Actions, Address, Arguments, File, Files, Names
+from envmeter.api.types import Actions, Files, Names
 from envmeter.model.record import Record
 from envmeter.model.report import Finding, Report
+from envmeter.model.text_file import File
+from envmeter.studies.addresses import Address
+from envmeter.studies.options import Arguments
+from envmeter.studies.sensitivity import compilergym
 from envmeter.studies.sensitivity.analysis import outcomes
-from envmeter.views import compilergym, files
+from envmeter.views import files
 
 
 def check(

@@ -4,15 +4,15 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from envmeter.engine.context import Run
 from envmeter.errors import UsageError
 from envmeter.model.codec import encode
 from envmeter.model.record import Record
 from envmeter.model.recorder import Recorder
 from envmeter.model.report import Finding, Report
-from envmeter.runner.fleet import Fleet
+from envmeter.runner.local_host import LocalHost
 from envmeter.runner.progress import watcher
 from envmeter.studies import addresses, catalog, options
-from envmeter.studies.run import Run
 from envmeter.views import files
 from envmeter.views.text import nearby
 
@@ -37,16 +37,16 @@ def perform(
     `export` writes further files from the report, and says so.
     """
     outputs, interrupted = files.check(given["output"]), False
-    with Fleet(options.Common.timeout) as fleet:
+    with LocalHost(options.Common.timeout) as host:
         foreign = any(name.endswith("python") and value for name, value in given.items())
-        book = addresses.AddressBook(fleet.folder, foreign_python=foreign)
+        book = addresses.AddressBook(host.folder, foreign_python=foreign)
         settings = catalog.settings(study, given, book.address)
-        fleet.timeout = getattr(settings, "timeout", fleet.timeout)
+        host.timeout = getattr(settings, "timeout", host.timeout)
         recorder = Recorder(catalog.header(study, encode(settings)))
         try:
             if given.get("resume"):
                 recorder.find_earlier(ignoring=_FREE_ON_RESUME)
-            catalog.plan(study).conduct(Run(fleet, recorder, watcher.get()), settings)
+            catalog.plan(study).conduct(Run(host, recorder, watcher.get()), settings)
             recorder.finish()
         except UsageError as error:
             recorder.discard()

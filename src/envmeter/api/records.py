@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import TypeGuard
 
 from envmeter.api.perform import save
-from envmeter.api.types import File, Files
+from envmeter.api.types import Files
 from envmeter.errors import UsageError
 from envmeter.model import store
 from envmeter.model.record import Record
 from envmeter.model.report import Report
+from envmeter.model.text_file import File
 from envmeter.studies import catalog
 from envmeter.studies.compare import records as compare_records
 from envmeter.studies.compare.plan import CHECKS

@@ -1,8 +1,11 @@
 """Several studies in one run."""
 
 from envmeter.api.perform import perform
-from envmeter.api.types import Actions, Address, Arguments, File, Files
+from envmeter.api.types import Actions, Files
 from envmeter.model.report import Report
+from envmeter.model.text_file import File
+from envmeter.studies.addresses import Address
+from envmeter.studies.options import Arguments
 
 
 def audit(

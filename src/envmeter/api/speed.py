@@ -5,12 +5,15 @@ from typing import Any
 
 from envmeter.api import records
 from envmeter.api.perform import perform
-from envmeter.api.types import Address, Arguments, File, Files, Names, Numbers
+from envmeter.api.types import Files, Names, Numbers
 from envmeter.errors import UsageError
 from envmeter.model.report import Report
+from envmeter.model.text_file import File
 from envmeter.runner import machine
 from envmeter.studies import options
+from envmeter.studies.addresses import Address
 from envmeter.studies.compare import presets
+from envmeter.studies.options import Arguments
 
 
 def throughput(

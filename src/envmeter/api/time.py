@@ -1,11 +1,15 @@
 """The studies of where time goes."""
 
 from envmeter.api.perform import exported, perform
-from envmeter.api.types import Address, Arguments, File, Files, Names, Numbers
+from envmeter.api.types import Files, Names, Numbers
 from envmeter.model.record import Record
 from envmeter.model.report import Finding, Report
+from envmeter.model.text_file import File
 from envmeter.studies import options
-from envmeter.views import files, isaac, speedscope
+from envmeter.studies.addresses import Address
+from envmeter.studies.options import Arguments
+from envmeter.studies.startup import isaac_lab
+from envmeter.views import files, speedscope
 
 
 def startup(
@@ -35,12 +39,14 @@ def startup(
     given = dict(locals())
     if isaac_format is None and output_path is None:
         return perform("startup", given)
-    kind = isaac.FORMATS[options.choice("isaac_format", isaac_format or "omniperf", isaac.FORMATS)]
+    kind = isaac_lab.FORMATS[
+        options.choice("isaac_format", isaac_format or "omniperf", isaac_lab.FORMATS)
+    ]
     folder = files.check_folder(output_path or ".")
 
     def export(report: Report, record: Record) -> list[Finding]:
-        box = f"\n{isaac.summary(report)}" if kind == "summary" else ""
-        return exported("Isaac Lab's format", isaac.files(report, kind, folder), box)
+        box = f"\n{isaac_lab.summary(report)}" if kind == "summary" else ""
+        return exported("Isaac Lab's format", isaac_lab.files(report, kind, folder), box)
 
     return perform("startup", given, export)
 

@@ -3,11 +3,14 @@
 from collections.abc import Iterable
 
 from envmeter.api.perform import exported, perform
-from envmeter.api.types import Address, Arguments, File, Files, Numbers
+from envmeter.api.types import Files, Numbers
 from envmeter.model.record import Record
 from envmeter.model.report import Finding, Report
-from envmeter.studies.boost import analysis
-from envmeter.views import files, nitro
+from envmeter.model.text_file import File
+from envmeter.studies.addresses import Address
+from envmeter.studies.boost import analysis, nitro
+from envmeter.studies.options import Arguments
+from envmeter.views import files
 
 
 def boost(

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from envmeter.model.textfile import File
+from envmeter.model.text_file import File
 from envmeter.studies.addresses import Address
 from envmeter.studies.options import Arguments
 

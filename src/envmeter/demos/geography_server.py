@@ -11,9 +11,12 @@ from functools import partial
 from typing import Any, Literal
 
 from envmeter.demos import geography
-from envmeter.model.telemetry import SILENCE
+from envmeter.model.telemetry import TELEMETRY_OFF
 
-for name, value in SILENCE.items():  # OpenEnv's dependencies read these when they are imported.
+for (
+    name,
+    value,
+) in TELEMETRY_OFF.items():  # OpenEnv's dependencies read these when they are imported.
     os.environ.setdefault(name, value)
 
 from openenv.core import env_server  # noqa: E402

@@ -30,11 +30,14 @@ class Recorder:
         self._whole = whole
 
     @property
-    def annex(self) -> Path | None:
+    def artifact_dir(self) -> Path | None:
         """A folder's path beside the record, for files that belong to this run."""
         if self._whole is None:
             return self.record.path and self.record.path.with_suffix("")
-        return self._whole.annex and self._whole.annex / f"part-{len(self._whole.record.parts)}"
+        return (
+            self._whole.artifact_dir
+            and self._whole.artifact_dir / f"part-{len(self._whole.record.parts)}"
+        )
 
     def add(self, trial: Trial) -> None:
         entry = self.scrub(encode(trial))

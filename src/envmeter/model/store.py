@@ -9,7 +9,7 @@ from pathlib import Path
 from envmeter.errors import UsageError
 from envmeter.model.codec import DecodeError, Json, decode, encode
 from envmeter.model.record import FORMAT, Header, Machine, Record
-from envmeter.model.textfile import read_text
+from envmeter.model.text_file import read_text
 from envmeter.model.trial import Trial
 
 FOLDER = Path(".envmeter")

@@ -1,6 +1,6 @@
 """The variables that stop libraries which environments are built on from calling their makers."""
 
-SILENCE = {
+TELEMETRY_OFF = {
     "GRADIO_ANALYTICS_ENABLED": "False",
     "FASTMCP_CHECK_FOR_UPDATES": "off",
     "HF_HUB_DISABLE_TELEMETRY": "1",

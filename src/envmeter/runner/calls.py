@@ -32,7 +32,7 @@ class OutOfTime(Exception):
     """The time that a whole study was given is over. No worker is at fault."""
 
 
-class Handle(ABC):
+class WorkerHandle(ABC):
     """The runner's end of a worker, which answers one call at a time."""
 
     timeout: float

@@ -10,7 +10,7 @@ from pathlib import Path
 import envmeter
 from envmeter.errors import UsageError
 from envmeter.model.case import Target
-from envmeter.model.telemetry import SILENCE
+from envmeter.model.telemetry import TELEMETRY_OFF
 
 OLDEST = (3, 10)
 ANSWER_S = 5
@@ -55,7 +55,7 @@ def import_path(target: Target) -> list[str]:
 def variables(python: str | None) -> dict[str, str]:
     """The worker's environment. Another interpreter gets nothing that points into our venv."""
     # Unbuffered, so that the last words before a crash reach the log.
-    found = {**SILENCE, **os.environ, "PYTHONUNBUFFERED": "1"}
+    found = {**TELEMETRY_OFF, **os.environ, "PYTHONUNBUFFERED": "1"}
     if python is not None:
         ours = {Path(envmeter.__file__).parent.parent, Path(sysconfig.get_path("purelib"))}
         entries = found.pop("PYTHONPATH", "").split(os.pathsep)

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from envmeter.worker.failures import LONGEST_TEXT, is_plumbing
+from envmeter.worker.failures import LONGEST_TEXT, is_internal
 
 LARGEST = 2**20
 KEPT = 2**15
@@ -52,7 +52,7 @@ def _users_frames(dump: str) -> str:
     for line in dump.splitlines():
         if _DUMP.match(line):
             threads.append([])
-        elif (frame := _FRAME.match(line)) and not is_plumbing(frame[1]):
+        elif (frame := _FRAME.match(line)) and not is_internal(frame[1]):
             threads[-1].append(line)
     # An idle thread of ours has only the frames of `threading` left.
     busy = ["\n".join(each) for each in threads if any("/threading.py" not in f for f in each)]

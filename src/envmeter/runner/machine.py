@@ -13,7 +13,7 @@ import psutil
 
 import envmeter
 from envmeter.model.record import Machine
-from envmeter.model.textfile import MEGABYTE
+from envmeter.model.text_file import MEGABYTE
 
 THREAD_VARIABLES = (
     "OMP_NUM_THREADS",

@@ -17,13 +17,13 @@ class Progress(Protocol):
         """This much more is done."""
 
 
-class Unwatched:
+class NoProgress:
     def stage(self, text: str) -> None: ...
     def expect(self, parts: float) -> None: ...
     def advance(self, parts: float = 1.0) -> None: ...
 
 
-class Prefixed:
+class PartProgress:
     """The progress of one part, under its name."""
 
     def __init__(self, whole: Progress, name: str) -> None:
@@ -35,4 +35,4 @@ class Prefixed:
         self._whole.stage(f"{self._name}: {text}")
 
 
-watcher: ContextVar[Progress] = ContextVar("watcher", default=Unwatched())  # noqa: B039
+watcher: ContextVar[Progress] = ContextVar("watcher", default=NoProgress())  # noqa: B039

@@ -8,9 +8,9 @@ from dataclasses import astuple, dataclass
 
 import psutil
 
-from envmeter.model.textfile import MEGABYTE
+from envmeter.model.text_file import MEGABYTE
 from envmeter.runner import machine
-from envmeter.runner.worker import Worker
+from envmeter.runner.local_worker import LocalWorker
 
 # A thread counts as busy if it ran for this share of the time that the busiest one did.
 BUSY_SHARE = 0.25
@@ -31,9 +31,9 @@ class Usage:
 class Meter:
     """Measures from when it is made until `read`."""
 
-    def __init__(self, workers: list[Worker]) -> None:
+    def __init__(self, workers: list[LocalWorker]) -> None:
         self._leads = {worker.pid for worker in workers}
-        self._processes = [process for worker in workers for process in worker.family()]
+        self._processes = [process for worker in workers for process in worker.processes()]
         self._before = {process.pid: cpu_seconds(process) for process in self._processes}
         self._threads_before = self._thread_seconds()
 
@@ -65,9 +65,9 @@ def cpu_seconds(process: psutil.Process) -> float:
     return 0.0
 
 
-def memory_mb(workers: list[Worker]) -> float:
+def memory_mb(workers: list[LocalWorker]) -> float:
     """The first process in full and the others' private pages, so shared ones count once."""
-    processes = [process for worker in workers for process in worker.family()]
+    processes = [process for worker in workers for process in worker.processes()]
     total = 0
     for process in processes:
         with suppress(psutil.Error):
@@ -75,14 +75,14 @@ def memory_mb(workers: list[Worker]) -> float:
     return total / MEGABYTE
 
 
-def own_memory_mb(worker: Worker) -> float:
+def own_memory_mb(worker: LocalWorker) -> float:
     """What one more process like this worker would add, without its children."""
     with suppress(psutil.Error):
         return _private(psutil.Process(worker.pid)) / MEGABYTE
     return 0.0
 
 
-def resources(worker: Worker, *, gpu: bool) -> dict[str, float]:
+def resources(worker: LocalWorker, *, gpu: bool) -> dict[str, float]:
     """What the worker has used since it was launched, in the terms that dashboards expect."""
     found = machine.gpu_use() if gpu else {}
     with suppress(psutil.Error):
@@ -94,8 +94,8 @@ def resources(worker: Worker, *, gpu: bool) -> dict[str, float]:
     return found
 
 
-def pin(worker: Worker, cpu: int) -> None:
-    for process in worker.family():
+def pin(worker: LocalWorker, cpu: int) -> None:
+    for process in worker.processes():
         with suppress(psutil.Error, OSError):
             for thread in process.threads():
                 os.sched_setaffinity(thread.id, {cpu})

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from envmeter.adapters.addresses import PICKLE_SUFFIX, attribute
 from envmeter.errors import UsageError
+from envmeter.targets.addresses import PICKLE_SUFFIX, attribute
 
 Address = str | os.PathLike[str] | Callable[..., Any]
 LONGEST = 4096

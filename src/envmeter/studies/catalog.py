@@ -7,13 +7,14 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any
 
+from envmeter.engine import nodes
+from envmeter.engine.analysis import Analysis
 from envmeter.errors import UsageError
 from envmeter.model.codec import Json, decode, encode
 from envmeter.model.record import FORMAT, Header, Record
 from envmeter.model.report import Finding, Report
 from envmeter.runner import machine
-from envmeter.studies import addresses, commands, nodes, options
-from envmeter.studies.reporting import Analysis
+from envmeter.studies import addresses, commands, options
 
 SINGLE = ("throughput", "compare", "startup", "profile", "check", "sensitivity", "boost")
 FOLDERS = {name: name for name in (*SINGLE, "audit")} | {"run": "suite", "report": "history"}

@@ -7,7 +7,7 @@ from typing import Any
 import tomllib
 
 from envmeter.errors import UsageError, suggest
-from envmeter.model.textfile import read_text
+from envmeter.model.text_file import read_text
 
 LARGEST_MB = 1
 

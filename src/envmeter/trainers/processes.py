@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
-from envmeter.worker.channel import BEAT_S
+from envmeter.worker.channel import HEARTBEAT_S
 from envmeter.worker.failures import ChildFailed, describe
 
 CLOSE_S = 5
@@ -15,9 +15,9 @@ CLOSE_S = 5
 class Processes:
     """They are spawned, not forked: that is safe for any environment, and a true cold start."""
 
-    def __init__(self, beat: Callable[[], None], kind: type, *arguments: Any) -> None:
-        """Each is a `kind(beat, *arguments)`, whose beats are passed on to this `beat`."""
-        self._beat, self._recipe = beat, (kind, arguments)
+    def __init__(self, heartbeat: Callable[[], None], kind: type, *arguments: Any) -> None:
+        """Each is a `kind(heartbeat, *arguments)`, whose beats are passed on to this `heartbeat`."""
+        self._heartbeat, self._recipe = heartbeat, (kind, arguments)
         self._children: list[tuple[Any, Any]] = []
 
     def call(self, method: Callable[..., Any], each: Sequence[tuple[Any, ...]]) -> list[Any]:
@@ -50,20 +50,20 @@ class Processes:
 
     def _reply(self, pipe: Any) -> Any:
         while (reply := pipe.recv()) is None:
-            self._beat()
+            self._heartbeat()
         return reply
 
 
 def _serve(pipe: Any, kind: type, arguments: tuple[Any, ...]) -> None:
     last = time.monotonic()
 
-    def beat() -> None:
+    def heartbeat() -> None:
         nonlocal last
-        if time.monotonic() - last > BEAT_S:
+        if time.monotonic() - last > HEARTBEAT_S:
             pipe.send(None)
             last = time.monotonic()
 
-    held = kind(beat, *arguments)
+    held = kind(heartbeat, *arguments)
     while True:
         name, arguments = pipe.recv()
         try:

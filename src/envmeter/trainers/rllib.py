@@ -14,15 +14,15 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from envmeter.adapters import ray as library
-from envmeter.adapters.addresses import import_place
-from envmeter.adapters.source import scratch
 from envmeter.errors import UsageError, suggest
 from envmeter.model.codec import Json
+from envmeter.targets.addresses import import_place
+from envmeter.targets.source import scratch
 from envmeter.trainers import signals
 from envmeter.trainers.protocol import Rollout, Trainer
 from envmeter.trainers.rllib_runner import Runner
 from envmeter.trainers.torch import counting_updates, fingerprint, require_gymnasium, use_one_thread
+from envmeter.worker import ray_start as library
 
 ALGORITHMS = ("PPO", "APPO", "IMPALA")
 

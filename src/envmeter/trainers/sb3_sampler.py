@@ -16,9 +16,9 @@ FIELDS = ("observations", "actions", "values", "log_probs", "advantages", "retur
 
 
 class Sampler:
-    def __init__(self, beat: Callable[[], None], make_env: Callable[[], Any]) -> None:
+    def __init__(self, heartbeat: Callable[[], None], make_env: Callable[[], Any]) -> None:
         use_one_thread()
-        self._beat, self._make_env = beat, make_env
+        self._heartbeat, self._make_env = heartbeat, make_env
         self._envs: list[Any] = []
         self._replica = b""
 
@@ -28,7 +28,7 @@ class Sampler:
             self._model.set_logger(Logger(None, []))
         while len(self._envs) < envs:
             self._envs.append(self._make_env())
-            self._beat()
+            self._heartbeat()
         vector = DummyVecEnv([lambda env=env: env for env in self._envs[:envs]])
         self._statistics = statistics
         if statistics:
@@ -52,7 +52,7 @@ class Sampler:
         return fields, moments(self._statistics), fingerprint(model.policy.state_dict())
 
     def _go_on(self, *_: object) -> bool:
-        self._beat()
+        self._heartbeat()
         return True
 
     def close(self) -> None:

@@ -17,16 +17,16 @@ USABLE = 0.05
 
 
 def both(
-    loss: Loss, parameters: Sequence[Any], size: int, beat: Callable[[], None]
+    loss: Loss, parameters: Sequence[Any], size: int, heartbeat: Callable[[], None]
 ) -> tuple[float | None, float | None]:
     learnt = [each for each in parameters if each.requires_grad]
-    curvature = curvature_ratio(loss(torch.arange(size)), learnt, beat)
+    curvature = curvature_ratio(loss(torch.arange(size)), learnt, heartbeat)
     # Shuffled, since neighbours in a rollout are not independent samples.
     return curvature, noise_scale(loss, learnt, torch.randperm(size))
 
 
 def curvature_ratio(
-    loss: Any, parameters: Sequence[Any], beat: Callable[[], None] = lambda: None
+    loss: Any, parameters: Sequence[Any], heartbeat: Callable[[], None] = lambda: None
 ) -> float | None:
     """Minus the Hessian's largest eigenvalue over its smallest, by the Lanczos method.
 
@@ -37,7 +37,7 @@ def curvature_ratio(
     basis, diagonal, beside = [start / start.norm()], list[float](), list[float]()
     deadline = time.monotonic() + LONGEST_S
     for _ in range(min(MOST_ITERATIONS, len(gradient))):
-        beat()
+        heartbeat()
         vector = _gradient(gradient @ basis[-1], parameters, retain_graph=True)
         diagonal.append(float(vector @ basis[-1]))
         known = torch.stack(basis)

@@ -34,13 +34,13 @@ def fingerprint(weights: Mapping[str, Any]) -> str:
 
 
 @contextmanager
-def counting_updates(optimizer: Any, beat: Callable[[], None]) -> Iterator[list[int]]:
+def counting_updates(optimizer: Any, heartbeat: Callable[[], None]) -> Iterator[list[int]]:
     """Yields a list whose one item is the count. A trainer may stop early, so it is not implied."""
     count = [0]
 
     def after_update(*_: object) -> None:
         count[0] += 1
-        beat()
+        heartbeat()
 
     hook = optimizer.register_step_post_hook(after_update)
     try:

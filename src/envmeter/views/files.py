@@ -8,7 +8,7 @@ from envmeter.errors import UsageError
 from envmeter.model import store
 from envmeter.model.record import Record
 from envmeter.model.report import Report
-from envmeter.model.textfile import File, expanded
+from envmeter.model.text_file import File, expanded
 from envmeter.views import csv, json, markdown, speedscope
 from envmeter.views.html import page
 

@@ -8,7 +8,7 @@ import time
 from envmeter.model.codec import Json
 
 # The runner's time-out counts silence, so long work shows this often that it is alive.
-BEAT_S = 0.1
+HEARTBEAT_S = 0.1
 
 
 class Channel:
@@ -29,6 +29,6 @@ class Channel:
         self.phase = phase
         self.send(phase=phase)
 
-    def beat(self) -> None:
-        if time.monotonic() - self._last_sent > BEAT_S:
+    def heartbeat(self) -> None:
+        if time.monotonic() - self._last_sent > HEARTBEAT_S:
             self.send(phase=self.phase)

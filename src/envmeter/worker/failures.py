@@ -10,7 +10,7 @@ from envmeter.errors import EpisodeError, Refused, Unsupported, UsageError
 from envmeter.model.trial import Failure
 
 _PACKAGE = Path(__file__).resolve().parent.parent
-_PLUMBING = ("<frozen importlib", "/concurrent/futures/")
+_INTERNAL = ("<frozen importlib", "/concurrent/futures/")
 LONGEST_TEXT = 4000
 
 
@@ -20,10 +20,10 @@ class ChildFailed(Exception):
         self.failure = failure
 
 
-def is_plumbing(filename: str) -> bool:
+def is_internal(filename: str) -> bool:
     """Whether a frame in this file would only distract from the user's code."""
     ours = filename.startswith(f"{_PACKAGE}/") and not filename.startswith(f"{_PACKAGE}/demos/")
-    return ours or any(part in filename for part in _PLUMBING)
+    return ours or any(part in filename for part in _INTERNAL)
 
 
 def describe(error: BaseException, phase: str) -> Failure:
@@ -44,7 +44,7 @@ def describe(error: BaseException, phase: str) -> Failure:
         return Failure("died", death, phase)
 
     message = f"{type(error).__name__}: {error}".removesuffix(": ")[:LONGEST_TEXT]
-    frames = [f for f in traceback.extract_tb(error.__traceback__) if not is_plumbing(f.filename)]
+    frames = [f for f in traceback.extract_tb(error.__traceback__) if not is_internal(f.filename)]
     stack = "".join(traceback.format_list(frames))[-LONGEST_TEXT:]
     stack = stack and f"Traceback (most recent call last):\n{stack}{message}"
     return Failure("raised", message, phase, stack, episode=episode)

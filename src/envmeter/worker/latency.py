@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from envmeter.worker.clock import Lane
 from envmeter.worker.script import Script
+from envmeter.worker.step_loop import StepLoop
 
 FEWEST_CALLS = 3
 WANTED_CALLS = 100
@@ -28,7 +28,7 @@ def quantile(samples: Sequence[float], share: float) -> float | None:
     return sorted(samples)[math.ceil(share * len(samples)) - 1] if samples else None
 
 
-def sample(lane: Lane, seconds: float) -> Latencies:
+def sample(lane: StepLoop, seconds: float) -> Latencies:
     """Sample for about a quarter of `seconds`, or for all of it if that gives too few calls."""
     if isinstance(lane.adapter, Script):
         with lane.adapter.timed(lane.clock) as log:
@@ -42,7 +42,7 @@ def sample(lane: Lane, seconds: float) -> Latencies:
     return Latencies(tuple(steps), tuple(resets))
 
 
-def _time_calls(lane: Lane, seconds: float) -> tuple[list[float], list[float]]:
+def _time_calls(lane: StepLoop, seconds: float) -> tuple[list[float], list[float]]:
     adapter, clock = lane.adapter, lane.clock
 
     def timed(calls: int) -> tuple[float, bool]:
@@ -57,18 +57,18 @@ def _time_calls(lane: Lane, seconds: float) -> tuple[list[float], list[float]]:
     for count in range(1, MOST_CALLS + 1):
         took, ended = timed(1)
         (with_reset if ended and not adapter.vector else plain).append(max(took - overhead, 0.0))
-        lane.beat()
+        lane.heartbeat()
         budget = seconds / 4 if count >= WANTED_CALLS else seconds
         if count >= FEWEST_CALLS and clock() - start > budget:
             break
     return plain, with_reset
 
 
-def time_resets(lane: Lane, seconds: float) -> list[float]:
+def time_resets(lane: StepLoop, seconds: float) -> list[float]:
     resets: list[float] = []
     while len(resets) < MOST_RESETS and sum(resets) <= seconds:
         start = lane.clock()
         lane.adapter.reset()
         resets.append(lane.clock() - start)
-        lane.beat()
+        lane.heartbeat()
     return resets

@@ -4,7 +4,7 @@ import platform
 import sys
 from pathlib import Path
 
-from envmeter.adapters import torch
+from envmeter.adapters.base import tensors
 
 
 def imported_versions() -> dict[str, str]:
@@ -16,7 +16,7 @@ def imported_versions() -> dict[str, str]:
         version = getattr(module, "__dict__", {}).get("__version__") or _installed(name)
         if isinstance(version, str):
             versions[name] = version
-    if cuda := torch.cuda_version():
+    if cuda := tensors.cuda_version():
         versions["cuda"] = cuda
     return versions
 

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from itertools import count, cycle
 from typing import Any, NamedTuple
 
-from envmeter.adapters.protocol import Adapter, Counts
+from envmeter.adapters.base.protocol import Adapter, Counts
 from envmeter.errors import EpisodeError
-from envmeter.worker.clock import Clock
+from envmeter.worker.step_loop import Clock
 
 
 class Log(NamedTuple):

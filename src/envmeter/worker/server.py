@@ -10,10 +10,10 @@ from importlib import import_module
 from itertools import takewhile
 from typing import Any
 
-from envmeter.adapters import addresses
-from envmeter.adapters.source import HELD
 from envmeter.model.case import Case
 from envmeter.model.codec import Json, decode, decode_hint, encode, hints
+from envmeter.targets import addresses
+from envmeter.targets.source import EXIT_STACK
 from envmeter.worker.channel import Channel
 from envmeter.worker.failures import describe
 
@@ -67,7 +67,7 @@ def serve(requests: int, replies: int) -> None:
                 if os.getpid() != os.getpgrp():
                     raise  # A forked child must never answer in the worker's place.
                 channel.send(failure=encode(describe(error, channel.phase)))
-    HELD.close()
+    EXIT_STACK.close()
 
 
 def dispatch(probe: object, request: dict[str, Json]) -> Any:

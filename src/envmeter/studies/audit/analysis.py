@@ -2,15 +2,15 @@
 
 from dataclasses import replace
 
+from envmeter.engine import parts
+from envmeter.engine.analysis import Analysis, failed_row, failure_findings, listed
+from envmeter.engine.discovery.plan import PROBE as SURVEY
+from envmeter.engine.parts import Part
 from envmeter.model import figures
 from envmeter.model.record import Record
 from envmeter.model.report import Finding, Row
 from envmeter.model.trial import Status
-from envmeter.studies import parts, reporting
 from envmeter.studies.check.conditions import CONDITIONS
-from envmeter.studies.parts import Part
-from envmeter.studies.reporting import Analysis
-from envmeter.studies.survey.plan import PROBE as SURVEY
 
 ORDER = ("check", "startup", "throughput", "profile", "sensitivity")
 # These say something about the measurement, or matter only to code that copies environments.
@@ -27,8 +27,8 @@ _URGENT = ("memory-leak", "descriptor-leak", "slowdown", "orphans", "reset-stall
 
 def analyse(record: Record) -> Analysis:
     if unbuilt := [each for each in record.of(SURVEY) if each.failure]:
-        rows = [reporting.failed_row({"study": "all"}, each) for each in unbuilt]
-        return Analysis({"studies": rows}, reporting.failures([("The target", t) for t in unbuilt]))
+        rows = [failed_row({"study": "all"}, each) for each in unbuilt]
+        return Analysis({"studies": rows}, failure_findings([("The target", t) for t in unbuilt]))
     found = sorted(parts.of(record), key=lambda part: ORDER.index(part.name))
     named = {part.name: part for part in found}
     verdict = [
@@ -38,7 +38,7 @@ def analyse(record: Record) -> Analysis:
     ]
     findings = [replace(each, headline=True) for each in verdict] if found else []
     if cut := [part.name for part in found if part.report and part.stopped]:
-        message = f"The time ran out for {reporting.listed(cut)}. Raise --budget for the rest."
+        message = f"The time ran out for {listed(cut)}. Raise --budget for the rest."
         findings.append(Finding("out-of-time", "warning", message))
     return parts.combined(Analysis({"studies": list(map(_row, found))}, findings), found)
 
@@ -68,7 +68,7 @@ def _sound(check: Part | None, found: list[Part]) -> Finding:
         if part is not check
     ]
     if elsewhere and not (check and check.report and check.report.exit_status == 1):
-        return Finding("soundness", "info", f"Sound? No: {reporting.listed(elsewhere)}.")
+        return Finding("soundness", "info", f"Sound? No: {listed(elsewhere)}.")
     if check is None or check.report is None or not (verdicts := _findings(check, "verdict")):
         return Finding("soundness", "info", "Sound? Unknown: the checks could not run.")
     if any(each.severity == "error" for each in check.report.findings):

@@ -4,10 +4,11 @@ import time
 from dataclasses import dataclass, fields
 from typing import Any
 
+from envmeter.engine import parts
+from envmeter.engine.context import Run
+from envmeter.engine.discovery.plan import survey
 from envmeter.model.case import Case
-from envmeter.studies import catalog, options, parts
-from envmeter.studies.run import Run
-from envmeter.studies.survey.plan import survey
+from envmeter.studies import catalog, options
 
 # In the order of running. Throughput is last, so that it gets whatever the others did not need.
 SHARES = {"check": 0.42, "startup": 0.1, "profile": 0.1, "sensitivity": 0.08, "throughput": 0.3}

@@ -3,19 +3,24 @@
 from collections import defaultdict
 
 from envmeter import stats
+from envmeter.engine.analysis import (
+    Analysis,
+    Samples,
+    failed_row,
+    failure_findings,
+    profiling_failures,
+)
 from envmeter.model import figures
 from envmeter.model.codec import decode
 from envmeter.model.figures import counted
 from envmeter.model.record import Record
 from envmeter.model.report import Finding, Metric, Row, Severity
-from envmeter.studies import reporting
 from envmeter.studies.boost.checkpoints import Checkpoints
 from envmeter.studies.boost.gains import Point, Series
+from envmeter.studies.boost.jobs import BEFORE, GAIN, SIGNALS, Gain, Job
+from envmeter.studies.boost.options import NITRO_UPDATES, Settings
 from envmeter.studies.boost.plan import CHECKPOINTS, TRAINER
 from envmeter.studies.boost.probe import Signals
-from envmeter.studies.boost.settings import NITRO_UPDATES, Settings
-from envmeter.studies.boost.sweep import BEFORE, GAIN, SIGNALS, Gain, Job
-from envmeter.studies.reporting import Analysis, Samples
 
 _RULES = {
     "grow": "Updates grow with the data",
@@ -33,7 +38,7 @@ def analyse(record: Record) -> Analysis:
     signals = _signals(record, found)
     predictors = _predictors(signals, found, settings)
     tables = {
-        "gains": rows or [reporting.failed_row(unnamed, each) for each in stopped],
+        "gains": rows or [failed_row(unnamed, each) for each in stopped],
         "controls": [row for point in found for row in point.control_rows()],
         "signals": list(signals.values()) if rows else [],
         "predictors": predictors,
@@ -50,8 +55,8 @@ def analyse(record: Record) -> Analysis:
     ]
     findings = [
         *(finding for point in found for finding in point.advice()),
-        *reporting.failures(failed),
-        *reporting.side_failures("Measuring the signals", record.of(SIGNALS))[:1],
+        *failure_findings(failed),
+        *profiling_failures("Measuring the signals", record.of(SIGNALS))[:1],
         *_prediction(predictors, settings),
         *_checkpoints(record),
         *(_caveats(record, found, settings) if rows else []),

@@ -5,12 +5,12 @@ from itertools import count
 from pathlib import Path
 from statistics import fmean
 
+from envmeter.engine.context import Run
 from envmeter.errors import UsageError
 from envmeter.runner.calls import WorkerFailed
-from envmeter.studies.bench import Bench
-from envmeter.studies.boost.probe import Booster, Restored, Spent
-from envmeter.studies.boost.settings import AT, Settings
-from envmeter.studies.run import Run
+from envmeter.runner.restarting_worker import Bench
+from envmeter.studies.boost.options import AT, Settings
+from envmeter.studies.boost.probe import BoostProbe, Restored, RoundCost
 
 LONGEST_BASELINE = 1000
 """In rounds, for one that is given a reason to stop and no `--at`."""
@@ -43,7 +43,7 @@ class Checkpoints:
 
 def inspect(bench: Bench, name: str, path: str, seed: int) -> Checkpoint:
     try:
-        return Checkpoint(name, path, bench.call(Booster.restore, path, seed))
+        return Checkpoint(name, path, bench.call(BoostProbe.restore, path, seed))
     except WorkerFailed as error:
         reason = error.unless_usage().message.removeprefix("ValueError: ").strip().rstrip(".")
         if not error.failure.message.startswith("ValueError"):  # It does not explain itself.
@@ -58,24 +58,24 @@ def of_user(bench: Bench, settings: Settings) -> Checkpoints:
 
 def of_baseline(run: Run, bench: Bench, settings: Settings) -> Checkpoints:
     """Trained at the base's size. It is saved beside the record, at each round asked for."""
-    (folder := run.recorder.annex or run.fleet.folder).mkdir(parents=True, exist_ok=True)
+    (folder := run.recorder.artifact_dir or run.host.folder).mkdir(parents=True, exist_ok=True)
     at, baseline, saved = settings.at or AT, Baseline(), {}
     last = LONGEST_BASELINE if settings.stops_early and not settings.at else max(at)
     plan = replace(settings.rounds[0], serverless=False)
     run.progress.stage("training the baseline")
     run.progress.expect(last)
     try:
-        bench.call(Booster.restore, None, settings.seed)
+        bench.call(BoostProbe.restore, None, settings.seed)
     except WorkerFailed as error:
         raise WorkerFailed(error.unless_usage()) from None
     for number in count():
         if number in at or number == last or baseline.stopped:
-            saved[str(number)] = bench.call(Booster.save, str(folder / f"round-{number}"))
+            saved[str(number)] = bench.call(BoostProbe.save, str(folder / f"round-{number}"))
         if number == last or baseline.stopped:
             break
-        _add(baseline, bench.call(Booster.train, plan, settings.seed + number), settings)
+        _add(baseline, bench.call(BoostProbe.train, plan, settings.seed + number), settings)
         if settings.target_reward is not None or settings.plateau:
-            returns = bench.call(Booster.evaluate, settings.evaluation(settings.seed))
+            returns = bench.call(BoostProbe.evaluate, settings.evaluation(settings.seed))
             baseline.rewards.append(fmean(returns.values))
             baseline.seconds += returns.seconds
         baseline.stopped = reason_to_stop(baseline, settings)
@@ -94,7 +94,7 @@ def reason_to_stop(baseline: Baseline, settings: Settings) -> str | None:
     return None
 
 
-def _add(baseline: Baseline, spent: Spent, settings: Settings) -> None:
+def _add(baseline: Baseline, spent: RoundCost, settings: Settings) -> None:
     baseline.rounds += 1
     baseline.samples += spent.samples
     baseline.seconds += spent.sampling_s + spent.learning_s

@@ -5,15 +5,14 @@ from dataclasses import dataclass, field
 from statistics import fmean
 
 from envmeter import stats
+from envmeter.engine.analysis import failed_row, geometric_metric, reward_metric
 from envmeter.model import figures
 from envmeter.model.codec import Json
 from envmeter.model.report import Finding, Metric, Row
 from envmeter.model.trial import Trial
-from envmeter.studies import reporting
-from envmeter.studies.boost.probe import Round, Spent
-from envmeter.studies.boost.settings import Settings
-from envmeter.studies.boost.sweep import Gain
-from envmeter.studies.reporting import reward_metric, typical
+from envmeter.studies.boost.jobs import Gain
+from envmeter.studies.boost.options import Settings
+from envmeter.studies.boost.probe import Round, RoundCost
 
 MOST_REPEATS = 300
 """If it would take more to tell a gain from chance, it is too small to go after."""
@@ -32,7 +31,7 @@ class Series:
         return {number: fmean(each.returns.values) for number, each in sorted(found.items())}
 
     @property
-    def spent(self) -> list[Spent]:
+    def spent(self) -> list[RoundCost]:
         return [each.spent for each in self.repeats.values() if each.spent]
 
     def differences(self, other: "Series") -> list[float]:
@@ -66,7 +65,7 @@ class Point:
         rows = []
         for at, own in enumerate(self.candidates):
             if failed := own.failed or self.before.failed:
-                rows.append(reporting.failed_row(self.key(at), failed))
+                rows.append(failed_row(self.key(at), failed))
             elif own.repeats:
                 label = "base" if at == 0 else self._standing(own)
                 rows.append(
@@ -78,7 +77,7 @@ class Point:
         rows = []
         for at, control in enumerate(self.controls):
             if control.failed:
-                rows.append(reporting.failed_row(self.key(at), control.failed))
+                rows.append(failed_row(self.key(at), control.failed))
             elif control.repeats:
                 metrics = {
                     "gain_from_updates": reward_metric(control.over(self.candidates[0])),
@@ -149,8 +148,8 @@ class Point:
     def _metrics(self, at: int) -> dict[str, Metric]:
         own, plan, price = self.candidates[at], self.settings.rounds[at], self.settings.price
 
-        def spent(figure: Callable[[Spent], float], unit: str) -> Metric:
-            return typical(map(figure, own.spent), unit)
+        def spent(figure: Callable[[RoundCost], float], unit: str) -> Metric:
+            return geometric_metric(map(figure, own.spent), unit)
 
         def mean_of(series: Series) -> Metric:
             rewards = list(series.rewards.values())
@@ -176,7 +175,7 @@ class Point:
         return metrics
 
 
-def _seconds(spent: Spent, plan: Round) -> float:
+def _seconds(spent: RoundCost, plan: Round) -> float:
     return spent.sampling_s + spent.learning_s + spent.cold_start_s * plan.serverless
 
 

@@ -1,18 +1,18 @@
 """Builds the trainer, comes by the checkpoints, and sweeps them here or on a cluster."""
 
+from envmeter.engine import nodes
+from envmeter.engine.context import Run
+from envmeter.engine.discovery.plan import MEMORY_SHARE
 from envmeter.errors import UsageError
 from envmeter.model.case import Case
 from envmeter.model.codec import decode
 from envmeter.runner import usage
 from envmeter.runner.calls import WorkerFailed
-from envmeter.runner.worker import Worker
-from envmeter.studies import nodes
+from envmeter.runner.local_worker import LocalWorker
 from envmeter.studies.boost import checkpoints
 from envmeter.studies.boost.checkpoints import Checkpoint, Checkpoints
-from envmeter.studies.boost.settings import CHECKS, Settings
-from envmeter.studies.boost.sweep import Bench, Sweep
-from envmeter.studies.run import Run
-from envmeter.studies.survey.plan import MEMORY_SHARE
+from envmeter.studies.boost.jobs import Bench, Sweep
+from envmeter.studies.boost.options import CHECKS, Settings
 
 __all__ = ["CHECKS", "Settings", "conduct"]
 
@@ -24,7 +24,7 @@ def conduct(run: Run, settings: Settings) -> None:
     given = {"trainer": settings.trainer, "trainer_arg": settings.trainer_arg}
     case = Case(settings.subject, options=given)
     with nodes.cluster(run, settings.ray_address, case) as cluster:
-        local = Bench(run.fleet, case)
+        local = Bench(run.host, case)
         try:
             sweep = Sweep(run, case, settings, _checkpoints(run, case, local, settings))
             sweep.measure_signals(local)
@@ -38,7 +38,7 @@ def conduct(run: Run, settings: Settings) -> None:
 def _checkpoints(run: Run, case: Case, local: Bench, settings: Settings) -> list[Checkpoint]:
     run.progress.stage("loading the trainer")
     worker = local.open()
-    if isinstance(worker, Worker) and not settings.ray_address:
+    if isinstance(worker, LocalWorker) and not settings.ray_address:
         _check_memory(run, usage.own_memory_mb(worker), settings)
     run.add(TRAINER, case, local.packages, seed=settings.seed)
     for earlier in run.recorder.record.of(CHECKPOINTS):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from envmeter.errors import UsageError
 from envmeter.studies import tomlfile
-from envmeter.studies.boost.probe import Spent
+from envmeter.studies.boost.probe import RoundCost
 
 
 @dataclass(frozen=True)
@@ -19,12 +19,12 @@ class Prices:
     machine_cpus: int = 16
     serverless_actor: float = 1.67e-5
 
-    def serverful(self, spent: Spent, workers: int) -> float:
+    def serverful(self, spent: RoundCost, workers: int) -> float:
         """Whole machines, which are already up, for the whole round."""
         machines = math.ceil(workers / self.machine_cpus)
         return (spent.sampling_s + spent.learning_s) * (self.learner + machines * self.machine)
 
-    def serverless(self, spent: Spent, workers: int) -> float:
+    def serverless(self, spent: RoundCost, workers: int) -> float:
         """Each actor from its cold start to the end of sampling, while the learner waits."""
         running_s = spent.cold_start_s + spent.sampling_s
         learner = (running_s + spent.learning_s) * self.learner

@@ -8,11 +8,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from envmeter.adapters import addresses, children, targets
-from envmeter.adapters.protocol import Player
-from envmeter.adapters.source import Slot, scratch
+from envmeter.adapters import children, targets
+from envmeter.adapters.base.protocol import Player
 from envmeter.errors import Unsupported, UsageError
 from envmeter.model.case import Target
+from envmeter.targets import addresses
+from envmeter.targets.source import Instance, scratch
 from envmeter.trainers.protocol import TRAINERS, Trainer, seed_everything
 from envmeter.worker.packages import imported_versions
 from envmeter.worker.server import Probe
@@ -41,7 +42,7 @@ class Round:
 
 
 @dataclass(frozen=True)
-class Spent:
+class RoundCost:
     samples: int
     updates: int
     sampling_s: float
@@ -85,10 +86,10 @@ def make_env(target: Target) -> Any:
     """Its `worker_index` is the next of the run's, whichever process this is."""
     with (scratch() / "indices").open("ab", buffering=0) as tally:
         tally.write(b".")
-        return children.make(target, Slot(tally.tell() - 1))
+        return children.make(target, Instance(tally.tell() - 1))
 
 
-class Booster(Probe):
+class BoostProbe(Probe):
     def build(self) -> dict[str, str]:
         """Returns the versions of the packages in use."""
         self.channel.enter("python_imports")
@@ -97,7 +98,7 @@ class Booster(Probe):
         self.channel.enter("env_creation")
         self._make_env = partial(make_env, self.case.target)
         self._trainer: Trainer = kind(self._make_env, self.case.options["trainer_arg"])
-        self._trainer.beat = self.channel.beat
+        self._trainer.beat = self.channel.heartbeat
         self._players = [self._player()]
         self._cold_start_s: float | None = None
         return imported_versions()
@@ -110,7 +111,7 @@ class Booster(Probe):
         companions = [str(each) for each in trainer.companions]
         return Restored(trainer.fingerprint(), trainer.algorithm, trainer.note, companions)
 
-    def train(self, plan: Round, seed: int) -> Spent:
+    def train(self, plan: Round, seed: int) -> RoundCost:
         """One round. After the first since `restore`, its episodes go on where they were."""
         samples, sampling_s = self._sample(plan, seed)
         trainer = self._trainer
@@ -122,7 +123,7 @@ class Booster(Probe):
             epochs = max(1, round(epochs * times))
         seed_everything(seed)
         updates, learning_s = self._timed("learn", trainer.learn, min(minibatch, samples), epochs)
-        return Spent(samples, updates, sampling_s, learning_s, self._cold_start_s or 0.0)
+        return RoundCost(samples, updates, sampling_s, learning_s, self._cold_start_s or 0.0)
 
     def signals(self, plan: Round, seed: int) -> Signals | None:
         if type(self._trainer).signals is Trainer.signals:
@@ -151,7 +152,7 @@ class Booster(Probe):
             getattr(player.env, "close", lambda: None)()
 
     def _player(self) -> Player:
-        self.channel.beat()
+        self.channel.heartbeat()
         adapter = targets.adapt(self._make_env(), self.case.target.adapter)
         try:
             return adapter.player()
@@ -183,15 +184,15 @@ class Booster(Probe):
         seed = plan.seed + EVALUATION_OFFSET
         seed_everything(seed)
         playing = dict(enumerate(self._players[: plan.episodes]))
-        seen = [player.start(seed + at).observation for at, player in playing.items()]
+        seen = [player.reset(seed + at).observation for at, player in playing.items()]
         values, steps = [0.0] * plan.episodes, 0
         for _ in range(plan.most_steps):
-            self.channel.beat()
+            self.channel.heartbeat()
             # Finished ones stay in the batch, so each episode gets the same noise in every trial.
             actions = self._trainer.act(seen)
             steps += len(playing)
             for at, player in list(playing.items()):
-                outcome = player.apply(actions[at])
+                outcome = player.step(actions[at])
                 seen[at] = outcome.observation
                 values[at] += float(outcome.reward)
                 if outcome.ended:

@@ -2,30 +2,30 @@
 
 from dataclasses import replace
 
+from envmeter.engine.analysis import Analysis, failed_row, failure_findings, listed
+from envmeter.engine.discovery import analysis as surveyed
+from envmeter.engine.discovery.plan import PROBE as SURVEY
 from envmeter.model.codec import decode
 from envmeter.model.figures import counted
 from envmeter.model.record import Record
 from envmeter.model.report import Finding, Row, Severity
 from envmeter.model.trial import Status
-from envmeter.studies import commands, reporting
+from envmeter.studies import commands
 from envmeter.studies.check.conditions import CONDITIONS
-from envmeter.studies.check.inspection import Result
+from envmeter.studies.check.context import Result
 from envmeter.studies.check.plan import PROBE, Settings
-from envmeter.studies.reporting import Analysis
-from envmeter.studies.survey import analysis as surveyed
-from envmeter.studies.survey.plan import PROBE as SURVEY
 
 
 def analyse(record: Record) -> Analysis:
     settings = decode(Settings, record.header.settings)
     unbuilt = [each for each in record.of(SURVEY) if each.failure]
-    rows = [reporting.failed_row({"check": "build"}, each) for each in unbuilt]
+    rows = [failed_row({"check": "build"}, each) for each in unbuilt]
     failed = [("The target", each) for each in unbuilt]
     findings = []
     for trial in record.of(PROBE):
         key = {"check": (name := trial.case.options["check"])}
         if trial.failure:
-            rows.append(reporting.failed_row(key, trial))
+            rows.append(failed_row(key, trial))
             failed.append((name, trial))
             continue
         result = decode(Result, trial.data)
@@ -44,7 +44,7 @@ def analyse(record: Record) -> Analysis:
         findings.append(Finding(result.condition, severity, message, key))
         rows.append(Row(key, "failed", error=evidence, labels=(result.condition,)))
 
-    findings += reporting.failures(failed)
+    findings += failure_findings(failed)
     if rows and not unbuilt:
         # Building is a check too, and with it a run in which all others fail has still measured.
         findings.append(_verdict(rows, findings))
@@ -57,12 +57,12 @@ def _verdict(rows: list[Row], findings: list[Finding]) -> Finding:
     hazards = [f.code for f in findings if f.code in CONDITIONS and f.code not in wrong]
     passed, skipped = (sum(row.status == each for row in rows) for each in ("ok", "unsupported"))
     if wrong:
-        message = f"The data is wrong: {reporting.listed(wrong)}."
+        message = f"The data is wrong: {listed(wrong)}."
     elif any(each.severity == "error" and each.code not in CONDITIONS for each in findings):
         message = "The environment broke while it was being checked."
     else:
         message = "No wrong data was found."
-    message += f" Hazards: {reporting.listed(hazards)}." if hazards else ""
+    message += f" Hazards: {listed(hazards)}." if hazards else ""
     message += f" {passed} of {counted(len(rows), 'check')} passed"
     message += f", and {skipped} could not run." if skipped else "."
     return Finding("verdict", "info", message, headline=True)

@@ -1,17 +1,17 @@
 """Are the values finite, inside their space, and safe to keep? Do other routes give the same?"""
 
-from envmeter.studies.check.inspection import NOT_REPEATABLE, Inspection, Result, Results
-from envmeter.studies.check.probe import Checker
-from envmeter.studies.check.traces import Spot
+from envmeter.engine.replay.traces import Evidence
+from envmeter.studies.check.context import NOT_REPEATABLE, CheckContext, Result, Results
+from envmeter.studies.check.probe import CheckProbe
 
 _VECTOR_OBSTACLE = "instances disturb or exclude each other"
 
 
-def values(on: Inspection) -> Results:
+def values(on: CheckContext) -> Results:
     with on.fresh() as worker:
-        scan = worker.call(Checker.scan)
+        scan = worker.call(CheckProbe.scan)
 
-    def result(condition: str, spot: Spot | None) -> Result:
+    def result(condition: str, spot: Evidence | None) -> Result:
         return (
             Result(condition, f"In random play, {spot}.")
             if spot
@@ -26,13 +26,13 @@ def values(on: Inspection) -> Results:
     }
 
 
-def copies(on: Inspection) -> Results:
+def copies(on: CheckContext) -> Results:
     if not on.repeatable:
         return {"copy": NOT_REPEATABLE}
     if on.survey.identity.exclusive:
         return {"copy": Result(skipped="its state lives outside the Python object")}
     with on.fresh(closing=False) as worker:  # A copy may have shared what `close` would free.
-        spot = worker.call(Checker.copy_differs)
+        spot = worker.call(CheckProbe.copy_differs)
     return {
         "copy": Result("lossy-copy", f"The original and a deep copy part ways: {spot}.")
         if spot
@@ -40,7 +40,7 @@ def copies(on: Inspection) -> Results:
     }
 
 
-def vectors(on: Inspection) -> Results:
+def vectors(on: CheckContext) -> Results:
     survey = on.survey
     if refusal := survey.offers["sync"].refusal:
         return {"vectors": Result(skipped=refusal)}
@@ -51,15 +51,15 @@ def vectors(on: Inspection) -> Results:
     for backend in ("async",) if survey.second_instance else ("sync", "async"):
         keywords = (survey.offers[backend].options or {}).get("keywords", {})
         with on.fresh(closing=False) as worker:
-            if spot := worker.call(Checker.vector_differs, backend, keywords):
+            if spot := worker.call(CheckProbe.vector_differs, backend, keywords):
                 evidence = f"A plain loop and the {backend} backend part ways: {spot}."
                 return {"vectors": Result("vector-mismatch", evidence)}
     return {"vectors": Result()}
 
 
-def own_checker(on: Inspection) -> Results:
+def own_checker(on: CheckContext) -> Results:
     with on.fresh() as worker:
-        objection, *advice = worker.call(Checker.own_checker)
+        objection, *advice = worker.call(CheckProbe.own_checker)
     evidence = objection and f"Gymnasium's own checker objects: {' '.join(objection.split())[:500]}"
     return {
         "gymnasium": Result(

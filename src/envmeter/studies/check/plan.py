@@ -3,26 +3,26 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from envmeter.engine.context import Run
+from envmeter.engine.discovery.plan import survey
 from envmeter.model.case import Case
 from envmeter.model.trial import Failure
 from envmeter.runner.calls import WorkerFailed
 from envmeter.studies import options
-from envmeter.studies.check import company, data, growth, seeds
-from envmeter.studies.check.inspection import Inspection, Results
-from envmeter.studies.run import Run
-from envmeter.studies.survey.plan import survey
+from envmeter.studies.check import concurrency, data, leaks, seeds
+from envmeter.studies.check.context import CheckContext, Results
 
 PROBE = "check"
 
-GROUPS: dict[tuple[str, ...], Callable[[Inspection], Results]] = {
+GROUPS: dict[tuple[str, ...], Callable[[CheckContext], Results]] = {
     seeds.CHECKS: seeds.check,
     ("finite", "spaces", "aliasing"): data.values,
-    ("instances", "isolation"): company.instances,
+    ("instances", "isolation"): concurrency.instances,
     ("vectors",): data.vectors,
     ("copy",): data.copies,
-    growth.CHECKS: growth.check,
-    ("fork",): company.fork,
-    ("close",): company.closing,
+    leaks.CHECKS: leaks.check,
+    ("fork",): concurrency.fork,
+    ("close",): concurrency.closing,
     ("gymnasium",): data.own_checker,
 }
 NAMES = [name for group in GROUPS for name in group]
@@ -51,7 +51,7 @@ def conduct(run: Run, settings: Settings) -> None:
     in_company = bool(wanted & {"instances", "isolation", "vectors"})
     if (found := survey(run, case, settings.seed, backends, company=in_company)) is None:
         return
-    on = Inspection(run, replace(case, target=found.adapted(case.target)), found, settings.seed)
+    on = CheckContext(run, replace(case, target=found.adapted(case.target)), found, settings.seed)
     needed = wanted | set(seeds.CHECKS) if wanted & _COMPARING else wanted
     groups = {names: check for names, check in GROUPS.items() if needed.intersection(names)}
     run.progress.expect(len(groups))

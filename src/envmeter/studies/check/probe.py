@@ -12,21 +12,21 @@ from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
 
-from envmeter.adapters import children, layers, targets
+from envmeter.adapters import children, targets
+from envmeter.adapters.base import wrappers
+from envmeter.adapters.base.protocol import Player
+from envmeter.adapters.base.tensors import is_tensor
 from envmeter.adapters.builders import Builder
 from envmeter.adapters.catalog import entry
-from envmeter.adapters.protocol import Player
-from envmeter.adapters.source import Slot
-from envmeter.adapters.torch import is_tensor
+from envmeter.engine.discovery.probe import OTHER_SEED
+from envmeter.engine.replay import players, random_play, traces
+from envmeter.engine.replay.random_play import Move
+from envmeter.engine.replay.traces import Entry, Evidence
+from envmeter.engine.replay.values import digest
 from envmeter.errors import Unsupported
 from envmeter.model.codec import Json
-from envmeter.studies.check import traces
-from envmeter.studies.check.traces import Entry, Spot
-from envmeter.studies.survey.probe import OTHER_SEED
-from envmeter.worker import players, replay
-from envmeter.worker.replay import Move
+from envmeter.targets.source import Instance
 from envmeter.worker.server import Probe
-from envmeter.worker.values import digest
 
 SCAN_MOVES = 5000
 SCAN_S = 2.0
@@ -38,9 +38,9 @@ STEPS_A_CYCLE = 3
 class Scan:
     moves: int = 0
     has_space: bool = False
-    non_finite: Spot | None = None
-    outside: Spot | None = None
-    aliased: Spot | None = None
+    non_finite: Evidence | None = None
+    outside: Evidence | None = None
+    aliased: Evidence | None = None
 
 
 @dataclass(frozen=True)
@@ -58,13 +58,13 @@ class Blame:
     played: int = 0
 
 
-class Checker(Probe):
+class CheckProbe(Probe):
     def build(self, seed: int) -> None:
         self._seed = seed
         self.channel.enter("python_imports")
         self._builder = Builder(targets.resolve(self.case.target), self.case)
         self.channel.enter("env_creation")
-        self._adapter = self._builder.build(Slot(0, seed))
+        self._adapter = self._builder.build(Instance(0, seed))
         self.channel.enter("step")
 
     def write_trace(self, file: str) -> int:
@@ -72,17 +72,17 @@ class Checker(Probe):
         Path(file).write_bytes(pickle.dumps(trace))
         return len(trace)
 
-    def differs_from(self, file: str, seed_shift: int, first_episode: bool) -> Spot | None:
+    def differs_from(self, file: str, seed_shift: int, first_episode: bool) -> Evidence | None:
         """Play as the trace in the file did, with the same random actions whatever the seed."""
         earlier: list[Entry] = pickle.loads(Path(file).read_bytes())
         if first_episode:
             earlier = [each for each in earlier if each.seed == self._seed]
-        moves = replay.play(self._player(), self._seed + seed_shift, action_seed=self._seed)
+        moves = random_play.play(self._player(), self._seed + seed_shift, action_seed=self._seed)
         return traces.first_difference(
-            earlier, traces.record(moves, self.channel.beat, len(earlier))
+            earlier, traces.record(moves, self.channel.heartbeat, len(earlier))
         )
 
-    def start_differs(self) -> Spot | None:
+    def start_differs(self) -> Evidence | None:
         """Between resets with one seed and no step between them."""
         starts = [self._trace(self._player(), 1) for _ in range(4)]
         return next(
@@ -94,7 +94,7 @@ class Checker(Probe):
         player = self._player()
 
         def after_reset(seed: int) -> dict[str, tuple[Any, str]]:
-            player.start(seed)
+            player.reset(seed)
             return _generators(player.env)
 
         first, other = after_reset(self._seed), after_reset(self._seed + OTHER_SEED)
@@ -118,20 +118,25 @@ class Checker(Probe):
                 parted[spot.action] += 1
         return Blame(dict(parted), len(played))
 
-    def differs_in_company(self) -> Spot | None:
-        own, other = self._player(), players.open_player(self._builder.build(Slot(1)), self.case)
+    def differs_in_company(self) -> Evidence | None:
+        own, other = (
+            self._player(),
+            players.open_player(self._builder.build(Instance(1)), self.case),
+        )
         alone = self._trace(own)
         both = zip(
-            replay.play(own, self._seed), replay.play(other, self._seed + OTHER_SEED), strict=True
+            random_play.play(own, self._seed),
+            random_play.play(other, self._seed + OTHER_SEED),
+            strict=True,
         )
         return traces.first_difference(
-            alone, traces.record((a for a, _ in both), self.channel.beat, len(alone))
+            alone, traces.record((a for a, _ in both), self.channel.heartbeat, len(alone))
         )
 
     def scan(self) -> Scan:
         player, scan = self._player(), Scan()
         deadline, kept = time.perf_counter() + SCAN_S, None
-        for move in islice(replay.play(player, self._seed), SCAN_MOVES):
+        for move in islice(random_play.play(player, self._seed), SCAN_MOVES):
             now, observation = traces.entry(move), move.outcome.observation
             scan.moves += 1
             unreal = traces.non_finite(now.values)
@@ -144,7 +149,7 @@ class Checker(Probe):
             if kept and scan.aliased is None and digest(kept[0]) != kept[1]:
                 scan.aliased = _spot(now, "the observation before was changed in place")
             kept = observation, digest(observation)
-            self.channel.beat()
+            self.channel.heartbeat()
             if time.perf_counter() > deadline:
                 break
         return scan
@@ -158,7 +163,7 @@ class Checker(Probe):
             adapter.choose = adapter.random_actions(self._seed)
         for _ in range(resets):
             self._steps(STEPS_A_CYCLE)
-            self.channel.beat()
+            self.channel.heartbeat()
         gc.collect()
 
     def speed(self) -> Speed:
@@ -169,23 +174,25 @@ class Checker(Probe):
             start = time.perf_counter()
             sum(each * each for each in range(5000))
             reference.append(time.perf_counter() - start)
-            self.channel.beat()
+            self.channel.heartbeat()
         return Speed(min(steps), min(reference))
 
-    def copy_differs(self) -> Spot | None:
+    def copy_differs(self) -> Evidence | None:
         player = self._player()
         for taken in (1, 7, 20):
-            if list(islice(replay.play(player, self._seed), taken))[-1].outcome.ended:
+            if list(islice(random_play.play(player, self._seed), taken))[-1].outcome.ended:
                 continue
             try:
                 twin = copy.deepcopy(player)
             except Exception as error:
                 raise Unsupported(f"it cannot be copied at all ({error})") from None
-            original = traces.record(self._go_on(player, taken), self.channel.beat)
+            original = traces.record(self._go_on(player, taken), self.channel.heartbeat)
             try:
-                copied = traces.record(self._go_on(twin, taken), self.channel.beat, len(original))
+                copied = traces.record(
+                    self._go_on(twin, taken), self.channel.heartbeat, len(original)
+                )
             except Exception as error:
-                return Spot(
+                return Evidence(
                     self._seed,
                     taken,
                     "any",
@@ -195,34 +202,34 @@ class Checker(Probe):
                 return spot
         return None
 
-    def exit_code_in_child(self, way: dict[str, Json], patience_s: float) -> int | None:
-        return children.exit_code_in_child(self.case.target, way, patience_s)
+    def exit_code_in_child(self, way: dict[str, Json], timeout_s: float) -> int | None:
+        return children.exit_code_in_child(self.case.target, way, timeout_s)
 
-    def vector_differs(self, backend: str, keywords: dict[str, Json]) -> Spot | None:
-        moves = islice(replay.play(self._player(), self._seed), SHORT_MOVES * 3)
-        actions, plain, as_arrays = [], [], entry("gymnasium_checks:as_arrays")
+    def vector_differs(self, backend: str, keywords: dict[str, Json]) -> Evidence | None:
+        moves = islice(random_play.play(self._player(), self._seed), SHORT_MOVES * 3)
+        actions, plain, as_arrays = [], [], entry("gymnasium.checks:as_arrays")
         for move in takewhile(lambda each: each.seed == self._seed, moves):
             actions.append(move.action)
             observation = as_arrays(self._adapter.env.observation_space, move.outcome.observation)
             outcome = move.outcome._replace(observation=observation)
             plain.append(traces.entry(move._replace(outcome=outcome)))
-            self.channel.beat()
+            self.channel.heartbeat()
         self._adapter.close()
-        through = entry("gymnasium_checks:through_vector")
+        through = entry("gymnasium.checks:through_vector")
         outcomes = through(self.case.target, backend, keywords, self._seed, actions[1:])
         again = (Move(self._seed, at, actions[at], each) for at, each in enumerate(outcomes))
         try:
             # One more than it has, so that the generator runs to its end and closes the vector.
-            batched = traces.record(again, self.channel.beat, len(plain) + 1)
+            batched = traces.record(again, self.channel.heartbeat, len(plain) + 1)
         except (TypeError, ValueError) as error:
-            return Spot(self._seed, 0, "", f"the vector cannot hold its values ({error})")
+            return Evidence(self._seed, 0, "", f"the vector cannot hold its values ({error})")
         return traces.first_difference(plain, batched, cast=True)
 
     def own_checker(self) -> list[str]:
         """The objection, which may be empty, and then the advice."""
-        objection, advice = entry("gymnasium_checks:own_checker")(self._adapter.env)
+        objection, advice = entry("gymnasium.checks:own_checker")(self._adapter.env)
         if objection:
-            (player := self._player()).start(self._seed)
+            (player := self._player()).reset(self._seed)
             if player.mask() is not None:
                 raise Unsupported("it ignores the action mask, and so may have broken the game")
         return [objection or "", *advice]
@@ -237,13 +244,13 @@ class Checker(Probe):
     def _trace(
         self, player: Player, count: int | None = None, seed: int | None = None
     ) -> list[Entry]:
-        moves = replay.play(player, self._seed if seed is None else seed)
-        return traces.record(moves, self.channel.beat, count)
+        moves = random_play.play(player, self._seed if seed is None else seed)
+        return traces.record(moves, self.channel.heartbeat, count)
 
     def _go_on(self, player: Player, step: int) -> Iterator[Move]:
-        player.shuffle(self._seed + 1)
+        player.seed_actions(self._seed + 1)
         for at in range(step, step + SHORT_MOVES):
-            yield (move := Move(self._seed, at, action := player.sample(), player.apply(action)))
+            yield (move := Move(self._seed, at, action := player.sample(), player.step(action)))
             if move.outcome.ended:
                 return
 
@@ -254,7 +261,7 @@ class Checker(Probe):
             start = time.perf_counter()
             self._adapter.advance(count)
             return time.perf_counter() - start
-        moves = replay.play(self._cycler, self._seed)
+        moves = random_play.play(self._cycler, self._seed)
         next(moves)
         start = time.perf_counter()
         list(islice(moves, count))
@@ -263,13 +270,13 @@ class Checker(Probe):
 
 def _generators(env: Any) -> dict[str, tuple[Any, str]]:
     """Each random generator that the environment holds, with a digest of its state."""
-    owners = [getattr(each, "__dict__", {}) for each in layers.layers(env)]
+    owners = [getattr(each, "__dict__", {}) for each in wrappers.layers(env)]
     held = {name: (value, _state(value)) for owner in owners for name, value in owner.items()}
     return {name: (value, digest(state)) for name, (value, state) in held.items() if state}
 
 
-def _spot(entry: Entry, text: str | None) -> Spot | None:
-    return Spot(entry.seed, entry.step, entry.action, text) if text else None
+def _spot(entry: Entry, text: str | None) -> Evidence | None:
+    return Evidence(entry.seed, entry.step, entry.action, text) if text else None
 
 
 def _top(observation: Any) -> list[Any]:

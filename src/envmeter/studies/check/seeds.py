@@ -1,26 +1,26 @@
 """Does seeded play repeat? If not: is it noise, an ignored seed, or state that outlives a reset?"""
 
-from envmeter.studies.check.inspection import Inspection, Result, Results
-from envmeter.studies.check.probe import Blame, Checker
-from envmeter.studies.check.traces import Spot
-from envmeter.studies.reporting import listed
-from envmeter.studies.survey.probe import OTHER_SEED
+from envmeter.engine.analysis import listed
+from envmeter.engine.discovery.probe import OTHER_SEED
+from envmeter.engine.replay.traces import Evidence
+from envmeter.studies.check.context import CheckContext, Result, Results
+from envmeter.studies.check.probe import Blame, CheckProbe
 
 CHECKS = ("determinism", "seeding", "reset")
 
 
-def check(on: Inspection) -> Results:
-    file = str(on.run.fleet.folder / "trace")
+def check(on: CheckContext) -> Results:
+    file = str(on.run.host.folder / "trace")
     with on.fresh() as worker:
-        moves = worker.call(Checker.write_trace, file)
+        moves = worker.call(CheckProbe.write_trace, file)
     with on.fresh() as worker:
-        anew = worker.call(Checker.differs_from, file, 0, False)
-        used = anew or worker.call(Checker.differs_from, file, 0, False)
-        start = worker.call(Checker.start_differs)
-        deaf = worker.call(Checker.generators_ignoring_seed)
-        blame = worker.call(Checker.blame_actions) if used and not start else Blame()
+        anew = worker.call(CheckProbe.differs_from, file, 0, False)
+        used = anew or worker.call(CheckProbe.differs_from, file, 0, False)
+        start = worker.call(CheckProbe.start_differs)
+        deaf = worker.call(CheckProbe.generators_ignoring_seed)
+        blame = worker.call(CheckProbe.blame_actions) if used and not start else Blame()
     with on.fresh() as worker:
-        seed_matters = worker.call(Checker.differs_from, file, OTHER_SEED, True) is not None
+        seed_matters = worker.call(CheckProbe.differs_from, file, OTHER_SEED, True) is not None
 
     ignored = _ignored(anew, start, deaf, seed_matters)
     if anew is None and used and not ignored and not _happens_again(on, file, used):
@@ -46,7 +46,7 @@ def check(on: Inspection) -> Results:
 
 
 def _ignored(
-    anew: Spot | None, start: Spot | None, deaf: list[str], seed_matters: bool
+    anew: Evidence | None, start: Evidence | None, deaf: list[str], seed_matters: bool
 ) -> str | None:
     if anew and anew.step == 0:
         return f"One seed gives different starts: {anew}."
@@ -58,9 +58,9 @@ def _ignored(
     return f"New environments play the same episode whatever the seed, and {detail}."
 
 
-def _happens_again(on: Inspection, file: str, spot: Spot) -> bool:
+def _happens_again(on: CheckContext, file: str, spot: Evidence) -> bool:
     with on.fresh() as worker:
-        again = [worker.call(Checker.differs_from, file, 0, False) for _ in range(2)]
+        again = [worker.call(CheckProbe.differs_from, file, 0, False) for _ in range(2)]
     return again == [None, spot]
 
 

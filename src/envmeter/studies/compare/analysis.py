@@ -4,19 +4,18 @@ import json
 from dataclasses import replace
 
 from envmeter import stats
+from envmeter.engine.analysis import Analysis, Samples, failed_row, failure_findings, listed, metric
+from envmeter.engine.checkout import ImportProof
+from envmeter.engine.discovery import analysis as surveyed
+from envmeter.engine.discovery.plan import PROBE as SURVEY
+from envmeter.engine.timing import caveats
+from envmeter.engine.timing.series import Series, collect
 from envmeter.model.codec import Json, decode
 from envmeter.model.figures import counted
 from envmeter.model.record import Record
 from envmeter.model.report import Finding, Row
-from envmeter.studies import reporting
 from envmeter.studies.compare import verdicts
-from envmeter.studies.compare.checkout import Proof
 from envmeter.studies.compare.plan import CHECKOUT, SIDES, Settings
-from envmeter.studies.reporting import Analysis, Samples, metric
-from envmeter.studies.survey import analysis as surveyed
-from envmeter.studies.survey.plan import PROBE as SURVEY
-from envmeter.studies.throughput import caveats
-from envmeter.studies.throughput.series import Series, collect
 
 
 def analyse(record: Record) -> Analysis:
@@ -25,7 +24,7 @@ def analyse(record: Record) -> Analysis:
     result = Analysis({"comparison": []})
     failed = [(f"The {t.case.side} side", t) for t in record.of(SURVEY) if t.failure]
     key = {**names, "backend": "loop", "workers": 1, "envs": 1}
-    result.tables["comparison"] += [reporting.failed_row(key, trial) for _, trial in failed]
+    result.tables["comparison"] += [failed_row(key, trial) for _, trial in failed]
     failed += [(each.case.label, each.failed) for each in everything if each.failed]
 
     pairs = _pairs(everything)
@@ -34,7 +33,7 @@ def analyse(record: Record) -> Analysis:
     for sides in pairs:
         key = {**names, **_key(sides)}
         if trial := next((each.failed for each in sides if each.failed), None):
-            result.tables["comparison"].append(reporting.failed_row(key, trial))
+            result.tables["comparison"].append(failed_row(key, trial))
         elif len(sides) == 2 and (speed := sides[1].against(sides[0], alpha)):
             base, new = sides
             verdict = stats.verdict(speed, threshold)
@@ -47,7 +46,7 @@ def analyse(record: Record) -> Analysis:
             ]
             result.samples.append(Samples(_key(sides), ratios, "x", "rate"))
 
-    faults = reporting.failures(failed)
+    faults = failure_findings(failed)
     if faults:
         result.findings += [verdicts.no_verdict("a side failed", error=True), *faults]
     elif not record.complete:
@@ -117,9 +116,9 @@ def _proof(record: Record, settings: Settings) -> list[Finding]:
             "info",
             f"The base side imported {counted(len(proof.base_files), 'file')} from a copy of "
             f"{settings.against} ({proof.commit[:8]}), and the new side {len(proof.new_files)} "
-            f"from the working tree: {reporting.listed(proof.new_files, 5)}.",
+            f"from the working tree: {listed(proof.new_files, 5)}.",
         )
-        for proof in (decode(Proof, trial.data) for trial in record.of(CHECKOUT))
+        for proof in (decode(ImportProof, trial.data) for trial in record.of(CHECKOUT))
     ]
 
 

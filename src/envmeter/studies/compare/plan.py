@@ -3,16 +3,17 @@
 from dataclasses import dataclass, field, replace
 
 from envmeter.adapters.catalog import BACKENDS
+from envmeter.engine import nodes
+from envmeter.engine.checkout import Checkout
+from envmeter.engine.context import Run
+from envmeter.engine.discovery.plan import Discovery
+from envmeter.engine.timing import sweep
+from envmeter.engine.timing.rounds import Rounds
 from envmeter.errors import UsageError
 from envmeter.model.case import Case, Target
 from envmeter.model.codec import Json
-from envmeter.studies import nodes, options
-from envmeter.studies.compare.checkout import Checkout
-from envmeter.studies.run import Run
-from envmeter.studies.survey.plan import Survey
+from envmeter.studies import options
 from envmeter.studies.throughput import plan as throughput
-from envmeter.studies.throughput import sweep
-from envmeter.studies.throughput.rounds import Rounds
 
 SIDES = ("base", "new")
 CHECKOUT = "checkout"
@@ -85,8 +86,8 @@ def conduct(run: Run, settings: Settings) -> None:
         side: Case(settings.side(side), options=settings.case_options("loop"), side=side)
         for side in SIDES
     }
-    checkout = None if settings.against is None else Checkout(settings.against, run.fleet.folder)
-    surveys: dict[str | None, Survey] = {}
+    checkout = None if settings.against is None else Checkout(settings.against, run.host.folder)
+    surveys: dict[str | None, Discovery] = {}
     for side in reversed(SIDES):  # What the working tree imports shows where to look in a commit.
         if checkout:
             subjects[side] = checkout.aim(subjects[side], surveys.get("new"))
@@ -111,7 +112,7 @@ def conduct(run: Run, settings: Settings) -> None:
 
 
 def _paired_cases(
-    run: Run, subjects: dict[str, Case], surveys: dict[str | None, Survey], settings: Settings
+    run: Run, subjects: dict[str, Case], surveys: dict[str | None, Discovery], settings: Settings
 ) -> list[Case]:
     """Each case has, among its options, the numbers of the pairs that it is part of."""
     pairs: list[list[Case]] = []
@@ -140,7 +141,7 @@ def _paired_cases(
 
 
 def _sizes(
-    run: Run, backends: dict[str, str], surveys: dict[str | None, Survey], settings: Settings
+    run: Run, backends: dict[str, str], surveys: dict[str | None, Discovery], settings: Settings
 ) -> list[tuple[int, int]]:
     """Both sides get the same sizes. What the user left open gets one size, not a sweep."""
     usual = [

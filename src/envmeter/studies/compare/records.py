@@ -4,13 +4,13 @@ import json
 from statistics import fmean
 
 from envmeter import stats
+from envmeter.engine import fairness
+from envmeter.engine.analysis import Analysis, Samples, listed, metric
 from envmeter.errors import UsageError
 from envmeter.model.codec import encode
 from envmeter.model.record import Record
 from envmeter.model.report import Finding, Row, Severity
-from envmeter.studies import fairness
 from envmeter.studies.compare import verdicts
-from envmeter.studies.reporting import Analysis, Samples, listed, metric
 
 # These differ between any two runs.
 _FLEETING = ("load", "available_mb")

@@ -3,12 +3,12 @@
 from collections import defaultdict
 from dataclasses import replace
 
+from envmeter.engine import parts
+from envmeter.engine.analysis import Analysis
 from envmeter.model import figures
 from envmeter.model.codec import Json
 from envmeter.model.record import Record
 from envmeter.model.report import Finding, Row
-from envmeter.studies import parts
-from envmeter.studies.reporting import Analysis
 
 MOST_HEADLINES = 6
 # With any other value of these, a figure of the same name measures something else.

@@ -3,18 +3,25 @@
 from collections import defaultdict
 
 from envmeter import stats
+from envmeter.engine.analysis import (
+    Analysis,
+    Samples,
+    failed_row,
+    failure_findings,
+    function_row,
+    metric,
+    profiling_failures,
+)
+from envmeter.engine.discovery import analysis as surveyed
+from envmeter.engine.discovery.plan import PROBE as SURVEY
 from envmeter.model import figures
 from envmeter.model.codec import decode, decode_hint
 from envmeter.model.record import Record
 from envmeter.model.report import Finding, Metric, Row
-from envmeter.studies import reporting
+from envmeter.studies.profile.layer_timers import RESET
 from envmeter.studies.profile.plan import FUNCTIONS, LAYERS, NATIVE, STACKS, Settings
 from envmeter.studies.profile.probe import LEFT_OVER, Layers, Stack
-from envmeter.studies.profile.tracer import RESET
-from envmeter.studies.reporting import Analysis, Samples, function_row, metric
-from envmeter.studies.survey import analysis as surveyed
-from envmeter.studies.survey.plan import PROBE as SURVEY
-from envmeter.worker.functions import Function
+from envmeter.worker.profiled_functions import Function
 
 MOST_STACKS = 2000
 
@@ -32,7 +39,7 @@ def analyse(record: Record) -> Analysis:
         for function in decode_hint(list[Function], trial.data or [], FUNCTIONS)
     ]
     tables = {
-        "layers": layers + [reporting.failed_row({"layer": "all"}, each) for each in failed],
+        "layers": layers + [failed_row({"layer": "all"}, each) for each in failed],
         "functions": _native_functions(native, settings.top_n or 30) + functions,
         "stacks": [
             Row({"stack": list(frames)}, metrics={"own_ms": Metric(1000 * seconds, unit="ms")})
@@ -41,9 +48,9 @@ def analyse(record: Record) -> Analysis:
     }
     findings = [
         *_answer(layers, rounds),
-        *reporting.failures([("The target", each) for each in failed]),
-        *reporting.side_failures("Sampling native frames", record.of(NATIVE)),
-        *reporting.side_failures("The profiled run", record.of(FUNCTIONS)),
+        *failure_findings([("The target", each) for each in failed]),
+        *profiling_failures("Sampling native frames", record.of(NATIVE)),
+        *profiling_failures("The profiled run", record.of(FUNCTIONS)),
     ]
     samples = [
         Samples({"layer": n}, [each[n] for each in rounds], "µs", "time", 0.5, main=False)
@@ -66,7 +73,7 @@ def _per_step(timed: Layers) -> dict[str, float]:
 def _layer(name: str, rounds: list[dict[str, float]]) -> Row:
     share, low, high = stats.mean([each[name] / sum(each.values()) for each in rounds])
     metrics = {
-        "own_us": metric(stats.typical([each[name] for each in rounds]), "µs"),
+        "own_us": metric(stats.geometric_mean([each[name] for each in rounds]), "µs"),
         "share": Metric(share, low and max(low, 0.0), high and min(high, 1.0), "share"),
     }
     return Row({"layer": name}, metrics=metrics)
@@ -99,7 +106,7 @@ def _native_functions(stacks: dict[tuple[str, ...], float], most: int) -> list[R
 def _answer(layers: list[Row], rounds: list[dict[str, float]]) -> list[Finding]:
     if not layers:
         return []
-    step_us = stats.typical([sum(each.values()) for each in rounds]).value
+    step_us = stats.geometric_mean([sum(each.values()) for each in rounds]).value
     ranked = sorted(layers, key=lambda row: -(row.metrics["share"].value or 0))
     shares = [(row.case["layer"], row.metrics["share"].value or 0) for row in ranked[:3]]
     parts = ", ".join(f"{name} {figures.percent(share)}" for name, share in shares if share > 0.02)

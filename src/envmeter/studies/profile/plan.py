@@ -5,17 +5,17 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from envmeter.adapters.catalog import BACKENDS
+from envmeter.engine.context import Run
+from envmeter.engine.discovery.plan import Discovery, survey
+from envmeter.engine.timing import sweep
 from envmeter.model.case import Case
 from envmeter.model.trial import Failure
 from envmeter.runner.calls import WorkerFailed
-from envmeter.runner.worker import Worker
+from envmeter.runner.local_worker import LocalWorker
 from envmeter.studies import options
 from envmeter.studies.profile import pyspy
-from envmeter.studies.profile.probe import Profiler
-from envmeter.studies.run import Run
-from envmeter.studies.survey.plan import Survey, survey
+from envmeter.studies.profile.probe import ProfileProbe
 from envmeter.studies.throughput import plan as throughput
-from envmeter.studies.throughput import sweep
 
 LAYERS, FUNCTIONS, STACKS, NATIVE = "layers", "step-functions", "stacks", "native-stacks"
 ONE_LANE = [name for name, backend in BACKENDS.items() if not backend.ceiling]
@@ -66,7 +66,11 @@ def conduct(run: Run, settings: Settings) -> None:
         try:
             with _stepping(run, case, found, seed, traced=True) as worker:
                 run.add(
-                    LAYERS, case, worker.call(Profiler.time_layers, settings.duration), number, seed
+                    LAYERS,
+                    case,
+                    worker.call(ProfileProbe.time_layers, settings.duration),
+                    number,
+                    seed,
                 )
         except WorkerFailed as error:
             run.add(LAYERS, case, error.failure, number, seed)
@@ -80,29 +84,31 @@ def conduct(run: Run, settings: Settings) -> None:
         run.add(FUNCTIONS, case, error.failure, seed=settings.seed)
 
 
-def _usual_backend(found: Survey, envs: int | None) -> str:
+def _usual_backend(found: Discovery, envs: int | None) -> str:
     if envs in (None, 1):
         return found.plainest_backend
     return "native" if found.identity.vector else "sync"
 
 
 @contextmanager
-def _stepping(run: Run, case: Case, found: Survey, seed: int, *, traced: bool) -> Iterator[Worker]:
-    with run.fleet.worker(case) as worker:
-        worker.call(Profiler.build, seed, traced)
+def _stepping(
+    run: Run, case: Case, found: Discovery, seed: int, *, traced: bool
+) -> Iterator[LocalWorker]:
+    with run.host.worker(case) as worker:
+        worker.call(ProfileProbe.build, seed, traced)
         yield worker
         if found.close_failure is None:
             with suppress(WorkerFailed):
-                worker.call(Profiler.close)
+                worker.call(ProfileProbe.close)
 
 
-def _profile(run: Run, case: Case, worker: Worker, settings: Settings) -> None:
+def _profile(run: Run, case: Case, worker: LocalWorker, settings: Settings) -> None:
     native = None
     if settings.native:
         run.add(
-            NATIVE, case, native := pyspy.sample(worker, 2 * settings.duration, run.fleet.folder)
+            NATIVE, case, native := pyspy.sample(worker, 2 * settings.duration, run.host.folder)
         )
     if native is None or isinstance(native, Failure):
-        run.add(STACKS, case, worker.call(Profiler.sample_stacks, settings.duration))
+        run.add(STACKS, case, worker.call(ProfileProbe.sample_stacks, settings.duration))
     most = settings.top_n or 30
-    run.add(FUNCTIONS, case, worker.call(Profiler.hot_functions, settings.duration, most))
+    run.add(FUNCTIONS, case, worker.call(ProfileProbe.hot_functions, settings.duration, most))

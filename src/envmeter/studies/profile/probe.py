@@ -7,16 +7,17 @@ from collections import defaultdict
 from dataclasses import dataclass
 from types import FrameType
 
-from envmeter.adapters import layers, targets
+from envmeter.adapters import targets
+from envmeter.adapters.base import wrappers
 from envmeter.adapters.builders import builder_for
 from envmeter.adapters.catalog import BACKENDS
-from envmeter.adapters.source import Slot
-from envmeter.studies.profile import tracer
-from envmeter.worker.clock import Lane
-from envmeter.worker.failures import is_plumbing
-from envmeter.worker.functions import Function, Labeller, functions
+from envmeter.studies.profile import layer_timers
+from envmeter.targets.source import Instance
+from envmeter.worker.failures import is_internal
+from envmeter.worker.profiled_functions import Function, Labeller, functions
 from envmeter.worker.script import Script
 from envmeter.worker.server import Probe
+from envmeter.worker.step_loop import StepLoop
 
 LEFT_OVER = "left over"
 SAMPLE_S = 0.001
@@ -36,15 +37,15 @@ class Stack:
     seconds: float
 
 
-class Profiler(Probe):
+class ProfileProbe(Probe):
     def build(self, seed: int, traced: bool) -> None:
         self.channel.enter("python_imports")
         builder = builder_for(targets.resolve(self.case.target), self.case)
         self._remote = BACKENDS[self.case.backend].process_per_env
-        builder.decorate = tracer.traced if traced and self._remote else None
+        builder.decorate = layer_timers.traced if traced and self._remote else None
         self.channel.enter("env_creation")
-        adapter = builder.build(Slot(0, seed, self.case.envs))
-        self._tracer, self._env = tracer.Tracer(), adapter.env
+        adapter = builder.build(Instance(0, seed, self.case.envs))
+        self._tracer, self._env = layer_timers.LayerTimers(), adapter.env
         # A compiled environment's layers run only while it is being compiled.
         self._opaque = adapter.batches_itself
         if traced and not (self._remote or self._opaque):
@@ -55,7 +56,7 @@ class Profiler(Probe):
         adapter.reset(seed)
         adapter.choose = adapter.random_actions(seed)
         self.channel.enter("warm_up")
-        self._lane = Lane(adapter, self.channel.beat)
+        self._lane = StepLoop(adapter, self.channel.heartbeat)
         self._lane.warm_up()
         self.channel.enter("step")
 
@@ -69,7 +70,7 @@ class Profiler(Probe):
             self._tracer.read()
             window = self._lane.run(time.perf_counter() + seconds / 5)
             found, timers_s = self._tracer.read()
-            rest = type(layers.layers(self._env)[-1]).__name__ if self._opaque else LEFT_OVER
+            rest = type(wrappers.layers(self._env)[-1]).__name__ if self._opaque else LEFT_OVER
             found[rest] = window.seconds - timers_s - sum(found.values())
             steps += window.steps
             for name, each in found.items():
@@ -78,15 +79,15 @@ class Profiler(Probe):
 
     def _time_children(self, seconds: float) -> Layers:
         """The children work side by side, so the mean child stands for them on the wall clock."""
-        self._env.call(tracer.READER)
+        self._env.call(layer_timers.READER)
         cpu_s = time.process_time()
         window = self._lane.run(time.perf_counter() + seconds)
         cpu_s = time.process_time() - cpu_s
-        children = [found for found, _ in self._env.call(tracer.READER)]
+        children = [found for found, _ in self._env.call(layer_timers.READER)]
         own = {name: sum(each[name] for each in children) / len(children) for name in children[0]}
         rest_s = max(window.seconds - sum(own.values()), 0.0)
         messaging_s = min(cpu_s, rest_s)  # What overlaps with the children's work costs nothing.
-        parent = {tracer.MESSAGING: messaging_s, tracer.WAITING: rest_s - messaging_s}
+        parent = {layer_timers.MESSAGING: messaging_s, layer_timers.WAITING: rest_s - messaging_s}
         return Layers(window.steps, {**parent, **own, LEFT_OVER: 0.0})
 
     def hot_functions(self, seconds: float, most: int) -> list[Function]:
@@ -118,7 +119,7 @@ class Profiler(Probe):
             signal.setitimer(signal.ITIMER_REAL, 0)
         label = Labeller()
         return [
-            Stack(tuple(label(key) for key in keys if not is_plumbing(key[0])), weight)
+            Stack(tuple(label(key) for key in keys if not is_internal(key[0])), weight)
             for keys, weight in list(weights.items())
         ]
 

@@ -11,9 +11,9 @@ from pathlib import Path
 from envmeter.errors import UsageError
 from envmeter.model.trial import Failure
 from envmeter.runner import reaper
-from envmeter.runner.worker import Worker
-from envmeter.studies.profile.probe import Profiler, Stack
-from envmeter.worker.failures import is_plumbing
+from envmeter.runner.local_worker import LocalWorker
+from envmeter.studies.profile.probe import ProfileProbe, Stack
+from envmeter.worker.failures import is_internal
 
 RATE = 200
 
@@ -31,11 +31,11 @@ def find() -> str:
     return program
 
 
-def sample(worker: Worker, seconds: float, folder: Path) -> list[Stack] | Failure:
+def sample(worker: LocalWorker, seconds: float, folder: Path) -> list[Stack] | Failure:
     file, log = folder / "stacks", folder / "py-spy.log"
     words = f"record --native --idle --function --full-filenames --format raw --rate {RATE}".split()
     whole_s = max(round(seconds), 1)
-    worker.call(Profiler.admit_tracer, os.getpid())
+    worker.call(ProfileProbe.admit_tracer, os.getpid())
     with log.open("wb") as output:
         spy = subprocess.Popen(
             [find(), *words, "--duration", str(whole_s), "--pid", str(worker.pid), "-o", file],
@@ -47,7 +47,7 @@ def sample(worker: Worker, seconds: float, folder: Path) -> list[Stack] | Failur
     try:
         deadline = time.monotonic() + whole_s + worker.timeout
         while spy.poll() is None and time.monotonic() < deadline:
-            worker.call(Profiler.keep_stepping, 0.2)
+            worker.call(ProfileProbe.keep_stepping, 0.2)
     finally:
         spy.kill()
     if spy.wait() == 0 and file.exists() and (stacks := parse(file.read_text(errors="replace"))):
@@ -68,7 +68,7 @@ def parse(collapsed: str) -> list[Stack]:
         loop = next((at for at, (name, _) in enumerate(frames) if name.endswith("advance")), None)
         if loop is not None and count.isdigit():
             kept = (
-                f"{Path(file).name}:{name}" for name, file in frames[loop:] if not is_plumbing(file)
+                f"{Path(file).name}:{name}" for name, file in frames[loop:] if not is_internal(file)
             )
             stacks.append(Stack(tuple(kept), int(count) / RATE))
     return stacks

@@ -4,20 +4,19 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from envmeter.engine.analysis import Analysis, Samples, failed_row, failure_findings, listed
 from envmeter.model import figures
 from envmeter.model.codec import Json, decode
 from envmeter.model.figures import counted
 from envmeter.model.record import Record
 from envmeter.model.report import Finding, Row
 from envmeter.model.trial import Trial
-from envmeter.studies import reporting
-from envmeter.studies.reporting import Analysis, Samples, listed
 from envmeter.studies.sensitivity import effects
 from envmeter.studies.sensitivity.experiment import Attempt, Walk
+from envmeter.studies.sensitivity.jobs import ATTEMPT, HOPELESS, WALK
+from envmeter.studies.sensitivity.options import Settings
 from envmeter.studies.sensitivity.outcomes import Outcomes, mean_ms, non_finite
 from envmeter.studies.sensitivity.plan import SETUP, UNSTARTED
-from envmeter.studies.sensitivity.queues import ATTEMPT, HOPELESS, WALK
-from envmeter.studies.sensitivity.settings import Settings
 from envmeter.studies.sensitivity.setup import Setup
 
 _Analysed = tuple[list[Row], list[Finding], Sequence[Outcomes]]
@@ -34,9 +33,9 @@ def analyse(record: Record) -> Analysis:
     key = settings.mode.removesuffix("s")
     if (setup := _setup(record)) is None:
         failed = record.of(SETUP)[-1:]
-        rows = [reporting.failed_row({key: "all"}, each) for each in failed]
+        rows = [failed_row({key: "all"}, each) for each in failed]
         return Analysis(
-            {settings.mode: rows}, reporting.failures([("The target", t) for t in failed])
+            {settings.mode: rows}, failure_findings([("The target", t) for t in failed])
         )
 
     analysed = _actions if settings.mode == "actions" else _tasks
@@ -48,7 +47,7 @@ def analyse(record: Record) -> Analysis:
         )
         for index, failure in setup.broken.items()
     ]
-    findings += [*reporting.failures(broken), *non_finite(everything)]
+    findings += [*failure_findings(broken), *non_finite(everything)]
     samples = [
         Samples({key: e.name}, e.rewards, "reward", "reward") for e in everything if e.rewards
     ]
@@ -104,7 +103,7 @@ def _actions(record: Record, settings: Settings, setup: Setup) -> _Analysed:
     failed = [each for each in _in_order(record, ATTEMPT) if each.failure]
     findings = [
         *effects.answer(rows, list(actions.values()), settings.horizon),
-        *reporting.failures(
+        *failure_findings(
             [("A worker" if t.round == UNSTARTED else "A warm-up", t) for t in failed[:1]]
         ),
         *_errors([each for each in chosen if each.errors]),
@@ -176,9 +175,9 @@ def _tasks(record: Record, settings: Settings, setup: Setup) -> _Analysed:
             metrics = own.metrics() | {"trial_ms": mean_ms(own.seconds)}
             rows.append(Row(key, metrics=metrics, labels=("no-signal",) * flat))
         elif index in failed:
-            rows.append(reporting.failed_row(key, failed[index]))
+            rows.append(failed_row(key, failed[index]))
 
-    findings = reporting.failures(
+    findings = failure_findings(
         [
             (f"task {everything[i].name} ({len(everything[i].errors)} trials)", t)
             for i, t in failed.items()

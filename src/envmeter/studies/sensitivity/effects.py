@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from statistics import fmean
 
 from envmeter import stats
+from envmeter.engine.analysis import listed, reward_metric
 from envmeter.model import figures
 from envmeter.model.report import Finding, Row
-from envmeter.studies.reporting import listed, reward_metric
 from envmeter.studies.sensitivity.experiment import Attempt
 from envmeter.studies.sensitivity.outcomes import Outcomes, mean_ms
 from envmeter.studies.sensitivity.setup import Setup

@@ -8,12 +8,12 @@ from functools import partial
 from itertools import count
 from typing import Any, NamedTuple
 
-from envmeter.adapters.protocol import Outcome, Player
+from envmeter.adapters.base.protocol import Outcome, Player
+from envmeter.engine.replay.values import digest
 from envmeter.model.codec import Json
-from envmeter.studies.sensitivity import menu, ways
-from envmeter.studies.sensitivity.signals import Signal
-from envmeter.studies.sensitivity.ways import Way
-from envmeter.worker.values import digest
+from envmeter.studies.sensitivity import action_choices, state_restore
+from envmeter.studies.sensitivity.rewards import Signal
+from envmeter.studies.sensitivity.state_restore import RestoreMethod
 
 # With --action, the mean of all legal actions is estimated from this many of the others.
 OTHERS_TRIED = 16
@@ -29,7 +29,7 @@ class Design:
     chosen: tuple[int, ...] | None = None
     broken: tuple[int, ...] = ()
     """Actions that always fail. Random play avoids them, so they cost only their own trials."""
-    way: Way = "replay"
+    way: RestoreMethod = "replay"
     paired: bool = True
 
 
@@ -59,7 +59,7 @@ class Attempt:
     """By the action's index."""
     live: int | None = None
     """Set if the others ran in forks, where page faults slow a step."""
-    mismatch: Way | None = None
+    mismatch: RestoreMethod | None = None
     """The way that did not lead back to this state, although it had passed its proof."""
 
     @property
@@ -100,32 +100,32 @@ class Experiment:
         player: Player,
         signal: Signal,
         design: Design,
-        beat: Callable[[], None] = lambda: None,
+        heartbeat: Callable[[], None] = lambda: None,
     ) -> None:
-        self.player, self.signal, self.design, self._beat = player, signal, design, beat
-        self.choices: list[menu.Choice] = []
-        self._mismatch: Way | None = None
+        self.player, self.signal, self.design, self._heartbeat = player, signal, design, heartbeat
+        self.choices: list[action_choices.Choice] = []
+        self._mismatch: RestoreMethod | None = None
 
-    def start(self, player: Player, seed: int, task: Json) -> Outcome:
+    def reset(self, player: Player, seed: int, task: Json) -> Outcome:
         """Without a task argument, a task is the seed of the reset."""
         if self.design.task_arg is None:
-            return player.start(seed if task is None else task)
+            return player.reset(seed if task is None else task)
         return (
-            player.start(seed) if task is None else player.start(seed, {self.design.task_arg: task})
+            player.reset(seed) if task is None else player.reset(seed, {self.design.task_arg: task})
         )
 
     def walk(self, number: int, task: Json, steps: tuple[int, int]) -> Walk:
         """Walks with the same number have the same length and random stream on every task."""
         rng = self._rng(number)
-        self.start(self.player, rng.randrange(2**30), task)
-        self.player.shuffle(rng.randrange(2**30))
+        self.reset(self.player, rng.randrange(2**30), task)
+        self.player.seed_actions(rng.randrange(2**30))
         rewards, seconds, ended = [], 0.0, False
         for _ in range(rng.randint(*steps)):
             action, start = self._draw(self.player), time.perf_counter()
-            outcome = self.player.apply(action)
+            outcome = self.player.step(action)
             seconds += time.perf_counter() - start
             rewards.append(self.signal(outcome))
-            self._beat()
+            self._heartbeat()
             if ended := outcome.ended:
                 break
         flat = len(set(rewards)) == 1 and not outcome.terminated
@@ -134,10 +134,10 @@ class Experiment:
     def wander(self, task: Json) -> Iterator[Outcome]:
         """Random play for ever."""
         for seed in count():
-            outcome = self.start(self.player, seed, task)
+            outcome = self.reset(self.player, seed, task)
             while not outcome.ended:
-                self._beat()
-                yield (outcome := self.player.apply(self._draw(self.player)))
+                self._heartbeat()
+                yield (outcome := self.player.step(self._draw(self.player)))
 
     def warm_up_steps(self, number: int) -> int:
         rng = random.Random(f"{self.design.seed} {number} steps")
@@ -146,13 +146,13 @@ class Experiment:
     def warm_up(self, number: int, task: Json) -> State | None:
         """Leave the player in the state with this number, unless the episode ends first."""
         rng, player = self._rng(number), self.player
-        outcome = self.start(player, seed := rng.randrange(2**30), task)
-        player.shuffle(rng.randrange(2**30))
+        outcome = self.reset(player, seed := rng.randrange(2**30), task)
+        player.seed_actions(rng.randrange(2**30))
         path = []
         for _ in range(self.warm_up_steps(number)):
             path.append(self._draw(player))
-            outcome = player.apply(path[-1])
-            self._beat()
+            outcome = player.step(path[-1])
+            self._heartbeat()
             if outcome.ended:
                 return None
         return State(
@@ -162,7 +162,9 @@ class Experiment:
     def wanted(self, number: int) -> tuple[int, list[int]]:
         """In the player's state: how many actions are legal, and which of them to try."""
         legal = [
-            each for each in menu.legal(self.player, self.choices) if each not in self.design.broken
+            each
+            for each in action_choices.legal(self.player, self.choices)
+            if each not in self.design.broken
         ]
         if self.design.chosen is None:
             return len(legal), legal
@@ -192,42 +194,42 @@ class Experiment:
     def alone(self, number: int, task: Json, action: int) -> Result | str | None:
         """One action after a warm-up of its own; None if that ends, or forbids the action."""
         state = self.warm_up(number, task)
-        if state is None or action not in menu.legal(self.player, self.choices):
+        if state is None or action not in action_choices.legal(self.player, self.choices):
             return None
         return self.act(state, action, self.player)
 
-    def by(self, way: Way, state: State, action: int) -> Result | str:
+    def by(self, way: RestoreMethod, state: State, action: int) -> Result | str:
         """Try an action. Only a replay moves the player out of the state."""
-        self._beat()
+        self._heartbeat()
         if way == "replay":
-            outcome = self.start(self.player, state.seed, state.task)
+            outcome = self.reset(self.player, state.seed, state.task)
             for each in state.path:
-                outcome = self.player.apply(each)
-                self._beat()
+                outcome = self.player.step(each)
+                self._heartbeat()
             if digest(outcome.observation) != state.observation:
                 self._mismatch = "replay"
             return self.act(state, action, self.player)
         try:
-            branch = ways.in_fork if way == "fork" else ways.in_snapshot
+            branch = state_restore.in_fork if way == "fork" else state_restore.in_snapshot
             return branch(self.player, partial(self.act, state, action))
-        except ways.ForkFailed as error:
+        except state_restore.ForkFailed as error:
             return str(error)
 
     def act(self, state: State, action: int, player: Player) -> Result | str:
         """The result, or the text of the error that the action or the steps after it raised."""
         try:
             chosen, start = self.choices[action].make(state.base_action), time.perf_counter()
-            outcome = player.apply(chosen)
+            outcome = player.step(chosen)
             seconds = time.perf_counter() - start
             reward, seen = self.signal(outcome), digest(outcome.observation)
             still = seen == state.observation
             if self.design.horizon:
-                player.shuffle(state.future_seed)
+                player.seed_actions(state.future_seed)
             for _ in range(self.design.horizon):
                 if outcome.ended:
                     break
-                self._beat()
-                outcome = player.apply(self._draw(player))
+                self._heartbeat()
+                outcome = player.step(self._draw(player))
                 reward, seen = reward + self.signal(outcome), digest([seen, outcome.observation])
         except Exception as error:
             return f"{type(error).__name__}: {error}"[:300]

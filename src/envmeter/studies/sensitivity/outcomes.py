@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from statistics import median, stdev
 
 from envmeter import stats
+from envmeter.engine.analysis import listed, reward_metric
 from envmeter.model.report import Finding, Metric
-from envmeter.studies.reporting import listed, reward_metric
 
 
 @dataclass

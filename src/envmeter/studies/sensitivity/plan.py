@@ -2,19 +2,19 @@
 
 from dataclasses import replace
 
-from envmeter.cluster import luggage
-from envmeter.cluster.client import Cluster
+from envmeter.engine import nodes
+from envmeter.engine.context import Run
 from envmeter.errors import UsageError
 from envmeter.model.case import Case
 from envmeter.model.codec import decode
 from envmeter.model.trial import Failure
 from envmeter.runner.calls import WorkerFailed
-from envmeter.studies import nodes
-from envmeter.studies.run import Run
+from envmeter.runner.ray import code_bundle
+from envmeter.runner.ray.host import RayHost
 from envmeter.studies.sensitivity.bench import Bench
-from envmeter.studies.sensitivity.probe import Experimenter
-from envmeter.studies.sensitivity.queues import Attempts, Queue, Walks
-from envmeter.studies.sensitivity.settings import CHECKS, Settings
+from envmeter.studies.sensitivity.jobs import Attempts, Queue, Walks
+from envmeter.studies.sensitivity.options import CHECKS, Settings
+from envmeter.studies.sensitivity.probe import SensitivityProbe
 from envmeter.studies.sensitivity.setup import Setup, settle
 
 __all__ = ["CHECKS", "Settings", "conduct"]
@@ -29,7 +29,7 @@ def conduct(run: Run, settings: Settings) -> None:
     given = {"reward": settings.reward, "actions": settings.actions}
     case = Case(settings.subject, options={k: v for k, v in given.items() if v is not None})
     with nodes.cluster(run, settings.ray_address, case) as cluster:
-        first = Bench(run.fleet, case, 0)
+        first = Bench(run.host, case, 0)
         if (setup := _set_up(run, case, first, settings)) is None:
             return
         case = replace(case, target=replace(case.target, adapter=setup.offerings.adapter))
@@ -39,7 +39,7 @@ def conduct(run: Run, settings: Settings) -> None:
         if cluster:
             failure = _on_cluster(queue, cluster, first, count)
         else:
-            others = (Bench(run.fleet, case, index) for index in range(1, count or run.cores))
+            others = (Bench(run.host, case, index) for index in range(1, count or run.cores))
             queue.share_among([first, *others])
             failure = queue.obstacle
     if failure:
@@ -59,13 +59,13 @@ def _set_up(run: Run, case: Case, bench: Bench, settings: Settings) -> Setup | N
     return setup
 
 
-def _on_cluster(queue: Queue, cluster: Cluster, local: Bench, count: int | None) -> Failure | None:
+def _on_cluster(queue: Queue, cluster: RayHost, local: Bench, count: int | None) -> Failure | None:
     try:
-        sources = local.call(Experimenter.sources)
+        sources = local.call(SensitivityProbe.sources)
     except WorkerFailed as error:
         return error.failure
-    local.close(Experimenter.close)
-    cluster.open(queue.run.cores, sources, luggage.relative_paths(queue.setup.tasks))
+    local.close(SensitivityProbe.close)
+    cluster.open(queue.run.cores, sources, code_bundle.relative_paths(queue.setup.tasks))
 
     def work(seats: int) -> bool:
         return queue.share_among([Bench(cluster, queue.case, index) for index in range(seats)])

@@ -7,14 +7,14 @@ from itertools import islice
 
 from envmeter.adapters import targets
 from envmeter.adapters.builders import Builder
-from envmeter.adapters.protocol import Work
-from envmeter.adapters.source import Slot
+from envmeter.engine.replay import players
 from envmeter.errors import UsageError, suggest
 from envmeter.model.codec import Json
-from envmeter.studies.sensitivity import menu, signals
+from envmeter.model.work import Work
+from envmeter.studies.sensitivity import action_choices, rewards
 from envmeter.studies.sensitivity.experiment import Attempt, Design, Experiment, Walk, same
-from envmeter.studies.sensitivity.ways import Way
-from envmeter.worker import players
+from envmeter.studies.sensitivity.state_restore import RestoreMethod
+from envmeter.targets.source import Instance
 from envmeter.worker.packages import imported_versions
 from envmeter.worker.server import Probe
 
@@ -27,7 +27,7 @@ SEARCH_STEPS = 2000
 
 
 @dataclass(frozen=True)
-class Offerings:
+class TargetInfo:
     adapter: str
     exclusive: bool
     tasks: list[Json]
@@ -36,12 +36,12 @@ class Offerings:
     packages: dict[str, str]
 
 
-class Experimenter(Probe):
-    def build(self, index: int) -> Offerings:
+class SensitivityProbe(Probe):
+    def build(self, index: int) -> TargetInfo:
         self.channel.enter("python_imports")
         source = targets.resolve(self.case.target)
         self.channel.enter("env_creation")
-        adapter = Builder(source, self.case).build(Slot(index))
+        adapter = Builder(source, self.case).build(Instance(index))
         name = self.case.target.adapter or source.adapter
         if name is None:
             name = adapter.confirm() or targets.detect(adapter.env)
@@ -51,21 +51,21 @@ class Experimenter(Probe):
         if adapter.vector and not adapter.batches_itself:
             raise UsageError("The target is a vector. Name the single environment that it holds.")
         self._adapter, self._player = adapter, players.open_player(adapter, self.case)
-        self._signal = signals.Signal(adapter.env, self.case.options.get("reward"))
+        self._signal = rewards.Signal(adapter.env, self.case.options.get("reward"))
         env, packages = adapter.env, imported_versions() if index == 0 else {}
-        tasks, task_arg = signals.listed_tasks(env), signals.task_argument(env)
-        return Offerings(
+        tasks, task_arg = rewards.listed_tasks(env), rewards.task_argument(env)
+        return TargetInfo(
             name, source.exclusive, tasks, task_arg, source.identify(adapter.describe()), packages
         )
 
     def arrange(self, design: Design, task: Json, need_menu: bool) -> list[str]:
         """Returns the actions' names."""
         self.channel.enter("first_reset")
-        self._experiment = Experiment(self._player, self._signal, design, self.channel.beat)
-        self._experiment.start(self._player, design.seed, task)
-        self._player.shuffle(design.seed)
+        self._experiment = Experiment(self._player, self._signal, design, self.channel.heartbeat)
+        self._experiment.reset(self._player, design.seed, task)
+        self._player.seed_actions(design.seed)
         with suppress(*() if need_menu else (UsageError,)):
-            self._experiment.choices = menu.choices(self._player)
+            self._experiment.choices = action_choices.choices(self._player)
         self.channel.enter("step")
         return [choice.name for choice in self._experiment.choices]
 
@@ -74,13 +74,13 @@ class Experimenter(Probe):
         player, experiment = self._player, self._experiment
         if number is not None:
             design = replace(experiment.design, max_warmup_steps=4 * number, broken=(action,))
-            without = Experiment(player, self._signal, design, self.channel.beat)
+            without = Experiment(player, self._signal, design, self.channel.heartbeat)
             without.choices = experiment.choices
             if without.warm_up(number, task) is None:
-                experiment.start(player, number, task)
-        allowed = action in menu.legal(player, experiment.choices)
-        if allowed and player.apply(experiment.choices[action].make(player.sample())).ended:
-            experiment.start(player, action, task)
+                experiment.reset(player, number, task)
+        allowed = action in action_choices.legal(player, experiment.choices)
+        if allowed and player.step(experiment.choices[action].make(player.sample())).ended:
+            experiment.reset(player, action, task)
 
     def find_signal(self, task: Json) -> None:
         """Refuse a `--reward` that random play never comes across."""
@@ -103,14 +103,17 @@ class Experimenter(Probe):
             f"{suggest(signal.key, known)} There are: {', '.join(known[:30])}."
         )
 
-    def prove(self, way: Way, task: Json) -> float | None:
+    def prove(self, way: RestoreMethod, task: Json) -> float | None:
         """The seconds that this way takes, or None if it does not match a replay from the seed.
 
         The replay itself has to match the first play of each state.
         """
         design = self._experiment.design
         trial = Experiment(
-            self._player, self._signal, replace(design, horizon=PROOF_HORIZON), self.channel.beat
+            self._player,
+            self._signal,
+            replace(design, horizon=PROOF_HORIZON),
+            self.channel.heartbeat,
         )
         trial.choices = self._experiment.choices
         # What a replay costs depends on its length, so states of the usual depth come first.

@@ -2,17 +2,17 @@
 
 from dataclasses import dataclass, field, replace
 
+from envmeter.engine.analysis import listed
 from envmeter.errors import UsageError, suggest
 from envmeter.model.codec import Json
 from envmeter.model.trial import Failure
 from envmeter.runner.calls import WorkerFailed
-from envmeter.studies.reporting import listed
 from envmeter.studies.sensitivity.bench import Bench
 from envmeter.studies.sensitivity.experiment import Design
-from envmeter.studies.sensitivity.probe import Experimenter, Offerings
-from envmeter.studies.sensitivity.settings import ALL, Settings
-from envmeter.studies.sensitivity.signals import MOST_TASKS
-from envmeter.studies.sensitivity.ways import Way
+from envmeter.studies.sensitivity.options import ALL, Settings
+from envmeter.studies.sensitivity.probe import SensitivityProbe, TargetInfo
+from envmeter.studies.sensitivity.rewards import MOST_TASKS
+from envmeter.studies.sensitivity.state_restore import RestoreMethod
 
 SEEDS = 10
 MOST_SCREENED = 500
@@ -21,7 +21,7 @@ CONFIRMATIONS = 3
 
 @dataclass
 class Setup:
-    offerings: Offerings
+    offerings: TargetInfo
     design: Design
     tasks: list[Json]
     """For `actions`, the one task, which may be None."""
@@ -49,14 +49,14 @@ def settle(bench: Bench, settings: Settings) -> Setup:
     if len(setup.broken) == len(setup.names) > 0:
         raise WorkerFailed(setup.broken["0"])
     bench.arrange(setup.design, task, for_actions)
-    bench.call(Experimenter.find_signal, task)
+    bench.call(SensitivityProbe.find_signal, task)
     if for_actions:
         _choose_way(bench, setup, task, settings.replay)
         bench.arrange(setup.design, task, True)
     return setup
 
 
-def _tasks(settings: Settings, offerings: Offerings) -> tuple[str | None, list[Json]]:
+def _tasks(settings: Settings, offerings: TargetInfo) -> tuple[str | None, list[Json]]:
     """The argument that picks a task, and the tasks. Without an argument, they are seeds."""
     tasks = [settings.task] if settings.mode == "actions" else list(settings.tasks or ())
     if settings.mode == "tasks" and (tasks == [ALL] or (not tasks and settings.task_arg)):
@@ -95,7 +95,7 @@ def _index(name: str, names: list[str]) -> int:
 def _always_fails(bench: Bench, action: int, task: Json) -> Failure | None:
     for number in (None, *range(1, CONFIRMATIONS + 1)):
         try:
-            bench.call(Experimenter.screen, action, task, number)
+            bench.call(SensitivityProbe.screen, action, task, number)
         except WorkerFailed as error:
             failure = error.failure
             if failure.cause in ("usage", "unsupported") or failure.phase != "step":
@@ -110,20 +110,20 @@ def _choose_way(bench: Bench, setup: Setup, task: Json, only_replay: bool) -> No
     """The fastest that is proven. A server's state is out of the reach of a copy or a fork."""
     usual = bench.timeout
     try:
-        replay_s = bench.call(Experimenter.prove, "replay", task)
+        replay_s = bench.call(SensitivityProbe.prove, "replay", task)
     except WorkerFailed:
         return  # Some state crashes. The replay needs no proof, and the trials will show the crash.
     if replay_s is None:
         setup.design = replace(setup.design, paired=False)
         return
-    seconds: dict[Way, float] = {"replay": replay_s}
-    others: tuple[Way, ...] = (
+    seconds: dict[RestoreMethod, float] = {"replay": replay_s}
+    others: tuple[RestoreMethod, ...] = (
         () if only_replay or setup.offerings.exclusive else ("snapshot", "fork")
     )
     for way in others:
         bench.timeout = min(usual, 3 + 20 * replay_s)  # A fork of a threaded process may hang.
         try:
-            took = bench.call(Experimenter.prove, way, task)
+            took = bench.call(SensitivityProbe.prove, way, task)
         except WorkerFailed:
             took = None
         if took is None:

@@ -4,16 +4,25 @@ from fnmatch import fnmatchcase
 from statistics import linear_regression
 
 from envmeter import stats
+from envmeter.engine.analysis import (
+    Analysis,
+    Samples,
+    failed_row,
+    failure_findings,
+    function_row,
+    geometric_metric,
+    listed,
+    metric,
+    profiling_failures,
+)
 from envmeter.errors import suggest
 from envmeter.model import figures
 from envmeter.model.codec import Json, decode
 from envmeter.model.record import Record
 from envmeter.model.report import Finding, Metric, Row
 from envmeter.model.trial import Trial
-from envmeter.studies import reporting
-from envmeter.studies.reporting import Analysis, Samples, function_row, metric, typical
 from envmeter.studies.startup.plan import PHASES, PROFILED, TIMED, Settings, Start
-from envmeter.worker.functions import Function
+from envmeter.worker.profiled_functions import Function
 
 TOTAL = "total"
 ORDER = ("interpreter", "standard_library", *PHASES[:-1], TOTAL, "close")
@@ -61,8 +70,8 @@ def analyse(record: Record) -> Analysis:
     ]
     findings = [
         *_answer(largest, functions, tables["imports"]),
-        *reporting.failures(failed),
-        *reporting.side_failures("The profiled run", record.of(PROFILED)),
+        *failure_findings(failed),
+        *profiling_failures("The profiled run", record.of(PROFILED)),
         *_whitelist_warnings(settings, functions),
         *_bytecode(record),
     ]
@@ -88,12 +97,12 @@ def _phases(size: Size) -> list[Row]:
     for phase in (*ORDER, *(each for each in size.failed if each not in ORDER)):
         key = {"phase": phase, **size.key}
         if phase in size.failed:
-            rows.append(reporting.failed_row(key, size.failed[phase]))
+            rows.append(failed_row(key, size.failed[phase]))
         elif phase and (times := size.milliseconds(phase)):
             memory = [s.memory_mb[phase] for s in size.later.values() if phase in s.memory_mb]
             first_s = size.first.seconds.get(phase) if size.first else None
             metrics = {
-                "wall_ms": typical(times, "ms"),
+                "wall_ms": geometric_metric(times, "ms"),
                 "memory_mb": metric(stats.mean(memory), "MB")
                 if memory
                 else Metric(None, unit="MB"),
@@ -136,7 +145,10 @@ def _scaling(sizes: list[Size]) -> list[Row]:
 def _sub_timings(size: Size) -> list[Row]:
     found = [each.aftermath.sub_timings for each in size.later.values() if each.aftermath]
     return [
-        Row({"name": name}, metrics={"wall_ms": typical((t.get(name) for t in found), "ms", 1000)})
+        Row(
+            {"name": name},
+            metrics={"wall_ms": geometric_metric((t.get(name) for t in found), "ms", 1000)},
+        )
         for name in dict.fromkeys(name for timings in found for name in timings)
     ]
 
@@ -147,7 +159,9 @@ def _imports(size: Size, most: int) -> list[Row]:
         Row(
             {"module": module},
             metrics={
-                name: typical((each[module][at] for each in found if module in each), "ms", 1000)
+                name: geometric_metric(
+                    (each[module][at] for each in found if module in each), "ms", 1000
+                )
                 for at, name in enumerate(("own_ms", "cumulative_ms"))
             },
         )
@@ -161,7 +175,8 @@ def _resources(size: Size) -> list[Row]:
     if not starts or not starts[0].aftermath:
         return []
     metrics = {
-        name: typical((s.resources.get(name) for s in starts), "") for name in starts[0].resources
+        name: geometric_metric((s.resources.get(name) for s in starts), "")
+        for name in starts[0].resources
     }
     return [Row({"envs": starts[0].aftermath.envs}, metrics=metrics)]
 
@@ -169,8 +184,11 @@ def _resources(size: Size) -> list[Row]:
 def _answer(size: Size, functions: dict[str, list[Function]], imports: list[Row]) -> list[Finding]:
     if not size.milliseconds(TOTAL):
         return []
-    times = {p: stats.typical(ms).value for p in PHASES[:-1] if (ms := size.milliseconds(p))}
-    total, slowest = typical(size.milliseconds(TOTAL), "ms"), max(times, key=lambda p: times[p])
+    times = {p: stats.geometric_mean(ms).value for p in PHASES[:-1] if (ms := size.milliseconds(p))}
+    total, slowest = (
+        geometric_metric(size.milliseconds(TOTAL), "ms"),
+        max(times, key=lambda p: times[p]),
+    )
     assert total.value is not None
     message = (
         f"Start-up takes {figures.with_margin(total, 'ms')}, and "
@@ -211,7 +229,7 @@ def _whitelist_warnings(settings: Settings, functions: dict[str, list[Function]]
     ]
     for phase, found in functions.items():
         if unmatched := [each.label for each in found if not each.calls]:
-            messages.append(f"In {phase}, no function matches: {reporting.listed(unmatched)}.")
+            messages.append(f"In {phase}, no function matches: {listed(unmatched)}.")
     return [Finding("whitelist", "warning", each) for each in messages]
 
 

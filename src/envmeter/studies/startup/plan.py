@@ -5,18 +5,18 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from envmeter.engine.context import Run
 from envmeter.model.case import Case
 from envmeter.model.codec import encode
 from envmeter.model.trial import Failure, Trial
 from envmeter.runner import usage
 from envmeter.runner.calls import WorkerFailed
-from envmeter.runner.worker import Worker
+from envmeter.runner.local_worker import LocalWorker
 from envmeter.studies import options
-from envmeter.studies.run import Run
 from envmeter.studies.startup import whitelist
-from envmeter.studies.startup.probe import Aftermath, Starter
+from envmeter.studies.startup.probe import StartupDetails, StartupProbe
 from envmeter.studies.throughput.plan import MOST_ENVS
-from envmeter.worker.functions import Function
+from envmeter.worker.profiled_functions import Function
 
 TIMED, PROFILED = "start", "start-functions"
 PHASES = (
@@ -67,7 +67,7 @@ class Start:
     hidden_s: float = 0.0
     """The imports inside `env_creation`, which count as `python_imports`."""
     resources: dict[str, float] = field(default_factory=dict)
-    aftermath: Aftermath | None = None
+    aftermath: StartupDetails | None = None
     functions: dict[str, list[Function]] = field(default_factory=dict)
 
 
@@ -103,12 +103,12 @@ def _better_adapter(run: Run, case: Case, failure: Failure) -> str | None:
         or not str(failure.phase).startswith("first_")
     ):
         return None
-    with suppress(WorkerFailed), run.fleet.worker(case) as worker:
-        worker.call(Starter.begin, 0, False)
+    with suppress(WorkerFailed), run.host.worker(case) as worker:
+        worker.call(StartupProbe.begin, 0, False)
         phase: str | None = "python_imports"
         while phase not in (None, "first_reset"):
-            phase = worker.call(Starter.perform, str(phase)).following
-        return worker.call(Starter.better_adapter)
+            phase = worker.call(StartupProbe.perform, str(phase)).following
+        return worker.call(StartupProbe.better_adapter)
     return None
 
 
@@ -117,8 +117,8 @@ def _start(
 ) -> tuple[Start, Failure | None]:
     start = Start()
     try:
-        with run.fleet.worker(case) as worker:
-            up, loaded = worker.call(Starter.begin, settings.seed, profiled)
+        with run.host.worker(case) as worker:
+            up, loaded = worker.call(StartupProbe.begin, settings.seed, profiled)
             start.seconds = {"interpreter": up - worker.launched, "standard_library": loaded - up}
             start.memory_mb["interpreter"] = usage.memory_mb([worker])
             phase: str | None = "python_imports"
@@ -126,11 +126,11 @@ def _start(
                 phase = _perform(worker, str(phase), start)
             start.resources = usage.resources(worker, gpu=bool(run.machine.gpus))
             with suppress(WorkerFailed):
-                start.aftermath = worker.call(Starter.aftermath)
+                start.aftermath = worker.call(StartupProbe.aftermath)
             if phase == "close" and stop_at != "close":
                 _perform(worker, phase, start)
             if profiled and "python_imports" in start.seconds:
-                found = worker.call(Starter.hot_functions, settings.package)
+                found = worker.call(StartupProbe.hot_functions, settings.package)
                 start.functions = {
                     name: _chosen(name, each, settings) for name, each in found.items()
                 }
@@ -139,9 +139,9 @@ def _start(
     return start, None
 
 
-def _perform(worker: Worker, phase: str, start: Start) -> str | None:
+def _perform(worker: LocalWorker, phase: str, start: Start) -> str | None:
     before = usage.memory_mb([worker])
-    step = worker.call(Starter.perform, phase)
+    step = worker.call(StartupProbe.perform, phase)
     start.memory_mb[phase] = usage.memory_mb([worker]) - before
     start.seconds[phase] = step.seconds
     if phase == "env_creation":

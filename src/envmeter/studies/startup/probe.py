@@ -7,14 +7,15 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
-from envmeter.adapters import layers, targets, torch
+from envmeter.adapters import targets
+from envmeter.adapters.base import tensors, wrappers
+from envmeter.adapters.base.protocol import Adapter
 from envmeter.adapters.builders import Builder
-from envmeter.adapters.protocol import Adapter
-from envmeter.adapters.source import HELD, Slot, parameters
 from envmeter.errors import UsageError
-from envmeter.worker.functions import Function, functions
-from envmeter.worker.imports import ImportTimer
+from envmeter.studies.startup.import_timer import ImportTimer
+from envmeter.targets.source import EXIT_STACK, Instance, parameters
 from envmeter.worker.packages import imported_versions
+from envmeter.worker.profiled_functions import Function, functions
 from envmeter.worker.server import Probe
 
 CONFIG_PARAMETERS = ("cfg", "config")
@@ -31,14 +32,14 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Aftermath:
+class StartupDetails:
     envs: int
     sub_timings: dict[str, float]
     imports: dict[str, tuple[float, ...]]
     packages: dict[str, str]
 
 
-class Starter(Probe):
+class StartupProbe(Probe):
     def begin(self, seed: int, profiled: bool) -> tuple[float, ...]:
         """Returns when the interpreter was up, and when the standard library had been loaded."""
         self._seed, self._profiled = seed, profiled
@@ -59,7 +60,7 @@ class Starter(Probe):
         with self._profile(phase):
             all_s, ours_s, start = imports.seconds, imports.ours_s, time.perf_counter()
             work()
-            torch.synchronise()
+            tensors.synchronise()
             seconds = time.perf_counter() - start
         ours_s = imports.ours_s - ours_s
         following = next(iter(self._phases), None)
@@ -68,10 +69,10 @@ class Starter(Probe):
     def better_adapter(self) -> str | None:
         return self._adapters[0].confirm()
 
-    def aftermath(self) -> Aftermath:
+    def aftermath(self) -> StartupDetails:
         modules = self._imports.modules
         slowest = sorted(modules, key=lambda name: -modules[name][1])[:KEPT_IMPORTS]
-        return Aftermath(
+        return StartupDetails(
             envs=sum(adapter.size for adapter in self._adapters),
             sub_timings=self._adapters[0].sub_timings() if self._adapters else {},
             imports={name: modules[name] for name in slowest},
@@ -80,7 +81,7 @@ class Starter(Probe):
 
     def hot_functions(self, more: tuple[str, ...]) -> dict[str, list[Function]]:
         """In the environment's own packages, and in `more`."""
-        kinds = [type(layer) for each in self._adapters[:1] for layer in layers.layers(each.env)]
+        kinds = [type(layer) for each in self._adapters[:1] for layer in wrappers.layers(each.env)]
         modules = [*(kind.__module__ for kind in kinds[-1:]), *self._own_modules]
         # Our demos are environments like any other, though the rest of our package is not.
         roots = {
@@ -135,14 +136,14 @@ class Starter(Probe):
         )
         if not hasattr(context, "__enter__"):
             raise UsageError("--launch must give a context manager: use contextlib.contextmanager.")
-        HELD.enter_context(context)
+        EXIT_STACK.enter_context(context)
 
     def _create(self) -> None:
         """A vector of the size asked for where the target can be one, or else that many."""
         envs = self.case.envs if self.case.options.get("sized") else self._source.usual_envs or 1
         builder = Builder(self._source, self.case)
         while (built := sum(each.size for each in self._adapters)) < envs:
-            self._adapters.append(builder.build(Slot(built, self._seed + built, envs)))
+            self._adapters.append(builder.build(Instance(built, self._seed + built, envs)))
 
     def _for_each(self, work: Callable[[Adapter], object]) -> None:
         for adapter in self._adapters:

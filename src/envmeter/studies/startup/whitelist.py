@@ -7,8 +7,8 @@ from typing import NoReturn
 import yaml
 
 from envmeter.errors import UsageError
-from envmeter.model.textfile import read_text
-from envmeter.worker.functions import Function
+from envmeter.model.text_file import read_text
+from envmeter.worker.profiled_functions import Function
 
 LARGEST_MB = 1
 MOST_PATTERNS = 10_000

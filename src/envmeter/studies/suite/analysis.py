@@ -1,20 +1,22 @@
 """The tables of runs and of budgets, and whether the suite passed."""
 
+from envmeter.engine import parts
+from envmeter.engine.analysis import Analysis
 from envmeter.model.codec import decode
 from envmeter.model.figures import counted
 from envmeter.model.record import Record
 from envmeter.model.report import Finding
-from envmeter.studies import parts
-from envmeter.studies.reporting import Analysis
-from envmeter.studies.suite import judging
+from envmeter.studies.suite import verdicts
 from envmeter.studies.suite.plan import Settings
 
 
 def analyse(record: Record) -> Analysis:
     entries = decode(Settings, record.header.settings).runs
     found = {part.name: part for part in parts.of(record)}
-    ended = [each for each in entries if each.name in found and judging.has_ended(found[each.name])]
-    judged = [judging.judge(entry, found[entry.name]) for entry in ended]
+    ended = [
+        each for each in entries if each.name in found and verdicts.has_ended(found[each.name])
+    ]
+    judged = [verdicts.judge(entry, found[entry.name]) for entry in ended]
     passed = sum(not each.errors for each in judged)
     message = f"{passed} of {counted(len(entries), 'run')} passed."
     if kept := sum(p.header.started < record.header.started for p in record.parts):

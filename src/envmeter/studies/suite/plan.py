@@ -4,17 +4,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from envmeter.engine import parts
+from envmeter.engine.context import Run
+from envmeter.engine.discovery.probe import DiscoveryProbe
 from envmeter.errors import UsageError
 from envmeter.model.case import Case
 from envmeter.model.codec import Json, decode
 from envmeter.model.record import Record
 from envmeter.runner.calls import WorkerFailed
-from envmeter.studies import catalog, options, parts
+from envmeter.studies import catalog, options
 from envmeter.studies.compare.plan import SIDES
-from envmeter.studies.run import Run
-from envmeter.studies.suite import file, judging
-from envmeter.studies.suite.file import Entry
-from envmeter.studies.survey.probe import Surveyor
+from envmeter.studies.suite import suite_file, verdicts
+from envmeter.studies.suite.suite_file import Entry
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,7 +26,7 @@ class Settings:
 
 CHECKS: dict[str, options.Check] = {
     "suite": options.text,
-    "runs": lambda name, value: file.read(Path(str(value))),
+    "runs": lambda name, value: suite_file.read(Path(str(value))),
 }
 
 
@@ -38,7 +39,7 @@ def conduct(run: Run, settings: Settings) -> None:
         begun = next((p for p in (earlier.parts if earlier else ()) if _identity(p) == same), None)
         if begun is None or not begun.complete:
             parts.conduct(run, entry.name, entry.study, own, earlier=begun)
-        elif judging.judge(entry, parts.analysed(begun)).errors:
+        elif verdicts.judge(entry, parts.analysed(begun)).errors:
             parts.conduct(run, entry.name, entry.study, own)
         else:
             run.recorder.copy(begun)
@@ -61,8 +62,8 @@ def _check_addresses(run: Run, suite: str, named: list[tuple[str, Case]]) -> Non
 
     def complaint(pair: tuple[str, Case]) -> str | None:
         try:
-            with run.fleet.worker(pair[1]) as worker:
-                worker.call(Surveyor.load)
+            with run.host.worker(pair[1]) as worker:
+                worker.call(DiscoveryProbe.load)
         except WorkerFailed as error:
             if error.failure.cause == "usage":
                 return f"{suite}: {pair[0]}: {options.as_keys(error.failure.message)}"
@@ -72,5 +73,5 @@ def _check_addresses(run: Run, suite: str, named: list[tuple[str, Case]]) -> Non
         (case.target.address, case.target.python, *case.options.values()): (name, case)
         for name, case in reversed(named)
     }
-    if found := next(filter(None, run.fleet.each(complaint, distinct.values(), run.cores)), None):
+    if found := next(filter(None, run.host.each(complaint, distinct.values(), run.cores)), None):
         raise UsageError(found)

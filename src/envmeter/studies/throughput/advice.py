@@ -1,10 +1,10 @@
 """The answer: which setup to use, and whether the environment or the model is the limit."""
 
+from envmeter.engine.analysis import geometric_metric, metric
+from envmeter.engine.timing.series import Series
+from envmeter.engine.timing.sweep import processes
 from envmeter.model import figures
 from envmeter.model.report import Finding, Metric
-from envmeter.studies.reporting import metric, typical
-from envmeter.studies.throughput.series import Series
-from envmeter.studies.throughput.sweep import processes
 
 # A real gain smaller than this does not pay for a more complex setup.
 WORTHWHILE = 1.03
@@ -16,7 +16,7 @@ def has_policy(series: Series) -> bool:
 
 def choosing_share(series: Series) -> Metric:
     shares = (t.choosing_s / (t.seconds * series.case.workers) for t in series.timings)
-    return typical(shares, "share")
+    return geometric_metric(shares, "share")
 
 
 def recommend(timed: list[Series], base: Series | None) -> list[Finding]:

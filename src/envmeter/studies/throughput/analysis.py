@@ -1,14 +1,22 @@
 """The `rates` table, and the findings that go with it."""
 
 from envmeter.adapters.catalog import SERVER_SCHEMES
+from envmeter.engine.analysis import (
+    Analysis,
+    Samples,
+    failed_row,
+    failure_findings,
+    geometric_metric,
+    listed,
+    metric,
+)
+from envmeter.engine.discovery import analysis as surveyed
+from envmeter.engine.discovery.plan import PROBE as SURVEY
+from envmeter.engine.timing import caveats
+from envmeter.engine.timing.series import Series, collect
 from envmeter.model.record import Record
 from envmeter.model.report import Finding, Metric, Row
-from envmeter.studies import reporting
-from envmeter.studies.reporting import Analysis, Samples, typical
-from envmeter.studies.survey import analysis as surveyed
-from envmeter.studies.survey.plan import PROBE as SURVEY
-from envmeter.studies.throughput import advice, caveats, scaling
-from envmeter.studies.throughput.series import Series, collect
+from envmeter.studies.throughput import advice, scaling
 
 
 def analyse(record: Record) -> Analysis:
@@ -26,7 +34,7 @@ def analyse(record: Record) -> Analysis:
     machine = record.header.machine
     findings = [
         *advice.recommend([each for each in timed if each not in unfair], base),
-        *reporting.failures([(each.case.label, each.failed) for each in everything if each.failed]),
+        *failure_findings([(each.case.label, each.failed) for each in everything if each.failed]),
         *_unfair(unfair),
         *_capacity(everything),
         *surveyed.crowding(survey),
@@ -51,35 +59,35 @@ def _unbuilt(record: Record) -> Analysis:
     for trial in trials:
         served = trial.case.target.address.partition(":")[0].lower() in SERVER_SCHEMES
         key = {"backend": "sessions" if served else "loop", "workers": 1, "envs": 1}
-        rows.append(reporting.failed_row(key, trial))
-    return Analysis({"rates": rows}, reporting.failures([("The target", each) for each in trials]))
+        rows.append(failed_row(key, trial))
+    return Analysis({"rates": rows}, failure_findings([("The target", each) for each in trials]))
 
 
 def _row(series: Series, base: Series | None, unfair: bool) -> Row:
     if trial := series.failed:
         assert trial.failure is not None
         if (accepted := trial.failure.accepted) is None:
-            return reporting.failed_row(series.key, trial)
+            return failed_row(series.key, trial)
         counts = {"sessions_accepted": accepted, "refusals": series.case.workers - accepted}
         return Row(series.key, trial.status, {k: Metric(v) for k, v in counts.items()}, trial.error)
 
     timings, skip = series.timings, series.work.frame_skip
     speedup = base and series.against(base)
     metrics = {
-        "steps_per_s": reporting.metric(series.rate, "steps/s"),
-        "frames_per_s": typical((skip and t.rate * skip for t in timings), "frames/s"),
-        "episodes_per_s": typical((t.episodes / t.seconds for t in timings), "episodes/s"),
-        "speedup": reporting.metric(speedup, "x") if speedup else Metric(None, unit="x"),
-        "step_p50_ms": typical((t.step_p50_s for t in timings), "ms", 1000),
-        "step_p99_ms": typical((t.step_p99_s for t in timings), "ms", 1000),
-        "reset_ms": typical((t.reset_s for t in timings), "ms", 1000),
-        "episode_p50_s": typical((t.episode_p50_s for t in timings), "s"),
-        "cores_busy": typical((t.cores_busy for t in timings), "cores"),
-        "memory_mb": typical((t.memory_mb for t in timings), "MB"),
-        "warm_up_s": typical((t.warm_up.seconds for t in timings), "s"),
+        "steps_per_s": metric(series.rate, "steps/s"),
+        "frames_per_s": geometric_metric((skip and t.rate * skip for t in timings), "frames/s"),
+        "episodes_per_s": geometric_metric((t.episodes / t.seconds for t in timings), "episodes/s"),
+        "speedup": metric(speedup, "x") if speedup else Metric(None, unit="x"),
+        "step_p50_ms": geometric_metric((t.step_p50_s for t in timings), "ms", 1000),
+        "step_p99_ms": geometric_metric((t.step_p99_s for t in timings), "ms", 1000),
+        "reset_ms": geometric_metric((t.reset_s for t in timings), "ms", 1000),
+        "episode_p50_s": geometric_metric((t.episode_p50_s for t in timings), "s"),
+        "cores_busy": geometric_metric((t.cores_busy for t in timings), "cores"),
+        "memory_mb": geometric_metric((t.memory_mb for t in timings), "MB"),
+        "warm_up_s": geometric_metric((t.warm_up.seconds for t in timings), "s"),
     }
     if series.total("agent_steps"):
-        metrics["agent_steps_per_s"] = typical(
+        metrics["agent_steps_per_s"] = geometric_metric(
             (t.agent_steps / t.seconds for t in timings), "steps/s"
         )
     if any(t.choosing_s for t in timings):
@@ -101,7 +109,7 @@ def _unfair(unfair: dict[Series, list[str]]) -> list[Finding]:
         Finding(
             "unfair",
             "warning",
-            f"The loop and {reporting.listed(labels)} do different work: {differences}. "
+            f"The loop and {listed(labels)} do different work: {differences}. "
             "That speedup is not like for like, so it is not recommended.",
         )
         for differences, labels in by_differences.items()

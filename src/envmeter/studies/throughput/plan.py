@@ -4,19 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from envmeter.adapters.catalog import BACKENDS
-from envmeter.adapters.ray import LOCAL
+from envmeter.engine import nodes
+from envmeter.engine.context import Run
+from envmeter.engine.discovery.plan import Discovery, survey
+from envmeter.engine.timing import sweep
+from envmeter.engine.timing.interleaving import UNITS_PER_SLICE
+from envmeter.engine.timing.results import PROBE
+from envmeter.engine.timing.rounds import Rounds
+from envmeter.engine.timing.worker_group import Pace
 from envmeter.errors import UsageError
 from envmeter.model.case import Case
 from envmeter.model.codec import Json
-from envmeter.runner.turns import UNITS_PER_SLICE
-from envmeter.studies import nodes, options
+from envmeter.studies import options
 from envmeter.studies.options import MOST_WORKERS
-from envmeter.studies.run import Run
-from envmeter.studies.survey.plan import Survey, survey
-from envmeter.studies.throughput import sweep
-from envmeter.studies.throughput.crew import Pace
-from envmeter.studies.throughput.rounds import Rounds
-from envmeter.studies.throughput.timing import PROBE
+from envmeter.worker.ray_start import LOCAL
 
 ROUNDS = 5
 MOST_ENVS = 2**20
@@ -116,7 +117,9 @@ def ray_address(cases: Sequence[Case], settings: Settings) -> str | None:
     return (settings.ray_address or LOCAL) if remote else None
 
 
-def look_at(run: Run, subject: Case, settings: Settings, backends: Sequence[str]) -> Survey | None:
+def look_at(
+    run: Run, subject: Case, settings: Settings, backends: Sequence[str]
+) -> Discovery | None:
     wanted = dict.fromkeys(["loop", "sync", "native", "sessions", *backends])
     # A lone loop has no company; a side of a comparison always has the other side.
     company = list(backends) != ["loop"] or subject.side is not None
@@ -124,7 +127,7 @@ def look_at(run: Run, subject: Case, settings: Settings, backends: Sequence[str]
 
 
 def case_of(
-    subject: Case, found: Survey, settings: Settings, backend: str, workers: int, envs: int
+    subject: Case, found: Discovery, settings: Settings, backend: str, workers: int, envs: int
 ) -> Case:
     given = settings.case_options(backend) | subject.options
     case = Case(subject.target, backend, workers, envs, given, subject.side)
@@ -136,7 +139,7 @@ def check_count(cases: int) -> None:
         raise UsageError(f"These options make {cases:,} cases; the limit is {MOST_CASES}.")
 
 
-def admit(run: Run, case: Case, found: Survey) -> bool:
+def admit(run: Run, case: Case, found: Discovery) -> bool:
     """Whether the case can be timed. If not, the reason becomes its row."""
     obstacle = sweep.obstacle(case, found, run.machine)
     if obstacle:
@@ -147,7 +150,7 @@ def admit(run: Run, case: Case, found: Survey) -> bool:
 def pace_for(
     run: Run,
     cases: Sequence[Case],
-    surveys: dict[str | None, Survey],
+    surveys: dict[str | None, Discovery],
     settings: Settings,
     usual_s: float,
 ) -> Pace:
@@ -161,7 +164,7 @@ def pace_for(
     return Pace(duration, settings.steps, settings.episodes, alone=alone)
 
 
-def slowest_unit(found: Survey, settings: Settings) -> float:
+def slowest_unit(found: Discovery, settings: Settings) -> float:
     """The longest piece of work that a slice cannot divide."""
     policy_s = (settings.policy_ms or 0) / 1000
     return max(found.tempo.call_s + policy_s, found.tempo.reset_s) if found.tempo else policy_s

@@ -1,12 +1,12 @@
 """Explains poor scaling from evidence: the GIL, messaging, reset stalls and too many threads."""
 
+from envmeter.engine.analysis import listed
+from envmeter.engine.timing.series import Series
 from envmeter.model.figures import duration, number, percent
 from envmeter.model.record import Machine
 from envmeter.model.report import Finding
 from envmeter.runner.machine import THREAD_VARIABLES
-from envmeter.studies.reporting import listed
 from envmeter.studies.throughput.advice import has_policy
-from envmeter.studies.throughput.series import Series
 
 NOTABLE_SHARE = 0.25
 SLOW_RESET_STEPS = 5

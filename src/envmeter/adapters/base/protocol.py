@@ -1,0 +1,148 @@
+"""What an environment API has to provide to be measured."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from envmeter.adapters.base import tensors
+from envmeter.adapters.base.actions import Chooser
+from envmeter.errors import Unsupported
+from envmeter.model.codec import Json
+from envmeter.model.work import Work
+
+Task = Mapping[str, Json]
+NO_TASK: Task = {}
+
+
+class Counts(NamedTuple):
+    """The work that one `advance` finished."""
+
+    steps: int
+    """Real transitions, over all environments. A call that only resets is not one."""
+    episodes: int = 0
+    lengths: Sequence[int] = ()
+    """The steps in those episodes, or in a sample of them."""
+    agent_steps: int = 0
+    """Moves of single agents, where an environment has several."""
+
+
+class Outcome(NamedTuple):
+    observation: Any
+    reward: Any = 0.0
+    terminated: bool = False
+    truncated: bool = False
+    info: Any = None
+
+    @property
+    def ended(self) -> bool:
+        return self.terminated or self.truncated
+
+
+class Player(ABC):
+    """Plays one action at a time, for studies that look at the data and not at the clock.
+
+    A deep copy of a player should be a copy of its game, so it keeps no closures over `env`.
+    """
+
+    def __init__(self, env: Any) -> None:
+        self.env = env
+
+    @abstractmethod
+    def reset(self, seed: int, task: Task = NO_TASK) -> Outcome:
+        """Begin the episode that the seed fixes; `task` holds further arguments for `reset`."""
+
+    @abstractmethod
+    def seed_actions(self, seed: int) -> None:
+        """Fix all that `sample` returns from now on."""
+
+    @abstractmethod
+    def sample(self) -> Any:
+        """A random action that is legal now."""
+
+    @abstractmethod
+    def step(self, action: Any) -> Outcome:
+        """Take one step. It never resets."""
+
+    def mask(self) -> Any:
+        """Which actions are legal now, or None if all are."""
+        return None
+
+    def action_space(self) -> Any:
+        """Something like a Gymnasium space, or None."""
+        return None
+
+    def observation_space(self) -> Any:
+        """Something with `contains`, for the last observation; or None."""
+        return None
+
+
+class Adapter(ABC):
+    """Drives one live environment, or one vector of them, in its own library's best loop.
+
+    envmeter calls `reset(seed)`, sets `choose`, and then calls `advance` over and over.
+    """
+
+    vector = False
+    size = 1
+    """How many environments one call steps."""
+    batches_itself = False
+    """Whether it can make a vector of any size from one object, once `size` is set."""
+    masked = False
+    """Whether random actions depend on the state, and so have to be chosen inside the clock."""
+    note: str | None = None
+    """Anything about the method that a reader of the figures has to know."""
+
+    def __init__(self, env: Any) -> None:
+        self.env = env
+        self.choose: Chooser = _no_actions
+
+    @classmethod
+    def accepts(cls, env: Any) -> bool:
+        """Whether the object speaks this API, judged without calling it."""
+        return False
+
+    def confirm(self) -> str | None:
+        """After a trial reset: the name of the adapter that fits better than this one, if any."""
+        return None
+
+    @abstractmethod
+    def reset(self, seed: int | None = None) -> None:
+        """Start new episodes everywhere. Only the first call has a seed."""
+
+    @abstractmethod
+    def advance(self, calls: int) -> Counts:
+        """Step `calls` times (perhaps none), with actions from `self.choose(observation, info)`.
+
+        Reset whatever ends, go on from there at the next `advance`, and return only once the
+        work is finished: nothing may still be in flight in a pool or on a device.
+        """
+
+    def random_actions(self, seed: int) -> Chooser:
+        """What `choose` is when the user gives no policy. Sample now, outside the clock."""
+        return _no_actions
+
+    def describe(self) -> Work:
+        return Work()
+
+    def sub_timings(self) -> dict[str, float]:
+        """Named parts of the environment's creation, in seconds, if it reports any."""
+        found = getattr(getattr(self.env, "unwrapped", self.env), "startup_timings", None)
+        timings = (found() if callable(found) else found) or {}
+        return {str(name): float(each) for name, each in timings.items() if each is not None}
+
+    def player(self) -> Player:
+        raise Unsupported("this API has no way to replay single actions from a seed")
+
+    def synchronise(self) -> None:
+        """Wait for work that the environment has queued on a device."""
+        tensors.synchronise()
+
+    def close(self) -> None:
+        if hasattr(self.env, "close"):
+            self.env.close()
+
+
+def _no_actions(observation: Any, info: Any) -> Any:
+    raise Unsupported(
+        "its actions are unknown, so only --policy or an --episode script can step it"
+    )

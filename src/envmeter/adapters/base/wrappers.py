@@ -1,0 +1,112 @@
+"""Reads what a stack of Gym-style wrappers does, from the attributes that they go by."""
+
+import inspect
+from collections.abc import Mapping
+from contextlib import suppress
+from numbers import Integral
+from typing import Any
+
+from envmeter.adapters.base.actions import MASK_ATTRIBUTES, Chooser, mask_in_data
+from envmeter.model.work import Work
+
+# Added by `make` to every environment; a vector form does the same work without them.
+_ROUTINE = {"TimeLimit", "OrderEnforcing", "PassiveEnvChecker"}
+_INNER = ("env", "venv", "aec_env", "_env")
+_SKIP_ATTRIBUTES = ("frame_skip", "frameskip", "_frameskip", "_skip")
+
+
+def layers(env: Any) -> list[Any]:
+    """The wrappers from the outside in, and last the environment itself."""
+    found = [env]
+    while hasattr(inner := own_attribute(found[-1], *_INNER), "step") and len(found) < 100:
+        found.append(inner)
+    return found
+
+
+def own_attribute(layer: Any, *names: str) -> Any:
+    """The first of these attributes that the layer has itself, not by forwarding; else None.
+
+    Never look through `vars` or `__dict__`: from then on, CPython reads the object's attributes
+    more slowly, which takes a sixth off CartPole's rate.
+    """
+    for name in names:
+        with suppress(AttributeError):
+            if (found := object.__getattribute__(layer, name)) is not None:
+                return found
+    return None
+
+
+def describe(env: Any) -> Work:
+    stack = layers(env)
+    spec = own_attribute(stack[-1], "spec")
+    limits = (
+        own_attribute(layer, "_max_episode_steps", "max_episode_steps", "max_steps")
+        for layer in stack
+    )
+    names = (type(layer).__name__ for layer in stack[:-1])
+    return Work(
+        task=getattr(spec, "name", None),
+        version=getattr(spec, "version", None),
+        observation=space_text(getattr(env, "observation_space", None)),
+        action=space_text(getattr(env, "action_space", None)),
+        frame_skip=frame_skip(stack),
+        episode_limit=min((int(each) for each in limits if isinstance(each, Integral)), default=0),
+        wrappers=tuple(name for name in names if name not in _ROUTINE),
+    )
+
+
+def frame_skip(stack: list[Any]) -> int | None:
+    """The product over all layers, or None where one of them skips at random."""
+    total = 1
+    for layer in stack:
+        skip = own_attribute(layer, *_SKIP_ATTRIBUTES)
+        if isinstance(skip, tuple | list):
+            return None
+        total *= int(skip) if isinstance(skip, Integral) else 1
+    return total
+
+
+def space_text(space: Any) -> str | None:
+    """A space's kind, shape and type. Bounds are left out: they do not change the work."""
+    if space is None:
+        return None
+    parts = getattr(space, "spaces", None)
+    if isinstance(parts, Mapping):
+        return "{" + ", ".join(f"{key}: {space_text(parts[key])}" for key in sorted(parts)) + "}"
+    if isinstance(parts, tuple | list):
+        return "(" + ", ".join(str(space_text(part)) for part in parts) + ")"
+    kind = type(space).__name__
+    if hasattr(space, "nvec"):
+        return f"{kind}({space.nvec.tolist()})"
+    if hasattr(space, "n"):
+        return f"{kind}({space.n})"
+    if getattr(space, "shape", None) is not None:
+        return f"{'x'.join(map(str, space.shape)) or 'scalar'} {getattr(space, 'dtype', kind)}"
+    return kind
+
+
+def mask_attribute(env: Any) -> tuple[Any, str] | None:
+    """The layer and name of a mask that is an attribute, or a method without arguments."""
+    for layer in layers(env):
+        for name in MASK_ATTRIBUTES:
+            found = own_attribute(layer, name)
+            if found is not None and not (callable(found) and _needs_arguments(found)):
+                return layer, name
+    return None
+
+
+def find_mask(env: Any, observation: Any, info: Any) -> Chooser | None:
+    """A function that returns the current action mask, wherever the environment keeps it."""
+    if (in_data := mask_in_data(observation, info)) or not (place := mask_attribute(env)):
+        return in_data
+    if callable(method := getattr(*place)):
+        return lambda observation, info: method()
+    return lambda observation, info: getattr(*place)
+
+
+def _needs_arguments(method: Any) -> bool:
+    try:
+        inspect.signature(method).bind()
+    except TypeError:
+        return True
+    return False

@@ -1,0 +1,113 @@
+"""Single Gymnasium environments, and any object that follows their API."""
+
+from typing import Any
+
+from envmeter.adapters.base import tensors, wrappers
+from envmeter.adapters.base.actions import Chooser, Sampler, presampled, stream
+from envmeter.adapters.base.protocol import NO_TASK, Adapter, Counts, Outcome, Player, Task
+from envmeter.errors import UsageError
+from envmeter.model.work import Work
+from envmeter.targets.source import parameters
+
+
+class GymnasiumEnv(Adapter):
+    _length = 0
+
+    @classmethod
+    def accepts(cls, env: Any) -> bool:
+        return all(hasattr(env, name) for name in ("reset", "step", "action_space"))
+
+    def confirm(self) -> str | None:
+        """By `reset` alone: a trial step might be the very one that crashes."""
+        result = self.env.reset()
+        paired = isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], dict)
+        return None if paired else "gym"
+
+    def reset(self, seed: int | None = None) -> None:
+        self._observation, self._info = self.begin(seed)
+        self._length = 0
+        self.synchronise()
+
+    def begin(self, seed: int | None, task: Task = NO_TASK) -> tuple[Any, Any]:
+        """A task's value is an argument of `reset` if there is one of its name, else an option."""
+        named = parameters(wrappers.layers(self.env)[-1].reset) if task else ()
+        arguments = task if all(name in named for name in task) else {"options": dict(task)}
+        if task and arguments is task and type(self.env).__module__.startswith("gymnasium."):
+            raise UsageError(
+                f"Gymnasium's wrappers pass no {', '.join(task)} on to reset. "
+                "Name the class as the target, or read the task from options."
+            )
+        observation, info = self.env.reset(seed=seed, **arguments)
+        return observation, info
+
+    def transition(self, action: Any) -> Outcome:
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        return Outcome(observation, reward, bool(terminated), bool(truncated), info)
+
+    def advance(self, calls: int) -> Counts:
+        step, reset = self.env.step, self.env.reset
+        observation, info = self._observation, self._info
+        lengths, began = [], -self._length
+        for call, action in enumerate(stream(self.choose, lambda: (observation, info), calls), 1):
+            observation, _, terminated, truncated, info = step(action)
+            if terminated or truncated:
+                observation, info = reset()
+                lengths.append(call - began)
+                began = call
+        self._observation, self._info, self._length = observation, info, calls - began
+        self.synchronise()
+        return Counts(calls, len(lengths), lengths)
+
+    def random_actions(self, seed: int) -> Chooser:
+        sampler = Sampler(self.env.action_space, seed)
+        convert = tensors.actions_like(self._observation)
+        mask = wrappers.find_mask(self.env, self._observation, self._info)
+        if mask is None:
+            return presampled(lambda: convert(sampler.any()))
+        self.masked = True
+        return lambda observation, info: convert(sampler.legal(mask(observation, info)))
+
+    def describe(self) -> Work:
+        return wrappers.describe(self.env)
+
+    def player(self) -> Player:
+        return SpacePlayer(self)
+
+
+class SpacePlayer(Player):
+    """Plays an environment that has a Gym-style action space."""
+
+    def __init__(self, adapter: GymnasiumEnv) -> None:
+        super().__init__(adapter.env)
+        self._adapter = adapter
+        self._sampler = Sampler.apart(adapter.env.action_space)
+        self._masked: bool | None = None
+
+    def reset(self, seed: int, task: Task = NO_TASK) -> Outcome:
+        observation, info = self._adapter.begin(seed, task)
+        if self._masked is None:
+            self._masked = wrappers.find_mask(self.env, observation, info) is not None
+            self._convert = tensors.actions_like(observation)
+        self._last = Outcome(observation, info=info)
+        return self._last
+
+    def seed_actions(self, seed: int) -> None:
+        self._sampler.seed(seed)
+
+    def sample(self) -> Any:
+        return self._sampler.legal(self.mask())
+
+    def step(self, action: Any) -> Outcome:
+        self._last = self._adapter.transition(self._convert(action))
+        return self._last
+
+    def mask(self) -> Any:
+        seen = self._last.observation, self._last.info
+        read = wrappers.find_mask(self.env, *seen) if self._masked else None
+        return read and read(*seen)
+
+    def action_space(self) -> Any:
+        return self.env.action_space
+
+    def observation_space(self) -> Any:
+        return getattr(self.env, "observation_space", None)

@@ -1,0 +1,118 @@
+"""Gymnasium vector environments, in each of their three ways to reset."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Discrete
+from gymnasium.vector import VectorEnv
+from gymnasium.vector.utils import batch_space, concatenate, create_empty_array
+
+from envmeter.adapters.base import tensors, wrappers
+from envmeter.adapters.base.actions import Chooser, Sampler, mask_in_data, presampled
+from envmeter.adapters.base.episode_counter import EpisodeCounter, keep
+from envmeter.adapters.base.protocol import Counts
+from envmeter.adapters.base.vector import Vector
+from envmeter.errors import Unsupported
+from envmeter.model.work import Work
+
+
+class GymnasiumVector(Vector):
+    def __init__(self, env: Any) -> None:
+        super().__init__(env)
+        self.size = int(env.num_envs)
+        mode = getattr(env, "metadata", {}).get("autoreset_mode", "NextStep")
+        self.autoreset = getattr(mode, "value", mode)
+        self.mask_attribute: str | None = None
+        """The name under which each inner environment keeps its mask, if it does."""
+        if inner := self._inner():
+            self.mask_attribute = (wrappers.mask_attribute(inner) or (None, None))[1]
+
+    @classmethod
+    def accepts(cls, env: Any) -> bool:
+        return isinstance(env, VectorEnv)
+
+    def reset(self, seed: int | None = None) -> None:
+        self._observation, self._info = self.env.reset(seed=seed)
+        self._counter = EpisodeCounter(self.size, resets_on_next_call=self.autoreset == "NextStep")
+        self.synchronise()
+
+    def restart(self, seed: int) -> tuple[Any, Any]:
+        if self.autoreset == "Disabled":
+            raise Unsupported("a vector that never resets by itself cannot be replayed")
+        self.reset(seed)
+        return self._observation, self._info
+
+    def advance(self, calls: int) -> Counts:
+        step, choose, manual = self.env.step, self.choose, self.autoreset == "Disabled"
+        observation, info = self._observation, self._info
+        flags = []
+        for _ in range(calls):
+            observation, _, terminated, truncated, info = step(choose(observation, info))
+            ended = terminated | truncated
+            flags.append(ended.tobytes() if type(ended) is np.ndarray else keep(ended))
+            if manual and ended.any():
+                observation, info = self.env.reset(options={"reset_mask": ended})
+        self._observation, self._info = observation, info
+        self.synchronise()
+        return self._counter.count(flags)
+
+    def random_actions(self, seed: int) -> Chooser:
+        convert = tensors.actions_like(self._observation)
+        masks = mask_in_data(self._observation, self._info) or self._masks_by_attribute()
+        if masks is None:
+            # Not `action_space`, which a wrapped EnvPool leaves unbatched.
+            sampler = Sampler(batch_space(self.env.single_action_space, self.size), seed)
+            return presampled(lambda: convert(sampler.any()), self.size)
+        self.masked = True
+        choose = legal_batches(self.env.single_action_space, self.size, masks, seed)
+        return lambda observation, info: convert(choose(observation, info))
+
+    def describe(self) -> Work:
+        outer = wrappers.describe(self.env)
+        inner = wrappers.describe(env) if (env := self._inner()) else outer
+        return replace(
+            inner,
+            observation=wrappers.space_text(self.env.single_observation_space),
+            action=wrappers.space_text(self.env.single_action_space),
+            wrappers=(*(outer.wrappers or ()), *(inner.wrappers or ())) if env else outer.wrappers,
+        )
+
+    def _inner(self) -> Any:
+        return next(iter(getattr(self.env.unwrapped, "envs", ())), None)
+
+    def _masks_by_attribute(self) -> Chooser | None:
+        if self.mask_attribute is None:
+            return None
+        return lambda observation, info: list(self.env.unwrapped.call(self.mask_attribute))
+
+
+def legal_batches(space: Any, size: int, masks: Chooser, seed: int) -> Chooser:
+    """Choose a legal action for each environment. An ended one may allow none, and ignores it."""
+    if isinstance(space, Discrete):
+        uniform, shape = np.random.default_rng(seed).random, (size, int(space.n))
+
+        def choose_indices(observation: Any, info: Any) -> Any:
+            batch = tensors.to_host(masks(observation, info))
+            if getattr(batch, "dtype", None) == np.object_:  # How `info` batches lists.
+                batch = [np.ones(shape[1]) if each is None else each for each in batch]
+            allowed = np.asarray(batch, dtype=np.bool_)
+            return (uniform(shape) + allowed).argmax(axis=1) + space.start
+
+        return choose_indices
+
+    sampler = Sampler(space, seed)
+
+    def choose_each(observation: Any, info: Any) -> Any:
+        batch = masks(observation, info)
+        actions = [sampler.legal(_row(batch, index)) for index in range(size)]
+        return concatenate(space, actions, create_empty_array(space, size))
+
+    return choose_each
+
+
+def _row(batch: Any, index: int) -> Any:
+    """One environment's part of a batch, which holds its dicts and tuples outermost."""
+    if isinstance(batch, dict):
+        return {key: _row(part, index) for key, part in batch.items()}
+    return tuple(_row(part, index) for part in batch) if isinstance(batch, tuple) else batch[index]

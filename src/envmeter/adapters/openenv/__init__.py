@@ -1,0 +1,1 @@
+"""OpenEnv's API, in process and on a server."""

@@ -1,0 +1,128 @@
+"""A running OpenEnv server. Each environment is one session on its WebSocket."""
+
+import dataclasses
+import json
+import random
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urlsplit
+
+from envmeter.adapters.openenv import schema
+from envmeter.adapters.openenv.in_process import InProcess
+from envmeter.adapters.openenv.websocket import WebSocket, http_get
+from envmeter.errors import Refused, Unsupported, UsageError
+from envmeter.model.codec import Json
+from envmeter.targets.source import Instance, Source, call_code
+
+_SCHEMES = {"ws": "ws", "http": "ws", "wss": "wss", "https": "wss"}
+
+
+class ServerError(RuntimeError):
+    """The server answered with an error, or the session was lost."""
+
+
+class Reply:
+    """Like the official client's result; the observation's fields are attributes as well."""
+
+    def __init__(self, data: dict[str, Json]) -> None:
+        self.observation: dict[str, Json] = data.get("observation") or {}
+        self.reward = data.get("reward")
+        self.done = bool(data.get("done"))
+
+    def __getattr__(self, name: str) -> Json:
+        try:
+            return vars(self)["observation"][name]
+        except KeyError:
+            raise AttributeError(f"the observation has no field {name!r}") from None
+
+
+class Session:
+    """What an episode script gets as `env`. It never reconnects: that would be another episode."""
+
+    def __init__(self, url: str, reset_args: dict[str, Json]) -> None:
+        self.url = url
+        self._reset_args = reset_args
+        parts = urlsplit(url)
+        self._socket = WebSocket(parts._replace(path=f"{parts.path}/ws").geturl())
+        # A full server accepts the connection, and refuses the first call. Any other complaint
+        # may only mean that there is no state before a reset.
+        with suppress(ServerError):
+            self.state()
+
+    def reset(self, **arguments: Json) -> Reply:
+        return Reply(self._ask({"type": "reset", "data": {**self._reset_args, **arguments}}))
+
+    def step(self, action: Any) -> Reply:
+        if hasattr(action, "model_dump"):
+            action = action.model_dump(mode="json")
+        elif dataclasses.is_dataclass(action) and not isinstance(action, type):
+            action = dataclasses.asdict(action)
+        return Reply(self._ask({"type": "step", "data": action}))
+
+    def state(self) -> Json:
+        return self._ask({"type": "state"})
+
+    def close(self) -> None:
+        """Return once the server has freed the session's slot."""
+        self._socket.finish(json.dumps({"type": "close"}))
+
+    def _ask(self, message: Json) -> Json:
+        try:
+            answer = json.loads(self._socket.exchange(json.dumps(message)))
+        except OSError as error:
+            raise ServerError(f"the session was lost: {error}") from None
+        data = answer.get("data") or {}
+        if answer.get("type") != "error":
+            return data
+        if data.get("code") == "CAPACITY_REACHED":
+            self._socket.finish()
+            raise Refused(f"the server is full: {data.get('message')}")
+        raise ServerError(f"{data.get('code')}: {data.get('message')} {data.get('errors') or ''}")
+
+
+class Remote(InProcess):
+    @classmethod
+    def accepts(cls, env: Any) -> bool:
+        return isinstance(env, Session)
+
+    def random_action(self, rng: random.Random) -> Any:
+        if not hasattr(self, "_schema"):
+            parts = urlsplit(self.env.url)
+            try:
+                page = http_get(parts._replace(path=f"{parts.path}/schema").geturl())
+                self._schema = json.loads(page)["action"]
+            except (OSError, ValueError, KeyError) as error:
+                raise Unsupported(f"the server gave no schema ({error}): pass --episode") from None
+        return schema.generate(self._schema, rng)
+
+
+class Server(Source):
+    """`--env-arg`s go to every `reset`, since the server has built the environment."""
+
+    adapter = "openenv-session"
+    backends = ("sessions",)
+    exclusive = True
+    setup = "from openenv.core import GenericEnvClient"
+
+    def __init__(self, address: str, args: dict[str, Json]) -> None:
+        try:
+            parts = urlsplit(address)
+            valid = bool(parts.hostname) and parts.port != 0
+        except ValueError:
+            valid = False
+        if not valid:
+            raise UsageError("A server is written as ws://host:port or http://host:port.")
+        path = parts.path.rstrip("/").removesuffix("/ws")
+        url = parts._replace(scheme=_SCHEMES[parts.scheme], path=path, fragment="")
+        super().__init__(url.geturl(), args)
+
+    def make(self, instance: Instance) -> Any:
+        try:
+            return Session(self.name, self.args)
+        except OSError as error:
+            raise ServerError(
+                f"no OpenEnv server answers at {self.name} ({error}); check that it is running"
+            ) from None
+
+    def code(self, envs: int, index: str = "0") -> str:
+        return call_code("GenericEnvClient", base_url=self.name)

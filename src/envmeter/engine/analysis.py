@@ -1,0 +1,119 @@
+"""The pieces that every study's analysis builds its report from."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Literal
+
+from envmeter import stats
+from envmeter.model.codec import Json
+from envmeter.model.report import Finding, Metric, Report, Row
+from envmeter.model.trial import Trial
+from envmeter.model.work import Work
+from envmeter.worker.profiled_functions import Function
+
+_NEXT_STEPS = {
+    "timeout": "If it is only slow, raise --timeout.",
+    "unplaced": "Ask for fewer workers, or add nodes.",
+    "interference": (
+        "Instances share state, so their data is wrong and the case gets no rate. Move class-level "
+        "and module-level state, global random generators included, into the instance."
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Samples:
+    """The raw values behind a row's main figure, by which two records are compared."""
+
+    case: dict[str, Json]
+    values: list[float]
+    unit: str
+    kind: Literal["rate", "time", "reward"]
+    least_change: float = 0.0
+    """A change smaller than this, in the values' unit, is of no practical interest."""
+    main: bool = True
+    """False for a detail of another figure, which a history leaves out."""
+
+    @property
+    def centre(self) -> Metric:
+        return metric(
+            (stats.mean if self.kind == "reward" else stats.geometric_mean)(self.values), self.unit
+        )
+
+    @property
+    def name(self) -> str:
+        first, *others = self.case.items()
+        return " ".join([str(first[1]), *(f"{key}={value}" for key, value in others if value != 1)])
+
+
+@dataclass
+class Analysis:
+    tables: dict[str, list[Row]] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
+    packages: dict[str, str] = field(default_factory=dict)
+    samples: list[Samples] = field(default_factory=list)
+    work: Work | None = None
+    parts: list[Report] = field(default_factory=list)
+    leaves: list[tuple[Report, list[Samples]]] = field(default_factory=list)
+    """The single studies among the parts, at any depth."""
+
+
+def metric(estimate: stats.Estimate, unit: str) -> Metric:
+    return Metric(*estimate, unit=unit)
+
+
+def reward_metric(estimate: stats.Estimate | None) -> Metric:
+    return metric(estimate, "reward") if estimate else Metric(None, unit="reward")
+
+
+def geometric_metric(samples: Iterable[float | None], unit: str, scale: float = 1.0) -> Metric:
+    """Over the samples that exist; null if none does."""
+    known = [each * scale for each in samples if each is not None]
+    return metric(stats.geometric_mean(known), unit) if known else Metric(None, unit=unit)
+
+
+def failed_row(case: dict[str, Json], trial: Trial) -> Row:
+    return Row(case, trial.status, error=trial.error)
+
+
+def failure_findings(named: Sequence[tuple[str, Trial]]) -> list[Finding]:
+    """One error for each distinct fault, naming all that it struck. `unsupported` is no fault."""
+
+    def fault(pair: tuple[str, Trial]) -> tuple[str, str]:
+        assert pair[1].failure is not None
+        return pair[1].failure.cause, pair[1].failure.message
+
+    findings = []
+    faulty = [pair for pair in named if pair[1].status in ("failed", "timeout")]
+    for (cause, _), group in groupby(sorted(faulty, key=fault), key=fault):
+        names, trials = zip(*group, strict=True)
+        first, newline, evidence = trials[0].error.partition("\n")
+        code = {"interference": "interference", "refused": "capacity"}.get(cause, trials[0].status)
+        prose = f"{listed(names)}: {first.rstrip('.')}. {_NEXT_STEPS.get(cause, '')}".rstrip()
+        findings.append(Finding(code, "error", prose + newline + evidence))
+    return findings
+
+
+def profiling_failures(what: str, trials: Iterable[Trial]) -> list[Finding]:
+    """Warnings for a part of a study that the main figures do not depend on."""
+    return [
+        Finding("not-profiled", "warning", f"{what} failed, and the rest stands: {trial.error}")
+        for trial in trials
+        if trial.failure
+    ]
+
+
+def function_row(phase: str, function: Function, *, counted: bool = True) -> Row:
+    metrics = {
+        "own_ms": Metric(1000 * function.own_s, unit="ms"),
+        "cumulative_ms": Metric(1000 * function.cumulative_s, unit="ms"),
+        "calls": Metric(function.calls if counted else None),
+    }
+    return Row({"phase": phase, "function": function.name}, metrics=metrics)
+
+
+def listed(names: Iterable[str], most: int = 12) -> str:
+    unique = list(dict.fromkeys(names))
+    more = f" and {len(unique) - most:,} more" if len(unique) > most else ""
+    return ", ".join(unique[:most]) + more

@@ -1,0 +1,53 @@
+"""What the survey has to tell the user, whichever study made it."""
+
+from envmeter.engine.analysis import Analysis
+from envmeter.engine.discovery.plan import PROBE, Discovery
+from envmeter.model.codec import decode
+from envmeter.model.record import Record
+from envmeter.model.report import Finding
+from envmeter.model.trial import Failure
+
+
+def surveys(record: Record) -> dict[str | None, Discovery]:
+    """The surveys that succeeded, by side."""
+    return {t.case.side: decode(Discovery, t.data) for t in record.of(PROBE) if t.failure is None}
+
+
+def with_identity(analysis: Analysis, record: Record) -> Analysis:
+    for found in surveys(record).values():
+        analysis.packages, analysis.work = found.identity.packages or {}, found.identity.work
+    return analysis
+
+
+def crowding(found: Discovery) -> list[Finding]:
+    if failure := found.second_process:
+        index = (
+            "Make each use a port or file of its own, derived from its worker_index."
+            if found.identity.takes_index
+            else "Give the factory a worker_index parameter: each instance then gets a number of "
+            "its own, to choose a port or file by."
+        )
+        message = (
+            f"A second instance fails even in another process ({_first_line(failure)}), so they "
+            f"take the same port, lock or device. Only one can be alive at a time. {index}"
+        )
+    elif failure := found.second_instance:
+        message = (
+            f"A second instance in one process fails ({_first_line(failure)}). "
+            "Use a backend that gives each a process: async or processes."
+        )
+    else:
+        return []
+    return [Finding("single-instance", "warning", message)]
+
+
+def bad_close(failure: Failure | None) -> list[Finding]:
+    if failure is None:
+        return []
+    first, newline, evidence = failure.text().partition("\n")
+    message = f"close() did not succeed: {first}. The results stand, and its process was ended."
+    return [Finding("close-failed", "warning", message + newline + evidence)]
+
+
+def _first_line(failure: Failure) -> str:
+    return failure.message.partition("\n")[0]

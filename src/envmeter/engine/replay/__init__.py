@@ -1,0 +1,1 @@
+"""Seeded play that can be recorded, repeated and compared."""

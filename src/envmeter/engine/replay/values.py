@@ -1,0 +1,49 @@
+"""Compares whatever environments return, without knowing their libraries."""
+
+import dataclasses
+import hashlib
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from envmeter.adapters.base.protocol import Outcome
+from envmeter.adapters.base.tensors import to_host
+
+_DEEPEST = 12
+
+
+def leaves(value: Any, path: str = "", depth: int = 0) -> Iterator[tuple[str, Any]]:
+    """Every array, number and text in a nested value, each with the path that leads to it."""
+    value = to_host(value)
+    if value is None or isinstance(value, str | bytes | int | float):
+        yield path, value
+    elif getattr(value, "dtype", "O") != "O" and hasattr(value, "__array__"):
+        yield path, value.__array__()
+    elif depth < _DEEPEST:
+        for step, part in _parts(value):
+            yield from leaves(part, path + step, depth + 1)
+
+
+def digest(value: Any) -> str:
+    hashed = hashlib.blake2b(digest_size=8)
+    for path, leaf in leaves(value):
+        plain = leaf.item() if getattr(leaf, "shape", None) == () else leaf
+        hashed.update(path.encode(errors="replace"))
+        hashed.update(plain.tobytes() if hasattr(plain, "tobytes") else ascii(plain).encode())
+    return hashed.hexdigest()
+
+
+def learned_from(outcome: Outcome) -> dict[str, Any]:
+    """The part that training sees. `info` is left out, since it often holds times and ids."""
+    return {name: value for name, value in outcome._asdict().items() if name != "info"}
+
+
+def _parts(value: Any) -> list[tuple[str, Any]]:
+    if isinstance(value, Mapping):
+        return sorted(((f"[{key!r}]", each) for key, each in value.items()), key=lambda p: p[0])
+    if isinstance(value, list | tuple) or getattr(value, "shape", None):
+        return [(f"[{index}]", each) for index, each in enumerate(value)]
+    if dataclasses.is_dataclass(value):
+        fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    else:
+        fields = getattr(value, "__dict__", {})
+    return [(f".{k}", v) for k, v in fields.items() if k != "metadata" and not k.startswith("__")]

@@ -1,0 +1,1 @@
+"""The timing engine: times cases in fresh processes, interleaved, round after round."""

@@ -1,0 +1,132 @@
+"""What a reader has to know about how the figures came about."""
+
+from envmeter.engine.analysis import listed
+from envmeter.engine.discovery.analysis import bad_close
+from envmeter.engine.timing.series import Series
+from envmeter.model.figures import counted, duration, number, percent
+from envmeter.model.record import Machine
+from envmeter.model.report import Finding
+from envmeter.studies.throughput.advice import choosing_share, has_policy
+
+NOISY_MARGIN = 0.1
+SLOW_START_S = 0.1
+ENOUGH_RESETS = 5
+
+
+def of(timed: list[Series], machine: Machine, *, absolute: bool = True) -> list[Finding]:
+    """`absolute` says whether the rates themselves are the result, and not only their ratios."""
+    if not timed:
+        return []
+    closings = [each.survey.close_failure for each in timed]
+    closings += [timing.close_failure for each in timed for timing in each.timings]
+    notes = dict.fromkeys(each.first.built.note for each in timed)
+    return [
+        *bad_close(next(filter(None, closings), None)),
+        *(_noise(timed, machine) if absolute else []),
+        *_dropped_rounds(timed),
+        *_few_resets(timed),
+        *_slow_start(timed),
+        *_masks(timed),
+        *(Finding("actions", "info", note) for note in notes if note),
+        _method(timed, machine),
+    ]
+
+
+def _noise(timed: list[Series], machine: Machine) -> list[Finding]:
+    value, low, high = timed[0].rate
+    if low is None or high is None or (margin := (high - low) / (2 * value)) < NOISY_MARGIN:
+        return []
+    known = f"±{percent(margin)}" if margin < 1 else f"a factor of {number(high / value, 2)}"
+    message = (
+        f"The rate of {timed[0].case.label} is known only to {known} (load at the "
+        f"start: {machine.load:g}). Ratios suffer less, being paired by round. For narrower "
+        "intervals, raise --rounds or --duration."
+    )
+    return [Finding("noisy-machine", "warning" if margin > 2 * NOISY_MARGIN else "info", message)]
+
+
+def _dropped_rounds(timed: list[Series]) -> list[Finding]:
+    return [
+        Finding(
+            "few-rounds",
+            "warning",
+            f"{each.case.label} rests on only {counted(len(each.rounds), 'round')}: in another, "
+            f"{each.dropped.message}. Measure it again for a narrower interval.",
+            each.key,
+        )
+        for each in timed
+        if each.dropped
+    ]
+
+
+def _few_resets(timed: list[Series]) -> list[Finding]:
+    """Only where the resets that were missed could have moved the rate."""
+
+    def missed(series: Series) -> bool:
+        played, envs = series.played, series.case.envs
+        if played.episodes >= max(ENOUGH_RESETS, played.streams / 2):
+            return False
+        return series.middle(lambda t: (t.reset_s or 0) / t.seconds) > 0.01 or (
+            envs == 1 and not played.episodes
+        )
+
+    short = [each for each in timed if "episode" not in each.case.options and missed(each)]
+    message = (
+        f"{listed(each.case.label for each in short)} saw too few resets for the rate to include "
+        "their true cost. Raise --duration to include it."
+    )
+    return [Finding("few-resets", "info", message)] if short else []
+
+
+def _slow_start(timed: list[Series]) -> list[Finding]:
+    def first_call_s(series: Series) -> float:
+        return series.middle(lambda t: t.warm_up.first_call_s)
+
+    slow = [
+        each
+        for each in timed
+        if first_call_s(each) > max(SLOW_START_S, 10 * each.middle(lambda t: t.warm_up.call_s))
+    ]
+    if not slow:
+        return []
+    worst = max(slow, key=first_call_s)
+    message = (
+        f"The first step of {worst.case.label} took {duration(first_call_s(worst))}, and its whole "
+        f"warm-up {duration(worst.middle(lambda t: t.warm_up.seconds))}: compilation, or a cache "
+        "that fills. Each new process pays that once, and the rates leave it out."
+    )
+    return [Finding("warm-up", "info", message, worst.key)]
+
+
+def _masks(timed: list[Series]) -> list[Finding]:
+    masked = next((s for s in timed if s.first.built.masked and not has_policy(s)), None)
+    if masked is None:
+        return []
+    message = (
+        "Only legal actions were played. Choosing them cannot be done ahead, so it is inside the "
+        f"clock: {percent(choosing_share(masked).value or 0)} of the time of {masked.case.label}."
+    )
+    return [Finding("actions", "info", message, masked.key)]
+
+
+def _method(timed: list[Series], machine: Machine) -> Finding:
+    pacings = {timing.pacing for each in timed for timing in each.timings}
+    rounds = counted(max(len(each.rounds) for each in timed), "round")
+    message = (
+        f"{rounds} in fresh processes, {duration(timed[0].middle(lambda t: t.seconds))} a case."
+    )
+    if "alone" in pacings:
+        message += f" The cases ran one after the other, because {timed[0].first.why_alone}."
+    elif len(timed) > 1 and "sliced" in pacings:
+        message += " The cases took turns in short slices"
+        message += ", on one core." if timed[0].first.pinned else "."
+    if any(each.backend.remote for each in timed):
+        message += " Each ray case ran unbroken and alone, by this machine's clock."
+    elif "unbroken" in pacings and len(timed) > 1:
+        message += " A case whose slices would have been too long ran unbroken."
+    if machine.core_limit:
+        message += (
+            f" The {machine.core_limit} limits this process to {machine.usable_cores:g} of "
+            f"{machine.logical_cores} cores."
+        )
+    return Finding("method", "info", message)

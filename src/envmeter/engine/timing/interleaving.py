@@ -1,0 +1,56 @@
+"""Cases take turns, so that whatever disturbs the machine disturbs them all alike."""
+
+import heapq
+import random
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+UNITS_PER_SLICE = 20
+LONGEST_SLICE_S = 1.0
+# Processes and threads that share work need a few of the kernel's time slices to spread out.
+SCHEDULER_UNIT_S = 0.003
+# Threads that hold Python's global lock pass it on this often, one after the other.
+LOCK_TURN_S = 0.005
+# Under a CPU quota, a short burst may use more cores than a long run would be given.
+QUOTA_PERIOD_S = 0.1
+
+
+class Sliced(Protocol):
+    @property
+    def progress(self) -> float:
+        """From 0 to 1; at 1 it has finished, or failed."""
+
+    @property
+    def stride(self) -> float:
+        """The progress that one turn is expected to make."""
+
+    def run_slice(self) -> None: ...
+
+
+def interleave(
+    contenders: Sequence[Sliced], rng: random.Random, between: Callable[[], None] = lambda: None
+) -> None:
+    """Run each to its end, with its turns spread evenly over the whole round.
+
+    Each next turn is due at a random point of the stretch that it covers. Contenders with equal
+    slices so run in a newly shuffled order each time round, and one with a single unbroken turn
+    takes it at a random moment.
+    """
+
+    def due(index: int) -> tuple[float, int]:
+        return contenders[index].progress + rng.random() * contenders[index].stride, index
+
+    queue = sorted(due(index) for index, each in enumerate(contenders) if each.progress < 1)
+    while queue:
+        _, index = heapq.heappop(queue)
+        contenders[index].run_slice()
+        if contenders[index].progress < 1:
+            heapq.heappush(queue, due(index))
+        between()
+
+
+def slice_seconds(unit_s: float, shortest_s: float, duration_s: float | None) -> float | None:
+    """How long a case's slices have to be, or None if it had better run unbroken."""
+    needed = max(UNITS_PER_SLICE * unit_s, shortest_s)
+    fits = needed <= LONGEST_SLICE_S and (duration_s is None or needed <= duration_s / 2)
+    return needed if fits else None

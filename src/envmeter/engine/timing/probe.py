@@ -1,0 +1,175 @@
+"""Holds one case's environments, and advances them a slice at a time."""
+
+import math
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from envmeter.adapters import targets
+from envmeter.adapters.base.actions import Chooser, TimedChooser
+from envmeter.adapters.base.protocol import Adapter
+from envmeter.adapters.builders import builder_for
+from envmeter.errors import Refused, Unsupported
+from envmeter.model.work import Work
+from envmeter.targets.source import Instance
+from envmeter.worker import latency
+from envmeter.worker.packages import imported_versions
+from envmeter.worker.script import Script
+from envmeter.worker.server import Probe
+from envmeter.worker.step_loop import WARM_UP_WINDOW_S, Quota, StepLoop, WarmUp, Window, merge
+from envmeter.worker.threads import Pool
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """This worker's part of a case."""
+
+    first_lane: int
+    lanes: int
+    first_index: int
+    seed: int
+    steps: int | None = None
+    episodes: int | None = None
+    timeout_s: float = 60.0
+
+
+@dataclass(frozen=True)
+class BuildInfo:
+    code: str
+    batch: int
+    masked: bool = False
+    note: str | None = None
+    work: Work | None = None
+    packages: dict[str, str] | None = None
+
+
+@dataclass(frozen=True)
+class Slice:
+    window: Window
+    choosing_s: float
+    work_left: int
+
+
+class TimingProbe(Probe):
+    def build(self, part: Assignment, describe: bool) -> BuildInfo:
+        self._part = part
+        self.channel.enter("python_imports")
+        self._builder = builder_for(targets.resolve(self.case.target), self.case)
+        self._play, self._policy = self.hook("episode"), self.hook("policy")
+        self._pool = Pool(part.lanes)
+        self._lanes: list[StepLoop] = []
+        try:
+            self._pool.in_turn(self._build_lane)
+        except Refused as error:
+            self.close()
+            raise Refused(str(error), accepted=len(self._lanes)) from None
+        first = self._lanes[0].adapter
+        work = self._builder.describe(first) if describe else None
+        self._pool.in_turn(self._start_lane)
+        packages = imported_versions() if describe else None
+        return BuildInfo(self._builder.code(), first.size, first.masked, first.note, work, packages)
+
+    def warm_up(self) -> WarmUp:
+        self.channel.enter("warm_up")
+        warm = self._pool.together(lambda lane: self._lanes[lane].warm_up())
+        if self._has_policy and not self._choosing_s():
+            raise Unsupported("the adapter never asks for an action, so it cannot run a policy")
+        return max(warm, key=lambda each: each.unit_s)
+
+    def get_ready(self, briefly_run: bool) -> float:
+        """Returns the seconds that this took, over which the runner sees how many cores it uses."""
+        start = time.perf_counter()
+        if briefly_run:
+            self._lanes[0].run(start + WARM_UP_WINDOW_S)
+        self._deal()
+        self.channel.enter("step")
+        return time.perf_counter() - start
+
+    def slice(self, seconds: float | None, begin: float | None) -> Slice:
+        """Run for about `seconds`, or to the end of the fixed work; at `begin` if that is set."""
+        if begin is not None:
+            time.sleep(max(begin - time.perf_counter(), 0))
+        deadline = (begin or time.perf_counter()) + (math.inf if seconds is None else seconds)
+        shared, choosing = self.case.workers > 1, self._choosing_s()
+        windows = self._pool.together(
+            lambda lane: self._lanes[lane].run(deadline, shared=shared, quota=self._quotas[lane])
+        )
+        left = sum(max(quota.left, 0) for quota in self._quotas if quota)
+        return Slice(merge(windows), self._choosing_s() - choosing, left)
+
+    def episode_lengths(self) -> list[int]:
+        return [length for lane in self._lanes for length in lane.lengths]
+
+    def latencies(self, seconds: float) -> list[latency.Latencies]:
+        self.channel.enter("latency")
+        return self._pool.together(lambda lane: latency.sample(self._lanes[lane], seconds))
+
+    def close(self) -> None:
+        self.channel.enter("close")
+        self._pool.together(
+            lambda i: self._lanes[i].adapter.close() if i < len(self._lanes) else None
+        )
+
+    def play(self, episodes: int) -> None:
+        """Play scripted episodes, to see whether a failure also happens alone."""
+        for _ in range(episodes):
+            self._lanes[0].adapter.advance(1)
+            self.channel.heartbeat()
+
+    @property
+    def _has_policy(self) -> bool:
+        return self._policy is not None or "policy_ms" in self.case.options
+
+    def _instance(self, lane: int) -> Instance:
+        offset = (self._part.first_lane + lane) * self.case.envs
+        return Instance(self._part.first_index + offset, self._part.seed + offset, self.case.envs)
+
+    def _build_lane(self, lane: int) -> None:
+        self.channel.enter("env_creation")
+        self._lanes.append(
+            StepLoop(self._builder.build(self._instance(lane)), self.channel.heartbeat)
+        )
+
+    def _start_lane(self, number: int) -> None:
+        lane, seed = self._lanes[number], self._instance(number).seed
+        if self._play:
+            lane.adapter = script = Script(lane.adapter, self._play)
+            script.deal(self._part.first_lane + number, self.case.workers, self._part.episodes)
+            return
+        self.channel.enter("first_reset")
+        lane.adapter.reset(seed)
+        choose = self._chooser(lane.adapter, seed)
+        timed = self._has_policy or lane.adapter.masked
+        lane.adapter.choose = TimedChooser(choose, lane.clock) if timed else choose
+
+    def _chooser(self, adapter: Adapter, seed: int) -> Chooser:
+        if policy := self._policy:
+            return lambda observation, info: policy(observation)
+        at_random = adapter.random_actions(seed)
+        if "policy_ms" not in self.case.options:
+            return at_random
+        seconds = self.case.options["policy_ms"] / 1000
+
+        def after_a_wait(observation: Any, info: Any) -> Any:
+            time.sleep(seconds)
+            return at_random(observation, info)
+
+        return after_a_wait
+
+    def _deal(self) -> None:
+        """Share out the fixed work, and start its episodes from their beginning."""
+        part, workers = self._part, self.case.workers
+        total = part.steps or part.episodes
+        self._quotas: list[Quota | None] = [None] * part.lanes
+        for number, lane in enumerate(self._lanes):
+            place = part.first_lane + number
+            if isinstance(lane.adapter, Script):
+                lane.adapter.deal(place, workers, part.episodes)
+            if total:
+                share = len(range(place, total, workers))
+                self._quotas[number] = Quota(share, part.episodes is not None, part.timeout_s)
+        if part.episodes:
+            self._pool.together(lambda lane: self._lanes[lane].adapter.reset())
+
+    def _choosing_s(self) -> float:
+        return sum(lane.choosing_s for lane in self._lanes)

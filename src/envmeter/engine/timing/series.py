@@ -1,0 +1,105 @@
+"""One case's timings over all rounds."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from statistics import median
+
+from envmeter import stats
+from envmeter.adapters.catalog import BACKENDS, Backend
+from envmeter.engine import fairness
+from envmeter.engine.discovery.plan import Discovery
+from envmeter.engine.timing.results import PROBE, Timing
+from envmeter.model.case import Case
+from envmeter.model.codec import Json, decode
+from envmeter.model.record import Record
+from envmeter.model.trial import Failure, Trial
+from envmeter.model.work import Work
+
+
+@dataclass(eq=False)
+class Series:
+    case: Case
+    survey: Discovery
+    rounds: dict[int, Timing] = field(default_factory=dict)
+    failed: Trial | None = None
+    """A case that failed in any round has no rate, unless it was the cluster that failed."""
+    dropped: Failure | None = None
+    """Why the cluster cost it a round."""
+
+    @property
+    def key(self) -> dict[str, Json]:
+        return {"backend": self.case.backend, "workers": self.case.workers, "envs": self.case.envs}
+
+    @property
+    def backend(self) -> Backend:
+        return BACKENDS[self.case.backend]
+
+    @property
+    def timings(self) -> list[Timing]:
+        return list(self.rounds.values())
+
+    @property
+    def first(self) -> Timing:
+        return self.timings[0]
+
+    @property
+    def work(self) -> Work:
+        return self.first.built.work or self.survey.identity.work
+
+    @property
+    def rate(self) -> stats.Estimate:
+        return stats.geometric_mean([each.rate for each in self.timings])
+
+    @property
+    def played(self) -> fairness.PlayTotals:
+        streams = self.case.workers * self.case.envs * len(self.rounds)
+        return fairness.PlayTotals(self.total("steps"), self.total("episodes"), streams)
+
+    def total(self, name: str) -> int:
+        return sum(getattr(each, name) for each in self.timings)
+
+    def middle(self, figure: Callable[[Timing], float | None]) -> float:
+        """The median over rounds, or 0 if no round has the figure."""
+        return median([x for x in map(figure, self.timings) if x is not None] or [0.0])
+
+    def against(self, base: "Series", alpha: float = stats.ALPHA) -> stats.Estimate | None:
+        """This rate over the other's, paired by round."""
+        shared = [number for number in self.rounds if number in base.rounds]
+        if not shared:
+            return None
+        rates = ([side.rounds[number].rate for number in shared] for side in (base, self))
+        return stats.paired_ratio(next(rates), next(rates), alpha)
+
+    def differences_from(self, base: "Series") -> list[str]:
+        return [
+            *fairness.differences(base.work, self.work),
+            *fairness.length_difference(base.played, self.played),
+            *self._other_versions(),
+        ]
+
+    def _other_versions(self) -> list[str]:
+        """Those of a cluster's node that are not the ones here."""
+        here, there = self.survey.identity.packages or {}, self.first.built.packages or {}
+        return [
+            f"{name} {here[name]} against {version}"
+            for name, version in there.items()
+            if self.backend.remote and here.get(name, version) != version
+        ]
+
+
+def collect(record: Record, surveys: dict[str | None, Discovery]) -> list[Series]:
+    """In the order of the backends, and then of size."""
+    found: dict[tuple[int, int, int, str], Series] = {}
+    for trial in record.of(PROBE):
+        case = trial.case
+        place = (list(BACKENDS).index(case.backend), case.workers, case.envs, case.side or "")
+        series = found.setdefault(place, Series(case, surveys[case.side]))
+        if trial.failure is None:
+            series.rounds[trial.round] = decode(Timing, trial.data)
+            series.failed = None
+        elif trial.failure.cause in ("lost", "unplaced"):
+            series.dropped = trial.failure
+            series.failed = None if series.rounds else trial
+        else:
+            series.failed = trial
+    return [found[place] for place in sorted(found)]

@@ -1,0 +1,155 @@
+"""All the workers of one run, and the promise that none of them outlives it."""
+
+import math
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+from envmeter.errors import UsageError
+from envmeter.model.case import Case
+from envmeter.model.codec import encode
+from envmeter.model.trial import Failure
+from envmeter.runner import interpreter, reaper, usage
+from envmeter.runner.calls import WorkerFailed, WorkerHandle
+from envmeter.runner.local_worker import LocalWorker
+from envmeter.runner.log import Log
+from envmeter.targets.source import SCRATCH
+
+T = TypeVar("T")
+R = TypeVar("R")
+W = TypeVar("W", bound=WorkerHandle)
+
+EXIT_GRACE_S = 1.0
+
+
+class Host(Protocol[W]):
+    """Where workers run: the host of this machine, or a cluster."""
+
+    timeout: float
+
+    def launch(self, case: Case) -> W: ...
+    def stop(self, worker: W, *, gracefully: bool = False) -> None: ...
+    def memory_mb(self, workers: list[W]) -> float: ...
+    def meter(self, workers: list[W]) -> Callable[[], usage.Usage]:
+        """Returns the function that tells what the workers have used since now."""
+
+
+class LocalHost:
+    def __init__(self, timeout: float, seconds: float = math.inf) -> None:
+        """After `seconds`, any wait for a worker raises `OutOfTime`."""
+        self.timeout, self._end = timeout, time.monotonic() + seconds
+        self._name = os.urandom(4).hex()  # Short, since sockets live in its folder.
+        # A host on a local Ray is part of the one that started that Ray, and is reaped with it.
+        self._prefix = f"{os.environ.get(reaper.MARK, '')}{self._name}:"
+        self._numbers = count()
+        self._workers: set[LocalWorker] = set()
+        self._lock = threading.RLock()
+        self.closing = False
+
+    def __enter__(self) -> "LocalHost":
+        try:
+            self._open()
+        except OSError as error:
+            raise UsageError(
+                f"Cannot make a temporary folder ({error.strerror}). Make room on the disk, or "
+                "point TMPDIR elsewhere."
+            ) from None
+        return self
+
+    def _open(self) -> None:
+        self.folder = Path(tempfile.gettempdir(), f"envmeter-{self._name}").absolute()
+        self._reaper = subprocess.Popen(
+            [sys.executable, reaper.__file__, str(os.getpid()), self._prefix, self.folder],
+            env=os.environ | {"PYTHONPATH": reaper.PSUTIL_HOME},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            bufsize=0,
+            start_new_session=True,
+        )
+        self.folder.mkdir(mode=0o700)  # Only now, so that there is no moment when it could leak.
+
+    def __exit__(self, *_: object) -> None:
+        try:
+            self._abort()
+            for worker in list(self._workers):
+                self.stop(worker)
+        finally:
+            self._reaper.communicate()
+
+    def launch(self, case: Case) -> LocalWorker:
+        python = case.target.python
+        with self._lock:
+            if self.closing:
+                raise WorkerFailed(Failure("died", "the run was interrupted"))
+            number = next(self._numbers)
+            ours = {reaper.MARK: f"{self._prefix}{number}:", SCRATCH: str(self.folder)}
+            variables = interpreter.variables(python) | ours
+            greeting = {"case": encode(case), "path": interpreter.import_path(case.target)}
+            try:
+                log = Log(self.folder / f"{number}.log")
+                worker = LocalWorker(
+                    python or sys.executable, variables, greeting, log, self.timeout, self._end
+                )
+            except OSError as error:
+                reason = f"cannot start a worker: {error.strerror}"
+                raise WorkerFailed(Failure("died", reason, "start")) from None
+            self._workers.add(worker)
+            self._tell_reaper(worker.pid)
+        return worker
+
+    def stop(self, worker: LocalWorker, *, gracefully: bool = False) -> None:
+        """End a worker and all that it started."""
+        if gracefully and worker in self._workers:
+            worker.hang_up(EXIT_GRACE_S)
+        with self._lock:
+            if worker not in self._workers:
+                return
+            self._workers.remove(worker)
+        worker.release()
+        self._tell_reaper(-worker.pid)
+
+    @contextmanager
+    def worker(self, case: Case) -> Iterator[LocalWorker]:
+        worker = self.launch(case)
+        try:
+            yield worker
+        except BaseException:
+            self.stop(worker)
+            raise
+        self.stop(worker, gracefully=True)
+
+    def meter(self, workers: list[LocalWorker]) -> Callable[[], usage.Usage]:
+        return usage.Meter(workers).read
+
+    def memory_mb(self, workers: list[LocalWorker]) -> float:
+        return usage.memory_mb(workers)
+
+    def each(self, work: Callable[[T], R], items: Iterable[T], at_once: int) -> list[R]:
+        """Do untimed work, such as building or closing, for several workers at a time."""
+        with ThreadPoolExecutor(max(1, at_once)) as threads:
+            try:
+                return list(threads.map(work, items))
+            except BaseException:
+                self._abort()  # The threads wait for workers, and so end with them.
+                raise
+
+    def _abort(self) -> None:
+        with self._lock:
+            self.closing = True
+            for worker in self._workers:
+                worker.kill()
+
+    def _tell_reaper(self, group: int) -> None:
+        assert self._reaper.stdin is not None
+        with suppress(BrokenPipeError):
+            self._reaper.stdin.write(f"{group:+}\n".encode())

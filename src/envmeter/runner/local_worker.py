@@ -1,0 +1,162 @@
+"""The runner's handle on one worker process."""
+
+import json
+import os
+import select
+import signal
+import subprocess
+import time
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import psutil
+
+from envmeter.model.codec import Json, decode
+from envmeter.model.trial import Cause, Failure
+from envmeter.runner import reaper
+from envmeter.runner.calls import OutOfTime, WorkerFailed, WorkerHandle
+from envmeter.runner.log import Log
+from envmeter.worker import server
+from envmeter.worker.failures import ending
+
+BOOT = Path(server.__file__).with_name("boot.py")
+_TICK_S = 0.2
+# On a busy machine the interpreter alone can take longer than a strict --timeout allows a step.
+_LEAST_START_S = 15.0
+
+
+class LocalWorker(WorkerHandle):
+    """A process on this machine, in a group of its own."""
+
+    def __init__(
+        self,
+        python: str,
+        variables: dict[str, str],
+        greeting: Json,
+        log: Log,
+        timeout: float,
+        end: float,
+    ) -> None:
+        self.timeout, self._end = timeout, end
+        self.phase = "start"
+        self.mark = variables[reaper.MARK]
+        self._log = log
+        self._buffer = b""
+        their_requests, self._requests = os.pipe()
+        self._replies, their_replies = os.pipe()
+        self.launched = time.perf_counter()
+        try:
+            self._process = subprocess.Popen(
+                [python, str(BOOT), str(their_requests), str(their_replies)],
+                env=variables,
+                stdin=subprocess.DEVNULL,
+                stdout=log.descriptor,
+                stderr=log.descriptor,
+                pass_fds=(their_requests, their_replies),
+                start_new_session=True,
+            )
+        finally:
+            os.close(their_requests)
+            os.close(their_replies)
+        self.pid = self._process.pid
+        self._poll = select.poll()
+        self._poll.register(self._replies, select.POLLIN)
+        self.post(greeting)
+
+    def post(self, request: Json) -> None:
+        data = (json.dumps(request) + "\n").encode()
+        with suppress(BrokenPipeError):  # Waiting for the reply will tell how it died.
+            while data:
+                data = data[os.write(self._requests, data) :]
+
+    def receive(self) -> Json:
+        while True:
+            message = json.loads(self._line())
+            if "result" in message:
+                return message["result"]
+            if "failure" in message:
+                failure = decode(Failure, message["failure"])
+                raise WorkerFailed(self._with_evidence(failure))
+            self.phase = message["phase"]
+
+    def pause(self) -> None:
+        self._signal_group(signal.SIGSTOP)
+
+    def resume(self) -> None:
+        self._signal_group(signal.SIGCONT)
+
+    def processes(self) -> list[psutil.Process]:
+        """The worker, then its descendants."""
+        try:
+            own = psutil.Process(self.pid)
+            return [own, *own.children(recursive=True)]
+        except psutil.Error:
+            return []
+
+    def hang_up(self, grace_s: float) -> None:
+        """Give the worker a moment to leave by itself, and to run its exit handlers."""
+        self.post(None)
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(grace_s)
+
+    def kill(self) -> None:
+        """Safe from any thread; a call that is waiting then fails."""
+        # Process ids wrap around, rarely; the reaper's last sweep looks at them all.
+        reaper.end([*self.processes(), *reaper.marked(self.mark, after=self.pid)], [self.pid])
+
+    def release(self) -> None:
+        self.kill()
+        self._process.wait()
+        os.close(self._requests)
+        os.close(self._replies)
+        self._log.close()
+
+    def _signal_group(self, number: int) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.pid, number)
+
+    def _line(self) -> bytes:
+        """The deadline starts now, so the time that a worker spent paused never counts."""
+        limit = max(self.timeout, _LEAST_START_S) if self.phase == "start" else self.timeout
+        ticks_left = limit / _TICK_S
+        while b"\n" not in self._buffer:
+            self._log.cap()
+            if time.monotonic() > self._end:
+                raise OutOfTime
+            if ticks_left <= 0:
+                self._dump_stacks()
+                raise self._failed("timeout", f"no sign of life for {limit:g} s")
+            if self._poll.poll(min(ticks_left, 1) * _TICK_S * 1000):
+                data = os.read(self._replies, 2**16)
+                if not data:
+                    raise self._died()
+                self._buffer += data
+            elif self._process.poll() is not None:  # Its children may be keeping the pipe open.
+                raise self._died()
+            else:
+                ticks_left -= 1
+        line, _, self._buffer = self._buffer.partition(b"\n")
+        return line
+
+    def _died(self) -> WorkerFailed:
+        try:
+            return self._failed("died", f"the worker {ending(self._process.wait(2))}")
+        except subprocess.TimeoutExpired:
+            return self._failed("died", "the worker closed its channel to envmeter")
+
+    def _dump_stacks(self) -> None:
+        for process in self.processes()[:8]:
+            with suppress(psutil.Error):
+                if not reaper.is_tracker(process):
+                    process.send_signal(server.DUMP_STACKS)
+                    time.sleep(0.05)
+
+    def _failed(self, cause: Cause, message: str) -> WorkerFailed:
+        return WorkerFailed(self._with_evidence(Failure(cause, message, self.phase)))
+
+    def _with_evidence(self, failure: Failure) -> Failure:
+        if failure.cause not in ("raised", "died", "timeout"):
+            return failure
+        stack, output = self._log.evidence()
+        return replace(failure, stack=failure.stack or stack, log=output)

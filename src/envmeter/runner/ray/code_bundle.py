@@ -1,0 +1,114 @@
+"""The files that travel to a cluster's nodes: envmeter itself, and the user's uninstalled code."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import envmeter
+from envmeter.errors import UsageError
+from envmeter.model.codec import Json
+from envmeter.model.text_file import MEGABYTE, expanded
+
+LARGEST_MB = 400  # Ray's own limit is 500.
+
+_MIRROR = "mirror"
+
+
+@dataclass(frozen=True)
+class CodeBundle:
+    """What was packed, by its absolute paths here. A node has the same tree under one folder."""
+
+    paths: tuple[str, ...] = ()
+    roots: tuple[str, ...] = ()
+    """The folders to import from."""
+    mirrored: bool = True
+    """False for a local Ray, which sees our own files."""
+
+    def place(self, path: str, unpacked: Path) -> str:
+        return f"{unpacked / _MIRROR}{path}" if self.mirrored else path
+
+    def relocate(self, value: Json, unpacked: Path) -> Json:
+        """The value, with every address or path of a packed file pointing to the node's copy."""
+
+        def moved(text: str) -> str:
+            packed = any(f"{text}/".startswith((f"{each}/", f"{each}:")) for each in self.paths)
+            return self.place(text, unpacked) if packed else text
+
+        return _each_text(value, moved)
+
+
+def resolved(value: Json) -> Json:
+    """With each address of a file in the form in which that file is packed."""
+
+    def real(text: str) -> str:
+        place, _, name = text.rpartition(":")
+        is_file = place.lower().endswith(".py") and os.path.isfile(expanded(place))  # noqa: PTH113
+        return f"{expanded(place).resolve()}:{name}" if is_file else text
+
+    return _each_text(value, real)
+
+
+def relative_paths(value: Json) -> list[str]:
+    """The files and folders that arguments name. An absolute path is left to a shared disk."""
+    texts: list[str] = []
+    _each_text(value, texts.append)
+    named = (each for each in texts if not each.startswith("/") and each.strip("./"))
+    return [os.path.abspath(each) for each in named if os.path.exists(each)]  # noqa: PTH100, PTH110
+
+
+def _each_text(value: Json, change: Callable[[str], object]) -> Json:
+    if isinstance(value, dict):
+        return {key: _each_text(each, change) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_each_text(each, change) for each in value]
+    return change(value) if isinstance(value, str) else value
+
+
+def pack(into: Path, sources: Mapping[str, str], files: Iterable[str] = ()) -> CodeBundle:
+    """`sources` maps modules to their files; `files` are further files or folders."""
+    tops = {_top(module, Path(file)) for module, file in sources.items()}
+    beside = {each for top in tops if top.is_file() for each in _named_in(top)}
+    paths = sorted({*tops, *beside, *map(Path, files)})
+    contents = [file for path in paths for file in _contents(path)]
+    if sum(file.stat().st_size for file in contents) > LARGEST_MB * MEGABYTE:
+        largest = max(contents, key=lambda file: file.stat().st_size)
+        raise UsageError(
+            f"The files for the nodes pass the limit of {LARGEST_MB} MB; the largest is {largest}. "
+            "Install the environment as a package, here and on the nodes."
+        )
+    ours = Path(envmeter.__file__).parent
+    copies = {file: into / "envmeter" / file.relative_to(ours) for file in _contents(ours)}
+    for file, copy in [*copies.items(), *((f, Path(f"{into / _MIRROR}{f}")) for f in contents)]:
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(file, copy)
+    return CodeBundle(tuple(map(str, paths)), tuple(sorted({str(top.parent) for top in tops})))
+
+
+def _top(module: str, file: Path) -> Path:
+    """A module's whole top-level package, or else its one file."""
+    depth = module.count(".") + (file.stem == "__init__")
+    return file.parents[depth - 1] if 0 < depth < len(file.parents) else file
+
+
+def _named_in(file: Path) -> Iterator[Path]:
+    """The data beside a lone file that its text quotes. The folder may be anything, even a home."""
+    text = file.read_text(errors="replace")
+    for each in file.parent.iterdir():
+        quoted = (f"{start}{each.name}{end}" for start in "\"'/" for end in "\"'/")
+        if not each.name.startswith(".") and any(form in text for form in quoted):
+            yield each
+
+
+def _contents(path: Path) -> Iterator[Path]:
+    """Hidden files stay behind: that is where secrets are kept."""
+    if path.is_file():
+        yield path
+    for folder, folders, names in os.walk(path, followlinks=True):
+        if Path(folder).parent.resolve().is_relative_to(Path(folder).resolve()):
+            folders.clear()  # A link to a folder above would never end.
+            continue
+        folders[:] = [each for each in folders if not each.startswith((".", "__pycache__"))]
+        files = (Path(folder, each) for each in names if not each.startswith("."))
+        yield from filter(Path.is_file, files)

@@ -1,0 +1,93 @@
+"""Ray's driver. Each connection to its socket gets an actor, and is relayed to it."""
+
+import json
+import socket
+import socketserver
+import threading
+from typing import Any
+
+from envmeter.errors import UsageError
+from envmeter.model.codec import Json, encode
+from envmeter.model.trial import Failure
+from envmeter.worker import ray_start as library
+from envmeter.worker.server import Probe
+
+KNOCK_S = 5
+
+
+class Gateway(Probe):
+    def load(self, address: str) -> None:
+        """Find what is wrong with the address or the installation, without starting anything."""
+        self.channel.enter("ray")
+        self._address, self._ray = address, library.load(address)
+        host, _, port = address.removeprefix("ray://").rpartition(":")
+        try:
+            if host:  # Ray itself would keep trying for minutes.
+                socket.create_connection((host.strip("[]"), int(port)), KNOCK_S).close()
+        except OSError as error:
+            raise UsageError(
+                f"No Ray cluster answers at {address} ({error.strerror or error}). Check "
+                "--ray-address, or give `local` to have one started."
+            ) from None
+
+    def open(self, packed: str, path: str, cpus: int) -> None:
+        # Or Ray would kill a seat's reaper with the seat, before it has cleaned up.
+        variables = {"RAY_kill_child_processes_on_worker_exit": "false"}
+        try:
+            library.connect(self._address, {"working_dir": packed, "env_vars": variables}, cpus)
+        except (ConnectionError, RuntimeError) as error:
+            reason = str(error.__cause__ or error).strip().partition("\n")[0]
+            fix = (
+                " Run envmeter on one of the cluster's nodes, with the same versions of Python and "
+                "Ray, and with its token if it has one."
+            ) * (self._address != library.LOCAL)
+            raise UsageError(f"Cannot use Ray at {self._address}: {reason}{fix}") from None
+        from envmeter.runner.ray.node_actor import (
+            NodeActor,  # Only now: it needs the psutil that Ray brings.
+        )
+
+        relay = type("Relay", (_Relay,), {"ray": self._ray, "seats": self._ray.remote(NodeActor)})
+        server = socketserver.ThreadingUnixStreamServer(path, relay)
+        server.daemon_threads = True
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+
+    def node_cpus(self) -> list[float]:
+        return [node["Resources"].get("CPU", 0.0) for node in self._ray.nodes() if node["Alive"]]
+
+    def free_cpus(self) -> float:
+        return float(self._ray.available_resources().get("CPU", 0))
+
+    def close(self) -> None:
+        self._ray.shutdown()
+
+
+class _Relay(socketserver.StreamRequestHandler):
+    ray: Any
+    seats: Any
+
+    def handle(self) -> None:
+        seat = self.seats.options(num_cpus=json.loads(self.rfile.readline())).remote()
+        placed = False
+        try:
+            for request in map(json.loads, self.rfile):
+                # Once it is placed, the seat keeps the time-out, and Ray watches the seat.
+                reply = self._ask(seat, request, None if placed else request["timeout"])
+                self.wfile.write(json.dumps(reply).encode() + b"\n")
+                placed = True
+        finally:
+            self.ray.kill(seat)
+
+    def _ask(self, seat: Any, request: Json, timeout: float | None) -> Json:
+        errors = self.ray.exceptions
+        try:
+            return self.ray.get(seat.handle.remote(request), timeout=timeout)
+        except errors.GetTimeoutError:
+            failure = Failure("unplaced", "the cluster had no room")
+        except (errors.RayTaskError, errors.RuntimeEnvSetupError) as error:
+            reason = str(error).strip().rpartition("\n")[2]
+            failure = Failure("died", f"the node cannot hold a worker: {reason}")
+        except errors.RayError as error:
+            failure = Failure(
+                "lost", "its node, or the actor on it, was lost", log=str(error)[-1000:]
+            )
+        return {"failure": encode(failure)}

@@ -1,0 +1,229 @@
+"""The runner's end of a cluster: it launches workers as a `LocalHost` does, but on Ray's nodes."""
+
+import json
+import socket
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from envmeter.errors import UsageError
+from envmeter.model.case import Case
+from envmeter.model.codec import Json, decode, encode
+from envmeter.model.figures import counted
+from envmeter.model.trial import Failure
+from envmeter.runner import interpreter
+from envmeter.runner.calls import WorkerFailed, WorkerHandle
+from envmeter.runner.local_host import LocalHost
+from envmeter.runner.ray import code_bundle
+from envmeter.runner.ray.gateway import Gateway
+from envmeter.runner.ray.node_actor import Node, NodeActor
+from envmeter.runner.usage import Usage
+from envmeter.worker.ray_start import LOCAL
+
+# Ray needs this long to start itself or an actor on a busy machine, however strict --timeout is.
+LEAST_START_S = 60.0
+LEAST_PLACING_S = 20.0
+
+Witness = Callable[[Node, Failure | None], None]
+"""Is told once of each node that is used, and once more if it is lost."""
+
+
+class RemoteWorker(WorkerHandle):
+    """A seat, and whichever worker it holds."""
+
+    def __init__(self, path: Path, cpus: int, timeout: float, lost: Witness) -> None:
+        self.timeout = timeout
+        self.node: Node | None = None
+        self.gone = False
+        self._lost, self._owed = lost, False
+        self._socket = socket.socket(socket.AF_UNIX)
+        self._lines = self._socket.makefile("rb")
+        with suppress(OSError):  # Waiting for a reply will tell.
+            self._socket.connect(str(path))
+            self._socket.sendall(b"%d\n" % cpus)
+
+    def post(self, request: Json) -> None:
+        if self._owed:  # Nobody waited for it, because another worker of the case had failed.
+            with suppress(WorkerFailed):
+                self.receive()
+        self._owed = True
+        with suppress(OSError):
+            self._socket.sendall(json.dumps({**request, "timeout": self.timeout}).encode() + b"\n")
+
+    def receive(self) -> Json:
+        self._owed = False
+        try:
+            reply = json.loads(self._lines.readline())
+        except (OSError, ValueError):
+            self.gone = True
+            raise WorkerFailed(Failure("lost", "the connection to the cluster was lost")) from None
+        if "result" in reply:
+            return reply["result"]
+        failure = decode(Failure, reply["failure"])
+        if failure.cause == "lost":
+            self.gone = True
+            if self.node:
+                self._lost(self.node, failure)
+        raise WorkerFailed(failure)
+
+    def pause(self) -> None:
+        with suppress(WorkerFailed):  # The next call fails in the same way.
+            self.call(NodeActor.pause)
+
+    def resume(self) -> None:
+        with suppress(WorkerFailed):
+            self.call(NodeActor.resume)
+
+    def hang_up(self) -> None:
+        self._lines.close()
+        self._socket.close()
+
+
+class RayHost:
+    """Making one checks the address. Nothing is started or joined until `open`."""
+
+    def __init__(self, host: LocalHost, address: str, subject: Case, witness: Witness) -> None:
+        self.timeout = host.timeout
+        self._local, self._address, self._subject, self._witness = host, address, subject, witness
+        self._socket = host.folder / "gateway"
+        self._idle: list[RemoteWorker] = []
+        self._told: set[tuple[str, bool]] = set()
+        self._lock = threading.RLock()
+        self._cpus_each = 1
+        try:
+            self._gateway = host.launch(subject)
+            self._gateway.timeout = max(host.timeout, LEAST_START_S)
+            self._gateway.call(Gateway.load, address)
+        except WorkerFailed as error:
+            raise _unusable(error) from None
+
+    def open(
+        self, cores: int, sources: Mapping[str, str], files: Iterable[str] = (), cpus_each: int = 1
+    ) -> None:
+        """A local Ray gets `cores` CPUs. Other nodes get the `sources` and the `files`."""
+        self._cpus_each, packed = cpus_each, self._local.folder / "luggage"
+        if self._address == LOCAL:
+            path = tuple(interpreter.import_path(self._subject.target))
+            self._bundle = replace(code_bundle.pack(packed, {}), roots=path, mirrored=False)
+        else:
+            named = code_bundle.relative_paths(self._subject.target.args)
+            pickles = map(str, self._local.folder.glob("*/*.pickle"))
+            self._bundle = code_bundle.pack(packed, sources, [*files, *pickles, *named])
+        try:
+            self._gateway.call(Gateway.open, str(packed), str(self._socket), cores)
+        except WorkerFailed as error:
+            raise _unusable(error) from None
+
+    def room(self) -> int:
+        """For how many workers the nodes have CPUs, whether those are free or not."""
+        with self._lock:
+            return sum(int(each // self._cpus_each) for each in self._node_cpus())
+
+    def free_room(self) -> int:
+        with self._lock:
+            return min(self.room(), int(self._gateway.call(Gateway.free_cpus) // self._cpus_each))
+
+    def reserve(self, count: int) -> None:
+        """Have so many seats idle. A named cluster gets the time-out to free CPUs, or to grow."""
+        with self._lock:
+            self._idle = [each for each in self._idle if _answers(each)]
+            if self._address == LOCAL and count > self.room():
+                raise self._unplaced(count, sum(self._node_cpus()))
+            timeout_s = max(self.timeout, LEAST_PLACING_S)
+            new = [
+                RemoteWorker(self._socket, self._cpus_each, timeout_s, self._tell)
+                for _ in range(count - len(self._idle))
+            ]
+            failure = None
+            for seat, wait in [(each, each.send(NodeActor.open, self._bundle)) for each in new]:
+                try:
+                    seat.node = wait()
+                except WorkerFailed as error:
+                    failure = error.failure
+                    seat.hang_up()
+                else:
+                    seat.nodes = (seat.node.name,)
+                    self._tell(seat.node, None)
+                    self._idle.append(seat)
+            if failure and failure.cause == "unplaced":
+                ours = len(self._idle) * self._cpus_each
+                raise self._unplaced(count, ours + self._gateway.call(Gateway.free_cpus))
+            if failure:
+                raise WorkerFailed(failure)
+
+    @property
+    def idle(self) -> int:
+        return len(self._idle)
+
+    def launch(self, case: Case) -> RemoteWorker:
+        with self._lock:
+            if not self._idle:
+                self.reserve(1)
+            seat = self._idle.pop()
+        seat.timeout = self.timeout
+        try:
+            seat.call(
+                NodeActor.launch, decode(Case, code_bundle.resolved(encode(case))), str(Path.cwd())
+            )
+        except WorkerFailed:
+            seat.hang_up()
+            raise
+        return seat
+
+    def stop(self, worker: RemoteWorker, *, gracefully: bool = False) -> None:
+        """End the worker. Its seat is kept for the next."""
+        with suppress(WorkerFailed):
+            worker.call(NodeActor.stop, gracefully)
+        if worker.gone:
+            worker.hang_up()
+        else:
+            self._idle.append(worker)
+
+    def meter(self, workers: list[RemoteWorker]) -> Callable[[], Usage]:
+        for worker in workers:
+            worker.call(NodeActor.start_meter)
+        return lambda: Usage.total([worker.call(NodeActor.read_meter) for worker in workers])
+
+    def memory_mb(self, workers: list[RemoteWorker]) -> float:
+        return sum(worker.call(NodeActor.memory_mb) for worker in workers)
+
+    def close(self) -> None:
+        for seat in self._idle:
+            with suppress(WorkerFailed):
+                seat.call(NodeActor.close)
+            seat.hang_up()
+        with suppress(WorkerFailed):
+            self._gateway.call(Gateway.close)
+        self._local.stop(self._gateway)
+
+    def _node_cpus(self) -> list[float]:
+        return self._gateway.call(Gateway.node_cpus)
+
+    def _tell(self, node: Node, failure: Failure | None) -> None:
+        if (news := (node.name, failure is None)) not in self._told:
+            self._told.add(news)
+            self._witness(node, failure)
+
+    def _unplaced(self, count: int, available: float) -> WorkerFailed:
+        nodes, each = self._node_cpus(), self._cpus_each
+        together = f" ({each} on one node for each worker)" if each > 1 else ""
+        message = (
+            f"it needs {counted(count * each, 'CPU')}{together}, and the cluster has "
+            f"{available:g} available, of {sum(nodes):g} on {counted(len(nodes), 'node')}"
+        )
+        return WorkerFailed(Failure("unplaced", message))
+
+
+def _answers(seat: RemoteWorker) -> bool:
+    """An idle seat's node may have been lost meanwhile."""
+    with suppress(WorkerFailed):
+        seat.call(NodeActor.ping)
+    if seat.gone:
+        seat.hang_up()
+    return not seat.gone
+
+
+def _unusable(error: WorkerFailed) -> UsageError:
+    return UsageError(f"Ray could not be started or joined: {error.unless_usage().text()}")

@@ -1,0 +1,68 @@
+"""A worker that serves many trials, and is set up again whenever one of them kills it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from envmeter.model.case import Case
+from envmeter.runner.calls import WorkerFailed, WorkerHandle
+from envmeter.runner.local_host import Host
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+class NodeLost(Exception):
+    """No fault of the trial, which can be tried again elsewhere."""
+
+
+class Bench(ABC):
+    def __init__(self, host: Host[Any], case: Case) -> None:
+        self.timeout = host.timeout
+        self.nodes: tuple[str, ...] = ()
+        self._host, self._case = host, case
+        self._worker: WorkerHandle | None = None
+
+    @abstractmethod
+    def equip(self, worker: WorkerHandle) -> None:
+        """Make a new worker ready for trials."""
+
+    def open(self) -> WorkerHandle:
+        if self._worker is None:
+            with self._watching(any_failure_is_fatal=True):
+                self._worker = worker = self._host.launch(self._case)
+                self.nodes = worker.nodes
+                self.equip(worker)
+        return self._worker
+
+    def call(self, method: Callable[Concatenate[Any, P], R], *args: P.args, **kw: P.kwargs) -> R:
+        worker = self.open()
+        worker.timeout = self.timeout
+        with self._watching():
+            return worker.call(method, *args, **kw)
+
+    def close(self, farewell: Callable[[Any], None]) -> None:
+        """`farewell` is the probe's method that closes what it holds."""
+        try:
+            if self._worker:
+                self.call(farewell)
+        except (WorkerFailed, NodeLost):
+            pass
+        self.discard(gracefully=True)
+
+    def discard(self, *, gracefully: bool = False) -> None:
+        if self._worker:
+            self._host.stop(self._worker, gracefully=gracefully)
+            self._worker = None
+
+    @contextmanager
+    def _watching(self, *, any_failure_is_fatal: bool = False) -> Iterator[None]:
+        try:
+            yield
+        except WorkerFailed as error:
+            if any_failure_is_fatal or error.failure.cause in ("died", "timeout", "lost"):
+                self.discard()
+            if error.failure.cause == "lost":
+                raise NodeLost from None
+            raise

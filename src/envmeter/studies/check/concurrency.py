@@ -1,0 +1,97 @@
+"""Can it live beside others and in a forked child, and does it leave anything behind?"""
+
+import time
+from contextlib import suppress
+
+import psutil
+
+from envmeter.engine.analysis import listed
+from envmeter.engine.discovery.plan import COMPANIES
+from envmeter.runner import reaper
+from envmeter.runner.calls import WorkerFailed
+from envmeter.runner.local_worker import LocalWorker
+from envmeter.studies.check.context import NOT_REPEATABLE, CheckContext, Result, Results
+from envmeter.studies.check.probe import CheckProbe
+from envmeter.worker.failures import ending
+
+LINGERING_S = 1.0
+
+_OUT_OF_REACH = Result(skipped="its library allows only one at a time, or runs it on a server")
+
+
+def instances(on: CheckContext) -> Results:
+    survey = on.survey
+    if not survey.saw_company:
+        no_room = Result(skipped="there is no memory for a second instance")
+        why = _OUT_OF_REACH if survey.identity.exclusive else no_room
+        return dict.fromkeys(("instances", "isolation"), why)
+    results = {"instances": Result(), "isolation": Result()}
+    if failure := survey.second_process or survey.second_instance:
+        where = "even in another process" if survey.second_process else "in the same process"
+        evidence = f"A second instance fails {where}: {failure.message.splitlines()[0]}."
+        results["instances"] = Result("single-instance", evidence)
+    for company, move in survey.interference.items():
+        spot = None
+        if company == "process":
+            with suppress(WorkerFailed), on.fresh() as worker:
+                spot = worker.call(CheckProbe.differs_in_company)
+        evidence = (
+            "A seeded replay always repeats alone, but not while a second instance plays "
+            f"{COMPANIES[company]}: {spot or f'it differs from move {move} on'}."
+        )
+        return results | {"isolation": Result("interference", evidence)}
+    if survey.second_process:
+        return results | {"isolation": Result(skipped="there cannot be a second instance")}
+    if survey.identity.vector:
+        return results | {
+            "isolation": Result(skipped="the target is a vector: check what it holds")
+        }
+    if not on.repeatable:
+        return results | {"isolation": NOT_REPEATABLE}
+    if len(survey.replayed_beside) < (1 if survey.second_instance else len(COMPANIES)):
+        return results | {"isolation": Result(skipped="it broke while playing beside another")}
+    return results
+
+
+def fork(on: CheckContext) -> Results:
+    if on.survey.identity.exclusive:
+        return {"fork": _OUT_OF_REACH}
+    with on.fresh(closing=False) as worker:
+        worker.call(CheckProbe.cycle, 1)
+        if on.survey.close_failure is None:
+            worker.call(CheckProbe.close)
+        worker.timeout += on.timeout_s
+        ways = ({"context": context, "daemon": False} for context in ("fork", "spawn"))
+        forked = worker.call(CheckProbe.exit_code_in_child, next(ways), on.timeout_s)
+        if forked == 0:
+            return {"fork": Result()}
+        if worker.call(CheckProbe.exit_code_in_child, next(ways), on.timeout_s) != 0:
+            return {"fork": Result(skipped="it fails in a spawned child too")}
+    fate = "hung" if forked is None else ending(forked)
+    evidence = f"A forked child that built and stepped it {fate}, and a spawned child did not."
+    return {"fork": Result("fork-unsafe", evidence)}
+
+
+def closing(on: CheckContext) -> Results:
+    if failure := on.survey.close_failure:
+        return {"close": Result("close-failed", failure.text())}
+    with on.fresh(closing=False) as worker:
+        worker.call(CheckProbe.cycle, 1)
+        worker.call(CheckProbe.close)
+        deadline = time.monotonic() + LINGERING_S
+        while (left := _helpers(worker)) and time.monotonic() < deadline:
+            time.sleep(0.05)
+    evidence = (
+        f"After close(), these were still running, until envmeter ended them: {listed(left)}."
+    )
+    return {"close": Result("orphans", evidence) if left else Result()}
+
+
+def _helpers(worker: LocalWorker) -> list[str]:
+    names = []
+    for process in {*worker.processes(), *reaper.marked(worker.mark)}:
+        with suppress(psutil.Error):
+            ours = process.pid == worker.pid or reaper.is_tracker(process)
+            if not ours and process.status() != psutil.STATUS_ZOMBIE:
+                names.append(f"{process.name()} (pid {process.pid})")
+    return sorted(names)

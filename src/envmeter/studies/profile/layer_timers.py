@@ -1,0 +1,98 @@
+"""Puts a timer around each layer of an environment, and takes the timers' cost out again."""
+
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from envmeter.adapters.base import wrappers
+from envmeter.worker.step_loop import Clock
+
+RESET, MESSAGING, WAITING = "reset", "messaging", "waiting"
+READER = "envmeter_layers"
+
+# Method -> the row that its time goes to. None stands for the layer's own name.
+_METHODS = {"step": None, "observe": None, "reset": RESET, "send": MESSAGING, "recv": WAITING}
+
+
+class LayerTimers:
+    def __init__(self, clock: Clock = time.perf_counter) -> None:
+        self._clock = clock
+        self._own: dict[str, float] = {}
+        self._nested_s = 0.0
+        self._resetting = False
+        self._timers = 0
+        self._inside_s = self._outside_s = 0.0
+        """A timer's cost, before and after the points at which it reads the clock."""
+
+    def calibrate(self) -> None:
+        """Time a function that does nothing, with a timer and without."""
+
+        def nothing(action: object) -> None: ...
+
+        def cost(call: Callable[[object], None]) -> float:
+            start = self._clock()
+            for _ in range(200):
+                call(None)
+            return (self._clock() - start) / 200
+
+        self._inside_s = self._outside_s = 0.0
+        timed, costs = self.timed("", nothing), []
+        for _ in range(15):
+            self._own[""] = 0.0
+            costs.append((cost(timed) - cost(nothing), self._own[""] / 200))
+        del self._own[""]
+        added_s, self._inside_s = sorted(costs)[len(costs) // 2]
+        self._outside_s = added_s - self._inside_s
+
+    def attach(self, env: Any) -> None:
+        seen = Counter[str]()
+        for layer in wrappers.layers(env):
+            name = type(layer).__name__
+            seen[name] += 1
+            name += f" ({seen[name]})" if seen[name] > 1 else ""
+            inner = wrappers.own_attribute(layer, "envs") or ()
+            for method, row in _METHODS.items():
+                # A vector's own reset is not what episodes need: its environments' resets are.
+                if callable(call := wrappers.own_attribute(layer, method)) and not (
+                    inner and row == RESET
+                ):
+                    with suppress(AttributeError):  # A native class takes no new attributes.
+                        setattr(layer, method, self.timed(row or name, call))
+            for each in inner:
+                self.attach(each)
+
+    def timed(self, name: str, call: Callable[..., Any]) -> Callable[..., Any]:
+        clock, own, is_reset = self._clock, self._own, name == RESET
+        own.setdefault(name, 0.0)
+
+        def timer(*args: Any, **kwargs: Any) -> Any:
+            if self._resetting:  # All that a reset does belongs to it, its own steps included.
+                return call(*args, **kwargs)
+            outer_s, self._nested_s, self._resetting = self._nested_s, 0.0, is_reset
+            start = clock()
+            result = call(*args, **kwargs)
+            spent = clock() - start
+            own[name] += spent - self._nested_s - self._inside_s
+            self._nested_s, self._resetting = outer_s + spent + self._outside_s, False
+            self._timers += 1
+            return result
+
+        return timer
+
+    def read(self) -> tuple[dict[str, float], float]:
+        """Each row's seconds since the last reading, and the seconds that the timers cost."""
+        seconds, cost = dict(self._own), self._timers * (self._inside_s + self._outside_s)
+        self._own.update(dict.fromkeys(self._own, 0.0))
+        self._timers, self._nested_s = 0, 0.0
+        return seconds, cost
+
+
+def traced(env: Any) -> Any:
+    """For an environment in a child process, whose vector can then call its reader by name."""
+    tracer = LayerTimers()
+    tracer.calibrate()
+    tracer.attach(env)
+    setattr(env, READER, tracer.read)
+    return env

@@ -1,0 +1,131 @@
+"""The actions to try. Where an action has parts, each choice sets one part and leaves the rest."""
+
+import copy
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+from itertools import islice
+from operator import getitem
+from typing import Any
+
+from envmeter.adapters.base import wrappers
+from envmeter.adapters.base.actions import as_gymnasium_mask
+from envmeter.adapters.base.protocol import Player
+from envmeter.engine.replay.players import ListPlayer
+from envmeter.errors import UsageError
+from envmeter.studies.sensitivity.rewards import listing
+
+MOST_CHOICES = 10_000
+
+
+@dataclass(frozen=True)
+class Choice:
+    name: str
+    make: Callable[[Any], Any]
+    """From a random legal action, which all choices at one state share, to this choice's."""
+    allowed: Callable[[Any], bool] = lambda mask: True
+    whole: bool = False
+    """Whether it is one fixed action, which random play could also draw."""
+
+
+def choices(player: Player) -> list[Choice]:
+    if isinstance(player, ListPlayer):
+        return [_fixed(name, action) for name, action in player.actions.items()]
+    found = list(islice(_of(player.action_space(), ""), MOST_CHOICES + 1))
+    if not 0 < len(found) <= MOST_CHOICES:
+        raise UsageError(
+            f"This action space does not come down to between 1 and {MOST_CHOICES:,} choices. "
+            "List the actions to try with --actions."
+        )
+    names = _names(player.env) if found[0].whole else []
+    if len(names) == len(found):
+        repeated = {name for name, count in Counter(names).items() if count > 1}
+        return [
+            replace(choice, name=f"{name} ({choice.name})" if name in repeated else name)
+            for name, choice in zip(names, found, strict=True)
+        ]
+    return found
+
+
+def legal(player: Player, menu: list[Choice]) -> list[int]:
+    if (mask := player.mask()) is None:
+        return list(range(len(menu)))
+    mask = as_gymnasium_mask(player.action_space(), mask)
+    return [index for index, choice in enumerate(menu) if choice.allowed(mask)]
+
+
+def _fixed(name: str, action: Any, allowed: Callable[[Any], bool] = lambda mask: True) -> Choice:
+    return Choice(name, lambda base: copy.copy(action), allowed, whole=True)
+
+
+def _names(env: Any) -> list[str]:
+    """As CompilerGym, Atari and MiniGrid give them, or an `action_names` attribute."""
+    for owner in (getattr(env, "action_space", None), *wrappers.layers(env)):
+        for name in ("names", "action_names", "get_action_meanings", "actions"):
+            if (found := listing(owner, name)) and all(isinstance(each, str) for each in found):
+                return found
+    return []
+
+
+def _of(space: Any, prefix: str) -> Iterator[Choice]:
+    parts = getattr(space, "spaces", None)
+    if isinstance(parts, Mapping | tuple | list):
+        for key in parts if isinstance(parts, Mapping) else range(len(parts)):
+            yield from (_within(key, each) for each in _of(parts[key], f"{prefix}[{key}]"))
+    elif hasattr(space, "n") and not space.shape:
+        start = int(getattr(space, "start", 0))
+        for at in range(int(space.n)):
+            name = f"{prefix}={start + at}" if prefix else str(start + at)
+            yield _fixed(name, start + at, partial(_allows, (at,)))
+    elif hasattr(space, "nvec") or hasattr(space, "n"):
+        yield from _each_value(space, prefix)
+    elif hasattr(space, "low"):
+        yield from _each_bound(space, prefix)
+
+
+def _each_value(space: Any, prefix: str) -> Iterator[Choice]:
+    import numpy as np
+
+    sizes = np.broadcast_to(getattr(space, "nvec", 2), space.shape)
+    starts = np.broadcast_to(getattr(space, "start", 0), space.shape)
+    for index in np.ndindex(space.shape):
+        for at in range(int(sizes[index])):
+            value = int(starts[index]) + at
+            choice = Choice(f"{prefix}{list(index)}={value}", partial(_with, index, value))
+            masked = hasattr(space, "nvec")
+            yield replace(choice, allowed=partial(_allows, (*index, at))) if masked else choice
+
+
+def _each_bound(space: Any, prefix: str) -> Iterator[Choice]:
+    """The other dimensions rest in the middle of their range. An open end counts as 1 away."""
+    import numpy as np
+
+    low, high = (
+        np.broadcast_to(np.asarray(x, float), space.shape) for x in (space.low, space.high)
+    )
+    low = np.where(np.isfinite(low), low, np.minimum(high, 0) - 1)
+    high = np.where(np.isfinite(high), high, np.maximum(low, 0) + 1)
+    middle = np.asarray((low + high) / 2).astype(space.dtype)
+    for index in np.ndindex(space.shape):
+        for word, bound in (("low", low), ("high", high)):
+            choice = _fixed(f"{prefix}{list(index)}={word}", _with(index, bound[index], middle))
+            yield replace(choice, whole=False)
+
+
+def _allows(path: tuple[int, ...], mask: Any) -> bool:
+    return bool(reduce(getitem, path, mask))
+
+
+def _with(index: Any, value: Any, array: Any) -> Any:
+    changed = copy.copy(array)
+    changed[index] = value
+    return changed
+
+
+def _within(key: Any, inner: Choice) -> Choice:
+    def make(base: Any) -> Any:
+        changed = _with(key, inner.make(base[key]), base if isinstance(base, dict) else list(base))
+        return changed if isinstance(base, dict) else tuple(changed)
+
+    return Choice(inner.name, make, lambda mask: mask[key] is None or inner.allowed(mask[key]))

@@ -1,0 +1,43 @@
+"""Three ways to try many actions from one state. Only the replay is right by definition."""
+
+import copy
+import os
+import pickle
+from collections.abc import Callable
+from typing import Literal, TypeVar
+
+from envmeter.adapters.base.protocol import Player
+from envmeter.worker.failures import ending
+
+T = TypeVar("T")
+
+RestoreMethod = Literal["snapshot", "fork", "replay"]
+
+
+class ForkFailed(Exception):
+    """The message says how."""
+
+
+def in_snapshot(player: Player, work: Callable[[Player], T]) -> T:
+    return work(copy.deepcopy(player))
+
+
+def in_fork(player: Player, work: Callable[[Player], T]) -> T:
+    """The child may crash freely. It leaves without any clean-up, which belongs to the parent."""
+    reader, writer = os.pipe()
+    if (child := os.fork()) == 0:
+        try:
+            with os.fdopen(writer, "wb") as file:
+                pickle.dump(work(player), file)
+            os._exit(0)
+        finally:
+            os._exit(1)
+    os.close(writer)
+    with os.fdopen(reader, "rb") as file:
+        try:
+            result: T = pickle.load(file)
+        except EOFError:
+            code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+            raise ForkFailed(f"the process {ending(code)}") from None
+    os.waitpid(child, 0)
+    return result

@@ -1,0 +1,39 @@
+"""Whether one run of a suite passed."""
+
+from typing import NamedTuple
+
+from envmeter.engine.analysis import listed
+from envmeter.engine.parts import Part
+from envmeter.model.report import Finding, Row
+from envmeter.studies.suite import budgets
+from envmeter.studies.suite.suite_file import Entry
+
+
+class Judged(NamedTuple):
+    row: Row
+    budgets: list[Row]
+    errors: list[Finding]
+
+
+def has_ended(part: Part) -> bool:
+    return part.report is None or part.report.complete
+
+
+def judge(entry: Entry, part: Part) -> Judged:
+    key = {"run": entry.name}
+    held = [budgets.judge(entry.name, *each, part.report) for each in entry.budgets.items()]
+    rows, missed = [row for row, _ in held], [finding for _, finding in held if finding]
+    if reason := _fault(part):
+        failed = Finding("failed", "error", f"{entry.name}: {reason}", key, headline=True)
+        return Judged(Row(key, "failed", error=reason), rows, [*missed, failed])
+    return Judged(Row(key, labels=("over-budget" if missed else "passed",)), rows, missed)
+
+
+def _fault(part: Part) -> str | None:
+    if (report := part.report) is None:
+        return part.stopped.message if part.stopped else None
+    if errors := [each.code for each in report.findings if each.severity == "error"]:
+        return f"it found errors: {listed(errors)}."
+    if any(each.study == "check" and not each.complete for each in report.parts):
+        return "its time ran out before all the checks had run. Raise its budget."
+    return "nothing could be measured." if report.exit_status else None

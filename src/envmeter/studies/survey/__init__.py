@@ -1,1 +1,0 @@
-"""A first look at a target, which the studies size themselves by."""

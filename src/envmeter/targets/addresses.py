@@ -1,0 +1,134 @@
+"""Imports what an address such as `pkg.module:name` or `path/file.py:name` points to."""
+
+import glob
+import importlib
+import importlib.util
+import os
+import sys
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from envmeter.errors import UsageError, suggest
+from envmeter.model.text_file import expanded
+
+PICKLE_SUFFIX = ".pickle"
+
+# Import name -> what to install, where the two differ.
+_PACKAGES = {
+    "ale_py": "ale-py",
+    "Box2D": "Box2D pygame-ce",
+    "cv2": "opencv-python-headless",
+    "dm_control": "dm-control",
+    "dm_env": "dm-env",
+    "mujoco": '"gymnasium[mujoco]"',
+    "pygame": "pygame-ce",
+    "ray": '"ray==2.61.*"',
+    "stable_baselines3": "stable-baselines3",
+    **{name: name for name in ("envpool", "gym", "gymnasium", "gymnax", "jax", "llvmlite")},
+    **{name: name for name in ("minigrid", "openenv", "pettingzoo", "torch", "websockets")},
+}
+
+
+def missing(error: ModuleNotFoundError) -> UsageError:
+    name = (error.name or "").partition(".")[0]
+    if name in _PACKAGES and name not in sys.modules:
+        fix = f"Install it with: {sys.executable} -m pip install {_PACKAGES[name]}"
+    else:
+        fix = f"Check the name, or install it for {sys.executable}."
+    return UsageError(f"There is no module named {error.name!r}. {fix}")
+
+
+def import_place(place: str) -> ModuleType:
+    """Import a module by its name or by the path of its file."""
+    try:
+        if place.lower().endswith(".py") or "/" in place:
+            return _import_file(expanded(place))
+        if not all(part.isidentifier() for part in place.split(".")):
+            raise UsageError(f"{place!r} is neither a module's name nor the path of a .py file.")
+        return importlib.import_module(place)
+    except ModuleNotFoundError as error:
+        raise missing(error) from None
+
+
+def attribute(module: ModuleType, name: str) -> Any:
+    """The attribute with this dotted name, or None."""
+    found: Any = module
+    for part in name.split("."):
+        found = getattr(found, part, None)
+    return found
+
+
+def load(address: str, what: str, *, or_data: bool = False) -> Any:
+    """The function or class at an address; `what` names it in errors."""
+    if address.endswith(PICKLE_SUFFIX):
+        import pickle
+
+        if not os.path.isfile(address):  # noqa: PTH113
+            raise UsageError(f"There is no file {address}.")
+        return pickle.loads(Path(address).read_bytes())
+    place, _, name = address.rpartition(":")
+    if not place or not name:
+        raise UsageError(f"Write {what} as module:name or file.py:name, not as {address!r}.")
+    module = import_place(place)
+    found = attribute(module, name)
+    if found is None or not (or_data or callable(found)):
+        near = suggest(name, callables(module))
+        raise UsageError(f"{place} has no function or class {name!r} to use as {what}.{near}")
+    return found
+
+
+def subclass(address: str, base: type, what: str) -> Any:
+    """The class at an address, which has to fill in one of our public protocols."""
+    kind = load(address, what)
+    if not (isinstance(kind, type) and issubclass(kind, base)):
+        raise UsageError(f"{address} is not a subclass of envmeter.{base.__name__}.")
+    if lacking := sorted(getattr(kind, "__abstractmethods__", ())):
+        raise UsageError(f"{address} has to define {' and '.join(lacking)}.")
+    return kind
+
+
+def callables(module: ModuleType) -> list[str]:
+    return [name for name, value in vars(module).items() if callable(value) and name[0] != "_"]
+
+
+def import_root(module: ModuleType) -> Path:
+    """The folder that has to be on the path for this module to be imported by its name."""
+    file = Path(module.__file__ or "")
+    return file.parents[module.__name__.count(".") + (file.stem == "__init__")]
+
+
+def _import_file(file: Path) -> ModuleType:
+    if not os.path.isfile(file):  # noqa: PTH113 - Path's raises for a name that is too long.
+        siblings = glob.glob(f"{glob.escape(str(file.parent))}/*.py")  # noqa: PTH207
+        siblings = [os.path.normpath(each) for each in siblings]
+        raise UsageError(f"There is no file {file}.{suggest(str(file), siblings)}")
+    file = file.resolve()
+    # Imported by its real name where possible, so that relative imports and pickling work.
+    root, parts = file.parent, [] if file.stem == "__init__" else [file.stem]
+    while (root / "__init__.py").is_file():
+        root, parts = root.parent, [root.name, *parts]
+    name = ".".join(parts)
+    if parts[0] not in sys.modules and str(root) not in sys.path:
+        sys.path.insert(0, str(root))
+    if all(part.isidentifier() for part in parts) and _leads_to(name, file):
+        return importlib.import_module(name)
+
+    name = "user_" + "".join(each if each.isalnum() else "_" for each in str(file))
+    if name not in sys.modules:
+        from importlib.machinery import SourceFileLoader
+
+        loader = SourceFileLoader(name, str(file))
+        spec = importlib.util.spec_from_file_location(name, file, loader=loader)
+        assert spec is not None
+        sys.modules[name] = module = importlib.util.module_from_spec(spec)
+        loader.exec_module(module)
+    return sys.modules[name]
+
+
+def _leads_to(name: str, file: Path) -> bool:
+    try:
+        spec = importlib.util.find_spec(name)
+    except (ModuleNotFoundError, ValueError):
+        return False
+    return spec is not None and spec.origin is not None and Path(spec.origin).resolve() == file

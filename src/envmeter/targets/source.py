@@ -1,0 +1,161 @@
+"""A resolved target: it builds environments, and can say in code how it does."""
+
+import inspect
+import os
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from envmeter.errors import Unsupported, UsageError, suggest
+from envmeter.model.codec import Json
+from envmeter.model.work import Work
+
+INDEX_PARAMETER = "worker_index"
+SIZE_PARAMETERS = ("num_envs", "n_envs")
+
+EXIT_STACK = ExitStack()
+"""Contexts that a worker leaves last, with all results sent: leaving one may end the process."""
+
+SCRATCH = "ENVMETER_SCRATCH"
+
+
+def scratch() -> Path:
+    """The run's temporary folder, which is removed however the run ends."""
+    return Path(os.environ[SCRATCH])
+
+
+@dataclass(frozen=True)
+class Instance:
+    """Which environment to build. No two that are alive together have the same `index`."""
+
+    index: int = 0
+    seed: int = 0
+    envs: int = 1
+
+
+class Source(ABC):
+    """Making one imports all that the target needs, and builds nothing yet."""
+
+    adapter: str | None = None
+    """The adapter that fits what `make` returns. None means: detect it."""
+    backends: tuple[str, ...] | None = None
+    """The only backends that make sense, for a library that brings its own."""
+    resizable = False
+    """Whether `make` returns a vector of `instance.envs` environments."""
+    exclusive = False
+    """Whether only one case may be alive at a time."""
+    takes_index = False
+    usual_envs: int | None = None
+    """The size that the target's own configuration asks for."""
+    parameters: Sequence[str] = ()
+    """The keywords that the environment's constructor takes."""
+    registered_id: str | None = None
+    """The id of a standard task, under which another library may have it too."""
+    setup = ""
+    """The statements that `code` needs before it."""
+    module: str | None = None
+    """The module that defines the environment."""
+
+    def __init__(self, name: str, args: dict[str, Json]) -> None:
+        self.name = name
+        self.args = dict(args)
+        self.pending: dict[str, Callable[[], None]] = {}
+        """By phase, in order: what a simulator needs between its imports and `make`."""
+
+    @abstractmethod
+    def make(self, instance: Instance) -> Any: ...
+
+    @abstractmethod
+    def code(self, envs: int, index: str = "0") -> str:
+        """An expression that does what `make` does; `index` is the expression for the index."""
+
+    def native(self) -> "Source":
+        """The source of the environment's own vector form."""
+        raise Unsupported("the environment has no vector form of its own")
+
+    def identify(self, work: Work) -> Work:
+        """Add what the target's name says about the work, for a library with its own tasks."""
+        if self.adapter is None or "://" in self.name:
+            return work
+        match = re.fullmatch(r"(.*)-v(\d+)", self.name)
+        task, version = (match[1], int(match[2])) if match else (self.name, None)
+        return replace(work, task=task, version=version)
+
+    def ready(self) -> None:
+        """Go through whatever has to happen before the first environment is made."""
+        while self.pending:
+            self.pending.pop(next(iter(self.pending)))()
+
+
+class Factory(Source):
+    """A class or a function."""
+
+    def __init__(self, factory: Callable[..., Any], args: dict[str, Json], setup: str) -> None:
+        super().__init__(getattr(factory, "__qualname__", "make_env"), args)
+        self._factory = factory
+        self.setup = setup
+        self.module = getattr(factory, "__module__", None)
+        self.parameters = parameters(factory)
+        offered = [name for name in self.parameters if name not in args]
+        self.takes_index = INDEX_PARAMETER in offered
+        self._size_parameter = next((name for name in SIZE_PARAMETERS if name in offered), None)
+        self.resizable = self._size_parameter is not None
+
+    def make(self, instance: Instance) -> Any:
+        arguments = self._arguments(instance.index, instance.envs)
+        try:
+            return self._factory(**arguments)
+        except TypeError:
+            check_arguments(self._factory, arguments, self.name)
+            raise
+
+    def code(self, envs: int, index: str = "0") -> str:
+        arguments = self._arguments(Verbatim(index), envs)
+        return call_code(self.name.rpartition("<locals>.")[2], **arguments)
+
+    def _arguments(self, index: object, envs: int) -> dict[str, Any]:
+        arguments = dict(self.args)
+        if self.takes_index:
+            arguments[INDEX_PARAMETER] = index
+        if self._size_parameter:
+            arguments[self._size_parameter] = envs
+        return arguments
+
+
+class Verbatim(str):
+    """A piece of code that `call_code` must not quote."""
+
+    __repr__ = str.__str__
+
+
+def call_code(function: str, /, *positional: object, **keywords: object) -> str:
+    plain = [f"{name}={value!r}" for name, value in keywords.items() if name.isidentifier()]
+    odd = {name: value for name, value in keywords.items() if not name.isidentifier()}
+    return f"{function}({', '.join([*map(repr, positional), *plain, *([f'**{odd}'] * bool(odd))])})"
+
+
+def check_arguments(factory: Callable[..., Any], arguments: dict[str, Any], name: str) -> None:
+    """Refuse `--env-arg`s that the factory does not take, and ask for those that it needs."""
+    try:
+        inspect.signature(factory).bind(**arguments)
+    except TypeError as error:
+        known = parameters(factory)
+        unknown = next((each for each in arguments if each not in known), "")
+        raise UsageError(
+            f"{name} cannot be called: {error}.{suggest(unknown, known)} "
+            f"--env-arg can set: {', '.join(known) or 'nothing'}."
+        ) from None
+    except ValueError:
+        return  # Native code has no signature to check against.
+
+
+def parameters(factory: Callable[..., Any]) -> list[str]:
+    try:
+        found = inspect.signature(factory).parameters.values()
+    except (TypeError, ValueError):
+        return []
+    return [p.name for p in found if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]

@@ -1,0 +1,77 @@
+"""Turns a cProfile run into labelled functions."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from envmeter.worker.failures import is_internal
+
+Key = tuple[str, int, str]
+"""How cProfile knows a function: its file, line and name."""
+
+
+@dataclass(frozen=True)
+class Function:
+    label: str
+    """`dotted.module:function`, or cProfile's bare name for a built-in."""
+    own_s: float
+    cumulative_s: float
+    calls: int
+    caller: str | None = None
+    """For a function outside the environment's code: the one inside that spent most in it."""
+    line: int | None = None
+    """Set where an earlier function in the same module has the same label."""
+
+    @property
+    def name(self) -> str:
+        return self.label if self.line is None else f"{self.label} (line {self.line})"
+
+
+class Labeller:
+    def __init__(self) -> None:
+        files = (
+            (name, getattr(m, "__dict__", {}).get("__file__"))
+            for name, m in list(sys.modules.items())
+        )
+        # Where a module is known under several names, the first is its own.
+        self._modules = {
+            file: name for name, file in reversed(list(files)) if isinstance(file, str)
+        }
+
+    def module(self, file: str) -> str:
+        return self._modules.get(file) or Path(file).stem.removeprefix("<frozen ").rstrip(">")
+
+    def __call__(self, key: Key) -> str:
+        file, _, name = key
+        return name if file == "~" else f"{self.module(file)}:{name}"
+
+
+def functions(profile: Any, is_own: Callable[[str], bool]) -> list[Function]:
+    """Those in modules that `is_own` accepts, and those that they call directly, by own time.
+
+    A function from outside is charged only with the calls that came from inside.
+    """
+    profile.create_stats()
+    label = Labeller()
+
+    def inside(key: Key) -> bool:
+        return key[0] != "~" and not is_internal(key[0]) and is_own(label.module(key[0]))
+
+    found: list[Function] = []
+    seen = Counter[str]()
+    for key, (_, calls, own_s, cumulative_s, callers) in sorted(profile.stats.items()):
+        edges = {caller: edge for caller, edge in callers.items() if inside(caller)}
+        if inside(key):
+            function = Function(label(key), own_s, cumulative_s, calls)
+        elif edges and not is_internal(key[0]):
+            calls, _, own_s, cumulative_s = map(sum, zip(*edges.values(), strict=True))
+            main = max(edges, key=lambda caller: edges[caller][3])
+            function = Function(label(key), own_s, cumulative_s, calls, label(main))
+        else:
+            continue
+        seen[function.label] += 1
+        found.append(replace(function, line=key[1]) if seen[function.label] > 1 else function)
+    return sorted(found, key=lambda each: -each.own_s)

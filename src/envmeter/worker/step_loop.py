@@ -1,0 +1,179 @@
+"""The one place where work is timed. The clock holds `advance` and nothing else."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from envmeter.adapters.base.actions import TimedChooser
+from envmeter.adapters.base.protocol import Adapter, Counts
+from envmeter.errors import Unsupported
+
+Clock = Callable[[], float]
+
+# One `advance` is planned to take no longer than this, so that a heartbeat can follow it.
+LONGEST_STRETCH_S = 0.25
+KEPT_LENGTHS = 2000
+
+WARM_UP_WINDOW_S = 0.012
+WARM_UP_WINDOWS = 50
+SETTLED_GAIN = 1.07
+
+
+@dataclass(frozen=True)
+class Window:
+    """The work done between two readings of a clock that all processes of a machine share."""
+
+    start: float
+    end: float
+    calls: int = 0
+    steps: int = 0
+    episodes: int = 0
+    agent_steps: int = 0
+
+    @property
+    def seconds(self) -> float:
+        return self.end - self.start
+
+
+def merge(windows: list[Window]) -> Window:
+    """Total work over one shared window, which is how a rate over several workers is defined."""
+    busy = [each for each in windows if each.calls] or windows
+    return Window(
+        start=min(each.start for each in busy),
+        end=max(each.end for each in busy),
+        calls=sum(each.calls for each in busy),
+        steps=sum(each.steps for each in busy),
+        episodes=sum(each.episodes for each in busy),
+        agent_steps=sum(each.agent_steps for each in busy),
+    )
+
+
+@dataclass
+class Quota:
+    """Fixed work that a lane has still to do: either steps or episodes."""
+
+    left: int
+    in_episodes: bool
+    timeout_s: float
+    idle_s: float = 0.0
+    calls: int = 0
+    steps: int = 0
+    episodes: int = 0
+    lengths: list[int] = field(default_factory=list)
+
+    def next_calls(self, batch: int) -> int:
+        """As many as will hardly overshoot: stepping one call at a time would cost speed."""
+        if not self.in_episodes:  # A call of a script is a whole episode's steps.
+            per_call = max(batch, self.steps / self.calls) if self.calls else math.inf
+            return max(1, int(self.left / per_call))
+        if self.lengths:
+            length = sum(self.lengths) / len(self.lengths)
+            steps = min(self.left * length, (self.episodes + self.left) * length - self.steps) / 4
+        else:
+            steps = self.calls * batch / 16 if self.episodes != self.calls else 0
+        return max(math.ceil(self.left / batch), int(steps / batch))
+
+    def spend(self, calls: int, counts: Counts, seconds: float) -> None:
+        self.calls += calls
+        self.steps += counts.steps
+        self.episodes += counts.episodes
+        self.lengths += counts.lengths[: max(0, 100 - len(self.lengths))]
+        done = counts.episodes if self.in_episodes else counts.steps
+        self.left -= done
+        self.idle_s = 0.0 if done else self.idle_s + seconds
+        if self.idle_s > self.timeout_s:
+            raise Unsupported(
+                f"no episode ended within {self.timeout_s:g} s: use --steps, or raise --timeout"
+            )
+
+
+@dataclass(frozen=True)
+class WarmUp:
+    seconds: float
+    first_call_s: float
+    call_s: float
+    """The settled time of a call in a long run of them."""
+    unit_s: float
+    """That of one call made alone, which also fills and drains any pipeline."""
+
+
+class StepLoop:
+    """One adapter, driven by one thread."""
+
+    def __init__(
+        self,
+        adapter: Adapter,
+        heartbeat: Callable[[], None] = lambda: None,
+        clock: Clock = time.perf_counter,
+    ) -> None:
+        self.adapter = adapter
+        self.heartbeat = heartbeat
+        self.clock = clock
+        self.lengths: list[int] = []
+        self._calls = 0
+        self._seconds = 0.0
+
+    @property
+    def choosing_s(self) -> float:
+        """The time so far inside a policy, or choosing under a mask."""
+        choose = self.adapter.choose
+        return choose.seconds if isinstance(choose, TimedChooser) else 0.0
+
+    def run(self, deadline: float, *, shared: bool = False, quota: Quota | None = None) -> Window:
+        """Advance until about the deadline, or until the quota is met.
+
+        Lanes that share a window close in on its end in short strides, since the first to stop
+        would count as idle. A lane on its own takes one stride, and so drains a pipeline once.
+        """
+        advance, clock = self.adapter.advance, self.clock
+        calls = steps = episodes = agent_steps = 0
+        start = now = clock()
+        stride, slack = (0.25, 0.0) if shared else (1.0, min((deadline - start) / 4, 0.002))
+        while (not calls or now < deadline - slack) and (quota is None or quota.left > 0):
+            size = self._calls_in((deadline - now) * stride)
+            if quota:
+                size = min(size, quota.next_calls(self.adapter.size))
+            counts = advance(size)
+            before, now = now, clock()
+            calls += size
+            steps += counts.steps
+            episodes += counts.episodes
+            agent_steps += counts.agent_steps
+            self._calls += size
+            self._seconds += now - before
+            if len(self.lengths) < KEPT_LENGTHS:
+                self.lengths.extend(counts.lengths[:KEPT_LENGTHS])
+            if quota:
+                quota.spend(size, counts, now - before)
+            if now < deadline - slack:
+                self.heartbeat()
+        return Window(start, now, calls, steps, episodes, agent_steps)
+
+    def warm_up(self) -> WarmUp:
+        """Run until two windows in a row bring no real gain in speed."""
+        first = self.run(-math.inf)
+        best, settled = first.calls / max(first.seconds, 1e-9), 0
+        for _ in range(WARM_UP_WINDOWS):
+            self.heartbeat()
+            # Windows grow with the warm-up, so that a slow climb does not pass for a plateau.
+            length_s = min((self.clock() - first.end) / 2, LONGEST_STRETCH_S)
+            window = self.run(self.clock() + max(length_s, WARM_UP_WINDOW_S))
+            self._calls, self._seconds = window.calls, window.seconds
+            rate = window.calls / window.seconds
+            settled = settled + 1 if rate < best * SETTLED_GAIN else 0
+            best = max(best, rate)
+            if settled == 2:
+                break
+        call_s = unit_s = 1 / best
+        if call_s < WARM_UP_WINDOW_S:
+            unit_s = max(call_s, min(self.run(-math.inf).seconds for _ in range(2)))
+        self.lengths.clear()
+        return WarmUp(self.clock() - first.start, first.seconds, call_s, unit_s)
+
+    def _calls_in(self, seconds: float) -> int:
+        if seconds <= 0 or not self._seconds:
+            return 1
+        planned = min(seconds, LONGEST_STRETCH_S) * self._calls / self._seconds
+        # The calls so far may have missed a slow reset, so trust them only so far.
+        return max(1, min(int(planned), 4 * self._calls))
