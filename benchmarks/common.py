@@ -12,16 +12,16 @@ from pathlib import Path
 import psutil
 
 from envmeter import stats
-from envmeter.engine.context import Run
-from envmeter.engine.discovery.plan import survey
+from envmeter.engine.context import Context, new_header
+from envmeter.engine.discovery.plan import discover
 from envmeter.engine.timing import interleaving, sweep
 from envmeter.engine.timing.probe import Assignment
 from envmeter.engine.timing.worker_group import Pace, WorkerGroup
-from envmeter.model.case import Case, Target
+from envmeter.model.case import Case, Play, Target
 from envmeter.model.recorder import Recorder
+from envmeter.options.model import BaseOptions
 from envmeter.runner.local_host import LocalHost
 from envmeter.runner.progress import NoProgress
-from envmeter.studies.catalog import header
 
 HERE = Path(__file__).resolve().parent
 SUBJECTS = f"{HERE}/subjects.py"
@@ -81,12 +81,12 @@ def value(report, table, metric, **case):
 
 
 @contextmanager
-def groups_of(address, backend="loop", workers=1, envs=1, python=None, **options):
+def groups_of(address, backend="loop", workers=1, envs=1, python=None, **play):
     """Yields a function that starts a case's workers, just as `throughput` does for a round."""
     with LocalHost(60) as host:
-        run = Run(host, Recorder(header("throughput", {})), NoProgress())
-        case = Case(Target(address, python=python), backend, workers, envs, options)
-        found = survey(run, case, 0, ["sync", backend], company=False)
+        run = Context(host, Recorder(new_header("throughput", BaseOptions())), NoProgress())
+        case = Case(Target(address, python=python), backend, workers, envs, Play(**play))
+        found = discover(run, case, 0, ["sync", backend], company=False)
 
         def start(seed, duration, **pace):
             part = Assignment(0, 1, 0, seed)

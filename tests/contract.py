@@ -4,21 +4,19 @@ It needs nothing but the adapter's library, so it also runs as a script in anoth
 """
 
 import sys
-from dataclasses import replace
 
-from envmeter.adapters import targets
-from envmeter.adapters.builders import builder_for
+from envmeter.backends.registry import BACKENDS
 from envmeter.model.case import Case, Target
+from envmeter.targets.resolve import resolve
 from envmeter.targets.source import Instance
 
 LENGTH = 5
 CALLS = [0, 1, 1, 2, 3, 0, 5, 7, 11, 1, 64, 200]
 
 
-def build(address, args=None, backend="loop", envs=1, adapter=None, **options):
-    case = Case(Target(address, args or {}, adapter=adapter), backend, 1, envs)
-    builder = builder_for(targets.resolve(case.target), replace(case, options=options))
-    return builder.build(Instance(0, 0, envs))
+def build(address, args=None, backend="loop", envs=1, adapter=None, **fields):
+    case = Case(Target(address, args or {}, adapter=adapter), backend, 1, envs, **fields)
+    return BACKENDS[backend](resolve(case.target), case).build(Instance(0, 0, envs))
 
 
 def verify(adapter, envs=1, frame_skip=1, agents=0):

@@ -4,7 +4,9 @@ import sys
 from pathlib import Path
 
 import envmeter
+from envmeter.engine import registry
 from envmeter.model import store
+from envmeter.views.document import Document
 
 ROOT = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-m", "envmeter"]
@@ -73,3 +75,7 @@ def message(report, code):
 def timings(report, backend):
     trials = store.read(report.record).of("timing")
     return [each.data for each in trials if each.case.backend == backend and each.data]
+
+
+def document(report):
+    return Document(report, registry.view)

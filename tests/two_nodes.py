@@ -4,8 +4,8 @@ import os
 import sys
 import tempfile
 
-from envmeter.targets.source import SCRATCH
 from envmeter.worker import ray_start as library
+from envmeter.worker.scratch import SCRATCH
 
 with tempfile.TemporaryDirectory(dir="/tmp") as folder:
     os.environ.update({SCRATCH: folder, "TMPDIR": folder, "PYTHONPATH": ""})

@@ -7,8 +7,18 @@ Each command of `envmeter` is a function here, with the same options, and return
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from envmeter.adapters.base.protocol import Adapter, Counts
+    from envmeter.api.audit import audit
+    from envmeter.api.boost import boost
+    from envmeter.api.check import check
+    from envmeter.api.compare import compare
+    from envmeter.api.profile import profile
+    from envmeter.api.report import report
+    from envmeter.api.result import Interrupted, Report
+    from envmeter.api.run import run
+    from envmeter.api.sensitivity import sensitivity
+    from envmeter.api.startup import startup
+    from envmeter.api.throughput import throughput
     from envmeter.errors import UsageError
-    from envmeter.model.report import Report
     from envmeter.model.work import Work
     from envmeter.trainers.protocol import Rollout, Trainer
 
@@ -38,7 +48,8 @@ __all__ = [
 _HOMES = {
     "Adapter": "envmeter.adapters.base.protocol",
     "Counts": "envmeter.adapters.base.protocol",
-    "Report": "envmeter.model.report",
+    "Interrupted": "envmeter.api.result",
+    "Report": "envmeter.api.result",
     "Rollout": "envmeter.trainers.protocol",
     "Trainer": "envmeter.trainers.protocol",
     "UsageError": "envmeter.errors",
@@ -51,7 +62,7 @@ def __getattr__(name: str) -> object:
         raise AttributeError(f"module 'envmeter' has no attribute {name!r}")
     from importlib import import_module
 
-    return getattr(import_module(_HOMES.get(name, "envmeter.api")), name)
+    return getattr(import_module(_HOMES.get(name, f"envmeter.api.{name}")), name)
 
 
 def __dir__() -> list[str]:

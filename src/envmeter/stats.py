@@ -5,13 +5,12 @@ they keep their coverage, which a percentile bootstrap does not.
 """
 
 import math
-import random
-from collections.abc import Iterable, Sequence
-from itertools import permutations
+import warnings
+from collections.abc import Sequence
 from statistics import correlation, fmean, variance
 from typing import Literal, NamedTuple
 
-from scipy.special import stdtrit
+from scipy.special import bdtri, stdtrit
 
 ALPHA = 0.05
 
@@ -45,16 +44,21 @@ def geometric_mean(samples: Sequence[float], alpha: float = ALPHA) -> Estimate:
 
 
 def difference(base: Sequence[float], new: Sequence[float], alpha: float = ALPHA) -> Estimate:
-    """Mean of `new` less mean of `base` for independent samples, by Welch's method."""
+    """Mean of `new` less mean of `base` for independent samples, by Welch's test."""
+    from scipy.stats import ttest_ind  # It takes a second to import, and few reports need it.
+
     centre = fmean(new) - fmean(base)
     if min(len(base), len(new)) < 2:
         return Estimate(centre)
-    a, b = variance(base) / len(base), variance(new) / len(new)
-    if a + b == 0:
-        return Estimate(centre, centre, centre)
-    share = a / (a + b)
-    freedom = 1 / (share**2 / (len(base) - 1) + (1 - share) ** 2 / (len(new) - 1))
-    return _around(centre, a + b, freedom, alpha)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", RuntimeWarning)  # About samples that are all alike.
+        low, high = ttest_ind(new, base, equal_var=False).confidence_interval(1 - alpha)
+    # Without any variance the test is undefined, and the difference is exact.
+    return (
+        Estimate(centre, centre, centre)
+        if math.isnan(low)
+        else Estimate(centre, float(low), float(high))
+    )
 
 
 def paired_ratio(base: Sequence[float], new: Sequence[float], alpha: float = ALPHA) -> Estimate:
@@ -102,20 +106,27 @@ def samples_to_tell(differences: Sequence[float], alpha: float, most: int) -> in
 
 
 def rank_correlation(pairs: Sequence[tuple[float, float]]) -> tuple[float, float] | None:
-    """Spearman's, and the share of all orders that would give one as strong."""
+    """Spearman's correlation, and its p-value by permutation, which is exact up to seven pairs."""
     sides = list(zip(*pairs, strict=True))
     if len(pairs) < 3 or any(len(set(side)) == 1 for side in sides):
         return None
-    ranks = [[_rank(each, side) for each in side] for side in sides]
-    found, rng = correlation(*ranks), random.Random(0)
-    orders: Iterable[Sequence[float]] = permutations(ranks[1])
-    if len(pairs) > 7:
-        orders = [ranks[1], *(rng.sample(ranks[1], len(pairs)) for _ in range(5000))]
-    return found, fmean(abs(correlation(ranks[0], each)) >= abs(found) - 1e-9 for each in orders)
+    from scipy.stats import permutation_test, rankdata
+
+    one, other = (rankdata(side).tolist() for side in sides)
+    test = permutation_test(
+        [other],
+        lambda order: abs(correlation(one, order.tolist())),
+        permutation_type="pairings",
+        n_resamples=math.factorial(7),
+        alternative="greater",
+        random_state=0,
+    )
+    return correlation(one, other), float(test.pvalue)
 
 
-def _rank(value: float, among: Sequence[float]) -> float:
-    return sum(each < value for each in among) + among.count(value) / 2
+def unseen_share(trials: int, alpha: float = ALPHA) -> float:
+    """The upper confidence bound on the share of an event that none of so many trials showed."""
+    return float(bdtri(0, trials, alpha)) if trials else 1.0
 
 
 def _t(freedom: float, alpha: float) -> float:

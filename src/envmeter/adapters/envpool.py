@@ -1,17 +1,14 @@
-"""EnvPool, as a target and as a backend for the standard tasks that it also has."""
+"""EnvPool's API, synchronous and asynchronous, and its tasks as targets."""
 
-from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 
 from envmeter.adapters.base import wrappers
 from envmeter.adapters.base.actions import Chooser, Sampler, presampled
-from envmeter.adapters.base.protocol import Adapter, Counts
+from envmeter.adapters.base.protocol import Counts
 from envmeter.adapters.base.vector import Vector
-from envmeter.adapters.builders import Builder
 from envmeter.errors import Unsupported, UsageError, suggest
-from envmeter.model.case import Case
 from envmeter.model.codec import Json
 from envmeter.model.work import Work
 from envmeter.targets.source import Instance, Source, call_code
@@ -132,41 +129,3 @@ class Task(Source):
 
     def code(self, envs: int, index: str = "0") -> str:
         return call_code("envpool.make_gymnasium", self.name, num_envs=envs, **self.args)
-
-
-class SyncBuilder(Builder):
-    def __init__(self, source: Source, case: Case) -> None:
-        super().__init__(source, case)
-        if "twin" in case.options:
-            self._open(*case.options["twin"])
-
-    def prepare(self, specimen: Adapter, timeout_s: float) -> dict[str, Json]:
-        source = self.source
-        if not find_spec("envpool"):
-            raise Unsupported("EnvPool is not installed: pip install envpool")
-        if isinstance(source, Task):
-            return {"twin": [source.name, source.args]}
-        if source.registered_id is None:
-            raise Unsupported("EnvPool has only its own versions of standard tasks")
-        # The same id, version included. EnvPool is slow to import, so the case looks it up.
-        return {"twin": [source.registered_id.removeprefix("ALE/"), source.args]}
-
-    def settings(self) -> dict[str, Json]:
-        names = {"pool_threads": "num_threads", "pool_affinity": "thread_affinity_offset"}
-        return {
-            key: self.case.options[ours] for ours, key in names.items() if ours in self.case.options
-        }
-
-    def _open(self, task: str, args: dict[str, Json]) -> None:
-        try:
-            self.source, self.adapter = Task(f"envpool:{task}", args), Task.adapter
-        except UsageError as error:
-            raise Unsupported(f"{error} Only the same task and version count.") from None
-        self.source.args = {**args, **self.settings()}
-
-
-class AsyncBuilder(SyncBuilder):
-    def settings(self) -> dict[str, Json]:
-        # EnvPool works best with two and a half to three times as many environments as the batch.
-        batch = self.case.options.get("batch_size", max(1, round(self.case.envs / 3)))
-        return {**super().settings(), "batch_size": batch}

@@ -1,16 +1,17 @@
-"""The forms in which the public functions take their options."""
+"""The forms in which the public functions take their arguments."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from envmeter.model.text_file import File
-from envmeter.studies.addresses import Address
-from envmeter.studies.options import Arguments
+from envmeter.model.paths import File
 
+Loadable = str | os.PathLike[str] | Callable[..., Any]
+"""An address such as `my_env.py:MyEnv`, or the class or function itself."""
+Pairs = Mapping[str, Any] | Iterable[str] | str | None
+"""A mapping, or texts of the form KEY=VALUE."""
 Files = File | Iterable[File] | None
 Names = str | Iterable[str] | None
 """A list, or one text with commas."""
 Numbers = int | str | Iterable[int] | None
-Actions = Address | Sequence[Any] | Mapping[str, Any] | None
-
-__all__ = ["Actions", "Address", "Arguments", "File", "Files", "Names", "Numbers"]
+Actions = Loadable | Sequence[Any] | Mapping[str, Any] | None

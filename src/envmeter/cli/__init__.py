@@ -1,24 +1,13 @@
 """The command line: the only code that prints or exits.
 
-Only Click is imported until a command runs, so that help and completion answer at once.
+Only Click and the options models are imported until a command runs, so that help is quick.
 """
 
 import click
 
 import envmeter
-from envmeter.cli import (
-    audit,
-    boost,
-    check,
-    compare,
-    completion,
-    profile,
-    report,
-    run,
-    sensitivity,
-    startup,
-    throughput,
-)
+from envmeter.cli import commands, completion
+from envmeter.engine import registry
 
 
 class _InOrder(click.Group):
@@ -40,7 +29,6 @@ def main() -> None:
     """
 
 
-for module in (audit, throughput, compare, startup, profile, check, sensitivity, boost):
-    main.add_command(module.command)
-for module in (run, report, completion):
-    main.add_command(module.command)
+for study in registry.STUDIES:
+    main.add_command(commands.command(study))
+main.add_command(completion.command)

@@ -1,3 +1,5 @@
+"""The command that prints a script for tab completion."""
+
 import click
 from click.shell_completion import get_completion_class
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import envmeter
+from envmeter.engine import registry
 
 if TYPE_CHECKING:
     from envmeter.model.report import Report
@@ -58,12 +59,14 @@ def _print(report: "Report", as_json: bool) -> None:
     from rich.console import Console
 
     from envmeter.views import json, terminal
+    from envmeter.views.document import Document
 
+    document = Document(report, registry.view)
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="replace")
     if as_json:
-        sys.stdout.write(json.render(report))
+        sys.stdout.write(json.render(document))
     elif sys.stdout.isatty():
-        terminal.show(report, Console(highlight=False))
+        terminal.show(document, Console(highlight=False))
     else:
-        sys.stdout.write(terminal.as_text(report) + "\n")
+        sys.stdout.write(terminal.as_text(document) + "\n")

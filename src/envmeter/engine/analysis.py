@@ -1,17 +1,19 @@
 """The pieces that every study's analysis builds its report from."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Literal
 
 from envmeter import stats
+from envmeter.model import codes
 from envmeter.model.codec import Json
+from envmeter.model.codes import Code
 from envmeter.model.report import Finding, Metric, Report, Row
 from envmeter.model.trial import Trial
 from envmeter.model.work import Work
-from envmeter.worker.profiled_functions import Function
 
+_CODES = {"interference": codes.INTERFERENCE, "refused": codes.CAPACITY, "timeout": Code("timeout")}
 _NEXT_STEPS = {
     "timeout": "If it is only slow, raise --timeout.",
     "unplaced": "Ask for fewer workers, or add nodes.",
@@ -89,7 +91,7 @@ def failure_findings(named: Sequence[tuple[str, Trial]]) -> list[Finding]:
     for (cause, _), group in groupby(sorted(faulty, key=fault), key=fault):
         names, trials = zip(*group, strict=True)
         first, newline, evidence = trials[0].error.partition("\n")
-        code = {"interference": "interference", "refused": "capacity"}.get(cause, trials[0].status)
+        code = _CODES.get(cause, codes.FAILED)
         prose = f"{listed(names)}: {first.rstrip('.')}. {_NEXT_STEPS.get(cause, '')}".rstrip()
         findings.append(Finding(code, "error", prose + newline + evidence))
     return findings
@@ -98,22 +100,17 @@ def failure_findings(named: Sequence[tuple[str, Trial]]) -> list[Finding]:
 def profiling_failures(what: str, trials: Iterable[Trial]) -> list[Finding]:
     """Warnings for a part of a study that the main figures do not depend on."""
     return [
-        Finding("not-profiled", "warning", f"{what} failed, and the rest stands: {trial.error}")
+        Finding(codes.NOT_PROFILED, "warning", f"{what} failed, and the rest stands: {trial.error}")
         for trial in trials
         if trial.failure
     ]
-
-
-def function_row(phase: str, function: Function, *, counted: bool = True) -> Row:
-    metrics = {
-        "own_ms": Metric(1000 * function.own_s, unit="ms"),
-        "cumulative_ms": Metric(1000 * function.cumulative_s, unit="ms"),
-        "calls": Metric(function.calls if counted else None),
-    }
-    return Row({"phase": phase, "function": function.name}, metrics=metrics)
 
 
 def listed(names: Iterable[str], most: int = 12) -> str:
     unique = list(dict.fromkeys(names))
     more = f" and {len(unique) - most:,} more" if len(unique) > most else ""
     return ", ".join(unique[:most]) + more
+
+
+def labels_where(conditions: Mapping[str, object]) -> tuple[str, ...]:
+    return tuple(label for label, holds in conditions.items() if holds)

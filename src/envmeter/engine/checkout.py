@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from envmeter.engine.analysis import listed
-from envmeter.engine.discovery.plan import Discovery
+from envmeter.engine.discovery.results import Discovery
 from envmeter.errors import UsageError
 from envmeter.model.case import Case
 
-_HOOKS = ("episode", "policy")
+PROBE = "checkout"
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Checkout:
             raise UsageError(f"git could not write the files of {ref} to {folder}.")
 
     def aim(self, case: Case, new: Discovery | None) -> Case:
-        """Point a side at its own tree. The base side needs the survey of the new one."""
+        """Point a side at its own tree. The base side needs the discovery of the new one."""
         if new is None:
             roots = _existing([self._tree / "src", self._tree])
             return replace(case, target=replace(case.target, roots=roots))
@@ -58,18 +58,20 @@ class Checkout:
         self._lend_data()
         address = self._moved(case.target.address)
         adapter = case.target.adapter and self._moved(case.target.adapter)
-        hooks = {name: self._moved(case.options[name]) for name in _HOOKS if name in case.options}
+        episode, policy = (
+            each and self._moved(each) for each in (case.play.episode, case.play.policy)
+        )
         # A lent file's folder comes last, or importing the file would put it first.
         lent = [file.parent for file in self._lent]
         roots = _existing([*map(self._twin, inside), self._copy / "src", self._copy, *lent])
         target = replace(
             case.target, address=address, adapter=adapter, roots=roots, folder=str(self._twin(here))
         )
-        return replace(case, target=target, options=case.options | hooks)
+        return replace(case, target=target, play=replace(case.play, episode=episode, policy=policy))
 
     def prove(self, base: Discovery, new: Discovery) -> ImportProof:
         base_files, new_files = _under(self._copy, base), _under(self._tree, new)
-        fix = "Run in the environment's own repository, and install it with pip install -e."
+        fix = "Context in the environment's own repository, and install it with pip install -e."
         if copies := sorted(self._packages() & {*base.installed, *new.installed}):
             raise UsageError(f"The target imports an installed copy of {listed(copies)}. {fix}")
         if not new_files:

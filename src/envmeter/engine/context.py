@@ -2,18 +2,24 @@
 
 import math
 from dataclasses import dataclass
+from datetime import datetime, timezone
 
 from envmeter.model.case import Case
 from envmeter.model.codec import encode
-from envmeter.model.record import Machine
+from envmeter.model.machine import Machine
+from envmeter.model.record import FORMAT, Header
 from envmeter.model.recorder import Recorder
 from envmeter.model.trial import Failure, Trial
+from envmeter.options.callables import display
+from envmeter.options.model import BaseOptions
+from envmeter.options.validation import syntax_of
+from envmeter.runner import machine
 from envmeter.runner.local_host import LocalHost
 from envmeter.runner.progress import Progress
 
 
 @dataclass(frozen=True)
-class Run:
+class Context:
     host: LocalHost
     recorder: Recorder
     progress: Progress
@@ -35,8 +41,20 @@ class Run:
         round: int = 0,
         seed: int | None = None,
         nodes: tuple[str, ...] = (),
+        key: object = None,
     ) -> Trial:
         """Record a probe's result, or its `Failure`."""
         data, failure = (None, outcome) if isinstance(outcome, Failure) else (encode(outcome), None)
-        self.recorder.add(trial := Trial(probe, case, round, seed, data, failure, nodes))
+        self.recorder.add(
+            trial := Trial(probe, case, round, seed, data, failure, nodes, encode(key))
+        )
         return trial
+
+
+def new_header(study: str, options: BaseOptions, name: str = "") -> Header:
+    settings = options.settings()
+    for key, value in settings.items():
+        if value and syntax_of(options.declared()[key].hint).is_code:
+            settings[key] = display(value)
+    started = datetime.now(timezone.utc).isoformat(timespec="seconds")
+    return Header(FORMAT, study, started, settings, machine.describe(), name)

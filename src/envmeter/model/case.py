@@ -1,8 +1,8 @@
-"""What a worker is asked to hold."""
+"""A case: one target, set up in one way. It is all that a worker is told when it starts."""
 
 from dataclasses import dataclass, field
 
-from envmeter.model.codec import Json
+from envmeter.model.codec import OMIT_DEFAULT, Json
 
 
 @dataclass(frozen=True)
@@ -21,16 +21,54 @@ class Target:
 
 
 @dataclass(frozen=True)
-class Case:
-    """A frozen, JSON-safe request: one target, set up in one way."""
+class Play:
+    """Where the actions come from; by default they are random. Code is named by its address."""
 
+    episode: str | None = None
+    episodes: int | None = None
+    policy: str | None = None
+    policy_ms: float | None = None
+    actions: str | None = None
+
+    @property
+    def has_policy(self) -> bool:
+        return self.policy is not None or self.policy_ms is not None
+
+
+@dataclass(frozen=True)
+class BackendSetup:
+    """What discovery found that a backend needs to run the target."""
+
+    is_vector: bool = False
+    vector_form: bool = False
+    """Whether to build the target's registered vector form in its place."""
+    mask_attribute: str | None = None
+    vector_arguments: dict[str, Json] = field(default_factory=dict)
+    envpool_task: str | None = None
+
+
+@dataclass(frozen=True)
+class PoolSetup:
+    """The user's settings for EnvPool."""
+
+    batch_size: int | None = None
+    threads: int | None = None
+    affinity: int | None = None
+
+
+@dataclass(frozen=True)
+class Case:
     target: Target
     backend: str = "loop"
     workers: int = 1
     envs: int = 1
-    options: dict[str, Json] = field(default_factory=dict)
+    play: Play = field(default=Play(), metadata=OMIT_DEFAULT)
+    setup: BackendSetup = field(default=BackendSetup(), metadata=OMIT_DEFAULT)
+    pool: PoolSetup = field(default=PoolSetup(), metadata=OMIT_DEFAULT)
     side: str | None = None
     """In a comparison, `base` or `new`."""
+    pairs: tuple[int, ...] = field(default=(), metadata=OMIT_DEFAULT)
+    """In a comparison, the numbers of the pairs that it is part of."""
 
     @property
     def label(self) -> str:

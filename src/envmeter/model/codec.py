@@ -13,6 +13,9 @@ from typing import Any, Literal, TypeAlias, TypeVar, Union, get_args, get_origin
 Json: TypeAlias = Any
 T = TypeVar("T")
 
+OMIT_DEFAULT = {"omit_default": True}
+"""The metadata of a field that is not written while it has its default, to keep records small."""
+
 
 class DecodeError(ValueError):
     """A JSON value does not have the shape that its type asks for."""
@@ -29,7 +32,10 @@ def encode(value: object) -> Json:
     if isinstance(value, Mapping):
         return {str(key): encode(each) for key, each in value.items()}
     if dataclasses.is_dataclass(value):
-        return {f.name: encode(getattr(value, f.name)) for f in dataclasses.fields(value)}
+        fields = ((f, getattr(value, f.name)) for f in dataclasses.fields(value))
+        return {
+            f.name: encode(v) for f, v in fields if f.metadata != OMIT_DEFAULT or v != f.default
+        }
     if getattr(value, "shape", None) == ():  # A NumPy scalar, from an environment or an adapter.
         return encode(value.item())  # type: ignore[attr-defined]
     raise TypeError(f"a {type(value).__name__} is not JSON")
@@ -52,6 +58,7 @@ def _parts(hint: Any) -> tuple[Any, tuple[Any, ...]]:
 
 
 def decode_hint(hint: Any, value: Json, where: str) -> Any:
+    hint = getattr(hint, "__supertype__", hint)  # A NewType is stored as its base.
     if hint is Any or type(value) is hint:
         return value
     origin, arguments = _parts(hint)

@@ -1,35 +1,13 @@
-"""The only thing that envmeter stores."""
+"""A record: the settings, the machine and the trials of one run. Nothing else is stored."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from envmeter.model.codec import Json
+from envmeter.model.machine import Machine
 from envmeter.model.trial import Trial
 
-FORMAT = 1
-
-
-@dataclass(frozen=True)
-class Machine:
-    """Where a run took place."""
-
-    system: str = ""
-    cpu: str = ""
-    logical_cores: int = 1
-    physical_cores: int | None = None
-    usable_cores: float = 1.0
-    core_limit: str | None = None
-    """What holds `usable_cores` below `logical_cores`: `affinity` or `cgroup quota`."""
-    memory_mb: float = 0.0
-    available_mb: float = 0.0
-    gpus: tuple[str, ...] = ()
-    load: float = 0.0
-    thread_variables: dict[str, str] = field(default_factory=dict)
-    writes_bytecode: bool = True
-    python: str = ""
-    envmeter: str = ""
-    git_commit: str | None = None
-    git_dirty: bool | None = None
+FORMAT = 2
 
 
 @dataclass(frozen=True)

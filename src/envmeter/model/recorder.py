@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -56,7 +56,7 @@ class Recorder:
         for entry in ({"part": encode(part.header)}, *store.entries(part)):
             self._append(entry)
 
-    def find_earlier(self, ignoring: tuple[str, ...]) -> None:
+    def find_earlier(self, ignoring: Collection[str]) -> None:
         """The latest run with the same study and settings."""
 
         def essence(header: Header) -> Json:

@@ -6,6 +6,7 @@ from typing import Literal
 
 from envmeter.errors import UsageError
 from envmeter.model.codec import Json, encode
+from envmeter.model.codes import Code
 from envmeter.model.trial import Status
 
 FORMAT = 1
@@ -65,7 +66,7 @@ class Finding:
     The message's first line is prose. Any further lines are verbatim: code, or evidence.
     """
 
-    code: str
+    code: Code
     severity: Severity
     message: str
     case: dict[str, Json] | None = None
@@ -75,7 +76,7 @@ class Finding:
     part: str | None = None
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True)
 class Report:
     """The result of a study."""
 
@@ -131,13 +132,3 @@ class Report:
             "machine": encode(self.machine),
             "parts": [part._facts() for part in self.parts],
         }
-
-    def _repr_html_(self) -> str:
-        from envmeter.views.html.page import fragment
-
-        return fragment(self)
-
-    def __repr__(self) -> str:
-        from envmeter.views.terminal import as_text
-
-        return as_text(self)

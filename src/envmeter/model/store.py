@@ -7,8 +7,10 @@ import json
 from pathlib import Path
 
 from envmeter.errors import UsageError
+from envmeter.model import migration
 from envmeter.model.codec import DecodeError, Json, decode, encode
-from envmeter.model.record import FORMAT, Header, Machine, Record
+from envmeter.model.machine import Machine
+from envmeter.model.record import FORMAT, Header, Record
 from envmeter.model.text_file import read_text
 from envmeter.model.trial import Trial
 
@@ -37,14 +39,14 @@ def read(path: Path) -> Record:
     text = read_text(path, "record", LARGEST_MB, may_be_cut=True)
     lines = [(number, each) for number, each in enumerate(text.split("\n"), 1) if each.strip()]
     record = Record(Header(FORMAT, "unknown", "", {}, Machine()), path=path)
-    still_open = [record]
+    still_open, version = [record], FORMAT
     for position, (number, each) in enumerate(lines):
         try:
             entry = _parse(each)
             if position == 0:
-                record.header = _header(entry, path)
+                record.header, version = _header(entry, path), entry["format"]
             else:
-                _take(entry, still_open, path)
+                _take(entry, still_open, version, path)
         except json.JSONDecodeError:
             ours = position > 0 or _OPENING.startswith(each[: len(_OPENING)])
             if ours and position == len(lines) - 1:
@@ -55,7 +57,7 @@ def read(path: Path) -> Record:
     return record
 
 
-def _take(entry: dict[str, Json], still_open: list[Record], path: Path) -> None:
+def _take(entry: dict[str, Json], still_open: list[Record], version: int, path: Path) -> None:
     if not still_open:
         raise DecodeError("it goes on after its end mark")
     if "end" in entry:
@@ -66,7 +68,7 @@ def _take(entry: dict[str, Json], still_open: list[Record], path: Path) -> None:
         still_open[-1].parts.append(part := Record(_header(entry["part"], path)))
         still_open.append(part)
     else:
-        still_open[-1].trials.append(decode(Trial, entry.get("trial")))
+        still_open[-1].trials.append(decode(Trial, migration.upgrade(entry.get("trial"), version)))
 
 
 def line(entry: Json) -> str:
@@ -100,9 +102,9 @@ def _header(entry: dict[str, Json], path: Path) -> Header:
             f"{path} has record format {version}, and this envmeter reads up to {FORMAT}. "
             "Upgrade envmeter to open it."
         )
-    if version != FORMAT or "tables" in entry:
+    if type(version) is not int or version < 1 or "tables" in entry:
         raise DecodeError("it is not a record's header")
-    return decode(Header, entry)
+    return decode(Header, entry | {"format": FORMAT})
 
 
 def _damaged(path: Path, line: int, reason: str) -> UsageError:

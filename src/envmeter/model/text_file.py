@@ -1,19 +1,11 @@
 """Reads a user's text file the same way, whatever editor saved it."""
 
-import codecs
-import os
 from pathlib import Path
 
+import webencodings
+
 from envmeter.errors import UsageError
-
-MEGABYTE = 2**20
-
-File = str | os.PathLike[str]
-
-
-def expanded(file: File) -> Path:
-    """With a leading `~` replaced. Path's own method raises for an unknown user."""
-    return Path(os.path.expanduser(file))  # noqa: PTH111
+from envmeter.model.machine import MEGABYTE
 
 
 def read_text(path: Path, what: str, limit_mb: int, *, may_be_cut: bool = False) -> str:
@@ -28,8 +20,8 @@ def read_text(path: Path, what: str, limit_mb: int, *, may_be_cut: bool = False)
     if too_large or len(data) > limit:
         raise UsageError(f"The {what} {path} is larger than the limit of {limit_mb} MB.")
 
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    decoder = codecs.getincrementaldecoder("utf-16" if wide else "utf-8-sig")()
+    # UTF-8, unless a byte-order mark says otherwise, as it does in files that PowerShell writes.
+    decoder = webencodings.IncrementalDecoder("utf-8", errors="strict")
     try:
         text = decoder.decode(data, final=not may_be_cut)
     except UnicodeDecodeError as error:

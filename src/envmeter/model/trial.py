@@ -67,6 +67,8 @@ class Trial:
     failure: Failure | None = None
     nodes: tuple[str, ...] = ()
     """The cluster's nodes that it ran on."""
+    key: Json = None
+    """What it is about, where one probe has several subjects: a check's name, a task's index."""
 
     @property
     def status(self) -> Status:

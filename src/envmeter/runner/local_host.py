@@ -17,12 +17,13 @@ from typing import Protocol, TypeVar
 from envmeter.errors import UsageError
 from envmeter.model.case import Case
 from envmeter.model.codec import encode
+from envmeter.model.machine import Usage
 from envmeter.model.trial import Failure
-from envmeter.runner import interpreter, reaper, usage
+from envmeter.runner import reaper, usage, worker_settings
 from envmeter.runner.calls import WorkerFailed, WorkerHandle
 from envmeter.runner.local_worker import LocalWorker
 from envmeter.runner.log import Log
-from envmeter.targets.source import SCRATCH
+from envmeter.worker.scratch import SCRATCH
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -39,7 +40,7 @@ class Host(Protocol[W]):
     def launch(self, case: Case) -> W: ...
     def stop(self, worker: W, *, gracefully: bool = False) -> None: ...
     def memory_mb(self, workers: list[W]) -> float: ...
-    def meter(self, workers: list[W]) -> Callable[[], usage.Usage]:
+    def meter(self, workers: list[W]) -> Callable[[], Usage]:
         """Returns the function that tells what the workers have used since now."""
 
 
@@ -93,8 +94,8 @@ class LocalHost:
                 raise WorkerFailed(Failure("died", "the run was interrupted"))
             number = next(self._numbers)
             ours = {reaper.MARK: f"{self._prefix}{number}:", SCRATCH: str(self.folder)}
-            variables = interpreter.variables(python) | ours
-            greeting = {"case": encode(case), "path": interpreter.import_path(case.target)}
+            variables = worker_settings.variables(python) | ours
+            greeting = {"case": encode(case), "path": worker_settings.import_path(case.target)}
             try:
                 log = Log(self.folder / f"{number}.log")
                 worker = LocalWorker(
@@ -128,7 +129,7 @@ class LocalHost:
             raise
         self.stop(worker, gracefully=True)
 
-    def meter(self, workers: list[LocalWorker]) -> Callable[[], usage.Usage]:
+    def meter(self, workers: list[LocalWorker]) -> Callable[[], Usage]:
         return usage.Meter(workers).read
 
     def memory_mb(self, workers: list[LocalWorker]) -> float:

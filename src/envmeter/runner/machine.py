@@ -12,17 +12,7 @@ from pathlib import Path
 import psutil
 
 import envmeter
-from envmeter.model.record import Machine
-from envmeter.model.text_file import MEGABYTE
-
-THREAD_VARIABLES = (
-    "OMP_NUM_THREADS",
-    "OPENBLAS_NUM_THREADS",
-    "MKL_NUM_THREADS",
-    "NUMEXPR_NUM_THREADS",
-    "VECLIB_MAXIMUM_THREADS",
-)
-QUOTA = "cgroup quota"
+from envmeter.model.machine import MEGABYTE, QUOTA, THREAD_VARIABLES, Machine
 
 
 def describe(root: Path = Path("/")) -> Machine:

@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from envmeter.model.case import Case
 from envmeter.runner.calls import WorkerFailed, WorkerHandle
 from envmeter.runner.local_host import Host
+from envmeter.worker.probe import Probe
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -17,7 +18,7 @@ class NodeLost(Exception):
     """No fault of the trial, which can be tried again elsewhere."""
 
 
-class Bench(ABC):
+class RestartingWorker(ABC):
     def __init__(self, host: Host[Any], case: Case) -> None:
         self.timeout = host.timeout
         self.nodes: tuple[str, ...] = ()
@@ -25,7 +26,7 @@ class Bench(ABC):
         self._worker: WorkerHandle | None = None
 
     @abstractmethod
-    def equip(self, worker: WorkerHandle) -> None:
+    def prepare(self, worker: WorkerHandle) -> None:
         """Make a new worker ready for trials."""
 
     def open(self) -> WorkerHandle:
@@ -33,7 +34,7 @@ class Bench(ABC):
             with self._watching(any_failure_is_fatal=True):
                 self._worker = worker = self._host.launch(self._case)
                 self.nodes = worker.nodes
-                self.equip(worker)
+                self.prepare(worker)
         return self._worker
 
     def call(self, method: Callable[Concatenate[Any, P], R], *args: P.args, **kw: P.kwargs) -> R:
@@ -42,13 +43,10 @@ class Bench(ABC):
         with self._watching():
             return worker.call(method, *args, **kw)
 
-    def close(self, farewell: Callable[[Any], None]) -> None:
-        """`farewell` is the probe's method that closes what it holds."""
-        try:
-            if self._worker:
-                self.call(farewell)
-        except (WorkerFailed, NodeLost):
-            pass
+    def close(self) -> None:
+        if self._worker:
+            with suppress(WorkerFailed, NodeLost):
+                self.call(Probe.close)
         self.discard(gracefully=True)
 
     def discard(self, *, gracefully: bool = False) -> None:

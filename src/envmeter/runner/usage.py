@@ -4,28 +4,15 @@ import os
 import sys
 import time
 from contextlib import suppress
-from dataclasses import astuple, dataclass
 
 import psutil
 
-from envmeter.model.text_file import MEGABYTE
+from envmeter.model.machine import MEGABYTE, Usage
 from envmeter.runner import machine
 from envmeter.runner.local_worker import LocalWorker
 
 # A thread counts as busy if it ran for this share of the time that the busiest one did.
 BUSY_SHARE = 0.25
-
-
-@dataclass(frozen=True)
-class Usage:
-    cpu_s: float
-    lead_cpu_s: float
-    """That of the workers themselves, without their children."""
-    busy_threads: int
-
-    @staticmethod
-    def total(parts: "list[Usage]") -> "Usage":
-        return Usage(*map(sum, zip(*map(astuple, parts), strict=True)))
 
 
 class Meter:

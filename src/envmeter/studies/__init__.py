@@ -1,1 +1,1 @@
-"""One folder a study, each the same shape: plan.py, probe.py and analysis.py."""
+"""The studies, a folder each: options.py, plan.py, probe.py, analysis.py and view.py."""

@@ -10,7 +10,7 @@ from types import ModuleType
 from typing import Any
 
 from envmeter.errors import UsageError, suggest
-from envmeter.model.text_file import expanded
+from envmeter.model.paths import expanded
 
 PICKLE_SUFFIX = ".pickle"
 
@@ -132,3 +132,9 @@ def _leads_to(name: str, file: Path) -> bool:
     except (ModuleNotFoundError, ValueError):
         return False
     return spec is not None and spec.origin is not None and Path(spec.origin).resolve() == file
+
+
+def in_adapters(address: str) -> Any:
+    """Import one of envmeter's adapters, or its source, by an address such as `ale:Atari`."""
+    module, _, name = address.partition(":")
+    return getattr(importlib.import_module(f"envmeter.adapters.{module}"), name)

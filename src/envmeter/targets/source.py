@@ -1,13 +1,11 @@
 """A resolved target: it builds environments, and can say in code how it does."""
 
 import inspect
-import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from envmeter.errors import Unsupported, UsageError, suggest
@@ -19,13 +17,6 @@ SIZE_PARAMETERS = ("num_envs", "n_envs")
 
 EXIT_STACK = ExitStack()
 """Contexts that a worker leaves last, with all results sent: leaving one may end the process."""
-
-SCRATCH = "ENVMETER_SCRATCH"
-
-
-def scratch() -> Path:
-    """The run's temporary folder, which is removed however the run ends."""
-    return Path(os.environ[SCRATCH])
 
 
 @dataclass(frozen=True)

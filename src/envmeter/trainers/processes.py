@@ -16,7 +16,7 @@ class Processes:
     """They are spawned, not forked: that is safe for any environment, and a true cold start."""
 
     def __init__(self, heartbeat: Callable[[], None], kind: type, *arguments: Any) -> None:
-        """Each is a `kind(heartbeat, *arguments)`, whose beats are passed on to this `heartbeat`."""
+        """Each child holds a `kind(heartbeat, *arguments)`, and its heartbeats are passed on."""
         self._heartbeat, self._recipe = heartbeat, (kind, arguments)
         self._children: list[tuple[Any, Any]] = []
 

@@ -17,12 +17,12 @@ from typing import Any
 from envmeter.errors import UsageError, suggest
 from envmeter.model.codec import Json
 from envmeter.targets.addresses import import_place
-from envmeter.targets.source import scratch
 from envmeter.trainers import signals
 from envmeter.trainers.protocol import Rollout, Trainer
 from envmeter.trainers.rllib_runner import Runner
 from envmeter.trainers.torch import counting_updates, fingerprint, require_gymnasium, use_one_thread
 from envmeter.worker import ray_start as library
+from envmeter.worker.scratch import scratch
 
 ALGORITHMS = ("PPO", "APPO", "IMPALA")
 

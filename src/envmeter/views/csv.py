@@ -5,24 +5,18 @@ import math
 from io import StringIO
 
 from envmeter.model.codec import Json
-from envmeter.model.report import Report
+from envmeter.views.document import Document
 from envmeter.views.text import printable
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t")
 
 
-def render(report: Report) -> str:
-    lines = [{"table": name, **row.flat()} for name, rows in report.tables.items() for row in rows]
-    keys = (key for rows in report.tables.values() for row in rows for key in row.case)
-    columns = dict.fromkeys(
-        [
-            "table",
-            *["part"] * bool(report.parts),
-            *keys,
-            "status",
-            *(key for line in lines for key in line),
-        ]
-    )
+def render(document: Document) -> str:
+    tables = document.report.tables
+    lines = [{"table": name, **row.flat()} for name, rows in tables.items() for row in rows]
+    first = ["table", "part"] if document.parts else ["table"]
+    keys = (key for rows in tables.values() for row in rows for key in row.case)
+    columns = dict.fromkeys([*first, *keys, "status", *(key for line in lines for key in line)])
     writer = csv.DictWriter(out := StringIO(), list(columns), lineterminator="\n")
     writer.writeheader()
     writer.writerows({key: cell(value) for key, value in line.items()} for line in lines)
@@ -35,4 +29,5 @@ def cell(value: Json) -> Json:
         return None
     if not isinstance(value, str):
         return value
-    return "'" * value.lstrip(" \n").startswith(_FORMULA_STARTS) + printable(value)
+    is_formula = value.lstrip(" \n").startswith(_FORMULA_STARTS)
+    return f"'{printable(value)}" if is_formula else printable(value)

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from envmeter.errors import UsageError
 from envmeter.model import store
+from envmeter.model.paths import File, expanded
 from envmeter.model.record import Record
-from envmeter.model.report import Report
-from envmeter.model.text_file import File, expanded
 from envmeter.views import csv, json, markdown, speedscope
+from envmeter.views.document import Document
 from envmeter.views.html import page
 
 RECORD = ".jsonl"
-VIEWS: dict[str, Callable[[Report], str]] = {
+RENDERERS: dict[str, Callable[[Document], str]] = {
     speedscope.SUFFIX: speedscope.render,
     ".json": json.render,
     ".csv": csv.render,
@@ -23,14 +23,14 @@ VIEWS: dict[str, Callable[[Report], str]] = {
 
 
 def check(
-    outputs: File | Iterable[File] | None, keep: Iterable[Path] = (), *, has_record: bool = True
+    outputs: Iterable[File], keep: Iterable[Path] = (), *, has_record: bool = True
 ) -> list[Path]:
     """Refuse now what could not be written after minutes of measuring. `keep` are the inputs."""
-    paths = [expanded(each) for each in _as_list(outputs)]
+    paths = [expanded(each) for each in outputs]
     for path in paths:
         if _kind(path) is None:
             raise UsageError(
-                f"Cannot write {path}: end its name with {', '.join([RECORD, *sorted(VIEWS)])}."
+                f"Cannot write {path}: end its name with {', '.join([RECORD, *sorted(RENDERERS)])}."
             )
         if path.suffix.lower() == RECORD and not has_record:
             raise UsageError(
@@ -69,10 +69,10 @@ def check_writable(path: Path) -> None:
         raise UsageError(f"Cannot write {path}: {reason}. Choose another place.") from None
 
 
-def write(path: Path, report: Report, record: Record | None) -> str | None:
+def write(path: Path, document: Document, record: Record | None) -> str | None:
     """Returns what went wrong, if anything did."""
-    if view := VIEWS.get(_kind(path) or ""):
-        return write_text(path, view(report))
+    if render := RENDERERS.get(_kind(path) or ""):
+        return write_text(path, render(document))
     assert record is not None
     return write_text(path, store.dumps(record))
 
@@ -93,12 +93,8 @@ def write_text(path: Path, text: str) -> str | None:
 
 
 def _kind(path: Path) -> str | None:
-    return next((each for each in (RECORD, *VIEWS) if path.name.lower().endswith(each)), None)
+    return next((each for each in (RECORD, *RENDERERS) if path.name.lower().endswith(each)), None)
 
 
 def _draft(path: Path) -> Path:
     return path.with_name(f".envmeter-{os.getpid()}.tmp")
-
-
-def _as_list(outputs: File | Iterable[File] | None) -> list[File]:
-    return [outputs] if isinstance(outputs, str | os.PathLike) else list(outputs or ())

@@ -2,8 +2,8 @@
 
 import json
 
-from envmeter.model.report import Report
+from envmeter.views.document import Document
 
 
-def render(report: Report) -> str:
-    return json.dumps(report.to_dict(), indent=2, allow_nan=False) + "\n"
+def render(document: Document) -> str:
+    return json.dumps(document.report.to_dict(), indent=2, allow_nan=False) + "\n"

@@ -1,20 +1,16 @@
 """A report's tables as cells of text, for the views that people read."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import groupby
 
 from envmeter.model import figures
-from envmeter.model.codec import Json
-from envmeter.model.report import Metric, Report, Row
-from envmeter.views.columns import COLUMNS, Column
+from envmeter.model.report import Metric, Row
+from envmeter.model.trial import Status
+from envmeter.options.validation import flag
+from envmeter.views.document import Section
+from envmeter.views.spec import Column, RowLimit, Table
 from envmeter.views.text import one_line
-
-FOR_FILES = ("resources", "stacks")
-# Long tables show this many rows in all, shared among their phases, unless the user chose a number.
-SHORTENED = {"functions": 15, "imports": 8}
-# The title already names these.
-HIDDEN_KEYS = {"comparison": ("base", "new")}
 
 
 @dataclass(frozen=True)
@@ -28,49 +24,49 @@ class Cells:
     essential: bool = True
 
 
-def tables(report: Report) -> Iterator[tuple[str, list[Row], list[str]]]:
-    """Each table that a person sees: its name, its rows, and the notes under it."""
-    chosen = report.settings.get("top_n") or report.settings.get("whitelist")
-    for name, rows in report.tables.items():
-        if rows and name not in FOR_FILES and not _all_done(name, rows):
-            shown = rows if chosen or name not in SHORTENED else _first(rows, SHORTENED[name])
-            more = f"{len(rows) - len(shown)} more with --top-n, and in JSON and CSV."
-            yield name, shown, _refusals(rows) + [more] * (len(shown) < len(rows))
+@dataclass(frozen=True)
+class TextTable:
+    name: str
+    columns: list[Cells]
+    statuses: list[Status]
+    notes: list[str]
 
 
-def _all_done(name: str, rows: list[Row]) -> bool:
-    return name == "studies" and all("done" in row.labels for row in rows)
+def tables(section: Section, most_rows: int | None = None) -> Iterator[TextTable]:
+    """Lay out each table that a person sees."""
+    for name, rows in section.report.tables.items():
+        if not (table := section.table(name)).shown(rows):
+            continue
+        notes = _refusals(table, rows)
+        if table.limit and not any(map(section.report.settings.get, table.limit.lifted_by)):
+            count, rows = len(rows), _limited(rows, table.limit)
+            if more := count - len(rows):
+                notes.append(
+                    f"{more} more with {flag(table.limit.lifted_by[0])}, and in JSON and CSV."
+                )
+        if most_rows and len(rows) > most_rows:
+            notes.append(f"{len(rows) - most_rows:,} more in JSON and CSV.")
+        rows = rows[:most_rows]
+        yield TextTable(name, _columns(table, rows), [row.status for row in rows], notes)
 
 
-def brief(report: Report) -> Report:
-    """What is shown of one part among several: its main table, its answer, and its faults."""
-    findings = [each for each in report.findings if each.headline or each.severity != "info"]
-    main = {
-        name: [row for row in rows if name != "checks" or row.status != "ok"]
-        for name, rows in list(report.tables.items())[:1]
-    }
-    return replace(report, tables=main, findings=findings)
+def _limited(rows: list[Row], limit: RowLimit) -> list[Row]:
+    groups = [list(group) for _, group in groupby(rows, lambda row: row.case.get(limit.shared_by))]
+    return [row for group in groups for row in group[: limit.rows // len(groups)]]
 
 
-def _first(rows: list[Row], most: int) -> list[Row]:
-    groups = [list(group) for _, group in groupby(rows, lambda row: row.case.get("phase"))]
-    return [row for group in groups for row in group[: most // len(groups)]]
-
-
-def arrange(name: str, rows: list[Row]) -> list[Cells]:
-    keys = dict.fromkeys(
-        key for row in rows for key in row.case if key not in HIDDEN_KEYS.get(name, ())
-    )
+def _columns(table: Table, rows: list[Row]) -> list[Cells]:
+    keys = dict.fromkeys(key for row in rows for key in row.case if key not in table.hidden_keys)
     columns = [
         Cells(
             key,
-            [_name(key, row.case.get(key)) for row in rows],
+            [table.key_formats.get(key, str)(one_line(row.case.get(key))) for row in rows],
             numeric=all(isinstance(row.case.get(key), int) for row in rows),
         )
         for key in keys
     ]
     names = dict.fromkeys(each for row in rows for each in row.metrics)
-    wanted = COLUMNS.get(name) or [Column(each, each, margin=True) for each in names]
+    wanted = table.columns or [Column(each, each, margin=True) for each in names]
     shown = [column for column in wanted if _says_something(column, rows)]
     for column in shown:
         metrics = [row.metrics.get(column.metric) for row in rows]
@@ -84,22 +80,20 @@ def arrange(name: str, rows: list[Row]) -> list[Cells]:
                 essential=column is shown[0],
             )
         )
-    if name == "history":  # Each of its rows has a unit of its own.
-        columns.append(Cells("unit", [one_line(row.metrics["value"].unit) for row in rows]))
-    notes = [" ".join(row.labels or [row.status] * (row.status != "ok")) for row in rows]
+        if column.with_unit:
+            columns.append(Cells("unit", [one_line(each and each.unit) for each in metrics]))
+    notes = [" ".join(row.labels) or ("" if row.status == "ok" else row.status) for row in rows]
     return [*columns, Cells("", list(map(one_line, notes)))] if any(notes) else columns
 
 
-def _name(key: str, value: Json) -> str:
-    return one_line(value)[:16].replace("T", " ") if key == "started" else one_line(value)
-
-
-def _refusals(rows: list[Row]) -> list[str]:
+def _refusals(table: Table, rows: list[Row]) -> list[str]:
     """Why rows are unsupported. Failures are findings, and are told there."""
     by_reason: dict[str, list[str]] = {}
     for row in rows:
         if row.status == "unsupported":
-            name = one_line(row.case.get("backend") or next(iter(row.case.values()), ""))
+            name = one_line(
+                next((x for key, x in row.case.items() if key not in table.hidden_keys), "")
+            )
             by_reason.setdefault(one_line(row.error), []).append(name)
     return [f"{', '.join(dict.fromkeys(names))}: {why}" for why, names in by_reason.items()]
 

@@ -2,18 +2,20 @@
 
 import re
 
-from envmeter.model.report import Finding, Report, Row
+from envmeter.model.report import Finding
 from envmeter.views import layout
-from envmeter.views.text import leaves, machine_line, own, printable, title
+from envmeter.views.document import Document, Section
+from envmeter.views.text import machine_line, printable
 
 # An underscore inside a word means nothing to Markdown. `@` and `://` would make links.
 _SPECIAL = re.compile(r"[\\`*\[\]<>|~&#$!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)")
 
 
-def render(report: Report) -> str:
-    blocks = [f"### envmeter {escape(title(report))}", *_section(own(report))]
-    for name, part in leaves(report):
-        blocks += [f"#### {escape(name)}", *_section(layout.brief(part))]
+def render(document: Document) -> str:
+    report = document.report
+    blocks = [f"### envmeter {escape(document.title)}", *_section(document.main)]
+    for part in document.parts:
+        blocks += [f"#### {escape(part.name)}", *_section(part.brief())]
     blocks.append(f"<sub>{escape(machine_line(report))}, {escape(report.started)}</sub>")
     return "\n\n".join(blocks) + "\n"
 
@@ -22,10 +24,11 @@ def escape(text: str) -> str:
     return _SPECIAL.sub(r"\\\g<0>", printable(text))
 
 
-def _section(report: Report) -> list[str]:
+def _section(section: Section) -> list[str]:
+    report = section.report
     blocks = [_finding(each) for each in report.findings if each.headline]
-    for name, rows, notes in layout.tables(report):
-        blocks += [_table(name, rows), *map(escape, notes)]
+    for table in layout.tables(section):
+        blocks += [_table(table), *map(escape, table.notes)]
     return blocks + [_finding(each) for each in report.findings if not each.headline]
 
 
@@ -37,13 +40,13 @@ def _finding(finding: Finding) -> str:
     return f"{text}\n\n{fence}\n{verbatim}\n{fence}" if verbatim else text
 
 
-def _table(name: str, rows: list[Row]) -> str:
-    columns = layout.arrange(name, rows)
+def _table(table: layout.TextTable) -> str:
+    columns = table.columns
     lines = [
         [escape(column.heading) for column in columns],
         ["--:" if column.numeric else "---" for column in columns],
     ]
-    for at in range(len(rows)):
+    for at in range(len(table.statuses)):
         figures = (f"{c.cells[at]} {c.margins[at] if c.margins else ''}" for c in columns)
         lines.append([escape(each.strip()) for each in figures])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)

@@ -1,21 +1,20 @@
-"""A `profile` report's stacks, in the file format that speedscope opens."""
+"""A report's `stacks` table, in the file format that speedscope opens."""
 
 import json
 
-from envmeter.model.report import Report
-from envmeter.views.text import title
+from envmeter.views.document import Document
 
 SUFFIX = ".speedscope.json"
 
 
-def render(report: Report) -> str:
-    rows = report.tables.get("stacks", [])
+def render(document: Document) -> str:
+    rows = document.report.tables.get("stacks", [])
     stacks = [row.case["stack"] for row in rows]
     frames = {name: at for at, name in enumerate(dict.fromkeys(f for each in stacks for f in each))}
     weights = [row.metrics["own_ms"].value or 0.0 for row in rows]
     profile = {
         "type": "sampled",
-        "name": title(report),
+        "name": document.title,
         "unit": "milliseconds",
         "startValue": 0,
         "endValue": sum(weights),

@@ -10,9 +10,10 @@ from rich.rule import Rule
 from rich.table import Table
 from rich.text import Text
 
-from envmeter.model.report import Finding, Report, Row
+from envmeter.model.report import Finding
 from envmeter.views import layout
-from envmeter.views.text import leaves, machine_line, nearby, one_line, own, printable, title
+from envmeter.views.document import Document, Section
+from envmeter.views.text import machine_line, nearby, one_line, printable
 
 WIDTH = 100
 WIDEST_NAME = 56
@@ -20,37 +21,41 @@ WIDEST_NAME = 56
 _STYLES = {"error": "bold red", "warning": "yellow", "info": "cyan"}
 
 
-def as_text(report: Report, width: int = WIDTH) -> str:
+def as_text(document: Document, width: int = WIDTH) -> str:
     console = Console(file=(out := StringIO()), width=width, force_jupyter=False, color_system=None)
-    show(report, console)
+    show(document, console)
     return "\n".join(line.rstrip() for line in out.getvalue().splitlines())
 
 
-def show(report: Report, console: Console) -> None:
+def show(document: Document, console: Console) -> None:
     width = min(console.width, WIDTH)
-    for part in _pieces(report, width):
+    for part in _pieces(document, width):
         # Code and paths are not wrapped, so that they can be copied.
         verbatim = isinstance(part, Text) and bool(part.no_wrap)
         console.print(part, width=None if verbatim else width, soft_wrap=verbatim)
 
 
-def _pieces(report: Report, width: int) -> Iterator[RenderableType]:
-    yield Text.assemble((title(report), "bold"), "  ", (machine_line(report), "dim"))
-    for name, part in leaves(report):
-        yield from (Text(), Rule(Text(name, style="bold"), align="left", style="dim"))
-        yield from _section(layout.brief(part), width)
+def _pieces(document: Document, width: int) -> Iterator[RenderableType]:
+    report = document.report
+    yield Text.assemble((document.title, "bold"), "  ", (machine_line(report), "dim"))
+    for part in document.parts:
+        yield from (Text(), Rule(Text(part.name, style="bold"), align="left", style="dim"))
+        yield from _section(part.brief(), width)
     if report.parts:  # After so much output, the end is what stays on the screen.
         yield from (Text(), Rule(Text("in all", style="bold"), align="left", style="dim"))
-    yield from _section(own(report), width, answer_last=bool(report.parts))
+    yield from _section(document.main, width, answer_last=bool(report.parts))
     if report.record:
         yield Text(f"\nRecord: {one_line(nearby(report.record))}", style="dim", no_wrap=True)
 
 
-def _section(report: Report, width: int, *, answer_last: bool = False) -> Iterator[RenderableType]:
+def _section(
+    section: Section, width: int, *, answer_last: bool = False
+) -> Iterator[RenderableType]:
+    report = section.report
     answers = [list(_finding(each)) for each in report.findings if each.headline]
     blocks: list[list[RenderableType]] = [
-        [_table(name, rows, width), *(Text(each, style="dim") for each in notes)]
-        for name, rows, notes in layout.tables(report)
+        [_table(table.columns, width), *(Text(each, style="dim") for each in table.notes)]
+        for table in layout.tables(section)
     ]
     blocks.append([line for f in report.findings if not f.headline for line in _finding(f)])
     for block in filter(None, blocks + answers if answer_last else answers + blocks):
@@ -73,15 +78,14 @@ def _finding(finding: Finding) -> Iterator[RenderableType]:
         yield Text(f"    {line}", style="green" if finding.headline else "dim", no_wrap=True)
 
 
-def _table(name: str, rows: list[Row], width: int) -> Table:
-    columns = layout.arrange(name, rows)
+def _table(columns: list[layout.Cells], width: int) -> Table:
     while sum(map(_width, columns)) > width and (spare := [c for c in columns if not c.essential]):
         columns.remove(spare[-1])
 
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=0)
     cells = []
     for column in columns:
-        gap = " " * (column is not columns[0] and not column.numeric)
+        gap = "" if column is columns[0] or column.numeric else " "
         table.add_column(
             Text(gap + column.heading),
             justify="right" if column.numeric else "left",

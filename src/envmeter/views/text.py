@@ -1,8 +1,6 @@
 """Keeps users' text as text, and words the parts of a report that all views show alike."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from envmeter.model.codec import Json
@@ -30,33 +28,6 @@ def file_name(text: str) -> str:
 
 def nearby(path: Path) -> str:
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
-
-
-def own(report: Report) -> Report:
-    """Without the rows and findings of its parts."""
-    tables = {name: [r for r in rows if not r.part] for name, rows in report.tables.items()}
-    return replace(report, tables=tables, findings=[f for f in report.findings if not f.part])
-
-
-def leaves(report: Report, prefix: str = "") -> Iterator[tuple[str, Report]]:
-    """Each part at any depth, with its full name, and without the parts that are in it."""
-    for part in report.parts:
-        yield one_line(name := prefix + part.name), own(part)
-        yield from leaves(part, f"{name}: ")
-
-
-def title(report: Report) -> str:
-    if records := report.settings.get("records"):
-        return f"report of {len(records)} records"
-    first = next(iter(own(report).tables.get("comparison", ())), None)
-    subject = (
-        f"{first.case['base']} -> {first.case['new']}"
-        if first
-        else report.settings.get("target") or report.settings.get("suite")
-    )
-    return " ".join(
-        map(one_line, filter(None, [report.study, report.settings.get("mode"), subject]))
-    )
 
 
 def machine_line(report: Report) -> str:

@@ -16,7 +16,7 @@ from typing import Any
 from envmeter.errors import UsageError
 from envmeter.model.codec import Json
 from envmeter.targets import addresses
-from envmeter.targets.source import scratch
+from envmeter.worker.scratch import scratch
 
 READ = ("2.61",)
 LOCAL = "local"

@@ -12,34 +12,11 @@ from typing import Any
 
 from envmeter.model.case import Case
 from envmeter.model.codec import Json, decode, decode_hint, encode, hints
-from envmeter.targets import addresses
 from envmeter.targets.source import EXIT_STACK
 from envmeter.worker.channel import Channel
 from envmeter.worker.failures import describe
 
 DUMP_STACKS = signal.SIGUSR2
-
-
-class Probe:
-    """The worker's half of a study. The runner calls a subclass's methods by name.
-
-    Arguments and results cross the channel as JSON, so they need type hints that the codec reads.
-    """
-
-    def __init__(self, case: Case, channel: Channel) -> None:
-        self.case = case
-        self.channel = channel
-
-    def hook(self, name: str) -> Any:
-        """The user's function that the case's option of this name points to, or None."""
-        address = self.case.options.get(name)
-        return addresses.load(address, f"--{name}") if address else None
-
-    def sources(self) -> dict[str, str]:
-        """Module -> file, for the code in this worker that is not installed as a package."""
-        from envmeter.worker.packages import imported_sources
-
-        return imported_sources()
 
 
 def serve(requests: int, replies: int) -> None:
@@ -56,13 +33,14 @@ def serve(requests: int, replies: int) -> None:
         case = decode(Case, greeting["case"])
         os.chdir(case.target.folder or ".")
         sys.path[:] = dict.fromkeys([*case.target.roots, *greeting["path"], *sys.path])
-        probes: dict[str, Probe] = {}
+        probe = None
         for request in takewhile(bool, map(json.loads, lines)):
             try:
                 module, name = request["probe"]
-                if name not in probes:
-                    probes[name] = getattr(import_module(module), name)(case, channel)
-                channel.send(result=encode(dispatch(probes[name], request)))
+                kind = getattr(import_module(module), name)
+                if not isinstance(probe, kind):  # An inherited method names a base class.
+                    probe = kind(case, channel)
+                channel.send(result=encode(dispatch(probe, request)))
             except BaseException as error:  # An environment may well call sys.exit.
                 if os.getpid() != os.getpgrp():
                     raise  # A forked child must never answer in the worker's place.

@@ -1,5 +1,6 @@
 """Single Gymnasium environments, and any object that follows their API."""
 
+from importlib.util import find_spec
 from typing import Any
 
 from envmeter.adapters.base import tensors, wrappers
@@ -111,3 +112,12 @@ class SpacePlayer(Player):
 
     def observation_space(self) -> Any:
         return getattr(self.env, "observation_space", None)
+
+
+def is_gymnasium(env: Any) -> bool:
+    """Whether it is a single `gymnasium.Env`, and not a vector or a look-alike."""
+    if not find_spec("gymnasium"):
+        return False
+    import gymnasium
+
+    return isinstance(env, gymnasium.Env) and not isinstance(env, gymnasium.vector.VectorEnv)

@@ -28,7 +28,7 @@ _PING_S = 1.0
 class WebSocket:
     def __init__(self, url: str) -> None:
         uri = parse_uri(url)
-        # The official client offers compression, so the server does the same work for us.
+        # The official client support compression, so the server does the same work for us.
         extensions = enable_client_permessage_deflate(None)
         self._protocol = ClientProtocol(uri, extensions=extensions, max_size=LARGEST_MESSAGE)
         self._socket = socket.create_connection((uri.host, uri.port))

@@ -1,25 +1,26 @@
-"""What the survey has to tell the user, whichever study made it."""
+"""What the discovery has to tell the user, whichever study made it."""
 
 from envmeter.engine.analysis import Analysis
-from envmeter.engine.discovery.plan import PROBE, Discovery
+from envmeter.engine.discovery.results import PROBE, Discovery
+from envmeter.model import codes
 from envmeter.model.codec import decode
 from envmeter.model.record import Record
 from envmeter.model.report import Finding
 from envmeter.model.trial import Failure
 
 
-def surveys(record: Record) -> dict[str | None, Discovery]:
-    """The surveys that succeeded, by side."""
+def discoveries_of(record: Record) -> dict[str | None, Discovery]:
+    """The discoveries that succeeded, by side."""
     return {t.case.side: decode(Discovery, t.data) for t in record.of(PROBE) if t.failure is None}
 
 
 def with_identity(analysis: Analysis, record: Record) -> Analysis:
-    for found in surveys(record).values():
+    for found in discoveries_of(record).values():
         analysis.packages, analysis.work = found.identity.packages or {}, found.identity.work
     return analysis
 
 
-def crowding(found: Discovery) -> list[Finding]:
+def single_instance(found: Discovery) -> list[Finding]:
     if failure := found.second_process:
         index = (
             "Make each use a port or file of its own, derived from its worker_index."
@@ -38,15 +39,15 @@ def crowding(found: Discovery) -> list[Finding]:
         )
     else:
         return []
-    return [Finding("single-instance", "warning", message)]
+    return [Finding(codes.SINGLE_INSTANCE, "warning", message)]
 
 
-def bad_close(failure: Failure | None) -> list[Finding]:
+def close_failed(failure: Failure | None) -> list[Finding]:
     if failure is None:
         return []
     first, newline, evidence = failure.text().partition("\n")
     message = f"close() did not succeed: {first}. The results stand, and its process was ended."
-    return [Finding("close-failed", "warning", message + newline + evidence)]
+    return [Finding(codes.CLOSE_FAILED, "warning", message + newline + evidence)]
 
 
 def _first_line(failure: Failure) -> str:

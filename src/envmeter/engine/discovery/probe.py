@@ -3,23 +3,20 @@
 import sys
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 from statistics import median
 
-from envmeter.adapters import targets
-from envmeter.adapters.base.protocol import Adapter
-from envmeter.adapters.builders import Builder, builder_for
+from envmeter.adapters.registry import adapt, detect, unknown_api
+from envmeter.backends.registry import BACKENDS
+from envmeter.engine.discovery.results import BackendSupport, Identity, StepCost
 from envmeter.engine.replay import players, random_play
 from envmeter.errors import Unsupported
-from envmeter.model.codec import Json
-from envmeter.model.work import Work
-from envmeter.targets import addresses
 from envmeter.targets.source import Instance
 from envmeter.worker import latency
+from envmeter.worker.env_probe import EnvProbe
 from envmeter.worker.packages import imported_versions, installed_modules
 from envmeter.worker.script import Script
-from envmeter.worker.server import Probe
 from envmeter.worker.step_loop import StepLoop
 from envmeter.worker.threads import Pool
 
@@ -27,62 +24,28 @@ GLANCE_S = 0.05
 OTHER_SEED = 7919
 
 
-@dataclass(frozen=True)
-class Identity:
-    adapter: str
-    work: Work
-    vector: bool = False
-    fixed_size: int | None = None
-    """The size of a vector that cannot be built in any other."""
-    usual_envs: int | None = None
-    exclusive: bool = False
-    takes_index: bool = False
-    packages: dict[str, str] | None = None
-
-
-@dataclass(frozen=True)
-class StepCost:
-    call_s: float
-    reset_s: float
-
-
-@dataclass(frozen=True)
-class BackendSupport:
-    """What a backend needs for this target, or why it cannot run it."""
-
-    options: dict[str, Json] | None = None
-    refusal: str | None = None
-
-
-class DiscoveryProbe(Probe):
-    def load(self) -> None:
-        self.channel.enter("python_imports")
-        self._source = targets.resolve(self.case.target)
-        self._script = self.hook("episode")
-        self.hook("policy")  # A wrong address should stop the run now, and not fail each case.
-        if "actions" in self.case.options:
-            addresses.load(self.case.options["actions"], "--actions", or_data=True)
-        self._instances: list[Adapter] = []
-
+class DiscoveryProbe(EnvProbe):
     def build(self, index: int, seed: int) -> None:
-        self.channel.enter("env_creation")
-        self._instances.append(Builder(self._source, self.case).build(Instance(index, seed)))
+        if not self.adapters:
+            self.load()
+        self.add_instance(Instance(index, seed))
 
     def identify(self) -> Identity:
-        source, adapter = self._source, self._instances[0]
+        source, adapter = self.source, self.adapters[0]
         name = self.case.target.adapter or source.adapter
         if name is None:
-            name = targets.detect(adapter.env)
-            if name == "opaque" and not self.case.options.keys() & {"episode", "actions"}:
-                raise targets.unknown_api(adapter.env)
+            name = detect(adapter.env)
+            if name == "opaque" and not (self.script or self.case.play.actions):
+                raise unknown_api(adapter.env)
             self.channel.enter("first_reset")
-            if not self._script and (better := adapter.confirm()):
-                name, self._instances[0] = better, targets.adapt(adapter.env, better)
+            if not self.script and (better := adapter.confirm()):
+                name, self.adapters[0] = better, adapt(adapter.env, better)
         self.case = replace(self.case, target=replace(self.case.target, adapter=name))
+        self.backend.adapter = name
         resizable = source.resizable or adapter.batches_itself
         return Identity(
             adapter=name,
-            work=source.identify(self._instances[0].describe()),
+            work=source.identify(self.adapters[0].describe()),
             vector=adapter.vector,
             fixed_size=adapter.size if adapter.vector and not resizable else None,
             usual_envs=source.usual_envs,
@@ -91,12 +54,12 @@ class DiscoveryProbe(Probe):
             packages=imported_versions(),
         )
 
-    def tempo(self, seed: int) -> StepCost:
-        adapter = self._instances[0]
-        if self._script:
-            adapter = Script(adapter, self._script)
-            adapter.deal(0, 1, self.case.options.get("episodes"))
-        elif "actions" in self.case.options:
+    def step_cost(self, seed: int) -> StepCost:
+        adapter = self.adapters[0]
+        if self.script:
+            adapter = Script(adapter, self.script)
+            adapter.deal(0, 1, self.case.play.episodes)
+        elif self.case.play.actions:
             moves, start = 10, time.perf_counter()
             self.replay_alone(seed, moves)
             return StepCost((time.perf_counter() - start) / moves, 0.0)
@@ -111,20 +74,19 @@ class DiscoveryProbe(Probe):
     def installed(self) -> list[str]:
         return installed_modules()
 
-    def close(self) -> float:
+    def time_close(self) -> float:
         """Close every instance, and return the seconds that one took."""
-        self.channel.enter("close")
         start = time.perf_counter()
-        for adapter in self._instances:
-            adapter.close()
-            self.channel.heartbeat()
-        return (time.perf_counter() - start) / len(self._instances)
+        self.close()
+        return (time.perf_counter() - start) / len(self.adapters)
 
-    def offer(self, backend: str, timeout_s: float) -> BackendSupport:
+    def support(self, name: str, timeout_s: float) -> BackendSupport:
         self.channel.enter("env_creation")
+        if (only := self.source.backends) is not None and name not in only:
+            return BackendSupport(refusal=f"this target runs only on: {', '.join(only)}")
         try:
-            builder = builder_for(self._source, replace(self.case, backend=backend))
-            return BackendSupport(options=builder.prepare(self._instances[0], timeout_s))
+            backend = BACKENDS[name](self.source, replace(self.case, backend=name))
+            return BackendSupport(backend.prepare(self.adapters[0], timeout_s))
         except Unsupported as error:
             return BackendSupport(refusal=str(error))
 
@@ -157,7 +119,7 @@ class DiscoveryProbe(Probe):
     def _replay(self, instance: int, seed: int, moves: int) -> Iterator[str]:
         self.channel.enter("replay")
         for digest in islice(
-            random_play.digests(players.open_player(self._instances[instance], self.case), seed),
+            random_play.digests(players.open_player(self.adapters[instance], self.case), seed),
             moves,
         ):
             self.channel.heartbeat()

@@ -12,9 +12,9 @@ from envmeter.targets.source import parameters
 
 
 def open_player(adapter: Adapter, case: Case) -> Player:
-    if "actions" not in case.options:
+    if case.play.actions is None:
         return adapter.player()
-    found = addresses.load(case.options["actions"], "--actions", or_data=True)
+    found = addresses.load(case.play.actions, "--actions", or_data=True)
     if callable(found):
         found = found(adapter.env) if parameters(found) else found()
     if not isinstance(found, Mapping | list | tuple) or not found:

@@ -1,33 +1,35 @@
 """What a reader has to know about how the figures came about."""
 
 from envmeter.engine.analysis import listed
-from envmeter.engine.discovery.analysis import bad_close
+from envmeter.engine.discovery.analysis import close_failed
 from envmeter.engine.timing.series import Series
+from envmeter.model import codes
+from envmeter.model.codes import Code
 from envmeter.model.figures import counted, duration, number, percent
-from envmeter.model.record import Machine
+from envmeter.model.machine import Machine
 from envmeter.model.report import Finding
-from envmeter.studies.throughput.advice import choosing_share, has_policy
 
 NOISY_MARGIN = 0.1
 SLOW_START_S = 0.1
 ENOUGH_RESETS = 5
+ACTIONS = Code("actions")
 
 
 def of(timed: list[Series], machine: Machine, *, absolute: bool = True) -> list[Finding]:
     """`absolute` says whether the rates themselves are the result, and not only their ratios."""
     if not timed:
         return []
-    closings = [each.survey.close_failure for each in timed]
+    closings = [each.discovery.close_failure for each in timed]
     closings += [timing.close_failure for each in timed for timing in each.timings]
     notes = dict.fromkeys(each.first.built.note for each in timed)
     return [
-        *bad_close(next(filter(None, closings), None)),
+        *close_failed(next(filter(None, closings), None)),
         *(_noise(timed, machine) if absolute else []),
         *_dropped_rounds(timed),
         *_few_resets(timed),
         *_slow_start(timed),
         *_masks(timed),
-        *(Finding("actions", "info", note) for note in notes if note),
+        *(Finding(ACTIONS, "info", note) for note in notes if note),
         _method(timed, machine),
     ]
 
@@ -42,13 +44,15 @@ def _noise(timed: list[Series], machine: Machine) -> list[Finding]:
         f"start: {machine.load:g}). Ratios suffer less, being paired by round. For narrower "
         "intervals, raise --rounds or --duration."
     )
-    return [Finding("noisy-machine", "warning" if margin > 2 * NOISY_MARGIN else "info", message)]
+    return [
+        Finding(codes.NOISY_MACHINE, "warning" if margin > 2 * NOISY_MARGIN else "info", message)
+    ]
 
 
 def _dropped_rounds(timed: list[Series]) -> list[Finding]:
     return [
         Finding(
-            "few-rounds",
+            Code("few-rounds"),
             "warning",
             f"{each.case.label} rests on only {counted(len(each.rounds), 'round')}: in another, "
             f"{each.dropped.message}. Measure it again for a narrower interval.",
@@ -70,12 +74,12 @@ def _few_resets(timed: list[Series]) -> list[Finding]:
             envs == 1 and not played.episodes
         )
 
-    short = [each for each in timed if "episode" not in each.case.options and missed(each)]
+    short = [each for each in timed if not each.case.play.episode and missed(each)]
     message = (
         f"{listed(each.case.label for each in short)} saw too few resets for the rate to include "
         "their true cost. Raise --duration to include it."
     )
-    return [Finding("few-resets", "info", message)] if short else []
+    return [Finding(Code("few-resets"), "info", message)] if short else []
 
 
 def _slow_start(timed: list[Series]) -> list[Finding]:
@@ -95,18 +99,18 @@ def _slow_start(timed: list[Series]) -> list[Finding]:
         f"warm-up {duration(worst.middle(lambda t: t.warm_up.seconds))}: compilation, or a cache "
         "that fills. Each new process pays that once, and the rates leave it out."
     )
-    return [Finding("warm-up", "info", message, worst.key)]
+    return [Finding(Code("warm-up"), "info", message, worst.key)]
 
 
 def _masks(timed: list[Series]) -> list[Finding]:
-    masked = next((s for s in timed if s.first.built.masked and not has_policy(s)), None)
+    masked = next((s for s in timed if s.first.built.masked and not s.case.play.has_policy), None)
     if masked is None:
         return []
     message = (
         "Only legal actions were played. Choosing them cannot be done ahead, so it is inside the "
-        f"clock: {percent(choosing_share(masked).value or 0)} of the time of {masked.case.label}."
+        f"clock: {percent(masked.choosing_share.value or 0)} of the time of {masked.case.label}."
     )
-    return [Finding("actions", "info", message, masked.key)]
+    return [Finding(ACTIONS, "info", message, masked.key)]
 
 
 def _method(timed: list[Series], machine: Machine) -> Finding:
@@ -115,18 +119,18 @@ def _method(timed: list[Series], machine: Machine) -> Finding:
     message = (
         f"{rounds} in fresh processes, {duration(timed[0].middle(lambda t: t.seconds))} a case."
     )
-    if "alone" in pacings:
+    if "sequential" in pacings:
         message += f" The cases ran one after the other, because {timed[0].first.why_alone}."
-    elif len(timed) > 1 and "sliced" in pacings:
+    elif len(timed) > 1 and "interleaved" in pacings:
         message += " The cases took turns in short slices"
         message += ", on one core." if timed[0].first.pinned else "."
     if any(each.backend.remote for each in timed):
         message += " Each ray case ran unbroken and alone, by this machine's clock."
-    elif "unbroken" in pacings and len(timed) > 1:
+    elif "continuous" in pacings and len(timed) > 1:
         message += " A case whose slices would have been too long ran unbroken."
     if machine.core_limit:
         message += (
             f" The {machine.core_limit} limits this process to {machine.usable_cores:g} of "
             f"{machine.logical_cores} cores."
         )
-    return Finding("method", "info", message)
+    return Finding(codes.METHOD, "info", message)

@@ -5,17 +5,15 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-from envmeter.adapters import targets
 from envmeter.adapters.base.actions import Chooser, TimedChooser
 from envmeter.adapters.base.protocol import Adapter
-from envmeter.adapters.builders import builder_for
 from envmeter.errors import Refused, Unsupported
 from envmeter.model.work import Work
 from envmeter.targets.source import Instance
 from envmeter.worker import latency
+from envmeter.worker.env_probe import EnvProbe
 from envmeter.worker.packages import imported_versions
 from envmeter.worker.script import Script
-from envmeter.worker.server import Probe
 from envmeter.worker.step_loop import WARM_UP_WINDOW_S, Quota, StepLoop, WarmUp, Window, merge
 from envmeter.worker.threads import Pool
 
@@ -50,12 +48,10 @@ class Slice:
     work_left: int
 
 
-class TimingProbe(Probe):
+class TimingProbe(EnvProbe):
     def build(self, part: Assignment, describe: bool) -> BuildInfo:
         self._part = part
-        self.channel.enter("python_imports")
-        self._builder = builder_for(targets.resolve(self.case.target), self.case)
-        self._play, self._policy = self.hook("episode"), self.hook("policy")
+        self.load()
         self._pool = Pool(part.lanes)
         self._lanes: list[StepLoop] = []
         try:
@@ -64,15 +60,15 @@ class TimingProbe(Probe):
             self.close()
             raise Refused(str(error), accepted=len(self._lanes)) from None
         first = self._lanes[0].adapter
-        work = self._builder.describe(first) if describe else None
+        work = self.backend.describe(first) if describe else None
         self._pool.in_turn(self._start_lane)
         packages = imported_versions() if describe else None
-        return BuildInfo(self._builder.code(), first.size, first.masked, first.note, work, packages)
+        return BuildInfo(self.backend.code(), first.size, first.masked, first.note, work, packages)
 
     def warm_up(self) -> WarmUp:
         self.channel.enter("warm_up")
         warm = self._pool.together(lambda lane: self._lanes[lane].warm_up())
-        if self._has_policy and not self._choosing_s():
+        if self.case.play.has_policy and not self._choosing_s():
             raise Unsupported("the adapter never asks for an action, so it cannot run a policy")
         return max(warm, key=lambda each: each.unit_s)
 
@@ -116,39 +112,34 @@ class TimingProbe(Probe):
             self._lanes[0].adapter.advance(1)
             self.channel.heartbeat()
 
-    @property
-    def _has_policy(self) -> bool:
-        return self._policy is not None or "policy_ms" in self.case.options
-
     def _instance(self, lane: int) -> Instance:
         offset = (self._part.first_lane + lane) * self.case.envs
         return Instance(self._part.first_index + offset, self._part.seed + offset, self.case.envs)
 
     def _build_lane(self, lane: int) -> None:
-        self.channel.enter("env_creation")
         self._lanes.append(
-            StepLoop(self._builder.build(self._instance(lane)), self.channel.heartbeat)
+            StepLoop(self.add_instance(self._instance(lane)), self.channel.heartbeat)
         )
 
     def _start_lane(self, number: int) -> None:
         lane, seed = self._lanes[number], self._instance(number).seed
-        if self._play:
-            lane.adapter = script = Script(lane.adapter, self._play)
+        if self.script:
+            lane.adapter = script = Script(lane.adapter, self.script)
             script.deal(self._part.first_lane + number, self.case.workers, self._part.episodes)
             return
         self.channel.enter("first_reset")
         lane.adapter.reset(seed)
         choose = self._chooser(lane.adapter, seed)
-        timed = self._has_policy or lane.adapter.masked
+        timed = self.case.play.has_policy or lane.adapter.masked
         lane.adapter.choose = TimedChooser(choose, lane.clock) if timed else choose
 
     def _chooser(self, adapter: Adapter, seed: int) -> Chooser:
-        if policy := self._policy:
+        if policy := self.policy:
             return lambda observation, info: policy(observation)
         at_random = adapter.random_actions(seed)
-        if "policy_ms" not in self.case.options:
+        if self.case.play.policy_ms is None:
             return at_random
-        seconds = self.case.options["policy_ms"] / 1000
+        seconds = self.case.play.policy_ms / 1000
 
         def after_a_wait(observation: Any, info: Any) -> Any:
             time.sleep(seconds)

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 from envmeter.engine.timing.probe import BuildInfo
+from envmeter.model.machine import Usage
 from envmeter.model.trial import Failure
-from envmeter.runner.usage import Usage
 from envmeter.worker.step_loop import WarmUp
 
 PROBE = "timing"
 
-Pacing = Literal["sliced", "unbroken", "alone"]
+Pacing = Literal["interleaved", "continuous", "sequential"]
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
-from envmeter.adapters.catalog import BACKENDS
-from envmeter.engine.context import Run
-from envmeter.engine.discovery.plan import Discovery
+from envmeter.backends.registry import BACKENDS
+from envmeter.engine.context import Context
+from envmeter.engine.discovery.results import Discovery
 from envmeter.engine.timing import interleaving
 from envmeter.engine.timing.probe import Assignment, TimingProbe
 from envmeter.engine.timing.results import PROBE, Timing
@@ -26,17 +26,17 @@ TIMES_AS_LONG_ALONE = 10
 
 
 class Rounds:
-    """`surveys` has one survey for each side that the cases name."""
+    """`discoveries` has one discovery for each side that the cases name."""
 
     def __init__(
         self,
-        run: Run,
-        surveys: Mapping[str | None, Discovery],
+        context: Context,
+        discoveries: Mapping[str | None, Discovery],
         pace: Pace,
         seed: int,
         cluster: RayHost | None,
     ) -> None:
-        self._run, self._surveys, self._pace, self._seed = run, surveys, pace, seed
+        self._context, self._discoveries, self._pace, self._seed = context, discoveries, pace, seed
         self._cluster = cluster
         self._rng = random.Random(seed)
 
@@ -48,14 +48,14 @@ class Rounds:
     ) -> None:
         """A case that fails gets no rate, so it sits out the rounds after."""
         if self._cluster and any(map(_is_remote, cases)):
-            self._run.progress.stage("connecting to Ray")
-            sources = {k: v for each in self._surveys.values() for k, v in each.sources.items()}
-            self._cluster.open(self._run.cores, sources)
-        self._run.progress.expect(2 * rounds)
+            self._context.progress.stage("connecting to Ray")
+            sources = {k: v for each in self._discoveries.values() for k, v in each.sources.items()}
+            self._cluster.open(self._context.cores, sources)
+        self._context.progress.expect(2 * rounds)
         for number in range(rounds):
             if not cases:
                 break
-            self._run.progress.stage(f"round {number + 1} of {rounds}")
+            self._context.progress.stage(f"round {number + 1} of {rounds}")
             seed = (self._seed + number * SEEDS_PER_ROUND) % 2**30
             failed = []
             for group in self._groups(cases):
@@ -64,7 +64,7 @@ class Rounds:
                     if isinstance(outcome, Failure) and outcome.cause != "lost":
                         failed.append(case)
                         outcome = self._blame(case, outcome, seed)
-                    self._run.add(PROBE, case, outcome, number, seed, nodes)
+                    self._context.add(PROBE, case, outcome, number, seed, nodes)
             cases = still_wanted([case for case in cases if case not in failed])
 
     def _groups(self, cases: list[Case]) -> list[list[Case]]:
@@ -78,8 +78,8 @@ class Rounds:
         self, cases: list[Case], number: int, seed: int, share: float
     ) -> list[tuple[Timing | Failure, tuple[str, ...]]]:
         """Each case's outcome, with the cluster's nodes that it ran on."""
-        run, pace = self._run, self._pace
-        host: Host[Any] = run.host
+        context, pace = self._context, self._pace
+        host: Host[Any] = context.host
         if self._cluster and _is_remote(cases[0]):
             host = self._cluster
             try:
@@ -88,13 +88,15 @@ class Rounds:
                 return [(error.failure, ())]
         firsts = accumulate((case.workers * case.envs for case in cases), initial=0)
         parts = (
-            Assignment(0, 1, at, seed, pace.steps, pace.episodes, run.host.timeout) for at in firsts
+            Assignment(0, 1, at, seed, pace.steps, pace.episodes, context.host.timeout)
+            for at in firsts
         )
         groups = [
-            WorkerGroup(run, host, c, self._surveys[c.side], pace, next(parts)) for c in cases
+            WorkerGroup(context, host, c, self._discoveries[c.side], pace, next(parts))
+            for c in cases
         ]
         self._launch(groups, describe=number == 0)
-        run.progress.advance(share)
+        context.progress.advance(share)
 
         for group in self._rng.sample(groups, len(groups)):
             group.warm_up()
@@ -103,7 +105,7 @@ class Rounds:
                 group.pin(cpus[number % len(cpus)])
         self._take_turns(groups, share)
         outcomes = [group.conclude() for group in groups]
-        closings = run.host.each(WorkerGroup.close, groups, at_once=len(groups))
+        closings = context.host.each(WorkerGroup.close, groups, at_once=len(groups))
         return [
             (
                 replace(each, close_failure=closing) if isinstance(each, Timing) else each,
@@ -116,10 +118,10 @@ class Rounds:
         """No more start at once than there are cores, or starting would run into the time-out."""
         order = self._rng.sample(groups, len(groups))
         order.sort(key=lambda group: not BACKENDS[group.case.backend].pooled)  # Slowest to import.
-        self._run.host.each(
+        self._context.host.each(
             lambda job: job[0].launch(job[1], describe=describe and job[0].may_differ),
             [(group, number) for group in order for number in range(group.processes)],
-            at_once=groups[0].processes if _is_remote(groups[0].case) else self._run.cores,
+            at_once=groups[0].processes if _is_remote(groups[0].case) else self._context.cores,
         )
 
     def _take_turns(self, groups: list[WorkerGroup], share: float) -> None:
@@ -128,7 +130,7 @@ class Rounds:
         def show() -> None:
             nonlocal shown
             done = share * sum(group.progress for group in groups) / len(groups)
-            self._run.progress.advance(done - shown)
+            self._context.progress.advance(done - shown)
             shown = done
 
         interleaving.interleave(groups, self._rng, between=show)
@@ -147,7 +149,7 @@ class Rounds:
                 return failure
             played += again.episode + case.workers
         try:
-            with self._run.host.worker(replace(case, workers=1)) as worker:
+            with self._context.host.worker(replace(case, workers=1)) as worker:
                 worker.call(
                     TimingProbe.build, Assignment(0, 1, 0, seed, None, self._pace.episodes), False
                 )

@@ -5,13 +5,16 @@ from dataclasses import dataclass, field
 from statistics import median
 
 from envmeter import stats
-from envmeter.adapters.catalog import BACKENDS, Backend
+from envmeter.backends.base import Backend
+from envmeter.backends.registry import BACKENDS
 from envmeter.engine import fairness
-from envmeter.engine.discovery.plan import Discovery
+from envmeter.engine.analysis import geometric_metric
+from envmeter.engine.discovery.results import Discovery
 from envmeter.engine.timing.results import PROBE, Timing
 from envmeter.model.case import Case
 from envmeter.model.codec import Json, decode
 from envmeter.model.record import Record
+from envmeter.model.report import Metric
 from envmeter.model.trial import Failure, Trial
 from envmeter.model.work import Work
 
@@ -19,7 +22,7 @@ from envmeter.model.work import Work
 @dataclass(eq=False)
 class Series:
     case: Case
-    survey: Discovery
+    discovery: Discovery
     rounds: dict[int, Timing] = field(default_factory=dict)
     failed: Trial | None = None
     """A case that failed in any round has no rate, unless it was the cluster that failed."""
@@ -31,7 +34,7 @@ class Series:
         return {"backend": self.case.backend, "workers": self.case.workers, "envs": self.case.envs}
 
     @property
-    def backend(self) -> Backend:
+    def backend(self) -> type[Backend]:
         return BACKENDS[self.case.backend]
 
     @property
@@ -44,7 +47,7 @@ class Series:
 
     @property
     def work(self) -> Work:
-        return self.first.built.work or self.survey.identity.work
+        return self.first.built.work or self.discovery.identity.work
 
     @property
     def rate(self) -> stats.Estimate:
@@ -54,6 +57,12 @@ class Series:
     def played(self) -> fairness.PlayTotals:
         streams = self.case.workers * self.case.envs * len(self.rounds)
         return fairness.PlayTotals(self.total("steps"), self.total("episodes"), streams)
+
+    @property
+    def choosing_share(self) -> Metric:
+        """The share of the time spent in the policy, or in choosing legal actions."""
+        shares = (t.choosing_s / (t.seconds * self.case.workers) for t in self.timings)
+        return geometric_metric(shares, "share")
 
     def total(self, name: str) -> int:
         return sum(getattr(each, name) for each in self.timings)
@@ -79,7 +88,7 @@ class Series:
 
     def _other_versions(self) -> list[str]:
         """Those of a cluster's node that are not the ones here."""
-        here, there = self.survey.identity.packages or {}, self.first.built.packages or {}
+        here, there = self.discovery.identity.packages or {}, self.first.built.packages or {}
         return [
             f"{name} {here[name]} against {version}"
             for name, version in there.items()
@@ -87,13 +96,13 @@ class Series:
         ]
 
 
-def collect(record: Record, surveys: dict[str | None, Discovery]) -> list[Series]:
+def collect(record: Record, discoveries: dict[str | None, Discovery]) -> list[Series]:
     """In the order of the backends, and then of size."""
     found: dict[tuple[int, int, int, str], Series] = {}
     for trial in record.of(PROBE):
         case = trial.case
         place = (list(BACKENDS).index(case.backend), case.workers, case.envs, case.side or "")
-        series = found.setdefault(place, Series(case, surveys[case.side]))
+        series = found.setdefault(place, Series(case, discoveries[case.side]))
         if trial.failure is None:
             series.rounds[trial.round] = decode(Timing, trial.data)
             series.failed = None

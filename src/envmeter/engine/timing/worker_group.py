@@ -7,15 +7,16 @@ from dataclasses import dataclass, replace
 from statistics import median
 from typing import Any
 
-from envmeter.adapters.catalog import BACKENDS
-from envmeter.engine.context import Run
-from envmeter.engine.discovery.plan import Discovery
+from envmeter.backends.registry import BACKENDS
+from envmeter.engine.context import Context
+from envmeter.engine.discovery.results import Discovery
 from envmeter.engine.timing import interleaving
 from envmeter.engine.timing.probe import Assignment, BuildInfo, Slice, TimingProbe
 from envmeter.engine.timing.results import Timing
 from envmeter.model.case import Case
+from envmeter.model.machine import QUOTA
 from envmeter.model.trial import Failure
-from envmeter.runner import machine, usage
+from envmeter.runner import usage
 from envmeter.runner.calls import WorkerFailed, WorkerHandle
 from envmeter.runner.local_host import Host
 from envmeter.worker.latency import quantile
@@ -46,15 +47,21 @@ class WorkerGroup:
     """After a failure it keeps the cause, and every later step does nothing."""
 
     def __init__(
-        self, run: Run, host: Host[Any], case: Case, survey: Discovery, pace: Pace, part: Assignment
+        self,
+        context: Context,
+        host: Host[Any],
+        case: Case,
+        discovery: Discovery,
+        pace: Pace,
+        part: Assignment,
     ) -> None:
         self.case = case
         self.failure: Failure | None = None
-        self._run, self._survey, self._pace, self._part = run, survey, pace, part
+        self._context, self._discovery, self._pace, self._part = context, discovery, pace, part
         self._host = host
         self._backend = BACKENDS[case.backend]
-        self.processes = case.workers if self._backend.lanes == "processes" else 1
-        self.may_differ = self._backend.may_differ
+        self.processes = case.workers if self._backend.workers_are == "processes" else 1
+        self.may_differ = self._backend.may_differ()
         self._workers: list[Any] = []
         self._slices: list[Slice] = []
         self._seconds = 0.0
@@ -149,18 +156,18 @@ class WorkerGroup:
     def close(self) -> Failure | None:
         """End the processes. Returns what went wrong in `close`, which costs no result."""
         failure = None
-        if self.failure is None and self._survey.close_failure is None:
+        if self.failure is None and self._discovery.close_failure is None:
             try:
                 for worker in self._workers:
                     # A vector closes its environments one after the other, in one silent call.
-                    worker.timeout += self._survey.close_s * self.case.envs
+                    worker.timeout += self._discovery.close_s * self.case.envs
                     worker.resume()
                 for wait in [worker.send(TimingProbe.close) for worker in self._workers]:
                     wait()
             except WorkerFailed as error:
                 if error.failure.cause != "lost":
-                    failure = self._survey.close_failure = error.failure
-        closed = self.failure is None and self._survey.close_failure is None
+                    failure = self._discovery.close_failure = error.failure
+        closed = self.failure is None and self._discovery.close_failure is None
         for worker in self._workers:
             self._host.stop(worker, gracefully=closed)
         return failure
@@ -195,16 +202,16 @@ class WorkerGroup:
         return self.case.workers == 1 and not spread
 
     def _slice_seconds(self) -> float | None:
-        tempo, host = self._survey.tempo, self._run.machine
+        step_cost, host = self._discovery.step_cost, self._context.machine
         unit_s = max(
-            self._warm.unit_s, tempo.reset_s if tempo and not self._backend.own_code else 0
+            self._warm.unit_s, step_cost.reset_s if step_cost and not self._backend.own_code else 0
         )
         if not self.single_threaded:
             crowding = max(1.0, self.case.workers / host.usable_cores)
             unit_s = max(unit_s, interleaving.SCHEDULER_UNIT_S * crowding)
-        if self._backend.lanes == "threads" and self.case.workers > 1:
+        if self._backend.workers_are == "threads" and self.case.workers > 1:
             unit_s = max(unit_s, interleaving.LOCK_TURN_S * self.case.workers)
-        if host.core_limit == machine.QUOTA and (not self.single_threaded or host.usable_cores < 1):
+        if host.core_limit == QUOTA and (not self.single_threaded or host.usable_cores < 1):
             unit_s = max(unit_s, interleaving.QUOTA_PERIOD_S)
         return interleaving.slice_seconds(unit_s, self._pace.shortest_slice_s, self._pace.duration)
 
@@ -214,7 +221,7 @@ class WorkerGroup:
         return Timing(
             built=self._built,
             warm_up=self._warm,
-            pacing="alone" if self._pace.alone else "sliced" if sliced else "unbroken",
+            pacing="sequential" if self._pace.alone else "interleaved" if sliced else "continuous",
             slices=len(self._slices),
             seconds=self._seconds,
             calls=work.calls,

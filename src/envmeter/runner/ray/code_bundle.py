@@ -9,7 +9,8 @@ from pathlib import Path
 import envmeter
 from envmeter.errors import UsageError
 from envmeter.model.codec import Json
-from envmeter.model.text_file import MEGABYTE, expanded
+from envmeter.model.machine import MEGABYTE
+from envmeter.model.paths import expanded
 
 LARGEST_MB = 400  # Ray's own limit is 500.
 

@@ -10,7 +10,7 @@ from envmeter.errors import UsageError
 from envmeter.model.codec import Json, encode
 from envmeter.model.trial import Failure
 from envmeter.worker import ray_start as library
-from envmeter.worker.server import Probe
+from envmeter.worker.probe import Probe
 
 KNOCK_S = 5
 

@@ -10,16 +10,16 @@ from pathlib import Path
 
 from envmeter.errors import UsageError
 from envmeter.model.case import Case
-from envmeter.model.codec import Json, decode, encode
+from envmeter.model.codec import Json, decode
 from envmeter.model.figures import counted
+from envmeter.model.machine import Usage
 from envmeter.model.trial import Failure
-from envmeter.runner import interpreter
+from envmeter.runner import worker_settings
 from envmeter.runner.calls import WorkerFailed, WorkerHandle
 from envmeter.runner.local_host import LocalHost
 from envmeter.runner.ray import code_bundle
 from envmeter.runner.ray.gateway import Gateway
 from envmeter.runner.ray.node_actor import Node, NodeActor
-from envmeter.runner.usage import Usage
 from envmeter.worker.ray_start import LOCAL
 
 # Ray needs this long to start itself or an actor on a busy machine, however strict --timeout is.
@@ -45,6 +45,7 @@ class RemoteWorker(WorkerHandle):
             self._socket.sendall(b"%d\n" % cpus)
 
     def post(self, request: Json) -> None:
+        request = code_bundle.resolved(request)
         if self._owed:  # Nobody waited for it, because another worker of the case had failed.
             with suppress(WorkerFailed):
                 self.receive()
@@ -105,7 +106,7 @@ class RayHost:
         """A local Ray gets `cores` CPUs. Other nodes get the `sources` and the `files`."""
         self._cpus_each, packed = cpus_each, self._local.folder / "luggage"
         if self._address == LOCAL:
-            path = tuple(interpreter.import_path(self._subject.target))
+            path = tuple(worker_settings.import_path(self._subject.target))
             self._bundle = replace(code_bundle.pack(packed, {}), roots=path, mirrored=False)
         else:
             named = code_bundle.relative_paths(self._subject.target.args)
@@ -164,9 +165,7 @@ class RayHost:
             seat = self._idle.pop()
         seat.timeout = self.timeout
         try:
-            seat.call(
-                NodeActor.launch, decode(Case, code_bundle.resolved(encode(case))), str(Path.cwd())
-            )
+            seat.call(NodeActor.launch, case, str(Path.cwd()))
         except WorkerFailed:
             seat.hang_up()
             raise

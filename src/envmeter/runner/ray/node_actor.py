@@ -6,7 +6,7 @@ from pathlib import Path
 
 from envmeter.model.case import Case
 from envmeter.model.codec import Json, decode, encode
-from envmeter.model.record import Machine
+from envmeter.model.machine import Machine, Usage
 from envmeter.runner import machine, usage
 from envmeter.runner.calls import WorkerFailed
 from envmeter.runner.local_host import LocalHost
@@ -64,7 +64,7 @@ class NodeActor:
     def start_meter(self) -> None:
         self._meter = usage.Meter([self._worker])
 
-    def read_meter(self) -> usage.Usage:
+    def read_meter(self) -> Usage:
         return self._meter.read()
 
     def memory_mb(self) -> float:

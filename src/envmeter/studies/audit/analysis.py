@@ -4,42 +4,49 @@ from dataclasses import replace
 
 from envmeter.engine import parts
 from envmeter.engine.analysis import Analysis, failed_row, failure_findings, listed
-from envmeter.engine.discovery.plan import PROBE as SURVEY
+from envmeter.engine.discovery.results import PROBE as DISCOVERY
 from envmeter.engine.parts import Part
-from envmeter.model import figures
+from envmeter.model import codes, figures
+from envmeter.model.codes import Code
 from envmeter.model.record import Record
 from envmeter.model.report import Finding, Row
 from envmeter.model.trial import Status
-from envmeter.studies.check.conditions import CONDITIONS
 
 ORDER = ("check", "startup", "throughput", "profile", "sensitivity")
 # These say something about the measurement, or matter only to code that copies environments.
 _HARMLESS = (
-    "noisy-machine",
-    "incomplete",
-    "unfair",
-    "not-profiled",
-    "attempts",
-    "lossy-copy",
+    codes.NOISY_MACHINE,
+    codes.INCOMPLETE,
+    codes.UNFAIR,
+    codes.NOT_PROFILED,
+    codes.ATTEMPTS,
+    codes.LOSSY_COPY,
 )
-_URGENT = ("memory-leak", "descriptor-leak", "slowdown", "orphans", "reset-stall", "oversubscribed")
+_URGENT = (
+    codes.MEMORY_LEAK,
+    codes.DESCRIPTOR_LEAK,
+    codes.SLOWDOWN,
+    codes.ORPHANS,
+    codes.RESET_STALL,
+    codes.OVERSUBSCRIBED,
+)
 
 
 def analyse(record: Record) -> Analysis:
-    if unbuilt := [each for each in record.of(SURVEY) if each.failure]:
+    if unbuilt := [each for each in record.of(DISCOVERY) if each.failure]:
         rows = [failed_row({"study": "all"}, each) for each in unbuilt]
         return Analysis({"studies": rows}, failure_findings([("The target", t) for t in unbuilt]))
     found = sorted(parts.of(record), key=lambda part: ORDER.index(part.name))
     named = {part.name: part for part in found}
     verdict = [
-        _sound(named.get("check"), found),
+        Finding(Code("soundness"), "info", f"Sound? {_soundness(named.get('check'), found)}"),
         *_speed(named.get("throughput"), named.get("startup")),
         *_fix_first(found),
     ]
     findings = [replace(each, headline=True) for each in verdict] if found else []
     if cut := [part.name for part in found if part.report and part.stopped]:
         message = f"The time ran out for {listed(cut)}. Raise --budget for the rest."
-        findings.append(Finding("out-of-time", "warning", message))
+        findings.append(Finding(Code("out-of-time"), "warning", message))
     return parts.combined(Analysis({"studies": list(map(_row, found))}, findings), found)
 
 
@@ -55,22 +62,18 @@ def _row(part: Part) -> Row:
     return Row(key, status, error=rows[0].error if rows else "it did not get to measure anything")
 
 
-def _findings(part: Part | None, *codes: str) -> list[Finding]:
+def _findings(part: Part | None, *wanted: Code) -> list[Finding]:
     found = part.report.findings if part and part.report else []
-    return [each for each in found if not codes or each.code in codes]
+    return [each for each in found if not wanted or each.code in wanted]
 
 
-def _sound(check: Part | None, found: list[Part]) -> Finding:
-    elsewhere = [
-        f"{part.name} found {each.code}"
-        for part in found
-        for each in _findings(part, *(code for code, x in CONDITIONS.items() if x.wrong_data))
-        if part is not check
-    ]
-    if elsewhere and not (check and check.report and check.report.exit_status == 1):
-        return Finding("soundness", "info", f"Sound? No: {listed(elsewhere)}.")
-    if check is None or check.report is None or not (verdicts := _findings(check, "verdict")):
-        return Finding("soundness", "info", "Sound? Unknown: the checks could not run.")
+def _soundness(check: Part | None, found: list[Part]) -> str:
+    others = (part for part in found if part is not check)
+    wrong = [f"{p.name} found {f.code}" for p in others for f in _findings(p, *codes.WRONG_DATA)]
+    if wrong and not (check and check.report and check.report.exit_status == 1):
+        return f"No: {listed(wrong)}."
+    if check is None or check.report is None or not (verdicts := _findings(check, codes.VERDICT)):
+        return "Unknown: the checks could not run."
     if any(each.severity == "error" for each in check.report.findings):
         answer = "No."
     elif not check.report.complete:
@@ -78,7 +81,7 @@ def _sound(check: Part | None, found: list[Part]) -> Finding:
     else:
         skipped = any(row.status == "unsupported" for row in check.report.tables["checks"])
         answer = "As far as could be checked." if skipped else "Yes."
-    return Finding("soundness", "info", f"Sound? {answer} {verdicts[0].message}")
+    return f"{answer} {verdicts[0].message}"
 
 
 def _rows(part: Part | None, table: str) -> list[Row]:
@@ -96,8 +99,8 @@ def _speed(throughput: Part | None, startup: Part | None) -> list[Finding]:
         for row in _rows(startup, "phases")
         if row.case["phase"] == "total"
     ]
-    speed = Finding("speed", "info", f"How fast? {', and '.join(facts) or 'Unknown'}.")
-    advice = _findings(throughput, "recommendation")
+    speed = Finding(Code("speed"), "info", f"How fast? {', and '.join(facts) or 'Unknown'}.")
+    advice = _findings(throughput, codes.RECOMMENDATION)
     return [speed, *(replace(each, case=None) for each in advice[:1])]
 
 
@@ -115,11 +118,14 @@ def _fix_first(found: list[Part]) -> list[Finding]:
     message = (
         f"Fix first: {'nothing urgent was found' if checked else 'unknown without the checks'}."
     )
-    layers = [each.case for part in found for each in _findings(part, "slowest-layer")]
+    profile = next((part for part in found if part.name == "profile"), None)
     if faults:
         study, fault = worst = max(faults, key=urgency)
         lead = "Fix first:" if urgency(worst) else f"{message} Have a look at"
         message = f"{lead} {fault.code}, from {study}. " + fault.message.partition("\n")[0]
-    elif layers and layers[0]:
-        message += f" For speed, start with {layers[0]['layer']}."
-    return [Finding("fix-first", "info", message)]
+    elif functions := _rows(profile, "functions"):
+        own_ms = [row.metrics["own_ms"].value or 0.0 for row in functions]
+        share = figures.percent(own_ms[0] / (sum(own_ms) or 1))
+        name = functions[0].case["function"]
+        message += f" For speed, start with {name}: {share} of the time in the hot functions."
+    return [Finding(Code("fix-first"), "info", message)]

@@ -1,44 +1,33 @@
 """Runs five studies, each within its share of the time that is left."""
 
 import time
-from dataclasses import dataclass, fields
 from typing import Any
 
-from envmeter.engine import parts
-from envmeter.engine.context import Run
-from envmeter.engine.discovery.plan import survey
-from envmeter.model.case import Case
-from envmeter.studies import catalog, options
+from envmeter.engine import registry
+from envmeter.engine.context import Context
+from envmeter.engine.discovery.plan import discover
+from envmeter.engine.part_runner import run_part
+from envmeter.studies.audit.options import Options
 
 # In the order of running. Throughput is last, so that it gets whatever the others did not need.
 SHARES = {"check": 0.42, "startup": 0.1, "profile": 0.1, "sensitivity": 0.08, "throughput": 0.3}
 
 
-@dataclass(frozen=True, kw_only=True)
-class Settings(options.Common):
-    budget: float = 75.0
-    episode: str | None = None
-    actions: str | None = None
+def run(context: Context, options: Options) -> None:
+    end = time.monotonic() + options.budget
 
-
-CHECKS: dict[str, options.Check] = {"budget": options.positive}
-
-
-def conduct(run: Run, settings: Settings) -> None:
-    end = time.monotonic() + settings.budget
-    hooks = {name: hook for name in ("episode", "actions") if (hook := getattr(settings, name))}
     # A wrong target is bad usage, and not five studies that do not apply.
-    found = survey(run, Case(settings.subject, options=hooks), settings.seed, company=False)
+    found = discover(context, options.cases[0], options.seed, company=False)
     if found is None:
         return
-    shared = {each.name: getattr(settings, each.name) for each in fields(settings)}
     left = dict(SHARES)
     for study in SHARES:
         seconds = (end - time.monotonic()) * left[study] / sum(left.values())
         del left[study]
-        given = shared | _sized(study, seconds, found.building_s)
-        own = catalog.settings(study, given, lambda name, address: address)
-        parts.conduct(run, study, study, own, seconds=seconds)
+        given = options.settings() | _sized(study, seconds, found.building_s)
+        run_part(
+            context, study, study, registry.target_studies()[study].parse(given), seconds=seconds
+        )
 
 
 def _sized(study: str, seconds: float, start_s: float) -> dict[str, Any]:

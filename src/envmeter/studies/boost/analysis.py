@@ -10,17 +10,25 @@ from envmeter.engine.analysis import (
     failure_findings,
     profiling_failures,
 )
-from envmeter.model import figures
+from envmeter.model import codes, figures
 from envmeter.model.codec import decode
+from envmeter.model.codes import Code
 from envmeter.model.figures import counted
 from envmeter.model.record import Record
 from envmeter.model.report import Finding, Metric, Row, Severity
-from envmeter.studies.boost.checkpoints import Checkpoints
 from envmeter.studies.boost.gains import Point, Series
-from envmeter.studies.boost.jobs import BEFORE, GAIN, SIGNALS, Gain, Job
-from envmeter.studies.boost.options import NITRO_UPDATES, Settings
-from envmeter.studies.boost.plan import CHECKPOINTS, TRAINER
+from envmeter.studies.boost.options import NITRO_UPDATES, Options
 from envmeter.studies.boost.probe import Signals
+from envmeter.studies.boost.results import (
+    BEFORE,
+    CHECKPOINTS,
+    GAIN,
+    SIGNALS,
+    TRAINER,
+    Checkpoints,
+    Gain,
+    Job,
+)
 
 _RULES = {
     "grow": "Updates grow with the data",
@@ -31,12 +39,12 @@ _SIGNALS = {"curvature_ratio": "the curvature ratio", "noise_scale": "the gradie
 
 
 def analyse(record: Record) -> Analysis:
-    settings, found = decode(Settings, record.header.settings), points(record)
+    options, found = Options.from_settings(record.header.settings), points(record)
     stopped = [each for each in record.of(TRAINER)[-1:] if each.failure]
     rows = [row for point in found for row in point.rows()]
     unnamed = {"checkpoint": None, "workers": None, "envs": None}
     signals = _signals(record, found)
-    predictors = _predictors(signals, found, settings)
+    predictors = _predictors(signals, found, options)
     tables = {
         "gains": rows or [failed_row(unnamed, each) for each in stopped],
         "controls": [row for point in found for row in point.control_rows()],
@@ -48,8 +56,8 @@ def analyse(record: Record) -> Analysis:
         for point in found
         for name, series in [
             ("The evaluation", point.before),
-            *zip(settings.candidates, point.candidates, strict=True),
-            *zip(map("The control of {}".format, settings.candidates), point.controls, strict=True),
+            *zip(options.candidates, point.candidates, strict=True),
+            *zip(map("The control of {}".format, options.candidates), point.controls, strict=True),
         ]
         if series.failed
     ]
@@ -57,9 +65,9 @@ def analyse(record: Record) -> Analysis:
         *(finding for point in found for finding in point.advice()),
         *failure_findings(failed),
         *profiling_failures("Measuring the signals", record.of(SIGNALS))[:1],
-        *_prediction(predictors, settings),
+        *_prediction(predictors, options),
         *_checkpoints(record),
-        *(_caveats(record, found, settings) if rows else []),
+        *(_caveats(record, found, options) if rows else []),
     ]
     samples = [
         Samples(point.key(at), gains, "reward", "reward")
@@ -76,21 +84,21 @@ def checkpoints_of(record: Record) -> Checkpoints:
 
 
 def points(record: Record) -> list[Point]:
-    settings, made = decode(Settings, record.header.settings), checkpoints_of(record)
+    options, made = Options.from_settings(record.header.settings), checkpoints_of(record)
     series: dict[Job, Series] = defaultdict(Series)
     for trial in record.of(GAIN):
-        own = series[decode(Job, trial.case.options)]
+        own = series[decode(Job, trial.key)]
         if trial.failure:
             own.failed = trial
         else:
             own.repeats[trial.round] = decode(Gain, trial.data)
             if own.failed and own.failed.round == trial.round:  # A resumed run tried it again.
                 own.failed = None
-    numbers = range(len(settings.candidates))
+    numbers = range(len(options.candidates))
     return [
         Point(
             int(checkpoint.name) if made.baseline else checkpoint.name,
-            settings,
+            options,
             series[Job(at, BEFORE)],
             [series[Job(at, number)] for number in numbers],
             [series[Job(at, number, control=True)] for number in numbers],
@@ -102,7 +110,7 @@ def points(record: Record) -> list[Point]:
 def _signals(record: Record, found: list[Point]) -> dict[int, Row]:
     rows = {}
     for trial in (each for each in record.of(SIGNALS) if each.data):
-        at, own = trial.case.options["checkpoint"], decode(Signals, trial.data)
+        at, own = trial.key, decode(Signals, trial.data)
         metrics = {
             "curvature_ratio": Metric(own.curvature_ratio, unit="x"),
             "noise_scale": Metric(own.noise_scale, unit="samples"),
@@ -111,14 +119,14 @@ def _signals(record: Record, found: list[Point]) -> dict[int, Row]:
     return rows
 
 
-def _largest(settings: Settings) -> int:
-    rounds = settings.rounds
+def _largest(options: Options) -> int:
+    rounds = options.rounds
     return max(range(1, len(rounds)), key=lambda at: rounds[at].workers * rounds[at].envs)
 
 
-def _predictors(signals: dict[int, Row], found: list[Point], settings: Settings) -> list[Row]:
+def _predictors(signals: dict[int, Row], found: list[Point], options: Options) -> list[Row]:
     """How each signal ranks the checkpoints, against the largest candidate's gain over the base."""
-    gains = [point.candidates[_largest(settings)].over(point.candidates[0]) for point in found]
+    gains = [point.candidates[_largest(options)].over(point.candidates[0]) for point in found]
     rows = []
     for name in _SIGNALS:
         pairs = [
@@ -135,7 +143,7 @@ def _predictors(signals: dict[int, Row], found: list[Point], settings: Settings)
     return rows
 
 
-def _prediction(predictors: list[Row], settings: Settings) -> list[Finding]:
+def _prediction(predictors: list[Row], options: Options) -> list[Finding]:
     if not predictors:
         return []
     sure = [
@@ -144,19 +152,19 @@ def _prediction(predictors: list[Row], settings: Settings) -> list[Finding]:
         for row in predictors
         if (row.metrics["p_value"].value or 0) < stats.ALPHA / len(predictors)
     ]
-    name = settings.candidates[_largest(settings)]
+    name = options.candidates[_largest(options)]
     message = f"The gain of {name} over the base {', and '.join(sure)}."
     if not sure:
         message = f"Neither signal is shown to predict the gain of {name} over the base."
         if max(row.metrics["checkpoints"].value or 0 for row in predictors) < 6:
             message += " With so few checkpoints, even a perfect order could be chance."
-    return [Finding("prediction", "info", message)]
+    return [Finding(Code("prediction"), "info", message)]
 
 
 def _checkpoints(record: Record) -> list[Finding]:
     made = checkpoints_of(record)
     findings = [
-        Finding("checkpoint", "warning", f"{each.name}: {each.restored.note}")
+        Finding(Code("checkpoint"), "warning", f"{each.name}: {each.restored.note}")
         for each in made.found
         if each.restored.note
     ]
@@ -167,22 +175,22 @@ def _checkpoints(record: Record) -> list[Finding]:
         )
         message += f" It stopped there, as {baseline.stopped}." if baseline.stopped else ""
         findings.append(
-            Finding("baseline", "info", f"{message} Its checkpoints are beside the record.")
+            Finding(Code("baseline"), "info", f"{message} Its checkpoints are beside the record.")
         )
     return findings
 
 
-def _caveats(record: Record, found: list[Point], settings: Settings) -> list[Finding]:
+def _caveats(record: Record, found: list[Point], options: Options) -> list[Finding]:
     findings = []
     everything = (each for point in found for each in (point.before, *point.candidates))
     if cut := sum(gain.returns.cut for each in everything for gain in each.repeats.values()):
         message = (
             f"{counted(cut, 'episode')} of the evaluations had not ended after "
-            f"{settings.max_episode_steps:,} steps, and count with their reward until then. "
+            f"{options.max_episode_steps:,} steps, and count with their reward until then. "
             "--max-episode-steps moves that limit."
         )
-        findings.append(Finding("cut-episodes", "warning", message))
-    steps = [each.steps for each in settings.rounds]
+        findings.append(Finding(Code("cut-episodes"), "warning", message))
+    steps = [each.steps for each in options.rounds]
     lengths = [g.returns.mean_steps for point in found for g in point.before.repeats.values()]
     if (length := max(lengths, default=0)) > 2 * min(steps):
         message = (
@@ -191,19 +199,21 @@ def _caveats(record: Record, found: list[Point], settings: Settings) -> list[Fin
         )
         message += "That counts against the larger candidates. " * (unequal := len(set(steps)) > 1)
         severity: Severity = "warning" if unequal else "info"
-        findings.append(Finding("short-rounds", severity, f"{message}Raise --steps to see more."))
-    workers, cores = max(r.workers for r in settings.rounds), record.header.machine.usable_cores
-    if workers > cores + 0.5 and not settings.ray_address:
+        findings.append(
+            Finding(Code("short-rounds"), severity, f"{message}Raise --steps to see more.")
+        )
+    workers, cores = max(r.workers for r in options.rounds), record.header.machine.usable_cores
+    if workers > cores + 0.5 and not options.ray_address:
         message = (
             f"{workers} samplers shared {cores:g} usable cores. Their rewards hold, but their time "
             "and cost are higher than with a core each."
         )
-        findings.append(Finding("oversubscribed", "warning", message))
+        findings.append(Finding(codes.OVERSUBSCRIBED, "warning", message))
     cold = "Samplers were started for each round"
-    if not settings.serverless:
+    if not options.serverless:
         cold = "The serverless cost is an estimate from one cold start, which --serverless measures"
     message = (
-        f"{counted(settings.repeats, 'repeat')}, paired by seed, of {settings.episodes} episodes. "
-        f"{_RULES[settings.update]}. {cold}. Prices: {settings.price.as_of}."
+        f"{counted(options.repeats, 'repeat')}, paired by seed, of {options.episodes} episodes. "
+        f"{_RULES[options.update]}. {cold}. Prices: {options.price.as_of}."
     )
-    return [*findings, Finding("method", "info", message)]
+    return [*findings, Finding(codes.METHOD, "info", message)]

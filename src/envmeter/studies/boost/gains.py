@@ -6,13 +6,14 @@ from statistics import fmean
 
 from envmeter import stats
 from envmeter.engine.analysis import failed_row, geometric_metric, reward_metric
-from envmeter.model import figures
+from envmeter.model import codes, figures
 from envmeter.model.codec import Json
+from envmeter.model.codes import Code
 from envmeter.model.report import Finding, Metric, Row
 from envmeter.model.trial import Trial
-from envmeter.studies.boost.jobs import Gain
-from envmeter.studies.boost.options import Settings
+from envmeter.studies.boost.options import Options
 from envmeter.studies.boost.probe import Round, RoundCost
+from envmeter.studies.boost.results import Gain
 
 MOST_REPEATS = 300
 """If it would take more to tell a gain from chance, it is too small to go after."""
@@ -48,7 +49,7 @@ class Point:
     """All that was measured from one checkpoint."""
 
     name: Json
-    settings: Settings
+    options: Options
     before: Series
     candidates: list[Series]
     controls: list[Series]
@@ -58,7 +59,7 @@ class Point:
         return f"round {self.name}" if isinstance(self.name, int) else str(self.name)
 
     def key(self, at: int) -> dict[str, Json]:
-        plan = self.settings.rounds[at]
+        plan = self.options.rounds[at]
         return {"checkpoint": self.name, "workers": plan.workers, "envs": plan.envs}
 
     def rows(self) -> list[Row]:
@@ -89,7 +90,7 @@ class Point:
 
     def episodes(self) -> list[tuple[float, float]]:
         """Each one's return, after its candidate's environments as a multiple of the base's."""
-        sizes = [each.workers * each.envs for each in self.settings.rounds]
+        sizes = [each.workers * each.envs for each in self.options.rounds]
         return [
             (size / sizes[0], value)
             for size, own in zip(sizes, self.candidates, strict=True)
@@ -99,14 +100,14 @@ class Point:
 
     def advice(self) -> list[Finding]:
         """The smallest candidate that beats the base, and that no other is shown to beat."""
-        base, names = self.candidates[0], self.settings.candidates
+        base, names = self.candidates[0], self.options.candidates
         others = {at: own for at, own in enumerate(self.candidates) if at and own.over(base)}
         if not others:
             return []
         better = {at: own for at, own in others.items() if self._standing(own) == "gains"}
         if not better:
             return [self._no_gain(others)]
-        rounds = self.settings.rounds
+        rounds = self.options.rounds
         unbeaten = [
             at
             for at, own in better.items()
@@ -114,7 +115,7 @@ class Point:
         ]
         at = min(unbeaten or better, key=lambda at: (rounds[at].samples, rounds[at].workers))
         own, usual = self._metrics(at), self._metrics(0)
-        cost = "cost_serverless" if self.settings.serverless else "cost_serverful"
+        cost = "cost_serverless" if self.options.serverless else "cost_serverful"
         times = {
             word: figures.number((own[name].value or 0) / (usual[name].value or 1), 2)
             for word, name in (("samples", "samples"), ("time", "seconds"), ("cost", cost))
@@ -123,7 +124,7 @@ class Point:
             f"At {self.title}, use {names[at]}: {figures.with_margin(own['gain_over_base'])} "
             f"over {names[0]}, for {', '.join(f'{x}x the {k}' for k, x in times.items())}."
         )
-        return [Finding("recommendation", "info", message, self.key(at), headline=True)]
+        return [Finding(codes.RECOMMENDATION, "info", message, self.key(at), headline=True)]
 
     @property
     def _alpha(self) -> float:
@@ -134,7 +135,7 @@ class Point:
         return "" if not found or not found.excludes(0) else "gains" if found.value > 0 else "loses"
 
     def _no_gain(self, others: dict[int, Series]) -> Finding:
-        base, names = self.candidates[0], self.settings.candidates
+        base, names = self.candidates[0], self.options.candidates
         at = max(others, key=lambda at: fmean(others[at].differences(base)))
         differences = others[at].differences(base)
         best = figures.with_margin(reward_metric(stats.mean(differences)))
@@ -143,10 +144,10 @@ class Point:
             message += " It takes --repeats 2 or more to tell."
         elif needed := stats.samples_to_tell(differences, self._alpha, MOST_REPEATS):
             message += f" A new run with about --repeats {needed} would tell."
-        return Finding("no-gain", "info", message, self.key(0), headline=True)
+        return Finding(Code("no-gain"), "info", message, self.key(0), headline=True)
 
     def _metrics(self, at: int) -> dict[str, Metric]:
-        own, plan, price = self.candidates[at], self.settings.rounds[at], self.settings.price
+        own, plan, price = self.candidates[at], self.options.rounds[at], self.options.price
 
         def spent(figure: Callable[[RoundCost], float], unit: str) -> Metric:
             return geometric_metric(map(figure, own.spent), unit)

@@ -3,18 +3,27 @@
 import glob
 import os
 import re
-from dataclasses import dataclass, field
-from numbers import Real
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
-from envmeter.engine import nodes
+from annotated_types import Interval
+
 from envmeter.errors import UsageError, suggest
-from envmeter.model.codec import Json
-from envmeter.studies import options
-from envmeter.studies.boost import prices
-from envmeter.studies.boost.prices import Prices
+from envmeter.options.model import Destination, option
+from envmeter.options.shared import RAY_ADDRESS, RESUME, TargetOptions
+from envmeter.options.types import (
+    MOST_WORKERS,
+    Arguments,
+    Count,
+    FilePath,
+    RayAddress,
+    RoundCount,
+    one_of,
+)
+from envmeter.options.validation import LONGEST_LIST, Syntax, choice, items, validate
+from envmeter.studies.boost.prices import Prices, read_prices
 from envmeter.studies.boost.probe import Evaluation, Round
-from envmeter.studies.options import MOST_WORKERS
 from envmeter.trainers.protocol import TRAINERS
 
 UPDATES = ("grow", "fixed", "fixed-batch")
@@ -26,30 +35,116 @@ MOST_ENVS = 4096
 MOST_SAMPLES = 2**24
 
 
-@dataclass(frozen=True, kw_only=True)
-class Settings(options.Common):
-    trainer: str = "sb3"
-    trainer_arg: dict[str, Json] = field(default_factory=dict)
-    checkpoint: tuple[str, ...] | None = None
-    at: tuple[int, ...] | None = None
-    target_reward: float | None = None
-    max_cost: float | None = None
-    plateau: int | None = None
-    candidates: tuple[str, ...] = ("1x1", "2x2", "2x8")
-    repeats: int = 10
-    steps: int = 128
-    update: str = "grow"
-    control: bool = False
-    episodes: int = 16
-    max_episode_steps: int = 10_000
-    serverless: bool = False
-    prices: str | None = None
-    price: Prices = field(default=Prices(), metadata={options.READ_FROM: "prices"})
-    ray_address: str | None = None
+def _trainer(name: str, value: object) -> object:
+    if isinstance(value, str) and ":" not in value:
+        return choice(name, value, TRAINERS)
+    return value
 
-    def __post_init__(self) -> None:
+
+def _candidates(name: str, value: object) -> tuple[str, ...]:
+    """Equal ones are kept: comparing them is a check of the method."""
+    found = []
+    for each in items(name, value, MOST_CANDIDATES, repeats=True):
+        text = "x".join(map(str, each)) if isinstance(each, tuple | list) else str(each)
+        match = re.fullmatch(r"([0-9]{1,9}) *[xX*\u00d7] *([0-9]{1,9})", text)
+        workers, envs = map(int, match.groups()) if match else (0, 0)
+        if not (0 < workers <= MOST_WORKERS and 0 < envs <= MOST_ENVS):
+            raise UsageError(
+                f"The candidate {text!r:.40} is not WORKERSxENVS, such as 2x8, with 1 to "
+                f"{MOST_WORKERS:,} workers and 1 to {MOST_ENVS:,} environments in each."
+            )
+        found.append(f"{workers}x{envs}")
+    if len(found) < 2:
+        raise UsageError("--candidates needs a base and at least one more, as in 1x1,2x8.")
+    return tuple(found)
+
+
+def _checkpoints(name: str, value: object) -> tuple[str, ...]:
+    """Paths or globs. A glob's matches are in the order of the numbers in their names."""
+
+    def naturally(path: str) -> list[str]:
+        return [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", path)]
+
+    found: list[str] = []
+    for given in value if isinstance(value, list | tuple) else [value]:
+        whole = os.path.exists(os.path.expanduser(str(given)))  # noqa: PTH110, PTH111
+        for each in [str(given)] if whole else items(name, str(given)):
+            path = os.path.expanduser(each)  # noqa: PTH111 - Path's raise for odd names.
+            exact = [one for one in (path, f"{path}.zip") if os.path.exists(one)]  # noqa: PTH110
+            matches = exact[:1] or ("\0" not in path and glob.glob(path))  # noqa: PTH207
+            if not matches:
+                near = suggest(path, glob.glob(f"{glob.escape(str(Path(path).parent))}/*"))  # noqa: PTH207
+                raise UsageError(f"There is no checkpoint {each}.{near}")
+            found += sorted(matches, key=naturally)
+    if len(found) > LONGEST_LIST:
+        raise UsageError(f"--checkpoint takes at most {LONGEST_LIST} checkpoints.")
+    return tuple(dict.fromkeys(found))
+
+
+def _rounds(name: str, value: object) -> tuple[int, ...]:
+    rounds = tuple[Annotated[int, Interval(ge=0, le=MOST_ROUNDS)], ...]
+    return tuple(sorted(validate(name, value, rounds)))
+
+
+TrainerName = Annotated[str, Syntax("NAME", _trainer, is_code=True)]
+CheckpointPaths = Annotated[
+    tuple[str, ...], Syntax("LIST", _checkpoints, repeatable=True, is_path=True)
+]
+PriceFile = Annotated[Prices, Syntax("PATH", lambda name, value: read_prices(Path(str(value))))]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(TargetOptions):
+    """What do more rollout actors buy, and at what price?
+
+    From each checkpoint, every candidate trains one real round and is evaluated.
+
+    \b
+    Examples:
+      envmeter boost CartPole-v1
+      envmeter boost Hopper-v5 --checkpoint 'runs/*.zip' --candidates 1x1,2x8 --update fixed
+    """
+
+    trainer: TrainerName = option("sb3, rllib, or the address of your own.", "sb3")
+    trainer_arg: Arguments = option(
+        "A hyperparameter, or algorithm=APPO for rllib. Repeatable.", {}
+    )
+    checkpoint: CheckpointPaths | None = option(
+        "Your own, as paths or globs. Loading one runs code in it."
+    )
+    at: Annotated[tuple[int, ...], Syntax("LIST", _rounds)] | None = option(
+        "Or a baseline's rounds.  [default: 2,5,10,20]"
+    )
+    target_reward: Annotated[float, Interval(gt=-1e300, lt=1e300), Syntax("R")] | None = option(
+        "Stop the baseline at this reward."
+    )
+    max_cost: Annotated[float, Interval(gt=0, le=86_400), Syntax("DOLLARS")] | None = option(
+        "Stop the baseline at this cost."
+    )
+    plateau: Annotated[int, Interval(ge=1, le=MOST_ROUNDS)] | None = option(
+        "Stop the baseline after N rounds with no new best."
+    )
+    candidates: Annotated[tuple[str, ...], Syntax("LIST", _candidates)] = option(
+        "WORKERSxENVS, the base first.", ("1x1", "2x2", "2x8")
+    )
+    repeats: RoundCount = option("Of each candidate; they give the intervals.", 10)
+    steps: Annotated[int, Interval(ge=1, le=MOST_SAMPLES)] = option(
+        "Of each environment in a round.", 128
+    )
+    update: Annotated[str, one_of(UPDATES)] = option("grow, fixed or fixed-batch.", "grow")
+    control: bool = option("Also make as many updates without the extra data.", False)
+    episodes: Annotated[int, Interval(ge=1, le=1000)] = option("In each evaluation.", 16)
+    max_episode_steps: Count = option("Cut an evaluation's episodes here.", 10_000)
+    serverless: bool = option("Start the samplers anew for each round.", False)
+    prices: FilePath | None = option("TOML, in dollars a second.  [default: Nitro's]")
+    price: PriceFile = option(default=Prices(), source="prices")
+    ray_address: RayAddress | None = option(RAY_ADDRESS, free_on_resume=True)
+    resume: bool = option(RESUME, False, saved=False)
+    output_dir: FilePath | None = option("For Nitro's CSVs.", saved=False)
+
+    def check(self) -> None:
         for name in ("at", "target_reward", "max_cost", "plateau"):
-            options.at_most_one(checkpoint=self.checkpoint, **{name: getattr(self, name)})
+            self.at_most_one("checkpoint", name)
         if self.control and self.update != "grow":
             raise UsageError(
                 f"With --update {self.update}, all candidates already make the same number of "
@@ -85,78 +180,6 @@ class Settings(options.Common):
     def evaluation(self, seed: int) -> Evaluation:
         return Evaluation(self.episodes, self.max_episode_steps, seed)
 
-
-def _trainer(name: str, value: object) -> object:
-    if isinstance(value, str) and ":" not in value:
-        return options.choice(name, value, TRAINERS)
-    return value
-
-
-def _candidates(name: str, value: object) -> tuple[str, ...]:
-    """Equal ones are kept: comparing them is a check of the method."""
-    found = []
-    for each in options.items(name, value, MOST_CANDIDATES, repeats=True):
-        text = "x".join(map(str, each)) if isinstance(each, tuple | list) else str(each)
-        match = re.fullmatch(r"([0-9]{1,9}) *[xX*\u00d7] *([0-9]{1,9})", text)
-        workers, envs = map(int, match.groups()) if match else (0, 0)
-        if not (0 < workers <= MOST_WORKERS and 0 < envs <= MOST_ENVS):
-            raise UsageError(
-                f"The candidate {text!r:.40} is not WORKERSxENVS, such as 2x8, with 1 to "
-                f"{MOST_WORKERS:,} workers and 1 to {MOST_ENVS:,} environments in each."
-            )
-        found.append(f"{workers}x{envs}")
-    if len(found) < 2:
-        raise UsageError("--candidates needs a base and at least one more, as in 1x1,2x8.")
-    return tuple(found)
-
-
-def _checkpoints(name: str, value: object) -> tuple[str, ...]:
-    """Paths or globs. A glob's matches are in the order of the numbers in their names."""
-
-    def naturally(path: str) -> list[str]:
-        return [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", path)]
-
-    found: list[str] = []
-    for given in value if isinstance(value, list | tuple) else [value]:
-        whole = os.path.exists(os.path.expanduser(str(given)))  # noqa: PTH110, PTH111
-        for each in [str(given)] if whole else options.items(name, str(given)):
-            path = os.path.expanduser(each)  # noqa: PTH111 - Path's raise for odd names.
-            exact = [one for one in (path, f"{path}.zip") if os.path.exists(one)]  # noqa: PTH110
-            matches = exact[:1] or ("\0" not in path and glob.glob(path))  # noqa: PTH207
-            if not matches:
-                near = suggest(path, glob.glob(f"{glob.escape(str(Path(path).parent))}/*"))  # noqa: PTH207
-                raise UsageError(f"There is no checkpoint {each}.{near}")
-            found += sorted(matches, key=naturally)
-    if len(found) > options.LONGEST_LIST:
-        raise UsageError(f"--checkpoint takes at most {options.LONGEST_LIST} checkpoints.")
-    return tuple(dict.fromkeys(found))
-
-
-def _reward(name: str, value: object) -> float:
-    if not isinstance(value, Real) or isinstance(value, bool) or not abs(float(value)) < 1e300:
-        raise UsageError(f"{options.flag(name)} takes a number, not {value!r:.40}.")
-    return float(value)
-
-
-CHECKS: dict[str, options.Check] = {
-    "trainer": _trainer,
-    "trainer_arg": options.arguments,
-    "checkpoint": _checkpoints,
-    "at": lambda name, value: tuple(
-        sorted({options.whole(name, each, 0, MOST_ROUNDS) for each in options.items(name, value)})
-    ),
-    "target_reward": _reward,
-    "max_cost": options.positive,
-    "plateau": options.up_to(MOST_ROUNDS),
-    "candidates": _candidates,
-    "repeats": options.up_to(10_000),
-    "steps": options.up_to(MOST_SAMPLES),
-    "update": lambda name, value: options.choice(name, value, UPDATES),
-    "control": options.switch,
-    "episodes": options.up_to(1000),
-    "max_episode_steps": options.whole,
-    "serverless": options.switch,
-    "prices": options.text,
-    "price": lambda name, value: prices.read(Path(str(value))),
-    "ray_address": nodes.address,
-}
+    @property
+    def destination(self) -> Destination | None:
+        return None if self.output_dir is None else Destination(Path(self.output_dir))

@@ -1,65 +1,90 @@
 """Builds the trainer, comes by the checkpoints, and sweeps them here or on a cluster."""
 
-from envmeter.engine import nodes
-from envmeter.engine.context import Run
-from envmeter.engine.discovery.plan import MEMORY_SHARE
+from envmeter.engine.cluster import open_cluster
+from envmeter.engine.context import Context
+from envmeter.engine.discovery.results import MEMORY_SHARE
 from envmeter.errors import UsageError
 from envmeter.model.case import Case
 from envmeter.model.codec import decode
+from envmeter.model.trial import Failure
 from envmeter.runner import usage
 from envmeter.runner.calls import WorkerFailed
 from envmeter.runner.local_worker import LocalWorker
+from envmeter.runner.ray import code_bundle
+from envmeter.runner.ray.host import RayHost
 from envmeter.studies.boost import checkpoints
-from envmeter.studies.boost.checkpoints import Checkpoint, Checkpoints
-from envmeter.studies.boost.jobs import Bench, Sweep
-from envmeter.studies.boost.options import CHECKS, Settings
-
-__all__ = ["CHECKS", "Settings", "conduct"]
-
-TRAINER, CHECKPOINTS = "trainer", "checkpoints"
+from envmeter.studies.boost.jobs import BoostQueue, TrainerWorker
+from envmeter.studies.boost.options import Options
+from envmeter.studies.boost.probe import BoostProbe
+from envmeter.studies.boost.results import CHECKPOINTS, TRAINER, Checkpoint, Checkpoints
 
 
-def conduct(run: Run, settings: Settings) -> None:
-    run.recorder.resume()
-    given = {"trainer": settings.trainer, "trainer_arg": settings.trainer_arg}
-    case = Case(settings.subject, options=given)
-    with nodes.cluster(run, settings.ray_address, case) as cluster:
-        local = Bench(run.host, case)
+def run(context: Context, options: Options) -> None:
+    context.recorder.resume()
+    (case,) = options.cases
+    with open_cluster(context, options.ray_address, case) as cluster:
+        local = TrainerWorker(context.host, case, options)
         try:
-            sweep = Sweep(run, case, settings, _checkpoints(run, case, local, settings))
-            sweep.measure_signals(local)
-            failure = sweep.on_cluster(cluster, local) if cluster else sweep.work(local)
+            found = _checkpoints(context, case, local, options)
+            queue = BoostQueue(context, case, options, found)
+            queue.measure_signals(local)
+            if cluster:
+                failure = _on_cluster(queue, cluster, local, found, options)
+            else:
+                failure = queue.run_locally(local, 1)
         except WorkerFailed as error:
             failure = error.unless_usage()
     if failure:
-        run.add(TRAINER, case, failure, seed=settings.seed)
+        context.add(TRAINER, case, failure, seed=options.seed)
 
 
-def _checkpoints(run: Run, case: Case, local: Bench, settings: Settings) -> list[Checkpoint]:
-    run.progress.stage("loading the trainer")
+def _checkpoints(
+    context: Context, case: Case, local: TrainerWorker, options: Options
+) -> list[Checkpoint]:
+    context.progress.stage("loading the trainer")
     worker = local.open()
-    if isinstance(worker, LocalWorker) and not settings.ray_address:
-        _check_memory(run, usage.own_memory_mb(worker), settings)
-    run.add(TRAINER, case, local.packages, seed=settings.seed)
-    for earlier in run.recorder.record.of(CHECKPOINTS):
+    if isinstance(worker, LocalWorker) and not options.ray_address:
+        _check_memory(context, usage.own_memory_mb(worker), options)
+    context.add(TRAINER, case, local.packages, seed=options.seed)
+    for earlier in context.recorder.record.of(CHECKPOINTS):
         resumed = decode(Checkpoints, earlier.data).found
         for each in resumed:
-            now = checkpoints.inspect(local, each.name, each.path, settings.seed)
+            now = checkpoints.inspect(local, each.name, each.path, options.seed)
             if now.restored.fingerprint != each.restored.fingerprint:
                 raise UsageError(f"The checkpoint {each.name} has changed: leave out --resume.")
         return resumed
-    if settings.checkpoint:
-        made = checkpoints.of_user(local, settings)
+    if options.checkpoint:
+        made = checkpoints.of_user(local, options)
     else:
-        made = checkpoints.of_baseline(run, local, settings)
-    run.add(CHECKPOINTS, case, made, seed=settings.seed)
+        made = checkpoints.of_baseline(context, local, options)
+    context.add(CHECKPOINTS, case, made, seed=options.seed)
     return made.found
 
 
-def _check_memory(run: Run, process_mb: float, settings: Settings) -> None:
-    workers = max(each.workers for each in settings.rounds)
-    if workers * process_mb > MEMORY_SHARE * run.machine.available_mb:
+def _on_cluster(
+    queue: BoostQueue,
+    cluster: RayHost,
+    local: TrainerWorker,
+    found: list[Checkpoint],
+    options: Options,
+) -> Failure | None:
+    """A trial's learner and samplers share one node, and take a CPU for each sampler."""
+    files = [file for each in found for file in (each.path, *each.restored.companions)]
+    files += code_bundle.relative_paths(options.trainer_arg)
+    cpus = max(each.workers for each in options.rounds)
+    try:
+        cluster.open(queue.context.cores, local.call(BoostProbe.sources), files, cpus)
+    except UsageError as error:  # The record is kept, so that --resume finds the baseline.
+        return Failure("usage", str(error))
+    local.close()
+    return queue.run_on_cluster(cluster, exactly=None, most=len(queue.batches))
+
+
+def _check_memory(context: Context, process_mb: float, options: Options) -> None:
+    workers = max(each.workers for each in options.rounds)
+    if workers * process_mb > MEMORY_SHARE * context.machine.available_mb:
         raise UsageError(
             f"{workers} samplers need about {workers * process_mb:,.0f} MB, of "
-            f"{run.machine.available_mb:,.0f} MB free. Use fewer, with more environments in each."
+            f"{context.machine.available_mb:,.0f} MB free. "
+            "Use fewer, with more environments in each."
         )

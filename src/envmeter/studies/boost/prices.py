@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 
 from envmeter.errors import UsageError
-from envmeter.studies import tomlfile
+from envmeter.options import toml_file
 from envmeter.studies.boost.probe import RoundCost
 
 
@@ -31,10 +31,10 @@ class Prices:
         return learner + running_s * workers * self.serverless_actor
 
 
-def read(path: Path) -> Prices:
+def read_prices(path: Path) -> Prices:
     where = f"The price file {path}"
-    given = tomlfile.keyed(
-        tomlfile.read(path, "price file"), (f.name for f in fields(Prices)), where
+    given = toml_file.keyed(
+        toml_file.read(path, "price file"), (f.name for f in fields(Prices)), where
     )
     as_of = str(given.pop("as_of", f"those of {path.name}"))
     if not given:

@@ -8,15 +8,18 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from envmeter.adapters import children, targets
 from envmeter.adapters.base.protocol import Player
+from envmeter.adapters.registry import adapt
+from envmeter.backends.child_processes import make_env
 from envmeter.errors import Unsupported, UsageError
 from envmeter.model.case import Target
+from envmeter.model.codec import Json
 from envmeter.targets import addresses
-from envmeter.targets.source import Instance, scratch
+from envmeter.targets.source import Instance
 from envmeter.trainers.protocol import TRAINERS, Trainer, seed_everything
 from envmeter.worker.packages import imported_versions
-from envmeter.worker.server import Probe
+from envmeter.worker.probe import Probe
+from envmeter.worker.scratch import scratch
 
 T = TypeVar("T")
 
@@ -82,22 +85,21 @@ class Signals:
     seconds: float
 
 
-def make_env(target: Target) -> Any:
+def make_numbered_env(target: Target) -> Any:
     """Its `worker_index` is the next of the run's, whichever process this is."""
     with (scratch() / "indices").open("ab", buffering=0) as tally:
         tally.write(b".")
-        return children.make(target, Instance(tally.tell() - 1))
+        return make_env(target, Instance(tally.tell() - 1))
 
 
 class BoostProbe(Probe):
-    def build(self) -> dict[str, str]:
+    def build(self, trainer: str, arguments: dict[str, Json]) -> dict[str, str]:
         """Returns the versions of the packages in use."""
         self.channel.enter("python_imports")
-        address: str = self.case.options["trainer"]
-        kind = addresses.subclass(TRAINERS.get(address, address), Trainer, "--trainer")
+        kind = addresses.subclass(TRAINERS.get(trainer, trainer), Trainer, "--trainer")
         self.channel.enter("env_creation")
-        self._make_env = partial(make_env, self.case.target)
-        self._trainer: Trainer = kind(self._make_env, self.case.options["trainer_arg"])
+        self._make_env = partial(make_numbered_env, self.case.target)
+        self._trainer: Trainer = kind(self._make_env, arguments)
         self._trainer.beat = self.channel.heartbeat
         self._players = [self._player()]
         self._cold_start_s: float | None = None
@@ -153,7 +155,7 @@ class BoostProbe(Probe):
 
     def _player(self) -> Player:
         self.channel.heartbeat()
-        adapter = targets.adapt(self._make_env(), self.case.target.adapter)
+        adapter = adapt(self._make_env(), self.case.target.adapter)
         try:
             return adapter.player()
         except Unsupported as error:

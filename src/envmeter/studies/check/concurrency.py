@@ -6,12 +6,14 @@ from contextlib import suppress
 import psutil
 
 from envmeter.engine.analysis import listed
-from envmeter.engine.discovery.plan import COMPANIES
+from envmeter.engine.discovery.results import CONCURRENCY
+from envmeter.model import codes
 from envmeter.runner import reaper
 from envmeter.runner.calls import WorkerFailed
 from envmeter.runner.local_worker import LocalWorker
-from envmeter.studies.check.context import NOT_REPEATABLE, CheckContext, Result, Results
+from envmeter.studies.check.context import CheckContext
 from envmeter.studies.check.probe import CheckProbe
+from envmeter.studies.check.results import NOT_REPEATABLE, Result, Results
 from envmeter.worker.failures import ending
 
 LINGERING_S = 1.0
@@ -20,45 +22,45 @@ _OUT_OF_REACH = Result(skipped="its library allows only one at a time, or runs i
 
 
 def instances(on: CheckContext) -> Results:
-    survey = on.survey
-    if not survey.saw_company:
+    discovery = on.discovery
+    if not discovery.tried_concurrency:
         no_room = Result(skipped="there is no memory for a second instance")
-        why = _OUT_OF_REACH if survey.identity.exclusive else no_room
+        why = _OUT_OF_REACH if discovery.identity.exclusive else no_room
         return dict.fromkeys(("instances", "isolation"), why)
     results = {"instances": Result(), "isolation": Result()}
-    if failure := survey.second_process or survey.second_instance:
-        where = "even in another process" if survey.second_process else "in the same process"
+    if failure := discovery.second_process or discovery.second_instance:
+        where = "even in another process" if discovery.second_process else "in the same process"
         evidence = f"A second instance fails {where}: {failure.message.splitlines()[0]}."
-        results["instances"] = Result("single-instance", evidence)
-    for company, move in survey.interference.items():
+        results["instances"] = Result(codes.SINGLE_INSTANCE, evidence)
+    for company, move in discovery.interference.items():
         spot = None
         if company == "process":
             with suppress(WorkerFailed), on.fresh() as worker:
                 spot = worker.call(CheckProbe.differs_in_company)
         evidence = (
             "A seeded replay always repeats alone, but not while a second instance plays "
-            f"{COMPANIES[company]}: {spot or f'it differs from move {move} on'}."
+            f"{CONCURRENCY[company]}: {spot or f'it differs from move {move} on'}."
         )
-        return results | {"isolation": Result("interference", evidence)}
-    if survey.second_process:
+        return results | {"isolation": Result(codes.INTERFERENCE, evidence)}
+    if discovery.second_process:
         return results | {"isolation": Result(skipped="there cannot be a second instance")}
-    if survey.identity.vector:
+    if discovery.identity.vector:
         return results | {
             "isolation": Result(skipped="the target is a vector: check what it holds")
         }
     if not on.repeatable:
         return results | {"isolation": NOT_REPEATABLE}
-    if len(survey.replayed_beside) < (1 if survey.second_instance else len(COMPANIES)):
+    if len(discovery.replayed_beside) < (1 if discovery.second_instance else len(CONCURRENCY)):
         return results | {"isolation": Result(skipped="it broke while playing beside another")}
     return results
 
 
 def fork(on: CheckContext) -> Results:
-    if on.survey.identity.exclusive:
+    if on.discovery.identity.exclusive:
         return {"fork": _OUT_OF_REACH}
     with on.fresh(closing=False) as worker:
         worker.call(CheckProbe.cycle, 1)
-        if on.survey.close_failure is None:
+        if on.discovery.close_failure is None:
             worker.call(CheckProbe.close)
         worker.timeout += on.timeout_s
         ways = ({"context": context, "daemon": False} for context in ("fork", "spawn"))
@@ -69,12 +71,12 @@ def fork(on: CheckContext) -> Results:
             return {"fork": Result(skipped="it fails in a spawned child too")}
     fate = "hung" if forked is None else ending(forked)
     evidence = f"A forked child that built and stepped it {fate}, and a spawned child did not."
-    return {"fork": Result("fork-unsafe", evidence)}
+    return {"fork": Result(codes.FORK_UNSAFE, evidence)}
 
 
 def closing(on: CheckContext) -> Results:
-    if failure := on.survey.close_failure:
-        return {"close": Result("close-failed", failure.text())}
+    if failure := on.discovery.close_failure:
+        return {"close": Result(codes.CLOSE_FAILED, failure.text())}
     with on.fresh(closing=False) as worker:
         worker.call(CheckProbe.cycle, 1)
         worker.call(CheckProbe.close)
@@ -84,7 +86,7 @@ def closing(on: CheckContext) -> Results:
     evidence = (
         f"After close(), these were still running, until envmeter ended them: {listed(left)}."
     )
-    return {"close": Result("orphans", evidence) if left else Result()}
+    return {"close": Result(codes.ORPHANS, evidence) if left else Result()}
 
 
 def _helpers(worker: LocalWorker) -> list[str]:

@@ -8,11 +8,13 @@ from typing import NamedTuple
 
 import psutil
 
+from envmeter.model import codes
 from envmeter.model.figures import duration, number
-from envmeter.model.text_file import MEGABYTE
+from envmeter.model.machine import MEGABYTE
 from envmeter.runner.local_worker import LocalWorker
-from envmeter.studies.check.context import CheckContext, Result, Results
+from envmeter.studies.check.context import CheckContext
 from envmeter.studies.check.probe import CheckProbe
+from envmeter.studies.check.results import Result, Results
 
 CHECKS = ("memory", "descriptors", "speed")
 
@@ -37,20 +39,20 @@ class Reading(NamedTuple):
 
 
 def check(on: CheckContext) -> Results:
-    if on.survey.offers["sessions"].refusal is None:
+    if on.discovery.support["sessions"].refusal is None:
         return dict.fromkeys(CHECKS, Result(skipped="the server's process is out of reach"))
     with on.fresh() as worker:
         worker.call(CheckProbe.cycle, 2)
         early = worker.call(CheckProbe.speed)
-        readings = _follow(worker, on.run.machine.available_mb)
+        readings = _follow(worker, on.context.machine.available_mb)
         late = worker.call(CheckProbe.speed)
 
     last = readings[-1]
     results = dict.fromkeys(CHECKS, Result(evidence=f"{last.resets:,} resets"))
     if leak := _memory_slope(readings):
-        until = duration(on.run.machine.available_mb / leak * last.seconds / last.resets)
+        until = duration(on.context.machine.available_mb / leak * last.seconds / last.resets)
         results["memory"] = Result(
-            "memory-leak",
+            codes.MEMORY_LEAK,
             f"Memory grows by {number(leak * 1024)} KB per reset, and was still growing after "
             f"{last.resets:,}. At this pace of resets, the free memory runs out in {until}.",
         )
@@ -58,12 +60,12 @@ def check(on: CheckContext) -> Results:
         evidence = (
             f"Open descriptors grow by {number(leak, 2)} per reset, to {last.descriptors:.0f}."
         )
-        results["descriptors"] = Result("descriptor-leak", evidence)
+        results["descriptors"] = Result(codes.DESCRIPTOR_LEAK, evidence)
     # The machine's own speed drifts, so the step must also have slowed against plain Python.
     slower = late.steps_s / early.steps_s
     if min(slower, slower * early.reference_s / late.reference_s) > SLOWER:
         results["speed"] = Result(
-            "slowdown",
+            codes.SLOWDOWN,
             f"The same few steps took {duration(early.steps_s)} at first, and "
             f"{duration(late.steps_s)} after {last.resets:,} resets.",
         )

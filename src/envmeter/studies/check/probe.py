@@ -12,12 +12,10 @@ from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
 
-from envmeter.adapters import children, targets
 from envmeter.adapters.base import wrappers
 from envmeter.adapters.base.protocol import Player
 from envmeter.adapters.base.tensors import is_tensor
-from envmeter.adapters.builders import Builder
-from envmeter.adapters.catalog import entry
+from envmeter.backends.child_processes import exit_code_in_child
 from envmeter.engine.discovery.probe import OTHER_SEED
 from envmeter.engine.replay import players, random_play, traces
 from envmeter.engine.replay.random_play import Move
@@ -25,8 +23,9 @@ from envmeter.engine.replay.traces import Entry, Evidence
 from envmeter.engine.replay.values import digest
 from envmeter.errors import Unsupported
 from envmeter.model.codec import Json
+from envmeter.studies.check.gymnasium_only import as_arrays, run_env_checker, through_vector
 from envmeter.targets.source import Instance
-from envmeter.worker.server import Probe
+from envmeter.worker.env_probe import EnvProbe
 
 SCAN_MOVES = 5000
 SCAN_S = 2.0
@@ -58,13 +57,11 @@ class Blame:
     played: int = 0
 
 
-class CheckProbe(Probe):
+class CheckProbe(EnvProbe):
     def build(self, seed: int) -> None:
         self._seed = seed
-        self.channel.enter("python_imports")
-        self._builder = Builder(targets.resolve(self.case.target), self.case)
-        self.channel.enter("env_creation")
-        self._adapter = self._builder.build(Instance(0, seed))
+        self.load()
+        self._adapter = self.add_instance(Instance(0, seed))
         self.channel.enter("step")
 
     def write_trace(self, file: str) -> int:
@@ -121,7 +118,7 @@ class CheckProbe(Probe):
     def differs_in_company(self) -> Evidence | None:
         own, other = (
             self._player(),
-            players.open_player(self._builder.build(Instance(1)), self.case),
+            players.open_player(self.backend.build(Instance(1)), self.case),
         )
         alone = self._trace(own)
         both = zip(
@@ -158,7 +155,7 @@ class CheckProbe(Probe):
         """Reset often, with a few steps between. Seeding each would make some resets very slow."""
         adapter = self._adapter
         if not hasattr(self, "_cycler"):
-            self._cycler = self._player() if "actions" in self.case.options else None
+            self._cycler = self._player() if self.case.play.actions else None
             adapter.reset(self._seed)
             adapter.choose = adapter.random_actions(self._seed)
         for _ in range(resets):
@@ -203,11 +200,11 @@ class CheckProbe(Probe):
         return None
 
     def exit_code_in_child(self, way: dict[str, Json], timeout_s: float) -> int | None:
-        return children.exit_code_in_child(self.case.target, way, timeout_s)
+        return exit_code_in_child(self.case.target, way, timeout_s)
 
     def vector_differs(self, backend: str, keywords: dict[str, Json]) -> Evidence | None:
         moves = islice(random_play.play(self._player(), self._seed), SHORT_MOVES * 3)
-        actions, plain, as_arrays = [], [], entry("gymnasium.checks:as_arrays")
+        actions, plain = [], []
         for move in takewhile(lambda each: each.seed == self._seed, moves):
             actions.append(move.action)
             observation = as_arrays(self._adapter.env.observation_space, move.outcome.observation)
@@ -215,8 +212,7 @@ class CheckProbe(Probe):
             plain.append(traces.entry(move._replace(outcome=outcome)))
             self.channel.heartbeat()
         self._adapter.close()
-        through = entry("gymnasium.checks:through_vector")
-        outcomes = through(self.case.target, backend, keywords, self._seed, actions[1:])
+        outcomes = through_vector(self.case.target, backend, keywords, self._seed, actions[1:])
         again = (Move(self._seed, at, actions[at], each) for at, each in enumerate(outcomes))
         try:
             # One more than it has, so that the generator runs to its end and closes the vector.
@@ -227,16 +223,12 @@ class CheckProbe(Probe):
 
     def own_checker(self) -> list[str]:
         """The objection, which may be empty, and then the advice."""
-        objection, advice = entry("gymnasium.checks:own_checker")(self._adapter.env)
+        objection, advice = run_env_checker(self._adapter.env)
         if objection:
             (player := self._player()).reset(self._seed)
             if player.mask() is not None:
                 raise Unsupported("it ignores the action mask, and so may have broken the game")
         return [objection or "", *advice]
-
-    def close(self) -> None:
-        self.channel.enter("close")
-        self._adapter.close()
 
     def _player(self) -> Player:
         return players.open_player(self._adapter, self.case)

@@ -3,14 +3,16 @@
 from envmeter.engine.analysis import listed
 from envmeter.engine.discovery.probe import OTHER_SEED
 from envmeter.engine.replay.traces import Evidence
-from envmeter.studies.check.context import CheckContext, Result, Results
+from envmeter.model import codes
+from envmeter.studies.check.context import CheckContext
 from envmeter.studies.check.probe import Blame, CheckProbe
+from envmeter.studies.check.results import Result, Results
 
 CHECKS = ("determinism", "seeding", "reset")
 
 
 def check(on: CheckContext) -> Results:
-    file = str(on.run.host.folder / "trace")
+    file = str(on.context.host.folder / "trace")
     with on.fresh() as worker:
         moves = worker.call(CheckProbe.write_trace, file)
     with on.fresh() as worker:
@@ -30,15 +32,15 @@ def check(on: CheckContext) -> Results:
     masked = Result(skipped="seeded play does not repeat, which would hide this")
     results = dict.fromkeys(CHECKS, Result(evidence=f"{moves} moves"))
     if ignored:
-        results["seeding"] = Result("seed-ignored", ignored)
+        results["seeding"] = Result(codes.SEED_IGNORED, ignored)
         results |= {"determinism": masked} if anew else {}
         results |= {"reset": masked} if used else {}
     elif anew:
         noise = f"Two plays with the same seed and actions part ways: {anew}.{_unstable(blame)}"
-        results |= {"determinism": Result("nondeterministic", noise), "reset": masked}
+        results |= {"determinism": Result(codes.NONDETERMINISTIC, noise), "reset": masked}
     elif used or start:
         stale = f"A new environment and a used one part ways, given the same seed: {used or start}."
-        results["reset"] = Result("stale-reset", stale)
+        results["reset"] = Result(codes.STALE_RESET, stale)
     elif not seed_matters:
         advice = "Two seeds gave the same episode. That is right only if nothing in it is random."
         results["seeding"] = Result(advice=(advice,))

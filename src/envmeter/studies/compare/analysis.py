@@ -4,31 +4,41 @@ import json
 from dataclasses import replace
 
 from envmeter import stats
-from envmeter.engine.analysis import Analysis, Samples, failed_row, failure_findings, listed, metric
+from envmeter.engine.analysis import (
+    Analysis,
+    Samples,
+    failed_row,
+    failure_findings,
+    labels_where,
+    listed,
+    metric,
+)
+from envmeter.engine.checkout import PROBE as CHECKOUT
 from envmeter.engine.checkout import ImportProof
-from envmeter.engine.discovery import analysis as surveyed
-from envmeter.engine.discovery.plan import PROBE as SURVEY
+from envmeter.engine.discovery.analysis import discoveries_of
+from envmeter.engine.discovery.results import PROBE as DISCOVERY
 from envmeter.engine.timing import caveats
 from envmeter.engine.timing.series import Series, collect
 from envmeter.model.codec import Json, decode
+from envmeter.model.codes import Code
 from envmeter.model.figures import counted
 from envmeter.model.record import Record
 from envmeter.model.report import Finding, Row
 from envmeter.studies.compare import verdicts
-from envmeter.studies.compare.plan import CHECKOUT, SIDES, Settings
+from envmeter.studies.compare.options import SIDES, Options
 
 
 def analyse(record: Record) -> Analysis:
-    settings, surveys = decode(Settings, record.header.settings), surveyed.surveys(record)
-    everything, names = collect(record, surveys), _names(settings)
+    options, discoveries = Options.from_settings(record.header.settings), discoveries_of(record)
+    everything, names = collect(record, discoveries), _names(options)
     result = Analysis({"comparison": []})
-    failed = [(f"The {t.case.side} side", t) for t in record.of(SURVEY) if t.failure]
+    failed = [(f"The {t.case.side} side", t) for t in record.of(DISCOVERY) if t.failure]
     key = {**names, "backend": "loop", "workers": 1, "envs": 1}
     result.tables["comparison"] += [failed_row(key, trial) for _, trial in failed]
     failed += [(each.case.label, each.failed) for each in everything if each.failed]
 
     pairs = _pairs(everything)
-    alpha, threshold = verdicts.corrected_alpha(len(pairs)), settings.threshold / 100
+    alpha, threshold = verdicts.corrected_alpha(len(pairs)), options.threshold / 100
     judged, differences = [], []
     for sides in pairs:
         key = {**names, **_key(sides)}
@@ -39,7 +49,7 @@ def analyse(record: Record) -> Analysis:
             verdict = stats.verdict(speed, threshold)
             judged.append(verdicts.Judged(_label(new), speed, len(new.rounds), verdict))
             differences += (own := new.differences_from(base))
-            labels = (*[verdict] * record.complete, *["unfair"] * bool(own))
+            labels = labels_where({verdict: record.complete, "unfair": bool(own)})
             result.tables["comparison"].append(replace(_row(key, base, new, speed), labels=labels))
             ratios = [
                 new.rounds[n].rate / base.rounds[n].rate for n in new.rounds if n in base.rounds
@@ -50,18 +60,18 @@ def analyse(record: Record) -> Analysis:
     if faults:
         result.findings += [verdicts.no_verdict("a side failed", error=True), *faults]
     elif not record.complete:
-        result.findings.append(verdicts.no_verdict("the run did not finish", error=settings.gate))
-    elif not judged or (settings.gate and len(judged) < len(pairs)):
+        result.findings.append(verdicts.no_verdict("the run did not finish", error=options.gate))
+    elif not judged or (options.gate and len(judged) < len(pairs)):
         result.findings.append(
-            verdicts.no_verdict("a side cannot run that way", error=settings.gate)
+            verdicts.no_verdict("a side cannot run that way", error=options.gate)
         )
     else:
-        result.findings.append(verdicts.overall(judged, threshold, settings.gate))
+        result.findings.append(verdicts.overall(judged, threshold, options.gate))
     timed = [each for each in everything if not each.failed] if judged else []
-    result.findings += [*verdicts.unfair(differences), *_proof(record, settings)]
+    result.findings += [*verdicts.unfair(differences), *_proof(record, options)]
     result.findings += caveats.of(timed, record.header.machine, absolute=False)
     result.packages = _packages(
-        {side: each.identity.packages or {} for side, each in surveys.items()}
+        {side: each.identity.packages or {} for side, each in discoveries.items()}
     )
     return result
 
@@ -70,7 +80,7 @@ def _pairs(everything: list[Series]) -> list[list[Series]]:
     """Base first. A side is missing where its counterpart was ruled out before timing."""
     numbered: dict[int, list[Series]] = {}
     for series in sorted(everything, key=lambda each: each.case.side != "base"):
-        for number in series.case.options["pairs"]:
+        for number in series.case.pairs:
             numbered.setdefault(number, []).append(series)
     return [numbered[number] for number in sorted(numbered)]
 
@@ -94,28 +104,28 @@ def _row(key: dict[str, Json], base: Series, new: Series, speed: stats.Estimate)
     return Row(key, metrics={"ratio": metric(speed, "x"), **metrics})
 
 
-def _names(settings: Settings) -> dict[str, str]:
+def _names(options: Options) -> dict[str, str]:
     """Each side's target; where that is the same, with whatever sets the side apart."""
-    names = {side: settings.side(side).address for side in SIDES}
+    names = {side: options.side(side).address for side in SIDES}
     if names["base"] != names["new"]:
         return names
     for side in SIDES:
         marks: list[str | None] = [
-            f"{k}={json.dumps(v)}" for k, v in getattr(settings, f"{side}_arg").items()
+            f"{k}={json.dumps(v)}" for k, v in getattr(options, f"{side}_arg").items()
         ]
-        marks += [getattr(settings, f"{side}_python"), settings.against if side == "base" else None]
+        marks += [getattr(options, f"{side}_python"), options.against if side == "base" else None]
         if mark := ", ".join(filter(None, marks)):
             names[side] += f" ({mark})"
     return names
 
 
-def _proof(record: Record, settings: Settings) -> list[Finding]:
+def _proof(record: Record, options: Options) -> list[Finding]:
     return [
         Finding(
-            "own-code",
+            Code("own-code"),
             "info",
             f"The base side imported {counted(len(proof.base_files), 'file')} from a copy of "
-            f"{settings.against} ({proof.commit[:8]}), and the new side {len(proof.new_files)} "
+            f"{options.against} ({proof.commit[:8]}), and the new side {len(proof.new_files)} "
             f"from the working tree: {listed(proof.new_files, 5)}.",
         )
         for proof in (decode(ImportProof, trial.data) for trial in record.of(CHECKOUT))

@@ -1,6 +1,9 @@
 """The tasks of EnvPool's own benchmark, with both sides set up to do the same work."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from envmeter.errors import UsageError
+from envmeter.options.validation import choice
 
 _ALL = ("sync", "async", "envpool", "envpool-async")
 
@@ -18,6 +21,14 @@ PRESETS = {
 }
 
 
-def envs_for(cores: int) -> int:
-    """The same count for every row, and three for each place in the asynchronous batch."""
-    return 3 * max(cores, 4)
+def throughput_arguments(given: dict[str, Any], cores: int) -> dict[str, Any]:
+    """Turn the arguments of `compare --preset` into those of `throughput`."""
+    preset = PRESETS[choice("preset", given["preset"], PRESETS)]
+    sided = (name for name in given if name.startswith(("base", "new")))
+    if any(given[name] for name in ("target", "against", "gate", *sided)):
+        raise UsageError(
+            "--preset brings its own target and has no sides: leave those options out."
+        )
+    # The same count for every row, and three for each place in the asynchronous batch.
+    usual = {"target": preset.target, "backend": preset.backends, "envs": 3 * max(cores, 4)}
+    return usual | {name: value for name, value in given.items() if value is not None}

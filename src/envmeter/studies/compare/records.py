@@ -1,22 +1,38 @@
 """Compares two saved records of one study. Their samples shared no noise, so this is unpaired."""
 
 import json
+from dataclasses import replace
+from pathlib import Path
 from statistics import fmean
 
 from envmeter import stats
-from envmeter.engine import fairness
+from envmeter.engine import fairness, reports
 from envmeter.engine.analysis import Analysis, Samples, listed, metric
 from envmeter.errors import UsageError
+from envmeter.model import codes, store
 from envmeter.model.codec import encode
+from envmeter.model.codes import Code
 from envmeter.model.record import Record
-from envmeter.model.report import Finding, Row, Severity
+from envmeter.model.report import Finding, Report, Row, Severity
 from envmeter.studies.compare import verdicts
+from envmeter.studies.compare.options import Options
 
+SETTINGS = ("target", "new", "threshold", "gate")
+"""The options that apply to saved records."""
 # These differ between any two runs.
 _FLEETING = ("load", "available_mb")
 
 
-def analyse(
+def compare(base: Path, new: Path, options: Options) -> Report:
+    saved = store.read(base), store.read(new)
+    sides = reports.from_saved(saved[0])[1], reports.from_saved(saved[1])[1]
+    analysis = _analyse(saved, sides, options.threshold / 100, options.gate)
+    settings = {name: getattr(options, name) for name in SETTINGS}
+    header = replace(saved[1].header, study="compare", settings=settings)
+    return reports.build(Record(header, complete=True), analysis)
+
+
+def _analyse(
     records: tuple[Record, Record], sides: tuple[Analysis, Analysis], threshold: float, gate: bool
 ) -> Analysis:
     _check_comparable(records, sides)
@@ -57,7 +73,7 @@ def analyse(
     every = {each.name for side in sides for each in side.samples}
     if unmatched := sorted(every - {each.name for each, _ in pairs}):
         findings.append(
-            Finding("unmatched", "warning", f"Only one record has: {listed(unmatched)}.")
+            Finding(Code("unmatched"), "warning", f"Only one record has: {listed(unmatched)}.")
         )
     return Analysis({"comparison": rows or [Row(dict(names))]}, findings, new.packages)
 
@@ -87,7 +103,9 @@ def _compared(
     if after.kind == "reward" or not positive:
         change = stats.difference(before.values, after.values, alpha)
         metrics["difference"] = metric(change, after.unit)
-        return Row(after.case, metrics=metrics, labels=("changed",) * change.excludes(0)), None
+        return Row(
+            after.case, metrics=metrics, labels=("changed",) if change.excludes(0) else ()
+        ), None
 
     over, under = (after, before) if after.kind == "rate" else (before, after)
     speed = stats.unpaired_ratio(under.values, over.values, alpha)
@@ -101,9 +119,11 @@ def _compared(
 
 def _changed(names: list[str]) -> Finding:
     if names:
-        return Finding("changed", "warning", f"These changed: {listed(names)}.", headline=True)
+        return Finding(
+            Code("changed"), "warning", f"These changed: {listed(names)}.", headline=True
+        )
     return Finding(
-        "unchanged", "info", "No figure changed by more than chance allows.", headline=True
+        Code("unchanged"), "info", "No figure changed by more than chance allows.", headline=True
     )
 
 
@@ -116,11 +136,11 @@ def _other_findings(base: Analysis, new: Analysis, gate: bool) -> list[Finding]:
     if appeared := sorted(after - before):
         severity: Severity = "error" if gate and errors - before else "warning"
         findings.append(
-            Finding("new-findings", severity, f"Only the new record has: {listed(appeared)}.")
+            Finding(Code("new-findings"), severity, f"Only the new record has: {listed(appeared)}.")
         )
     if gone := sorted(before - after):
         findings.append(
-            Finding("gone-findings", "info", f"Only the base record has: {listed(gone)}.")
+            Finding(Code("gone-findings"), "info", f"Only the base record has: {listed(gone)}.")
         )
     return findings
 
@@ -142,4 +162,4 @@ def _unpaired(records: tuple[Record, Record], sides: tuple[Analysis, Analysis]) 
         "the machine between them looks like a change. A live comparison cancels that. "
     )
     message += "They also differ in:" if lines else "Machine, versions and settings are the same."
-    return Finding("unpaired", "warning", "\n".join([message, *lines]))
+    return Finding(codes.UNPAIRED, "warning", "\n".join([message, *lines]))

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 from envmeter import stats
+from envmeter.model import codes
+from envmeter.model.codes import Code
 from envmeter.model.figures import percent
-from envmeter.model.report import Finding
+from envmeter.model.report import Finding, Severity
 
 _GRAVEST_FIRST = ("slower", "inconclusive", "faster", "same")
 
@@ -40,9 +42,8 @@ def overall(judged: list[Judged], threshold: float, gate: bool) -> Finding:
         message = f"The new side is {verdict}: {changes}."
     if len(judged) > 1:
         message += f" The intervals are widened to hold for all {len(judged)} cases together."
-    if verdict == "slower":
-        return Finding(verdict, "error" if gate else "warning", message, headline=True)
-    return Finding(verdict, "info", message, headline=True)
+    severity: Severity = "info" if verdict != "slower" else "error" if gate else "warning"
+    return Finding(Code(verdict), severity, message, headline=True)
 
 
 def unfair(differences: list[str]) -> list[Finding]:
@@ -50,12 +51,12 @@ def unfair(differences: list[str]) -> list[Finding]:
         "The sides do different work, so the ratio is not one of speed alone. Base against new: "
         f"{'; '.join(dict.fromkeys(differences))}."
     )
-    return [Finding("unfair", "warning", message, headline=True)] if differences else []
+    return [Finding(codes.UNFAIR, "warning", message, headline=True)] if differences else []
 
 
 def no_verdict(reason: str, *, error: bool) -> Finding:
     message = f"There is no verdict, because {reason}."
-    return Finding("no-verdict", "error" if error else "warning", message, headline=True)
+    return Finding(Code("no-verdict"), "error" if error else "warning", message, headline=True)
 
 
 def _change(judged: Judged, named: bool) -> str:

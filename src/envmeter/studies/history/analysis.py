@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from envmeter.engine import parts
 from envmeter.engine.analysis import Analysis
-from envmeter.model import figures
+from envmeter.model import codes, figures
 from envmeter.model.codec import Json
+from envmeter.model.codes import Code
 from envmeter.model.record import Record
 from envmeter.model.report import Finding, Row
 
@@ -35,7 +36,7 @@ def analyse(record: Record) -> Analysis:
             "These runs were made at different times, so any drift of the machine looks like a "
             "change. `envmeter compare` tests two records, and a live comparison cancels the drift."
         )
-        findings.append(Finding("unpaired", "info", message))
+        findings.append(Finding(codes.UNPAIRED, "info", message))
     tables = {"history": [row for rows in repeated for row in rows]} | whole.tables
     return replace(whole, tables=tables, findings=findings + whole.findings)
 
@@ -54,4 +55,4 @@ def _course(rows: list[Row]) -> Finding:
         f"{case['study']} {case['target']}, {case['figure']}: from {figures.with_margin(first)} "
         f"to {figures.with_margin(last, last.unit)}, over {len(rows)} runs."
     )
-    return Finding("history", "info", message, headline=True)
+    return Finding(Code("history"), "info", message, headline=True)

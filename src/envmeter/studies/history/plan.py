@@ -1,21 +1,16 @@
 """Puts saved records into one, in the order in which they were made."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from envmeter.model.codec import encode
 from envmeter.model.record import Record
-
-
-@dataclass(frozen=True, kw_only=True)
-class Settings:
-    records: tuple[str, ...]
+from envmeter.studies.history.options import Options
 
 
 def gather(records: Sequence[Record]) -> Record:
     ordered = sorted(records, key=lambda each: each.header.started)
-    settings = Settings(records=tuple(str(each.path) for each in ordered))
-    header = replace(ordered[-1].header, study="report", settings=encode(settings), name="")
+    options = Options(records=tuple(str(each.path) for each in ordered))
+    header = replace(ordered[-1].header, study="report", settings=options.settings(), name="")
     named = [
         replace(each, header=replace(each.header, name=f"{number}. {_name(each)}"))
         for number, each in enumerate(ordered, 1)

@@ -8,27 +8,36 @@ from envmeter.engine.analysis import (
     Samples,
     failed_row,
     failure_findings,
-    function_row,
     metric,
     profiling_failures,
 )
-from envmeter.engine.discovery import analysis as surveyed
-from envmeter.engine.discovery.plan import PROBE as SURVEY
+from envmeter.engine.discovery.analysis import with_identity
+from envmeter.engine.discovery.results import PROBE as DISCOVERY
+from envmeter.engine.function_table import function_row
 from envmeter.model import figures
 from envmeter.model.codec import decode, decode_hint
+from envmeter.model.codes import Code
 from envmeter.model.record import Record
 from envmeter.model.report import Finding, Metric, Row
 from envmeter.studies.profile.layer_timers import RESET
-from envmeter.studies.profile.plan import FUNCTIONS, LAYERS, NATIVE, STACKS, Settings
-from envmeter.studies.profile.probe import LEFT_OVER, Layers, Stack
+from envmeter.studies.profile.options import TOP_N, Options
+from envmeter.studies.profile.probe import (
+    FUNCTIONS,
+    LAYERS,
+    LEFT_OVER,
+    NATIVE,
+    STACKS,
+    Layers,
+    Stack,
+)
 from envmeter.worker.profiled_functions import Function
 
 MOST_STACKS = 2000
 
 
 def analyse(record: Record) -> Analysis:
-    settings = decode(Settings, record.header.settings)
-    failed = [each for each in (*record.of(SURVEY), *record.of(LAYERS)) if each.failure]
+    options = Options.from_settings(record.header.settings)
+    failed = [each for each in (*record.of(DISCOVERY), *record.of(LAYERS)) if each.failure]
     rounds = [_per_step(decode(Layers, each.data)) for each in record.of(LAYERS) if each.data]
     names = sorted(rounds[0] if rounds else (), key=lambda name: (name == LEFT_OVER, name == RESET))
     layers = [_layer(name, rounds) for name in names]
@@ -40,7 +49,7 @@ def analyse(record: Record) -> Analysis:
     ]
     tables = {
         "layers": layers + [failed_row({"layer": "all"}, each) for each in failed],
-        "functions": _native_functions(native, settings.top_n or 30) + functions,
+        "functions": _native_functions(native, options.top_n or TOP_N) + functions,
         "stacks": [
             Row({"stack": list(frames)}, metrics={"own_ms": Metric(1000 * seconds, unit="ms")})
             for frames, seconds in (native or plain).items()
@@ -60,7 +69,7 @@ def analyse(record: Record) -> Analysis:
         samples.append(
             Samples({"layer": "all"}, [sum(each.values()) for each in rounds], "µs", "time")
         )
-    return surveyed.with_identity(Analysis(tables, findings, samples=samples), record)
+    return with_identity(Analysis(tables, findings, samples=samples), record)
 
 
 def _per_step(timed: Layers) -> dict[str, float]:
@@ -111,4 +120,4 @@ def _answer(layers: list[Row], rounds: list[dict[str, float]]) -> list[Finding]:
     shares = [(row.case["layer"], row.metrics["share"].value or 0) for row in ranked[:3]]
     parts = ", ".join(f"{name} {figures.percent(share)}" for name, share in shares if share > 0.02)
     message = f"A step takes {figures.duration(step_us / 1e6)}, resets included: {parts}."
-    return [Finding("slowest-layer", "info", message, ranked[0].case, headline=True)]
+    return [Finding(Code("slowest-layer"), "info", message, ranked[0].case, headline=True)]

@@ -7,18 +7,17 @@ from collections import defaultdict
 from dataclasses import dataclass
 from types import FrameType
 
-from envmeter.adapters import targets
 from envmeter.adapters.base import wrappers
-from envmeter.adapters.builders import builder_for
-from envmeter.adapters.catalog import BACKENDS
 from envmeter.studies.profile import layer_timers
 from envmeter.targets.source import Instance
+from envmeter.worker.env_probe import EnvProbe
 from envmeter.worker.failures import is_internal
 from envmeter.worker.profiled_functions import Function, Labeller, functions
 from envmeter.worker.script import Script
-from envmeter.worker.server import Probe
 from envmeter.worker.step_loop import StepLoop
 
+LAYERS, FUNCTIONS, STACKS, NATIVE = "layers", "step-functions", "stacks", "native-stacks"
+"""The kinds of trial."""
 LEFT_OVER = "left over"
 SAMPLE_S = 0.001
 _PR_SET_PTRACER = 0x59616D61
@@ -37,21 +36,19 @@ class Stack:
     seconds: float
 
 
-class ProfileProbe(Probe):
+class ProfileProbe(EnvProbe):
     def build(self, seed: int, traced: bool) -> None:
-        self.channel.enter("python_imports")
-        builder = builder_for(targets.resolve(self.case.target), self.case)
-        self._remote = BACKENDS[self.case.backend].process_per_env
-        builder.decorate = layer_timers.traced if traced and self._remote else None
-        self.channel.enter("env_creation")
-        adapter = builder.build(Instance(0, seed, self.case.envs))
+        self.load()
+        self._in_children = self.backend.process_per_env
+        self.backend.decorate = layer_timers.traced if traced and self._in_children else None
+        adapter = self.add_instance(Instance(0, seed, self.case.envs))
         self._tracer, self._env = layer_timers.LayerTimers(), adapter.env
         # A compiled environment's layers run only while it is being compiled.
         self._opaque = adapter.batches_itself
-        if traced and not (self._remote or self._opaque):
+        if traced and not (self._in_children or self._opaque):
             self._tracer.attach(adapter.env)
-        if script := self.hook("episode"):
-            adapter = Script(adapter, script)
+        if self.script:
+            adapter = Script(adapter, self.script)
         self.channel.enter("first_reset")
         adapter.reset(seed)
         adapter.choose = adapter.random_actions(seed)
@@ -61,7 +58,7 @@ class ProfileProbe(Probe):
         self.channel.enter("step")
 
     def time_layers(self, seconds: float) -> Layers:
-        if self._remote:
+        if self._in_children:
             return self._time_children(seconds)
         own: dict[str, float] = defaultdict(float)
         steps = 0
@@ -132,7 +129,3 @@ class ProfileProbe(Probe):
 
     def keep_stepping(self, seconds: float) -> None:
         self._lane.run(time.perf_counter() + seconds)
-
-    def close(self) -> None:
-        self.channel.enter("close")
-        self._lane.adapter.close()

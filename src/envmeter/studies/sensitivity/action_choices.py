@@ -48,11 +48,11 @@ def choices(player: Player) -> list[Choice]:
     return found
 
 
-def legal(player: Player, menu: list[Choice]) -> list[int]:
+def legal(player: Player, choices: list[Choice]) -> list[int]:
     if (mask := player.mask()) is None:
-        return list(range(len(menu)))
+        return list(range(len(choices)))
     mask = as_gymnasium_mask(player.action_space(), mask)
-    return [index for index, choice in enumerate(menu) if choice.allowed(mask)]
+    return [index for index, choice in enumerate(choices) if choice.allowed(mask)]
 
 
 def _fixed(name: str, action: Any, allowed: Callable[[Any], bool] = lambda mask: True) -> Choice:

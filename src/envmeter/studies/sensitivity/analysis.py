@@ -5,23 +5,22 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from envmeter.engine.analysis import Analysis, Samples, failed_row, failure_findings, listed
-from envmeter.model import figures
+from envmeter.model import codes, figures
 from envmeter.model.codec import Json, decode
+from envmeter.model.codes import Code
 from envmeter.model.figures import counted
 from envmeter.model.record import Record
 from envmeter.model.report import Finding, Row
 from envmeter.model.trial import Trial
 from envmeter.studies.sensitivity import effects
 from envmeter.studies.sensitivity.experiment import Attempt, Walk
-from envmeter.studies.sensitivity.jobs import ATTEMPT, HOPELESS, WALK
-from envmeter.studies.sensitivity.options import Settings
+from envmeter.studies.sensitivity.options import Options
 from envmeter.studies.sensitivity.outcomes import Outcomes, mean_ms, non_finite
-from envmeter.studies.sensitivity.plan import SETUP, UNSTARTED
-from envmeter.studies.sensitivity.setup import Setup
+from envmeter.studies.sensitivity.results import ATTEMPT, HOPELESS, SETUP, UNSTARTED, WALK, Setup
 
 _Analysed = tuple[list[Row], list[Finding], Sequence[Outcomes]]
 
-_WAYS = {
+_RESTORE_METHODS = {
     "snapshot": "a deep copy, proven equal to a replay",
     "fork": "a fork, proven equal to a replay",
     "replay": "a replay from the seed",
@@ -29,17 +28,15 @@ _WAYS = {
 
 
 def analyse(record: Record) -> Analysis:
-    settings = decode(Settings, record.header.settings)
-    key = settings.mode.removesuffix("s")
+    options = Options.from_settings(record.header.settings)
+    key = options.mode.removesuffix("s")
     if (setup := _setup(record)) is None:
         failed = record.of(SETUP)[-1:]
         rows = [failed_row({key: "all"}, each) for each in failed]
-        return Analysis(
-            {settings.mode: rows}, failure_findings([("The target", t) for t in failed])
-        )
+        return Analysis({options.mode: rows}, failure_findings([("The target", t) for t in failed]))
 
-    analysed = _actions if settings.mode == "actions" else _tasks
-    rows, findings, everything = analysed(record, settings, setup)
+    analysed = _actions if options.mode == "actions" else _tasks
+    rows, findings, everything = analysed(record, options, setup)
     broken = [
         (
             f"The action {setup.names[int(index)]}",
@@ -51,8 +48,8 @@ def analyse(record: Record) -> Analysis:
     samples = [
         Samples({key: e.name}, e.rewards, "reward", "reward") for e in everything if e.rewards
     ]
-    offerings = setup.offerings
-    return Analysis({settings.mode: rows}, findings, offerings.packages, samples, offerings.work)
+    target = setup.target
+    return Analysis({options.mode: rows}, findings, target.packages, samples, target.work)
 
 
 def outcomes(record: Record) -> list[Outcomes]:
@@ -64,7 +61,7 @@ def outcomes(record: Record) -> list[Outcomes]:
         return [actions[index] for index in setup.design.chosen or actions]
     found = [Outcomes(_name(task)) for task in setup.tasks]
     for trial in _walks(record):
-        own = found[trial.case.options["task"]]
+        own = found[trial.key]
         if trial.error:
             own.errors.append(trial.error)
         else:
@@ -84,8 +81,8 @@ def _in_order(record: Record, probe: str) -> list[Trial]:
 def _walks(record: Record) -> list[Trial]:
     """Less those of a hopeless task that were already running when it was given up."""
     walks = _in_order(record, WALK)
-    failed = Counter(t.case.options["task"] for t in walks if t.failure and t.round < HOPELESS)
-    return [t for t in walks if t.round < HOPELESS or failed[t.case.options["task"]] < HOPELESS]
+    failed = Counter(t.key for t in walks if t.failure and t.round < HOPELESS)
+    return [t for t in walks if t.round < HOPELESS or failed[t.key] < HOPELESS]
 
 
 def _attempts(record: Record) -> list[Attempt]:
@@ -96,13 +93,13 @@ def _name(task: Json) -> str:
     return task if isinstance(task, str) else json.dumps(task)
 
 
-def _actions(record: Record, settings: Settings, setup: Setup) -> _Analysed:
+def _actions(record: Record, options: Options, setup: Setup) -> _Analysed:
     attempts, design = _attempts(record), setup.design
     actions = effects.gather(setup, attempts)
     rows, chosen = effects.rows(setup, actions), [actions[i] for i in design.chosen or actions]
     failed = [each for each in _in_order(record, ATTEMPT) if each.failure]
     findings = [
-        *effects.answer(rows, list(actions.values()), settings.horizon),
+        *effects.answer(rows, list(actions.values()), options.horizon),
         *failure_findings(
             [("A worker" if t.round == UNSTARTED else "A warm-up", t) for t in failed[:1]]
         ),
@@ -115,16 +112,16 @@ def _actions(record: Record, settings: Settings, setup: Setup) -> _Analysed:
             "A replay from the same seed does not repeat, so the actions could not be tried from "
             "the same states. The intervals are unpaired, and wider. `envmeter check` shows why."
         )
-        findings.append(Finding("nondeterministic", "warning", message))
+        findings.append(Finding(codes.NONDETERMINISTIC, "warning", message))
 
-    for way, count in Counter(each.mismatch for each in attempts if each.mismatch).items():
+    for method, count in Counter(each.mismatch for each in attempts if each.mismatch).items():
         code, fix = (
-            ("nondeterministic", "run `envmeter check`")
-            if way == "replay"
-            else ("lossy-copy", "use --replay")
+            (codes.NONDETERMINISTIC, "run `envmeter check`")
+            if method == "replay"
+            else (codes.LOSSY_COPY, "use --replay")
         )
         message = (
-            f"A {way} passed its proof, yet missed {counted(count, 'state')} later on. Other "
+            f"A {method} passed its proof, yet missed {counted(count, 'state')} later on. Other "
             f"states may have been missed unnoticed: {fix}."
         )
         findings.append(Finding(code, "warning", message))
@@ -135,21 +132,25 @@ def _actions(record: Record, settings: Settings, setup: Setup) -> _Analysed:
     message = (
         f"{counted(states, 'state')} from {counted(len(attempts) + len(failed), 'attempt')}: "
         f"{len(attempts) - states} warm-ups ended the episode, and {len(failed)} hit an error. "
-        f"Each state was reached again by {_WAYS[design.way]}."
+        f"Each state was reached again by {_RESTORE_METHODS[design.restore]}."
     )
     if setup.rejected:
         message += f" Tried, and not equal to it: {', '.join(setup.rejected)}."
-    if short := record.complete and states < settings.trials:
+    if short := record.complete and states < options.trials:
         message += (
             " For all the trials, lower --max-warmup-steps or raise --max-attempts-multiplier."
         )
-    return rows, [*findings, Finding("attempts", "warning" if short else "info", message)], chosen
+    return (
+        rows,
+        [*findings, Finding(codes.ATTEMPTS, "warning" if short else "info", message)],
+        chosen,
+    )
 
 
 def _errors(struck: list[effects.Action]) -> list[Finding]:
     return [
         Finding(
-            "failed",
+            codes.FAILED,
             "error",
             f"The action {each.name} failed in {counted(len(each.errors), 'trial')}, which "
             f"its figures leave out: {Counter(each.errors).most_common(1)[0][0]}",
@@ -159,12 +160,12 @@ def _errors(struck: list[effects.Action]) -> list[Finding]:
     ]
 
 
-def _tasks(record: Record, settings: Settings, setup: Setup) -> _Analysed:
+def _tasks(record: Record, options: Options, setup: Setup) -> _Analysed:
     everything, walks = outcomes(record), _walks(record)
-    failed = {each.case.options["task"]: each for each in reversed(walks) if each.failure}
+    failed = {each.key: each for each in reversed(walks) if each.failure}
     flats: dict[int, set[float | None]] = defaultdict(set)
     for each in walks:
-        flats[each.case.options["task"]] |= {decode(Walk, each.data).flat} if each.data else set()
+        flats[each.key] |= {decode(Walk, each.data).flat} if each.data else set()
     rows, silent = [], []
     for index, own in enumerate(everything):
         key = {"task": own.name}
@@ -191,16 +192,16 @@ def _tasks(record: Record, settings: Settings, setup: Setup) -> _Analysed:
             for r in (ranked[0], ranked[-1])
         ]
         message = f"The return of random walks: {' up to '.join(dict.fromkeys(ends))}."
-        findings.append(Finding("ranking", "info", message, headline=True))
+        findings.append(Finding(codes.RANKING, "info", message, headline=True))
     alike = len({tuple(each.rewards) for each in everything}) == 1 < len(everything)
     if alike and setup.design.task_arg and not silent:
         message = f"All tasks gave the very same walks. Does reset read {setup.design.task_arg!r}?"
-        findings.append(Finding("task-ignored", "warning", message))
+        findings.append(Finding(Code("task-ignored"), "warning", message))
     if silent:
         message = (
             f"Actions made no difference to the reward on {len(silent)} of {len(rows)} tasks: "
             f"{listed(silent, 40)}. Exploration gets no signal there; drop them, shape their "
             "reward, or raise --max-steps."
         )
-        findings.append(Finding("no-signal", "warning", message, headline=True))
+        findings.append(Finding(codes.NO_SIGNAL, "warning", message, headline=True))
     return rows, findings, everything

@@ -4,9 +4,14 @@ import csv
 import re
 from collections.abc import Sequence
 from io import StringIO
-from pathlib import Path
 
+from envmeter.model.record import Record
+from envmeter.model.report import Report
+from envmeter.options.model import Destination
+from envmeter.studies.sensitivity import analysis
+from envmeter.studies.sensitivity.options import Options
 from envmeter.views.csv import cell
+from envmeter.views.spec import Export
 from envmeter.views.text import file_name
 
 _NAMES = {
@@ -16,23 +21,19 @@ _NAMES = {
 # A pass such as -adce has to keep its name, and can do no harm in a spreadsheet.
 _FLAG = re.compile(r"-[\w-]+")
 
-Line = tuple[str, Sequence[float], Sequence[float]]
-"""A name, its rewards, and the seconds that each of them took."""
 
-
-def files(mode: str, reward: str, lines: Sequence[Line], folder: Path) -> dict[Path, str]:
-    rewards, runtimes = (folder / each.format(file_name(reward)) for each in _NAMES[mode])
-    return {
-        rewards: _render([(name, values) for name, values, _ in lines]),
-        runtimes: _render([(name, seconds) for name, _, seconds in lines]),
-    }
+def export(record: Record, report: Report, to: Destination) -> Export:
+    options, found = Options.from_settings(report.settings), analysis.outcomes(record)
+    names = (each.format(file_name(options.reward or "reward")) for each in _NAMES[options.mode])
+    rewards = _render([(each.name, each.rewards) for each in found])
+    runtimes = _render([(each.name, each.seconds) for each in found])
+    files = {to.folder / name: text for name, text in zip(names, (rewards, runtimes), strict=True)}
+    return Export("CompilerGym's format", files)
 
 
 def _render(lines: list[tuple[str, Sequence[float]]]) -> str:
     writer = csv.writer(out := StringIO(), lineterminator="\n")
     for name, values in lines:
-        writer.writerow(
-            [name if _FLAG.fullmatch(name) else cell(name), *map(repr, values)]
-            + [""] * (not values)
-        )
+        cells = list(map(repr, values)) or [""]
+        writer.writerow([name if _FLAG.fullmatch(name) else cell(name), *cells])
     return out.getvalue()

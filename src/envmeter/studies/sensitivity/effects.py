@@ -6,11 +6,12 @@ from statistics import fmean
 
 from envmeter import stats
 from envmeter.engine.analysis import listed, reward_metric
-from envmeter.model import figures
+from envmeter.model import codes, figures
+from envmeter.model.codes import Code
 from envmeter.model.report import Finding, Row
 from envmeter.studies.sensitivity.experiment import Attempt
 from envmeter.studies.sensitivity.outcomes import Outcomes, mean_ms
-from envmeter.studies.sensitivity.setup import Setup
+from envmeter.studies.sensitivity.results import Setup
 
 # Sameness is claimed only if the trials rule out a difference in at least this share of states.
 WIDEST_BOUND = 0.5
@@ -116,12 +117,12 @@ def answer(ranked: list[Row], actions: list[Action], horizon: int) -> list[Findi
             f"The reward was {seen}, so there is no ranking. If it comes late, raise --horizon "
             f"above {horizon}; or pick another signal with --reward."
         )
-        return [Finding("no-signal", "warning", message, headline=True)]
+        return [Finding(codes.NO_SIGNAL, "warning", message, headline=True)]
     raising = [row for row in measured if "raises" in row.labels]
     lowering = [row for row in measured if "lowers" in row.labels]
     if not raising and not lowering:
         message = "No action's effect stands out from chance. More --trials may show one."
-        return [Finding("ranking", "info", message, headline=True)]
+        return [Finding(codes.RANKING, "info", message, headline=True)]
     ends = [("pays most", raising[:1]), ("pays least", lowering[-1:])]
     named = [
         f"{row.case['action']} {words}: {figures.with_margin(row.metrics['effect'])}"
@@ -132,7 +133,7 @@ def answer(ranked: list[Row], actions: list[Action], horizon: int) -> list[Findi
         f"Against the mean action, {'; '.join(named)}. Allowing for {len(ranked)} tests, "
         f"{len(raising)} raise the reward and {len(lowering)} lower it."
     )
-    return [Finding("ranking", "info", message, headline=True)]
+    return [Finding(codes.RANKING, "info", message, headline=True)]
 
 
 def redundancies(actions: list[Action]) -> list[Finding]:
@@ -146,7 +147,7 @@ def redundancies(actions: list[Action]) -> list[Finding]:
             f"Allowing for the number of tests, each does so in under {figures.percent(bound)} of "
             "such states, so they are candidates for pruning."
         )
-        findings.append(Finding("no-effect", "info", message))
+        findings.append(Finding(Code("no-effect"), "info", message))
 
     active = [each for each in actions if each.results and not each.inert]
     pairs = len(active) * (len(active) - 1) // 2
@@ -160,7 +161,7 @@ def redundancies(actions: list[Action]) -> list[Finding]:
                 f"Allowing for the number of tests, they differ in under {figures.percent(bound)} "
                 "of such states, so one of them may do."
             )
-            findings.append(Finding("duplicates", "info", message))
+            findings.append(Finding(Code("duplicates"), "info", message))
     return findings
 
 
@@ -170,4 +171,4 @@ def _names(actions: list[Action]) -> str:
 
 def _bound(trials: int, tests: int) -> float:
     """The 95% upper bound on a share, after none in so many trials, for all the tests together."""
-    return float(1 - (stats.ALPHA / tests) ** (1 / trials)) if trials else 1.0
+    return stats.unseen_share(trials, stats.ALPHA / tests)

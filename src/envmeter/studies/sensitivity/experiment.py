@@ -29,7 +29,7 @@ class Design:
     chosen: tuple[int, ...] | None = None
     broken: tuple[int, ...] = ()
     """Actions that always fail. Random play avoids them, so they cost only their own trials."""
-    way: RestoreMethod = "replay"
+    restore: RestoreMethod = "replay"
     paired: bool = True
 
 
@@ -60,7 +60,7 @@ class Attempt:
     live: int | None = None
     """Set if the others ran in forks, where page faults slow a step."""
     mismatch: RestoreMethod | None = None
-    """The way that did not lead back to this state, although it had passed its proof."""
+    """The method that did not lead back to this state, although it had passed its proof."""
 
     @property
     def columns(self) -> list[list[Any]]:
@@ -186,7 +186,7 @@ class Experiment:
             self._mismatch = None
             results = self._from_state(state, actions, live)
             attempt.mismatch = self._mismatch
-            attempt.live = live if self.design.way == "fork" else None
+            attempt.live = live if self.design.restore == "fork" else None
             for action in actions:
                 attempt.add(action, results[action])
         return attempt
@@ -198,10 +198,10 @@ class Experiment:
             return None
         return self.act(state, action, self.player)
 
-    def by(self, way: RestoreMethod, state: State, action: int) -> Result | str:
+    def by(self, method: RestoreMethod, state: State, action: int) -> Result | str:
         """Try an action. Only a replay moves the player out of the state."""
         self._heartbeat()
-        if way == "replay":
+        if method == "replay":
             outcome = self.reset(self.player, state.seed, state.task)
             for each in state.path:
                 outcome = self.player.step(each)
@@ -210,7 +210,7 @@ class Experiment:
                 self._mismatch = "replay"
             return self.act(state, action, self.player)
         try:
-            branch = state_restore.in_fork if way == "fork" else state_restore.in_snapshot
+            branch = state_restore.in_fork if method == "fork" else state_restore.in_snapshot
             return branch(self.player, partial(self.act, state, action))
         except state_restore.ForkFailed as error:
             return str(error)
@@ -236,13 +236,13 @@ class Experiment:
         return Result(reward, seconds, outcome.ended, seen, still)
 
     def _from_state(self, state: State, actions: list[int], live: int) -> dict[int, Result | str]:
-        """The live action needs no way back. It also audits the faster way, at every state."""
-        if self.design.way != "replay":
-            results = {each: self.by(self.design.way, state, each) for each in actions}
+        """The live action needs no restore. It also checks the faster method, at every state."""
+        if self.design.restore != "replay":
+            results = {each: self.by(self.design.restore, state, each) for each in actions}
             own = self.act(state, live, self.player)
             if same(own, results[live]):
                 return results | {live: own}
-            self._mismatch = self.design.way
+            self._mismatch = self.design.restore
             return {each: self.by("replay", state, each) for each in actions}
         own = self.act(state, live, self.player)
         return {each: own if each == live else self.by("replay", state, each) for each in actions}

@@ -1,64 +1,30 @@
 """The options of `sensitivity`."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import MISSING, dataclass
 from pathlib import Path
+from typing import Annotated, ClassVar
 
-from envmeter.engine import nodes
+from annotated_types import Interval
+
 from envmeter.errors import UsageError
+from envmeter.model.case import Play
 from envmeter.model.codec import Json
 from envmeter.model.text_file import read_text
-from envmeter.studies import options
-from envmeter.studies.options import MOST_WORKERS
+from envmeter.options.json_values import json_or_text, json_safe
+from envmeter.options.model import Destination, option
+from envmeter.options.shared import ACTIONS, RAY_ADDRESS, RESUME, TargetOptions
+from envmeter.options.types import Address, FilePath, RayAddress, Workers, one_of
+from envmeter.options.validation import Syntax, items
 from envmeter.studies.sensitivity.action_choices import MOST_CHOICES
 from envmeter.studies.sensitivity.rewards import MOST_TASKS
 
-MODES = ("actions", "tasks")
 ALL = "all"
 LIST_SUFFIXES = (".txt", ".csv", ".lst", ".list")
-MOST_STEPS = 10**7
-
-ONLY_FOR = {
-    "actions": ("action", "task", "max_warmup_steps", "horizon", "replay"),
-    "tasks": ("tasks", "min_steps", "max_steps"),
-}
-
-
-@dataclass(frozen=True, kw_only=True)
-class Settings(options.Common):
-    mode: str
-    trials: int = 100
-    max_warmup_steps: int = 25
-    horizon: int = 0
-    max_attempts_multiplier: int = 5
-    min_steps: int = 10
-    max_steps: int = 100
-    action: tuple[str, ...] | None = None
-    actions: str | None = None
-    task: Json = None
-    tasks: tuple[Json, ...] | None = None
-    task_arg: str | None = None
-    reward: str | None = None
-    replay: bool = False
-    workers: int | None = None
-    ray_address: str | None = None
-
-    def __post_init__(self) -> None:
-        if self.min_steps > self.max_steps:
-            raise UsageError(
-                f"--min-steps ({self.min_steps}) is above --max-steps ({self.max_steps}): "
-                "lower the one or raise the other."
-            )
-        for mode, names in ONLY_FOR.items():
-            given = [name for name in names if getattr(self, name) != getattr(Settings, name)]
-            if mode != self.mode and given:
-                raise UsageError(f"{options.flag(given[0])} is an option of sensitivity {mode}.")
 
 
 def _task(name: str, value: object) -> Json:
-    return options.json_safe(
-        name, options.json_or_text(name, value) if isinstance(value, str) else value
-    )
+    return json_safe(name, json_or_text(name, value) if isinstance(value, str) else value)
 
 
 def _tasks(name: str, value: object) -> tuple[Json, ...]:
@@ -73,7 +39,7 @@ def _tasks(name: str, value: object) -> tuple[Json, ...]:
                 f"The task list {path} must have 1 to {MOST_TASKS:,} tasks, one a line."
             )
     else:
-        found = options.items(name, value, MOST_TASKS)
+        found = items(name, value, MOST_TASKS)
     return tuple({repr(task): task for task in (_task(name, each) for each in found)}.values())
 
 
@@ -81,19 +47,83 @@ def _names_a_file(text: str) -> bool:
     return text.startswith("@") or ("," not in text and text.lower().endswith(LIST_SUFFIXES))
 
 
-CHECKS: dict[str, options.Check] = {
-    "mode": lambda name, value: options.choice(name, value, MODES),
-    "trials": options.up_to(10**6),
-    **dict.fromkeys(
-        ("max_warmup_steps", "horizon", "min_steps", "max_steps"),
-        options.up_to(MOST_STEPS, least=0),
-    ),
-    "max_attempts_multiplier": options.up_to(1000),
-    "action": lambda name, value: tuple(map(str, options.items(name, value, MOST_CHOICES))),
-    "task": _task,
-    "tasks": _tasks,
-    **dict.fromkeys(("task_arg", "reward"), options.text),
-    "replay": options.switch,
-    "workers": options.up_to(MOST_WORKERS),
-    "ray_address": nodes.address,
-}
+def _action_names(name: str, value: object) -> tuple[str, ...]:
+    return tuple(map(str, items(name, value, MOST_CHOICES)))
+
+
+Steps = Annotated[int, Interval(ge=0, le=10**7)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(TargetOptions):
+    """Which actions and which tasks move the reward?"""
+
+    modes: ClassVar = {
+        "actions": """What does each action pay, from the same states?
+
+        \b
+        Example:
+          envmeter sensitivity actions LunarLander-v3 --horizon 5
+        """,
+        "tasks": """What do random walks return on each task?
+
+        \b
+        Example:
+          envmeter sensitivity tasks envmeter.demos.compiler:Compiler --tasks all
+        """,
+    }
+
+    # The aliases are CompilerGym's spellings.
+    mode: Annotated[str, one_of(modes)] = option(default=MISSING, position=0)
+    trials: Annotated[int, Interval(ge=1, le=10**6)] = option(
+        "For each action or task.", 100, aliases=["--num_trials"]
+    )
+    max_warmup_steps: Steps = option(
+        "The most random steps before it.", 25, aliases=["--max_warmup_steps"], mode="actions"
+    )
+    horizon: Steps = option("Add the rewards of so many shared random steps.", 0, mode="actions")
+    max_attempts_multiplier: Annotated[int, Interval(ge=1, le=1000)] = option(
+        "The most attempts for each trial.", 5, aliases=["--max_attempts_multiplier"]
+    )
+    min_steps: Steps = option("The shortest walk.", 10, aliases=["--min_steps"], mode="tasks")
+    max_steps: Steps = option("The longest walk.", 100, aliases=["--max_steps"], mode="tasks")
+    action: Annotated[tuple[str, ...], Syntax("LIST", _action_names)] | None = option(
+        "Only these, by name, as in --action=-adce,-sroa.", mode="actions"
+    )
+    actions: Address | None = option(ACTIONS)
+    task: Annotated[Json, Syntax("VALUE", _task)] = option(
+        "A seed, or a named task.", aliases=["--benchmark"], mode="actions"
+    )
+    tasks: Annotated[tuple[Json, ...], Syntax("LIST", _tasks)] | None = option(
+        "Values, @FILE with one a line, or all that the environment lists.  [default: seeds 0-9]",
+        aliases=["--benchmark"],
+        mode="tasks",
+    )
+    task_arg: str | None = option("The argument or option of reset for a task.")
+    reward: str | None = option("An entry of info, or one of its reward spaces.")
+    replay: bool = option(
+        "Restore states by replay, never by a copy or fork.", False, mode="actions"
+    )
+    workers: Workers | None = option(
+        "Parallel processes.  [default: the usable cores]", aliases=["--nproc"], free_on_resume=True
+    )
+    ray_address: RayAddress | None = option(RAY_ADDRESS, free_on_resume=True)
+    resume: bool = option(RESUME, False, saved=False)
+    output_dir: FilePath | None = option(
+        "For CompilerGym's CSVs.", aliases=["--output_dir"], saved=False
+    )
+
+    def check(self) -> None:
+        if self.min_steps > self.max_steps:
+            raise UsageError(
+                f"--min-steps ({self.min_steps}) is above --max-steps ({self.max_steps}): "
+                "lower the one or raise the other."
+            )
+
+    @property
+    def play(self) -> Play:
+        return Play(actions=self.actions)
+
+    @property
+    def destination(self) -> Destination | None:
+        return None if self.output_dir is None else Destination(Path(self.output_dir))

@@ -6,6 +6,7 @@ from statistics import median, stdev
 
 from envmeter import stats
 from envmeter.engine.analysis import listed, reward_metric
+from envmeter.model import codes
 from envmeter.model.report import Finding, Metric
 
 
@@ -63,4 +64,4 @@ def non_finite(everything: Sequence[Outcomes]) -> list[Finding]:
         f"Some rewards were NaN or infinite: {listed(struck)}. They are counted, and left out of "
         "the other figures. `envmeter check` looks for the step that gives them."
     )
-    return [Finding("non-finite", "error", message)] if struck else []
+    return [Finding(codes.NON_FINITE, "error", message)] if struck else []

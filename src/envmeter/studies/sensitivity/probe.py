@@ -5,8 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from envmeter.adapters import targets
-from envmeter.adapters.builders import Builder
+from envmeter.adapters.registry import adapt, detect, unknown_api
 from envmeter.engine.replay import players
 from envmeter.errors import UsageError, suggest
 from envmeter.model.codec import Json
@@ -15,14 +14,14 @@ from envmeter.studies.sensitivity import action_choices, rewards
 from envmeter.studies.sensitivity.experiment import Attempt, Design, Experiment, Walk, same
 from envmeter.studies.sensitivity.state_restore import RestoreMethod
 from envmeter.targets.source import Instance
+from envmeter.worker.env_probe import EnvProbe
 from envmeter.worker.packages import imported_versions
-from envmeter.worker.server import Probe
 
 PROOF_STATES = 3
 PROOF_ACTIONS = 3
 PROOF_HORIZON = 15
 PROOF_S = 0.3
-"""A slow environment is proven on fewer states. Each trial audits the way once more."""
+"""A slow environment is proven on fewer states. Each trial audits the method once more."""
 SEARCH_STEPS = 2000
 
 
@@ -36,35 +35,33 @@ class TargetInfo:
     packages: dict[str, str]
 
 
-class SensitivityProbe(Probe):
-    def build(self, index: int) -> TargetInfo:
-        self.channel.enter("python_imports")
-        source = targets.resolve(self.case.target)
-        self.channel.enter("env_creation")
-        adapter = Builder(source, self.case).build(Instance(index))
+class SensitivityProbe(EnvProbe):
+    def build(self, index: int, reward: str | None) -> TargetInfo:
+        self.load()
+        source, adapter = self.source, self.add_instance(Instance(index))
         name = self.case.target.adapter or source.adapter
         if name is None:
-            name = adapter.confirm() or targets.detect(adapter.env)
-            adapter = targets.adapt(adapter.env, name)
-        if name == "opaque" and "actions" not in self.case.options:
-            raise targets.unknown_api(adapter.env)
+            name = adapter.confirm() or detect(adapter.env)
+            adapter = adapt(adapter.env, name)
+        if name == "opaque" and not self.case.play.actions:
+            raise unknown_api(adapter.env)
         if adapter.vector and not adapter.batches_itself:
             raise UsageError("The target is a vector. Name the single environment that it holds.")
-        self._adapter, self._player = adapter, players.open_player(adapter, self.case)
-        self._signal = rewards.Signal(adapter.env, self.case.options.get("reward"))
+        self._player = players.open_player(adapter, self.case)
+        self._signal = rewards.Signal(adapter.env, reward)
         env, packages = adapter.env, imported_versions() if index == 0 else {}
         tasks, task_arg = rewards.listed_tasks(env), rewards.task_argument(env)
         return TargetInfo(
             name, source.exclusive, tasks, task_arg, source.identify(adapter.describe()), packages
         )
 
-    def arrange(self, design: Design, task: Json, need_menu: bool) -> list[str]:
-        """Returns the actions' names."""
+    def configure(self, design: Design, task: Json, needs_actions: bool) -> list[str]:
+        """Set the design, and return the actions' names."""
         self.channel.enter("first_reset")
         self._experiment = Experiment(self._player, self._signal, design, self.channel.heartbeat)
         self._experiment.reset(self._player, design.seed, task)
         self._player.seed_actions(design.seed)
-        with suppress(*() if need_menu else (UsageError,)):
+        with suppress(*() if needs_actions else (UsageError,)):
             self._experiment.choices = action_choices.choices(self._player)
         self.channel.enter("step")
         return [choice.name for choice in self._experiment.choices]
@@ -103,8 +100,8 @@ class SensitivityProbe(Probe):
             f"{suggest(signal.key, known)} There are: {', '.join(known[:30])}."
         )
 
-    def prove(self, way: RestoreMethod, task: Json) -> float | None:
-        """The seconds that this way takes, or None if it does not match a replay from the seed.
+    def prove(self, method: RestoreMethod, task: Json) -> float | None:
+        """The seconds that this method takes, or None if it does not match a replay from the seed.
 
         The replay itself has to match the first play of each state.
         """
@@ -123,18 +120,18 @@ class SensitivityProbe(Probe):
         seconds, deadline = [], time.perf_counter() + PROOF_S
         for number, state in islice(states, PROOF_STATES):
             legal = trial.wanted(number)[1]
-            every = way == "replay" and len(legal) <= 8
+            every = method == "replay" and len(legal) <= 8
             actions = legal if every else legal[:: len(legal) // PROOF_ACTIONS + 1]
             for action in actions[:2]:
                 start = time.perf_counter()
-                self._experiment.by(way, state, action)
+                self._experiment.by(method, state, action)
                 seconds.append(time.perf_counter() - start)
-            found = {action: trial.by(way, state, action) for action in actions}
+            found = {action: trial.by(method, state, action) for action in actions}
             if not all(same(x, trial.alone(number, task, a)) for a, x in found.items()):
                 return None
             if time.perf_counter() > deadline:
                 break
-        return min(seconds, default=0.0 if way == "replay" else None)
+        return min(seconds, default=0.0 if method == "replay" else None)
 
     def attempts(self, numbers: list[int], task: Json) -> list[Attempt]:
         return [self._experiment.attempt(number, task) for number in numbers]
@@ -154,7 +151,3 @@ class SensitivityProbe(Probe):
 
     def walk(self, number: int, task: Json, fewest: int, most: int) -> Walk:
         return self._experiment.walk(number, task, (fewest, most))
-
-    def close(self) -> None:
-        self.channel.enter("close")
-        self._adapter.close()

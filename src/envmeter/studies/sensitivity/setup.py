@@ -1,81 +1,69 @@
-"""What is settled once, before the trials: the tasks, the actions, and the way back to a state."""
+"""Settles the tasks, the actions and how states are restored, once, before the trials."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from envmeter.engine.analysis import listed
 from envmeter.errors import UsageError, suggest
 from envmeter.model.codec import Json
 from envmeter.model.trial import Failure
 from envmeter.runner.calls import WorkerFailed
-from envmeter.studies.sensitivity.bench import Bench
 from envmeter.studies.sensitivity.experiment import Design
-from envmeter.studies.sensitivity.options import ALL, Settings
+from envmeter.studies.sensitivity.options import ALL, Options
 from envmeter.studies.sensitivity.probe import SensitivityProbe, TargetInfo
+from envmeter.studies.sensitivity.results import Setup
 from envmeter.studies.sensitivity.rewards import MOST_TASKS
 from envmeter.studies.sensitivity.state_restore import RestoreMethod
+from envmeter.studies.sensitivity.worker import SensitivityWorker
 
 SEEDS = 10
 MOST_SCREENED = 500
 CONFIRMATIONS = 3
 
 
-@dataclass
-class Setup:
-    offerings: TargetInfo
-    design: Design
-    tasks: list[Json]
-    """For `actions`, the one task, which may be None."""
-    names: list[str] = field(default_factory=list)
-    broken: dict[str, Failure] = field(default_factory=dict)
-    """By the action's index."""
-    rejected: list[str] = field(default_factory=list)
-    """The ways that did not match a replay."""
-
-
-def settle(bench: Bench, settings: Settings) -> Setup:
-    bench.open()
-    for_actions = settings.mode == "actions"
-    task_arg, tasks = _tasks(settings, bench.offerings)
-    design = Design(settings.seed, settings.max_warmup_steps, settings.horizon, task_arg)
-    setup = Setup(bench.offerings, design, tasks)
+def settle(worker: SensitivityWorker, options: Options) -> Setup:
+    worker.open()
+    for_actions = options.mode == "actions"
+    task_arg, tasks = _tasks(options, worker.target)
+    design = Design(options.seed, options.max_warmup_steps, options.horizon, task_arg)
+    setup = Setup(worker.target, design, tasks)
     # One bad task among many must not stop the others, so those are screened on the default one.
     task = tasks[0] if for_actions else None
-    setup.names = bench.arrange(design, task, for_actions)
-    chosen = tuple(dict.fromkeys(_index(name, setup.names) for name in settings.action or ()))
+    setup.names = worker.configure(design, task)
+    chosen = tuple(dict.fromkeys(_index(name, setup.names) for name in options.action or ()))
     for action in range(len(setup.names)) if len(setup.names) <= MOST_SCREENED else chosen:
-        if failure := _always_fails(bench, action, task):
+        if failure := _always_fails(worker, action, task):
             setup.broken[str(action)] = failure
     setup.design = replace(design, chosen=chosen or None, broken=tuple(map(int, setup.broken)))
     if len(setup.broken) == len(setup.names) > 0:
         raise WorkerFailed(setup.broken["0"])
-    bench.arrange(setup.design, task, for_actions)
-    bench.call(SensitivityProbe.find_signal, task)
+    worker.configure(setup.design, task)
+    worker.call(SensitivityProbe.find_signal, task)
     if for_actions:
-        _choose_way(bench, setup, task, settings.replay)
-        bench.arrange(setup.design, task, True)
+        _choose_restore_method(worker, setup, task, options.replay)
+        worker.configure(setup.design, task)
     return setup
 
 
-def _tasks(settings: Settings, offerings: TargetInfo) -> tuple[str | None, list[Json]]:
+def _tasks(options: Options, target: TargetInfo) -> tuple[str | None, list[Json]]:
     """The argument that picks a task, and the tasks. Without an argument, they are seeds."""
-    tasks = [settings.task] if settings.mode == "actions" else list(settings.tasks or ())
-    if settings.mode == "tasks" and (tasks == [ALL] or (not tasks and settings.task_arg)):
-        if not 0 < len(offerings.tasks) <= MOST_TASKS:
+    tasks = [options.task] if options.mode == "actions" else list(options.tasks or ())
+    if options.mode == "tasks" and (tasks == [ALL] or (not tasks and options.task_arg)):
+        if not 0 < len(target.tasks) <= MOST_TASKS:
             raise UsageError(
                 f"The environment does not list 1 to {MOST_TASKS:,} tasks: give --tasks."
             )
-        return settings.task_arg or offerings.task_arg, offerings.tasks
+        return options.task_arg or target.task_arg, target.tasks
     tasks = tasks or list(range(SEEDS))
     named = [each for each in tasks if each is not None]
-    if not settings.task_arg and all(type(each) is int and 0 <= each < 2**31 for each in named):
+    if not options.task_arg and all(type(each) is int and 0 <= each < 2**31 for each in named):
         return None, tasks
-    if (task_arg := settings.task_arg or offerings.task_arg) is None:
+    if (task_arg := options.task_arg or target.task_arg) is None:
         raise UsageError(
             "A task that is no seed needs --task-arg: reset's argument or option for it."
         )
-    if offerings.tasks and not settings.task_arg:  # With --task-arg, any value may be meant.
-        for task in (each for each in named if each not in offerings.tasks):
-            near = suggest(str(task), map(str, offerings.tasks))
+    if target.tasks and not options.task_arg:  # With --task-arg, any value may be meant.
+        for task in (each for each in named if each not in target.tasks):
+            near = suggest(str(task), map(str, target.tasks))
             raise UsageError(f"The environment has no task {task!r}.{near}")
     return task_arg, tasks
 
@@ -92,25 +80,27 @@ def _index(name: str, names: list[str]) -> int:
     )
 
 
-def _always_fails(bench: Bench, action: int, task: Json) -> Failure | None:
+def _always_fails(worker: SensitivityWorker, action: int, task: Json) -> Failure | None:
     for number in (None, *range(1, CONFIRMATIONS + 1)):
         try:
-            bench.call(SensitivityProbe.screen, action, task, number)
+            worker.call(SensitivityProbe.screen, action, task, number)
         except WorkerFailed as error:
             failure = error.failure
             if failure.cause in ("usage", "unsupported") or failure.phase != "step":
                 raise
-            bench.discard()
+            worker.discard()
         else:
             return None
     return failure
 
 
-def _choose_way(bench: Bench, setup: Setup, task: Json, only_replay: bool) -> None:
+def _choose_restore_method(
+    worker: SensitivityWorker, setup: Setup, task: Json, only_replay: bool
+) -> None:
     """The fastest that is proven. A server's state is out of the reach of a copy or a fork."""
-    usual = bench.timeout
+    usual = worker.timeout
     try:
-        replay_s = bench.call(SensitivityProbe.prove, "replay", task)
+        replay_s = worker.call(SensitivityProbe.prove, "replay", task)
     except WorkerFailed:
         return  # Some state crashes. The replay needs no proof, and the trials will show the crash.
     if replay_s is None:
@@ -118,18 +108,18 @@ def _choose_way(bench: Bench, setup: Setup, task: Json, only_replay: bool) -> No
         return
     seconds: dict[RestoreMethod, float] = {"replay": replay_s}
     others: tuple[RestoreMethod, ...] = (
-        () if only_replay or setup.offerings.exclusive else ("snapshot", "fork")
+        () if only_replay or setup.target.exclusive else ("snapshot", "fork")
     )
-    for way in others:
-        bench.timeout = min(usual, 3 + 20 * replay_s)  # A fork of a threaded process may hang.
+    for method in others:
+        worker.timeout = min(usual, 3 + 20 * replay_s)  # A fork of a threaded process may hang.
         try:
-            took = bench.call(SensitivityProbe.prove, way, task)
+            took = worker.call(SensitivityProbe.prove, method, task)
         except WorkerFailed:
             took = None
         if took is None:
-            setup.rejected.append(way)
-            bench.discard()  # A bad copy may have harmed the original.
+            setup.rejected.append(method)
+            worker.discard()  # A bad copy may have harmed the original.
         else:
-            seconds[way] = took
-    bench.timeout = usual
-    setup.design = replace(setup.design, way=min(seconds, key=lambda way: seconds[way]))
+            seconds[method] = took
+    worker.timeout = usual
+    setup.design = replace(setup.design, restore=min(seconds, key=lambda method: seconds[method]))

@@ -9,19 +9,21 @@ from envmeter.engine.analysis import (
     Samples,
     failed_row,
     failure_findings,
-    function_row,
     geometric_metric,
     listed,
     metric,
     profiling_failures,
 )
+from envmeter.engine.function_table import function_row
 from envmeter.errors import suggest
 from envmeter.model import figures
 from envmeter.model.codec import Json, decode
+from envmeter.model.codes import Code
 from envmeter.model.record import Record
 from envmeter.model.report import Finding, Metric, Row
 from envmeter.model.trial import Trial
-from envmeter.studies.startup.plan import PHASES, PROFILED, TIMED, Settings, Start
+from envmeter.studies.startup.options import Options
+from envmeter.studies.startup.results import PHASES, PROFILED, TIMED, Start
 from envmeter.worker.profiled_functions import Function
 
 TOTAL = "total"
@@ -46,10 +48,10 @@ class Size:
 
 
 def analyse(record: Record) -> Analysis:
-    settings = decode(Settings, record.header.settings)
+    options = Options.from_settings(record.header.settings)
     sizes = [
-        Size(trials, {"envs": envs} if settings.envs else {})
-        for envs in settings.envs or [1]
+        Size(trials, {"envs": envs} if options.envs else {})
+        for envs in options.envs or [1]
         if (trials := [each for each in record.of(TIMED) if each.case.envs == envs])
     ]
     if not sizes:
@@ -62,7 +64,7 @@ def analyse(record: Record) -> Analysis:
         "scaling": _scaling(sizes),
         "sub_timings": _sub_timings(largest),
         "functions": [function_row(phase, f) for phase, found in functions.items() for f in found],
-        "imports": _imports(largest, settings.most_functions),
+        "imports": _imports(largest, options.most_functions),
         "resources": _resources(largest),
     }
     failed = [
@@ -72,7 +74,7 @@ def analyse(record: Record) -> Analysis:
         *_answer(largest, functions, tables["imports"]),
         *failure_findings(failed),
         *profiling_failures("The profiled run", record.of(PROFILED)),
-        *_whitelist_warnings(settings, functions),
+        *_whitelist_warnings(options, functions),
         *_bytecode(record),
     ]
     samples = [
@@ -81,8 +83,8 @@ def analyse(record: Record) -> Analysis:
         for phase in ORDER[2:]
         if (values := size.milliseconds(phase))
     ]
-    aftermath = next(iter(largest.later.values())).aftermath
-    return Analysis(tables, findings, aftermath.packages if aftermath else {}, samples)
+    details = next(iter(largest.later.values())).details
+    return Analysis(tables, findings, details.packages if details else {}, samples)
 
 
 def _with_total(start: Start) -> Start:
@@ -143,7 +145,7 @@ def _scaling(sizes: list[Size]) -> list[Row]:
 
 
 def _sub_timings(size: Size) -> list[Row]:
-    found = [each.aftermath.sub_timings for each in size.later.values() if each.aftermath]
+    found = [each.details.sub_timings for each in size.later.values() if each.details]
     return [
         Row(
             {"name": name},
@@ -154,7 +156,7 @@ def _sub_timings(size: Size) -> list[Row]:
 
 
 def _imports(size: Size, most: int) -> list[Row]:
-    found = [each.aftermath.imports for each in size.later.values() if each.aftermath]
+    found = [each.details.imports for each in size.later.values() if each.details]
     rows = [
         Row(
             {"module": module},
@@ -171,14 +173,14 @@ def _imports(size: Size, most: int) -> list[Row]:
 
 
 def _resources(size: Size) -> list[Row]:
-    starts = [each for each in size.later.values() if each.resources and each.aftermath]
-    if not starts or not starts[0].aftermath:
+    starts = [each for each in size.later.values() if each.resources and each.details]
+    if not starts or not starts[0].details:
         return []
     metrics = {
         name: geometric_metric((s.resources.get(name) for s in starts), "")
         for name in starts[0].resources
     }
-    return [Row({"envs": starts[0].aftermath.envs}, metrics=metrics)]
+    return [Row({"envs": starts[0].details.envs}, metrics=metrics)]
 
 
 def _answer(size: Size, functions: dict[str, list[Function]], imports: list[Row]) -> list[Finding]:
@@ -203,7 +205,9 @@ def _answer(size: Size, functions: dict[str, list[Function]], imports: list[Row]
     elif top := next((each for each in functions.get(slowest, ()) if each.calls), None):
         message += f" Look first at {top.name}{f', called by {top.caller}' if top.caller else ''}."
     return [
-        Finding("slowest-phase", "info", message, {"phase": slowest, **size.key}, headline=True)
+        Finding(
+            Code("slowest-phase"), "info", message, {"phase": slowest, **size.key}, headline=True
+        )
     ]
 
 
@@ -221,16 +225,16 @@ def _without_needless_zeros(functions: dict[str, list[Function]]) -> dict[str, l
     return {phase: [f for f in found if needed(phase, f)] for phase, found in functions.items()}
 
 
-def _whitelist_warnings(settings: Settings, functions: dict[str, list[Function]]) -> list[Finding]:
+def _whitelist_warnings(options: Options, functions: dict[str, list[Function]]) -> list[Finding]:
     messages = [
         f"The whitelist names {phase!r}, which is no phase.{suggest(phase, PHASES)}"
-        for phase in settings.patterns
+        for phase in options.patterns
         if phase not in PHASES
     ]
     for phase, found in functions.items():
         if unmatched := [each.label for each in found if not each.calls]:
             messages.append(f"In {phase}, no function matches: {listed(unmatched)}.")
-    return [Finding("whitelist", "warning", each) for each in messages]
+    return [Finding(Code("whitelist"), "warning", each) for each in messages]
 
 
 def _bytecode(record: Record) -> list[Finding]:
@@ -238,4 +242,8 @@ def _bytecode(record: Record) -> list[Finding]:
         "PYTHONDONTWRITEBYTECODE is set, so code without cached bytecode is compiled at every "
         "start. That can double its import time; unset it, or run python -m compileall."
     )
-    return [] if record.header.machine.writes_bytecode else [Finding("bytecode", "info", message)]
+    return (
+        []
+        if record.header.machine.writes_bytecode
+        else [Finding(Code("bytecode"), "info", message)]
+    )

@@ -7,17 +7,14 @@ from datetime import datetime
 from pathlib import Path
 
 from envmeter.model.codec import Json
+from envmeter.model.record import Record
 from envmeter.model.report import Report, Row
+from envmeter.options.model import Destination
+from envmeter.options.types import ISAAC_FORMATS
+from envmeter.views.spec import Export
 from envmeter.views.text import one_line
 
 WORKFLOW = "benchmark_startup"
-FORMATS = {
-    **{name: name for name in ("omniperf", "json", "osmo", "summary", "schema")},
-    "OmniPerfKPIFile": "omniperf",
-    "JSONFileMetrics": "json",
-    "LocalLogMetrics": "json",
-    "OsmoKPIFile": "osmo",
-}
 
 # Its phases in the order of its files, each with the phases of ours that it covers.
 _TIMED = {
@@ -60,7 +57,13 @@ class Phase:
         return {"phase": self.name, "workflow_name": WORKFLOW, **known}
 
 
-def files(report: Report, kind: str, folder: Path) -> dict[Path, str]:
+def export(record: Record, report: Report, to: Destination) -> Export:
+    kind = ISAAC_FORMATS[to.format or "omniperf"]
+    text = _summary(report) if kind == "summary" else ""
+    return Export("Isaac Lab's format", _files(report, kind, to.folder), text)
+
+
+def _files(report: Report, kind: str, folder: Path) -> dict[Path, str]:
     stamp = datetime.fromisoformat(report.started).astimezone().strftime("%Y-%m-%d_%H-%M-%S")
     stem = f"{WORKFLOW}_{re.sub(r'[^A-Za-z0-9_.-]', '_', _task(report))[-120:]}_{stamp}"
     while any(folder.glob(f"{stem}.json")) or any(folder.glob(f"{stem}_runtime.json")):
@@ -79,7 +82,7 @@ def files(report: Report, kind: str, folder: Path) -> dict[Path, str]:
     }
 
 
-def summary(report: Report) -> str:
+def _summary(report: Report) -> str:
     lines = []
     for phase in _phases(report):
         values = [f"{name}: {value} {unit}" for name, (value, unit) in phase.measurements.items()]

@@ -7,16 +7,17 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
-from envmeter.adapters import targets
 from envmeter.adapters.base import tensors, wrappers
 from envmeter.adapters.base.protocol import Adapter
-from envmeter.adapters.builders import Builder
+from envmeter.backends.base import Backend
 from envmeter.errors import UsageError
 from envmeter.studies.startup.import_timer import ImportTimer
+from envmeter.targets import addresses
+from envmeter.targets.resolve import resolve
 from envmeter.targets.source import EXIT_STACK, Instance, parameters
 from envmeter.worker.packages import imported_versions
+from envmeter.worker.probe import Probe
 from envmeter.worker.profiled_functions import Function, functions
-from envmeter.worker.server import Probe
 
 CONFIG_PARAMETERS = ("cfg", "config")
 KEPT_IMPORTS = 300
@@ -40,9 +41,14 @@ class StartupDetails:
 
 
 class StartupProbe(Probe):
-    def begin(self, seed: int, profiled: bool) -> tuple[float, ...]:
-        """Returns when the interpreter was up, and when the standard library had been loaded."""
-        self._seed, self._profiled = seed, profiled
+    def begin(
+        self, seed: int, profiled: bool, hooks: dict[str, str], sized: bool
+    ) -> tuple[float, ...]:
+        """Returns when the interpreter was up, and when the standard library had been loaded.
+
+        `hooks` holds the addresses of `config` and `launch`. `sized` says that --envs was given.
+        """
+        self._seed, self._profiled, self._addresses, self._sized = seed, profiled, hooks, sized
         self._profiles: dict[str, Any] = {}
         self._adapters: list[Adapter] = []
         self._config: Any = None
@@ -69,7 +75,7 @@ class StartupProbe(Probe):
     def better_adapter(self) -> str | None:
         return self._adapters[0].confirm()
 
-    def aftermath(self) -> StartupDetails:
+    def details(self) -> StartupDetails:
         modules = self._imports.modules
         slowest = sorted(modules, key=lambda name: -modules[name][1])[:KEPT_IMPORTS]
         return StartupDetails(
@@ -104,8 +110,10 @@ class StartupProbe(Probe):
         return self._profiles.setdefault(phase, cProfile.Profile())
 
     def _import(self) -> None:
-        self._source = source = targets.resolve(self.case.target)
-        self._hooks = {name: hook for name in ("config", "launch") if (hook := self.hook(name))}
+        self._source = source = resolve(self.case.target)
+        self._hooks = {
+            name: addresses.load(each, f"--{name}") for name, each in self._addresses.items()
+        }
         owners = [
             source.module,
             *(getattr(hook, "__module__", None) for hook in self._hooks.values()),
@@ -140,10 +148,10 @@ class StartupProbe(Probe):
 
     def _create(self) -> None:
         """A vector of the size asked for where the target can be one, or else that many."""
-        envs = self.case.envs if self.case.options.get("sized") else self._source.usual_envs or 1
-        builder = Builder(self._source, self.case)
+        envs = self.case.envs if self._sized else self._source.usual_envs or 1
+        backend = Backend(self._source, self.case)
         while (built := sum(each.size for each in self._adapters)) < envs:
-            self._adapters.append(builder.build(Instance(built, self._seed + built, envs)))
+            self._adapters.append(backend.build(Instance(built, self._seed + built, envs)))
 
     def _for_each(self, work: Callable[[Adapter], object]) -> None:
         for adapter in self._adapters:

@@ -2,16 +2,16 @@
 
 from envmeter.engine import parts
 from envmeter.engine.analysis import Analysis
-from envmeter.model.codec import decode
+from envmeter.model import codes
 from envmeter.model.figures import counted
 from envmeter.model.record import Record
 from envmeter.model.report import Finding
 from envmeter.studies.suite import verdicts
-from envmeter.studies.suite.plan import Settings
+from envmeter.studies.suite.options import Options
 
 
 def analyse(record: Record) -> Analysis:
-    entries = decode(Settings, record.header.settings).runs
+    entries = Options.from_settings(record.header.settings).runs
     found = {part.name: part for part in parts.of(record)}
     ended = [
         each for each in entries if each.name in found and verdicts.has_ended(found[each.name])
@@ -23,7 +23,7 @@ def analyse(record: Record) -> Analysis:
         message += f" {kept} of them had been measured before --resume."
     if waiting := len(entries) - len(ended):
         message += f" --resume continues with the {waiting} that did not finish."
-    verdict = Finding("verdict", "error" if waiting else "info", message, headline=True)
+    verdict = Finding(codes.VERDICT, "error" if waiting else "info", message, headline=True)
     tables = {
         "runs": [each.row for each in judged],
         "budgets": [row for each in judged for row in each.budgets],

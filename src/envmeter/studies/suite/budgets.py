@@ -5,7 +5,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from envmeter.model import figures
+from envmeter.model.codes import Code
 from envmeter.model.report import Finding, Metric, Report, Row
+
+BUDGET = Code("budget")
 
 
 class Budget(NamedTuple):
@@ -50,7 +53,7 @@ def judge(run: str, name: str, limit: float, report: Report | None) -> tuple[Row
     known = [each for each in budget.figures(report) if each.value is not None] if report else []
     if not known:
         message = f"{run}: nothing was measured that {name} could be held against."
-        return Row(key, "failed", error=message), Finding("budget", "error", message, key, True)
+        return Row(key, "failed", error=message), Finding(BUDGET, "error", message, key, True)
     found = max(known, key=lambda each: each.value or 0)
     assert found.value is not None
     metrics = {"measured": found, "limit": Metric(limit, unit=budget.unit)}
@@ -63,5 +66,5 @@ def judge(run: str, name: str, limit: float, report: Report | None) -> tuple[Row
     if found.low is not None and found.high is not None and found.low <= limit <= found.high:
         message += " The interval holds the limit, so more rounds may tell otherwise."
     return Row(key, metrics=metrics, labels=("missed",)), Finding(
-        "budget", "error", message, key, True
+        BUDGET, "error", message, key, True
     )

@@ -1,25 +1,27 @@
 """Reads a suite's file, and checks all of it."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
+from annotated_types import Interval
+
+from envmeter.engine import registry
 from envmeter.errors import UsageError
-from envmeter.model.codec import Json, encode
+from envmeter.model.codec import Json
 from envmeter.model.secrets import Scrubber
-from envmeter.studies import addresses, catalog, options, tomlfile
-from envmeter.studies.sensitivity.options import ONLY_FOR
+from envmeter.options import toml_file
+from envmeter.options.json_values import arguments
+from envmeter.options.model import Option
+from envmeter.options.toml_file import as_keys
+from envmeter.options.validation import base_type, choice, items, validate
 from envmeter.studies.suite.budgets import BUDGETS
 
-STUDIES = (*catalog.SINGLE, "audit")
 MOST_RUNS = 500
-
-_WRITTEN = (*STUDIES, "sensitivity actions", "sensitivity tasks")
-_MERGED = ("env_arg", "base_arg", "new_arg", "trainer_arg")
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Entry:
 
 
 def read(path: Path) -> tuple[Entry, ...]:
-    whole = tomlfile.keyed(tomlfile.read(path, "suite"), ("defaults", "run"), f"The suite {path}")
+    whole = toml_file.keyed(toml_file.read(path, "suite"), ("defaults", "run"), f"The suite {path}")
     defaults, runs = whole.get("defaults", {}), whole.get("run")
     if not (isinstance(defaults, dict) and runs and isinstance(runs, list)) or not all(
         isinstance(each, dict) for each in runs
@@ -42,7 +44,7 @@ def read(path: Path) -> tuple[Entry, ...]:
             f"The suite {path} needs a [[run]] table for each run, with a study and a target, and "
             "may have one [defaults] table."
         )
-    defaults = tomlfile.keyed(defaults, _keys(STUDIES), f"{path}: [defaults]")
+    defaults = toml_file.keyed(defaults, _keys(registry.target_studies()), f"{path}: [defaults]")
     entries: list[Entry] = []
     for number, table in enumerate(runs, 1):
         for entry in _entries(table, defaults, f"{path}: run {number}"):
@@ -58,35 +60,52 @@ def read(path: Path) -> tuple[Entry, ...]:
     return tuple(_named_apart(entries))
 
 
+def _options(studies: Iterable[str]) -> dict[str, Option]:
+    """The options of these studies that a suite can set."""
+    declared = (registry.options_model(study).declared() for study in studies)
+    return {name: x for each in declared for name, x in each.items() if x.saved and not x.source}
+
+
 def _keys(studies: Collection[str]) -> list[str]:
-    names = [name for study in studies for name in catalog.option_names(study)]
+    names = list(_options(studies))
     budgets = [name for name, budget in BUDGETS.items() if set(studies) & set(budget.studies)]
     return list(dict.fromkeys(["study", "name", *names, *budgets]))
 
 
 def _entries(table: dict[str, Any], defaults: dict[str, Any], where: str) -> Iterator[Entry]:
     """A default holds for the studies that have such an option; a run's own key needs one."""
-    own = tomlfile.keyed(table, _keys(STUDIES), where)
+    own = toml_file.keyed(table, _keys(registry.target_studies()), where)
     given = defaults | own
     for needed in ("study", "target"):
         if not given.get(needed):
             raise UsageError(f'{where} has no {needed}. Add a line such as: {needed} = "..."')
     targets = given["target"] if isinstance(given["target"], list) else [given["target"]]
     with _placed(where):
-        studies = [_study(str(each)) for each in options.items("study", given["study"])]
+        studies = [_study(str(each)) for each in items("study", given["study"])]
     names = dict.fromkeys(study for study, _ in studies)
-    tomlfile.keyed(own, _keys(names), f"{where}, of {' and '.join(names)},")
+    toml_file.keyed(own, _keys(names), f"{where}, of {' and '.join(names)},")
     with _placed(where):
-        for key in own.keys() & defaults.keys() & set(_MERGED):
-            given[key] = options.arguments(key, defaults[key]) | options.arguments(key, own[key])
+        for key, each in _options(names).items():
+            if key in own and key in defaults and base_type(each.hint) is dict:
+                given[key] = arguments(key, defaults[key]) | arguments(key, own[key])
         for target, (study, mode) in product(targets, studies):
             words = [target, study, mode]
             if name := given.get("name"):  # With only what tells its runs apart.
-                words = [name, *words[:1] * (len(targets) > 1), *words[1:] * (len(studies) > 1)]
-            chosen = {"target": target, "mode": mode or given.get("mode", "actions")}
+                words = [
+                    name,
+                    len(targets) > 1 and target,
+                    *(words[1:] if len(studies) > 1 else ()),
+                ]
+            mode = mode or given.get("mode", next(iter(registry.options_model(study).modes), ""))
+            # A key that is meant for several runs is left out where the mode does not have it.
             shared = given if len(studies) > 1 else defaults.keys() - own.keys()
-            others = (keys for each, keys in ONLY_FOR.items() if each != chosen["mode"])
-            chosen |= {key: None for keys in others for key in keys if key in shared}
+            other = [
+                key for key, each in _options([study]).items() if each.mode not in (None, mode)
+            ]
+            chosen = {key: None for key in other if key in shared} | {
+                "target": target,
+                "mode": mode,
+            }
             yield _entry(" ".join(map(str, filter(None, words))), study, given | chosen)
 
 
@@ -95,21 +114,23 @@ def _placed(where: str) -> Iterator[None]:
     try:
         yield
     except UsageError as error:
-        raise UsageError(f"{where}: {options.as_keys(str(error))}") from None
+        raise UsageError(f"{where}: {as_keys(str(error))}") from None
 
 
 def _study(text: str) -> tuple[str, str]:
-    study, _, mode = options.choice("study", " ".join(text.split()), _WRITTEN).partition(" ")
+    models = registry.target_studies()
+    known = [*models, *(f"{study} {mode}" for study in models for mode in models[study].modes)]
+    study, _, mode = choice("study", " ".join(text.split()), known).partition(" ")
     return study, mode
 
 
 def _entry(name: str, study: str, given: dict[str, Any]) -> Entry:
     budgets = {
-        key: options.positive(key, given[key], most=10**15)
+        key: validate(key, given[key], Annotated[float, Interval(gt=0, le=10**15)])
         for key, budget in BUDGETS.items()
         if key in given and study in budget.studies
     }
-    return Entry(name, study, encode(catalog.settings(study, given, addresses.written)), budgets)
+    return Entry(name, study, registry.options_model(study).parse(given).settings(), budgets)
 
 
 def _named_apart(entries: list[Entry]) -> Iterator[Entry]:

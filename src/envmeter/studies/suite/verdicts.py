@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from envmeter.engine.analysis import listed
 from envmeter.engine.parts import Part
+from envmeter.model import codes
 from envmeter.model.report import Finding, Row
 from envmeter.studies.suite import budgets
 from envmeter.studies.suite.suite_file import Entry
@@ -24,7 +25,7 @@ def judge(entry: Entry, part: Part) -> Judged:
     held = [budgets.judge(entry.name, *each, part.report) for each in entry.budgets.items()]
     rows, missed = [row for row, _ in held], [finding for _, finding in held if finding]
     if reason := _fault(part):
-        failed = Finding("failed", "error", f"{entry.name}: {reason}", key, headline=True)
+        failed = Finding(codes.FAILED, "error", f"{entry.name}: {reason}", key, headline=True)
         return Judged(Row(key, "failed", error=reason), rows, [*missed, failed])
     return Judged(Row(key, labels=("over-budget" if missed else "passed",)), rows, missed)
 

@@ -1,28 +1,19 @@
 """The answer: which setup to use, and whether the environment or the model is the limit."""
 
-from envmeter.engine.analysis import geometric_metric, metric
+from envmeter.engine.analysis import metric
 from envmeter.engine.timing.series import Series
-from envmeter.engine.timing.sweep import processes
-from envmeter.model import figures
-from envmeter.model.report import Finding, Metric
+from envmeter.model import codes, figures
+from envmeter.model.codes import Code
+from envmeter.model.report import Finding
 
 # A real gain smaller than this does not pay for a more complex setup.
 WORTHWHILE = 1.03
 
 
-def has_policy(series: Series) -> bool:
-    return "policy" in series.case.options or "policy_ms" in series.case.options
-
-
-def choosing_share(series: Series) -> Metric:
-    shares = (t.choosing_s / (t.seconds * series.case.workers) for t in series.timings)
-    return geometric_metric(shares, "share")
-
-
 def recommend(timed: list[Series], base: Series | None) -> list[Finding]:
     """The best that feeds one learner, and the best of the independent workers."""
-    feeding = [each for each in timed if not each.backend.ceiling]
-    independent = [each for each in timed if each.backend.ceiling]
+    feeding = [each for each in timed if not each.backend.independent]
+    independent = [each for each in timed if each.backend.independent]
     findings = []
     if feeding:
         choice, fastest = _cheapest_of_the_best(feeding)
@@ -34,7 +25,7 @@ def recommend(timed: list[Series], base: Series | None) -> list[Finding]:
         findings.append(_recommendation(lead, choice, fastest, base))
     elif independent:
         message = "Independent workers showed no clear gain over the loop."
-        findings.append(Finding("no-speedup", "info", message, headline=True))
+        findings.append(Finding(Code("no-speedup"), "info", message, headline=True))
     return findings
 
 
@@ -51,9 +42,9 @@ def _cheapest_of_the_best(group: list[Series]) -> tuple[Series, Series]:
     def cost(series: Series) -> tuple[int, int, bool, float]:
         case = series.case
         return (
-            processes(case),
+            series.backend.processes(case),
             case.workers * case.envs,
-            series.backend.may_differ,
+            series.backend.may_differ(),
             -series.rate.value,
         )
 
@@ -69,28 +60,28 @@ def _recommendation(lead: str, choice: Series, fastest: Series, base: Series | N
     message += "."
     if fastest is not choice:
         message += f" It is cheaper than {fastest.case.label}, and cannot be told from it."
-    if not (choice.backend.ceiling or has_policy(choice) or "episode" in choice.case.options):
+    if not (choice.backend.independent or choice.case.play.has_policy or choice.case.play.episode):
         call = figures.duration(choice.middle(lambda t: t.seconds / t.calls))
         batch = choice.first.built.batch
         unit = "an action" if batch == 1 else f"a batch of {batch}"
         message += f" A model that takes over {call} for {unit} would be the limit."
     code = choice.first.built.code
-    return Finding("recommendation", "info", f"{message}\n{code}", choice.key, headline=True)
+    return Finding(codes.RECOMMENDATION, "info", f"{message}\n{code}", choice.key, headline=True)
 
 
 def _limit(series: Series) -> list[Finding]:
-    share = choosing_share(series).value
-    if not has_policy(series) or not share:
+    share = series.choosing_share.value
+    if not series.case.play.has_policy or not share:
         return []
     gain = f"Even an environment that took no time would gain at most {figures.number(1 / share)}x."
     if share > 0.5:
-        code = "policy-bound"
+        code = Code("policy-bound")
         message = (
             f"The policy is the limit: it takes {figures.percent(share)} of the time with "
             f"{series.case.label}. {gain} Speed up the model, or give it larger batches."
         )
     else:
-        code = "env-bound"
+        code = Code("env-bound")
         message = (
             f"The environment is the limit: it takes {figures.percent(1 - share)} of the time with "
             f"{series.case.label}. {gain} `envmeter profile` shows where that time goes."

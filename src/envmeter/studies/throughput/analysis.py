@@ -1,35 +1,37 @@
 """The `rates` table, and the findings that go with it."""
 
-from envmeter.adapters.catalog import SERVER_SCHEMES
 from envmeter.engine.analysis import (
     Analysis,
     Samples,
     failed_row,
     failure_findings,
     geometric_metric,
+    labels_where,
     listed,
     metric,
 )
-from envmeter.engine.discovery import analysis as surveyed
-from envmeter.engine.discovery.plan import PROBE as SURVEY
+from envmeter.engine.discovery.analysis import discoveries_of, single_instance
+from envmeter.engine.discovery.results import PROBE as DISCOVERY
 from envmeter.engine.timing import caveats
 from envmeter.engine.timing.series import Series, collect
+from envmeter.model import codes
 from envmeter.model.record import Record
 from envmeter.model.report import Finding, Metric, Row
 from envmeter.studies.throughput import advice, scaling
+from envmeter.targets.resolve import SERVER_SCHEMES
 
 
 def analyse(record: Record) -> Analysis:
-    surveys = surveyed.surveys(record)
-    if not surveys:
+    discoveries = discoveries_of(record)
+    if not discoveries:
         return _unbuilt(record)
-    survey, everything = surveys[None], collect(record, surveys)
+    discovery, everything = discoveries[None], collect(record, discoveries)
     timed = [each for each in everything if not each.failed]
     base = next((each for each in timed if _is_baseline(each)), None)
     unfair = {
         each: differences
         for each in timed
-        if base and each.backend.may_differ and (differences := each.differences_from(base))
+        if base and each.backend.may_differ() and (differences := each.differences_from(base))
     }
     machine = record.header.machine
     findings = [
@@ -37,16 +39,16 @@ def analyse(record: Record) -> Analysis:
         *failure_findings([(each.case.label, each.failed) for each in everything if each.failed]),
         *_unfair(unfair),
         *_capacity(everything),
-        *surveyed.crowding(survey),
+        *single_instance(discovery),
         *scaling.explain(timed, base, machine),
         *caveats.of(timed, machine),
     ]
-    packages = dict(survey.identity.packages or {})
+    packages = dict(discovery.identity.packages or {})
     for each in timed:
         packages |= each.first.built.packages or {}
     rows = [_row(each, base, each in unfair) for each in everything]
     samples = [Samples(s.key, [t.rate for t in s.timings], "steps/s", "rate") for s in timed]
-    return Analysis({"rates": rows}, findings, packages, samples, survey.identity.work)
+    return Analysis({"rates": rows}, findings, packages, samples, discovery.identity.work)
 
 
 def _is_baseline(series: Series) -> bool:
@@ -54,7 +56,7 @@ def _is_baseline(series: Series) -> bool:
 
 
 def _unbuilt(record: Record) -> Analysis:
-    trials = record.of(SURVEY)
+    trials = record.of(DISCOVERY)
     rows = []
     for trial in trials:
         served = trial.case.target.address.partition(":")[0].lower() in SERVER_SCHEMES
@@ -91,14 +93,14 @@ def _row(series: Series, base: Series | None, unfair: bool) -> Row:
             (t.agent_steps / t.seconds for t in timings), "steps/s"
         )
     if any(t.choosing_s for t in timings):
-        name = "policy_share" if advice.has_policy(series) else "mask_share"
-        metrics[name] = advice.choosing_share(series)
+        name = "policy_share" if series.case.play.has_policy else "mask_share"
+        metrics[name] = series.choosing_share
     labels = {
-        "ceiling": series.backend.ceiling,
+        "ceiling": series.backend.independent,
         "unfair": unfair,
-        "unbroken": any(t.pacing == "unbroken" for t in timings),
+        "unbroken": any(t.pacing == "continuous" for t in timings),
     }
-    return Row(series.key, metrics=metrics, labels=tuple(k for k, on in labels.items() if on))
+    return Row(series.key, metrics=metrics, labels=labels_where(labels))
 
 
 def _unfair(unfair: dict[Series, list[str]]) -> list[Finding]:
@@ -107,7 +109,7 @@ def _unfair(unfair: dict[Series, list[str]]) -> list[Finding]:
         by_differences.setdefault("; ".join(differences), []).append(series.case.label)
     return [
         Finding(
-            "unfair",
+            codes.UNFAIR,
             "warning",
             f"The loop and {listed(labels)} do different work: {differences}. "
             "That speedup is not like for like, so it is not recommended.",
@@ -130,4 +132,4 @@ def _capacity(everything: list[Series]) -> list[Finding]:
         f"{refusals}. Refusals are not counted as work. Raise its max_concurrent_envs, or run "
         "more servers."
     )
-    return [Finding("capacity", "warning", message)]
+    return [Finding(codes.CAPACITY, "warning", message)]

@@ -2,11 +2,11 @@
 
 from envmeter.engine.analysis import listed
 from envmeter.engine.timing.series import Series
+from envmeter.model import codes
+from envmeter.model.codes import Code
 from envmeter.model.figures import duration, number, percent
-from envmeter.model.record import Machine
+from envmeter.model.machine import THREAD_VARIABLES, Machine
 from envmeter.model.report import Finding
-from envmeter.runner.machine import THREAD_VARIABLES
-from envmeter.studies.throughput.advice import has_policy
 
 NOTABLE_SHARE = 0.25
 SLOW_RESET_STEPS = 5
@@ -35,11 +35,11 @@ def _oversubscribed(timed: list[Series], machine: Machine) -> list[Finding]:
             "because a library in the environment starts threads of its own. Set "
             f"{' '.join(f'{name}=1' for name in THREAD_VARIABLES[:3])} and measure again."
         )
-        return [Finding("oversubscribed", "warning", message, worst.key)]
+        return [Finding(codes.OVERSUBSCRIBED, "warning", message, worst.key)]
     crowded = [
         each.case.label
         for each in local
-        if each.backend.lanes == "processes"
+        if each.backend.workers_are == "processes"
         and each.case.workers > cores + 0.5
         and each.middle(lambda t: t.cores_busy) > 0.85 * cores
     ]
@@ -47,7 +47,7 @@ def _oversubscribed(timed: list[Series], machine: Machine) -> list[Finding]:
         f"{listed(crowded)} ran more busy workers than the {cores:g} usable cores. "
         "Past that, workers add memory and latency, not speed."
     )
-    return [Finding("oversubscribed", "info", message)] if crowded else []
+    return [Finding(codes.OVERSUBSCRIBED, "info", message)] if crowded else []
 
 
 def _stall_share(series: Series, base: Series) -> float:
@@ -76,7 +76,7 @@ def _reset_stall(timed: list[Series], base: Series) -> list[Finding]:
         f"{duration(reset_s)} against {duration(step_s)} for a step, and the whole batch waits for "
         "it. Make reset cheaper, or use workers that do not step together."
     )
-    return [Finding("reset-stall", "warning", message, worst.key)]
+    return [Finding(codes.RESET_STALL, "warning", message, worst.key)]
 
 
 def _gil(timed: list[Series], base: Series, machine: Machine) -> list[Finding]:
@@ -93,11 +93,13 @@ def _gil(timed: list[Series], base: Series, machine: Machine) -> list[Finding]:
         f"{best.case.label} kept {number(busy, 2)} cores busy and ran at {number(ratio.value, 2)} "
         "times the loop: the step holds Python's global lock. Use processes."
     )
-    return [Finding("gil-bound", "info", message, best.key)]
+    return [Finding(Code("gil-bound"), "info", message, best.key)]
 
 
 def _messaging(timed: list[Series], base: Series, machine: Machine) -> list[Finding]:
-    piped = [each for each in timed if each.backend.process_per_env and not has_policy(each)]
+    piped = [
+        each for each in timed if each.backend.process_per_env and not each.case.play.has_policy
+    ]
     if not piped:
         return []
     best = max(piped, key=lambda each: each.rate.value)
@@ -116,7 +118,7 @@ def _messaging(timed: list[Series], base: Series, machine: Machine) -> list[Find
         f"{number(parent, 2)} cores for the parent, {number(child, 2)} for each child. "
         "It pays off only with slower steps or smaller observations."
     )
-    return [Finding("messaging", "info", message, best.key)]
+    return [Finding(Code("messaging"), "info", message, best.key)]
 
 
 def _peaks(timed: list[Series]) -> list[Finding]:
@@ -130,5 +132,5 @@ def _peaks(timed: list[Series]) -> list[Finding]:
                 f"{backend} peaks at {peak.case.label}; {last.case.label} is "
                 f"{percent(1 - ratio.value)} slower. Do not scale it further."
             )
-            findings.append(Finding("peak", "info", message, peak.key))
+            findings.append(Finding(Code("peak"), "info", message, peak.key))
     return findings

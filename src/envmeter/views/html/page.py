@@ -6,15 +6,16 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from envmeter.model.codec import Json
 from envmeter.model.report import Report
-from envmeter.model.trial import Status
 from envmeter.views import layout
-from envmeter.views.html import charts, drawing, flame
-from envmeter.views.text import leaves, machine_line, one_line, own, printable, title
+from envmeter.views.document import Document
+from envmeter.views.html import drawing, flame
+from envmeter.views.text import machine_line, one_line, printable
 
 MOST_ROWS = 300
 MOST_CHARTS = 36
@@ -24,45 +25,37 @@ _HERE = Path(__file__).parent
 
 
 @dataclass(frozen=True)
-class Table:
-    name: str
-    columns: list[layout.Cells]
-    statuses: list[Status]
-    notes: list[str]
-
-
-@dataclass(frozen=True)
-class Section:
+class PageSection:
     name: str
     report: Report
     charts: list[tuple[str, str]]
     """A caption and an SVG."""
     flame: list[flame.Frame]
-    tables: list[Table]
+    tables: list[layout.TextTable]
     charts_left_out: bool
 
 
-def render(report: Report) -> str:
+def render(document: Document) -> str:
     script = (_HERE / "tooltips.js").read_text()
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    return _fill("page.html", report, script=script, digest=digest)
+    return _fill("page.html", document, script=script, digest=digest)
 
 
-def fragment(report: Report) -> str:
+def fragment(document: Document) -> str:
     """For a notebook: the same, with no head and no script."""
-    return _fill("body.html", report)
+    return _fill("body.html", document)
 
 
-def _fill(template: str, report: Report, **more: str) -> str:
+def _fill(template: str, document: Document, **more: str) -> str:
     text: str = (
         _templates()
         .get_template(template)
         .render(
-            report=report,
-            title=title(report),
-            machine_line=machine_line(report),
-            machine=list(_facts(report.machine)),
-            sections=_arranged(report),
+            report=document.report,
+            title=document.title,
+            machine_line=machine_line(document.report),
+            machine=list(_facts(document.report.machine)),
+            sections=_arranged(document),
             style=(_HERE / "page.css").read_text(),
             **more,
         )
@@ -85,10 +78,9 @@ def _templates() -> Any:
     return templates
 
 
-def _arranged(report: Report) -> list[Section]:
-    """An audit is about one target, so all its charts go together under the verdict."""
-    first, *rest = _sections(report)
-    if report.study != "audit":
+def _arranged(document: Document) -> list[PageSection]:
+    first, *rest = _sections(document)
+    if not document.main.view.gathers_charts:
         return [first, *rest]
     drawn = [chart for each in rest for chart in each.charts]
     frames = [frame for each in rest for frame in each.flame]
@@ -96,23 +88,20 @@ def _arranged(report: Report) -> list[Section]:
     return [replace(first, charts=drawn, flame=frames), *bare]
 
 
-def _sections(report: Report) -> Iterator[Section]:
+def _sections(document: Document) -> Iterator[PageSection]:
     room = MOST_CHARTS
-    for name, part in [("", own(report)), *leaves(report)]:
-        wanted = charts.of(part)
+    for section in (document.main, *document.parts):
+        report = section.report
+        charts = (
+            section.table(n).charts(rows, report) for n, rows in report.tables.items() if rows
+        )
+        wanted = [chart for chart in chain.from_iterable(charts) if chart.values]
         chosen = wanted if room > 0 else []
-        frames = flame.frames(part.tables.get("stacks", [])) if room > 0 else []
+        frames = flame.frames(report.tables.get("stacks", [])) if room > 0 else []
         room -= len(chosen)
         drawn = [(each.caption, drawing.svg(each)) for each in chosen]
-        yield Section(name, part, drawn, frames, list(_tables(part)), chosen != wanted)
-
-
-def _tables(report: Report) -> Iterator[Table]:
-    for name, rows, notes in layout.tables(report):
-        shown = rows[:MOST_ROWS]
-        more = [f"{len(rows) - MOST_ROWS:,} more in JSON and CSV."] * (len(rows) > MOST_ROWS)
-        statuses = [row.status for row in shown]
-        yield Table(name.replace("_", " "), layout.arrange(name, shown), statuses, notes + more)
+        tables = list(layout.tables(section, MOST_ROWS))
+        yield PageSection(section.name, report, drawn, frames, tables, chosen != wanted)
 
 
 def _facts(facts: dict[str, Json], prefix: str = "") -> Iterator[tuple[str, str]]:

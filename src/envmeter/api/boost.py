@@ -1,0 +1,54 @@
+"""The function `envmeter.boost`."""
+
+from collections.abc import Iterable
+
+from envmeter.api.result import Report
+from envmeter.api.study import run_study
+from envmeter.api.types import Files, Loadable, Numbers, Pairs
+from envmeter.model.paths import File
+
+
+def boost(
+    target: Loadable,
+    *,
+    trainer: Loadable = "sb3",
+    trainer_arg: Pairs = None,
+    checkpoint: Files = None,
+    at: Numbers = None,
+    target_reward: float | None = None,
+    max_cost: float | None = None,
+    plateau: int | None = None,
+    candidates: str | Iterable[str | tuple[int, int]] | None = None,
+    repeats: int = 10,
+    steps: int = 128,
+    update: str = "grow",
+    control: bool = False,
+    episodes: int = 16,
+    max_episode_steps: int = 10_000,
+    serverless: bool = False,
+    prices: File | None = None,
+    ray_address: str | None = None,
+    resume: bool = False,
+    output_dir: File | None = None,
+    env_arg: Pairs = None,
+    python: File | None = None,
+    adapter: Loadable | None = None,
+    seed: int = 0,
+    timeout: float = 60.0,
+    output: Files = None,
+) -> Report:
+    """From each checkpoint, train one round with each candidate, and compare the rewards.
+
+    A candidate is "WORKERSxENVS", and the first is the base. Without `checkpoint`, a baseline is
+    trained and saved at the rounds `at`. Loading a checkpoint runs code in it: use only your own.
+    `output_dir` also gets Nitro's CSV files.
+    """
+    return run_study(
+        "boost",
+        target=target, trainer=trainer, trainer_arg=trainer_arg, checkpoint=checkpoint, at=at,
+        target_reward=target_reward, max_cost=max_cost, plateau=plateau, candidates=candidates,
+        repeats=repeats, steps=steps, update=update, control=control, episodes=episodes,
+        max_episode_steps=max_episode_steps, serverless=serverless, prices=prices,
+        ray_address=ray_address, resume=resume, output_dir=output_dir, env_arg=env_arg,
+        python=python, adapter=adapter, seed=seed, timeout=timeout, output=output,
+    )  # fmt: skip

@@ -1,0 +1,30 @@
+"""The function `envmeter.check`."""
+
+from envmeter.api.result import Report
+from envmeter.api.study import run_study
+from envmeter.api.types import Actions, Files, Loadable, Names, Pairs
+from envmeter.model.paths import File
+
+
+def check(
+    target: Loadable,
+    *,
+    strict: bool = False,
+    only: Names = None,
+    actions: Actions = None,
+    env_arg: Pairs = None,
+    python: File | None = None,
+    adapter: Loadable | None = None,
+    seed: int = 0,
+    timeout: float = 60.0,
+    output: Files = None,
+) -> Report:
+    """Look for wrong data, which is an error, and for hazards, which are warnings unless `strict`.
+
+    In a test suite: `envmeter.check(MyEnv).assert_ok()`.
+    """
+    return run_study(
+        "check",
+        target=target, strict=strict, only=only, actions=actions, env_arg=env_arg, python=python,
+        adapter=adapter, seed=seed, timeout=timeout, output=output,
+    )  # fmt: skip

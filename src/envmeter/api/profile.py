@@ -1,0 +1,36 @@
+"""The function `envmeter.profile`."""
+
+from envmeter.api.result import Report
+from envmeter.api.study import run_study
+from envmeter.api.types import Files, Loadable, Pairs
+from envmeter.model.paths import File
+
+
+def profile(
+    target: Loadable,
+    *,
+    native: bool = False,
+    backend: str | None = None,
+    envs: int | None = None,
+    rounds: int = 3,
+    duration: float = 1.0,
+    top_n: int | None = None,
+    episode: Loadable | None = None,
+    env_arg: Pairs = None,
+    python: File | None = None,
+    adapter: Loadable | None = None,
+    seed: int = 0,
+    timeout: float = 60.0,
+    output: Files = None,
+) -> Report:
+    """Split a step's time by layer, name the hot functions, and write a flame graph.
+
+    The flame graph is saved beside the record, and to any output named `*.speedscope.json`.
+    `native` adds C frames, through py-spy.
+    """
+    return run_study(
+        "profile",
+        target=target, native=native, backend=backend, envs=envs, rounds=rounds, duration=duration,
+        top_n=top_n, episode=episode, env_arg=env_arg, python=python, adapter=adapter, seed=seed,
+        timeout=timeout, output=output,
+    )  # fmt: skip

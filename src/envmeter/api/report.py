@@ -1,0 +1,49 @@
+"""The function `envmeter.report`."""
+
+from pathlib import Path
+
+from envmeter.api import saving
+from envmeter.api.result import Report
+from envmeter.api.types import Files
+from envmeter.engine import reports
+from envmeter.errors import UsageError
+from envmeter.model import store
+from envmeter.model.paths import File
+from envmeter.studies.history.options import Options
+from envmeter.studies.history.plan import gather
+from envmeter.views import files
+
+
+def report(
+    record: File,
+    *more: File,
+    output: Files = None,
+    output_dir: File | None = None,
+    isaac_format: str | None = None,
+) -> Report:
+    """Make the report of a saved run again. Nothing is measured, and no code in it is run.
+
+    Several records become the `parts` of one report, with the history of each target among them.
+    `output_dir` gets the files that a study writes for Isaac Lab, CompilerGym or Nitro.
+    """
+    given = {"output": output, "output_dir": output_dir, "isaac_format": isaac_format}
+    options = Options.parse({"records": (record, *more), **given})
+    paths = list(dict.fromkeys(map(Path, options.records)))
+    outputs, saved = files.check(options.output, keep=paths), list(map(store.read, paths))
+    whole = gather(saved) if len(saved) > 1 else saved[0]
+    try:
+        made, _ = reports.from_saved(whole)
+    except UsageError:
+        for each in saved:  # To name the one that is damaged.
+            reports.from_saved(each)
+        raise
+    if destination := saving.checked(options.destination):
+        with reports.refusing_damage(whole):
+            exports = list(saving.exports(made, whole, destination))
+        if not exports:
+            raise UsageError(
+                "Only the results of startup, sensitivity and boost have files for another tool, "
+                "and there are none here. Use -o for the report's own files."
+            )
+        made = reports.with_findings(made, list(map(saving.write, exports)))
+    return saving.save(made, whole, outputs)

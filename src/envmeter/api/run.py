@@ -1,0 +1,11 @@
+"""The function `envmeter.run`."""
+
+from envmeter.api.result import Report
+from envmeter.api.study import run_study
+from envmeter.api.types import Files
+from envmeter.model.paths import File
+
+
+def run(suite: File, *, resume: bool = False, output: Files = None) -> Report:
+    """Run the studies that a TOML file lists. A budget that is missed is an error finding."""
+    return run_study("run", suite=suite, resume=resume, output=output)

@@ -1,0 +1,53 @@
+"""The function `envmeter.sensitivity`."""
+
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from envmeter.api.result import Report
+from envmeter.api.study import run_study
+from envmeter.api.types import Actions, Files, Loadable, Names, Pairs
+from envmeter.model.paths import File
+
+
+def sensitivity(
+    mode: Literal["actions", "tasks"],
+    target: Loadable,
+    *,
+    trials: int = 100,
+    max_warmup_steps: int = 25,
+    horizon: int = 0,
+    max_attempts_multiplier: int = 5,
+    min_steps: int = 10,
+    max_steps: int = 100,
+    action: Names = None,
+    actions: Actions = None,
+    task: Any = None,
+    tasks: File | Iterable[Any] | None = None,
+    task_arg: str | None = None,
+    reward: str | None = None,
+    replay: bool = False,
+    workers: int | None = None,
+    ray_address: str | None = None,
+    resume: bool = False,
+    output_dir: File | None = None,
+    env_arg: Pairs = None,
+    python: File | None = None,
+    adapter: Loadable | None = None,
+    seed: int = 0,
+    timeout: float = 60.0,
+    output: Files = None,
+) -> Report:
+    """Find what each action pays from the same states, or what random walks return on each task.
+
+    `action` picks among the environment's actions by name; `actions` is a list or dict of typed
+    actions to use in their place. `output_dir` also gets CompilerGym's CSV files.
+    """
+    return run_study(
+        "sensitivity",
+        mode=mode, target=target, trials=trials, max_warmup_steps=max_warmup_steps, horizon=horizon,
+        max_attempts_multiplier=max_attempts_multiplier, min_steps=min_steps, max_steps=max_steps,
+        action=action, actions=actions, task=task, tasks=tasks, task_arg=task_arg, reward=reward,
+        replay=replay, workers=workers, ray_address=ray_address, resume=resume,
+        output_dir=output_dir, env_arg=env_arg, python=python, adapter=adapter, seed=seed,
+        timeout=timeout, output=output,
+    )  # fmt: skip

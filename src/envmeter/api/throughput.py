@@ -1,0 +1,46 @@
+"""The function `envmeter.throughput`."""
+
+from envmeter.api.result import Report
+from envmeter.api.study import run_study
+from envmeter.api.types import Files, Loadable, Names, Numbers, Pairs
+from envmeter.model.paths import File
+
+
+def throughput(
+    target: Loadable,
+    *,
+    backend: Names = None,
+    workers: Numbers = None,
+    envs: Numbers = None,
+    batch_size: int | None = None,
+    pool_threads: int | None = None,
+    pool_affinity: int | None = None,
+    rounds: int | None = None,
+    duration: float | None = None,
+    episode: Loadable | None = None,
+    episodes: int | None = None,
+    steps: int | None = None,
+    policy: Loadable | None = None,
+    policy_ms: float | None = None,
+    ray_address: str | None = None,
+    env_arg: Pairs = None,
+    python: File | None = None,
+    adapter: Loadable | None = None,
+    seed: int = 0,
+    timeout: float = 60.0,
+    output: Files = None,
+) -> Report:
+    """Measure steps and episodes a second on each backend, and recommend one.
+
+    `target` is an id such as "CartPole-v1", an address such as "my_env.py:MyEnv", or a class or
+    factory. What is left out is sized by the usable cores and by a first look at the environment.
+    Bad input raises `UsageError`; a case that fails becomes a row of the report.
+    """
+    return run_study(
+        "throughput",
+        target=target, backend=backend, workers=workers, envs=envs, batch_size=batch_size,
+        pool_threads=pool_threads, pool_affinity=pool_affinity, rounds=rounds, duration=duration,
+        episode=episode, episodes=episodes, steps=steps, policy=policy, policy_ms=policy_ms,
+        ray_address=ray_address, env_arg=env_arg, python=python, adapter=adapter, seed=seed,
+        timeout=timeout, output=output,
+    )  # fmt: skip

@@ -1,0 +1,1 @@
+"""Backends: the ways to run many environments, one in each file."""

@@ -1,0 +1,58 @@
+"""The `async` backend: Gymnasium's `AsyncVectorEnv`, with a process for each environment."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from envmeter.adapters.base.protocol import Adapter
+from envmeter.backends.base import Sizing
+from envmeter.backends.child_processes import exit_code_in_child, make_env
+from envmeter.backends.sync_vector import SyncVector
+from envmeter.model.case import BackendSetup, Case
+from envmeter.model.codec import Json
+from envmeter.targets.source import Instance
+
+# Gymnasium's defaults first. Daemons cannot have children, and some libraries do not survive fork.
+_START_SETTINGS: tuple[dict[str, Json], ...] = (
+    {},
+    {"daemon": False},
+    {"context": "spawn"},
+    {"context": "spawn", "daemon": False},
+)
+
+
+class AsyncVector(SyncVector):
+    class_name = "AsyncVectorEnv"
+    process_per_env = True
+
+    @classmethod
+    def processes(cls, case: Case) -> int:
+        return case.envs + 1
+
+    @classmethod
+    def default_envs(cls, sizing: Sizing) -> list[int]:
+        """Messages cost more than a cheap step, so then more processes than cores cannot pay."""
+        counts = sizing.core_counts
+        return counts if sizing.cheap_step else [*counts, 2 * counts[-1]]
+
+    def prepare(self, closed: Adapter, timeout_s: float) -> BackendSetup:
+        setup, target = super().prepare(closed, timeout_s), self.case.target
+        working = (s for s in _START_SETTINGS if exit_code_in_child(target, s, timeout_s) == 0)
+        arguments = dict(next(working, {}))  # If none works, the case itself will show why.
+        if not _fits_shared_memory(closed.env.observation_space):
+            arguments["shared_memory"] = False
+        return replace(setup, vector_arguments=arguments)
+
+    def env_fn(self, instance: Instance) -> Callable[[], Any]:
+        return partial(make_env, self.case.target, instance, self.decorate)
+
+
+def _fits_shared_memory(space: Any) -> bool:
+    from gymnasium.vector.utils import create_shared_memory
+
+    try:
+        create_shared_memory(space)
+    except Exception:  # Each kind of space refuses with an error of its own.
+        return False
+    return True

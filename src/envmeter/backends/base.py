@@ -1,0 +1,95 @@
+"""The base of all backends: their traits, their default sizes, and how they build a target."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, Literal, NamedTuple
+
+from envmeter.adapters.base.protocol import Adapter
+from envmeter.adapters.registry import adapt
+from envmeter.model.case import BackendSetup, Case
+from envmeter.model.work import Work
+from envmeter.targets.source import Instance, Source
+
+
+class Sizing(NamedTuple):
+    """What a backend's default sizes depend on."""
+
+    cores: int
+    cheap_step: bool = False
+
+    @property
+    def core_counts(self) -> list[int]:
+        """All the cores, and a half and a quarter of them, so that the curve has a shape."""
+        fewer = (count for count in (self.cores // 2, self.cores // 4) if count > 1)
+        return sorted({max(self.cores, 2), *fewer})
+
+    @property
+    def vector_envs(self) -> int:
+        return min(max(8, 2 * self.cores), 256)
+
+
+class Backend:
+    """The parent reads a backend's class. A worker makes an instance, which builds the target."""
+
+    workers_are: ClassVar[Literal["threads", "processes"] | None] = None
+    independent = False
+    """Its workers feed no single learner, so its rate is a ceiling."""
+    own_code = False
+    """It is another implementation than the loop's, and may do different work."""
+    process_per_env = False
+    pooled = False
+    """It takes `--batch-size`, `--pool-threads` and `--pool-affinity`."""
+    remote = False
+    """Its workers are on a cluster's nodes, each with a clock of its own."""
+    takes_envs = True
+
+    def __init__(self, source: Source, case: Case) -> None:
+        self.source, self.case = source, case
+        self.adapter = case.target.adapter or source.adapter
+        self.decorate: Callable[[Any], Any] | None = None
+        """For a backend with child processes: applied to each environment, in its child."""
+
+    @classmethod
+    def may_differ(cls) -> bool:
+        """Whether its work may differ from the loop's, through other code or other versions."""
+        return cls.own_code or cls.remote
+
+    @classmethod
+    def processes(cls, case: Case) -> int:
+        return case.workers if cls.workers_are == "processes" else 1
+
+    @classmethod
+    def worker_counts(cls, sizing: Sizing, asked: Sequence[int] | None) -> Sequence[int]:
+        return [1]
+
+    @classmethod
+    def default_envs(cls, sizing: Sizing) -> list[int]:
+        return [1]
+
+    def prepare(self, closed: Adapter, timeout_s: float) -> BackendSetup:
+        """Find what this backend needs for the target, or raise `Unsupported`.
+
+        It runs once a study, and is given an instance of the target that has been closed.
+        """
+        return BackendSetup()
+
+    def build(self, instance: Instance) -> Adapter:
+        self.source.ready()
+        adapter = adapt(self.source.make(instance), self.adapter)
+        if adapter.batches_itself:
+            adapter.size = instance.envs
+        return adapter
+
+    def describe(self, adapter: Adapter) -> Work:
+        return self.source.identify(adapter.describe())
+
+    def expression(self) -> str:
+        """A Python expression that does what `build` does."""
+        return self.source.code(self.case.envs)
+
+    def code(self) -> str:
+        """The line of code that a recommendation shows."""
+        return self.with_imports(f"envs = {self.expression()}")
+
+    def with_imports(self, statement: str, *modules: str) -> str:
+        steps = [*self.source.setup.split("; "), *(f"import {each}" for each in modules), statement]
+        return "; ".join(filter(None, dict.fromkeys(steps)))

@@ -1,0 +1,43 @@
+"""Builds environments in child processes, and tests whether a target survives in one."""
+
+import multiprocessing
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from envmeter.adapters.registry import adapt
+from envmeter.errors import Unsupported
+from envmeter.model.case import Target
+from envmeter.model.codec import Json
+from envmeter.targets.resolve import resolve
+from envmeter.targets.source import Instance
+
+
+def make_env(
+    target: Target, instance: Instance, decorate: Callable[[Any], Any] | None = None
+) -> Any:
+    """Build an environment from its address, so that nothing has to be pickled for a child."""
+    env = resolve(target).make(instance)
+    return decorate(env) if decorate else env
+
+
+def exit_code_in_child(target: Target, start: dict[str, Json], timeout_s: float) -> int | None:
+    """Build and step the target in a child with these start settings. None means that it hung."""
+    context: Any = multiprocessing.get_context(start.get("context"))
+    child = context.Process(target=_step_once, args=(target,), daemon=start.get("daemon", True))
+    child.start()
+    child.join(timeout_s)
+    code: int | None = child.exitcode
+    child.kill()
+    child.join()
+    return code
+
+
+def _step_once(target: Target) -> None:
+    adapter = adapt(make_env(target, Instance()), target.adapter)
+    adapter.reset(0)
+    adapter.choose = adapter.random_actions(0)
+    with suppress(Unsupported):
+        adapter.advance(1)
+    os._exit(0)  # The verdict must not wait for a slow `close`, nor for forgotten helpers.

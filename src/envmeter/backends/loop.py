@@ -1,0 +1,20 @@
+"""The `loop` backend: one environment in a plain loop, which is the baseline of the others."""
+
+from envmeter.adapters.base.protocol import Adapter
+from envmeter.backends.base import Backend
+from envmeter.errors import Unsupported
+from envmeter.model.case import BackendSetup
+
+
+class Loop(Backend):
+    takes_envs = False
+
+    def prepare(self, closed: Adapter, timeout_s: float) -> BackendSetup:
+        if closed.size > 1:
+            raise Unsupported(
+                f"the target is a vector of {closed.size}, and takes no num_envs parameter"
+            )
+        return BackendSetup()
+
+    def code(self) -> str:
+        return self.with_imports(f"env = {self.expression()}")

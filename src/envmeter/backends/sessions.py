@@ -1,0 +1,28 @@
+"""The `sessions` backend: concurrent sessions on one OpenEnv server."""
+
+from collections.abc import Sequence
+
+from envmeter.adapters.base.protocol import Adapter
+from envmeter.backends.base import Backend, Sizing
+from envmeter.errors import Unsupported
+from envmeter.model.case import BackendSetup
+
+
+class Sessions(Backend):
+    workers_are = "threads"
+    takes_envs = False
+
+    @classmethod
+    def worker_counts(cls, sizing: Sizing, asked: Sequence[int] | None) -> Sequence[int]:
+        """One session is always among them, as the baseline."""
+        return sorted({1, *(asked or (2, 4, 8))})
+
+    def prepare(self, closed: Adapter, timeout_s: float) -> BackendSetup:
+        if self.source.backends != ("sessions",):
+            raise Unsupported("sessions need a server, written as ws://host:port")
+        return BackendSetup()
+
+    def code(self) -> str:
+        return self.with_imports(
+            f"envs = [{self.expression()} for _ in range({self.case.workers})]"
+        )

@@ -1,0 +1,55 @@
+"""The `sync` backend: Gymnasium's `SyncVectorEnv`, which steps its environments in one process."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from envmeter.adapters.base import wrappers
+from envmeter.adapters.base.protocol import Adapter
+from envmeter.adapters.gymnasium.env import is_gymnasium
+from envmeter.backends.base import Backend, Sizing
+from envmeter.errors import Unsupported
+from envmeter.model.case import BackendSetup
+from envmeter.targets.source import Instance, Verbatim, call_code
+
+
+class SyncVector(Backend):
+    class_name = "SyncVectorEnv"
+
+    @classmethod
+    def default_envs(cls, sizing: Sizing) -> list[int]:
+        return [8]
+
+    def prepare(self, closed: Adapter, timeout_s: float) -> BackendSetup:
+        if not is_gymnasium(closed.env):
+            raise Unsupported("Gymnasium's vectors take only single gymnasium.Env objects")
+        if self.adapter == "gym":
+            raise Unsupported("Gymnasium's vectors cannot step the old Gym API")
+        place = wrappers.mask_attribute(closed.env)
+        return BackendSetup(mask_attribute=place[1] if place else None)
+
+    def build(self, instance: Instance) -> Adapter:
+        import gymnasium
+
+        from envmeter.adapters.gymnasium.vector import GymnasiumVector
+
+        setup, kind = self.case.setup, getattr(gymnasium.vector, self.class_name)
+        instances = (Instance(instance.index + i, instance.seed + i) for i in range(instance.envs))
+        adapter = GymnasiumVector(kind(list(map(self.env_fn, instances)), **setup.vector_arguments))
+        adapter.mask_attribute = adapter.mask_attribute or setup.mask_attribute
+        return adapter
+
+    def env_fn(self, instance: Instance) -> Callable[[], Any]:
+        return partial(self.source.make, instance)
+
+    def expression(self) -> str:
+        single, envs = self.source.code(1, index="i"), self.case.envs
+        if self.source.takes_index:
+            env_fns = f"[lambda i=i: {single} for i in range({envs})]"
+        else:
+            env_fns = f"[lambda: {single}] * {envs}"
+        arguments = self.case.setup.vector_arguments
+        return call_code(f"gymnasium.vector.{self.class_name}", Verbatim(env_fns), **arguments)
+
+    def code(self) -> str:
+        return self.with_imports(f"envs = {self.expression()}", "gymnasium")

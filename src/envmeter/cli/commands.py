@@ -1,0 +1,66 @@
+"""Builds each study's command from its options model."""
+
+from dataclasses import MISSING
+from typing import Any
+
+import click
+
+from envmeter.cli.drop_ins import DROP_INS
+from envmeter.cli.launch import launch
+from envmeter.engine import registry
+from envmeter.options.model import Option
+from envmeter.options.validation import base_type, flag, syntax_of
+
+_PATH = click.Path(readable=False)  # For completion alone: the study checks the file.
+
+
+def command(study: str) -> click.Command:
+    model = registry.options_model(study)
+    if not model.modes:
+        return _command(study, None, model.__doc__)
+    modes = [_command(study, mode, text) for mode, text in model.modes.items()]
+    return click.Group(study, modes, help=model.__doc__)
+
+
+def _command(study: str, mode: str | None, text: str | None) -> click.Command:
+    model, drop_in = registry.options_model(study), DROP_INS.get(study)
+    declared = {
+        k: x for k, x in model.declared().items() if x.mode in (None, mode) and not x.source
+    }
+    # The study's own options come first, and those that all studies share come last.
+    order = [name for kind in model.__mro__ for name in vars(kind).get("__annotations__", ())]
+    names = sorted(declared.keys() - {"mode"}, key=order.index)
+    positional = [name for name in names if declared[name].position is not None]
+    params: list[click.Parameter] = [_flag(n, declared[n]) for n in names if n not in positional]
+    params += drop_in.params if drop_in else [_argument(n, declared[n]) for n in positional]
+    params.append(click.Option(["--json", "as_json"], is_flag=True, help="Print only JSON."))
+
+    def callback(as_json: bool, **given: Any) -> None:
+        given = drop_in.translate(**given) if drop_in else given
+        words = [mode] if mode else []
+        for value in map(given.pop, positional):
+            words += value if isinstance(value, tuple) else [value]
+        launch(study, *words, as_json=as_json, **given)
+
+    return click.Command(mode or study, callback=callback, params=params, help=text)
+
+
+def _argument(name: str, option: Option) -> click.Argument:
+    syntax = syntax_of(option.hint)
+    nargs, kind = -1 if syntax.repeatable else 1, _PATH if syntax.is_path else None
+    return click.Argument([name], required=option.default is MISSING, nargs=nargs, type=kind)
+
+
+def _flag(name: str, option: Option) -> click.Option:
+    """Click gives None for what is left out, so the model's own default applies."""
+    syntax, kind = syntax_of(option.hint), base_type(option.hint)
+    names, text, default = [flag(name), *option.aliases, name], option.help, option.default
+    if kind is bool:
+        return click.Option(names, is_flag=True, help=text)
+    if default not in (None, (), {}):
+        shown = ",".join(default) if kind is tuple else str(default).removesuffix(".0")
+        text += f"  [default: {shown}]"
+    kind = _PATH if syntax.is_path else kind if kind in (int, float) else str
+    return click.Option(
+        names, type=kind, metavar=syntax.metavar, multiple=syntax.repeatable, help=text
+    )

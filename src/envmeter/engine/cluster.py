@@ -1,0 +1,28 @@
+"""Connects a study to the Ray cluster that the user named."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from envmeter.engine import nodes
+from envmeter.engine.context import Context
+from envmeter.model.case import Case
+from envmeter.model.trial import Failure
+from envmeter.runner.ray.host import RayHost
+from envmeter.runner.ray.node_actor import Node
+
+
+@contextmanager
+def open_cluster(
+    context: Context, ray_address: str | None, subject: Case
+) -> Iterator[RayHost | None]:
+    """The cluster at that address, not yet opened; or None for no address."""
+    if ray_address is None:
+        yield None
+        return
+
+    def witness(node: Node, failure: Failure | None) -> None:
+        context.add(nodes.PROBE, subject, failure or node.machine, nodes=(node.name,))
+
+    context.progress.stage("looking for Ray")
+    yield (found := RayHost(context.host, ray_address, subject, witness))
+    found.close()  # After an error the host ends the gateway, and Ray its actors.

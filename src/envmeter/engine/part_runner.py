@@ -1,0 +1,42 @@
+"""Runs a study as one part of another, as audits and suites do."""
+
+import math
+
+from envmeter.engine import parts, registry
+from envmeter.engine.context import Context, new_header
+from envmeter.errors import UsageError
+from envmeter.model.case import Case, Target
+from envmeter.model.record import Record
+from envmeter.model.trial import Failure
+from envmeter.options.shared import TargetOptions
+from envmeter.runner.calls import OutOfTime
+from envmeter.runner.local_host import LocalHost
+from envmeter.runner.progress import PartProgress
+
+
+def run_part(
+    context: Context,
+    name: str,
+    study: str,
+    options: TargetOptions,
+    *,
+    seconds: float = math.inf,
+    earlier: Record | None = None,
+) -> None:
+    """Run a study as a part of this one, for at most so long. It resumes from `earlier`."""
+    recorder = context.recorder.part(new_header(study, options, name))
+    recorder.earlier = earlier
+    try:
+        with LocalHost(options.timeout, seconds) as host:
+            registry.run(
+                study, Context(host, recorder, PartProgress(context.progress, name)), options
+            )
+    except UsageError as error:
+        stopped = Failure("usage", recorder.scrub(str(error)))
+    except OutOfTime:
+        stopped = Failure("timeout", "its share of the time ran out")
+    else:
+        recorder.finish()
+        return
+    recorder.finish(complete=False)
+    context.add(parts.PROBE, Case(Target(options.target)), stopped, key=name)

@@ -1,0 +1,57 @@
+"""The list of studies, and the only way to reach one by its name."""
+
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from envmeter.model.record import Record
+from envmeter.options.model import BaseOptions
+from envmeter.options.shared import TargetOptions
+
+if TYPE_CHECKING:
+    from envmeter.engine.analysis import Analysis
+    from envmeter.engine.context import Context
+    from envmeter.views.spec import View
+
+STUDIES = {
+    "audit": "audit",
+    "throughput": "throughput",
+    "compare": "compare",
+    "startup": "startup",
+    "profile": "profile",
+    "check": "check",
+    "sensitivity": "sensitivity",
+    "boost": "boost",
+    "run": "suite",
+    "report": "history",
+}
+"""Each command's folder in `studies/`, in the order of `--help`."""
+
+
+def options_model(study: str) -> type[BaseOptions]:
+    model: type[BaseOptions] = _module(study, "options").Options
+    return model
+
+
+def target_studies() -> dict[str, type[TargetOptions]]:
+    """The options models of the studies that measure a target, and so can be parts of others."""
+    models = {study: options_model(study) for study in STUDIES}
+    return {study: model for study, model in models.items() if issubclass(model, TargetOptions)}
+
+
+def run(study: str, context: "Context", options: BaseOptions) -> None:
+    _module(study, "plan").run(context, options)
+
+
+def analyse(record: Record) -> "Analysis":
+    analysis: Analysis = _module(record.header.study, "analysis").analyse(record)
+    return analysis
+
+
+def view(study: str) -> "View | None":
+    return _module(study, "view").VIEW if study in STUDIES else None
+
+
+def _module(study: str, name: str) -> ModuleType:
+    """Imported only when needed, so that help and reports load no more than they use."""
+    return import_module(f"envmeter.studies.{STUDIES[study]}.{name}")

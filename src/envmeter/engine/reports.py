@@ -1,0 +1,79 @@
+"""Makes the report of a record, through its study's analysis."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from envmeter.engine import nodes, registry
+from envmeter.engine.analysis import Analysis
+from envmeter.errors import UsageError
+from envmeter.model import codes
+from envmeter.model.codec import encode
+from envmeter.model.record import Record
+from envmeter.model.report import Finding, Report
+from envmeter.options.command_line import repeat_command
+
+_BY_SEVERITY = ("error", "warning", "info")
+
+
+def analyse(record: Record) -> Analysis:
+    study = record.header.study
+    if study in registry.STUDIES:
+        return registry.analyse(record)
+    if record.trials or record.parts:
+        raise UsageError(f"This envmeter has no study {study!r}. Upgrade it to open the record.")
+    return Analysis()
+
+
+def build(record: Record, analysis: Analysis) -> Report:
+    header, command = record.header, ""
+    if header.study in registry.STUDIES:
+        options = registry.options_model(header.study).from_settings(header.settings)
+        command = repeat_command(header.study, options)
+    message = "The run did not finish. The report holds the trials that did."
+    incomplete = [] if record.complete else [Finding(codes.INCOMPLETE, "warning", message)]
+    added = {"packages": analysis.packages, "nodes": nodes.machines(record)}
+    result = Report(
+        study=header.study,
+        settings=header.settings,
+        machine=encode(header.machine) | added,
+        tables=analysis.tables,
+        findings=[],
+        started=header.started,
+        complete=record.complete,
+        record=record.path,
+        command=command,
+        name=header.name,
+        parts=analysis.parts,
+    )
+    return with_findings(result, incomplete + analysis.findings + nodes.findings(record))
+
+
+def with_findings(report: Report, more: list[Finding]) -> Report:
+    """The answer comes first, then the rest from the most severe; and then those of the parts."""
+
+    def place(finding: Finding) -> int:
+        if finding.part:
+            return len(_BY_SEVERITY)
+        return -1 if finding.headline else _BY_SEVERITY.index(finding.severity)
+
+    return replace(report, findings=sorted([*report.findings, *more], key=place))
+
+
+def from_saved(record: Record) -> tuple[Report, Analysis]:
+    with refusing_damage(record):
+        return build(record, analysis := analyse(record)), analysis
+
+
+@contextmanager
+def refusing_damage(record: Record) -> Iterator[None]:
+    """A file can hold well-formed trials whose figures make no sense together."""
+    nonsense = (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError)
+    try:
+        yield
+    except UsageError:
+        raise
+    except nonsense as error:
+        raise UsageError(
+            f"The record {record.path} is damaged: its trials do not fit ({error})."
+        ) from None

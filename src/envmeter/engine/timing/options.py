@@ -1,0 +1,71 @@
+"""The options of the studies that time steps."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from annotated_types import Interval
+
+from envmeter.backends.registry import BACKENDS
+from envmeter.errors import UsageError
+from envmeter.model.case import Play
+from envmeter.options.model import option
+from envmeter.options.shared import EPISODE, RAY_ADDRESS, TargetOptions
+from envmeter.options.types import (
+    MOST_WORKERS,
+    Address,
+    Count,
+    Envs,
+    RayAddress,
+    RoundCount,
+    Seconds,
+    Workers,
+    one_of,
+)
+from envmeter.options.validation import Syntax
+
+BackendName = Annotated[str, one_of(BACKENDS)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TimingOptions(TargetOptions):
+    backend: tuple[BackendName, ...] | None = option(", ".join(BACKENDS))
+    workers: tuple[Workers, ...] | None = option(
+        "Counts of threads, processes, actors or sessions."
+    )
+    envs: tuple[Envs, ...] | None = option("Sizes of a vector, or environments in each worker.")
+    batch_size: Envs | None = option(
+        "Environments in a batch of envpool-async.  [default: a third]"
+    )
+    pool_threads: Workers | None = option("EnvPool's thread count.")
+    pool_affinity: Annotated[int, Interval(ge=0, le=MOST_WORKERS)] | None = option(
+        "Pin EnvPool's threads to the cores from this one on."
+    )
+    rounds: RoundCount | None = option("Fresh processes for each case; they give the intervals.")
+    duration: Seconds | None = option("Measured time per case and round.")
+    episode: Address | None = option(EPISODE)
+    episodes: Count | None = option("Play this many episodes per case and round, for no set time.")
+    steps: Count | None = option("Take this many steps per case and round, for no set time.")
+    policy: Address | None = option("f(observation) returns the action or the batch.")
+    policy_ms: Annotated[Seconds, Syntax("MS")] | None = option(
+        "Simulate a model: sleep before each batch."
+    )
+    ray_address: RayAddress | None = option(RAY_ADDRESS)
+
+    def check(self) -> None:
+        self.at_most_one("duration", "episodes", "steps")
+        self.at_most_one("episode", "policy", "policy_ms")
+        if self.batch_size and self.envs and self.batch_size > min(self.envs):
+            raise UsageError(
+                f"--batch-size {self.batch_size} is above --envs {min(self.envs)}. "
+                "A batch is drawn from the environments, so it cannot be larger."
+            )
+
+    @property
+    def play(self) -> Play:
+        return Play(self.episode, self.episodes, self.policy, self.policy_ms)
+
+    def envs_of(self, backend: str) -> tuple[int, ...] | None:
+        """A batch size that is given alone implies three times as many environments."""
+        if not self.envs and self.batch_size and backend == "envpool-async":
+            return (3 * self.batch_size,)
+        return self.envs

@@ -1,0 +1,88 @@
+"""The steps from timing options to timed cases, which `throughput` and `compare` share."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from envmeter.backends.registry import BACKENDS
+from envmeter.engine.context import Context
+from envmeter.engine.discovery.plan import discover
+from envmeter.engine.discovery.results import Discovery
+from envmeter.engine.timing import sweep
+from envmeter.engine.timing.interleaving import UNITS_PER_SLICE
+from envmeter.engine.timing.options import TimingOptions
+from envmeter.engine.timing.results import PROBE
+from envmeter.engine.timing.worker_group import Pace
+from envmeter.errors import UsageError
+from envmeter.model.case import Case, PoolSetup
+from envmeter.worker.ray_start import LOCAL
+
+MOST_CASES = 256
+LONGEST_DEFAULT_S = 2.0
+FEWEST_SLICES = 2.2
+SHORTEST_REMOTE_S = 1.0
+"""A cluster's messages are inside the window, so it has to dwarf them."""
+
+
+def discover_for_timing(
+    context: Context, subject: Case, options: TimingOptions, backends: Sequence[str]
+) -> Discovery | None:
+    wanted = dict.fromkeys(["loop", "sync", "native", "sessions", *backends])
+    # A lone loop has no company; a side of a comparison always has the other side.
+    company = list(backends) != ["loop"] or subject.side is not None
+    return discover(context, subject, options.seed, wanted, company=company)
+
+
+def case_of(
+    subject: Case, found: Discovery, options: TimingOptions, backend: str, workers: int, envs: int
+) -> Case:
+    case = replace(subject, backend=backend, workers=workers, envs=envs)
+    if BACKENDS[backend].pooled:
+        case = replace(
+            case, pool=PoolSetup(options.batch_size, options.pool_threads, options.pool_affinity)
+        )
+    return sweep.prepared(case, found)
+
+
+def check_count(cases: int) -> None:
+    if cases > MOST_CASES:
+        raise UsageError(f"These options make {cases:,} cases; the limit is {MOST_CASES}.")
+
+
+def admit(context: Context, case: Case, found: Discovery) -> bool:
+    """Whether the case can be timed. If not, the reason becomes its row."""
+    obstacle = sweep.obstacle(case, found, context.machine)
+    if obstacle:
+        context.add(PROBE, case, obstacle)
+    return obstacle is None
+
+
+def pace_for(
+    context: Context,
+    cases: Sequence[Case],
+    discoveries: dict[str | None, Discovery],
+    options: TimingOptions,
+    usual_s: float,
+) -> Pace:
+    """The default duration is `usual_s`, unless the environment is too slow to show much in it."""
+    duration = options.duration
+    if duration is None and not (options.steps or options.episodes):
+        slowest = max(_slowest_unit(each, options) for each in discoveries.values())
+        enough = min(FEWEST_SLICES * UNITS_PER_SLICE * slowest, LONGEST_DEFAULT_S)
+        duration = max(usual_s, enough, SHORTEST_REMOTE_S if ray_address_for(cases, options) else 0)
+    alone = sweep.why_alone(cases, discoveries, context.machine) if len(cases) > 1 else None
+    return Pace(duration, options.steps, options.episodes, alone=alone)
+
+
+def _slowest_unit(found: Discovery, options: TimingOptions) -> float:
+    """The longest piece of work that a slice cannot divide."""
+    policy_s = (options.policy_ms or 0) / 1000
+    return (
+        max(found.step_cost.call_s + policy_s, found.step_cost.reset_s)
+        if found.step_cost
+        else policy_s
+    )
+
+
+def ray_address_for(cases: Sequence[Case], options: TimingOptions) -> str | None:
+    remote = any(BACKENDS[case.backend].remote for case in cases)
+    return (options.ray_address or LOCAL) if remote else None

@@ -1,0 +1,1 @@
+"""How a study declares its options once, and how what users give is checked against them."""

@@ -1,0 +1,61 @@
+"""Reads option values that are JSON data, such as the KEY=VALUE of `--env-arg`."""
+
+import json
+import math
+import os
+from collections.abc import Iterable, Mapping
+from numbers import Integral, Real
+
+from envmeter.errors import UsageError
+from envmeter.model.codec import Json, encode
+from envmeter.options.validation import flag
+
+LONGEST_VALUE = 100_000
+DEEPEST_VALUE = 32
+
+
+def arguments(name: str, value: object) -> dict[str, Json]:
+    """A mapping, or texts of the form KEY=VALUE."""
+    if isinstance(value, Mapping):
+        pairs = dict(value)
+    else:
+        pairs = {}
+        for each in (
+            value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+        ):
+            key, equals, given = str(each).partition("=")
+            if not equals or not key.strip():
+                raise UsageError(f"{flag(name)} takes KEY=VALUE, not {each!r:.60}.")
+            pairs[key.strip()] = json_or_text(name, given)
+    return {str(key): json_safe(name, each) for key, each in pairs.items()}
+
+
+def json_or_text(name: str, text: str) -> Json:
+    if len(text) > LONGEST_VALUE:
+        raise UsageError(f"A value of {flag(name)} is longer than {LONGEST_VALUE:,} characters.")
+    # "False" as text would be true to the environment, and nobody means that.
+    spelt_as_python = {"True": True, "False": False, "None": None}
+    try:
+        return spelt_as_python[text] if text in spelt_as_python else json.loads(text)
+    except RecursionError:
+        raise UsageError(f"A value of {flag(name)} nests more than {DEEPEST_VALUE} deep.") from None
+    except ValueError:
+        return text
+
+
+def json_safe(name: str, value: object, depth: int = 0) -> Json:
+    if depth > DEEPEST_VALUE:
+        raise UsageError(f"A value of {flag(name)} nests more than {DEEPEST_VALUE} deep.")
+    if isinstance(value, list | tuple):
+        return [json_safe(name, each, depth + 1) for each in value]
+    if isinstance(value, Mapping) and all(isinstance(key, str) for key in value):
+        return {key: json_safe(name, each, depth + 1) for key, each in value.items()}
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    finite = isinstance(value, Integral) or (isinstance(value, Real) and math.isfinite(value))
+    if value is None or isinstance(value, str) or finite:
+        return encode(value)
+    raise UsageError(
+        f"{flag(name)} takes JSON values, and {value!r:.40} is not one. "
+        "Write a factory that passes it, and use that as the target."
+    )

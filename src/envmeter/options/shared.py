@@ -1,0 +1,45 @@
+"""The options that several studies share."""
+
+from dataclasses import MISSING, dataclass
+
+from envmeter.model.case import Case, Play, Target
+from envmeter.options.model import BaseOptions, option
+from envmeter.options.types import Address, Arguments, Interpreter, Seconds, Seed
+
+TIMEOUT_S = 60.0
+
+ACTIONS = "Your own list or dict of typed actions."
+EPISODE = "f(env, index) plays one whole episode."
+RAY_ADDRESS = "Run on Ray: HOST:PORT, auto, or local to start one."
+RESUME = "Continue the last run with these options."
+
+
+@dataclass(frozen=True, kw_only=True)
+class TargetOptions(BaseOptions):
+    """The options of every study that measures a target."""
+
+    target: Address = option(default=MISSING, position=1)
+    env_arg: Arguments = option(
+        "Pass to the environment; JSON if it parses, else text. Repeatable.", {}
+    )
+    python: Interpreter | None = option(
+        "Run the workers on this interpreter; it needs no envmeter."
+    )
+    adapter: Address | None = option("Use this adapter, and not the one detected.")
+    seed: Seed = option("The first seed.", 0)
+    timeout: Seconds = option(
+        "The longest that one phase or call may stay silent.", TIMEOUT_S, free_on_resume=True
+    )
+
+    @property
+    def subject(self) -> Target:
+        return Target(self.target, self.env_arg, self.python, self.adapter)
+
+    @property
+    def play(self) -> Play:
+        return Play()
+
+    @property
+    def cases(self) -> list[Case]:
+        """Each target, with the user's functions that go with it, on the plain loop."""
+        return [Case(self.subject, play=self.play)]

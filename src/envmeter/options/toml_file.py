@@ -1,0 +1,43 @@
+"""Reads a TOML file that a user wrote."""
+
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import tomllib
+
+from envmeter.errors import UsageError, suggest
+from envmeter.model.text_file import read_text
+
+LARGEST_MB = 1
+
+
+def read(path: Path, what: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path, what, LARGEST_MB))
+    except RecursionError:
+        raise UsageError(f"The {what} {path} nests too deeply.") from None
+    except UsageError:
+        raise
+    except ValueError as error:
+        raise UsageError(f"The {what} {path} is not valid TOML: {error}.") from None
+
+
+def keyed(table: Mapping[str, Any], known: Iterable[str], where: str) -> dict[str, Any]:
+    """The table under the known names, whatever its letter case and its hyphens."""
+    names, found = list(known), {}
+    for key, value in table.items():
+        name = key.strip().lower().replace("-", "_")
+        if name not in names:
+            fix = suggest(name, names) or f" The keys are: {', '.join(names)}."
+            raise UsageError(f"{where} has the unknown key {key!r:.60}.{fix}")
+        if name in found:
+            raise UsageError(f"{where} sets {name} twice: remove one.")
+        found[name] = value
+    return found
+
+
+def as_keys(message: str) -> str:
+    """A message about flags, for someone who wrote them as keys in a file."""
+    return re.sub(r"(?<![\w'-])--([a-z][a-z-]*)", lambda name: name[1].replace("-", "_"), message)

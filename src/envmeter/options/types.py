@@ -1,0 +1,66 @@
+"""The types of options, each with its limits and the way that users write it."""
+
+import os
+import re
+from collections.abc import Iterable
+from typing import Annotated
+
+from annotated_types import Interval
+
+from envmeter.errors import UsageError
+from envmeter.model.codec import Json
+from envmeter.options.interpreter import find_interpreter
+from envmeter.options.json_values import arguments
+from envmeter.options.validation import Syntax, choice, flag
+from envmeter.worker.ray_start import LOCAL
+
+MOST_WORKERS = 1024
+ISAAC_FORMATS = {
+    **{name: name for name in ("omniperf", "json", "osmo", "summary", "schema")},
+    "OmniPerfKPIFile": "omniperf",
+    "JSONFileMetrics": "json",
+    "LocalLogMetrics": "json",
+    "OsmoKPIFile": "osmo",
+}
+
+_HOST_AND_PORT = re.compile(r"(?:ray://)?(?:[\w.-]{1,253}|\[[\da-fA-F:.]+\]):(\d{1,5})", re.ASCII)
+
+
+def _ray_address(name: str, value: object) -> str:
+    text = str(value).strip()
+    if text.lower() in (LOCAL, "auto"):
+        return text.lower()
+    if not (match := _HOST_AND_PORT.fullmatch(text)) or int(match[1]) > 65535:
+        raise UsageError(f"{flag(name)} takes HOST:PORT, auto or local, not {text!r:.60}.")
+    return text
+
+
+def one_of(names: Iterable[str]) -> Syntax:
+    return Syntax("NAME", lambda name, value: choice(name, value, names))
+
+
+def _path(name: str, value: object) -> str:
+    return os.fspath(value) if isinstance(value, os.PathLike) else str(value)
+
+
+def _paths(name: str, value: object) -> tuple[str, ...]:
+    several = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    return tuple(_path(name, each) for each in several)
+
+
+Count = Annotated[int, Interval(ge=1, le=10**12)]
+RoundCount = Annotated[int, Interval(ge=1, le=10_000)]
+Workers = Annotated[int, Interval(ge=1, le=MOST_WORKERS)]
+Envs = Annotated[int, Interval(ge=1, le=2**20)]
+Seed = Annotated[int, Interval(ge=0, le=2**30)]  # Seeds derived from it must fit EnvPool's 32 bits.
+Seconds = Annotated[float, Interval(gt=0, le=86_400), Syntax("SECONDS")]
+
+Address = Annotated[str, Syntax("ADDRESS", lambda name, value: value, is_code=True)]
+Arguments = Annotated[dict[str, Json], Syntax("KEY=VALUE", arguments, repeatable=True)]
+RayAddress = Annotated[str, Syntax("ADDRESS", _ray_address)]
+IsaacFormat = Annotated[str, one_of(ISAAC_FORMATS)]
+FilePath = Annotated[str, Syntax("PATH", _path, is_path=True)]
+Paths = Annotated[tuple[str, ...], Syntax("FILE", _paths, repeatable=True, is_path=True)]
+Interpreter = Annotated[
+    str, Syntax("PATH", lambda name, value: find_interpreter(str(value)), is_path=True)
+]

@@ -1,0 +1,30 @@
+"""The import path and the environment variables that a worker starts with."""
+
+import os
+import sys
+import sysconfig
+from pathlib import Path
+
+import envmeter
+from envmeter.model.case import Target
+from envmeter.model.telemetry import TELEMETRY_OFF
+
+
+def import_path(target: Target) -> list[str]:
+    """Our own interpreter sees what the calling script sees; another, only the current folder."""
+    inherited = [str(Path(each).absolute()) for each in sys.path] if target.python is None else []
+    return [target.folder or str(Path.cwd()), *inherited]
+
+
+def variables(python: str | None) -> dict[str, str]:
+    """The worker's environment. Another interpreter gets nothing that points into our venv."""
+    # Unbuffered, so that the last words before a crash reach the log.
+    found = {**TELEMETRY_OFF, **os.environ, "PYTHONUNBUFFERED": "1"}
+    if python is not None:
+        ours = {Path(envmeter.__file__).parent.parent, Path(sysconfig.get_path("purelib"))}
+        entries = found.pop("PYTHONPATH", "").split(os.pathsep)
+        theirs = [each for each in entries if each and Path(each).absolute() not in ours]
+        found |= {"PYTHONPATH": os.pathsep.join(theirs)} if theirs else {}
+        for name in ("PYTHONHOME", "VIRTUAL_ENV"):
+            found.pop(name, None)
+    return found

@@ -1,0 +1,73 @@
+"""The worker's side of the checks that only a single Gymnasium environment has."""
+
+import re
+import warnings
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+from envmeter.adapters.base.protocol import Outcome
+from envmeter.adapters.gymnasium.env import is_gymnasium
+from envmeter.backends.child_processes import make_env
+from envmeter.errors import Unsupported
+from envmeter.model.case import Target
+from envmeter.model.codec import Json
+from envmeter.targets.source import Instance
+
+_DECORATION = re.compile(r"\x1b\[\d*m|WARN: ")
+
+
+def run_env_checker(env: Any) -> tuple[str | None, list[str]]:
+    """What Gymnasium's checker objects to, if anything, and its advice."""
+    if not is_gymnasium(env):
+        raise Unsupported("it takes only single gymnasium.Env objects")
+    from gymnasium.utils.env_checker import check_env
+
+    objection = None
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        try:
+            # Those two would open a window, and build a second instance.
+            check_env(env.unwrapped, skip_render_check=True, skip_close_check=True)
+        except Exception as error:
+            objection = f"{type(error).__name__}: {error}"
+    advice = (str(each.message) for each in caught if "WARN: " in str(each.message))
+    return objection, list(dict.fromkeys(_DECORATION.sub("", each) for each in advice))
+
+
+def as_arrays(space: Any, value: Any) -> Any:
+    """With arrays where a vector would make arrays of lists, and the values as they are."""
+    import numpy as np
+    from gymnasium import spaces
+
+    if isinstance(space, spaces.Dict):
+        return {key: as_arrays(part, value[key]) for key, part in space.items()}
+    if isinstance(space, spaces.Tuple):
+        return tuple(map(as_arrays, space, value))
+    return np.asarray(value) if space.shape and isinstance(value, list | tuple) else value
+
+
+def through_vector(
+    target: Target, backend: str, keywords: dict[str, Json], seed: int, actions: list[Any]
+) -> Iterator[Outcome]:
+    """What the first of two environments in a vector gives for one episode's actions."""
+    import gymnasium
+    from gymnasium.vector.utils import concatenate, create_empty_array, iterate
+
+    makers: list[Callable[[], Any]] = [partial(make_env, target, Instance(i)) for i in (0, 1)]
+    kind = gymnasium.vector.AsyncVectorEnv if backend == "async" else gymnasium.vector.SyncVectorEnv
+    env = kind(makers, **keywords)
+    space = env.single_action_space
+
+    def first(batch: Any) -> Any:
+        return next(iterate(env.observation_space, batch))
+
+    try:
+        # Both get the same seed, so that the same actions are legal for both.
+        yield Outcome(first(env.reset(seed=[seed, seed])[0]))
+        for action in actions:
+            batch = concatenate(space, [action] * 2, create_empty_array(space, 2))
+            observations, rewards, terminated, truncated, _ = env.step(batch)
+            yield Outcome(first(observations), rewards[0], bool(terminated[0]), bool(truncated[0]))
+    finally:
+        env.close()

@@ -1,0 +1,51 @@
+"""What to do about each fault that the checks can find."""
+
+from envmeter.model import codes
+
+REMEDIES = {
+    codes.NONDETERMINISTIC: (
+        "Something draws from a generator that reset does not seed, or depends on the clock or "
+        "on hash order. Draw all randomness from self.np_random."
+    ),
+    codes.SEED_IGNORED: (
+        "Runs cannot be repeated, or all workers collect the same data. Call "
+        "super().reset(seed=seed), and draw from self.np_random."
+    ),
+    codes.STALE_RESET: "Some state outlives reset. Set there every attribute that step changes.",
+    codes.INTERFERENCE: (
+        "Instances share state. Move class-level and module-level state, global generators and "
+        "fixed file names included, into the instance."
+    ),
+    codes.NON_FINITE: (
+        "One such value ruins a network's weights. Look for a division, a log or an overflow."
+    ),
+    codes.OUT_OF_SPACE: (
+        "Normalisers and buffers trust the space. Correct the space, or clip or cast the value."
+    ),
+    codes.VECTOR_MISMATCH: (
+        "A vector stores values in the types that the spaces declare: make them agree."
+    ),
+    codes.ALIASED_OBSERVATION: (
+        "A replay buffer would fill with the latest one. Return a copy, or have callers copy."
+    ),
+    codes.MEMORY_LEAK: (
+        "Look for a list or dict that reset adds to, or a native object that is never freed."
+    ),
+    codes.DESCRIPTOR_LEAK: "Close the files, pipes or sockets that reset opens.",
+    codes.SLOWDOWN: "Each step probably walks over something that reset adds to and never clears.",
+    codes.SINGLE_INSTANCE: (
+        "Give each instance a process. If they take the same port or file, give the factory a "
+        "worker_index parameter to choose one by."
+    ),
+    codes.FORK_UNSAFE: (
+        "A thread or a graphics or GPU context does not survive a fork. Start children with "
+        "context='spawn'."
+    ),
+    codes.LOSSY_COPY: (
+        "Planners that copy it would search another game. Pickling that keeps only the "
+        "constructor's arguments, as EzPickle does, is the usual cause; define __deepcopy__."
+    ),
+    codes.ORPHANS: "Have close() end, and wait for, every process that it started.",
+    codes.CLOSE_FAILED: "Training would not end cleanly. Give close() a time limit.",
+    codes.GYMNASIUM_CHECKER: "Libraries that rely on Gymnasium's API may break on it.",
+}

@@ -1,0 +1,22 @@
+"""The result of one check: the data of a `check` trial."""
+
+from dataclasses import dataclass
+
+from envmeter.model.codes import Code
+
+PROBE = "check"
+
+
+@dataclass(frozen=True)
+class Result:
+    """Either a condition was found, with its evidence; or the check passed; or it could not run."""
+
+    condition: Code | None = None
+    evidence: str = ""
+    skipped: str | None = None
+    advice: tuple[str, ...] = ()
+
+
+Results = dict[str, Result]
+"""By the name of the check."""
+NOT_REPEATABLE = Result(skipped="it compares two plays, and seeded play does not repeat")

@@ -1,0 +1,26 @@
+"""How `check` is shown: its `checks` table and chart."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from envmeter.model import figures
+from envmeter.model.report import Metric, Report, Row
+from envmeter.views.html.charts import by_name, point
+from envmeter.views.html.drawing import GREEN, GREY, RED, Chart
+from envmeter.views.spec import Table, View
+
+
+def _checks_charts(rows: list[Row], report: Report) -> Iterator[Chart]:
+    """The first row, that of building the target, counts only if nothing followed."""
+    outcomes = {"ok": ("passed", GREEN), "unsupported": ("could not run", GREY)}
+    counts = Counter(outcomes.get(row.status, ("found something", RED)) for row in rows[1:] or rows)
+    values = [
+        point(name, Metric(count), colour=colour, tip=f"{name}: {figures.counted(count, 'check')}")
+        for (name, colour), count in counts.items()
+    ]
+    yield by_name("The checks.", values, {"title": None, "axis": {"tickMinStep": 1}}, bars=True)
+
+
+VIEW = View(
+    {"checks": Table(charts=_checks_charts, in_brief=lambda row: row.status != "ok")},
+)

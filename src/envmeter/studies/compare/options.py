@@ -1,0 +1,80 @@
+"""The options of `compare`."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from annotated_types import Interval
+
+from envmeter.engine.timing.options import BackendName, TimingOptions
+from envmeter.errors import UsageError
+from envmeter.model.case import Case, Target
+from envmeter.options.model import option
+from envmeter.options.types import Address, Arguments, Interpreter
+from envmeter.options.validation import Syntax
+from envmeter.studies.compare.presets import PRESETS
+
+SIDES = ("base", "new")
+Percent = Annotated[float, Interval(gt=0, le=99), Syntax("PERCENT")]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(TimingOptions):
+    """Is NEW really faster than TARGET, and is that fair?
+
+    TARGET and NEW are targets, or two saved records. One target is enough if an option sets the
+    sides apart.
+
+    \b
+    Examples:
+      envmeter compare my_env:MyEnv --against main --gate
+      envmeter compare Ant-v5 --base-backend sync --new-backend async --envs 4
+      envmeter compare monday.jsonl tuesday.jsonl
+    """
+
+    target: Address = option(position=1)
+    new: Address | None = option(position=2)
+    base_arg: Arguments = option("Like --env-arg, for the base side alone.", {})
+    new_arg: Arguments = option("Like --env-arg, for the new side alone.", {})
+    base_python: Interpreter | None = option("The base side's interpreter.")
+    new_python: Interpreter | None = option("The new side's interpreter.")
+    base_backend: BackendName | None = option("The base side's backend.")
+    new_backend: BackendName | None = option("The new side's backend.")
+    against: Annotated[str, Syntax("REF")] | None = option(
+        "The base is this git commit; the new side is your files."
+    )
+    threshold: Percent = option("The smallest change that matters.", 3.0)
+    gate: bool = option("Exit with 1 if the new side is slower.", False)
+    preset: str | None = option(f"EnvPool's table: {', '.join(PRESETS)}.", saved=False)
+
+    def check(self) -> None:
+        super().check()
+        if self.new and self.against:
+            raise UsageError("--against takes one target, which it measures at two commits.")
+        apart = self.new or self.against or self.base_backend or self.new_backend
+        if not apart and self.side("base") == self.side("new"):
+            raise UsageError(
+                "There is only one side. Name a second target, or give --against, --new-arg, "
+                "--new-backend or --new-python; --preset gives EnvPool's tables."
+            )
+        on_ray = "ray" in (self.base_backend, self.new_backend, *(self.backend or ()))
+        if on_ray and (self.against or self.base_python or self.new_python):
+            raise UsageError(
+                "A cluster has one interpreter and one copy of the code, so the ray backend cannot "
+                "tell such sides apart. Use --backend processes."
+            )
+        if self.rounds == 1:
+            raise UsageError(
+                "One round gives no interval, and so no verdict: use --rounds 2 or more."
+            )
+
+    def side(self, name: str) -> Target:
+        return Target(
+            (self.new if name == "new" else None) or self.target,
+            self.env_arg | getattr(self, f"{name}_arg"),
+            getattr(self, f"{name}_python") or self.python,
+            self.adapter,
+        )
+
+    @property
+    def cases(self) -> list[Case]:
+        return [Case(self.side(side), play=self.play, side=side) for side in SIDES]

@@ -1,0 +1,39 @@
+"""The options of `profile`."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from envmeter.backends.registry import BACKENDS
+from envmeter.model.case import Play
+from envmeter.options.model import option
+from envmeter.options.shared import EPISODE, TargetOptions
+from envmeter.options.types import Address, Count, Envs, RoundCount, Seconds, one_of
+
+TOP_N = 30
+_PROFILED = [name for name, backend in BACKENDS.items() if not backend.independent]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(TargetOptions):
+    """Where does a step's time go?
+
+    A flame graph is saved beside the record, and by -o NAME.speedscope.json.
+
+    \b
+    Example:
+      envmeter profile Ant-v5 --native
+    """
+
+    backend: Annotated[str, one_of(_PROFILED)] | None = option(
+        "Such as sync or async.  [default: loop]"
+    )
+    envs: Envs | None = option("The vector's size.")
+    rounds: RoundCount = option("Fresh processes that time the layers.", 3)
+    duration: Seconds = option("Of each pass.", 1.0)
+    top_n: Count | None = option(f"Hot functions to report.  [default: {TOP_N}]")
+    native: bool = option("Add C frames, through py-spy.", False)
+    episode: Address | None = option(EPISODE)
+
+    @property
+    def play(self) -> Play:
+        return Play(episode=self.episode)

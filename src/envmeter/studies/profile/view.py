@@ -1,0 +1,37 @@
+"""How `profile` is shown: its tables' columns, its chart, and its flame graph."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from envmeter.engine.function_table import FUNCTIONS_TABLE
+from envmeter.model.report import Report, Row
+from envmeter.views import speedscope
+from envmeter.views.document import Document
+from envmeter.views.html.charts import by_name, point, rows_with
+from envmeter.views.html.drawing import Chart
+from envmeter.views.spec import FILES_ONLY, Column, Export, Table, View
+
+
+def _layers_charts(rows: list[Row], report: Report) -> Iterator[Chart]:
+    values = [point(row.case["layer"], row.metrics["own_us"]) for row in rows_with(rows, "own_us")]
+    yield by_name("A step's time by layer.", values, {"title": "µs a step"}, bars=True)
+
+
+def _flame_graph(report: Report, record: Path) -> Export | None:
+    if not report.tables.get("stacks"):
+        return None
+    text = speedscope.render(Document(report, lambda study: VIEW))
+    return Export("A flame graph for speedscope", {record.with_suffix(speedscope.SUFFIX): text})
+
+
+VIEW: View = View(
+    {
+        "layers": Table(
+            [Column("own_us", "µs a step", margin=True), Column("share", "share")],
+            charts=_layers_charts,
+        ),
+        "functions": FUNCTIONS_TABLE,
+        "stacks": FILES_ONLY,
+    },
+    attachment=_flame_graph,
+)

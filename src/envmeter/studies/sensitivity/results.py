@@ -1,0 +1,27 @@
+"""The kinds of trial in a `sensitivity` record, and the setup that they all share."""
+
+from dataclasses import dataclass, field
+
+from envmeter.model.codec import Json
+from envmeter.model.trial import Failure
+from envmeter.studies.sensitivity.experiment import Design
+from envmeter.studies.sensitivity.probe import TargetInfo
+
+SETUP, ATTEMPT, WALK = "setup", "attempt", "walk"
+UNSTARTED = -1
+"""In place of a trial's number: no worker could start."""
+HOPELESS = 3
+"""A task whose first so many walks all fail is given up."""
+
+
+@dataclass
+class Setup:
+    target: TargetInfo
+    design: Design
+    tasks: list[Json]
+    """For `actions`, the one task, which may be None."""
+    names: list[str] = field(default_factory=list)
+    broken: dict[str, Failure] = field(default_factory=dict)
+    """By the action's index."""
+    rejected: list[str] = field(default_factory=list)
+    """The ways that did not match a replay."""

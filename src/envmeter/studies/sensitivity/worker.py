@@ -1,0 +1,30 @@
+"""A worker that holds the environment, and gets the same design again after a restart."""
+
+from typing import Any
+
+from envmeter.model.case import Case
+from envmeter.model.codec import Json
+from envmeter.runner.calls import WorkerHandle
+from envmeter.runner.local_host import Host
+from envmeter.runner.restarting_worker import RestartingWorker
+from envmeter.studies.sensitivity.experiment import Design
+from envmeter.studies.sensitivity.options import Options
+from envmeter.studies.sensitivity.probe import SensitivityProbe
+
+
+class SensitivityWorker(RestartingWorker):
+    def __init__(self, host: Host[Any], case: Case, index: int, options: Options) -> None:
+        super().__init__(host, case)
+        self._index, self._options = index, options
+        self.design: tuple[Design, Json] | None = None
+        """With the task that its first reset takes."""
+
+    def prepare(self, worker: WorkerHandle) -> None:
+        self.target = worker.call(SensitivityProbe.build, self._index, self._options.reward)
+        if self.design:
+            worker.call(SensitivityProbe.configure, *self.design, self._options.mode == "actions")
+
+    def configure(self, design: Design, task: Json) -> list[str]:
+        """Set the design, and return the actions' names."""
+        self.design = design, task
+        return self.call(SensitivityProbe.configure, design, task, self._options.mode == "actions")

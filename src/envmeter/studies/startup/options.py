@@ -1,0 +1,69 @@
+"""The options of `startup`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from envmeter.options.model import Destination, option
+from envmeter.options.shared import TargetOptions
+from envmeter.options.types import Address, Count, Envs, FilePath, IsaacFormat, RoundCount
+from envmeter.options.validation import Syntax
+
+
+def _read_patterns(name: str, value: object) -> dict[str, list[str]]:
+    from envmeter.studies.startup import whitelist  # YAML is too slow to import for --help.
+
+    return whitelist.read(Path(str(value)))
+
+
+Patterns = Annotated[dict[str, list[str]], Syntax("PATH", _read_patterns)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(TargetOptions):
+    """Where does the time before the first step go?
+
+    With --task, the command stands in for Isaac Lab's script: further words are configuration
+    overrides, and its omniperf file is written unless another format is named.
+
+    \b
+    Examples:
+      envmeter startup Ant-v5 --envs 1,16,64
+      envmeter startup --task Isaac-Cartpole --num_envs 4096 --benchmark_backend json
+    """
+
+    rounds: RoundCount = option("Fresh processes after the first.", 5)
+    envs: tuple[Envs, ...] | None = option(
+        "Several sizes give the cost of each environment.", aliases=["--num_envs"]
+    )
+    top_n: Count | None = option("Functions for each phase.  [default: 30]", aliases=["--top_n"])
+    whitelist: FilePath | None = option(
+        "YAML: for each phase, patterns of the functions to report.", aliases=["--whitelist_config"]
+    )
+    patterns: Patterns = option(default={}, source="whitelist")
+    package: tuple[str, ...] = option("Count these packages as the environment's own.", ())
+    config: Address | None = option("A function to time as task_config.")
+    launch: Address | None = option("A context manager to time as app_launch.")
+    isaac_format: IsaacFormat | None = option(
+        "Write Isaac Lab's files: omniperf, json, osmo, summary or schema.",
+        aliases=["--benchmark_backend"],
+        saved=False,
+    )
+    output_path: FilePath | None = option(
+        "The folder for them.", aliases=["--output_path"], saved=False
+    )
+
+    @property
+    def most_functions(self) -> int:
+        return self.top_n or (5 if self.patterns else 30)
+
+    @property
+    def hooks(self) -> dict[str, str]:
+        given = {"config": self.config, "launch": self.launch}
+        return {name: address for name, address in given.items() if address}
+
+    @property
+    def destination(self) -> Destination | None:
+        if self.isaac_format is None and self.output_path is None:
+            return None
+        return Destination(Path(self.output_path or "."), self.isaac_format)

@@ -1,0 +1,50 @@
+"""How `startup` is shown: its tables' columns, its chart, and Isaac Lab's files."""
+
+from collections.abc import Iterator
+
+from envmeter.engine.function_table import FUNCTIONS_TABLE
+from envmeter.model.report import Report, Row
+from envmeter.studies.startup import isaac_lab
+from envmeter.views.html.charts import by_name, point, rows_with
+from envmeter.views.html.drawing import BLUE, GREY, Chart
+from envmeter.views.spec import FILES_ONLY, Column, RowLimit, Table, View
+
+
+def _phases_charts(rows: list[Row], report: Report) -> Iterator[Chart]:
+    rows, values, elapsed = rows_with(rows, "wall_ms"), [], 0.0
+    for row in (each for each in rows if each.case.get("envs") == rows[-1].case.get("envs")):
+        total, own = row.case["phase"] == "total", point(row.case["phase"], row.metrics["wall_ms"])
+        start = 0.0 if total else elapsed
+        moved = {key: start + own[key] for key in ("value", "low", "high")}
+        values.append(own | moved | {"start": start, "colour": GREY if total else BLUE})
+        elapsed = moved["value"]
+    size = f" With {envs:,} environments." if rows and (envs := rows[-1].case.get("envs")) else ""
+    yield by_name(f"Start-up, phase after phase.{size}", values, {"title": "ms"}, bars=True)
+
+
+VIEW = View(
+    {
+        "phases": Table(
+            [
+                Column("wall_ms", "ms", margin=True),
+                Column("first_run_ms", "first run, ms"),
+                Column("memory_mb", "MB added"),
+            ],
+            charts=_phases_charts,
+        ),
+        "scaling": Table(
+            [
+                Column("fixed_ms", "fixed, ms", margin=True),
+                Column("per_env_ms", "ms an environment", margin=True),
+            ]
+        ),
+        "sub_timings": Table([Column("wall_ms", "ms", margin=True)]),
+        "functions": FUNCTIONS_TABLE,
+        "imports": Table(
+            [Column("own_ms", "own ms"), Column("cumulative_ms", "with its imports")],
+            limit=RowLimit(8, ("top_n", "whitelist")),
+        ),
+        "resources": FILES_ONLY,
+    },
+    export=isaac_lab.export,
+)

@@ -1,0 +1,37 @@
+"""The options of `run`."""
+
+from dataclasses import MISSING, dataclass
+from pathlib import Path
+from typing import Annotated
+
+from envmeter.options.model import BaseOptions, option
+from envmeter.options.shared import RESUME
+from envmeter.options.types import FilePath
+from envmeter.options.validation import Syntax
+from envmeter.studies.suite import suite_file
+from envmeter.studies.suite.suite_file import Entry
+
+Entries = Annotated[
+    tuple[Entry, ...], Syntax("PATH", lambda name, value: suite_file.read(Path(str(value))))
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(BaseOptions):
+    """Run a suite of targets and studies, with budgets.
+
+    \b
+    Example:
+      envmeter run suite.toml -o suite.html
+
+    \b
+    where suite.toml holds:
+      [[run]]
+      study = ["check", "throughput"]
+      target = "CartPole-v1"
+      min_steps_per_s = 20_000
+    """
+
+    suite: FilePath = option(default=MISSING, position=1)
+    runs: Entries = option(default=(), source="suite", free_on_resume=True)
+    resume: bool = option(RESUME, False, saved=False)

@@ -1,0 +1,19 @@
+"""The options of `throughput`."""
+
+from dataclasses import dataclass
+
+from envmeter.engine.timing.options import TimingOptions
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(TimingOptions):
+    """How fast is it, and on which backend?
+
+    TARGET is a Gymnasium id, module:name, file.py:name, a library's task such as
+    envpool:Pong-v5, or an OpenEnv server. With no options, the sweep suits the usable cores.
+
+    \b
+    Examples:
+      envmeter throughput Ant-v5
+      envmeter throughput my_env.py:MyEnv --backend sync,async --envs 2,8 --policy-ms 2
+    """

@@ -1,0 +1,77 @@
+"""How `throughput` is shown: the columns and charts of its `rates` table."""
+
+from collections.abc import Iterator
+
+from envmeter.model.case import label
+from envmeter.model.report import Report, Row
+from envmeter.views.html.charts import (
+    LOG_SCALE,
+    by_name,
+    curves,
+    first_and_last,
+    log_axis,
+    point,
+    rows_with,
+)
+from envmeter.views.html.drawing import BLUE, GREY, Chart
+from envmeter.views.spec import Column, Table, View
+
+
+def _rates_charts(rows: list[Row], report: Report) -> Iterator[Chart]:
+    rows = rows_with(rows, "steps_per_s")
+    rate = {"title": "steps/s", "axis": {"format": "~s"}}
+    shown, note = first_and_last(rows)
+    values = [
+        point(
+            label(**r.case),
+            r.metrics["steps_per_s"],
+            colour=GREY if "ceiling" in r.labels else BLUE,
+        )
+        for r in shown
+    ]
+    grey = (
+        " Grey workers feed no single learner." if any("ceiling" in r.labels for r in shown) else ""
+    )
+    yield by_name(f"Steps a second.{grey}{note}", values, rate, bars=True)
+
+    points = [
+        point(
+            row.case["backend"],
+            row.metrics["steps_per_s"],
+            about=label(**row.case).removeprefix(row.case["backend"]),
+            x=row.case["workers"] * row.case["envs"],
+        )
+        for row in rows
+    ]
+    if len(points) > 1 and (base := points[0])["x"] == 1 < (most := max(p["x"] for p in points)):
+        ideal = {
+            "data": {"values": [{"x": n, "value": n * base["value"]} for n in (1, most)]},
+            "mark": {"type": "line", "strokeDash": [4, 3], "color": GREY, "aria": False},
+            "encoding": {"color": None},
+        }
+        caption = "Scaling. The dashed line is the ideal: each environment as fast as one alone."
+        yield curves(
+            caption, points, log_axis("environments in all", points), rate | LOG_SCALE, [ideal]
+        )
+
+
+VIEW = View(
+    {
+        "rates": Table(
+            [
+                Column("steps_per_s", "steps/s", margin=True),
+                Column("speedup", "speedup", margin=True),
+                Column("frames_per_s", "frames/s", unless_like="steps_per_s"),
+                Column("agent_steps_per_s", "agent steps/s", unless_like="steps_per_s"),
+                Column("policy_share", "policy"),
+                Column("episodes_per_s", "episodes/s"),
+                Column("step_p50_ms", "p50 ms"),
+                Column("cores_busy", "cores"),
+                Column("memory_mb", "MB"),
+                Column("step_p99_ms", "p99 ms"),
+                Column("reset_ms", "reset ms"),
+            ],
+            charts=_rates_charts,
+        )
+    },
+)

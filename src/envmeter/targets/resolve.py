@@ -1,0 +1,57 @@
+"""Finds the source that a target's address names."""
+
+from pathlib import Path
+from types import ModuleType
+
+from envmeter.errors import UsageError
+from envmeter.model.case import Target
+from envmeter.targets import addresses
+from envmeter.targets.gym_ids import RegisteredId
+from envmeter.targets.source import Factory, Source
+
+SERVER_SCHEMES = ("ws", "wss", "http", "https")
+# What comes before the first colon of a target, for libraries with tasks of their own.
+SCHEMES = {
+    "envpool": "envpool:Task",
+    "gymnax": "gymnax:Task",
+    "isaaclab": "isaaclab:Task",
+    "dm_control": "dm_env:SuiteTask",
+    **dict.fromkeys(SERVER_SCHEMES, "openenv.server:Server"),
+}
+
+
+def resolve(target: Target) -> Source:
+    address, args = target.address, target.args
+    scheme, _, task = address.partition(":")
+    if task and scheme.lower() in SCHEMES:
+        try:
+            source: Source = addresses.in_adapters(SCHEMES[scheme.lower()])(address, args)
+        except ModuleNotFoundError as error:
+            raise addresses.missing(error) from None
+        return source
+    if address.endswith(addresses.PICKLE_SUFFIX):
+        return Factory(addresses.load(address, "the target"), args, setup="")
+
+    place, _, name = address.rpartition(":")
+    if not place:
+        return RegisteredId(name, args, None)
+    module = addresses.import_place(place)
+    found = addresses.attribute(module, name)
+    if found is None:
+        source = RegisteredId(name, args, module)
+    elif callable(found):
+        source = Factory(found, args, f"from {module.__name__} import {name.partition('.')[0]}")
+        source.name = name
+    else:
+        raise UsageError(
+            f"{address} is a {type(found).__name__} object. Every worker builds its own "
+            "environment, so name a class, or a function that returns a new one."
+        )
+    if place.endswith(".py"):
+        source.setup = _path_setup(module) + source.setup
+    return source
+
+
+def _path_setup(module: ModuleType) -> str:
+    root = addresses.import_root(module)
+    return "" if root == Path.cwd() else f"import sys; sys.path.insert(0, {str(root)!r}); "

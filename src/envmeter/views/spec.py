@@ -1,0 +1,68 @@
+"""What a study's `view.py` declares: the columns and charts of its tables, and its exports."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from envmeter.model.record import Record
+from envmeter.model.report import Report, Row
+from envmeter.options.model import Destination
+from envmeter.views.html.drawing import Chart
+
+
+class Column(NamedTuple):
+    metric: str
+    heading: str
+    margin: bool = False
+    unless_like: str | None = None
+    """It is left out where it would only repeat this other metric."""
+    with_unit: bool = False
+    """Whether each row has a unit of its own, which then gets a column."""
+
+
+class RowLimit(NamedTuple):
+    rows: int
+    lifted_by: tuple[str, ...]
+    """The options that show all rows if given. The note under the table names the first."""
+    shared_by: str = ""
+    """The key whose values each get an equal share of the rows."""
+
+
+@dataclass(frozen=True)
+class Table:
+    """How a person sees a table. JSON and CSV hold all of it, whatever is said here."""
+
+    columns: Sequence[Column] = ()
+    """The most important first, since a narrow terminal loses the last. By default, all metrics."""
+    charts: Callable[[list[Row], Report], Iterable[Chart]] = lambda rows, report: ()
+    shown: Callable[[list[Row]], bool] = bool
+    in_brief: Callable[[Row], bool] = lambda row: True
+    """Which rows are shown when the study is one part among several."""
+    limit: RowLimit | None = None
+    hidden_keys: tuple[str, ...] = ()
+    key_formats: Mapping[str, Callable[[str], str]] = field(default_factory=dict)
+
+
+FILES_ONLY = Table(shown=lambda rows: False)
+
+
+class Export(NamedTuple):
+    """Files for another tool."""
+
+    title: str
+    files: dict[Path, str]
+    text: str = ""
+    """Shown under their paths."""
+
+
+@dataclass(frozen=True)
+class View:
+    tables: Mapping[str, Table] = field(default_factory=dict)
+    subject: Callable[[Report], str] = lambda report: str(report.settings.get("target") or "")
+    """What follows the study's name in the title."""
+    export: Callable[[Record, Report, Destination], Export] | None = None
+    attachment: Callable[[Report, Path], Export | None] | None = None
+    """Makes the files that every run saves beside its record, whose path it is given."""
+    gathers_charts: bool = False
+    """Whether the charts of all parts go together, under the answer."""

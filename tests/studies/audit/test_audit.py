@@ -1,0 +1,76 @@
+from pathlib import Path
+
+import pytest
+from envs import faulty, known
+from helpers import cli, codes, message, row, statuses, strict_json
+
+import envmeter
+from envmeter.model import store
+from envmeter.model.case import Case, Target
+from envmeter.runner.calls import OutOfTime
+from envmeter.runner.local_host import LocalHost
+from envmeter.studies.audit import plan
+from envmeter.worker.env_probe import EnvProbe
+
+
+@pytest.fixture
+def briefly(monkeypatch):
+    """The least that each study can do, and all the time that it needs for it."""
+    least = {"rounds": 1, "duration": 0.05, "backend": "loop", "mode": "actions", "trials": 10}
+    only = {"only": "determinism,finite"}
+    monkeypatch.setattr(plan, "_sized", lambda *_: least | only)
+    return {"budget": 3000}
+
+
+def test_five_studies_end_in_one_verdict(briefly):
+    report = envmeter.audit("CartPole-v1", output="audit.jsonl", **briefly)
+    assert [part.study for part in report.parts] == list(statuses(report, "study"))
+    assert set(statuses(report, "study").values()) == {"ok"}
+    assert len(report.parts) == 5
+    assert codes(report)[:4] == ["soundness", "speed", "recommendation", "fix-first"]
+    assert message(report, "soundness").startswith("Sound? Yes.")
+    assert "steps/s" in message(report, "speed")
+    assert "no-signal, from sensitivity" in message(report, "fix-first")
+    assert row(report, "rates").part == "throughput"
+    assert report.exit_status == 0
+    assert repr(report).index("Sound?") > repr(report).index("sensitivity ─")
+    for again in map(envmeter.report, (report.record, "audit.jsonl")):
+        assert again.to_dict() | {"record": None} == report.to_dict() | {"record": None}
+
+
+def test_wrong_data_is_what_to_fix_first(briefly):
+    report = envmeter.audit(faulty.MerelyRandom, env_arg={"chance": 1}, **briefly)
+    assert message(report, "soundness").startswith("Sound? No.")
+    assert "from check" in message(report, "fix-first")
+    assert report.exit_status == 1
+
+
+def test_a_study_that_does_not_apply_says_why(briefly):
+    report = envmeter.audit(known.Dialogue, episode=known.converse, **briefly)
+    assert statuses(report, "study")["throughput"] == "ok"
+    assert row(report, study="sensitivity").status == "unsupported"
+    assert "--actions" in row(report, study="sensitivity").error
+    assert "Unknown" in message(report, "soundness")
+    assert report.exit_status == 0
+
+
+def test_a_budget_that_runs_out_cuts_the_studies_and_never_passes_for_sound():
+    report = envmeter.audit("CartPole-v1", budget=0.01)
+    assert "Unknown" in message(report, "soundness")
+    assert "--budget" in message(report, "out-of-time")
+    assert report.exit_status == 3
+    assert [each.complete for each in store.read(report.record).parts] == [False] * 5
+
+
+def test_the_end_of_the_time_ends_a_wait_for_a_stuck_worker():
+    Path("stuck.py").write_text("import time; time.sleep(1000)")
+    with pytest.raises(OutOfTime), LocalHost(timeout=1000, seconds=0.5) as host:
+        host.launch(Case(Target("stuck.py:Env"))).call(EnvProbe.load)
+
+
+def test_an_unknown_target_is_bad_usage_and_a_broken_one_measures_nothing():
+    assert cli("audit", "CartPol-v1").returncode == 2
+    Path("broken.py").write_text("def make():\n    raise OSError('no licence')")
+    done = cli("audit", "broken.py:make", "--json")
+    assert done.returncode == 3
+    assert "no licence" in strict_json(done.stdout)["findings"][0]["message"]

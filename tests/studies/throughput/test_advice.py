@@ -1,0 +1,123 @@
+"""What the analysis of `throughput` concludes from timings."""
+
+import invented
+import pytest
+from helpers import codes, message, row, value
+from invented import NOISE, TARGET, trials
+
+from envmeter.engine.discovery.results import BackendSupport, Discovery, Identity
+from envmeter.engine.timing import sweep
+from envmeter.engine.timing.probe import BuildInfo
+from envmeter.model.case import Case, Play
+from envmeter.model.machine import Machine, Usage
+from envmeter.model.work import Work
+
+
+def recommended(report):
+    return [each.case["backend"] for each in report.findings if each.code == "recommendation"]
+
+
+def test_speedup_is_paired_by_round_so_it_is_sharper_than_the_rates():
+    report = invented.report(trials("loop", 1000), trials("processes", 1900, workers=2))
+    metrics = row(report, backend="processes").metrics
+    assert (metrics["speedup"].low, metrics["speedup"].high) == pytest.approx((1.9, 1.9))
+    assert metrics["steps_per_s"].high / metrics["steps_per_s"].low > 1.5
+    assert metrics["frames_per_s"].value == pytest.approx(4 * metrics["steps_per_s"].value)
+
+
+def test_a_nearly_free_step_stays_serial_and_its_costly_twin_uses_processes():
+    free = invented.report(trials("loop", 1e6), trials("async", 2e4, envs=2))
+    costly = invented.report(trials("loop", 500), trials("async", 900, envs=2))
+    assert (recommended(free), recommended(costly)) == (["loop"], ["async"])
+    assert "99% is messaging" in message(free, "messaging")
+    assert "messaging" not in codes(costly)
+
+
+def test_the_cheapest_case_that_cannot_be_told_from_the_best_wins():
+    unsure = [
+        1000 * each * luck for each, luck in zip(NOISE, (1.4, 0.9, 1.2, 0.8, 1.3), strict=True)
+    ]
+    report = invented.report(trials("loop", 1000), trials("async", unsure, envs=4))
+    assert recommended(report) == ["loop"]
+    assert "cannot be told from it" in message(report, "recommendation")
+
+
+def test_independent_workers_are_a_ceiling_and_are_recommended_apart():
+    report = invented.report(
+        trials("loop", 1000), trials("sync", 1200, envs=8), trials("processes", 2000, workers=2)
+    )
+    assert recommended(report) == ["sync", "processes"]
+    assert row(report, backend="processes").labels == ("ceiling",)
+    assert message(report, "recommendation").endswith("\ncode for sync")
+
+
+def test_a_row_that_does_other_work_is_flagged_and_not_recommended():
+    other = BuildInfo("", 8, work=Work(frame_skip=1))
+    report = invented.report(trials("loop", 1000), trials("native", 9000, envs=8, built=other))
+    assert recommended(report) == ["loop"]
+    assert "frame skip 4 against 1" in message(report, "unfair")
+    assert value(report, "frames_per_s", backend="native") == value(
+        report, "steps_per_s", backend="native"
+    )
+
+
+@pytest.mark.parametrize(
+    ("share", "code", "gain"), [(0.8, "policy-bound", "1.25x"), (0.1, "env-bound", "10.0x")]
+)
+def test_the_limit_and_the_most_that_a_faster_environment_gains(share, code, gain):
+    report = invented.report(trials("loop", 1000, play=Play(policy_ms=1), choosing_s=100 * share))
+    assert f"at most {gain}" in message(report, code)
+
+
+@pytest.mark.parametrize(("rate", "cores", "blamed"), [(950, 1.0, True), (1900, 2.0, False)])
+def test_threads_that_keep_one_core_busy_are_blamed_on_the_gil(rate, cores, blamed):
+    report = invented.report(trials("loop", 1000), trials("threads", rate, workers=2, cores=cores))
+    assert ("gil-bound" in codes(report)) == blamed
+
+
+def test_a_curve_that_falls_again_has_its_peak_named_and_the_parent_shown_as_busy():
+    curve = [
+        trials("async", r, envs=n, usage=Usage(110, 90, 1))
+        for n, r in ((2, 700), (4, 900), (8, 600))
+    ]
+    report = invented.report(trials("loop", 9000), *curve)
+    assert "peaks at async x4" in message(report, "peak")
+    assert "The parent is the busy one" in message(report, "messaging")
+
+
+def test_noise_and_too_few_resets_are_admitted():
+    assert {"noisy-machine", "few-resets"} <= set(
+        codes(invented.report(trials("loop", 10, episodes=0)))
+    )
+    assert codes(invented.report(trials("loop", [1000, 1001, 999]))) == ["recommendation", "method"]
+
+
+def discovery(**fields):
+    return Discovery(
+        Identity("gymnasium", Work()), support={"processes": BackendSupport()}, **fields
+    )
+
+
+@pytest.mark.parametrize(("cores", "counts"), [(1, [2]), (2, [2]), (6, [3, 6]), (64, [16, 32, 64])])
+def test_the_default_sweep_is_sized_by_the_usable_cores(cores, counts):
+    assert sweep.sizes("processes", discovery(), cores, None, None) == [
+        (each, 1) for each in counts
+    ]
+
+
+def test_a_sweep_that_does_not_fit_runs_case_by_case_and_a_case_that_does_not_is_refused():
+    found, host = discovery(process_mb=100.0), Machine(available_mb=1000)
+    cases = [Case(TARGET, "processes", workers) for workers in (4, 6, 16)]
+    assert sweep.why_alone(cases[:1], {None: found}, host) is None
+    assert "1,000 MB, of" in sweep.why_alone(cases[:2], {None: found}, host)
+    assert sweep.obstacle(cases[1], found, host) is None
+    assert "1,600 MB" in sweep.obstacle(cases[2], found, host).message
+
+
+def test_a_cheap_case_that_is_too_noisy_to_judge_does_not_hide_a_clear_gain():
+    found = invented.report(
+        trials("loop", 100),
+        trials("threads", [60, 400, 70, 330, 100], workers=2),
+        trials("processes", 190, workers=2),
+    )
+    assert "use processes x2" in found.findings[1].message
