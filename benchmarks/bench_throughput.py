@@ -49,7 +49,7 @@ def known_cost():
 
 def slices():
     """A sliced rate over that of an unbroken second. Target: within 5%."""
-    heading("Environment", "Backend", "Sliced / unbroken")
+    heading("Environment", "Backend", "Sliceable / unbroken")
     for name, address, backend, workers, envs, rounds in (
         ("1 ms step", EXACT, "loop", 1, 1, 3),
         ("1 ms step", EXACT, "sync", 1, 4, 3),

@@ -86,7 +86,7 @@ def groups_of(address, backend="loop", workers=1, envs=1, python=None, **play):
     with LocalHost(60) as host:
         run = Context(host, Recorder(new_header("throughput", BaseOptions())), NoProgress())
         case = Case(Target(address, python=python), backend, workers, envs, Play(**play))
-        found = discover(run, case, 0, ["sync", backend], company=False)
+        found = discover(run, case, 0, ["sync", backend], concurrency=False)
 
         def start(seed, duration, **pace):
             part = Assignment(0, 1, 0, seed)
@@ -102,7 +102,7 @@ def groups_of(address, backend="loop", workers=1, envs=1, python=None, **play):
 
 
 def rate_of(group):
-    timing = group.conclude()
+    timing = group.finish()
     group.close()
     return timing.rate
 

@@ -4,12 +4,13 @@ import os
 import sys
 import tempfile
 
+from envmeter.model.machine import LOCAL_RAY
 from envmeter.worker import ray_start as library
 from envmeter.worker.scratch import SCRATCH
 
 with tempfile.TemporaryDirectory(dir="/tmp") as folder:
     os.environ.update({SCRATCH: folder, "TMPDIR": folder, "PYTHONPATH": ""})
-    library.load(library.LOCAL)
+    library.load(LOCAL_RAY)
     os.environ.update(RAY_TMPDIR=folder, RAY_health_check_period_ms="500", ON_A_NODE="1")
     os.chdir(folder)
     from ray.cluster_utils import Cluster

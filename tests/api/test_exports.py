@@ -20,7 +20,8 @@ def contents(folder):
 
 @pytest.mark.parametrize("released", sorted(RELEASED.iterdir()), ids=lambda path: path.name)
 def test_a_saved_record_gives_the_files_of_its_live_run(released):
-    report = envmeter.report(RECORDS / f"1-{released.name}.jsonl", output_dir="new/folder")
+    record = RECORDS / f"1-{released.name}.jsonl"
+    report = envmeter.report(record, output_dir="new/folder", isaac_format="json")
     assert "saved" in codes(report)
     assert contents("new/folder") == contents(released)
 

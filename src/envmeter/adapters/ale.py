@@ -9,7 +9,7 @@ from envmeter.adapters.base import wrappers
 from envmeter.adapters.gymnasium.env import GymnasiumEnv
 from envmeter.adapters.gymnasium.vector import GymnasiumVector
 from envmeter.errors import Unsupported
-from envmeter.model.work import Work
+from envmeter.model import Work
 
 _VECTOR_DETAILS = {
     "repeat_action_probability": "sticky actions",

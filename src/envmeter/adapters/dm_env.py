@@ -12,8 +12,7 @@ from envmeter.adapters.base import wrappers
 from envmeter.adapters.base.actions import Chooser, presampled
 from envmeter.adapters.base.protocol import NO_TASK, Adapter, Counts, Outcome, Player, Task
 from envmeter.errors import UsageError, suggest
-from envmeter.model.codec import Json
-from envmeter.model.work import Work
+from envmeter.model import Json, Work
 from envmeter.targets.source import Instance, Source, call_code
 
 
@@ -135,8 +134,10 @@ def _as_space(spec: Any) -> Any:
         return spaces.Tuple(map(_as_space, spec))
     if hasattr(spec, "num_values"):
         return spaces.Discrete(spec.num_values)
-    whole = np.issubdtype(spec.dtype, np.integer)
-    low, high = (np.iinfo(spec.dtype).min, np.iinfo(spec.dtype).max) if whole else (-np.inf, np.inf)
+    is_integer = np.issubdtype(spec.dtype, np.integer)
+    low, high = (
+        (np.iinfo(spec.dtype).min, np.iinfo(spec.dtype).max) if is_integer else (-np.inf, np.inf)
+    )
     bounds = getattr(spec, "minimum", low), getattr(spec, "maximum", high)
     return spaces.Box(*(np.broadcast_to(each, spec.shape) for each in bounds), dtype=spec.dtype)
 

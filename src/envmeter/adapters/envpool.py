@@ -9,8 +9,7 @@ from envmeter.adapters.base.actions import Chooser, Sampler, presampled
 from envmeter.adapters.base.protocol import Counts
 from envmeter.adapters.base.vector import Vector
 from envmeter.errors import Unsupported, UsageError, suggest
-from envmeter.model.codec import Json
-from envmeter.model.work import Work
+from envmeter.model import Json, Work
 from envmeter.targets.source import Instance, Source, call_code
 
 # EnvPool's setting -> the name that the other adapters give the same fact.

@@ -10,8 +10,7 @@ from envmeter.adapters.base import protocol, wrappers
 from envmeter.adapters.base.actions import Chooser
 from envmeter.adapters.base.protocol import Adapter, Counts, Outcome, Player
 from envmeter.errors import UsageError, suggest
-from envmeter.model.codec import Json
-from envmeter.model.work import Work
+from envmeter.model import Json, Work
 from envmeter.targets.source import Instance, Source, call_code
 
 RING = 251

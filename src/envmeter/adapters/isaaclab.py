@@ -10,8 +10,7 @@ from envmeter.adapters.base.actions import Chooser, presampled
 from envmeter.adapters.base.episode_counter import EpisodeCounter
 from envmeter.adapters.base.protocol import Adapter, Counts
 from envmeter.errors import Unsupported, UsageError, suggest
-from envmeter.model.codec import Json
-from envmeter.model.work import Work
+from envmeter.model import Json, Work
 from envmeter.targets import addresses
 from envmeter.targets.source import EXIT_STACK, Instance, Source
 

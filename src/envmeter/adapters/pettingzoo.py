@@ -9,7 +9,7 @@ from typing import Any
 from envmeter.adapters.base import wrappers
 from envmeter.adapters.base.actions import Chooser, Sampler, mask_in_data, presampled
 from envmeter.adapters.base.protocol import NO_TASK, Adapter, Counts, Outcome, Player, Task
-from envmeter.model.work import Work
+from envmeter.model import Work
 
 
 class _Agents(dict[Any, Chooser]):

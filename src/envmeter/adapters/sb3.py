@@ -11,7 +11,7 @@ from envmeter.adapters.base.protocol import Counts
 from envmeter.adapters.base.vector import Vector
 from envmeter.adapters.gymnasium.vector import legal_batches
 from envmeter.errors import UsageError
-from envmeter.model.work import Work
+from envmeter.model import Work
 
 
 class VecEnv(Vector):

@@ -6,9 +6,7 @@ from pathlib import Path
 
 from envmeter.api import result
 from envmeter.engine import registry, reports
-from envmeter.model.codes import Code
-from envmeter.model.record import Record
-from envmeter.model.report import Finding, Report
+from envmeter.model import Code, Finding, Record, Report
 from envmeter.options.model import Destination
 from envmeter.views import files
 from envmeter.views.document import Document

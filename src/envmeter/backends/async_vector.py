@@ -9,8 +9,7 @@ from envmeter.adapters.base.protocol import Adapter
 from envmeter.backends.base import Sizing
 from envmeter.backends.child_processes import exit_code_in_child, make_env
 from envmeter.backends.sync_vector import SyncVector
-from envmeter.model.case import BackendSetup, Case
-from envmeter.model.codec import Json
+from envmeter.model import BackendSetup, Case, Json
 from envmeter.targets.source import Instance
 
 # Gymnasium's defaults first. Daemons cannot have children, and some libraries do not survive fork.

@@ -5,8 +5,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 
 from envmeter.adapters.base.protocol import Adapter
 from envmeter.adapters.registry import adapt
-from envmeter.model.case import BackendSetup, Case
-from envmeter.model.work import Work
+from envmeter.model import BackendSetup, Case, Work
 from envmeter.targets.source import Instance, Source
 
 

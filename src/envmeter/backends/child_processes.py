@@ -8,8 +8,7 @@ from typing import Any
 
 from envmeter.adapters.registry import adapt
 from envmeter.errors import Unsupported
-from envmeter.model.case import Target
-from envmeter.model.codec import Json
+from envmeter.model import Json, Target
 from envmeter.targets.resolve import resolve
 from envmeter.targets.source import Instance
 

@@ -5,8 +5,7 @@ from importlib.util import find_spec
 from envmeter.adapters.base.protocol import Adapter
 from envmeter.backends.base import Backend, Sizing
 from envmeter.errors import Unsupported, UsageError
-from envmeter.model.case import BackendSetup, Case
-from envmeter.model.codec import Json
+from envmeter.model import BackendSetup, Case, Json
 from envmeter.targets.source import Source
 
 

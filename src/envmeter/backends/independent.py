@@ -6,7 +6,7 @@ from typing import ClassVar
 from envmeter.adapters.base.protocol import Adapter
 from envmeter.backends.base import Backend, Sizing
 from envmeter.backends.sync_vector import SyncVector
-from envmeter.model.case import BackendSetup, Case
+from envmeter.model import BackendSetup, Case
 from envmeter.targets.source import Instance, Source
 
 

@@ -3,7 +3,7 @@
 from envmeter.adapters.base.protocol import Adapter
 from envmeter.backends.base import Backend
 from envmeter.errors import Unsupported
-from envmeter.model.case import BackendSetup
+from envmeter.model import BackendSetup
 
 
 class Loop(Backend):

@@ -2,7 +2,7 @@
 
 from envmeter.adapters.base.protocol import Adapter
 from envmeter.backends.base import Backend, Sizing
-from envmeter.model.case import BackendSetup, Case
+from envmeter.model import BackendSetup, Case
 from envmeter.targets.source import Source
 
 

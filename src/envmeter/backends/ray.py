@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from envmeter.adapters.base.protocol import Adapter
 from envmeter.backends.processes import Processes
 from envmeter.errors import Unsupported
-from envmeter.model.case import BackendSetup
+from envmeter.model import BackendSetup
 
 
 class Ray(Processes):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from envmeter.adapters.base.protocol import Adapter
 from envmeter.backends.base import Backend, Sizing
 from envmeter.errors import Unsupported
-from envmeter.model.case import BackendSetup
+from envmeter.model import BackendSetup
 
 
 class Sessions(Backend):

@@ -9,7 +9,7 @@ from envmeter.adapters.base.protocol import Adapter
 from envmeter.adapters.gymnasium.env import is_gymnasium
 from envmeter.backends.base import Backend, Sizing
 from envmeter.errors import Unsupported
-from envmeter.model.case import BackendSetup
+from envmeter.model import BackendSetup
 from envmeter.targets.source import Instance, Verbatim, call_code
 
 

@@ -48,7 +48,9 @@ def _command(study: str, mode: str | None, text: str | None) -> click.Command:
 def _argument(name: str, option: Option) -> click.Argument:
     syntax = syntax_of(option.hint)
     nargs, kind = -1 if syntax.repeatable else 1, _PATH if syntax.is_path else None
-    return click.Argument([name], required=option.default is MISSING, nargs=nargs, type=kind)
+    required = option.default is MISSING
+    metavar = None if required else f"[{option.help}]"
+    return click.Argument([name], required=required, nargs=nargs, type=kind, metavar=metavar)
 
 
 def _flag(name: str, option: Option) -> click.Option:

@@ -9,7 +9,7 @@ import envmeter
 from envmeter.engine import registry
 
 if TYPE_CHECKING:
-    from envmeter.model.report import Report
+    from envmeter.model import Report
 
 BAD_USAGE = 2
 INTERRUPTED = 130

@@ -6,12 +6,7 @@ from itertools import groupby
 from typing import Literal
 
 from envmeter import stats
-from envmeter.model import codes
-from envmeter.model.codec import Json
-from envmeter.model.codes import Code
-from envmeter.model.report import Finding, Metric, Report, Row
-from envmeter.model.trial import Trial
-from envmeter.model.work import Work
+from envmeter.model import Code, Finding, Json, Metric, Report, Row, Trial, Work, codes
 
 _CODES = {"interference": codes.INTERFERENCE, "refused": codes.CAPACITY, "timeout": Code("timeout")}
 _NEXT_STEPS = {

@@ -9,7 +9,7 @@ from pathlib import Path
 from envmeter.engine.analysis import listed
 from envmeter.engine.discovery.results import Discovery
 from envmeter.errors import UsageError
-from envmeter.model.case import Case
+from envmeter.model import Case
 
 PROBE = "checkout"
 
@@ -29,7 +29,7 @@ class Checkout:
         self._ref = ref
         self._copy = (folder / "base").resolve()
         self._index = folder / "index"
-        self._lent: set[Path] = set()
+        self._shared: set[Path] = set()
         top = self._git(Path.cwd(), "rev-parse", "--show-toplevel")
         if top is None:
             raise UsageError(f"--against needs a git repository, and {Path.cwd()} is not in one.")
@@ -46,7 +46,7 @@ class Checkout:
         if any(self._git(self._tree, *step) is None for step in steps):
             raise UsageError(f"git could not write the files of {ref} to {folder}.")
 
-    def aim(self, case: Case, new: Discovery | None) -> Case:
+    def point_at(self, case: Case, new: Discovery | None) -> Case:
         """Point a side at its own tree. The base side needs the discovery of the new one."""
         if new is None:
             roots = _existing([self._tree / "src", self._tree])
@@ -54,18 +54,22 @@ class Checkout:
         here = Path.cwd().resolve()
         used = [_root(name, Path(file)) for name, file in new.sources.items()]
         inside = [each for each in (*used, here) if each.is_relative_to(self._tree)]
-        self._twin(here).mkdir(parents=True, exist_ok=True)
-        self._lend_data()
+        self._in_copy(here).mkdir(parents=True, exist_ok=True)
+        self._link_untracked()
         address = self._moved(case.target.address)
         adapter = case.target.adapter and self._moved(case.target.adapter)
         episode, policy = (
             each and self._moved(each) for each in (case.play.episode, case.play.policy)
         )
         # A lent file's folder comes last, or importing the file would put it first.
-        lent = [file.parent for file in self._lent]
-        roots = _existing([*map(self._twin, inside), self._copy / "src", self._copy, *lent])
+        lent = [file.parent for file in self._shared]
+        roots = _existing([*map(self._in_copy, inside), self._copy / "src", self._copy, *lent])
         target = replace(
-            case.target, address=address, adapter=adapter, roots=roots, folder=str(self._twin(here))
+            case.target,
+            address=address,
+            adapter=adapter,
+            roots=roots,
+            folder=str(self._in_copy(here)),
         )
         return replace(case, target=target, play=replace(case.play, episode=episode, policy=policy))
 
@@ -76,7 +80,7 @@ class Checkout:
             raise UsageError(f"The target imports an installed copy of {listed(copies)}. {fix}")
         if not new_files:
             raise UsageError(f"The target imports no code from {self._tree}. {fix}")
-        if strays := [f for f in _under(self._tree, base) if self._tree / f not in self._lent]:
+        if strays := [f for f in _under(self._tree, base) if self._tree / f not in self._shared]:
             raise UsageError(
                 f"The side at {self._ref} imported {listed(strays)} from the working tree, since "
                 "that commit has no such file. Check the commit out in a venv of its own, and "
@@ -91,7 +95,7 @@ class Checkout:
         folders = {each.parent for each in self._listed("--", "*/__init__.py")}
         return {each.name for each in folders if each.parent not in folders}
 
-    def _lend_data(self) -> None:
+    def _link_untracked(self) -> None:
         """Link to what the commit lacks, such as ignored data sets, but to no code or bytecode."""
         for each in self._listed("--others", "--directory"):
             link = self._copy / each
@@ -109,13 +113,13 @@ class Checkout:
         if not place.endswith(".py"):
             return address
         file = Path(place).expanduser().resolve()
-        twin = self._twin(file) if file.is_relative_to(self._tree) else file
+        twin = self._in_copy(file) if file.is_relative_to(self._tree) else file
         if twin.is_file() and twin.resolve() != file:
             return f"{twin}:{name}"
-        self._lent.add(file)
+        self._shared.add(file)
         return f"{file}:{name}"
 
-    def _twin(self, path: Path) -> Path:
+    def _in_copy(self, path: Path) -> Path:
         return self._copy / path.relative_to(self._tree)
 
     def _git(self, where: Path, *arguments: str) -> str | None:

@@ -5,8 +5,7 @@ from contextlib import contextmanager
 
 from envmeter.engine import nodes
 from envmeter.engine.context import Context
-from envmeter.model.case import Case
-from envmeter.model.trial import Failure
+from envmeter.model import Case, Failure
 from envmeter.runner.ray.host import RayHost
 from envmeter.runner.ray.node_actor import Node
 
@@ -20,9 +19,9 @@ def open_cluster(
         yield None
         return
 
-    def witness(node: Node, failure: Failure | None) -> None:
+    def on_node(node: Node, failure: Failure | None) -> None:
         context.add(nodes.PROBE, subject, failure or node.machine, nodes=(node.name,))
 
     context.progress.stage("looking for Ray")
-    yield (found := RayHost(context.host, ray_address, subject, witness))
+    yield (found := RayHost(context.host, ray_address, subject, on_node))
     found.close()  # After an error the host ends the gateway, and Ray its actors.

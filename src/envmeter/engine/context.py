@@ -4,12 +4,9 @@ import math
 from dataclasses import dataclass
 from datetime import datetime, timezone
 
-from envmeter.model.case import Case
-from envmeter.model.codec import encode
-from envmeter.model.machine import Machine
-from envmeter.model.record import FORMAT, Header
+from envmeter.model import Case, Failure, Header, Machine, Trial, encode
+from envmeter.model.record import FORMAT
 from envmeter.model.recorder import Recorder
-from envmeter.model.trial import Failure, Trial
 from envmeter.options.callables import display
 from envmeter.options.model import BaseOptions
 from envmeter.options.validation import syntax_of

@@ -4,7 +4,7 @@ import math
 import re
 from dataclasses import dataclass, replace
 
-from envmeter.model.work import Work
+from envmeter.model import Work
 
 _NAMES = {
     "task": "task",

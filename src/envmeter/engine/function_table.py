@@ -1,6 +1,6 @@
 """The `functions` table, which `startup` and `profile` share."""
 
-from envmeter.model.report import Metric, Row
+from envmeter.model import Metric, Row
 from envmeter.views.spec import Column, RowLimit, Table
 from envmeter.worker.profiled_functions import Function
 

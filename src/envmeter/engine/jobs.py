@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any, Generic, TypeVar
 
 from envmeter.engine.context import Context
-from envmeter.model.trial import Failure
+from envmeter.model import Failure
 from envmeter.runner.calls import WorkerFailed
 from envmeter.runner.local_host import Host
 from envmeter.runner.ray.host import RayHost

@@ -1,12 +1,8 @@
 """Reports on the cluster's nodes that a run used, and on those that it lost."""
 
 from envmeter.engine.analysis import listed
-from envmeter.model.codec import Json, decode, encode
-from envmeter.model.codes import Code
+from envmeter.model import Code, Finding, Json, Machine, Record, decode, encode
 from envmeter.model.figures import counted
-from envmeter.model.machine import Machine
-from envmeter.model.record import Record
-from envmeter.model.report import Finding
 
 PROBE = "node"
 

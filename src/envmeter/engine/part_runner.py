@@ -5,9 +5,7 @@ import math
 from envmeter.engine import parts, registry
 from envmeter.engine.context import Context, new_header
 from envmeter.errors import UsageError
-from envmeter.model.case import Case, Target
-from envmeter.model.record import Record
-from envmeter.model.trial import Failure
+from envmeter.model import Case, Failure, Record, Target
 from envmeter.options.shared import TargetOptions
 from envmeter.runner.calls import OutOfTime
 from envmeter.runner.local_host import LocalHost

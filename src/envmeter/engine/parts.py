@@ -4,9 +4,7 @@ from dataclasses import dataclass, replace
 
 from envmeter.engine import reports
 from envmeter.engine.analysis import Analysis
-from envmeter.model.record import Record
-from envmeter.model.report import Report
-from envmeter.model.trial import Failure
+from envmeter.model import Failure, Record, Report
 
 PROBE = "part"
 """Its trials say why a part gave nothing, or why it was cut short."""

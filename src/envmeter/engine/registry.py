@@ -4,7 +4,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from envmeter.model.record import Record
+from envmeter.model import Record
 from envmeter.options.model import BaseOptions
 from envmeter.options.shared import TargetOptions
 

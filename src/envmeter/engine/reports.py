@@ -7,10 +7,7 @@ from dataclasses import replace
 from envmeter.engine import nodes, registry
 from envmeter.engine.analysis import Analysis
 from envmeter.errors import UsageError
-from envmeter.model import codes
-from envmeter.model.codec import encode
-from envmeter.model.record import Record
-from envmeter.model.report import Finding, Report
+from envmeter.model import Finding, Record, Report, codes, encode
 from envmeter.options.command_line import repeat_command
 
 _BY_SEVERITY = ("error", "warning", "info")

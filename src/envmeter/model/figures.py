@@ -23,21 +23,34 @@ def rounded(metric: Metric, most: int = 4) -> str:
         return "-"
     if not metric.unit and low is None and float(value).is_integer():
         return f"{value:,.0f}"
-    if low is None or high is None or not 0 < high - low < math.inf or value == 0:
+    if (
+        low is None
+        or high is None
+        or _is_exact(value, low, high)
+        or math.isinf(high - low)
+        or not value
+    ):
         return number(value)
     known = math.floor(math.log10(abs(value))) - math.floor(math.log10(high - low) - 0.6) + 1
     return number(value, min(max(known, 2), most))
 
 
 def margin(metric: Metric) -> str:
-    """Half of the interval: in percent for a quantity that is positive by nature."""
+    """Half of the interval, in percent for a positive quantity; or its range, if that is wide."""
     value, low, high = metric.value, metric.low, metric.high
-    if value is None or low is None or high is None or low == high:
+    if value is None or low is None or high is None or _is_exact(value, low, high):
         return ""
     half = (high - low) / 2
     if metric.unit.startswith("reward") or value <= 0:
         return f"±{number(half, 2)}"
-    return f"±{percent(half / value)}" if half < 10 * value else "±?"
+    if half < value:
+        return f"±{percent(half / value)}"
+    return f"({number(low, 2)} to {number(high, 2)})" if half < 10 * value else "(too few rounds)"
+
+
+def _is_exact(value: float, low: float, high: float) -> bool:
+    """Whether the interval is no more than the rounding error of equal samples."""
+    return high - low <= 1e-12 * abs(value)
 
 
 def percent(share: float) -> str:
@@ -56,6 +69,5 @@ def duration(seconds: float) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return (
-        f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}{'es' if noun[-1] == 's' else 's'}"
-    )
+    plural = f"{noun}es" if noun.endswith("s") else f"{noun}s"
+    return f"{count:,} {noun if count == 1 else plural}"

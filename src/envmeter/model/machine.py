@@ -3,6 +3,8 @@
 from dataclasses import astuple, dataclass, field
 
 MEGABYTE = 2**20
+LOCAL_RAY = "local"
+"""In place of a cluster's address: start Ray on this machine."""
 QUOTA = "cgroup quota"
 THREAD_VARIABLES = (
     "OMP_NUM_THREADS",

@@ -16,7 +16,7 @@ _KEYS = {
 _RENAMED = {
     "tempo": "step_cost",
     "tried_concurrency": "tried_concurrency",
-    "support": "support",
+    "offers": "support",
     "aftermath": "details",
     "offerings": "target",
 }

@@ -21,22 +21,22 @@ class Recorder:
     A disk that fails does not stop the run: the record stays whole in memory.
     """
 
-    def __init__(self, header: Header, whole: "Recorder | None" = None) -> None:
+    def __init__(self, header: Header, parent: "Recorder | None" = None) -> None:
         self.scrub = Scrubber(header.settings)
         self.record = Record(decode(Header, self.scrub(encode(header))))
         self.write_error: str | None = None
         self.earlier: Record | None = None
         """The run to resume, for a study that can."""
-        self._whole = whole
+        self._parent = parent
 
     @property
     def artifact_dir(self) -> Path | None:
         """A folder's path beside the record, for files that belong to this run."""
-        if self._whole is None:
+        if self._parent is None:
             return self.record.path and self.record.path.with_suffix("")
         return (
-            self._whole.artifact_dir
-            and self._whole.artifact_dir / f"part-{len(self._whole.record.parts)}"
+            self._parent.artifact_dir
+            and self._parent.artifact_dir / f"part-{len(self._parent.record.parts)}"
         )
 
     def add(self, trial: Trial) -> None:
@@ -88,9 +88,9 @@ class Recorder:
             self.record.path.unlink(missing_ok=True)
 
     def _append(self, entry: Json) -> None:
-        if self._whole:
-            self._whole._append(entry)
-        if self._whole or self.write_error:
+        if self._parent:
+            self._parent._append(entry)
+        if self._parent or self.write_error:
             return
         try:
             with (self.record.path or self._create()).open("a", encoding="ascii") as file:

@@ -5,7 +5,7 @@ import shlex
 from dataclasses import MISSING
 from typing import Any
 
-from envmeter.model.codec import Json, encode
+from envmeter.model import Json, encode
 from envmeter.options.model import BaseOptions
 from envmeter.options.validation import base_type, flag, syntax_of
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from numbers import Integral, Real
 
 from envmeter.errors import UsageError
-from envmeter.model.codec import Json, encode
+from envmeter.model import Json, encode
 from envmeter.options.validation import flag
 
 LONGEST_VALUE = 100_000

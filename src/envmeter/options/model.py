@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, TypeVar, get_type_hints
 
 from envmeter.errors import UsageError
-from envmeter.model.codec import Json, decode, encode
+from envmeter.model import Json, decode, encode
 from envmeter.options.callables import written
 from envmeter.options.types import Paths
 from envmeter.options.validation import Parser, flag, syntax_of, validate
@@ -19,6 +19,7 @@ class Option:
     """What `option` declares about one field of a model."""
 
     help: str
+    """For an optional positional argument, its name in the usage line."""
     default: Any
     aliases: Sequence[str] = ()
     position: int | None = None

@@ -2,7 +2,7 @@
 
 from dataclasses import MISSING, dataclass
 
-from envmeter.model.case import Case, Play, Target
+from envmeter.model import Case, Play, Target
 from envmeter.options.model import BaseOptions, option
 from envmeter.options.types import Address, Arguments, Interpreter, Seconds, Seed
 

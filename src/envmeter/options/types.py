@@ -8,11 +8,11 @@ from typing import Annotated
 from annotated_types import Interval
 
 from envmeter.errors import UsageError
-from envmeter.model.codec import Json
+from envmeter.model import Json
+from envmeter.model.machine import LOCAL_RAY
 from envmeter.options.interpreter import find_interpreter
 from envmeter.options.json_values import arguments
 from envmeter.options.validation import Syntax, choice, flag
-from envmeter.worker.ray_start import LOCAL
 
 MOST_WORKERS = 1024
 ISAAC_FORMATS = {
@@ -28,7 +28,7 @@ _HOST_AND_PORT = re.compile(r"(?:ray://)?(?:[\w.-]{1,253}|\[[\da-fA-F:.]+\]):(\d
 
 def _ray_address(name: str, value: object) -> str:
     text = str(value).strip()
-    if text.lower() in (LOCAL, "auto"):
+    if text.lower() in (LOCAL_RAY, "auto"):
         return text.lower()
     if not (match := _HOST_AND_PORT.fullmatch(text)) or int(match[1]) > 65535:
         raise UsageError(f"{flag(name)} takes HOST:PORT, auto or local, not {text!r:.60}.")

@@ -7,8 +7,8 @@ from functools import cache
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from envmeter.errors import UsageError
-from envmeter.model.codec import DecodeError, Json, decode_hint, encode, hints
-from envmeter.model.trial import Failure
+from envmeter.model import Failure, Json, encode
+from envmeter.model.codec import DecodeError, decode_hint, hints
 
 P = ParamSpec("P")
 R = TypeVar("R")

@@ -15,10 +15,8 @@ from pathlib import Path
 from typing import Protocol, TypeVar
 
 from envmeter.errors import UsageError
-from envmeter.model.case import Case
-from envmeter.model.codec import encode
+from envmeter.model import Case, Failure, encode
 from envmeter.model.machine import Usage
-from envmeter.model.trial import Failure
 from envmeter.runner import reaper, usage, worker_settings
 from envmeter.runner.calls import WorkerFailed, WorkerHandle
 from envmeter.runner.local_worker import LocalWorker
@@ -95,11 +93,11 @@ class LocalHost:
             number = next(self._numbers)
             ours = {reaper.MARK: f"{self._prefix}{number}:", SCRATCH: str(self.folder)}
             variables = worker_settings.variables(python) | ours
-            greeting = {"case": encode(case), "path": worker_settings.import_path(case.target)}
+            first_message = {"case": encode(case), "path": worker_settings.import_path(case.target)}
             try:
                 log = Log(self.folder / f"{number}.log")
                 worker = LocalWorker(
-                    python or sys.executable, variables, greeting, log, self.timeout, self._end
+                    python or sys.executable, variables, first_message, log, self.timeout, self._end
                 )
             except OSError as error:
                 reason = f"cannot start a worker: {error.strerror}"

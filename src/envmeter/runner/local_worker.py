@@ -12,8 +12,8 @@ from pathlib import Path
 
 import psutil
 
-from envmeter.model.codec import Json, decode
-from envmeter.model.trial import Cause, Failure
+from envmeter.model import Failure, Json, decode
+from envmeter.model.trial import Cause
 from envmeter.runner import reaper
 from envmeter.runner.calls import OutOfTime, WorkerFailed, WorkerHandle
 from envmeter.runner.log import Log
@@ -33,7 +33,7 @@ class LocalWorker(WorkerHandle):
         self,
         python: str,
         variables: dict[str, str],
-        greeting: Json,
+        first_message: Json,
         log: Log,
         timeout: float,
         end: float,
@@ -62,7 +62,7 @@ class LocalWorker(WorkerHandle):
         self.pid = self._process.pid
         self._poll = select.poll()
         self._poll.register(self._replies, select.POLLIN)
-        self.post(greeting)
+        self.post(first_message)
 
     def post(self, request: Json) -> None:
         data = (json.dumps(request) + "\n").encode()

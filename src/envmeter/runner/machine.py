@@ -12,7 +12,8 @@ from pathlib import Path
 import psutil
 
 import envmeter
-from envmeter.model.machine import MEGABYTE, QUOTA, THREAD_VARIABLES, Machine
+from envmeter.model import Machine
+from envmeter.model.machine import MEGABYTE, QUOTA, THREAD_VARIABLES
 
 
 def describe(root: Path = Path("/")) -> Machine:

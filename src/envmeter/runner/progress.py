@@ -26,13 +26,13 @@ class NoProgress:
 class PartProgress:
     """The progress of one part, under its name."""
 
-    def __init__(self, whole: Progress, name: str) -> None:
-        self._whole, self._name = whole, name
-        self.expect, self.advance = whole.expect, whole.advance
-        whole.expect(0)
+    def __init__(self, parent: Progress, name: str) -> None:
+        self._parent, self._name = parent, name
+        self.expect, self.advance = parent.expect, parent.advance
+        parent.expect(0)
 
     def stage(self, text: str) -> None:
-        self._whole.stage(f"{self._name}: {text}")
+        self._parent.stage(f"{self._name}: {text}")
 
 
 watcher: ContextVar[Progress] = ContextVar("watcher", default=NoProgress())  # noqa: B039

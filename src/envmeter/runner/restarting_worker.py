@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from envmeter.model.case import Case
+from envmeter.model import Case
 from envmeter.runner.calls import WorkerFailed, WorkerHandle
 from envmeter.runner.local_host import Host
 from envmeter.worker.probe import Probe

@@ -6,7 +6,7 @@ import sysconfig
 from pathlib import Path
 
 import envmeter
-from envmeter.model.case import Target
+from envmeter.model import Target
 from envmeter.model.telemetry import TELEMETRY_OFF
 
 

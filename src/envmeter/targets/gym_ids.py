@@ -7,7 +7,7 @@ from types import ModuleType
 from typing import Any
 
 from envmeter.errors import Unsupported, UsageError, suggest
-from envmeter.model.codec import Json
+from envmeter.model import Json
 from envmeter.targets import addresses
 from envmeter.targets.source import Instance, Source, call_code, check_arguments, parameters
 

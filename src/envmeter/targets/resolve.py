@@ -4,7 +4,7 @@ from pathlib import Path
 from types import ModuleType
 
 from envmeter.errors import UsageError
-from envmeter.model.case import Target
+from envmeter.model import Target
 from envmeter.targets import addresses
 from envmeter.targets.gym_ids import RegisteredId
 from envmeter.targets.source import Factory, Source

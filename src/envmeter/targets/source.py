@@ -9,8 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from envmeter.errors import Unsupported, UsageError, suggest
-from envmeter.model.codec import Json
-from envmeter.model.work import Work
+from envmeter.model import Json, Work
 
 INDEX_PARAMETER = "worker_index"
 SIZE_PARAMETERS = ("num_envs", "n_envs")

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from envmeter.model.codec import Json
+from envmeter.model import Json
 
 TRAINERS = {"sb3": "envmeter.trainers.sb3:Sb3", "rllib": "envmeter.trainers.rllib:RLlib"}
 

@@ -15,7 +15,8 @@ from pathlib import Path
 from typing import Any
 
 from envmeter.errors import UsageError, suggest
-from envmeter.model.codec import Json
+from envmeter.model import Json
+from envmeter.model.machine import LOCAL_RAY
 from envmeter.targets.addresses import import_place
 from envmeter.trainers import signals
 from envmeter.trainers.protocol import Rollout, Trainer
@@ -53,14 +54,14 @@ class RLlib(Trainer):
         self._asked_for = str(self.arguments.pop("algorithm", "")).upper()
         if self._asked_for not in ("", *ALGORITHMS):
             raise UsageError(f"--trainer-arg algorithm takes: {', '.join(ALGORITHMS)}.")
-        self._ray = library.load(library.LOCAL)
+        self._ray = library.load(LOCAL_RAY)
         use_one_thread()
         if ours := self.arguments.keys() & {"seed", *_IN_THIS_PROCESS}:
             raise UsageError(f"envmeter sets {min(ours)} itself: leave it out of --trainer-arg.")
-        require_gymnasium(specimen := make_env())
-        specimen.close()
+        require_gymnasium(env := make_env())
+        env.close()
         # RLlib would otherwise start a Ray of its own, with defaults that reach outside.
-        library.connect(library.LOCAL, {"env_vars": {"PYTHONPATH": _import_path()}}, cpus=1)
+        library.connect(LOCAL_RAY, {"env_vars": {"PYTHONPATH": _import_path()}}, cpus=1)
         import_module("ray.tune").register_env(_ENV, lambda _: make_env())
         # Or each algorithm that is built would leave a folder in ~/ray_results.
         vars(import_module("ray.tune.trainable.trainable"))["DEFAULT_STORAGE_PATH"] = str(scratch())

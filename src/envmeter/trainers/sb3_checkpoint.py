@@ -11,7 +11,7 @@ from typing import Any
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecNormalize
 
-from envmeter.model.codec import Json
+from envmeter.model import Json
 
 # An argument's name -> the model's attribute.
 _SCHEDULES = {

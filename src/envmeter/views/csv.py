@@ -4,7 +4,7 @@ import csv
 import math
 from io import StringIO
 
-from envmeter.model.codec import Json
+from envmeter.model import Json
 from envmeter.views.document import Document
 from envmeter.views.text import printable
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from envmeter.model.report import Report
+from envmeter.model import Report
 from envmeter.views.spec import Table, View
 from envmeter.views.text import one_line
 

@@ -4,9 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
-from envmeter.model import figures
-from envmeter.model.report import Metric, Row
-from envmeter.model.trial import Status
+from envmeter.model import Metric, Row, Status, figures
 from envmeter.options.validation import flag
 from envmeter.views.document import Section
 from envmeter.views.spec import Column, RowLimit, Table

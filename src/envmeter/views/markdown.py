@@ -2,7 +2,7 @@
 
 import re
 
-from envmeter.model.report import Finding
+from envmeter.model import Finding
 from envmeter.views import layout
 from envmeter.views.document import Document, Section
 from envmeter.views.text import machine_line, printable

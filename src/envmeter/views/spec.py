@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from envmeter.model.record import Record
-from envmeter.model.report import Report, Row
+from envmeter.model import Record, Report, Row
 from envmeter.options.model import Destination
 from envmeter.views.html.drawing import Chart
 

@@ -10,7 +10,7 @@ from rich.rule import Rule
 from rich.table import Table
 from rich.text import Text
 
-from envmeter.model.report import Finding
+from envmeter.model import Finding
 from envmeter.views import layout
 from envmeter.views.document import Document, Section
 from envmeter.views.text import machine_line, nearby, one_line, printable

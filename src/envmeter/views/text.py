@@ -3,8 +3,7 @@
 import re
 from pathlib import Path
 
-from envmeter.model.codec import Json
-from envmeter.model.report import Report
+from envmeter.model import Json, Report
 
 # Control characters, what reorders or hides text, halves of surrogate pairs, and what XML bans.
 _UNPRINTABLE = re.compile(

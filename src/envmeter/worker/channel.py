@@ -5,7 +5,7 @@ import os
 import threading
 import time
 
-from envmeter.model.codec import Json
+from envmeter.model import Json
 
 # The runner's time-out counts silence, so long work shows this often that it is alive.
 HEARTBEAT_S = 0.1

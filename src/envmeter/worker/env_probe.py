@@ -2,7 +2,7 @@
 
 from envmeter.adapters.base.protocol import Adapter
 from envmeter.backends.registry import BACKENDS
-from envmeter.model.case import Case
+from envmeter.model import Case
 from envmeter.targets import addresses
 from envmeter.targets.resolve import resolve
 from envmeter.targets.source import Instance

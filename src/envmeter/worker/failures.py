@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from envmeter.errors import EpisodeError, Refused, Unsupported, UsageError
-from envmeter.model.trial import Failure
+from envmeter.model import Failure
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 _INTERNAL = ("<frozen importlib", "/concurrent/futures/")

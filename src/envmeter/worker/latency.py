@@ -28,27 +28,27 @@ def quantile(samples: Sequence[float], share: float) -> float | None:
     return sorted(samples)[math.ceil(share * len(samples)) - 1] if samples else None
 
 
-def sample(lane: StepLoop, seconds: float) -> Latencies:
+def sample(loop: StepLoop, seconds: float) -> Latencies:
     """Sample for about a quarter of `seconds`, or for all of it if that gives too few calls."""
-    if isinstance(lane.adapter, Script):
-        with lane.adapter.timed(lane.clock) as log:
-            lane.run(lane.clock() + seconds / 4)
+    if isinstance(loop.adapter, Script):
+        with loop.adapter.timed(loop.clock) as log:
+            loop.run(loop.clock() + seconds / 4)
         return Latencies(*(tuple(each[:MOST_CALLS]) for each in log))
 
-    plain, with_reset = _time_calls(lane, seconds)
-    resets = time_resets(lane, seconds / 8)
+    plain, with_reset = _time_calls(loop, seconds)
+    resets = time_resets(loop, seconds / 8)
     # Where every step ends its episode, a step can only be had by subtraction.
     steps = plain or [max(each - median(resets), 0.0) for each in with_reset]
     return Latencies(tuple(steps), tuple(resets))
 
 
-def _time_calls(lane: StepLoop, seconds: float) -> tuple[list[float], list[float]]:
-    adapter, clock = lane.adapter, lane.clock
+def _time_calls(loop: StepLoop, seconds: float) -> tuple[list[float], list[float]]:
+    adapter, clock = loop.adapter, loop.clock
 
     def timed(calls: int) -> tuple[float, bool]:
-        choosing, start = lane.choosing_s, clock()
+        choosing, start = loop.choosing_s, clock()
         ended = adapter.advance(calls).episodes > 0
-        return clock() - start - (lane.choosing_s - choosing), ended
+        return clock() - start - (loop.choosing_s - choosing), ended
 
     overhead = min(timed(0)[0] for _ in range(5))
     plain: list[float] = []
@@ -57,18 +57,18 @@ def _time_calls(lane: StepLoop, seconds: float) -> tuple[list[float], list[float
     for count in range(1, MOST_CALLS + 1):
         took, ended = timed(1)
         (with_reset if ended and not adapter.vector else plain).append(max(took - overhead, 0.0))
-        lane.heartbeat()
+        loop.heartbeat()
         budget = seconds / 4 if count >= WANTED_CALLS else seconds
         if count >= FEWEST_CALLS and clock() - start > budget:
             break
     return plain, with_reset
 
 
-def time_resets(lane: StepLoop, seconds: float) -> list[float]:
+def time_resets(loop: StepLoop, seconds: float) -> list[float]:
     resets: list[float] = []
     while len(resets) < MOST_RESETS and sum(resets) <= seconds:
-        start = lane.clock()
-        lane.adapter.reset()
-        resets.append(lane.clock() - start)
-        lane.heartbeat()
+        start = loop.clock()
+        loop.adapter.reset()
+        resets.append(loop.clock() - start)
+        loop.heartbeat()
     return resets

@@ -1,6 +1,6 @@
 """The base of all probes: the half of a study that runs in the worker."""
 
-from envmeter.model.case import Case
+from envmeter.model import Case
 from envmeter.worker.channel import Channel
 
 

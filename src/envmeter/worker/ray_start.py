@@ -14,12 +14,12 @@ from pathlib import Path
 from typing import Any
 
 from envmeter.errors import UsageError
-from envmeter.model.codec import Json
+from envmeter.model import Json
+from envmeter.model.machine import LOCAL_RAY
 from envmeter.targets import addresses
 from envmeter.worker.scratch import scratch
 
 READ = ("2.61",)
-LOCAL = "local"
 
 _QUIET = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Loopback only. It is read on import.
@@ -33,12 +33,12 @@ _LONGEST_FOLDER = 43
 
 def load(address: str) -> Any:
     """Import Ray, which nothing in this process may have done before."""
-    if address == LOCAL:  # What is set for some other cluster must not reach this one.
+    if address == LOCAL_RAY:  # What is set for some other cluster must not reach this one.
         for name in [each for each in os.environ if each.startswith("RAY_")]:
             del os.environ[name]
     os.environ.update(_QUIET)
     ray = addresses.import_place("ray")
-    if address != LOCAL:
+    if address != LOCAL_RAY:
         return ray
     if ray.__version__.rpartition(".")[0] not in READ or _was_imported_early():
         raise UsageError(
@@ -55,13 +55,13 @@ def connect(address: str, runtime_env: dict[str, Json], cpus: int) -> None:
     """Join a cluster; or start one on loopback, with so many CPUs, that ends with this process."""
     ray = load(address)
     usual = {"log_to_driver": False, "logging_level": "ERROR"}
-    if address != LOCAL:
+    if address != LOCAL_RAY:
         ray.init(address, runtime_env=runtime_env, **usual)
         return
     variables = {"HOME": str(Path.home()), "TMPDIR": str(scratch())}
     with _home_of_its_own():
         ray.init(
-            LOCAL,
+            LOCAL_RAY,
             num_cpus=cpus,
             resources={"TPU": 0},  # Or a machine with TPUs would ask Google's metadata service.
             include_dashboard=False,

@@ -28,7 +28,7 @@ class Script(Adapter):
         self._indices: Iterator[int] = count()
         self._view = _view_of(inner.env, self._counted_step, self._forwarded_reset)
 
-    def deal(self, first: int, stride: int, total: int | None) -> None:
+    def assign(self, first: int, stride: int, total: int | None) -> None:
         """Play the indices `first`, `first + stride` and so on, all below `total` if it is set."""
         if total is None:
             self._indices = count(first, stride)

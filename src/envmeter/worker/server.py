@@ -10,8 +10,8 @@ from importlib import import_module
 from itertools import takewhile
 from typing import Any
 
-from envmeter.model.case import Case
-from envmeter.model.codec import Json, decode, decode_hint, encode, hints
+from envmeter.model import Case, Json, decode, encode
+from envmeter.model.codec import decode_hint, hints
 from envmeter.targets.source import EXIT_STACK
 from envmeter.worker.channel import Channel
 from envmeter.worker.failures import describe
@@ -29,10 +29,10 @@ def serve(requests: int, replies: int) -> None:
     atexit.register(os._exit, 0)
     channel = Channel(replies)
     with os.fdopen(requests, encoding="ascii") as lines:
-        greeting = json.loads(next(lines))
-        case = decode(Case, greeting["case"])
+        first_message = json.loads(next(lines))
+        case = decode(Case, first_message["case"])
         os.chdir(case.target.folder or ".")
-        sys.path[:] = dict.fromkeys([*case.target.roots, *greeting["path"], *sys.path])
+        sys.path[:] = dict.fromkeys([*case.target.roots, *first_message["path"], *sys.path])
         probe = None
         for request in takewhile(bool, map(json.loads, lines)):
             try:

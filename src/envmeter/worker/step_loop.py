@@ -12,7 +12,7 @@ from envmeter.errors import Unsupported
 Clock = Callable[[], float]
 
 # One `advance` is planned to take no longer than this, so that a heartbeat can follow it.
-LONGEST_STRETCH_S = 0.25
+LONGEST_ADVANCE_S = 0.25
 KEPT_LENGTHS = 2000
 
 WARM_UP_WINDOW_S = 0.012
@@ -51,7 +51,7 @@ def merge(windows: list[Window]) -> Window:
 
 @dataclass
 class Quota:
-    """Fixed work that a lane has still to do: either steps or episodes."""
+    """Fixed work that a loop has still to do: either steps or episodes."""
 
     left: int
     in_episodes: bool
@@ -123,8 +123,8 @@ class StepLoop:
     def run(self, deadline: float, *, shared: bool = False, quota: Quota | None = None) -> Window:
         """Advance until about the deadline, or until the quota is met.
 
-        Lanes that share a window close in on its end in short strides, since the first to stop
-        would count as idle. A lane on its own takes one stride, and so drains a pipeline once.
+        Loops that share a window close in on its end in short strides, since the first to stop
+        would count as idle. A loop on its own takes one stride, and so drains a pipeline once.
         """
         advance, clock = self.adapter.advance, self.clock
         calls = steps = episodes = agent_steps = 0
@@ -157,7 +157,7 @@ class StepLoop:
         for _ in range(WARM_UP_WINDOWS):
             self.heartbeat()
             # Windows grow with the warm-up, so that a slow climb does not pass for a plateau.
-            length_s = min((self.clock() - first.end) / 2, LONGEST_STRETCH_S)
+            length_s = min((self.clock() - first.end) / 2, LONGEST_ADVANCE_S)
             window = self.run(self.clock() + max(length_s, WARM_UP_WINDOW_S))
             self._calls, self._seconds = window.calls, window.seconds
             rate = window.calls / window.seconds
@@ -174,6 +174,6 @@ class StepLoop:
     def _calls_in(self, seconds: float) -> int:
         if seconds <= 0 or not self._seconds:
             return 1
-        planned = min(seconds, LONGEST_STRETCH_S) * self._calls / self._seconds
+        planned = min(seconds, LONGEST_ADVANCE_S) * self._calls / self._seconds
         # The calls so far may have missed a slow reset, so trust them only so far.
         return max(1, min(int(planned), 4 * self._calls))

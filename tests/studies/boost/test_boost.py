@@ -14,8 +14,7 @@ from envmeter.runner import machine
 from envmeter.studies.boost import prices
 from envmeter.studies.boost.checkpoints import reason_to_stop
 from envmeter.studies.boost.options import Options
-from envmeter.studies.boost.probe import RoundCost
-from envmeter.studies.boost.results import Baseline
+from envmeter.studies.boost.results import Baseline, RoundCost
 
 USUAL = {"trainer": Arithmetic, "at": 0, "candidates": "1x1,2x8", "repeats": 3, "episodes": 4}
 

@@ -108,8 +108,8 @@ def hostile():
     )
     figure = Metric(1.0, 0.5, 1.5, "reward")
     return replace(
-        sample("check"),
-        settings={"target": text},
+        sample("sensitivity-actions"),
+        settings={"mode": "actions", "target": text},
         command=text,
         tables={
             "actions": [

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 from envmeter.adapters.base import tensors
 from envmeter.adapters.base.actions import Chooser
 from envmeter.errors import Unsupported
-from envmeter.model.codec import Json
-from envmeter.model.work import Work
+from envmeter.model import Json, Work
 
 Task = Mapping[str, Json]
 NO_TASK: Task = {}

@@ -7,7 +7,7 @@ from numbers import Integral
 from typing import Any
 
 from envmeter.adapters.base.actions import MASK_ATTRIBUTES, Chooser, mask_in_data
-from envmeter.model.work import Work
+from envmeter.model import Work
 
 # Added by `make` to every environment; a vector form does the same work without them.
 _ROUTINE = {"TimeLimit", "OrderEnforcing", "PassiveEnvChecker"}

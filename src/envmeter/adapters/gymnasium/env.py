@@ -7,7 +7,7 @@ from envmeter.adapters.base import tensors, wrappers
 from envmeter.adapters.base.actions import Chooser, Sampler, presampled, stream
 from envmeter.adapters.base.protocol import NO_TASK, Adapter, Counts, Outcome, Player, Task
 from envmeter.errors import UsageError
-from envmeter.model.work import Work
+from envmeter.model import Work
 from envmeter.targets.source import parameters
 
 

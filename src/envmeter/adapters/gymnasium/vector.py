@@ -14,7 +14,7 @@ from envmeter.adapters.base.episode_counter import EpisodeCounter, keep
 from envmeter.adapters.base.protocol import Counts
 from envmeter.adapters.base.vector import Vector
 from envmeter.errors import Unsupported
-from envmeter.model.work import Work
+from envmeter.model import Work
 
 
 class GymnasiumVector(Vector):

@@ -6,7 +6,7 @@ import string
 from typing import Any
 
 from envmeter.errors import Unsupported
-from envmeter.model.codec import Json
+from envmeter.model import Json
 
 NOTE = (
     "Actions were generated at random from the action schema. They are valid, but may do less "

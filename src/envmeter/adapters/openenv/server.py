@@ -11,7 +11,7 @@ from envmeter.adapters.openenv import schema
 from envmeter.adapters.openenv.in_process import InProcess
 from envmeter.adapters.openenv.websocket import WebSocket, http_get
 from envmeter.errors import Refused, Unsupported, UsageError
-from envmeter.model.codec import Json
+from envmeter.model import Json
 from envmeter.targets.source import Instance, Source, call_code
 
 _SCHEMES = {"ws": "ws", "http": "ws", "wss": "wss", "https": "wss"}

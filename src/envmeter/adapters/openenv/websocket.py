@@ -59,12 +59,12 @@ class WebSocket:
                 if frame.fin:
                     return b"".join(parts)
 
-    def finish(self, farewell: str | None = None) -> None:
+    def finish(self, last_message: str | None = None) -> None:
         """Say goodbye, and wait until the server has hung up."""
         self._socket.settimeout(_CLOSE_S)
         with self._lock, self._socket, suppress(OSError):
-            if farewell and self._protocol.state is State.OPEN:
-                self._protocol.send_text(farewell.encode())
+            if last_message and self._protocol.state is State.OPEN:
+                self._protocol.send_text(last_message.encode())
             while self._protocol.state is State.OPEN:
                 self._pump()
             self._flush()

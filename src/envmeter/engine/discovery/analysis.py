@@ -2,11 +2,7 @@
 
 from envmeter.engine.analysis import Analysis
 from envmeter.engine.discovery.results import PROBE, Discovery
-from envmeter.model import codes
-from envmeter.model.codec import decode
-from envmeter.model.record import Record
-from envmeter.model.report import Finding
-from envmeter.model.trial import Failure
+from envmeter.model import Failure, Finding, Record, codes, decode
 
 
 def discoveries_of(record: Record) -> dict[str | None, Discovery]:

@@ -10,7 +10,7 @@ from envmeter.engine.context import Context
 from envmeter.engine.discovery import interference
 from envmeter.engine.discovery.probe import OTHER_SEED, DiscoveryProbe
 from envmeter.engine.discovery.results import MEMORY_SHARE, PROBE, Discovery
-from envmeter.model.case import Case
+from envmeter.model import Case
 from envmeter.runner import usage
 from envmeter.runner.calls import WorkerFailed
 from envmeter.runner.local_worker import LocalWorker
@@ -20,16 +20,21 @@ REPLAY_MOVES = (6, 200)
 
 
 def discover(
-    context: Context, case: Case, seed: int, backends: Iterable[str] = (), *, company: bool = True
+    context: Context,
+    case: Case,
+    seed: int,
+    backends: Iterable[str] = (),
+    *,
+    concurrency: bool = True,
 ) -> Discovery | None:
     """Look at a case's target, and record the result. None means that it could not be built.
 
-    With `company`, also find out whether instances can live side by side, undisturbed.
+    With `concurrency`, also find out whether instances can live side by side, undisturbed.
     """
     context.progress.stage("looking at the environment")
     try:
         with context.host.worker(case) as worker:
-            found = _Visit(context, case, seed, worker).run(backends, company)
+            found = _Discoverer(context, case, seed, worker).run(backends, concurrency)
     except WorkerFailed as error:
         context.add(PROBE, case, error.unless_usage(), seed=seed)
         return None
@@ -37,11 +42,11 @@ def discover(
     return found
 
 
-class _Visit:
+class _Discoverer:
     def __init__(self, context: Context, case: Case, seed: int, worker: LocalWorker) -> None:
         self._context, self._case, self._seed, self._worker = context, case, seed, worker
 
-    def run(self, backends: Iterable[str], company: bool) -> Discovery:
+    def run(self, backends: Iterable[str], concurrency: bool) -> Discovery:
         self._build(self._worker, 0)
         building_s = time.perf_counter() - self._worker.launched
         found = self._found = Discovery(
@@ -55,7 +60,7 @@ class _Visit:
         found.installed = self._worker.call(DiscoveryProbe.installed)
         found.process_mb = usage.memory_mb([self._worker])
         found.tried_concurrency = (
-            company
+            concurrency
             and not found.identity.exclusive
             and 2 * found.process_mb < MEMORY_SHARE * self._context.machine.available_mb
         )
@@ -124,7 +129,7 @@ class _Visit:
                 ),
             )
 
-    def _look_for_interference(self, **companies: interference.Replay) -> None:
+    def _look_for_interference(self, **replays: interference.Replay) -> None:
         if self._found.step_cost is None or self._found.identity.vector:
             return
         if self._case.play.episode:
@@ -134,7 +139,7 @@ class _Visit:
             return self._worker.call(DiscoveryProbe.replay_alone, self._seed, self._moves)
 
         reference = alone()
-        for name, beside in companies.items():
+        for name, beside in replays.items():
             if not self._found.interference:
                 move = interference.disturbed_at(
                     reference, alone, partial(_or_nothing, beside, reference)

@@ -18,9 +18,9 @@ from envmeter.worker.env_probe import EnvProbe
 from envmeter.worker.packages import imported_versions, installed_modules
 from envmeter.worker.script import Script
 from envmeter.worker.step_loop import StepLoop
-from envmeter.worker.threads import Pool
+from envmeter.worker.threads import WorkerThreads
 
-GLANCE_S = 0.05
+RESET_SAMPLE_S = 0.05
 OTHER_SEED = 7919
 
 
@@ -58,7 +58,7 @@ class DiscoveryProbe(EnvProbe):
         adapter = self.adapters[0]
         if self.script:
             adapter = Script(adapter, self.script)
-            adapter.deal(0, 1, self.case.play.episodes)
+            adapter.assign(0, 1, self.case.play.episodes)
         elif self.case.play.actions:
             moves, start = 10, time.perf_counter()
             self.replay_alone(seed, moves)
@@ -67,9 +67,9 @@ class DiscoveryProbe(EnvProbe):
         adapter.reset(seed)
         adapter.choose = adapter.random_actions(seed)
         self.channel.enter("warm_up")
-        lane = StepLoop(adapter, self.channel.heartbeat)
-        call_s = lane.warm_up().call_s
-        return StepCost(call_s, median(latency.time_resets(lane, GLANCE_S)))
+        loop = StepLoop(adapter, self.channel.heartbeat)
+        call_s = loop.warm_up().call_s
+        return StepCost(call_s, median(latency.time_resets(loop, RESET_SAMPLE_S)))
 
     def installed(self) -> list[str]:
         return installed_modules()
@@ -105,8 +105,8 @@ class DiscoveryProbe(EnvProbe):
         usual = sys.getswitchinterval()
         sys.setswitchinterval(1e-6)
         try:
-            pool = Pool(2)
-            return pool.together(lambda i: list(self._replay(i, seed + i * OTHER_SEED, moves)))[0]
+            pool = WorkerThreads(2)
+            return pool.run_all(lambda i: list(self._replay(i, seed + i * OTHER_SEED, moves)))[0]
         finally:
             sys.setswitchinterval(usual)
 

@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
-from envmeter.model.case import BackendSetup, Target
-from envmeter.model.trial import Failure
-from envmeter.model.work import Work
+from envmeter.model import BackendSetup, Failure, Target, Work
 
 PROBE = "discovery"
 CONCURRENCY = {

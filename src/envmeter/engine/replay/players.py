@@ -6,7 +6,7 @@ from typing import Any
 
 from envmeter.adapters.base.protocol import NO_TASK, Adapter, Outcome, Player, Task
 from envmeter.errors import UsageError
-from envmeter.model.case import Case
+from envmeter.model import Case
 from envmeter.targets import addresses
 from envmeter.targets.source import parameters
 

@@ -3,11 +3,8 @@
 from envmeter.engine.analysis import listed
 from envmeter.engine.discovery.analysis import close_failed
 from envmeter.engine.timing.series import Series
-from envmeter.model import codes
-from envmeter.model.codes import Code
+from envmeter.model import Code, Finding, Machine, codes
 from envmeter.model.figures import counted, duration, number, percent
-from envmeter.model.machine import Machine
-from envmeter.model.report import Finding
 
 NOISY_MARGIN = 0.1
 SLOW_START_S = 0.1
@@ -70,7 +67,7 @@ def _few_resets(timed: list[Series]) -> list[Finding]:
         played, envs = series.played, series.case.envs
         if played.episodes >= max(ENOUGH_RESETS, played.streams / 2):
             return False
-        return series.middle(lambda t: (t.reset_s or 0) / t.seconds) > 0.01 or (
+        return series.median(lambda t: (t.reset_s or 0) / t.seconds) > 0.01 or (
             envs == 1 and not played.episodes
         )
 
@@ -84,19 +81,19 @@ def _few_resets(timed: list[Series]) -> list[Finding]:
 
 def _slow_start(timed: list[Series]) -> list[Finding]:
     def first_call_s(series: Series) -> float:
-        return series.middle(lambda t: t.warm_up.first_call_s)
+        return series.median(lambda t: t.warm_up.first_call_s)
 
     slow = [
         each
         for each in timed
-        if first_call_s(each) > max(SLOW_START_S, 10 * each.middle(lambda t: t.warm_up.call_s))
+        if first_call_s(each) > max(SLOW_START_S, 10 * each.median(lambda t: t.warm_up.call_s))
     ]
     if not slow:
         return []
     worst = max(slow, key=first_call_s)
     message = (
         f"The first step of {worst.case.label} took {duration(first_call_s(worst))}, and its whole "
-        f"warm-up {duration(worst.middle(lambda t: t.warm_up.seconds))}: compilation, or a cache "
+        f"warm-up {duration(worst.median(lambda t: t.warm_up.seconds))}: compilation, or a cache "
         "that fills. Each new process pays that once, and the rates leave it out."
     )
     return [Finding(Code("warm-up"), "info", message, worst.key)]
@@ -117,7 +114,7 @@ def _method(timed: list[Series], machine: Machine) -> Finding:
     pacings = {timing.pacing for each in timed for timing in each.timings}
     rounds = counted(max(len(each.rounds) for each in timed), "round")
     message = (
-        f"{rounds} in fresh processes, {duration(timed[0].middle(lambda t: t.seconds))} a case."
+        f"{rounds} in fresh processes, {duration(timed[0].median(lambda t: t.seconds))} a case."
     )
     if "sequential" in pacings:
         message += f" The cases ran one after the other, because {timed[0].first.why_alone}."

@@ -10,12 +10,12 @@ LONGEST_SLICE_S = 1.0
 # Processes and threads that share work need a few of the kernel's time slices to spread out.
 SCHEDULER_UNIT_S = 0.003
 # Threads that hold Python's global lock pass it on this often, one after the other.
-LOCK_TURN_S = 0.005
+GIL_SWITCH_S = 0.005
 # Under a CPU quota, a short burst may use more cores than a long run would be given.
 QUOTA_PERIOD_S = 0.1
 
 
-class Sliced(Protocol):
+class Sliceable(Protocol):
     @property
     def progress(self) -> float:
         """From 0 to 1; at 1 it has finished, or failed."""
@@ -28,7 +28,7 @@ class Sliced(Protocol):
 
 
 def interleave(
-    contenders: Sequence[Sliced], rng: random.Random, between: Callable[[], None] = lambda: None
+    cases: Sequence[Sliceable], rng: random.Random, between: Callable[[], None] = lambda: None
 ) -> None:
     """Run each to its end, with its turns spread evenly over the whole round.
 
@@ -38,13 +38,13 @@ def interleave(
     """
 
     def due(index: int) -> tuple[float, int]:
-        return contenders[index].progress + rng.random() * contenders[index].stride, index
+        return cases[index].progress + rng.random() * cases[index].stride, index
 
-    queue = sorted(due(index) for index, each in enumerate(contenders) if each.progress < 1)
+    queue = sorted(due(index) for index, each in enumerate(cases) if each.progress < 1)
     while queue:
         _, index = heapq.heappop(queue)
-        contenders[index].run_slice()
-        if contenders[index].progress < 1:
+        cases[index].run_slice()
+        if cases[index].progress < 1:
             heapq.heappush(queue, due(index))
         between()
 

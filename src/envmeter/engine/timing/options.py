@@ -7,7 +7,7 @@ from annotated_types import Interval
 
 from envmeter.backends.registry import BACKENDS
 from envmeter.errors import UsageError
-from envmeter.model.case import Play
+from envmeter.model import Play
 from envmeter.options.model import option
 from envmeter.options.shared import EPISODE, RAY_ADDRESS, TargetOptions
 from envmeter.options.types import (

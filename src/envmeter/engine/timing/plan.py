@@ -13,8 +13,8 @@ from envmeter.engine.timing.options import TimingOptions
 from envmeter.engine.timing.results import PROBE
 from envmeter.engine.timing.worker_group import Pace
 from envmeter.errors import UsageError
-from envmeter.model.case import Case, PoolSetup
-from envmeter.worker.ray_start import LOCAL
+from envmeter.model import Case, PoolSetup
+from envmeter.model.machine import LOCAL_RAY
 
 MOST_CASES = 256
 LONGEST_DEFAULT_S = 2.0
@@ -27,9 +27,9 @@ def discover_for_timing(
     context: Context, subject: Case, options: TimingOptions, backends: Sequence[str]
 ) -> Discovery | None:
     wanted = dict.fromkeys(["loop", "sync", "native", "sessions", *backends])
-    # A lone loop has no company; a side of a comparison always has the other side.
-    company = list(backends) != ["loop"] or subject.side is not None
-    return discover(context, subject, options.seed, wanted, company=company)
+    # A lone loop runs beside nothing, but a side of a comparison runs beside the other side.
+    concurrency = list(backends) != ["loop"] or subject.side is not None
+    return discover(context, subject, options.seed, wanted, concurrency=concurrency)
 
 
 def case_of(
@@ -85,4 +85,4 @@ def _slowest_unit(found: Discovery, options: TimingOptions) -> float:
 
 def ray_address_for(cases: Sequence[Case], options: TimingOptions) -> str | None:
     remote = any(BACKENDS[case.backend].remote for case in cases)
-    return (options.ray_address or LOCAL) if remote else None
+    return (options.ray_address or LOCAL_RAY) if remote else None

@@ -8,22 +8,22 @@ from typing import Any
 from envmeter.adapters.base.actions import Chooser, TimedChooser
 from envmeter.adapters.base.protocol import Adapter
 from envmeter.errors import Refused, Unsupported
-from envmeter.model.work import Work
+from envmeter.model import Work
 from envmeter.targets.source import Instance
 from envmeter.worker import latency
 from envmeter.worker.env_probe import EnvProbe
 from envmeter.worker.packages import imported_versions
 from envmeter.worker.script import Script
 from envmeter.worker.step_loop import WARM_UP_WINDOW_S, Quota, StepLoop, WarmUp, Window, merge
-from envmeter.worker.threads import Pool
+from envmeter.worker.threads import WorkerThreads
 
 
 @dataclass(frozen=True)
 class Assignment:
     """This worker's part of a case."""
 
-    first_lane: int
-    lanes: int
+    first_worker: int
+    threads: int
     first_index: int
     seed: int
     steps: int | None = None
@@ -52,22 +52,22 @@ class TimingProbe(EnvProbe):
     def build(self, part: Assignment, describe: bool) -> BuildInfo:
         self._part = part
         self.load()
-        self._pool = Pool(part.lanes)
-        self._lanes: list[StepLoop] = []
+        self._threads = WorkerThreads(part.threads)
+        self._loops: list[StepLoop] = []
         try:
-            self._pool.in_turn(self._build_lane)
+            self._threads.run_in_order(self._build_loop)
         except Refused as error:
             self.close()
-            raise Refused(str(error), accepted=len(self._lanes)) from None
-        first = self._lanes[0].adapter
+            raise Refused(str(error), accepted=len(self._loops)) from None
+        first = self._loops[0].adapter
         work = self.backend.describe(first) if describe else None
-        self._pool.in_turn(self._start_lane)
+        self._threads.run_in_order(self._start_loop)
         packages = imported_versions() if describe else None
         return BuildInfo(self.backend.code(), first.size, first.masked, first.note, work, packages)
 
     def warm_up(self) -> WarmUp:
         self.channel.enter("warm_up")
-        warm = self._pool.together(lambda lane: self._lanes[lane].warm_up())
+        warm = self._threads.run_all(lambda i: self._loops[i].warm_up())
         if self.case.play.has_policy and not self._choosing_s():
             raise Unsupported("the adapter never asks for an action, so it cannot run a policy")
         return max(warm, key=lambda each: each.unit_s)
@@ -76,8 +76,8 @@ class TimingProbe(EnvProbe):
         """Returns the seconds that this took, over which the runner sees how many cores it uses."""
         start = time.perf_counter()
         if briefly_run:
-            self._lanes[0].run(start + WARM_UP_WINDOW_S)
-        self._deal()
+            self._loops[0].run(start + WARM_UP_WINDOW_S)
+        self._assign_work()
         self.channel.enter("step")
         return time.perf_counter() - start
 
@@ -87,51 +87,51 @@ class TimingProbe(EnvProbe):
             time.sleep(max(begin - time.perf_counter(), 0))
         deadline = (begin or time.perf_counter()) + (math.inf if seconds is None else seconds)
         shared, choosing = self.case.workers > 1, self._choosing_s()
-        windows = self._pool.together(
-            lambda lane: self._lanes[lane].run(deadline, shared=shared, quota=self._quotas[lane])
+        windows = self._threads.run_all(
+            lambda i: self._loops[i].run(deadline, shared=shared, quota=self._quotas[i])
         )
         left = sum(max(quota.left, 0) for quota in self._quotas if quota)
         return Slice(merge(windows), self._choosing_s() - choosing, left)
 
     def episode_lengths(self) -> list[int]:
-        return [length for lane in self._lanes for length in lane.lengths]
+        return [length for loop in self._loops for length in loop.lengths]
 
     def latencies(self, seconds: float) -> list[latency.Latencies]:
         self.channel.enter("latency")
-        return self._pool.together(lambda lane: latency.sample(self._lanes[lane], seconds))
+        return self._threads.run_all(lambda i: latency.sample(self._loops[i], seconds))
 
     def close(self) -> None:
         self.channel.enter("close")
-        self._pool.together(
-            lambda i: self._lanes[i].adapter.close() if i < len(self._lanes) else None
+        self._threads.run_all(
+            lambda i: self._loops[i].adapter.close() if i < len(self._loops) else None
         )
 
     def play(self, episodes: int) -> None:
         """Play scripted episodes, to see whether a failure also happens alone."""
         for _ in range(episodes):
-            self._lanes[0].adapter.advance(1)
+            self._loops[0].adapter.advance(1)
             self.channel.heartbeat()
 
-    def _instance(self, lane: int) -> Instance:
-        offset = (self._part.first_lane + lane) * self.case.envs
+    def _instance(self, index: int) -> Instance:
+        offset = (self._part.first_worker + index) * self.case.envs
         return Instance(self._part.first_index + offset, self._part.seed + offset, self.case.envs)
 
-    def _build_lane(self, lane: int) -> None:
-        self._lanes.append(
-            StepLoop(self.add_instance(self._instance(lane)), self.channel.heartbeat)
+    def _build_loop(self, index: int) -> None:
+        self._loops.append(
+            StepLoop(self.add_instance(self._instance(index)), self.channel.heartbeat)
         )
 
-    def _start_lane(self, number: int) -> None:
-        lane, seed = self._lanes[number], self._instance(number).seed
+    def _start_loop(self, number: int) -> None:
+        loop, seed = self._loops[number], self._instance(number).seed
         if self.script:
-            lane.adapter = script = Script(lane.adapter, self.script)
-            script.deal(self._part.first_lane + number, self.case.workers, self._part.episodes)
+            loop.adapter = script = Script(loop.adapter, self.script)
+            script.assign(self._part.first_worker + number, self.case.workers, self._part.episodes)
             return
         self.channel.enter("first_reset")
-        lane.adapter.reset(seed)
-        choose = self._chooser(lane.adapter, seed)
-        timed = self.case.play.has_policy or lane.adapter.masked
-        lane.adapter.choose = TimedChooser(choose, lane.clock) if timed else choose
+        loop.adapter.reset(seed)
+        choose = self._chooser(loop.adapter, seed)
+        timed = self.case.play.has_policy or loop.adapter.masked
+        loop.adapter.choose = TimedChooser(choose, loop.clock) if timed else choose
 
     def _chooser(self, adapter: Adapter, seed: int) -> Chooser:
         if policy := self.policy:
@@ -147,20 +147,20 @@ class TimingProbe(EnvProbe):
 
         return after_a_wait
 
-    def _deal(self) -> None:
+    def _assign_work(self) -> None:
         """Share out the fixed work, and start its episodes from their beginning."""
         part, workers = self._part, self.case.workers
         total = part.steps or part.episodes
-        self._quotas: list[Quota | None] = [None] * part.lanes
-        for number, lane in enumerate(self._lanes):
-            place = part.first_lane + number
-            if isinstance(lane.adapter, Script):
-                lane.adapter.deal(place, workers, part.episodes)
+        self._quotas: list[Quota | None] = [None] * part.threads
+        for number, loop in enumerate(self._loops):
+            place = part.first_worker + number
+            if isinstance(loop.adapter, Script):
+                loop.adapter.assign(place, workers, part.episodes)
             if total:
                 share = len(range(place, total, workers))
                 self._quotas[number] = Quota(share, part.episodes is not None, part.timeout_s)
         if part.episodes:
-            self._pool.together(lambda lane: self._lanes[lane].adapter.reset())
+            self._threads.run_all(lambda i: self._loops[i].adapter.reset())
 
     def _choosing_s(self) -> float:
-        return sum(lane.choosing_s for lane in self._lanes)
+        return sum(loop.choosing_s for loop in self._loops)

@@ -13,15 +13,14 @@ from envmeter.engine.timing import interleaving
 from envmeter.engine.timing.probe import Assignment, TimingProbe
 from envmeter.engine.timing.results import PROBE, Timing
 from envmeter.engine.timing.worker_group import Pace, WorkerGroup
-from envmeter.model.case import Case
-from envmeter.model.trial import Failure
+from envmeter.model import Case, Failure
 from envmeter.runner import machine
 from envmeter.runner.calls import WorkerFailed
 from envmeter.runner.local_host import Host
 from envmeter.runner.ray.host import RayHost
 
 SEEDS_PER_ROUND = 100_003
-REPEATS_IN_COMPANY = 2
+CONCURRENT_REPEATS = 2
 TIMES_AS_LONG_ALONE = 10
 
 
@@ -103,8 +102,8 @@ class Rounds:
         if pace.pin and (cpus := machine.allowed_cpus()) and all(c.single_threaded for c in groups):
             for group in groups:
                 group.pin(cpus[number % len(cpus)])
-        self._take_turns(groups, share)
-        outcomes = [group.conclude() for group in groups]
+        self._interleave(groups, share)
+        outcomes = [group.finish() for group in groups]
         closings = context.host.each(WorkerGroup.close, groups, at_once=len(groups))
         return [
             (
@@ -124,7 +123,7 @@ class Rounds:
             at_once=groups[0].processes if _is_remote(groups[0].case) else self._context.cores,
         )
 
-    def _take_turns(self, groups: list[WorkerGroup], share: float) -> None:
+    def _interleave(self, groups: list[WorkerGroup], share: float) -> None:
         shown = 0.0
 
         def show() -> None:
@@ -143,7 +142,7 @@ class Rounds:
         if failure.episode is None or case.workers == 1:
             return failure
         played = failure.episode + case.workers
-        for _ in range(REPEATS_IN_COMPANY):
+        for _ in range(CONCURRENT_REPEATS):
             ((again, _),) = self._time([case], 1, seed, share=0)
             if isinstance(again, Timing) or again.episode is None:
                 return failure

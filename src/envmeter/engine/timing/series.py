@@ -11,12 +11,7 @@ from envmeter.engine import fairness
 from envmeter.engine.analysis import geometric_metric
 from envmeter.engine.discovery.results import Discovery
 from envmeter.engine.timing.results import PROBE, Timing
-from envmeter.model.case import Case
-from envmeter.model.codec import Json, decode
-from envmeter.model.record import Record
-from envmeter.model.report import Metric
-from envmeter.model.trial import Failure, Trial
-from envmeter.model.work import Work
+from envmeter.model import Case, Failure, Json, Metric, Record, Trial, Work, decode
 
 
 @dataclass(eq=False)
@@ -67,7 +62,7 @@ class Series:
     def total(self, name: str) -> int:
         return sum(getattr(each, name) for each in self.timings)
 
-    def middle(self, figure: Callable[[Timing], float | None]) -> float:
+    def median(self, figure: Callable[[Timing], float | None]) -> float:
         """The median over rounds, or 0 if no round has the figure."""
         return median([x for x in map(figure, self.timings) if x is not None] or [0.0])
 

@@ -7,9 +7,7 @@ from itertools import product
 from envmeter.backends.base import Sizing
 from envmeter.backends.registry import BACKENDS
 from envmeter.engine.discovery.results import CONCURRENCY, MEMORY_SHARE, Discovery
-from envmeter.model.case import Case
-from envmeter.model.machine import Machine
-from envmeter.model.trial import Failure
+from envmeter.model import Case, Failure, Machine
 
 CHEAP_STEP_S = 50e-6
 
@@ -57,12 +55,12 @@ def obstacle(case: Case, discovery: Discovery, machine: Machine) -> Failure | No
     if needed > MEMORY_SHARE * machine.available_mb:
         reason = f"it needs about {needed:,.0f} MB, of {machine.available_mb:,.0f} MB free"
         return Failure("unsupported", reason)
-    for company, move in discovery.interference.items():
-        if _has_company(case, company):
+    for scope, move in discovery.interference.items():
+        if _shares(case, scope):
             return Failure(
                 "interference",
                 f"a seeded replay that always repeats alone differs from move {move} on when a "
-                f"second instance plays {CONCURRENCY[company]}",
+                f"second instance plays {CONCURRENCY[scope]}",
             )
     return None
 
@@ -107,24 +105,24 @@ def _refusal(case: Case, discovery: Discovery) -> str | None:
 
 
 def _collision(case: Case, discovery: Discovery) -> str | None:
-    if discovery.second_instance and _has_company(case, "process"):
+    if discovery.second_instance and _shares(case, "process"):
         cause = discovery.second_instance.message.partition("\n")[0]
         return f"a second instance cannot live in the same process ({cause})"
-    if discovery.second_process and _has_company(case, "machine"):
+    if discovery.second_process and _shares(case, "machine"):
         cause = discovery.second_process.message.partition("\n")[0]
         return f"a second instance cannot live on the same machine ({cause})"
     return None
 
 
-def _has_company(case: Case, company: str) -> bool:
+def _shares(case: Case, scope: str) -> bool:
     """Whether the case puts instances of the target's own code that close together."""
     backend = BACKENDS[case.backend]
     if backend.own_code:
         return False
     each = 1 if case.setup.is_vector else case.envs
     threads = case.workers if backend.workers_are == "threads" else 1
-    if company == "threads":
+    if scope == "threads":
         return threads > 1
-    if company == "process":
+    if scope == "process":
         return not backend.process_per_env and threads * each > 1
     return case.workers * each > 1

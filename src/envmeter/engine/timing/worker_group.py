@@ -13,9 +13,8 @@ from envmeter.engine.discovery.results import Discovery
 from envmeter.engine.timing import interleaving
 from envmeter.engine.timing.probe import Assignment, BuildInfo, Slice, TimingProbe
 from envmeter.engine.timing.results import Timing
-from envmeter.model.case import Case
+from envmeter.model import Case, Failure
 from envmeter.model.machine import QUOTA
-from envmeter.model.trial import Failure
 from envmeter.runner import usage
 from envmeter.runner.calls import WorkerFailed, WorkerHandle
 from envmeter.runner.local_host import Host
@@ -72,7 +71,7 @@ class WorkerGroup:
         """Start one of the processes. Several of these calls may run at once."""
         if self.failure:
             return
-        part = replace(self._part, first_lane=number, lanes=self.case.workers // self.processes)
+        part = replace(self._part, first_worker=number, threads=self.case.workers // self.processes)
         try:
             self._workers.append(worker := self._host.launch(self.case))
             built = worker.call(TimingProbe.build, part, describe and number == 0)
@@ -84,7 +83,7 @@ class WorkerGroup:
             self._built: BuildInfo = built
 
     def warm_up(self) -> None:
-        with self._awake() as workers:
+        with self._resumed() as workers:
             if workers:
                 waits = [worker.send(TimingProbe.warm_up) for worker in workers]
                 self._warm = max((wait() for wait in waits), key=lambda each: each.unit_s)
@@ -135,18 +134,18 @@ class WorkerGroup:
             left = self._pace.duration - self._seconds
             self._finished = seconds is None or left < 1.5 * seconds
             seconds = left if self._finished else seconds
-        with self._awake() as workers:
+        with self._resumed() as workers:
             if not self._slices:
                 self._meter = self._host.meter(workers)
             self._slices.append(done := self._slice(workers, seconds))
             self._seconds += done.window.seconds
             self._finished |= self._seconds >= (self._pace.duration or 0)
 
-    def conclude(self) -> Timing | Failure:
+    def finish(self) -> Timing | Failure:
         """Read the meters, and make the separate pass that times single steps."""
         if self.failure is None and not any(each.window.steps for each in self._slices):
             self.failure = Failure("raised", "not one step was taken", "step")
-        with self._awake() as workers:
+        with self._resumed() as workers:
             if workers:
                 timing = self._totals()
                 return self._with_latencies(timing) if self._pace.latencies else timing
@@ -173,7 +172,7 @@ class WorkerGroup:
         return failure
 
     @contextmanager
-    def _awake(self) -> Iterator[list[WorkerHandle]]:
+    def _resumed(self) -> Iterator[list[WorkerHandle]]:
         workers = [] if self.failure else self._workers
         for worker in workers:
             worker.resume()
@@ -210,7 +209,7 @@ class WorkerGroup:
             crowding = max(1.0, self.case.workers / host.usable_cores)
             unit_s = max(unit_s, interleaving.SCHEDULER_UNIT_S * crowding)
         if self._backend.workers_are == "threads" and self.case.workers > 1:
-            unit_s = max(unit_s, interleaving.LOCK_TURN_S * self.case.workers)
+            unit_s = max(unit_s, interleaving.GIL_SWITCH_S * self.case.workers)
         if host.core_limit == QUOTA and (not self.single_threaded or host.usable_cores < 1):
             unit_s = max(unit_s, interleaving.QUOTA_PERIOD_S)
         return interleaving.slice_seconds(unit_s, self._pace.shortest_slice_s, self._pace.duration)
@@ -239,15 +238,15 @@ class WorkerGroup:
         lengths = [n for worker in self._workers for n in worker.call(TimingProbe.episode_lengths)]
         seconds = min(max(timing.seconds / 4, LATENCY_S[0]), LATENCY_S[1])
         waits = [worker.send(TimingProbe.latencies, seconds) for worker in self._workers]
-        lanes = [lane for wait in waits for lane in wait()]
-        steps = [each for lane in lanes for each in lane.steps]
+        samples = [each for wait in waits for each in wait()]
+        steps = [each for sample in samples for each in sample.steps]
         # Episodes outlast slices, so only a script's can be timed; others go by their length.
         turn_s = timing.seconds * self.case.workers * self.case.envs / timing.steps
-        episodes = [each for lane in lanes for each in lane.episodes]
+        episodes = [each for sample in samples for each in sample.episodes]
         return replace(
             timing,
             step_p50_s=quantile(steps, 0.5),
             step_p99_s=quantile(steps, 0.99),
-            reset_s=quantile([each for lane in lanes for each in lane.resets], 0.5),
+            reset_s=quantile([each for sample in samples for each in sample.resets], 0.5),
             episode_p50_s=median(lengths) * turn_s if lengths else quantile(episodes, 0.5),
         )

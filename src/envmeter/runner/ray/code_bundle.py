@@ -8,7 +8,7 @@ from pathlib import Path
 
 import envmeter
 from envmeter.errors import UsageError
-from envmeter.model.codec import Json
+from envmeter.model import Json
 from envmeter.model.machine import MEGABYTE
 from envmeter.model.paths import expanded
 

@@ -7,12 +7,12 @@ import threading
 from typing import Any
 
 from envmeter.errors import UsageError
-from envmeter.model.codec import Json, encode
-from envmeter.model.trial import Failure
+from envmeter.model import Failure, Json, encode
+from envmeter.model.machine import LOCAL_RAY
 from envmeter.worker import ray_start as library
 from envmeter.worker.probe import Probe
 
-KNOCK_S = 5
+CONNECT_S = 5
 
 
 class Gateway(Probe):
@@ -23,7 +23,7 @@ class Gateway(Probe):
         host, _, port = address.removeprefix("ray://").rpartition(":")
         try:
             if host:  # Ray itself would keep trying for minutes.
-                socket.create_connection((host.strip("[]"), int(port)), KNOCK_S).close()
+                socket.create_connection((host.strip("[]"), int(port)), CONNECT_S).close()
         except OSError as error:
             raise UsageError(
                 f"No Ray cluster answers at {address} ({error.strerror or error}). Check "
@@ -31,7 +31,7 @@ class Gateway(Probe):
             ) from None
 
     def open(self, packed: str, path: str, cpus: int) -> None:
-        # Or Ray would kill a seat's reaper with the seat, before it has cleaned up.
+        # Or Ray would kill an actor's reaper with the actor, before it has cleaned up.
         variables = {"RAY_kill_child_processes_on_worker_exit": "false"}
         try:
             library.connect(self._address, {"working_dir": packed, "env_vars": variables}, cpus)
@@ -40,13 +40,15 @@ class Gateway(Probe):
             fix = (
                 " Run envmeter on one of the cluster's nodes, with the same versions of Python and "
                 "Ray, and with its token if it has one."
-            ) * (self._address != library.LOCAL)
+            ) * (self._address != LOCAL_RAY)
             raise UsageError(f"Cannot use Ray at {self._address}: {reason}{fix}") from None
         from envmeter.runner.ray.node_actor import (
             NodeActor,  # Only now: it needs the psutil that Ray brings.
         )
 
-        relay = type("Relay", (_Relay,), {"ray": self._ray, "seats": self._ray.remote(NodeActor)})
+        relay = type(
+            "Relay", (_Relay,), {"ray": self._ray, "actor_class": self._ray.remote(NodeActor)}
+        )
         server = socketserver.ThreadingUnixStreamServer(path, relay)
         server.daemon_threads = True
         threading.Thread(target=server.serve_forever, daemon=True).start()
@@ -63,24 +65,24 @@ class Gateway(Probe):
 
 class _Relay(socketserver.StreamRequestHandler):
     ray: Any
-    seats: Any
+    actor_class: Any
 
     def handle(self) -> None:
-        seat = self.seats.options(num_cpus=json.loads(self.rfile.readline())).remote()
+        actor = self.actor_class.options(num_cpus=json.loads(self.rfile.readline())).remote()
         placed = False
         try:
             for request in map(json.loads, self.rfile):
-                # Once it is placed, the seat keeps the time-out, and Ray watches the seat.
-                reply = self._ask(seat, request, None if placed else request["timeout"])
+                # Once it is placed, the actor keeps the time-out, and Ray watches the actor.
+                reply = self._ask(actor, request, None if placed else request["timeout"])
                 self.wfile.write(json.dumps(reply).encode() + b"\n")
                 placed = True
         finally:
-            self.ray.kill(seat)
+            self.ray.kill(actor)
 
-    def _ask(self, seat: Any, request: Json, timeout: float | None) -> Json:
+    def _ask(self, actor: Any, request: Json, timeout: float | None) -> Json:
         errors = self.ray.exceptions
         try:
-            return self.ray.get(seat.handle.remote(request), timeout=timeout)
+            return self.ray.get(actor.handle.remote(request), timeout=timeout)
         except errors.GetTimeoutError:
             failure = Failure("unplaced", "the cluster had no room")
         except (errors.RayTaskError, errors.RuntimeEnvSetupError) as error:

@@ -9,31 +9,28 @@ from dataclasses import replace
 from pathlib import Path
 
 from envmeter.errors import UsageError
-from envmeter.model.case import Case
-from envmeter.model.codec import Json, decode
+from envmeter.model import Case, Failure, Json, decode
 from envmeter.model.figures import counted
-from envmeter.model.machine import Usage
-from envmeter.model.trial import Failure
+from envmeter.model.machine import LOCAL_RAY, Usage
 from envmeter.runner import worker_settings
 from envmeter.runner.calls import WorkerFailed, WorkerHandle
 from envmeter.runner.local_host import LocalHost
 from envmeter.runner.ray import code_bundle
 from envmeter.runner.ray.gateway import Gateway
 from envmeter.runner.ray.node_actor import Node, NodeActor
-from envmeter.worker.ray_start import LOCAL
 
 # Ray needs this long to start itself or an actor on a busy machine, however strict --timeout is.
 LEAST_START_S = 60.0
 LEAST_PLACING_S = 20.0
 
-Witness = Callable[[Node, Failure | None], None]
+NodeListener = Callable[[Node, Failure | None], None]
 """Is told once of each node that is used, and once more if it is lost."""
 
 
 class RemoteWorker(WorkerHandle):
-    """A seat, and whichever worker it holds."""
+    """An actor, and whichever worker it holds."""
 
-    def __init__(self, path: Path, cpus: int, timeout: float, lost: Witness) -> None:
+    def __init__(self, path: Path, cpus: int, timeout: float, lost: NodeListener) -> None:
         self.timeout = timeout
         self.node: Node | None = None
         self.gone = False
@@ -85,9 +82,9 @@ class RemoteWorker(WorkerHandle):
 class RayHost:
     """Making one checks the address. Nothing is started or joined until `open`."""
 
-    def __init__(self, host: LocalHost, address: str, subject: Case, witness: Witness) -> None:
+    def __init__(self, host: LocalHost, address: str, subject: Case, on_node: NodeListener) -> None:
         self.timeout = host.timeout
-        self._local, self._address, self._subject, self._witness = host, address, subject, witness
+        self._local, self._address, self._subject, self._on_node = host, address, subject, on_node
         self._socket = host.folder / "gateway"
         self._idle: list[RemoteWorker] = []
         self._told: set[tuple[str, bool]] = set()
@@ -104,8 +101,8 @@ class RayHost:
         self, cores: int, sources: Mapping[str, str], files: Iterable[str] = (), cpus_each: int = 1
     ) -> None:
         """A local Ray gets `cores` CPUs. Other nodes get the `sources` and the `files`."""
-        self._cpus_each, packed = cpus_each, self._local.folder / "luggage"
-        if self._address == LOCAL:
+        self._cpus_each, packed = cpus_each, self._local.folder / "bundle"
+        if self._address == LOCAL_RAY:
             path = tuple(worker_settings.import_path(self._subject.target))
             self._bundle = replace(code_bundle.pack(packed, {}), roots=path, mirrored=False)
         else:
@@ -127,10 +124,10 @@ class RayHost:
             return min(self.room(), int(self._gateway.call(Gateway.free_cpus) // self._cpus_each))
 
     def reserve(self, count: int) -> None:
-        """Have so many seats idle. A named cluster gets the time-out to free CPUs, or to grow."""
+        """Have so many actors idle. A named cluster gets the time-out to free CPUs, or to grow."""
         with self._lock:
             self._idle = [each for each in self._idle if _answers(each)]
-            if self._address == LOCAL and count > self.room():
+            if self._address == LOCAL_RAY and count > self.room():
                 raise self._unplaced(count, sum(self._node_cpus()))
             timeout_s = max(self.timeout, LEAST_PLACING_S)
             new = [
@@ -138,16 +135,16 @@ class RayHost:
                 for _ in range(count - len(self._idle))
             ]
             failure = None
-            for seat, wait in [(each, each.send(NodeActor.open, self._bundle)) for each in new]:
+            for actor, wait in [(each, each.send(NodeActor.open, self._bundle)) for each in new]:
                 try:
-                    seat.node = wait()
+                    actor.node = wait()
                 except WorkerFailed as error:
                     failure = error.failure
-                    seat.hang_up()
+                    actor.hang_up()
                 else:
-                    seat.nodes = (seat.node.name,)
-                    self._tell(seat.node, None)
-                    self._idle.append(seat)
+                    actor.nodes = (actor.node.name,)
+                    self._tell(actor.node, None)
+                    self._idle.append(actor)
             if failure and failure.cause == "unplaced":
                 ours = len(self._idle) * self._cpus_each
                 raise self._unplaced(count, ours + self._gateway.call(Gateway.free_cpus))
@@ -162,17 +159,17 @@ class RayHost:
         with self._lock:
             if not self._idle:
                 self.reserve(1)
-            seat = self._idle.pop()
-        seat.timeout = self.timeout
+            actor = self._idle.pop()
+        actor.timeout = self.timeout
         try:
-            seat.call(NodeActor.launch, case, str(Path.cwd()))
+            actor.call(NodeActor.launch, case, str(Path.cwd()))
         except WorkerFailed:
-            seat.hang_up()
+            actor.hang_up()
             raise
-        return seat
+        return actor
 
     def stop(self, worker: RemoteWorker, *, gracefully: bool = False) -> None:
-        """End the worker. Its seat is kept for the next."""
+        """End the worker. Its actor is kept for the next."""
         with suppress(WorkerFailed):
             worker.call(NodeActor.stop, gracefully)
         if worker.gone:
@@ -189,10 +186,10 @@ class RayHost:
         return sum(worker.call(NodeActor.memory_mb) for worker in workers)
 
     def close(self) -> None:
-        for seat in self._idle:
+        for actor in self._idle:
             with suppress(WorkerFailed):
-                seat.call(NodeActor.close)
-            seat.hang_up()
+                actor.call(NodeActor.close)
+            actor.hang_up()
         with suppress(WorkerFailed):
             self._gateway.call(Gateway.close)
         self._local.stop(self._gateway)
@@ -203,7 +200,7 @@ class RayHost:
     def _tell(self, node: Node, failure: Failure | None) -> None:
         if (news := (node.name, failure is None)) not in self._told:
             self._told.add(news)
-            self._witness(node, failure)
+            self._on_node(node, failure)
 
     def _unplaced(self, count: int, available: float) -> WorkerFailed:
         nodes, each = self._node_cpus(), self._cpus_each
@@ -215,13 +212,13 @@ class RayHost:
         return WorkerFailed(Failure("unplaced", message))
 
 
-def _answers(seat: RemoteWorker) -> bool:
-    """An idle seat's node may have been lost meanwhile."""
+def _answers(actor: RemoteWorker) -> bool:
+    """An idle actor's node may have been lost meanwhile."""
     with suppress(WorkerFailed):
-        seat.call(NodeActor.ping)
-    if seat.gone:
-        seat.hang_up()
-    return not seat.gone
+        actor.call(NodeActor.ping)
+    if actor.gone:
+        actor.hang_up()
+    return not actor.gone
 
 
 def _unusable(error: WorkerFailed) -> UsageError:

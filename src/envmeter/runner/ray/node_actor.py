@@ -4,9 +4,8 @@ import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from envmeter.model.case import Case
-from envmeter.model.codec import Json, decode, encode
-from envmeter.model.machine import Machine, Usage
+from envmeter.model import Case, Json, Machine, decode, encode
+from envmeter.model.machine import Usage
 from envmeter.runner import machine, usage
 from envmeter.runner.calls import WorkerFailed
 from envmeter.runner.local_host import LocalHost
@@ -34,10 +33,10 @@ class NodeActor:
         except WorkerFailed as error:
             return {"failure": encode(error.failure)}
 
-    def open(self, luggage: CodeBundle) -> Node:
+    def open(self, bundle: CodeBundle) -> Node:
         import ray
 
-        self._bundle, self._local = luggage, LocalHost(0).__enter__()
+        self._bundle, self._local = bundle, LocalHost(0).__enter__()
         return Node(ray.get_runtime_context().get_node_id()[:8], machine.describe())
 
     def ping(self) -> None:
@@ -45,10 +44,10 @@ class NodeActor:
 
     def launch(self, case: Case, folder: str) -> None:
         """`folder` is the user's current one."""
-        luggage = self._bundle
-        case = decode(Case, luggage.relocate(encode(case), UNPACKED))
-        Path(folder := luggage.place(folder, UNPACKED)).mkdir(parents=True, exist_ok=True)
-        roots = tuple(luggage.place(each, UNPACKED) for each in luggage.roots)
+        bundle = self._bundle
+        case = decode(Case, bundle.relocate(encode(case), UNPACKED))
+        Path(folder := bundle.place(folder, UNPACKED)).mkdir(parents=True, exist_ok=True)
+        roots = tuple(bundle.place(each, UNPACKED) for each in bundle.roots)
         target = replace(case.target, python=sys.executable, roots=roots, folder=folder)
         self._worker = self._local.launch(replace(case, target=target))
 

@@ -6,11 +6,7 @@ from envmeter.engine import parts
 from envmeter.engine.analysis import Analysis, failed_row, failure_findings, listed
 from envmeter.engine.discovery.results import PROBE as DISCOVERY
 from envmeter.engine.parts import Part
-from envmeter.model import codes, figures
-from envmeter.model.codes import Code
-from envmeter.model.record import Record
-from envmeter.model.report import Finding, Row
-from envmeter.model.trial import Status
+from envmeter.model import Code, Finding, Record, Row, Status, codes, figures
 
 ORDER = ("check", "startup", "throughput", "profile", "sensitivity")
 # These say something about the measurement, or matter only to code that copies environments.

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from envmeter.model.case import Play
+from envmeter.model import Play
 from envmeter.options.model import option
 from envmeter.options.shared import ACTIONS, EPISODE, TargetOptions
 from envmeter.options.types import Address, Seconds

@@ -17,7 +17,7 @@ def run(context: Context, options: Options) -> None:
     end = time.monotonic() + options.budget
 
     # A wrong target is bad usage, and not five studies that do not apply.
-    found = discover(context, options.cases[0], options.seed, company=False)
+    found = discover(context, options.cases[0], options.seed, concurrency=False)
     if found is None:
         return
     left = dict(SHARES)

@@ -10,15 +10,10 @@ from envmeter.engine.analysis import (
     failure_findings,
     profiling_failures,
 )
-from envmeter.model import codes, figures
-from envmeter.model.codec import decode
-from envmeter.model.codes import Code
+from envmeter.model import Code, Finding, Metric, Record, Row, Severity, codes, decode, figures
 from envmeter.model.figures import counted
-from envmeter.model.record import Record
-from envmeter.model.report import Finding, Metric, Row, Severity
 from envmeter.studies.boost.gains import Point, Series
 from envmeter.studies.boost.options import NITRO_UPDATES, Options
-from envmeter.studies.boost.probe import Signals
 from envmeter.studies.boost.results import (
     BEFORE,
     CHECKPOINTS,
@@ -28,6 +23,7 @@ from envmeter.studies.boost.results import (
     Checkpoints,
     Gain,
     Job,
+    Signals,
 )
 
 _RULES = {

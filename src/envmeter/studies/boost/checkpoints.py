@@ -10,8 +10,8 @@ from envmeter.errors import UsageError
 from envmeter.runner.calls import WorkerFailed
 from envmeter.runner.restarting_worker import RestartingWorker
 from envmeter.studies.boost.options import AT, Options
-from envmeter.studies.boost.probe import BoostProbe, RoundCost
-from envmeter.studies.boost.results import Baseline, Checkpoint, Checkpoints
+from envmeter.studies.boost.probe import BoostProbe
+from envmeter.studies.boost.results import Baseline, Checkpoint, Checkpoints, RoundCost
 
 LONGEST_BASELINE = 1000
 """In rounds, for one that is given a reason to stop and no `--at`."""

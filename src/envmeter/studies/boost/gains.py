@@ -6,14 +6,9 @@ from statistics import fmean
 
 from envmeter import stats
 from envmeter.engine.analysis import failed_row, geometric_metric, reward_metric
-from envmeter.model import codes, figures
-from envmeter.model.codec import Json
-from envmeter.model.codes import Code
-from envmeter.model.report import Finding, Metric, Row
-from envmeter.model.trial import Trial
+from envmeter.model import Code, Finding, Json, Metric, Row, Trial, codes, figures
 from envmeter.studies.boost.options import Options
-from envmeter.studies.boost.probe import Round, RoundCost
-from envmeter.studies.boost.results import Gain
+from envmeter.studies.boost.results import Gain, Round, RoundCost
 
 MOST_REPEATS = 300
 """If it would take more to tell a gain from chance, it is too small to go after."""

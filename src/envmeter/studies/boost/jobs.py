@@ -6,15 +6,13 @@ from typing import Any
 
 from envmeter.engine.context import Context
 from envmeter.engine.jobs import JobQueue
-from envmeter.model.case import Case
-from envmeter.model.codec import decode
-from envmeter.model.trial import Failure
+from envmeter.model import Case, Failure, decode
 from envmeter.runner.calls import WorkerFailed, WorkerHandle
 from envmeter.runner.local_host import Host
 from envmeter.runner.restarting_worker import RestartingWorker
 from envmeter.studies.boost.options import Options
-from envmeter.studies.boost.probe import BoostProbe, Round
-from envmeter.studies.boost.results import BEFORE, GAIN, SIGNALS, Checkpoint, Gain, Job
+from envmeter.studies.boost.probe import BoostProbe
+from envmeter.studies.boost.results import BEFORE, GAIN, SIGNALS, Checkpoint, Gain, Job, Round
 
 SEEDS_PER_REPEAT = 100_003
 

@@ -3,8 +3,7 @@
 import re
 from pathlib import Path
 
-from envmeter.model.record import Record
-from envmeter.model.report import Report
+from envmeter.model import Record, Report
 from envmeter.options.model import Destination
 from envmeter.studies.boost import analysis
 from envmeter.views.spec import Export

@@ -23,7 +23,7 @@ from envmeter.options.types import (
 )
 from envmeter.options.validation import LONGEST_LIST, Syntax, choice, items, validate
 from envmeter.studies.boost.prices import Prices, read_prices
-from envmeter.studies.boost.probe import Evaluation, Round
+from envmeter.studies.boost.results import Evaluation, Round
 from envmeter.trainers.protocol import TRAINERS
 
 UPDATES = ("grow", "fixed", "fixed-batch")

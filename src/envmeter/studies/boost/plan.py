@@ -4,9 +4,7 @@ from envmeter.engine.cluster import open_cluster
 from envmeter.engine.context import Context
 from envmeter.engine.discovery.results import MEMORY_SHARE
 from envmeter.errors import UsageError
-from envmeter.model.case import Case
-from envmeter.model.codec import decode
-from envmeter.model.trial import Failure
+from envmeter.model import Case, Failure, decode
 from envmeter.runner import usage
 from envmeter.runner.calls import WorkerFailed
 from envmeter.runner.local_worker import LocalWorker

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from envmeter.errors import UsageError
 from envmeter.options import toml_file
-from envmeter.studies.boost.probe import RoundCost
+from envmeter.studies.boost.results import RoundCost
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -12,8 +11,8 @@ from envmeter.adapters.base.protocol import Player
 from envmeter.adapters.registry import adapt
 from envmeter.backends.child_processes import make_env
 from envmeter.errors import Unsupported, UsageError
-from envmeter.model.case import Target
-from envmeter.model.codec import Json
+from envmeter.model import Json, Target
+from envmeter.studies.boost.results import Evaluation, Restored, Returns, Round, RoundCost, Signals
 from envmeter.targets import addresses
 from envmeter.targets.source import Instance
 from envmeter.trainers.protocol import TRAINERS, Trainer, seed_everything
@@ -25,64 +24,6 @@ T = TypeVar("T")
 
 EVALUATION_OFFSET = 2**29
 """Evaluation never meets the seeds that training did."""
-
-
-@dataclass(frozen=True)
-class Round:
-    workers: int
-    envs: int
-    steps: int
-    """In each environment."""
-    whole_batch_updates: int | None = None
-    """So many updates on the whole batch, in place of the trainer's own rule."""
-    updates_as_for: int | None = None
-    """For a control: as many updates as the trainer would make on so many samples."""
-    serverless: bool = False
-
-    @property
-    def samples(self) -> int:
-        return self.workers * self.envs * self.steps
-
-
-@dataclass(frozen=True)
-class RoundCost:
-    samples: int
-    updates: int
-    sampling_s: float
-    learning_s: float
-    cold_start_s: float
-    """Of this round if it was serverless, and otherwise of the last one that had a cold start."""
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    episodes: int
-    most_steps: int
-    seed: int
-
-
-@dataclass(frozen=True)
-class Returns:
-    values: list[float]
-    cut: int
-    """The episodes that had not ended at the most steps."""
-    seconds: float
-    mean_steps: float = 0.0
-
-
-@dataclass(frozen=True)
-class Restored:
-    fingerprint: str
-    algorithm: str
-    note: str | None
-    companions: list[str]
-
-
-@dataclass(frozen=True)
-class Signals:
-    curvature_ratio: float | None
-    noise_scale: float | None
-    seconds: float
 
 
 def make_numbered_env(target: Target) -> Any:

@@ -2,11 +2,67 @@
 
 from dataclasses import dataclass, field
 
-from envmeter.studies.boost.probe import Restored, Returns, RoundCost
-
 TRAINER, CHECKPOINTS, SIGNALS, GAIN = "trainer", "checkpoints", "signals", "gain"
 BEFORE = -1
 """In place of a candidate's number: the checkpoint itself, with no round trained."""
+
+
+@dataclass(frozen=True)
+class Round:
+    workers: int
+    envs: int
+    steps: int
+    """In each environment."""
+    whole_batch_updates: int | None = None
+    """So many updates on the whole batch, in place of the trainer's own rule."""
+    updates_as_for: int | None = None
+    """For a control: as many updates as the trainer would make on so many samples."""
+    serverless: bool = False
+
+    @property
+    def samples(self) -> int:
+        return self.workers * self.envs * self.steps
+
+
+@dataclass(frozen=True)
+class RoundCost:
+    samples: int
+    updates: int
+    sampling_s: float
+    learning_s: float
+    cold_start_s: float
+    """Of this round if it was serverless, and otherwise of the last one that had a cold start."""
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    episodes: int
+    most_steps: int
+    seed: int
+
+
+@dataclass(frozen=True)
+class Returns:
+    values: list[float]
+    cut: int
+    """The episodes that had not ended at the most steps."""
+    seconds: float
+    mean_steps: float = 0.0
+
+
+@dataclass(frozen=True)
+class Restored:
+    fingerprint: str
+    algorithm: str
+    note: str | None
+    companions: list[str]
+
+
+@dataclass(frozen=True)
+class Signals:
+    curvature_ratio: float | None
+    noise_scale: float | None
+    seconds: float
 
 
 @dataclass(frozen=True)

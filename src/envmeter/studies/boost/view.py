@@ -3,8 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 
-from envmeter.model.codec import Json
-from envmeter.model.report import Report, Row
+from envmeter.model import Json, Report, Row
 from envmeter.studies.boost import nitro
 from envmeter.views.html.charts import curves, log_axis, point, reference, rows_with
 from envmeter.views.html.drawing import COLOURS, Chart

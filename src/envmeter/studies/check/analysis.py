@@ -5,13 +5,8 @@ from dataclasses import replace
 from envmeter.engine.analysis import Analysis, failed_row, failure_findings, listed
 from envmeter.engine.discovery.analysis import with_identity
 from envmeter.engine.discovery.results import PROBE as DISCOVERY
-from envmeter.model import codes
-from envmeter.model.codec import decode
-from envmeter.model.codes import Code
+from envmeter.model import Code, Finding, Record, Row, Severity, Status, codes, decode
 from envmeter.model.figures import counted
-from envmeter.model.record import Record
-from envmeter.model.report import Finding, Row, Severity
-from envmeter.model.trial import Status
 from envmeter.options.command_line import repeat_command
 from envmeter.studies.check.options import Options
 from envmeter.studies.check.remedies import REMEDIES

@@ -21,8 +21,8 @@ LINGERING_S = 1.0
 _OUT_OF_REACH = Result(skipped="its library allows only one at a time, or runs it on a server")
 
 
-def instances(on: CheckContext) -> Results:
-    discovery = on.discovery
+def instances(context: CheckContext) -> Results:
+    discovery = context.discovery
     if not discovery.tried_concurrency:
         no_room = Result(skipped="there is no memory for a second instance")
         why = _OUT_OF_REACH if discovery.identity.exclusive else no_room
@@ -32,14 +32,14 @@ def instances(on: CheckContext) -> Results:
         where = "even in another process" if discovery.second_process else "in the same process"
         evidence = f"A second instance fails {where}: {failure.message.splitlines()[0]}."
         results["instances"] = Result(codes.SINGLE_INSTANCE, evidence)
-    for company, move in discovery.interference.items():
+    for scope, move in discovery.interference.items():
         spot = None
-        if company == "process":
-            with suppress(WorkerFailed), on.fresh() as worker:
-                spot = worker.call(CheckProbe.differs_in_company)
+        if scope == "process":
+            with suppress(WorkerFailed), context.fresh() as worker:
+                spot = worker.call(CheckProbe.differs_beside_another)
         evidence = (
             "A seeded replay always repeats alone, but not while a second instance plays "
-            f"{CONCURRENCY[company]}: {spot or f'it differs from move {move} on'}."
+            f"{CONCURRENCY[scope]}: {spot or f'it differs from move {move} on'}."
         )
         return results | {"isolation": Result(codes.INTERFERENCE, evidence)}
     if discovery.second_process:
@@ -48,36 +48,36 @@ def instances(on: CheckContext) -> Results:
         return results | {
             "isolation": Result(skipped="the target is a vector: check what it holds")
         }
-    if not on.repeatable:
+    if not context.repeatable:
         return results | {"isolation": NOT_REPEATABLE}
     if len(discovery.replayed_beside) < (1 if discovery.second_instance else len(CONCURRENCY)):
         return results | {"isolation": Result(skipped="it broke while playing beside another")}
     return results
 
 
-def fork(on: CheckContext) -> Results:
-    if on.discovery.identity.exclusive:
+def fork(context: CheckContext) -> Results:
+    if context.discovery.identity.exclusive:
         return {"fork": _OUT_OF_REACH}
-    with on.fresh(closing=False) as worker:
+    with context.fresh(closing=False) as worker:
         worker.call(CheckProbe.cycle, 1)
-        if on.discovery.close_failure is None:
+        if context.discovery.close_failure is None:
             worker.call(CheckProbe.close)
-        worker.timeout += on.timeout_s
-        ways = ({"context": context, "daemon": False} for context in ("fork", "spawn"))
-        forked = worker.call(CheckProbe.exit_code_in_child, next(ways), on.timeout_s)
+        worker.timeout += context.timeout_s
+        forking, spawning = ({"context": each, "daemon": False} for each in ("fork", "spawn"))
+        forked = worker.call(CheckProbe.exit_code_in_child, forking, context.timeout_s)
         if forked == 0:
             return {"fork": Result()}
-        if worker.call(CheckProbe.exit_code_in_child, next(ways), on.timeout_s) != 0:
+        if worker.call(CheckProbe.exit_code_in_child, spawning, context.timeout_s) != 0:
             return {"fork": Result(skipped="it fails in a spawned child too")}
     fate = "hung" if forked is None else ending(forked)
     evidence = f"A forked child that built and stepped it {fate}, and a spawned child did not."
     return {"fork": Result(codes.FORK_UNSAFE, evidence)}
 
 
-def closing(on: CheckContext) -> Results:
-    if failure := on.discovery.close_failure:
+def closing(context: CheckContext) -> Results:
+    if failure := context.discovery.close_failure:
         return {"close": Result(codes.CLOSE_FAILED, failure.text())}
-    with on.fresh(closing=False) as worker:
+    with context.fresh(closing=False) as worker:
         worker.call(CheckProbe.cycle, 1)
         worker.call(CheckProbe.close)
         deadline = time.monotonic() + LINGERING_S

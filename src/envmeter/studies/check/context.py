@@ -4,17 +4,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-from envmeter.engine.context import Context
 from envmeter.engine.discovery.results import Discovery
-from envmeter.model.case import Case
+from envmeter.model import Case
+from envmeter.model.machine import Machine
 from envmeter.runner.calls import WorkerFailed
+from envmeter.runner.local_host import LocalHost
 from envmeter.runner.local_worker import LocalWorker
 from envmeter.studies.check.probe import CheckProbe
 
 
 @dataclass
 class CheckContext:
-    context: Context
+    host: LocalHost
+    machine: Machine
     case: Case
     discovery: Discovery
     seed: int
@@ -24,7 +26,7 @@ class CheckContext:
     @contextmanager
     def fresh(self, *, closing: bool = True) -> Iterator[LocalWorker]:
         """A new process with a new environment in it."""
-        with self.context.host.worker(self.case) as worker:
+        with self.host.worker(self.case) as worker:
             worker.call(CheckProbe.build, self.seed)
             yield worker
             if closing and self.discovery.close_failure is None:
@@ -33,4 +35,4 @@ class CheckContext:
 
     @property
     def timeout_s(self) -> float:
-        return self.discovery.timeout_s(self.context.host.timeout)
+        return self.discovery.timeout_s(self.host.timeout)

@@ -1,8 +1,7 @@
 """Are the values finite, inside their space, and safe to keep? Do other routes give the same?"""
 
 from envmeter.engine.replay.traces import Evidence
-from envmeter.model import codes
-from envmeter.model.codes import Code
+from envmeter.model import Code, codes
 from envmeter.studies.check.context import CheckContext
 from envmeter.studies.check.probe import CheckProbe
 from envmeter.studies.check.results import NOT_REPEATABLE, Result, Results
@@ -10,8 +9,8 @@ from envmeter.studies.check.results import NOT_REPEATABLE, Result, Results
 _VECTOR_OBSTACLE = "instances disturb or exclude each other"
 
 
-def values(on: CheckContext) -> Results:
-    with on.fresh() as worker:
+def values(context: CheckContext) -> Results:
+    with context.fresh() as worker:
         scan = worker.call(CheckProbe.scan)
 
     def result(condition: Code, spot: Evidence | None) -> Result:
@@ -29,12 +28,12 @@ def values(on: CheckContext) -> Results:
     }
 
 
-def copies(on: CheckContext) -> Results:
-    if not on.repeatable:
+def copies(context: CheckContext) -> Results:
+    if not context.repeatable:
         return {"copy": NOT_REPEATABLE}
-    if on.discovery.identity.exclusive:
+    if context.discovery.identity.exclusive:
         return {"copy": Result(skipped="its state lives outside the Python object")}
-    with on.fresh(closing=False) as worker:  # A copy may have shared what `close` would free.
+    with context.fresh(closing=False) as worker:  # A copy may have shared what `close` would free.
         spot = worker.call(CheckProbe.copy_differs)
     return {
         "copy": Result(codes.LOSSY_COPY, f"The original and a deep copy part ways: {spot}.")
@@ -43,25 +42,25 @@ def copies(on: CheckContext) -> Results:
     }
 
 
-def vectors(on: CheckContext) -> Results:
-    discovery = on.discovery
+def vectors(context: CheckContext) -> Results:
+    discovery = context.discovery
     if refusal := discovery.support["sync"].refusal:
         return {"vectors": Result(skipped=refusal)}
-    if not on.repeatable:
+    if not context.repeatable:
         return {"vectors": NOT_REPEATABLE}
     if discovery.interference or discovery.second_process:
         return {"vectors": Result(skipped=_VECTOR_OBSTACLE)}
     for backend in ("async",) if discovery.second_instance else ("sync", "async"):
         keywords = discovery.support[backend].setup.vector_arguments
-        with on.fresh(closing=False) as worker:
+        with context.fresh(closing=False) as worker:
             if spot := worker.call(CheckProbe.vector_differs, backend, keywords):
                 evidence = f"A plain loop and the {backend} backend part ways: {spot}."
                 return {"vectors": Result(codes.VECTOR_MISMATCH, evidence)}
     return {"vectors": Result()}
 
 
-def own_checker(on: CheckContext) -> Results:
-    with on.fresh() as worker:
+def own_checker(context: CheckContext) -> Results:
+    with context.fresh() as worker:
         objection, *advice = worker.call(CheckProbe.own_checker)
     evidence = objection and f"Gymnasium's own checker objects: {' '.join(objection.split())[:500]}"
     return {

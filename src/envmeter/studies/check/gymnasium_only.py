@@ -10,8 +10,7 @@ from envmeter.adapters.base.protocol import Outcome
 from envmeter.adapters.gymnasium.env import is_gymnasium
 from envmeter.backends.child_processes import make_env
 from envmeter.errors import Unsupported
-from envmeter.model.case import Target
-from envmeter.model.codec import Json
+from envmeter.model import Json, Target
 from envmeter.targets.source import Instance
 
 _DECORATION = re.compile(r"\x1b\[\d*m|WARN: ")

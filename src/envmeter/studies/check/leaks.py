@@ -38,19 +38,19 @@ class Reading(NamedTuple):
     descriptors: float
 
 
-def check(on: CheckContext) -> Results:
-    if on.discovery.support["sessions"].refusal is None:
+def check(context: CheckContext) -> Results:
+    if context.discovery.support["sessions"].refusal is None:
         return dict.fromkeys(CHECKS, Result(skipped="the server's process is out of reach"))
-    with on.fresh() as worker:
+    with context.fresh() as worker:
         worker.call(CheckProbe.cycle, 2)
         early = worker.call(CheckProbe.speed)
-        readings = _follow(worker, on.context.machine.available_mb)
+        readings = _follow(worker, context.machine.available_mb)
         late = worker.call(CheckProbe.speed)
 
     last = readings[-1]
     results = dict.fromkeys(CHECKS, Result(evidence=f"{last.resets:,} resets"))
     if leak := _memory_slope(readings):
-        until = duration(on.context.machine.available_mb / leak * last.seconds / last.resets)
+        until = duration(context.machine.available_mb / leak * last.seconds / last.resets)
         results["memory"] = Result(
             codes.MEMORY_LEAK,
             f"Memory grows by {number(leak * 1024)} KB per reset, and was still growing after "

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from envmeter.model.case import Play
+from envmeter.model import Play
 from envmeter.options.model import option
 from envmeter.options.shared import ACTIONS, TargetOptions
 from envmeter.options.types import Address, one_of

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from envmeter.engine.context import Context
 from envmeter.engine.discovery.plan import discover
-from envmeter.model.trial import Failure
+from envmeter.model import Failure
 from envmeter.runner.calls import WorkerFailed
 from envmeter.studies.check import concurrency, data, leaks, seeds
 from envmeter.studies.check.context import CheckContext
@@ -30,12 +30,11 @@ def run(context: Context, options: Options) -> None:
     wanted = set(options.only or CHECK_NAMES)
     (case,) = options.cases
     backends = ["sessions", "sync", "async"] if "vectors" in wanted else ["sessions", "sync"]
-    in_company = bool(wanted & {"instances", "isolation", "vectors"})
-    if (found := discover(context, case, options.seed, backends, company=in_company)) is None:
+    concurrently = bool(wanted & {"instances", "isolation", "vectors"})
+    if (found := discover(context, case, options.seed, backends, concurrency=concurrently)) is None:
         return
-    on = CheckContext(
-        context, replace(case, target=found.adapted(case.target)), found, options.seed
-    )
+    case = replace(case, target=found.adapted(case.target))
+    shared = CheckContext(context.host, context.machine, case, found, options.seed)
     needed = wanted | set(seeds.CHECKS) if wanted & _COMPARING else wanted
     groups = {names: check for names, check in GROUPS.items() if needed.intersection(names)}
     context.progress.expect(len(groups))
@@ -43,9 +42,9 @@ def run(context: Context, options: Options) -> None:
         context.progress.stage(f"checking {', '.join(names)}")
         outcomes: Results | dict[str, Failure]
         try:
-            outcomes = check(on)
+            outcomes = check(shared)
         except WorkerFailed as error:
             outcomes = dict.fromkeys(names, error.unless_usage())
         for name in (each for each in names if each in wanted):
-            context.add(PROBE, on.case, outcomes[name], seed=options.seed, key=name)
+            context.add(PROBE, case, outcomes[name], seed=options.seed, key=name)
         context.progress.advance()

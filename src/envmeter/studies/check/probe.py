@@ -22,7 +22,7 @@ from envmeter.engine.replay.random_play import Move
 from envmeter.engine.replay.traces import Entry, Evidence
 from envmeter.engine.replay.values import digest
 from envmeter.errors import Unsupported
-from envmeter.model.codec import Json
+from envmeter.model import Json
 from envmeter.studies.check.gymnasium_only import as_arrays, run_env_checker, through_vector
 from envmeter.targets.source import Instance
 from envmeter.worker.env_probe import EnvProbe
@@ -115,7 +115,7 @@ class CheckProbe(EnvProbe):
                 parted[spot.action] += 1
         return Blame(dict(parted), len(played))
 
-    def differs_in_company(self) -> Evidence | None:
+    def differs_beside_another(self) -> Evidence | None:
         own, other = (
             self._player(),
             players.open_player(self.backend.build(Instance(1)), self.case),
@@ -199,8 +199,8 @@ class CheckProbe(EnvProbe):
                 return spot
         return None
 
-    def exit_code_in_child(self, way: dict[str, Json], timeout_s: float) -> int | None:
-        return exit_code_in_child(self.case.target, way, timeout_s)
+    def exit_code_in_child(self, start: dict[str, Json], timeout_s: float) -> int | None:
+        return exit_code_in_child(self.case.target, start, timeout_s)
 
     def vector_differs(self, backend: str, keywords: dict[str, Json]) -> Evidence | None:
         moves = islice(random_play.play(self._player(), self._seed), SHORT_MOVES * 3)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from envmeter.model.codes import Code
+from envmeter.model import Code
 
 PROBE = "check"
 

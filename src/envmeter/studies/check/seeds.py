@@ -11,23 +11,23 @@ from envmeter.studies.check.results import Result, Results
 CHECKS = ("determinism", "seeding", "reset")
 
 
-def check(on: CheckContext) -> Results:
-    file = str(on.context.host.folder / "trace")
-    with on.fresh() as worker:
+def check(context: CheckContext) -> Results:
+    file = str(context.host.folder / "trace")
+    with context.fresh() as worker:
         moves = worker.call(CheckProbe.write_trace, file)
-    with on.fresh() as worker:
+    with context.fresh() as worker:
         anew = worker.call(CheckProbe.differs_from, file, 0, False)
         used = anew or worker.call(CheckProbe.differs_from, file, 0, False)
         start = worker.call(CheckProbe.start_differs)
         deaf = worker.call(CheckProbe.generators_ignoring_seed)
         blame = worker.call(CheckProbe.blame_actions) if used and not start else Blame()
-    with on.fresh() as worker:
+    with context.fresh() as worker:
         seed_matters = worker.call(CheckProbe.differs_from, file, OTHER_SEED, True) is not None
 
     ignored = _ignored(anew, start, deaf, seed_matters)
-    if anew is None and used and not ignored and not _happens_again(on, file, used):
+    if anew is None and used and not ignored and not _happens_again(context, file, used):
         anew = used  # Rare noise, which merely did not strike the first time.
-    on.repeatable = used is None and start is None
+    context.repeatable = used is None and start is None
 
     masked = Result(skipped="seeded play does not repeat, which would hide this")
     results = dict.fromkeys(CHECKS, Result(evidence=f"{moves} moves"))
@@ -60,8 +60,8 @@ def _ignored(
     return f"New environments play the same episode whatever the seed, and {detail}."
 
 
-def _happens_again(on: CheckContext, file: str, spot: Evidence) -> bool:
-    with on.fresh() as worker:
+def _happens_again(context: CheckContext, file: str, spot: Evidence) -> bool:
+    with context.fresh() as worker:
         again = [worker.call(CheckProbe.differs_from, file, 0, False) for _ in range(2)]
     return again == [None, spot]
 

@@ -3,8 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from envmeter.model import figures
-from envmeter.model.report import Metric, Report, Row
+from envmeter.model import Metric, Report, Row, figures
 from envmeter.views.html.charts import by_name, point
 from envmeter.views.html.drawing import GREEN, GREY, RED, Chart
 from envmeter.views.spec import Table, View

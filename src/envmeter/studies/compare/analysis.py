@@ -19,11 +19,8 @@ from envmeter.engine.discovery.analysis import discoveries_of
 from envmeter.engine.discovery.results import PROBE as DISCOVERY
 from envmeter.engine.timing import caveats
 from envmeter.engine.timing.series import Series, collect
-from envmeter.model.codec import Json, decode
-from envmeter.model.codes import Code
+from envmeter.model import Code, Finding, Json, Record, Row, decode
 from envmeter.model.figures import counted
-from envmeter.model.record import Record
-from envmeter.model.report import Finding, Row
 from envmeter.studies.compare import verdicts
 from envmeter.studies.compare.options import SIDES, Options
 

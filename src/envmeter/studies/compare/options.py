@@ -7,7 +7,7 @@ from annotated_types import Interval
 
 from envmeter.engine.timing.options import BackendName, TimingOptions
 from envmeter.errors import UsageError
-from envmeter.model.case import Case, Target
+from envmeter.model import Case, Target
 from envmeter.options.model import option
 from envmeter.options.types import Address, Arguments, Interpreter
 from envmeter.options.validation import Syntax
@@ -19,9 +19,9 @@ Percent = Annotated[float, Interval(gt=0, le=99), Syntax("PERCENT")]
 
 @dataclass(frozen=True, kw_only=True)
 class Options(TimingOptions):
-    """Is NEW really faster than TARGET, and is that fair?
+    """Is NEW really faster than BASE, and is that fair?
 
-    TARGET and NEW are targets, or two saved records. One target is enough if an option sets the
+    BASE and NEW are targets, or two saved records. One target is enough if an option sets the
     sides apart.
 
     \b
@@ -31,8 +31,8 @@ class Options(TimingOptions):
       envmeter compare monday.jsonl tuesday.jsonl
     """
 
-    target: Address = option(position=1)
-    new: Address | None = option(position=2)
+    target: Address = option("BASE", position=1)
+    new: Address | None = option("NEW", position=2)
     base_arg: Arguments = option("Like --env-arg, for the base side alone.", {})
     new_arg: Arguments = option("Like --env-arg, for the new side alone.", {})
     base_python: Interpreter | None = option("The base side's interpreter.")

@@ -18,7 +18,7 @@ from envmeter.engine.timing.plan import (
     ray_address_for,
 )
 from envmeter.engine.timing.rounds import Rounds
-from envmeter.model.case import Case
+from envmeter.model import Case
 from envmeter.studies.compare.options import SIDES, Options
 
 # Two processes of the same code differ by a little for as long as they live. So precision comes
@@ -36,7 +36,7 @@ def run(context: Context, options: Options) -> None:
     discoveries: dict[str | None, Discovery] = {}
     for side in reversed(SIDES):  # What the working tree imports shows where to look in a commit.
         if checkout:
-            subjects[side] = checkout.aim(subjects[side], discoveries.get("new"))
+            subjects[side] = checkout.point_at(subjects[side], discoveries.get("new"))
         own = getattr(options, f"{side}_backend")
         backends = [own] if own else options.backend or ["loop"]
         found = discover_for_timing(context, subjects[side], options, backends)

@@ -9,11 +9,7 @@ from envmeter import stats
 from envmeter.engine import fairness, reports
 from envmeter.engine.analysis import Analysis, Samples, listed, metric
 from envmeter.errors import UsageError
-from envmeter.model import codes, store
-from envmeter.model.codec import encode
-from envmeter.model.codes import Code
-from envmeter.model.record import Record
-from envmeter.model.report import Finding, Report, Row, Severity
+from envmeter.model import Code, Finding, Record, Report, Row, Severity, codes, encode, store
 from envmeter.studies.compare import verdicts
 from envmeter.studies.compare.options import Options
 

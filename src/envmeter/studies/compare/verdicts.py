@@ -3,10 +3,8 @@
 from dataclasses import dataclass
 
 from envmeter import stats
-from envmeter.model import codes
-from envmeter.model.codes import Code
+from envmeter.model import Code, Finding, Severity, codes
 from envmeter.model.figures import percent
-from envmeter.model.report import Finding, Severity
 
 _GRAVEST_FIRST = ("slower", "inconclusive", "faster", "same")
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from envmeter.model import Report, Row
 from envmeter.model.case import label
-from envmeter.model.report import Report, Row
 from envmeter.views.html.charts import (
     by_name,
     colour_of,

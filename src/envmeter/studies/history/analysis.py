@@ -5,11 +5,7 @@ from dataclasses import replace
 
 from envmeter.engine import parts
 from envmeter.engine.analysis import Analysis
-from envmeter.model import codes, figures
-from envmeter.model.codec import Json
-from envmeter.model.codes import Code
-from envmeter.model.record import Record
-from envmeter.model.report import Finding, Row
+from envmeter.model import Code, Finding, Json, Record, Row, codes, figures
 
 MOST_HEADLINES = 6
 # With any other value of these, a figure of the same name measures something else.

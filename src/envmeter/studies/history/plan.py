@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from envmeter.model.record import Record
+from envmeter.model import Record
 from envmeter.studies.history.options import Options
 
 

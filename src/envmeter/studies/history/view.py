@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from itertools import groupby
 
-from envmeter.model.report import Report, Row
+from envmeter.model import Report, Row
 from envmeter.views.html.charts import LOG_SCALE, curves, point, rows_with
 from envmeter.views.html.drawing import COLOURS, Chart
 from envmeter.views.spec import Column, Table, View

@@ -14,11 +14,8 @@ from envmeter.engine.analysis import (
 from envmeter.engine.discovery.analysis import with_identity
 from envmeter.engine.discovery.results import PROBE as DISCOVERY
 from envmeter.engine.function_table import function_row
-from envmeter.model import figures
-from envmeter.model.codec import decode, decode_hint
-from envmeter.model.codes import Code
-from envmeter.model.record import Record
-from envmeter.model.report import Finding, Metric, Row
+from envmeter.model import Code, Finding, Metric, Record, Row, decode, figures
+from envmeter.model.codec import decode_hint
 from envmeter.studies.profile.layer_timers import RESET
 from envmeter.studies.profile.options import TOP_N, Options
 from envmeter.studies.profile.probe import (

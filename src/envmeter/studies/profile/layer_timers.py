@@ -91,8 +91,8 @@ class LayerTimers:
 
 def traced(env: Any) -> Any:
     """For an environment in a child process, whose vector can then call its reader by name."""
-    tracer = LayerTimers()
-    tracer.calibrate()
-    tracer.attach(env)
-    setattr(env, READER, tracer.read)
+    timers = LayerTimers()
+    timers.calibrate()
+    timers.attach(env)
+    setattr(env, READER, timers.read)
     return env

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from envmeter.backends.registry import BACKENDS
-from envmeter.model.case import Play
+from envmeter.model import Play
 from envmeter.options.model import option
 from envmeter.options.shared import EPISODE, TargetOptions
 from envmeter.options.types import Address, Count, Envs, RoundCount, Seconds, one_of

@@ -8,8 +8,7 @@ from envmeter.engine.context import Context
 from envmeter.engine.discovery.plan import discover
 from envmeter.engine.discovery.results import Discovery
 from envmeter.engine.timing import sweep
-from envmeter.model.case import Case
-from envmeter.model.trial import Failure
+from envmeter.model import Case, Failure
 from envmeter.runner.calls import WorkerFailed
 from envmeter.runner.local_worker import LocalWorker
 from envmeter.studies.profile import pyspy
@@ -22,7 +21,7 @@ def run(context: Context, options: Options) -> None:
         pyspy.find()
     (subject,) = options.cases
     wanted = ["loop", "sessions", "native", "sync", *filter(None, [options.backend])]
-    found = discover(context, subject, options.seed, wanted, company=False)
+    found = discover(context, subject, options.seed, wanted, concurrency=False)
     if found is None:
         return
     backend = options.backend or _usual_backend(found, options.envs)

@@ -42,19 +42,19 @@ class ProfileProbe(EnvProbe):
         self._in_children = self.backend.process_per_env
         self.backend.decorate = layer_timers.traced if traced and self._in_children else None
         adapter = self.add_instance(Instance(0, seed, self.case.envs))
-        self._tracer, self._env = layer_timers.LayerTimers(), adapter.env
+        self._timers, self._env = layer_timers.LayerTimers(), adapter.env
         # A compiled environment's layers run only while it is being compiled.
         self._opaque = adapter.batches_itself
         if traced and not (self._in_children or self._opaque):
-            self._tracer.attach(adapter.env)
+            self._timers.attach(adapter.env)
         if self.script:
             adapter = Script(adapter, self.script)
         self.channel.enter("first_reset")
         adapter.reset(seed)
         adapter.choose = adapter.random_actions(seed)
         self.channel.enter("warm_up")
-        self._lane = StepLoop(adapter, self.channel.heartbeat)
-        self._lane.warm_up()
+        self._loop = StepLoop(adapter, self.channel.heartbeat)
+        self._loop.warm_up()
         self.channel.enter("step")
 
     def time_layers(self, seconds: float) -> Layers:
@@ -63,10 +63,10 @@ class ProfileProbe(EnvProbe):
         own: dict[str, float] = defaultdict(float)
         steps = 0
         for _ in range(5):  # The timers' cost follows the machine's speed, so measure it often.
-            self._tracer.calibrate()
-            self._tracer.read()
-            window = self._lane.run(time.perf_counter() + seconds / 5)
-            found, timers_s = self._tracer.read()
+            self._timers.calibrate()
+            self._timers.read()
+            window = self._loop.run(time.perf_counter() + seconds / 5)
+            found, timers_s = self._timers.read()
             rest = type(wrappers.layers(self._env)[-1]).__name__ if self._opaque else LEFT_OVER
             found[rest] = window.seconds - timers_s - sum(found.values())
             steps += window.steps
@@ -78,7 +78,7 @@ class ProfileProbe(EnvProbe):
         """The children work side by side, so the mean child stands for them on the wall clock."""
         self._env.call(layer_timers.READER)
         cpu_s = time.process_time()
-        window = self._lane.run(time.perf_counter() + seconds)
+        window = self._loop.run(time.perf_counter() + seconds)
         cpu_s = time.process_time() - cpu_s
         children = [found for found, _ in self._env.call(layer_timers.READER)]
         own = {name: sum(each[name] for each in children) / len(children) for name in children[0]}
@@ -91,7 +91,7 @@ class ProfileProbe(EnvProbe):
         import cProfile
 
         with cProfile.Profile() as profile:
-            self._lane.run(time.perf_counter() + seconds)
+            self._loop.run(time.perf_counter() + seconds)
         return functions(profile, lambda module: True)[:most]
 
     def sample_stacks(self, seconds: float) -> list[Stack]:
@@ -111,7 +111,7 @@ class ProfileProbe(EnvProbe):
         signal.signal(signal.SIGALRM, sample)
         signal.setitimer(signal.ITIMER_REAL, SAMPLE_S, SAMPLE_S)
         try:
-            self._lane.run(last + seconds)
+            self._loop.run(last + seconds)
         finally:
             signal.setitimer(signal.ITIMER_REAL, 0)
         label = Labeller()
@@ -128,4 +128,4 @@ class ProfileProbe(EnvProbe):
             ctypes.CDLL(None).prctl(_PR_SET_PTRACER, ctypes.c_ulong(runner), 0, 0, 0)
 
     def keep_stepping(self, seconds: float) -> None:
-        self._lane.run(time.perf_counter() + seconds)
+        self._loop.run(time.perf_counter() + seconds)

@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from envmeter.errors import UsageError
-from envmeter.model.trial import Failure
+from envmeter.model import Failure
 from envmeter.runner import reaper
 from envmeter.runner.local_worker import LocalWorker
 from envmeter.studies.profile.probe import ProfileProbe, Stack

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from envmeter.engine.function_table import FUNCTIONS_TABLE
-from envmeter.model.report import Report, Row
+from envmeter.model import Report, Row
 from envmeter.views import speedscope
 from envmeter.views.document import Document
 from envmeter.views.html.charts import by_name, point, rows_with

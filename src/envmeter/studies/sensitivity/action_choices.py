@@ -25,7 +25,7 @@ class Choice:
     make: Callable[[Any], Any]
     """From a random legal action, which all choices at one state share, to this choice's."""
     allowed: Callable[[Any], bool] = lambda mask: True
-    whole: bool = False
+    is_fixed: bool = False
     """Whether it is one fixed action, which random play could also draw."""
 
 
@@ -38,7 +38,7 @@ def choices(player: Player) -> list[Choice]:
             f"This action space does not come down to between 1 and {MOST_CHOICES:,} choices. "
             "List the actions to try with --actions."
         )
-    names = _names(player.env) if found[0].whole else []
+    names = _names(player.env) if found[0].is_fixed else []
     if len(names) == len(found):
         repeated = {name for name, count in Counter(names).items() if count > 1}
         return [
@@ -56,7 +56,7 @@ def legal(player: Player, choices: list[Choice]) -> list[int]:
 
 
 def _fixed(name: str, action: Any, allowed: Callable[[Any], bool] = lambda mask: True) -> Choice:
-    return Choice(name, lambda base: copy.copy(action), allowed, whole=True)
+    return Choice(name, lambda base: copy.copy(action), allowed, is_fixed=True)
 
 
 def _names(env: Any) -> list[str]:
@@ -110,7 +110,7 @@ def _each_bound(space: Any, prefix: str) -> Iterator[Choice]:
     for index in np.ndindex(space.shape):
         for word, bound in (("low", low), ("high", high)):
             choice = _fixed(f"{prefix}{list(index)}={word}", _with(index, bound[index], middle))
-            yield replace(choice, whole=False)
+            yield replace(choice, is_fixed=False)
 
 
 def _allows(path: tuple[int, ...], mask: Any) -> bool:

@@ -5,13 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from envmeter.engine.analysis import Analysis, Samples, failed_row, failure_findings, listed
-from envmeter.model import codes, figures
-from envmeter.model.codec import Json, decode
-from envmeter.model.codes import Code
+from envmeter.model import Code, Finding, Json, Record, Row, Trial, codes, decode, figures
 from envmeter.model.figures import counted
-from envmeter.model.record import Record
-from envmeter.model.report import Finding, Row
-from envmeter.model.trial import Trial
 from envmeter.studies.sensitivity import effects
 from envmeter.studies.sensitivity.experiment import Attempt, Walk
 from envmeter.studies.sensitivity.options import Options

@@ -5,8 +5,7 @@ import re
 from collections.abc import Sequence
 from io import StringIO
 
-from envmeter.model.record import Record
-from envmeter.model.report import Report
+from envmeter.model import Record, Report
 from envmeter.options.model import Destination
 from envmeter.studies.sensitivity import analysis
 from envmeter.studies.sensitivity.options import Options

@@ -6,9 +6,7 @@ from statistics import fmean
 
 from envmeter import stats
 from envmeter.engine.analysis import listed, reward_metric
-from envmeter.model import codes, figures
-from envmeter.model.codes import Code
-from envmeter.model.report import Finding, Row
+from envmeter.model import Code, Finding, Row, codes, figures
 from envmeter.studies.sensitivity.experiment import Attempt
 from envmeter.studies.sensitivity.outcomes import Outcomes, mean_ms
 from envmeter.studies.sensitivity.results import Setup
@@ -131,9 +129,13 @@ def answer(ranked: list[Row], actions: list[Action], horizon: int) -> list[Findi
     ]
     message = (
         f"Against the mean action, {'; '.join(named)}. Allowing for {len(ranked)} tests, "
-        f"{len(raising)} raise the reward and {len(lowering)} lower it."
+        f"{_subject(raising, 'raise')} the reward and {_subject(lowering, 'lower')} it."
     )
     return [Finding(codes.RANKING, "info", message, headline=True)]
+
+
+def _subject(rows: list[Row], verb: str) -> str:
+    return f"1 {verb}s" if len(rows) == 1 else f"{len(rows)} {verb}"
 
 
 def redundancies(actions: list[Action]) -> list[Finding]:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from envmeter.adapters.base.protocol import Outcome, Player
 from envmeter.engine.replay.values import digest
-from envmeter.model.codec import Json
+from envmeter.model import Json
 from envmeter.studies.sensitivity import action_choices, state_restore
 from envmeter.studies.sensitivity.rewards import Signal
 from envmeter.studies.sensitivity.state_restore import RestoreMethod
@@ -131,7 +131,7 @@ class Experiment:
         flat = len(set(rewards)) == 1 and not outcome.terminated
         return Walk(sum(rewards), seconds, ended, rewards[0] if flat else None)
 
-    def wander(self, task: Json) -> Iterator[Outcome]:
+    def random_steps(self, task: Json) -> Iterator[Outcome]:
         """Random play for ever."""
         for seed in count():
             outcome = self.reset(self.player, seed, task)
@@ -249,7 +249,9 @@ class Experiment:
 
     def _draw(self, player: Player) -> Any:
         action = player.sample()
-        broken = [self.choices[i].make(None) for i in self.design.broken if self.choices[i].whole]
+        broken = [
+            self.choices[i].make(None) for i in self.design.broken if self.choices[i].is_fixed
+        ]
         for _ in range(REDRAWS if broken else 0):
             if digest(action) not in map(digest, broken):
                 break

@@ -9,8 +9,7 @@ from typing import Any, ClassVar
 
 from envmeter.engine.context import Context
 from envmeter.engine.jobs import JobQueue
-from envmeter.model.case import Case
-from envmeter.model.trial import Trial
+from envmeter.model import Case, Trial
 from envmeter.runner.calls import WorkerFailed
 from envmeter.runner.local_host import Host
 from envmeter.studies.sensitivity.experiment import Attempt, Walk

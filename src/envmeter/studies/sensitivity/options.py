@@ -8,8 +8,7 @@ from typing import Annotated, ClassVar
 from annotated_types import Interval
 
 from envmeter.errors import UsageError
-from envmeter.model.case import Play
-from envmeter.model.codec import Json
+from envmeter.model import Json, Play
 from envmeter.model.text_file import read_text
 from envmeter.options.json_values import json_or_text, json_safe
 from envmeter.options.model import Destination, option

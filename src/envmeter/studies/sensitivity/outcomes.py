@@ -6,8 +6,7 @@ from statistics import median, stdev
 
 from envmeter import stats
 from envmeter.engine.analysis import listed, reward_metric
-from envmeter.model import codes
-from envmeter.model.report import Finding, Metric
+from envmeter.model import Finding, Metric, codes
 
 
 @dataclass

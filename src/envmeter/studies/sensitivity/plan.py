@@ -5,9 +5,7 @@ from dataclasses import replace
 from envmeter.engine.cluster import open_cluster
 from envmeter.engine.context import Context
 from envmeter.errors import UsageError
-from envmeter.model.case import Case
-from envmeter.model.codec import decode
-from envmeter.model.trial import Failure
+from envmeter.model import Case, Failure, decode
 from envmeter.runner.calls import WorkerFailed
 from envmeter.runner.ray import code_bundle
 from envmeter.runner.ray.host import RayHost

@@ -8,8 +8,7 @@ from itertools import islice
 from envmeter.adapters.registry import adapt, detect, unknown_api
 from envmeter.engine.replay import players
 from envmeter.errors import UsageError, suggest
-from envmeter.model.codec import Json
-from envmeter.model.work import Work
+from envmeter.model import Json, Work
 from envmeter.studies.sensitivity import action_choices, rewards
 from envmeter.studies.sensitivity.experiment import Attempt, Design, Experiment, Walk, same
 from envmeter.studies.sensitivity.state_restore import RestoreMethod
@@ -84,7 +83,7 @@ class SensitivityProbe(EnvProbe):
         signal, seen = self._signal, set[str]()
         if signal.key is None:
             return
-        for outcome in islice(self._experiment.wander(task), SEARCH_STEPS):
+        for outcome in islice(self._experiment.random_steps(task), SEARCH_STEPS):
             if (value := signal.find(outcome)) is not None:
                 try:
                     signal(outcome)

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from envmeter.model.codec import Json
-from envmeter.model.trial import Failure
+from envmeter.model import Failure, Json
 from envmeter.studies.sensitivity.experiment import Design
 from envmeter.studies.sensitivity.probe import TargetInfo
 

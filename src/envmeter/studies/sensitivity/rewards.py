@@ -7,7 +7,7 @@ from typing import Any
 
 from envmeter.adapters.base import wrappers
 from envmeter.adapters.base.protocol import Outcome
-from envmeter.model.codec import Json
+from envmeter.model import Json
 from envmeter.targets.source import parameters
 
 MOST_TASKS = 10_000

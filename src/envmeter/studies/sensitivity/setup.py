@@ -4,8 +4,7 @@ from dataclasses import replace
 
 from envmeter.engine.analysis import listed
 from envmeter.errors import UsageError, suggest
-from envmeter.model.codec import Json
-from envmeter.model.trial import Failure
+from envmeter.model import Failure, Json
 from envmeter.runner.calls import WorkerFailed
 from envmeter.studies.sensitivity.experiment import Design
 from envmeter.studies.sensitivity.options import ALL, Options

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from envmeter.model.report import Report, Row
+from envmeter.model import Report, Row
 from envmeter.studies.sensitivity import compilergym
 from envmeter.views.html.charts import (
     by_name,

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from envmeter.model.case import Case
-from envmeter.model.codec import Json
+from envmeter.model import Case, Json
 from envmeter.runner.calls import WorkerHandle
 from envmeter.runner.local_host import Host
 from envmeter.runner.restarting_worker import RestartingWorker

@@ -16,12 +16,7 @@ from envmeter.engine.analysis import (
 )
 from envmeter.engine.function_table import function_row
 from envmeter.errors import suggest
-from envmeter.model import figures
-from envmeter.model.codec import Json, decode
-from envmeter.model.codes import Code
-from envmeter.model.record import Record
-from envmeter.model.report import Finding, Metric, Row
-from envmeter.model.trial import Trial
+from envmeter.model import Code, Finding, Json, Metric, Record, Row, Trial, decode, figures
 from envmeter.studies.startup.options import Options
 from envmeter.studies.startup.results import PHASES, PROFILED, TIMED, Start
 from envmeter.worker.profiled_functions import Function

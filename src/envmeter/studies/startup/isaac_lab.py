@@ -6,9 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-from envmeter.model.codec import Json
-from envmeter.model.record import Record
-from envmeter.model.report import Report, Row
+from envmeter.model import Json, Record, Report, Row
 from envmeter.options.model import Destination
 from envmeter.options.types import ISAAC_FORMATS
 from envmeter.views.spec import Export

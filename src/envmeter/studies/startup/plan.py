@@ -5,9 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from envmeter.engine.context import Context
-from envmeter.model.case import Case
-from envmeter.model.codec import encode
-from envmeter.model.trial import Failure, Trial
+from envmeter.model import Case, Failure, Trial, encode
 from envmeter.runner import usage
 from envmeter.runner.calls import WorkerFailed
 from envmeter.runner.local_worker import LocalWorker

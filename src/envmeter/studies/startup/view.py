@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from envmeter.engine.function_table import FUNCTIONS_TABLE
-from envmeter.model.report import Report, Row
+from envmeter.model import Report, Row
 from envmeter.studies.startup import isaac_lab
 from envmeter.views.html.charts import by_name, point, rows_with
 from envmeter.views.html.drawing import BLUE, GREY, Chart

@@ -2,10 +2,8 @@
 
 from envmeter.engine import parts
 from envmeter.engine.analysis import Analysis
-from envmeter.model import codes
+from envmeter.model import Finding, Record, codes
 from envmeter.model.figures import counted
-from envmeter.model.record import Record
-from envmeter.model.report import Finding
 from envmeter.studies.suite import verdicts
 from envmeter.studies.suite.options import Options
 

@@ -4,9 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from envmeter.model import figures
-from envmeter.model.codes import Code
-from envmeter.model.report import Finding, Metric, Report, Row
+from envmeter.model import Code, Finding, Metric, Report, Row, figures
 
 BUDGET = Code("budget")
 

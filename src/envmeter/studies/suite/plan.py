@@ -4,9 +4,7 @@ from envmeter.engine import parts, registry
 from envmeter.engine.context import Context
 from envmeter.engine.part_runner import run_part
 from envmeter.errors import UsageError
-from envmeter.model.case import Case
-from envmeter.model.codec import Json
-from envmeter.model.record import Record
+from envmeter.model import Case, Json, Record
 from envmeter.options.toml_file import as_keys
 from envmeter.runner.calls import WorkerFailed
 from envmeter.studies.suite import verdicts

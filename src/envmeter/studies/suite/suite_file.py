@@ -12,7 +12,7 @@ from annotated_types import Interval
 
 from envmeter.engine import registry
 from envmeter.errors import UsageError
-from envmeter.model.codec import Json
+from envmeter.model import Json
 from envmeter.model.secrets import Scrubber
 from envmeter.options import toml_file
 from envmeter.options.json_values import arguments

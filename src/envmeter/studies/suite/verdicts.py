@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 from envmeter.engine.analysis import listed
 from envmeter.engine.parts import Part
-from envmeter.model import codes
-from envmeter.model.report import Finding, Row
+from envmeter.model import Finding, Row, codes
 from envmeter.studies.suite import budgets
 from envmeter.studies.suite.suite_file import Entry
 

@@ -2,9 +2,7 @@
 
 from envmeter.engine.analysis import metric
 from envmeter.engine.timing.series import Series
-from envmeter.model import codes, figures
-from envmeter.model.codes import Code
-from envmeter.model.report import Finding
+from envmeter.model import Code, Finding, codes, figures
 
 # A real gain smaller than this does not pay for a more complex setup.
 WORTHWHILE = 1.03
@@ -61,7 +59,7 @@ def _recommendation(lead: str, choice: Series, fastest: Series, base: Series | N
     if fastest is not choice:
         message += f" It is cheaper than {fastest.case.label}, and cannot be told from it."
     if not (choice.backend.independent or choice.case.play.has_policy or choice.case.play.episode):
-        call = figures.duration(choice.middle(lambda t: t.seconds / t.calls))
+        call = figures.duration(choice.median(lambda t: t.seconds / t.calls))
         batch = choice.first.built.batch
         unit = "an action" if batch == 1 else f"a batch of {batch}"
         message += f" A model that takes over {call} for {unit} would be the limit."

@@ -14,9 +14,7 @@ from envmeter.engine.discovery.analysis import discoveries_of, single_instance
 from envmeter.engine.discovery.results import PROBE as DISCOVERY
 from envmeter.engine.timing import caveats
 from envmeter.engine.timing.series import Series, collect
-from envmeter.model import codes
-from envmeter.model.record import Record
-from envmeter.model.report import Finding, Metric, Row
+from envmeter.model import Finding, Metric, Record, Row, codes
 from envmeter.studies.throughput import advice, scaling
 from envmeter.targets.resolve import SERVER_SCHEMES
 

@@ -2,11 +2,9 @@
 
 from envmeter.engine.analysis import listed
 from envmeter.engine.timing.series import Series
-from envmeter.model import codes
-from envmeter.model.codes import Code
+from envmeter.model import Code, Finding, Machine, codes
 from envmeter.model.figures import duration, number, percent
-from envmeter.model.machine import THREAD_VARIABLES, Machine
-from envmeter.model.report import Finding
+from envmeter.model.machine import THREAD_VARIABLES
 
 NOTABLE_SHARE = 0.25
 SLOW_RESET_STEPS = 5
@@ -26,7 +24,7 @@ def _oversubscribed(timed: list[Series], machine: Machine) -> list[Finding]:
 
     cores = machine.usable_cores
     local = [each for each in timed if each.case.backend != "sessions" and not each.backend.remote]
-    busy = {each: each.middle(lambda t: t.usage.busy_threads) for each in local}
+    busy = {each: each.median(lambda t: t.usage.busy_threads) for each in local}
     swollen = [s for s in local if not s.backend.own_code and busy[s] > max(cores, drivers(s))]
     if swollen:
         worst = max(swollen, key=lambda each: busy[each])
@@ -41,7 +39,7 @@ def _oversubscribed(timed: list[Series], machine: Machine) -> list[Finding]:
         for each in local
         if each.backend.workers_are == "processes"
         and each.case.workers > cores + 0.5
-        and each.middle(lambda t: t.cores_busy) > 0.85 * cores
+        and each.median(lambda t: t.cores_busy) > 0.85 * cores
     ]
     message = (
         f"{listed(crowded)} ran more busy workers than the {cores:g} usable cores. "
@@ -52,8 +50,8 @@ def _oversubscribed(timed: list[Series], machine: Machine) -> list[Finding]:
 
 def _stall_share(series: Series, base: Series) -> float:
     """The lesser of two estimates: what the resets cost, and what typical steps leave over."""
-    reset_s = base.middle(lambda t: t.reset_s)
-    return series.middle(
+    reset_s = base.median(lambda t: t.reset_s)
+    return series.median(
         lambda t: min(
             t.episodes * reset_s / t.seconds,
             1 - (t.calls * (t.step_p50_s or 0) + t.choosing_s) / t.seconds,
@@ -62,7 +60,7 @@ def _stall_share(series: Series, base: Series) -> float:
 
 
 def _reset_stall(timed: list[Series], base: Series) -> list[Finding]:
-    reset_s, step_s = base.middle(lambda t: t.reset_s), base.middle(lambda t: t.step_p50_s)
+    reset_s, step_s = base.median(lambda t: t.reset_s), base.median(lambda t: t.step_p50_s)
     in_step = [
         each for each in timed if each.case.backend in ("sync", "async") and each.case.envs > 1
     ]
@@ -80,14 +78,14 @@ def _reset_stall(timed: list[Series], base: Series) -> list[Finding]:
 
 
 def _gil(timed: list[Series], base: Series, machine: Machine) -> list[Finding]:
-    if machine.usable_cores < 1.5 or base.middle(lambda t: t.cores_busy) < 0.8:
+    if machine.usable_cores < 1.5 or base.median(lambda t: t.cores_busy) < 0.8:
         return []
     threaded = [each for each in timed if each.case.backend == "threads" and each.case.workers > 1]
     best = max(threaded, key=lambda each: each.rate.value, default=None)
     ratio = best and best.against(base)
     if not best or not ratio or ratio.value > 1.2:
         return []
-    if (busy := best.middle(lambda t: t.cores_busy)) > 1.5:
+    if (busy := best.median(lambda t: t.cores_busy)) > 1.5:
         return []
     message = (
         f"{best.case.label} kept {number(busy, 2)} cores busy and ran at {number(ratio.value, 2)} "
@@ -104,13 +102,13 @@ def _messaging(timed: list[Series], base: Series, machine: Machine) -> list[Find
         return []
     best = max(piped, key=lambda each: each.rate.value)
     # An environment that only waits needs no core of its own.
-    load = best.case.envs * base.middle(lambda t: t.cores_busy) / machine.usable_cores
-    ideal_s = base.middle(lambda t: t.step_p50_s) * max(1.0, load)
-    real_s = best.middle(lambda t: t.step_p50_s)
+    load = best.case.envs * base.median(lambda t: t.cores_busy) / machine.usable_cores
+    ideal_s = base.median(lambda t: t.step_p50_s) * max(1.0, load)
+    real_s = best.median(lambda t: t.step_p50_s)
     if real_s * (1 - NOTABLE_SHARE) <= ideal_s:
         return []
-    parent = best.middle(lambda t: t.usage.lead_cpu_s / t.seconds)
-    child = (best.middle(lambda t: t.cores_busy) - parent) / best.case.envs
+    parent = best.median(lambda t: t.usage.lead_cpu_s / t.seconds)
+    child = (best.median(lambda t: t.cores_busy) - parent) / best.case.envs
     busiest = "The parent is the busy one" if parent > child else "The children are the busy ones"
     message = (
         f"{best.case.label} takes {duration(real_s)} a batch, of which the steps need "

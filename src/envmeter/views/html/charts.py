@@ -3,9 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from envmeter.model import figures
-from envmeter.model.codec import Json
-from envmeter.model.report import Metric, Row
+from envmeter.model import Json, Metric, Row, figures
 from envmeter.views.html.drawing import BLUE, GREEN, GREY, ORANGE, RED, Chart
 from envmeter.views.text import one_line
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from envmeter.model.codec import Json, encode
+from envmeter.model import Json, encode
 
 # It is narrow, so that it stays legible on a phone; a wide screen shows two side by side.
 WIDTH = 430

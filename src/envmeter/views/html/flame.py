@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from envmeter.model.report import Row
+from envmeter.model import Row
 from envmeter.views.text import one_line
 
 NARROWEST = 0.003

@@ -10,8 +10,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from envmeter.model.codec import Json
-from envmeter.model.report import Report
+from envmeter.model import Json, Report
 from envmeter.views import layout
 from envmeter.views.document import Document
 from envmeter.views.html import drawing, flame
