@@ -1,1 +1,1 @@
-"""One file per environment API. Each needs only the standard library and what it adapts."""
+"""Adapters, one per environment API. Each needs only the standard library and what it adapts."""

@@ -1,4 +1,4 @@
-"""The Arcade Learning Environment. Its forms differ in ways that `describe` brings to light."""
+"""Adapters for the Arcade Learning Environment (Atari): single environments and ALE's vector."""
 
 import inspect
 import sys
@@ -30,13 +30,13 @@ class Atari(GymnasiumEnv):
         ale, names = stack[-1].ale, " ".join(work.wrappers or ())
         frames = ale.getInt("max_num_frames_per_episode")
         limits = [work.episode_limit, work.frame_skip and frames // work.frame_skip]
+        life_loss = any(wrappers.own_attribute(each, "terminal_on_life_loss") for each in stack)
         details = {
             "sticky actions": round(ale.getFloat("repeat_action_probability"), 6),
             "reward clipping": "ClipReward" in names,
             "no-ops at reset": max(wrappers.own_attribute(each, "noop_max") or 0 for each in stack),
             "FIRE at reset": "Fire" in names,
-            "episodic life": "EpisodicLife" in names
-            or any(wrappers.own_attribute(each, "terminal_on_life_loss") for each in stack),
+            "episodic life": "EpisodicLife" in names or life_loss,
         }
         if "AtariPreprocessing" in names or "WarpFrame" in names:
             details["area resize"] = True
@@ -55,18 +55,15 @@ class AtariVector(GymnasiumVector):
         return isinstance(getattr(env, "unwrapped", None), _class("AtariVectorEnv"))
 
     def describe(self) -> Work:
-        """The object keeps none of its settings, so only an id's are known."""
+        """Describe the work. The vector stores no arguments, so they are known only for an id."""
         work, spec = replace(super().describe(), wrappers=None), self.env.unwrapped.spec
         if spec is None:
             return replace(work, frame_skip=self._observed_frame_skip(), episode_limit=None)
         parameters = inspect.signature(type(self.env.unwrapped)).parameters
         given = {name: each.default for name, each in parameters.items()} | spec.kwargs
-        return replace(
-            work,
-            frame_skip=given["frameskip"],
-            episode_limit=given["max_num_frames_per_episode"] // given["frameskip"],
-            details={name: given[key] for key, name in _VECTOR_DETAILS.items()},
-        )
+        skip, frames = given["frameskip"], given["max_num_frames_per_episode"]
+        details = {name: given[key] for key, name in _VECTOR_DETAILS.items()}
+        return replace(work, frame_skip=skip, episode_limit=frames // skip, details=details)
 
     def _observed_frame_skip(self) -> int:
         self.reset()
@@ -76,5 +73,5 @@ class AtariVector(GymnasiumVector):
 
 
 def _class(name: str) -> Any:
-    """Older releases lack it, and then nothing is an instance of it."""
+    """Return a class of `ale_py`. If an older release lacks it, `()` matches no instance."""
     return getattr(sys.modules["ale_py"], name, ())

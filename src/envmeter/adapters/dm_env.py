@@ -1,4 +1,4 @@
-"""dm_env environments, and the tasks of the dm_control suite."""
+"""The adapter for dm_env environments, and the tasks of the dm_control suite as targets."""
 
 import os
 import sys
@@ -26,7 +26,7 @@ class DmEnv(Adapter):
         self._observation, self._length = self.env.reset().observation, 0
 
     def advance(self, calls: int) -> Counts:
-        """A step after the last would only reset, so the reset is made openly and not counted."""
+        """Reset explicitly, and count no step for it: a step after the last would only reset."""
         step, choose, observation = self.env.step, self.choose, self._observation
         last = sys.modules["dm_env"].StepType.LAST
         lengths, began = [], -self._length
@@ -104,7 +104,7 @@ class SuiteTask(Source):
 
 
 def _reseed(env: Any, seed: int | None) -> None:
-    """dm_env has no seeding of its own; dm_control keeps a generator in the task."""
+    """Seed the generator that dm_control keeps in its task. dm_env itself has no seeding."""
     random = getattr(getattr(env, "task", None), "random", None)
     if seed is not None and isinstance(random, np.random.RandomState):
         random.seed(seed)
@@ -123,7 +123,7 @@ def _sample(spec: Any, random: np.random.Generator) -> Any:
 
 
 def _as_space(spec: Any) -> Any:
-    """The Gymnasium space that allows the same, if Gymnasium is there to describe it."""
+    """Convert a spec to the equivalent Gymnasium space, or to None without Gymnasium."""
     if not find_spec("gymnasium"):
         return None
     from gymnasium import spaces
@@ -134,10 +134,8 @@ def _as_space(spec: Any) -> Any:
         return spaces.Tuple(map(_as_space, spec))
     if hasattr(spec, "num_values"):
         return spaces.Discrete(spec.num_values)
-    is_integer = np.issubdtype(spec.dtype, np.integer)
-    low, high = (
-        (np.iinfo(spec.dtype).min, np.iinfo(spec.dtype).max) if is_integer else (-np.inf, np.inf)
-    )
+    limits = np.iinfo(spec.dtype) if np.issubdtype(spec.dtype, np.integer) else None
+    low, high = (limits.min, limits.max) if limits else (-np.inf, np.inf)
     bounds = getattr(spec, "minimum", low), getattr(spec, "maximum", high)
     return spaces.Box(*(np.broadcast_to(each, spec.shape) for each in bounds), dtype=spec.dtype)
 

@@ -1,4 +1,4 @@
-"""EnvPool's API, synchronous and asynchronous, and its tasks as targets."""
+"""The adapter for EnvPool, synchronous and asynchronous, and its tasks as targets."""
 
 from typing import Any
 
@@ -38,7 +38,7 @@ class Pool(Vector):
         return hasattr(type(env), "async_reset") and type(env).__name__.endswith("GymnasiumEnvPool")
 
     def reset(self, seed: int | None = None) -> None:
-        """EnvPool takes its seed when it is made."""
+        """Reset all idle environments. The seed is ignored: EnvPool takes it at construction."""
         waiting = np.concatenate([info["env_id"] for _, info in self._idle]) if self._idle else None
         # `recv` only ever returns whole batches, so a remainder has to stay in flight.
         self._idle = [self.env.reset(waiting)]
@@ -74,9 +74,8 @@ class Pool(Vector):
     def random_actions(self, seed: int) -> Chooser:
         from gymnasium.vector.utils import batch_space
 
-        return presampled(
-            Sampler(batch_space(self.env.action_space, self.size), seed).any, self.size
-        )
+        sampler = Sampler(batch_space(self.env.action_space, self.size), seed)
+        return presampled(sampler.any, self.size)
 
     def describe(self) -> Work:
         config = self.env.config
@@ -122,9 +121,8 @@ class Task(Source):
     def make(self, instance: Instance) -> Any:
         import envpool
 
-        return envpool.make_gymnasium(
-            self.name, num_envs=instance.envs, seed=instance.seed, **self.args
-        )
+        envs, seed = instance.envs, instance.seed
+        return envpool.make_gymnasium(self.name, num_envs=envs, seed=seed, **self.args)
 
     def code(self, envs: int, index: str = "0") -> str:
         return call_code("envpool.make_gymnasium", self.name, num_envs=envs, **self.args)

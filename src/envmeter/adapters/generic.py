@@ -1,4 +1,4 @@
-"""Environments with typed actions, whose `step` returns one object with `reward` and `done`."""
+"""The adapter for environments whose `step` returns one object with `reward` and `done`."""
 
 import inspect
 import random

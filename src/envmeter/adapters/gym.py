@@ -1,4 +1,4 @@
-"""The Gym API before 0.26: `reset` returns the observation alone, and `step` four values."""
+"""The adapter for Gym before 0.26: `reset` returns only the observation, `step` four values."""
 
 import inspect
 import sys
@@ -58,7 +58,7 @@ class OldGymEnv(GymnasiumEnv):
 
 
 def _reset_parameters(env: Any) -> dict[str, inspect.Parameter]:
-    """Those of the outermost layer that does more than pass its keywords on."""
+    """The parameters of the outermost `reset` that does more than pass its keywords on."""
     for layer in wrappers.layers(env):
         try:
             parameters = dict(inspect.signature(layer.reset).parameters)

@@ -1,4 +1,4 @@
-"""gymnax: the whole inner loop is one jitted, batched JAX program."""
+"""The adapter for gymnax, whose whole inner loop is one jitted, batched JAX program."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ from envmeter.errors import UsageError, suggest
 from envmeter.model import Json, Work
 from envmeter.targets.source import Instance, Source, call_code
 
-RING = 251
+RING = 251  # Presampled batches of actions. Prime, so that episodes do not align.
 
 
 class Gymnax(Adapter):
@@ -59,11 +59,10 @@ class Gymnax(Adapter):
         return self._from_ring
 
     def describe(self) -> Work:
-        return Work(
-            observation=wrappers.space_text(self.env.observation_space(self._params)),
-            action=wrappers.space_text(self.env.action_space(self._params)),
-            episode_limit=int(self._params.max_steps_in_episode),
-        )
+        observation = wrappers.space_text(self.env.observation_space(self._params))
+        action = wrappers.space_text(self.env.action_space(self._params))
+        limit = int(self._params.max_steps_in_episode)
+        return Work(observation=observation, action=action, episode_limit=limit)
 
     def player(self) -> Player:
         return _Player(self.env, self._params)
@@ -87,7 +86,7 @@ class Gymnax(Adapter):
         return key, observation, state, total + jnp.sum(reward, dtype=jnp.float32), episodes + ended
 
     def _roll_all(self, carry: Any, ring: Any, position: Any, calls: Any) -> Any:
-        """The count is data and not a shape, so that no new count compiles again."""
+        """Step `calls` times. The count is traced, not static, so a new one never recompiles."""
         return jax.lax.fori_loop(
             position, position + calls, lambda at, now: self._step_all(now, ring[at % RING]), carry
         )
@@ -99,7 +98,7 @@ class _Player(Player):
         self._params = params
 
     def reset(self, seed: int, task: protocol.Task = protocol.NO_TASK) -> Outcome:
-        """A task's values replace fields of the parameters."""
+        """Reset, with the task's values replacing fields of the parameters."""
         self._params = self._params.replace(**task)
         self._key, first = jax.random.split(jax.random.key(seed))
         observation, self._state = self.env.reset(first, self._params)

@@ -1,4 +1,4 @@
-"""Isaac Lab 3.0. Its tasks are vectors of tensors on one device, and reset within the step."""
+"""The adapter for Isaac Lab 3.0: vectors of tensors on one device, which reset within the step."""
 
 import json
 from contextlib import suppress
@@ -35,8 +35,8 @@ class IsaacEnv(Adapter):
     def reset(self, seed: int | None = None) -> None:
         import torch
 
-        # The seed went into the configuration. Tensors made by a step can only be changed, as a
-        # later reset changes them, in inference mode.
+        # The seed went into the configuration. A later reset modifies tensors that a step made,
+        # which is only allowed in inference mode.
         with torch.inference_mode(seed is None):
             self._observation, self._info = self.env.reset()
         self._counter = EpisodeCounter(self.size, resets_on_next_call=False)
@@ -56,7 +56,7 @@ class IsaacEnv(Adapter):
             return self._counter.count(flags)
 
     def random_actions(self, seed: int) -> Chooser:
-        """Uniform in [-1, 1], as in Isaac Lab's own scripts: its Box spaces are unbounded."""
+        """Sample from [-1, 1], as Isaac Lab's own scripts do: its Box spaces are unbounded."""
         import torch
 
         inner, generator = self.env.unwrapped, torch.Generator().manual_seed(seed)
@@ -118,15 +118,12 @@ class Task(Source):
         if module:
             addresses.import_place(module)
         if self.name not in gymnasium.registry:
-            _import_further_tasks()
+            _import_extra_tasks()
         if self.name not in gymnasium.registry:
             near = suggest(self.name, gymnasium.registry)
             raise UsageError(f"Isaac Lab has no task {self.name!r}.{near}")
         self._resolve, self._launch = isaaclab_tasks.utils.resolve_task_config, launch_simulation
-        self.pending = {
-            "task_config": self._configure,
-            "app_launch": self._start,
-        }
+        self.pending = {"task_config": self._configure, "app_launch": self._start}
 
     def make(self, instance: Instance) -> Any:
         import gymnasium
@@ -158,8 +155,8 @@ class Task(Source):
         EXIT_STACK.enter_context(self._launch(self._config, launcher))
 
 
-def _import_further_tasks() -> None:
-    """As Isaac Lab's own command does: those of other projects, and its experimental ones."""
+def _import_extra_tasks() -> None:
+    """Register other projects' tasks and the experimental ones, as Isaac Lab's own command does."""
     for entry_point in metadata.entry_points(group="isaaclab.tasks"):
         entry_point.load()
     with suppress(ImportError):

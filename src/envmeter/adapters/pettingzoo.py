@@ -1,7 +1,7 @@
-"""PettingZoo, AEC and parallel. A step is one transition of the world, however many agents act."""
+"""Adapters for PettingZoo, AEC and parallel. A step is one transition, however many agents act."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -12,21 +12,21 @@ from envmeter.adapters.base.protocol import NO_TASK, Adapter, Counts, Outcome, P
 from envmeter.model import Work
 
 
-class _Agents(dict[Any, Chooser]):
-    """Each agent's random legal actions, made when the agent first acts."""
+class _AgentChoosers(dict[Any, Chooser]):
+    """Maps each agent to its chooser of random legal actions, made when the agent first acts."""
 
-    def __init__(self, adapter: Adapter, seed: int, *, ahead: bool = True) -> None:
-        self._adapter, self._seed, self._ahead = adapter, seed, ahead
+    def __init__(self, adapter: Adapter, seed: int, *, presample: bool = True) -> None:
+        self._adapter, self._seed, self._presample = adapter, seed, presample
 
     def __missing__(self, agent: Any) -> Chooser:
         def first(observation: Any, info: Any) -> Any:
             space = self._adapter.env.action_space(agent)
-            sampler = Sampler(space, 0) if self._ahead else Sampler.apart(space)
+            sampler = Sampler(space, 0) if self._presample else Sampler.on_copy(space)
             sampler.seed(self._seed + len(self))
             if mask := mask_in_data(observation, info):
                 self._adapter.masked = True
                 self[agent] = lambda observation, info: sampler.legal(mask(observation, info))
-            elif self._ahead:
+            elif self._presample:
                 self[agent] = presampled(sampler.any)
             else:
                 self[agent] = lambda observation, info: sampler.any()
@@ -49,9 +49,9 @@ class _MultiAgent(Adapter):
 
 
 class Aec(_MultiAgent):
-    """In a game of turns, each move is a step. Where the world moves once a cycle, the cycle is.
+    """A step is one move in a turn-based game, or one cycle if the world moves once per cycle.
 
-    The calls that only retire a finished agent are not moves.
+    Calls that only remove a finished agent are not moves.
     """
 
     @classmethod
@@ -71,7 +71,7 @@ class Aec(_MultiAgent):
         return Counts(calls, len(self._lengths), self._lengths, self._moves)
 
     def random_actions(self, seed: int) -> Chooser:
-        agents = _Agents(self, seed)
+        agents = _AgentChoosers(self, seed)
         for agent in self.env.agents:  # Samples ahead, and shows whether there are masks.
             with suppress(ValueError):  # Out of turn, nothing may be legal.
                 agents[agent](self.env.observe(agent), self.env.infos.get(agent))
@@ -81,7 +81,7 @@ class Aec(_MultiAgent):
         return _AecPlayer(self)
 
     def _play(self) -> Iterator[None]:
-        """Pause before the first move of each step, when the last one is wholly finished."""
+        """Play forever, yielding between steps: just before the first move of the next one."""
         env, step, last = self.env, self.env.step, self.env.last
         in_cycles = bool(env.metadata.get("is_parallelizable"))
         while True:
@@ -127,7 +127,7 @@ class Parallel(_MultiAgent):
         return Counts(calls, len(lengths), lengths, moves)
 
     def random_actions(self, seed: int) -> Chooser:
-        choose = _for_all(self.env, _Agents(self, seed))
+        choose = _for_all(self.env, _AgentChoosers(self, seed))
         choose(self._observations, self._infos)  # Samples ahead, and shows whether there are masks.
         return choose
 
@@ -135,7 +135,7 @@ class Parallel(_MultiAgent):
         return _ParallelPlayer(self)
 
 
-def _for_all(env: Any, agents: _Agents) -> Callable[[Any, Any], Any]:
+def _for_all(env: Any, agents: _AgentChoosers) -> Chooser:
     return lambda observations, infos: {
         agent: agents[agent](observations[agent], infos.get(agent)) for agent in env.agents
     }
@@ -147,7 +147,7 @@ class _AgentsPlayer(Player):
         self._adapter = adapter
 
     def seed_actions(self, seed: int) -> None:
-        self._agents = _Agents(self._adapter, seed, ahead=False)
+        self._agents = _AgentChoosers(self._adapter, seed, presample=False)
 
 
 class _AecPlayer(_AgentsPlayer):
@@ -155,7 +155,7 @@ class _AecPlayer(_AgentsPlayer):
 
     def reset(self, seed: int, task: Task = NO_TASK) -> Outcome:
         self.env.reset(seed=seed, options=dict(task) or None)
-        return self._look(0.0)
+        return self._observe(0.0)
 
     def mask(self) -> Any:
         read = mask_in_data(self._last.observation, self._last.info)
@@ -173,9 +173,9 @@ class _AecPlayer(_AgentsPlayer):
     def step(self, action: Any) -> Outcome:
         mover = self.env.agent_selection
         self.env.step(action)
-        return self._look(self.env.rewards.get(mover, 0.0))
+        return self._observe(self.env.rewards.get(mover, 0.0))
 
-    def _look(self, reward: Any) -> Outcome:
+    def _observe(self, reward: Any) -> Outcome:
         while True:
             self._observer = self.env.agent_selection
             observation, _, terminated, truncated, info = self.env.last()

@@ -11,7 +11,7 @@ from envmeter.targets import addresses
 class Api(NamedTuple):
     adapter: str
     library: str | None
-    """It is tried only if this module is already imported, so detection imports nothing."""
+    """The adapter is tried only if this module is already loaded: detection imports nothing."""
     looked_for: str
 
 
@@ -40,9 +40,8 @@ APIS = {
 def detect(env: Any) -> str:
     """The name of the first adapter that accepts the object."""
     for name, api in APIS.items():
-        if (api.library is None or api.library in sys.modules) and addresses.in_adapters(
-            api.adapter
-        ).accepts(env):
+        imported = api.library is None or api.library in sys.modules
+        if imported and addresses.in_adapters(api.adapter).accepts(env):
             return name
     raise unknown_api(env)
 

@@ -1,4 +1,4 @@
-"""Stable-Baselines3 `VecEnv` objects, which reset within the step."""
+"""The adapter for Stable-Baselines3 `VecEnv` objects, which reset within the step."""
 
 import math
 from dataclasses import replace
@@ -53,25 +53,20 @@ class VecEnv(Vector):
         if masks is not None:
             self.masked = True
             return legal_batches(self.env.action_space, self.size, masks, seed)
-        return presampled(
-            Sampler(batch_space(self.env.action_space, self.size), seed).any, self.size
-        )
+        sampler = Sampler(batch_space(self.env.action_space, self.size), seed)
+        return presampled(sampler.any, self.size)
 
     def describe(self) -> Work:
         if inner := getattr(self.env.unwrapped, "envs", None):
             work = wrappers.describe(inner[0])
         else:  # The environments live in other processes.
-            names = [
-                name for name in ("frame_skip", "_skip", "_frameskip") if self.env.has_attr(name)
-            ]
+            names = filter(self.env.has_attr, ("frame_skip", "_skip", "_frameskip"))
             skips = [self.env.get_attr(name, 0)[0] for name in names]
             fixed = all(isinstance(each, int) for each in skips)
             work = Work(frame_skip=math.prod(skips) if fixed else None)
-        return replace(
-            work,
-            observation=wrappers.space_text(self.env.observation_space),
-            action=wrappers.space_text(self.env.action_space),
-        )
+        observation = wrappers.space_text(self.env.observation_space)
+        action = wrappers.space_text(self.env.action_space)
+        return replace(work, observation=observation, action=action)
 
     def _masks_by_method(self) -> Chooser | None:
         if not self.env.has_attr("action_masks"):

@@ -12,13 +12,10 @@ from envmeter.backends.sync_vector import SyncVector
 from envmeter.model import BackendSetup, Case, Json
 from envmeter.targets.source import Instance
 
-# Gymnasium's defaults first. Daemons cannot have children, and some libraries do not survive fork.
-_START_SETTINGS: tuple[dict[str, Json], ...] = (
-    {},
-    {"daemon": False},
-    {"context": "spawn"},
-    {"context": "spawn", "daemon": False},
-)
+_NO_DAEMON: dict[str, Json] = {"daemon": False}  # Daemons cannot have children.
+_SPAWN: dict[str, Json] = {"context": "spawn"}  # Some libraries do not survive a fork.
+# Tried in order, Gymnasium's defaults first.
+_START_SETTINGS: list[dict[str, Json]] = [{}, _NO_DAEMON, _SPAWN, _SPAWN | _NO_DAEMON]
 
 
 class AsyncVector(SyncVector):
@@ -31,7 +28,7 @@ class AsyncVector(SyncVector):
 
     @classmethod
     def default_envs(cls, sizing: Sizing) -> list[int]:
-        """Messages cost more than a cheap step, so then more processes than cores cannot pay."""
+        """Oversubscribe the cores only for a costly step: IPC costs more than a cheap one."""
         counts = sizing.core_counts
         return counts if sizing.cheap_step else [*counts, 2 * counts[-1]]
 

@@ -27,13 +27,13 @@ class Sizing(NamedTuple):
 
 
 class Backend:
-    """The parent reads a backend's class. A worker makes an instance, which builds the target."""
+    """One way to run a target. The runner reads the class; a worker builds with an instance."""
 
     workers_are: ClassVar[Literal["threads", "processes"] | None] = None
     independent = False
     """Its workers feed no single learner, so its rate is a ceiling."""
     own_code = False
-    """It is another implementation than the loop's, and may do different work."""
+    """It runs a different implementation from the `loop` backend's, and may do different work."""
     process_per_env = False
     pooled = False
     """It takes `--batch-size`, `--pool-threads` and `--pool-affinity`."""
@@ -67,7 +67,7 @@ class Backend:
     def prepare(self, closed: Adapter, timeout_s: float) -> BackendSetup:
         """Find what this backend needs for the target, or raise `Unsupported`.
 
-        It runs once a study, and is given an instance of the target that has been closed.
+        It runs once per study, and is given an instance of the target that has been closed.
         """
         return BackendSetup()
 

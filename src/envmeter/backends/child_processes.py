@@ -39,4 +39,4 @@ def _step_once(target: Target) -> None:
     adapter.choose = adapter.random_actions(0)
     with suppress(Unsupported):
         adapter.advance(1)
-    os._exit(0)  # The verdict must not wait for a slow `close`, nor for forgotten helpers.
+    os._exit(0)  # The result must not wait for a slow `close`, nor for leftover helpers.

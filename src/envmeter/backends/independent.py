@@ -1,4 +1,4 @@
-"""The base of the backends whose workers each step the target, or a `sync` vector of it, alone."""
+"""The base of backends whose workers step independently, each the target or a `sync` vector."""
 
 from collections.abc import Sequence
 from typing import ClassVar

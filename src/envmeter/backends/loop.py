@@ -11,9 +11,8 @@ class Loop(Backend):
 
     def prepare(self, closed: Adapter, timeout_s: float) -> BackendSetup:
         if closed.size > 1:
-            raise Unsupported(
-                f"the target is a vector of {closed.size}, and takes no num_envs parameter"
-            )
+            reason = f"the target is a vector of {closed.size}, and takes no num_envs parameter"
+            raise Unsupported(reason)
         return BackendSetup()
 
     def code(self) -> str:

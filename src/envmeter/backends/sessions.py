@@ -14,7 +14,7 @@ class Sessions(Backend):
 
     @classmethod
     def worker_counts(cls, sizing: Sizing, asked: Sequence[int] | None) -> Sequence[int]:
-        """One session is always among them, as the baseline."""
+        """The session counts to measure. They always include 1, as the baseline."""
         return sorted({1, *(asked or (2, 4, 8))})
 
     def prepare(self, closed: Adapter, timeout_s: float) -> BackendSetup:
@@ -23,6 +23,5 @@ class Sessions(Backend):
         return BackendSetup()
 
     def code(self) -> str:
-        return self.with_imports(
-            f"envs = [{self.expression()} for _ in range({self.case.workers})]"
-        )
+        sessions = f"[{self.expression()} for _ in range({self.case.workers})]"
+        return self.with_imports(f"envs = {sessions}")

@@ -1,4 +1,4 @@
-"""A compiler demo on llvmlite: an action runs one LLVM pass, and pays the instructions it removes.
+"""A compiler demo on llvmlite: an action is an LLVM pass, rewarded by the instructions removed.
 
 envmeter sensitivity actions envmeter.demos.compiler:Compiler --task sieve
 """
@@ -57,18 +57,8 @@ PASSES = {
     "sroa": "sroa",
     "tailcallelim": "tail_call_elimination",
 }
-OPCODES = (
-    "alloca",
-    "load",
-    "store",
-    "br",
-    "switch",
-    "phi",
-    "select",
-    "call",
-    "icmp",
-    "getelementptr",
-)
+_MEMORY_OPCODES = ("alloca", "load", "store")
+OPCODES = (*_MEMORY_OPCODES, "br", "switch", "phi", "select", "call", "icmp", "getelementptr")
 
 _INSTRUCTION = re.compile(r"^  (?:%\S+ = )?(?:tail )?([a-z]+)\b", re.MULTILINE)
 
@@ -80,7 +70,7 @@ class Compiler(gymnasium.Env):
     task_arg = "program"
     action_names = tuple(f"-{name}" for name in PASSES)
     reward_spaces = ("IrInstructionCount", "IrInstructionCountO3")
-    """The fall in the count; or that as a share of the fall that -O3 achieves."""
+    """The reduction in the instruction count, or that as a share of -O3's reduction."""
 
     def __init__(self, reward_space: str = "IrInstructionCount") -> None:
         if reward_space not in self.reward_spaces:
@@ -96,23 +86,21 @@ class Compiler(gymnasium.Env):
         return _counts(self._ir), {"program": self._program}
 
     def step(self, action: int) -> Any:
-        """The state is the IR as text, so a deep copy is exact."""
+        """Run one pass. The state is the IR as text, so a deep copy is exact."""
         before = _counts(self._ir)[0]
         self._ir = _optimised(self._ir, list(PASSES.values())[action])
         counts = _counts(self._ir)
-        fall = float(before - counts[0])
+        reduction = float(before - counts[0])
         if self.reward_space == "IrInstructionCountO3":
-            fall /= _fall_under_o3(self._program)
-        return counts, fall, False, False, {}
+            reduction /= _o3_reduction(self._program)
+        return counts, reduction, False, False, {}
 
     def run(self, argument: int) -> int:
         """Compile the program as it is now, and call its `int run(int)`."""
         with llvm.create_mcjit_compiler(_parsed(self._ir), _new_machine()) as engine:
             engine.finalize_object()
-            function = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_int)(
-                engine.get_function_address("run")
-            )
-            return int(function(argument))
+            signature = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_int)
+            return int(signature(engine.get_function_address("run"))(argument))
 
 
 def _new_machine() -> Any:
@@ -130,14 +118,14 @@ def _source(program: str) -> str:
 
 
 def _parsed(ir: str) -> Any:
-    """In a context of its own, which goes when the module does. The files name no machine."""
+    """Parse IR in a context that is freed with the module, and set the target, which files omit."""
     module = llvm.parse_assembly(ir, llvm.create_context())
     module.triple, module.data_layout = _machine().triple, str(_machine().target_data)
     return module
 
 
 def _optimised(ir: str, name: str | None) -> str:
-    """After one pass, or after all of -O3. LLVM aborts if a builder or a manager runs twice."""
+    """Run one pass, or all of -O3 for None. LLVM aborts if a builder or a manager runs twice."""
     builder = llvm.create_pass_builder(_machine(), llvm.create_pipeline_tuning_options(3))
     manager = llvm.create_new_module_pass_manager() if name else builder.getModulePassManager()
     if name:
@@ -155,7 +143,7 @@ def _counts(ir: str) -> Any:
 
 
 @cache
-def _fall_under_o3(program: str) -> int:
-    """At least 1: by unrolling and vectorising, -O3 can also make a program longer."""
+def _o3_reduction(program: str) -> int:
+    """The instructions that -O3 removes; at least 1, as unrolling and vectorising can add some."""
     ir = _source(program)
     return max(int(_counts(ir)[0] - _counts(_optimised(ir, None))[0]), 1)

@@ -11,7 +11,7 @@ import numpy as np
 
 from envmeter.demos import sphere
 
-MOST_ACTIONS = 12
+MAX_ACTIONS = 12
 HALF_SCORE_M = 1_000_000
 
 
@@ -63,7 +63,7 @@ class Geography:
         self._seed = self._seed + 1 if seed is None else seed
         self._place = location(self._seed)
         self._scene = sphere.panorama(self._place[0], np.random.default_rng([self._seed, 1]))
-        self._actions_left = MOST_ACTIONS
+        self._actions_left = MAX_ACTIONS
         return Observation(sphere.view(self._scene, 0, 90), self._pin)
 
     def step(self, action: Look | Pin | Guess) -> Observation:
@@ -86,7 +86,7 @@ class Geography:
 
 
 def play(env: Any, index: int) -> None:
-    """One perfect game, in process or on a server. It fails if another game disturbed this one."""
+    """Play a perfect game, in process or on a server. It fails if another game interferes."""
     first = env.reset(seed=index)
     for heading in (0.0, 120.0, 240.0):
         env.step(Look(heading))

@@ -13,10 +13,8 @@ from typing import Any, Literal
 from envmeter.demos import geography
 from envmeter.model.telemetry import TELEMETRY_OFF
 
-for (
-    name,
-    value,
-) in TELEMETRY_OFF.items():  # OpenEnv's dependencies read these when they are imported.
+# OpenEnv's dependencies read these when they are imported.
+for name, value in TELEMETRY_OFF.items():
     os.environ.setdefault(name, value)
 
 from openenv.core import env_server  # noqa: E402
@@ -67,13 +65,8 @@ def _sight(seen: geography.Observation) -> Sight:
     if seen.image is not None:
         Image.fromarray(seen.image).save(file := io.BytesIO(), "JPEG")
         jpeg = base64.b64encode(file.getvalue()).decode()
-    return Sight(
-        jpeg=jpeg,
-        can_pin=seen.can_pin,
-        distance_m=seen.distance_m,
-        reward=seen.reward,
-        done=seen.done,
-    )
+    outcome = {"distance_m": seen.distance_m, "reward": seen.reward, "done": seen.done}
+    return Sight(jpeg=jpeg, can_pin=seen.can_pin, **outcome)
 
 
 def main() -> None:

@@ -17,11 +17,8 @@ def distance_m(a: tuple[float, float], b: tuple[float, float]) -> float:
     """The great-circle distance between two (latitude, longitude) pairs in degrees."""
     lat_a, lon_a, lat_b, lon_b = map(math.radians, (*a, *b))
     across = math.cos(lat_a) * math.cos(lat_b) * math.sin((lon_b - lon_a) / 2) ** 2
-    return (
-        2
-        * EARTH_RADIUS_M
-        * math.asin(min(1, math.sqrt(math.sin((lat_b - lat_a) / 2) ** 2 + across)))
-    )
+    haversine = math.sin((lat_b - lat_a) / 2) ** 2 + across
+    return 2 * EARTH_RADIUS_M * math.asin(min(1, math.sqrt(haversine)))
 
 
 def panorama(latitude: float, rng: np.random.Generator) -> Image:
@@ -32,9 +29,8 @@ def panorama(latitude: float, rng: np.random.Generator) -> Image:
     ridge = height * (0.47 - 0.03 * np.sum(list(waves), axis=0))
     rows = np.arange(height)[:, None]
     cold = abs(latitude) / 90
-    ground = np.array([60 + 180 * cold, 130 + 110 * cold, 50 + 200 * cold]) * (
-        1.3 - 0.6 * rows / height
-    )
+    shade = 1.3 - 0.6 * rows / height
+    ground = np.array([60 + 180 * cold, 130 + 110 * cold, 50 + 200 * cold]) * shade
     sky = np.array([70, 130, 220]) + np.array([260, 180, 50]) * rows / height
     palette = np.clip(np.concatenate([sky, ground]), 0, 255).astype(np.uint8)
     return np.asarray(palette.take(rows + height * (rows > ridge), axis=0))

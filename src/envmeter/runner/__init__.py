@@ -1,1 +1,1 @@
-"""Launches, paces and reaps workers, and knows the machine."""
+"""Launches, pauses and cleans up worker processes, and describes the machine."""

@@ -1,4 +1,4 @@
-"""Calls to a probe's methods, wherever its worker is."""
+"""Remote calls to a probe's methods, in a local worker or on a cluster."""
 
 import inspect
 from abc import ABC, abstractmethod
@@ -22,14 +22,14 @@ class WorkerFailed(Exception):
         self.failure = failure
 
     def unless_usage(self) -> Failure:
-        """The failure. But if the user's input was at fault, there is no point in going on."""
+        """Return the failure, or raise `UsageError` if the user's input was at fault."""
         if self.failure.cause == "usage":
             raise UsageError(self.failure.message) from None
         return self.failure
 
 
 class OutOfTime(Exception):
-    """The time that a whole study was given is over. No worker is at fault."""
+    """The study's time limit has passed. No worker is at fault."""
 
 
 class WorkerHandle(ABC):
@@ -37,7 +37,7 @@ class WorkerHandle(ABC):
 
     timeout: float
     nodes: tuple[str, ...] = ()
-    """The cluster's node that it is on; none if it is on this machine."""
+    """The cluster node that it runs on; empty if it runs on this machine."""
 
     def call(self, method: Callable[Concatenate[Any, P], R], *args: P.args, **kw: P.kwargs) -> R:
         """Run a probe's method in the worker. Raises `WorkerFailed`."""
@@ -70,7 +70,7 @@ class WorkerHandle(ABC):
 
     @abstractmethod
     def pause(self) -> None:
-        """Stop the whole group, so that no thread or child of a waiting case uses the CPU."""
+        """Suspend the process group, so that no thread or child of a waiting case uses the CPU."""
 
     @abstractmethod
     def resume(self) -> None: ...

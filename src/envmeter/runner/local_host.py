@@ -1,4 +1,4 @@
-"""All the workers of one run, and the promise that none of them outlives it."""
+"""Launches and stops the workers on this machine, and ensures that none outlives the run."""
 
 import math
 import os
@@ -31,7 +31,7 @@ EXIT_GRACE_S = 1.0
 
 
 class Host(Protocol[W]):
-    """Where workers run: the host of this machine, or a cluster."""
+    """Where workers run: this machine, or a cluster."""
 
     timeout: float
 
@@ -39,7 +39,7 @@ class Host(Protocol[W]):
     def stop(self, worker: W, *, gracefully: bool = False) -> None: ...
     def memory_mb(self, workers: list[W]) -> float: ...
     def meter(self, workers: list[W]) -> Callable[[], Usage]:
-        """Returns the function that tells what the workers have used since now."""
+        """Start metering, and return the function that reads what the workers have used since."""
 
 
 class LocalHost:
@@ -75,7 +75,7 @@ class LocalHost:
             bufsize=0,
             start_new_session=True,
         )
-        self.folder.mkdir(mode=0o700)  # Only now, so that there is no moment when it could leak.
+        self.folder.mkdir(mode=0o700)  # After the reaper starts, so that it can never leak.
 
     def __exit__(self, *_: object) -> None:
         try:
@@ -86,19 +86,17 @@ class LocalHost:
             self._reaper.communicate()
 
     def launch(self, case: Case) -> LocalWorker:
-        python = case.target.python
+        python = case.target.python or sys.executable
         with self._lock:
             if self.closing:
                 raise WorkerFailed(Failure("died", "the run was interrupted"))
             number = next(self._numbers)
             ours = {reaper.MARK: f"{self._prefix}{number}:", SCRATCH: str(self.folder)}
-            variables = worker_settings.variables(python) | ours
+            variables = worker_settings.variables(case.target.python) | ours
             first_message = {"case": encode(case), "path": worker_settings.import_path(case.target)}
             try:
                 log = Log(self.folder / f"{number}.log")
-                worker = LocalWorker(
-                    python or sys.executable, variables, first_message, log, self.timeout, self._end
-                )
+                worker = LocalWorker(python, variables, first_message, log, self.timeout, self._end)
             except OSError as error:
                 reason = f"cannot start a worker: {error.strerror}"
                 raise WorkerFailed(Failure("died", reason, "start")) from None
@@ -109,7 +107,7 @@ class LocalHost:
     def stop(self, worker: LocalWorker, *, gracefully: bool = False) -> None:
         """End a worker and all that it started."""
         if gracefully and worker in self._workers:
-            worker.hang_up(EXIT_GRACE_S)
+            worker.request_exit(EXIT_GRACE_S)
         with self._lock:
             if worker not in self._workers:
                 return

@@ -23,11 +23,11 @@ from envmeter.worker.failures import ending
 BOOT = Path(server.__file__).with_name("boot.py")
 _TICK_S = 0.2
 # On a busy machine the interpreter alone can take longer than a strict --timeout allows a step.
-_LEAST_START_S = 15.0
+_MIN_START_S = 15.0
 
 
 class LocalWorker(WorkerHandle):
-    """A process on this machine, in a group of its own."""
+    """A worker process on this machine, in its own process group."""
 
     def __init__(
         self,
@@ -72,7 +72,7 @@ class LocalWorker(WorkerHandle):
 
     def receive(self) -> Json:
         while True:
-            message = json.loads(self._line())
+            message = json.loads(self._read_line())
             if "result" in message:
                 return message["result"]
             if "failure" in message:
@@ -94,14 +94,14 @@ class LocalWorker(WorkerHandle):
         except psutil.Error:
             return []
 
-    def hang_up(self, grace_s: float) -> None:
-        """Give the worker a moment to leave by itself, and to run its exit handlers."""
+    def request_exit(self, grace_s: float) -> None:
+        """Ask the worker to exit, and give it a moment to run its exit handlers."""
         self.post(None)
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(grace_s)
 
     def kill(self) -> None:
-        """Safe from any thread; a call that is waiting then fails."""
+        """Kill the worker and its descendants, from any thread. A waiting call then fails."""
         # Process ids wrap around, rarely; the reaper's last sweep looks at them all.
         reaper.end([*self.processes(), *reaper.marked(self.mark, after=self.pid)], [self.pid])
 
@@ -116,9 +116,9 @@ class LocalWorker(WorkerHandle):
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self.pid, number)
 
-    def _line(self) -> bytes:
-        """The deadline starts now, so the time that a worker spent paused never counts."""
-        limit = max(self.timeout, _LEAST_START_S) if self.phase == "start" else self.timeout
+    def _read_line(self) -> bytes:
+        """Wait for the next message. The time-out starts now, so paused time never counts."""
+        limit = max(self.timeout, _MIN_START_S) if self.phase == "start" else self.timeout
         ticks_left = limit / _TICK_S
         while b"\n" not in self._buffer:
             self._log.cap()

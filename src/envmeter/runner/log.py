@@ -1,4 +1,4 @@
-"""A worker's output: a file, so that printing never blocks; capped, so that it fills no disk."""
+"""A worker's log: a file, so that printing never blocks, and capped, so that it fills no disk."""
 
 import os
 import re
@@ -8,7 +8,7 @@ from pathlib import Path
 from envmeter.worker.failures import LONGEST_TEXT, is_internal
 
 LARGEST = 2**20
-KEPT = 2**15
+KEPT_BYTES = 2**15
 TAIL_LINES = 15
 
 # How faulthandler starts a dump, and writes a frame.
@@ -24,7 +24,7 @@ class Log:
 
     def cap(self) -> None:
         if self.size() > LARGEST:
-            end = self._end()
+            end = self._tail()
             with suppress(OSError):
                 os.ftruncate(self.descriptor, 0)
                 os.write(self.descriptor, end)
@@ -33,8 +33,8 @@ class Log:
         return os.fstat(self.descriptor).st_size
 
     def evidence(self) -> tuple[str, str]:
-        """Any stacks that faulthandler dumped, less our own frames; and the output before them."""
-        text = _COLOUR.sub("", self._end().decode(errors="replace"))
+        """Return faulthandler's stacks without our own frames, and the output before them."""
+        text = _COLOUR.sub("", self._tail().decode(errors="replace"))
         dump = _DUMP.search(text)
         output, stacks = (text[: dump.start()], text[dump.start() :]) if dump else (text, "")
         tail = [line for line in output.splitlines() if line.strip()][-TAIL_LINES:]
@@ -43,8 +43,8 @@ class Log:
     def close(self) -> None:
         os.close(self.descriptor)
 
-    def _end(self) -> bytes:
-        return os.pread(self.descriptor, KEPT, max(0, self.size() - KEPT))
+    def _tail(self) -> bytes:
+        return os.pread(self.descriptor, KEPT_BYTES, max(0, self.size() - KEPT_BYTES))
 
 
 def _users_frames(dump: str) -> str:

@@ -23,6 +23,7 @@ def describe(root: Path = Path("/")) -> Machine:
     memory, ceiling = psutil.virtual_memory(), memory_limit(root)
     commit = _output("git", "rev-parse", "HEAD")
     changes = commit and _output("git", "--no-optional-locks", "status", "--porcelain", "-uno")
+    variables = {name: os.environ[name] for name in THREAD_VARIABLES if name in os.environ}
     return Machine(
         system=platform.platform(),
         cpu=_cpu_name(),
@@ -34,9 +35,7 @@ def describe(root: Path = Path("/")) -> Machine:
         available_mb=round(min(memory.available, ceiling) / MEGABYTE),
         gpus=tuple(_output("nvidia-smi", "--query-gpu=name", "--format=csv,noheader").splitlines()),
         load=round(os.getloadavg()[0], 2),
-        thread_variables={
-            name: os.environ[name] for name in THREAD_VARIABLES if name in os.environ
-        },
+        thread_variables=variables,
         writes_bytecode=not sys.dont_write_bytecode,
         python=platform.python_version(),
         envmeter=envmeter.__version__,
@@ -46,7 +45,7 @@ def describe(root: Path = Path("/")) -> Machine:
 
 
 def gpu_use() -> dict[str, float]:
-    """Of the first GPU, by all processes."""
+    """The memory use and utilisation of the first GPU, over all processes."""
     asked = ("--query-gpu=memory.used,utilization.gpu", "--format=csv,noheader,nounits")
     words = _output("nvidia-smi", *asked).partition("\n")[0].split(", ")
     named = zip(("gpu_memory_mb", "gpu_percent"), words, strict=False)
@@ -54,7 +53,7 @@ def gpu_use() -> dict[str, float]:
 
 
 def allowed_cpus() -> list[int]:
-    """Empty on macOS, which has no affinity."""
+    """The CPUs in this process's affinity mask. Empty on macOS, which has no affinity."""
     return sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
 
 
@@ -62,10 +61,8 @@ def quota(root: Path) -> float:
     """The cores that this process's cgroups, of either version, allow; infinite if unlimited."""
     cores = [float("inf")]
     for folder in _cgroups(root, "cpu"):
-        words = _words(folder / "cpu.max") or [
-            *_words(folder / "cpu.cfs_quota_us"),
-            *_words(folder / "cpu.cfs_period_us"),
-        ]
+        version_1 = [*_words(folder / "cpu.cfs_quota_us"), *_words(folder / "cpu.cfs_period_us")]
+        words = _words(folder / "cpu.max") or version_1
         if len(words) == 2 and all(word.isdigit() for word in words):
             cores.append(int(words[0]) / int(words[1]))
     return min(cores)
@@ -78,7 +75,7 @@ def memory_limit(root: Path) -> float:
 
 
 def _cgroups(root: Path, controller: str) -> Iterator[Path]:
-    """Our own group and all above it, since a limit on any of them binds."""
+    """Yield our own cgroup and its ancestors, since a limit on any of them applies."""
     for line in _words(root / "proc/self/cgroup"):
         controllers, _, group = line.partition(":")[2].partition(":")
         if not controllers or controller in controllers.split(","):

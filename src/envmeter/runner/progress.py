@@ -1,20 +1,20 @@
-"""How a study tells whoever is watching how far it has come. By default nobody is."""
+"""Progress reporting for studies. By default it goes nowhere."""
 
 from contextvars import ContextVar
 from typing import Protocol
 
 
 class Progress(Protocol):
-    """Studies call this only while no clock is running."""
+    """Receives a study's progress. Studies call it only while nothing is being timed."""
 
     def stage(self, text: str) -> None:
         """Name what is being done now."""
 
     def expect(self, parts: float) -> None:
-        """Start again from nothing, with this much to do."""
+        """Reset the progress to zero, with this much to do."""
 
     def advance(self, parts: float = 1.0) -> None:
-        """This much more is done."""
+        """Record that this much more is done."""
 
 
 class NoProgress:
@@ -24,7 +24,7 @@ class NoProgress:
 
 
 class PartProgress:
-    """The progress of one part, under its name."""
+    """Reports the progress of one part of a study, with the part's name before each stage."""
 
     def __init__(self, parent: Progress, name: str) -> None:
         self._parent, self._name = parent, name

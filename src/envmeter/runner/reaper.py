@@ -17,10 +17,10 @@ from pathlib import Path
 import psutil
 
 MARK = "ENVMETER_WORKER"
-"""Every worker has this variable, and its descendants inherit it even if they leave its group."""
+"""The variable that marks a worker. Descendants inherit it even if they leave its group."""
 
 PSUTIL_HOME = str(Path(psutil.__file__).parent.parent)
-"""On a cluster's node that may be inside Ray, where a new interpreter would not look."""
+"""Where psutil is. On a node that may be inside Ray, where a new interpreter would not look."""
 
 _GONE = (psutil.Error, ProcessLookupError, PermissionError)
 _TRACKER = "multiprocessing.resource_tracker"

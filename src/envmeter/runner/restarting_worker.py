@@ -3,19 +3,16 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate
 
 from envmeter.model import Case
-from envmeter.runner.calls import WorkerFailed, WorkerHandle
+from envmeter.runner.calls import P, R, WorkerFailed, WorkerHandle
 from envmeter.runner.local_host import Host
 from envmeter.worker.probe import Probe
 
-P = ParamSpec("P")
-R = TypeVar("R")
-
 
 class NodeLost(Exception):
-    """No fault of the trial, which can be tried again elsewhere."""
+    """The worker's node was lost. The trial is not at fault, and can be retried elsewhere."""
 
 
 class RestartingWorker(ABC):
@@ -31,7 +28,7 @@ class RestartingWorker(ABC):
 
     def open(self) -> WorkerHandle:
         if self._worker is None:
-            with self._watching(any_failure_is_fatal=True):
+            with self._handling_failures(any_failure_is_fatal=True):
                 self._worker = worker = self._host.launch(self._case)
                 self.nodes = worker.nodes
                 self.prepare(worker)
@@ -40,7 +37,7 @@ class RestartingWorker(ABC):
     def call(self, method: Callable[Concatenate[Any, P], R], *args: P.args, **kw: P.kwargs) -> R:
         worker = self.open()
         worker.timeout = self.timeout
-        with self._watching():
+        with self._handling_failures():
             return worker.call(method, *args, **kw)
 
     def close(self) -> None:
@@ -55,7 +52,7 @@ class RestartingWorker(ABC):
             self._worker = None
 
     @contextmanager
-    def _watching(self, *, any_failure_is_fatal: bool = False) -> Iterator[None]:
+    def _handling_failures(self, *, any_failure_is_fatal: bool = False) -> Iterator[None]:
         try:
             yield
         except WorkerFailed as error:

@@ -1,4 +1,4 @@
-"""CPU and memory, read from outside so that the worker needs no library for it."""
+"""Reads workers' CPU and memory use from outside, so that they need no library for it."""
 
 import os
 import sys
@@ -16,7 +16,7 @@ BUSY_SHARE = 0.25
 
 
 class Meter:
-    """Measures from when it is made until `read`."""
+    """Measures the workers' CPU use from its construction until `read`."""
 
     def __init__(self, workers: list[LocalWorker]) -> None:
         self._leads = {worker.pid for worker in workers}
@@ -29,11 +29,9 @@ class Meter:
         before = self._threads_before
         threads = [now - before.get(key, 0.0) for key, now in self._thread_seconds().items()]
         least = max(BUSY_SHARE * max(threads, default=0.0), 0.015)  # Above one tick of the kernel.
-        return Usage(
-            cpu_s=sum(spent.values()),
-            lead_cpu_s=sum(spent.get(pid, 0.0) for pid in self._leads),
-            busy_threads=sum(each >= least for each in threads),
-        )
+        lead_cpu_s = sum(spent.get(pid, 0.0) for pid in self._leads)
+        busy = sum(each >= least for each in threads)
+        return Usage(cpu_s=sum(spent.values()), lead_cpu_s=lead_cpu_s, busy_threads=busy)
 
     def _thread_seconds(self) -> dict[tuple[int, int], float]:
         seconds = {}
@@ -53,19 +51,19 @@ def cpu_seconds(process: psutil.Process) -> float:
 
 
 def memory_mb(workers: list[LocalWorker]) -> float:
-    """The first process in full and the others' private pages, so shared ones count once."""
+    """The first process's RSS plus the others' USS, so that shared pages count once."""
     processes = [process for worker in workers for process in worker.processes()]
     total = 0
     for process in processes:
         with suppress(psutil.Error):
-            total += process.memory_info().rss if process is processes[0] else _private(process)
+            total += process.memory_info().rss if process is processes[0] else _uss_bytes(process)
     return total / MEGABYTE
 
 
 def own_memory_mb(worker: LocalWorker) -> float:
-    """What one more process like this worker would add, without its children."""
+    """The memory that one more process like this worker would add, without its children."""
     with suppress(psutil.Error):
-        return _private(psutil.Process(worker.pid)) / MEGABYTE
+        return _uss_bytes(psutil.Process(worker.pid)) / MEGABYTE
     return 0.0
 
 
@@ -75,7 +73,7 @@ def resources(worker: LocalWorker, *, gpu: bool) -> dict[str, float]:
     with suppress(psutil.Error):
         process = psutil.Process(worker.pid)
         memory = process.memory_info()
-        sizes = {"rss_mb": memory.rss, "vms_mb": memory.vms, "uss_mb": _private(process)}
+        sizes = {"rss_mb": memory.rss, "vms_mb": memory.vms, "uss_mb": _uss_bytes(process)}
         found |= {name: size / MEGABYTE for name, size in sizes.items()}
         found["cpu_percent"] = 100 * cpu_seconds(process) / (time.perf_counter() - worker.launched)
     return found
@@ -88,7 +86,7 @@ def pin(worker: LocalWorker, cpu: int) -> None:
                 os.sched_setaffinity(thread.id, {cpu})
 
 
-def _private(process: psutil.Process) -> int:
+def _uss_bytes(process: psutil.Process) -> int:
     try:
         return int(process.memory_full_info().uss)
     except psutil.AccessDenied:  # macOS shows this to root alone.

@@ -11,14 +11,14 @@ from envmeter.model.telemetry import TELEMETRY_OFF
 
 
 def import_path(target: Target) -> list[str]:
-    """Our own interpreter sees what the calling script sees; another, only the current folder."""
+    """The current folder and, if the worker uses our own interpreter, our `sys.path`."""
     inherited = [str(Path(each).absolute()) for each in sys.path] if target.python is None else []
     return [target.folder or str(Path.cwd()), *inherited]
 
 
 def variables(python: str | None) -> dict[str, str]:
     """The worker's environment. Another interpreter gets nothing that points into our venv."""
-    # Unbuffered, so that the last words before a crash reach the log.
+    # Unbuffered, so that the last output before a crash reach the log.
     found = {**TELEMETRY_OFF, **os.environ, "PYTHONUNBUFFERED": "1"}
     if python is not None:
         ours = {Path(envmeter.__file__).parent.parent, Path(sysconfig.get_path("purelib"))}

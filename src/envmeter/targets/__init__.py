@@ -1,1 +1,1 @@
-"""From a target's address, such as `my_env.py:MyEnv`, to something that builds the environment."""
+"""Resolves a target's address, such as `my_env.py:MyEnv`, to a `Source` that builds it."""

@@ -60,7 +60,7 @@ def attribute(module: ModuleType, name: str) -> Any:
 
 
 def load(address: str, what: str, *, or_data: bool = False) -> Any:
-    """The function or class at an address; `what` names it in errors."""
+    """Load the function or class at an address; `what` names it in errors."""
     if address.endswith(PICKLE_SUFFIX):
         import pickle
 
@@ -79,12 +79,12 @@ def load(address: str, what: str, *, or_data: bool = False) -> Any:
 
 
 def subclass(address: str, base: type, what: str) -> Any:
-    """The class at an address, which has to fill in one of our public protocols."""
+    """Load the class at an address, which must implement one of our public protocols."""
     kind = load(address, what)
     if not (isinstance(kind, type) and issubclass(kind, base)):
         raise UsageError(f"{address} is not a subclass of envmeter.{base.__name__}.")
-    if lacking := sorted(getattr(kind, "__abstractmethods__", ())):
-        raise UsageError(f"{address} has to define {' and '.join(lacking)}.")
+    if undefined := sorted(getattr(kind, "__abstractmethods__", ())):
+        raise UsageError(f"{address} has to define {' and '.join(undefined)}.")
     return kind
 
 
@@ -111,7 +111,7 @@ def _import_file(file: Path) -> ModuleType:
     name = ".".join(parts)
     if parts[0] not in sys.modules and str(root) not in sys.path:
         sys.path.insert(0, str(root))
-    if all(part.isidentifier() for part in parts) and _leads_to(name, file):
+    if all(part.isidentifier() for part in parts) and _resolves_to(name, file):
         return importlib.import_module(name)
 
     name = "user_" + "".join(each if each.isalnum() else "_" for each in str(file))
@@ -126,7 +126,7 @@ def _import_file(file: Path) -> ModuleType:
     return sys.modules[name]
 
 
-def _leads_to(name: str, file: Path) -> bool:
+def _resolves_to(name: str, file: Path) -> bool:
     try:
         spec = importlib.util.find_spec(name)
     except (ModuleNotFoundError, ValueError):

@@ -12,9 +12,9 @@ from envmeter.targets import addresses
 from envmeter.targets.source import Instance, Source, call_code, check_arguments, parameters
 
 _LIBRARIES = ("gymnasium", "gym")
-_STANDARD_HOMES = ("gymnasium.", "ale_py.", "minigrid.", "envmeter.demos.matched")
+_STANDARD_MODULES = ("gymnasium.", "ale_py.", "minigrid.", "envmeter.demos.matched")
 _ARGUMENTS_OF_MAKE = ("max_episode_steps", "disable_env_checker", "autoreset")
-_USUAL_MODULES = {"ALE/": "ale_py", "MiniGrid-": "minigrid", "BabyAI-": "minigrid"}
+_REGISTERED_BY = {"ALE/": "ale_py", "MiniGrid-": "minigrid", "BabyAI-": "minigrid"}
 
 
 class RegisteredId(Source):
@@ -30,7 +30,7 @@ class RegisteredId(Source):
         self._constructor = self._load(self._spec.entry_point)
         self.module = getattr(self._constructor, "__module__", None)
         self.parameters = parameters(self._constructor)
-        if (self.module or "").startswith(_STANDARD_HOMES):
+        if (self.module or "").startswith(_STANDARD_MODULES):
             self.registered_id = name
 
     def make(self, instance: Instance) -> Any:
@@ -66,10 +66,9 @@ class _VectorForm(RegisteredId):
     resizable = True
 
     def make(self, instance: Instance) -> Any:
+        make_vec = self._library.make_vec
         try:
-            return self._library.make_vec(
-                self.name, instance.envs, "vector_entry_point", **self.args
-            )
+            return make_vec(self.name, instance.envs, "vector_entry_point", **self.args)
         except TypeError as error:
             raise Unsupported(f"the vector form does not take these arguments: {error}") from None
 
@@ -91,10 +90,10 @@ def _library_with(name: str, module: ModuleType | None) -> ModuleType:
         if name in _specs(library):
             return library
         known += list(_specs(library))
-    raise UsageError(_unknown(name, module, known))
+    raise UsageError(_unknown_id_message(name, module, known))
 
 
-def _unknown(name: str, module: ModuleType | None, known: list[str]) -> str:
+def _unknown_id_message(name: str, module: ModuleType | None, known: list[str]) -> str:
     if module is not None:
         return (
             f"{module.__name__} has no class or factory {name!r}, and importing it registers no "
@@ -103,9 +102,9 @@ def _unknown(name: str, module: ModuleType | None, known: list[str]) -> str:
         )
     if name.endswith(".py"):
         return f"Name the class, factory or id in that file too, as in {name}:MyEnv."
-    for prefix, home in _USUAL_MODULES.items():
+    for prefix, package in _REGISTERED_BY.items():
         if name.startswith(prefix):
-            return f"{name!r} is registered by {home}, so write the target as {home}:{name}."
+            return f"{name!r} is registered by {package}, so write the target as {package}:{name}."
     return (
         f"There is no environment {name!r}.{suggest(name, known)} If your own code registers it, "
         f"do that on import, outside any main guard, and name the module: my_module:{name}."

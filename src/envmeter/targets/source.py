@@ -1,4 +1,4 @@
-"""A resolved target: it builds environments, and can say in code how it does."""
+"""`Source`, a resolved target: it builds environments, and gives the code that does the same."""
 
 import inspect
 import re
@@ -15,12 +15,12 @@ INDEX_PARAMETER = "worker_index"
 SIZE_PARAMETERS = ("num_envs", "n_envs")
 
 EXIT_STACK = ExitStack()
-"""Contexts that a worker leaves last, with all results sent: leaving one may end the process."""
+"""Contexts that a worker exits last, after all results: exiting one may end the process."""
 
 
 @dataclass(frozen=True)
 class Instance:
-    """Which environment to build. No two that are alive together have the same `index`."""
+    """Which environment to build. Concurrent instances never have the same `index`."""
 
     index: int = 0
     seed: int = 0
@@ -28,7 +28,7 @@ class Instance:
 
 
 class Source(ABC):
-    """Making one imports all that the target needs, and builds nothing yet."""
+    """Builds a target's environments. The constructor imports what they need, and builds none."""
 
     adapter: str | None = None
     """The adapter that fits what `make` returns. None means: detect it."""
@@ -37,7 +37,7 @@ class Source(ABC):
     resizable = False
     """Whether `make` returns a vector of `instance.envs` environments."""
     exclusive = False
-    """Whether only one case may be alive at a time."""
+    """Whether only one case may run at a time."""
     takes_index = False
     usual_envs: int | None = None
     """The size that the target's own configuration asks for."""
@@ -54,7 +54,7 @@ class Source(ABC):
         self.name = name
         self.args = dict(args)
         self.pending: dict[str, Callable[[], None]] = {}
-        """By phase, in order: what a simulator needs between its imports and `make`."""
+        """Phase -> the set-up step that a simulator needs between its imports and `make`."""
 
     @abstractmethod
     def make(self, instance: Instance) -> Any: ...
@@ -76,7 +76,7 @@ class Source(ABC):
         return replace(work, task=task, version=version)
 
     def ready(self) -> None:
-        """Go through whatever has to happen before the first environment is made."""
+        """Run the pending set-up steps, in order, before the first environment is made."""
         while self.pending:
             self.pending.pop(next(iter(self.pending)))()
 
@@ -123,9 +123,11 @@ class Verbatim(str):
 
 
 def call_code(function: str, /, *positional: object, **keywords: object) -> str:
-    plain = [f"{name}={value!r}" for name, value in keywords.items() if name.isidentifier()]
-    odd = {name: value for name, value in keywords.items() if not name.isidentifier()}
-    return f"{function}({', '.join([*map(repr, positional), *plain, *([f'**{odd}'] * bool(odd))])})"
+    parts = [repr(value) for value in positional]
+    parts += [f"{name}={value!r}" for name, value in keywords.items() if name.isidentifier()]
+    if others := {name: value for name, value in keywords.items() if not name.isidentifier()}:
+        parts.append(f"**{others}")
+    return f"{function}({', '.join(parts)})"
 
 
 def check_arguments(factory: Callable[..., Any], arguments: dict[str, Any], name: str) -> None:

@@ -1,1 +1,1 @@
-"""One file a training library."""
+"""Trainers: the training libraries that `boost` can drive."""

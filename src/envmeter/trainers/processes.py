@@ -13,19 +13,19 @@ CLOSE_S = 5
 
 
 class Processes:
-    """They are spawned, not forked: that is safe for any environment, and a true cold start."""
+    """A pool of children, spawned and not forked: safe for any environment, and a cold start."""
 
     def __init__(self, heartbeat: Callable[[], None], kind: type, *arguments: Any) -> None:
         """Each child holds a `kind(heartbeat, *arguments)`, and its heartbeats are passed on."""
-        self._heartbeat, self._recipe = heartbeat, (kind, arguments)
+        self._heartbeat, self._constructor = heartbeat, (kind, arguments)
         self._children: list[tuple[Any, Any]] = []
 
     def call(self, method: Callable[..., Any], each: Sequence[tuple[Any, ...]]) -> list[Any]:
-        """One call in each of the first children, which are started if need be."""
+        """Call the method in one child per argument tuple, starting children as needed."""
         context = multiprocessing.get_context("spawn")
         while len(self._children) < len(each):
             ours, theirs = context.Pipe()
-            child = context.Process(target=_serve, args=(theirs, *self._recipe))
+            child = context.Process(target=_serve, args=(theirs, *self._constructor))
             child.start()
             theirs.close()
             self._children.append((child, ours))
@@ -33,8 +33,8 @@ class Processes:
         for pipe, arguments in zip(pipes, each, strict=True):
             pipe.send((method.__name__, arguments))
         replies = [self._reply(pipe) for pipe in pipes]
-        for failure in (failure for _, failure in replies if failure):
-            raise ChildFailed(failure)
+        if failures := [failure for _, failure in replies if failure]:
+            raise ChildFailed(failures[0])
         return [result for result, _ in replies]
 
     def end(self) -> None:
@@ -63,10 +63,10 @@ def _serve(pipe: Any, kind: type, arguments: tuple[Any, ...]) -> None:
             pipe.send(None)
             last = time.monotonic()
 
-    held = kind(heartbeat, *arguments)
+    instance = kind(heartbeat, *arguments)
     while True:
         name, arguments = pipe.recv()
         try:
-            pipe.send((getattr(held, name)(*arguments), None))
+            pipe.send((getattr(instance, name)(*arguments), None))
         except Exception as error:  # Whatever the environment raises, which may not pickle.
             pipe.send((None, describe(error, "sample")))

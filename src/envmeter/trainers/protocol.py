@@ -1,4 +1,4 @@
-"""What a training library has to provide to `boost`. The clock stays outside."""
+"""The `Trainer` protocol: what a training library provides to `boost`, which does the timing."""
 
 import random
 import sys
@@ -17,7 +17,7 @@ class Rollout(NamedTuple):
 
     samples: int
     fingerprints: Sequence[str]
-    """Of the weights that each sampler really used."""
+    """A hash of the weights that each sampler really used."""
 
 
 class Trainer(ABC):
@@ -41,15 +41,15 @@ class Trainer(ABC):
         self.make_env = make_env
         self.arguments = arguments
         self.beat: Callable[[], None] = lambda: None
-        """Call it during long work, which would otherwise run into `--timeout`."""
+        """The heartbeat. Call it during long work, which would otherwise run into `--timeout`."""
 
     @abstractmethod
     def restore(self, checkpoint: Path | None, seed: int) -> None:
-        """Take on all that the checkpoint holds, or with None begin anew. Raise if it is unfit."""
+        """Load the checkpoint's whole state, or start anew for None. Raise if it is unusable."""
 
     @abstractmethod
     def start(self, workers: int, envs: int, seed: int) -> None:
-        """Have so many samplers running, each with so many environments, reset from the seed."""
+        """Start `workers` samplers, each with `envs` environments, reset from the seed."""
 
     @abstractmethod
     def sample(self, steps: int) -> Rollout:
@@ -57,15 +57,15 @@ class Trainer(ABC):
 
     @abstractmethod
     def learn(self, minibatch: int, epochs: int) -> int:
-        """Go over the last rollout so many times. Returns the number of updates."""
+        """Train for `epochs` passes over the last rollout, and return the number of updates."""
 
     @abstractmethod
     def act(self, observations: list[Any]) -> Sequence[Any]:
-        """An action for each observation, drawn as in training."""
+        """Return an action for each observation, sampled as in training."""
 
     @abstractmethod
     def fingerprint(self) -> str:
-        """Of the learner's weights: equal to a sampler's just if it has the same."""
+        """Hash the learner's weights. A sampler's hash is equal only if its weights are."""
 
     @abstractmethod
     def save(self, stem: Path) -> Path:
@@ -80,7 +80,7 @@ class Trainer(ABC):
 
 
 def seed_everything(seed: int) -> None:
-    """The global generators of Python, and of NumPy and PyTorch if they are in use."""
+    """Seed the global generators of Python, and of NumPy and PyTorch if they are in use."""
     random.seed(seed)
     if numpy := sys.modules.get("numpy"):
         numpy.random.seed(seed)

@@ -1,7 +1,7 @@
-"""RLlib's PPO, APPO and IMPALA on its new API stack, with its own learner and runners.
+"""The trainer for RLlib's PPO, APPO and IMPALA, on its new API stack with its learner and runners.
 
 A round is not `Algorithm.train`, which fixes the sizes when it is built and, for APPO and IMPALA,
-has no rounds at all. The algorithm is built without remote runners, and ours are driven in step.
+has no rounds at all. The algorithm is built without remote runners, and ours run in lockstep.
 """
 
 import math
@@ -22,7 +22,7 @@ from envmeter.trainers import signals
 from envmeter.trainers.protocol import Rollout, Trainer
 from envmeter.trainers.rllib_runner import Runner
 from envmeter.trainers.torch import counting_updates, fingerprint, require_gymnasium, use_one_thread
-from envmeter.worker import ray_start as library
+from envmeter.worker import ray_start
 from envmeter.worker.scratch import scratch
 
 ALGORITHMS = ("PPO", "APPO", "IMPALA")
@@ -51,17 +51,17 @@ _IN_THIS_PROCESS: dict[str, Json] = {
 class RLlib(Trainer):
     def __init__(self, make_env: Callable[[], Any], arguments: dict[str, Json]) -> None:
         super().__init__(make_env, dict(arguments))
-        self._asked_for = str(self.arguments.pop("algorithm", "")).upper()
-        if self._asked_for not in ("", *ALGORITHMS):
+        self._requested = str(self.arguments.pop("algorithm", "")).upper()
+        if self._requested not in ("", *ALGORITHMS):
             raise UsageError(f"--trainer-arg algorithm takes: {', '.join(ALGORITHMS)}.")
-        self._ray = library.load(LOCAL_RAY)
+        self._ray = ray_start.load(LOCAL_RAY)
         use_one_thread()
         if ours := self.arguments.keys() & {"seed", *_IN_THIS_PROCESS}:
             raise UsageError(f"envmeter sets {min(ours)} itself: leave it out of --trainer-arg.")
         require_gymnasium(env := make_env())
         env.close()
         # RLlib would otherwise start a Ray of its own, with defaults that reach outside.
-        library.connect(LOCAL_RAY, {"env_vars": {"PYTHONPATH": _import_path()}}, cpus=1)
+        ray_start.connect(LOCAL_RAY, {"env_vars": {"PYTHONPATH": _import_path()}}, cpus=1)
         import_module("ray.tune").register_env(_ENV, lambda _: make_env())
         # Or each algorithm that is built would leave a folder in ~/ray_results.
         vars(import_module("ray.tune.trainable.trainable"))["DEFAULT_STORAGE_PATH"] = str(scratch())
@@ -90,9 +90,8 @@ class RLlib(Trainer):
         config.env_runners(num_env_runners=workers, num_envs_per_env_runner=envs)
         state = self._local.get_state(_CONNECTORS)
         numbered = enumerate(self._active)
-        self._ray.get(
-            [each.start.remote(config, state, n, seed + n * envs) for n, each in numbered]
-        )
+        calls = [each.start.remote(config, state, n, seed + n * envs) for n, each in numbered]
+        self._ray.get(calls)
 
     def sample(self, steps: int) -> Rollout:
         # RLlib's own push does not wait, and can leave a runner with its random weights.
@@ -118,7 +117,7 @@ class RLlib(Trainer):
                 minibatch_size=minibatch if minibatch < sum(map(len, self._episodes)) else None,
                 shuffle_batch_per_epoch=self._algorithm.config.shuffle_batch_per_epoch,
             )
-        # As `train` does. It is the only way for the KL coefficient into a checkpoint.
+        # As `train` does. Only this puts the KL coefficient into a checkpoint.
         self._algorithm.metrics.aggregate([results], key="learners")
         return count[0]
 
@@ -165,16 +164,18 @@ class RLlib(Trainer):
             outputs = learner.module.forward_train(part)
             return learner.compute_losses(fwd_out=outputs, batch=part)[_MODULE]
 
-        return signals.both(loss, list(learner.module[_MODULE].parameters()), len(real), self.beat)
+        parameters = list(learner.module[_MODULE].parameters())
+        return signals.curvature_and_noise(loss, parameters, len(real), self.beat)
 
     def _build(self, checkpoint: Path | None, seed: int) -> None:
-        config = _saved_config(checkpoint) if checkpoint else _new_config(self._asked_for or "PPO")
+        config = _saved_config(checkpoint) if checkpoint else _new_config(self._requested or "PPO")
         self.algorithm = config.algo_class.__name__
-        if self._asked_for not in ("", self.algorithm):
-            raise ValueError(f"it is of {self.algorithm}, not of {self._asked_for}")
+        if self._requested not in ("", self.algorithm):
+            raise ValueError(f"it is of {self.algorithm}, not of {self._requested}")
         known = [name.lstrip("_") for name in vars(config)]
-        for name in (each for each in self.arguments if each not in known):
-            raise UsageError(f"{self.algorithm} has no setting {name!r}.{suggest(name, known)}")
+        for name in self.arguments:
+            if name not in known:
+                raise UsageError(f"{self.algorithm} has no setting {name!r}.{suggest(name, known)}")
         config.update_from_dict({**self.arguments, **_IN_THIS_PROCESS, "seed": seed})
         if self._algorithm:
             self._algorithm.stop()
@@ -183,7 +184,7 @@ class RLlib(Trainer):
         self._learner, self._local = algorithm.learner_group._learner, algorithm.env_runner
         names = [type(each).__name__ for each in self._local._env_to_module.connectors]
         if self._local.module.is_stateful() or any("Stack" in n or "Prev" in n for n in names):
-            raise UsageError("The rllib trainer cannot evaluate a policy that looks back in time.")
+            raise UsageError("The rllib trainer cannot evaluate a policy that uses past steps.")
         if checkpoint:
             algorithm.restore_from_path(str(checkpoint))
         kl = self._kl_coefficient()
@@ -192,23 +193,20 @@ class RLlib(Trainer):
             kl = float(saved) if math.isfinite(saved) else kl
         sampled = algorithm.metrics.peek(("env_runners", _SAMPLED), default=0)
         sampled = max(sampled, self._local.num_env_steps_sampled_lifetime)
-        self._set_rate(sampled)
+        self._set_learning_rate(sampled)
         learner = self._learner.get_state(not_components="metrics_logger")
         self._state = deepcopy((learner, self._local.get_state(_CONNECTORS), kl, sampled))
         self.minibatch = config.minibatch_size or config.train_batch_size_per_learner
         self.epochs, self._restored = config.num_epochs, checkpoint
 
-    def _set_rate(self, sampled: int) -> None:
-        """The checkpoint's would win over one that the user gave."""
+    def _set_learning_rate(self, sampled: int) -> None:
+        """Apply the user's learning rate, which the checkpoint's would otherwise override."""
         learner, optimizer = self._learner, self._learner.get_optimizer()
         if (rate := self.arguments.get("lr")) is not None:
             schedule = learner._optimizer_lr_schedules.get(optimizer)
             learner._set_optimizer_lr(optimizer, schedule.update(sampled) if schedule else rate)
-        self.note = None
-        if learner._get_optimizer_lr(optimizer) <= 0:
-            self.note = (
-                "Its learning rate is zero, so no round can change it. Set --trainer-arg lr=."
-            )
+        warning = "Its learning rate is zero, so no round can change it. Set --trainer-arg lr=."
+        self.note = warning if learner._get_optimizer_lr(optimizer) <= 0 else None
 
     def _weights(self) -> Any:
         return self._learner.module[_MODULE].get_state(inference_only=True)
@@ -219,15 +217,14 @@ class RLlib(Trainer):
 
 
 def _new_config(algorithm: str) -> Any:
-    return getattr(
-        import_place(f"ray.rllib.algorithms.{algorithm.lower()}"), f"{algorithm}Config"
-    )()
+    module = import_place(f"ray.rllib.algorithms.{algorithm.lower()}")
+    return getattr(module, f"{algorithm}Config")()
 
 
 def _saved_config(checkpoint: Path) -> Any:
     if not (file := checkpoint / "class_and_ctor_args.pkl").is_file():
         raise ValueError("it is not a folder that RLlib's Algorithm.save_to_path wrote")
-    # RLlib passes over a missing part, which would leave random weights.
+    # RLlib silently skips a missing part, which would leave random weights.
     if not any(checkpoint.glob(f"learner_group/learner/rl_module/{_MODULE}/module_state.*")):
         raise ValueError("it holds no weights of a single agent's policy")
     saved = pickle.loads(file.read_bytes())
@@ -238,7 +235,7 @@ def _saved_config(checkpoint: Path) -> Any:
 
 
 def _import_path() -> str:
-    """Ours, with a folder that holds envmeter alone: the interpreter may not have it."""
+    """Our import path, plus a folder with envmeter alone, which the interpreter may not have."""
     (folder := scratch() / f"path-{os.getpid()}").mkdir()
     (folder / "envmeter").symlink_to(Path(__file__).parent.parent)
     return os.pathsep.join([str(folder), *sys.path])

@@ -6,7 +6,7 @@ from envmeter.trainers.torch import fingerprint, use_one_thread
 
 
 class Runner:
-    """It outlives the runner in it, so that a trial needs no new process."""
+    """Holds one RLlib env runner at a time, so that a new trial needs no new process."""
 
     _runner: Any = None
 
@@ -15,9 +15,8 @@ class Runner:
 
         self.close()
         use_one_thread()
-        config.seed = seed - (
-            number + 1
-        )  # The runner adds its index, and each environment its own.
+        # The runner adds its index to the seed, and each environment adds its own.
+        config.seed = seed - (number + 1)
         self._runner = SingleAgentEnvRunner(config=config, worker_index=number + 1)
         self._runner.set_state(connectors)
 

@@ -1,4 +1,4 @@
-"""Stable-Baselines3's PPO as the learner. It has no parallel samplers, so those are ours."""
+"""The trainer for Stable-Baselines3's PPO. It has no parallel samplers, so those are ours."""
 
 from collections.abc import Callable, Sequence
 from copy import deepcopy
@@ -27,7 +27,7 @@ from envmeter.trainers.sb3_checkpoint import Loaded, load
 from envmeter.trainers.sb3_sampler import FIELDS, Sampler, moments
 from envmeter.trainers.torch import counting_updates, fingerprint, require_gymnasium, use_one_thread
 
-_OURS = {"n_steps": "--steps", "seed": "--seed", "env": "the target"}
+_RESERVED = {"n_steps": "--steps", "seed": "--seed", "env": "the target"}
 
 
 class Sb3(Trainer):
@@ -35,10 +35,11 @@ class Sb3(Trainer):
 
     def __init__(self, make_env: Callable[[], Any], arguments: dict[str, Json]) -> None:
         super().__init__(make_env, {"device": "cpu", **arguments})
-        known = ["normalize", *(name for name in parameters(PPO) if name not in _OURS)]
-        for name in (each for each in arguments if each not in known):
-            fix = f" Use {_OURS[name]}." if name in _OURS else suggest(name, known)
-            raise UsageError(f"--trainer-arg cannot set {name!r} for PPO.{fix}")
+        known = ["normalize", *(name for name in parameters(PPO) if name not in _RESERVED)]
+        for name in arguments:
+            if name not in known:
+                fix = f" Use {_RESERVED[name]}." if name in _RESERVED else suggest(name, known)
+                raise UsageError(f"--trainer-arg cannot set {name!r} for PPO.{fix}")
         use_one_thread()
         self._normalize = self.arguments.pop("normalize", None)
         require_gymnasium(env := make_env())
@@ -48,12 +49,12 @@ class Sb3(Trainer):
         if isinstance(self._normalize, str) and not Path(self._normalize).is_file():
             raise UsageError(f"--trainer-arg normalize: there is no file {self._normalize}.")
         if arguments:
-            self._new(0)  # It checks them, which loading a checkpoint does not.
+            self._new_model(0)  # Validates the arguments, which loading a checkpoint does not.
 
     def restore(self, checkpoint: Path | None, seed: int) -> None:
         if checkpoint is None or checkpoint != self._restored:
             self._restored, given = None, (self._vector, self.arguments, self._normalize)
-            loaded = load(checkpoint, *given) if checkpoint else self._new(seed)
+            loaded = load(checkpoint, *given) if checkpoint else self._new_model(seed)
             self._model, self._statistics = loaded.model, loaded.statistics
             self.note, self.companions = " ".join(loaded.notes) or None, loaded.companions
             self.minibatch, self.epochs = self._model.batch_size, self._model.n_epochs
@@ -68,7 +69,7 @@ class Sb3(Trainer):
         self._acted = 0
 
     def start(self, workers: int, envs: int, seed: int) -> None:
-        # The seed is given anew: with the saved one, all repeats would be the same.
+        # Reseed: with the checkpoint's seed, all repeats would be the same.
         self._active = [(envs, seed + n * envs) for n in range(workers)]
         shared = self._replica, self._statistics
         self._samplers.call(Sampler.start, [(*shared, *own) for own in self._active])
@@ -79,13 +80,13 @@ class Sb3(Trainer):
         parts, moved, fingerprints = zip(*self._samplers.call(Sampler.sample, same), strict=True)
         buffer = sb3_sampler.buffer_for(self._model, steps, sum(envs for envs, _ in self._active))
         for name in FIELDS:
-            setattr(buffer, name, _side_by_side([part[name] for part in parts]))
+            setattr(buffer, name, _concatenate_envs([part[name] for part in parts]))
         buffer.full, self._model.rollout_buffer = True, buffer
         sb3_sampler.merge(moments(self._statistics), moved)
         return Rollout(steps * buffer.n_envs, fingerprints)
 
     def learn(self, minibatch: int, epochs: int) -> int:
-        # Not `learn`, which would move a schedule on: to a rate of zero, or below.
+        # Not `learn`, which would advance a schedule to a learning rate of zero, or below.
         self._model.batch_size, self._model.n_epochs = minibatch, epochs
         with counting_updates(self._model.policy.optimizer, self.beat) as count:
             self._model.train()
@@ -127,7 +128,7 @@ class Sb3(Trainer):
         actions = data.actions.long().flatten() if discrete else data.actions
 
         def loss(at: Any) -> Any:
-            """At the weights that sampled, every ratio is 1 and nothing is clipped."""
+            """PPO's loss at the sampling weights, where every ratio is 1 and nothing is clipped."""
             seen = data.observations
             seen = {k: v[at] for k, v in seen.items()} if isinstance(seen, dict) else seen[at]
             values, log_probs, entropy = model.policy.evaluate_actions(seen, actions[at])
@@ -136,9 +137,10 @@ class Sb3(Trainer):
             entropy = -log_probs if entropy is None else entropy
             return (model.vf_coef * error - gain - model.ent_coef * entropy).mean()
 
-        return signals.both(loss, list(model.policy.parameters()), len(advantages), self.beat)
+        weights = list(model.policy.parameters())
+        return signals.curvature_and_noise(loss, weights, len(advantages), self.beat)
 
-    def _new(self, seed: int) -> Loaded:
+    def _new_model(self, seed: int) -> Loaded:
         space = self._vector.observation_space
         policy = "CnnPolicy" if is_image_space(space) else "MlpPolicy"
         usual = {"policy": "MultiInputPolicy" if isinstance(space, spaces.Dict) else policy}
@@ -155,7 +157,7 @@ class Sb3(Trainer):
         return Loaded(model, VecNormalize(self._vector, gamma=model.gamma, **which))
 
 
-def _side_by_side(parts: list[Any]) -> Any:
+def _concatenate_envs(parts: list[Any]) -> Any:
     if isinstance(parts[0], dict):
-        return {key: _side_by_side([part[key] for part in parts]) for key in parts[0]}
+        return {key: _concatenate_envs([part[key] for part in parts]) for key in parts[0]}
     return np.concatenate(parts, axis=1)

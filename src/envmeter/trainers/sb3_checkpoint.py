@@ -1,4 +1,4 @@
-"""Loads a checkpoint of Stable-Baselines3, with all that its own `load` gets wrong in silence."""
+"""Loads a Stable-Baselines3 checkpoint, and repairs what its own `load` silently gets wrong."""
 
 import json
 import re
@@ -31,8 +31,8 @@ class Loaded:
 
 def load(path: Path, vector: Any, arguments: dict[str, Json], normalize: Json) -> Loaded:
     saved = _saved_settings(path)
-    loaded = Loaded(_model(path, vector, arguments))
-    _revive_schedules(loaded, saved)
+    loaded = Loaded(_load_model(path, vector, arguments))
+    _rewind_schedules(loaded, saved)
     wanted = loaded.model._last_original_obs is not None if normalize is None else normalize
     if file := _statistics_file(path, wanted, normalize):
         loaded.statistics, loaded.companions = VecNormalize.load(str(file), vector), (file,)
@@ -40,7 +40,7 @@ def load(path: Path, vector: Any, arguments: dict[str, Json], normalize: Json) -
         if abs(seen - steps) > max(steps / 10, saved["n_envs"]):
             loaded.notes.append(
                 f"The statistics in {file.name} are of step {seen:,.0f}, and the weights of step "
-                f"{steps:,}, so its inputs may be scaled otherwise than it learnt. Save them with "
+                f"{steps:,}, so its inputs may be scaled differently from training. Save them with "
                 "each checkpoint."
             )
     return loaded
@@ -58,7 +58,7 @@ def _saved_settings(path: Path) -> dict[str, Json]:
     return saved
 
 
-def _model(path: Path, vector: Any, arguments: dict[str, Json]) -> Any:
+def _load_model(path: Path, vector: Any, arguments: dict[str, Json]) -> Any:
     given = {name: each for name, each in arguments.items() if name != "policy"}
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
@@ -72,9 +72,9 @@ def _model(path: Path, vector: Any, arguments: dict[str, Json]) -> Any:
                 f"its spaces do not match: it has {_spaces(theirs)}, and the target "
                 f"{_spaces(vector)}. Any wrappers, such as a frame stack, belong in the target"
             ) from None
-    # What it cannot unpickle, as from another version of Python, it replaces by its default.
+    # SB3 replaces by a default what it cannot unpickle, such as code from another Python version.
     lost = re.findall(r"not deserialize object (\w+)", " ".join(str(w.message) for w in caught))
-    for name in (each for each in lost if each in _SCHEDULES and each not in given):
+    if name := next((each for each in lost if each in _SCHEDULES and each not in given), None):
         raise ValueError(f"its {name} cannot be read here; give it with --trainer-arg {name}=VALUE")
     return model
 
@@ -84,18 +84,15 @@ def _spaces(owner: Any) -> str:
     return " and ".join(f"{name} {space.shape or space}" for name, space in spaces.items())
 
 
-def _revive_schedules(loaded: Loaded, saved: dict[str, Json]) -> None:
-    """At the end of its training, a linear schedule is at zero, or below."""
+def _rewind_schedules(loaded: Loaded, saved: dict[str, Json]) -> None:
+    """Rewind by one round any schedule that has decayed to zero or below, as a linear one does."""
     model = loaded.model
-    schedules = {
-        name: found for name, each in _SCHEDULES.items() if (found := getattr(model, each))
-    }
-    if dead := [
-        name for name, at in schedules.items() if at(model._current_progress_remaining) <= 0
-    ]:
+    schedules = {name: getattr(model, attribute) for name, attribute in _SCHEDULES.items()}
+    remaining = model._current_progress_remaining
+    if decayed := [name for name, at in schedules.items() if at and at(remaining) <= 0]:
         left = saved["n_steps"] * saved["n_envs"] / max(model._total_timesteps, 1)
         model._current_progress_remaining = left
-        values = ", ".join(f"{name}={schedules[name](left):.2g}" for name in dead)
+        values = ", ".join(f"{name}={schedules[name](left):.2g}" for name in decayed)
         loaded.notes.append(
             "A schedule had decayed to zero, so the rounds use its value of one round before the "
             f"end: {values}. --trainer-arg sets another."
@@ -103,16 +100,13 @@ def _revive_schedules(loaded: Loaded, saved: dict[str, Json]) -> None:
 
 
 def _statistics_file(path: Path, wanted: Json, normalize: Json) -> Path | None:
-    """The zip does not hold those of `VecNormalize`, and nothing warns if they are left out."""
+    """Find the `VecNormalize` statistics. The zip lacks them, and nothing warns of that."""
     if isinstance(normalize, str):
         return Path(normalize).absolute()
-    usual = [
-        re.sub(r"(_\d+_steps)?$", r"_vecnormalize\1", path.stem, count=1) + ".pkl",
-        f"{path.stem}/vecnormalize.pkl",
-        "vecnormalize.pkl",
-        "vec_normalize.pkl",
-    ]
-    names = [f"{path.stem}.vecnormalize.pkl", *usual * bool(wanted)] * (normalize is not False)
+    names = [] if normalize is False else [f"{path.stem}.vecnormalize.pkl"]
+    if wanted:
+        names.append(re.sub(r"(_\d+_steps)?$", r"_vecnormalize\1", path.stem, count=1) + ".pkl")
+        names += [f"{path.stem}/vecnormalize.pkl", "vecnormalize.pkl", "vec_normalize.pkl"]
     found = next((file for name in names if (file := path.parent / name).is_file()), None)
     if wanted and not found:
         raise ValueError(

@@ -36,22 +36,18 @@ class Sampler:
             statistics.training, vector = True, statistics
         self._model.env, self._model.n_envs = PPO._wrap_env(vector), envs
         self._model.set_random_seed(seed)
-        self._callback = self._model._setup_learn(0, self._go_on)[1]
+        self._callback = self._model._setup_learn(0, self._on_step)[1]
 
-    def sample(
-        self, weights: dict[str, Any], merged: list[Any], steps: int
-    ) -> tuple[Any, Any, str]:
+    def sample(self, state: dict[str, Any], merged: list[Any], steps: int) -> tuple[Any, Any, str]:
         model = self._model
-        model.policy.load_state_dict(
-            {name: torch.as_tensor(each) for name, each in weights.items()}
-        )
+        model.policy.load_state_dict({name: torch.as_tensor(each) for name, each in state.items()})
         set_moments(self._statistics, merged)
         buffer = buffer_for(model, steps, model.n_envs)
         model.collect_rollouts(model.env, self._callback, buffer, steps)
         fields = {name: getattr(buffer, name) for name in FIELDS}
         return fields, moments(self._statistics), fingerprint(model.policy.state_dict())
 
-    def _go_on(self, *_: object) -> bool:
+    def _on_step(self, *_: object) -> bool:
         self._heartbeat()
         return True
 
@@ -63,13 +59,12 @@ class Sampler:
 def buffer_for(model: Any, steps: int, envs: int) -> Any:
     spaces = model.observation_space, model.action_space
     discounts = {"gamma": model.gamma, "gae_lambda": model.gae_lambda}
-    return model.rollout_buffer_class(
-        steps, *spaces, model.device, n_envs=envs, **discounts, **model.rollout_buffer_kwargs
-    )
+    kind, extra = model.rollout_buffer_class, model.rollout_buffer_kwargs
+    return kind(steps, *spaces, model.device, n_envs=envs, **discounts, **extra)
 
 
 def moments(statistics: Any) -> list[Any]:
-    """The running means and variances of a `VecNormalize`; none for None."""
+    """The running means and variances of a `VecNormalize`; empty if there is none."""
     if statistics is None:
         return []
     seen = vars(statistics).get("obs_rms", {})
@@ -82,7 +77,7 @@ def set_moments(statistics: Any, values: list[Any]) -> None:
 
 
 def merge(totals: list[Any], moved: Iterable[list[Any]]) -> None:
-    """Add to the moments what each sampler's copy of them has seen since."""
+    """Merge into `totals` the samples that each sampler's copy has seen since it was sent."""
     before = deepcopy(totals)
     for copy in moved:
         for total, old, new in zip(totals, before, copy, strict=True):

@@ -1,4 +1,4 @@
-"""Two properties of a loss that are said to predict when more samples pay."""
+"""The curvature ratio and the gradient noise scale, said to predict when more samples pay."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -10,13 +10,13 @@ Loss = Callable[[Any], Any]
 """The mean loss of the samples at some indices, as a scalar tensor."""
 
 SLICES = 16
-MOST_ITERATIONS = 150
-LONGEST_S = 30.0
-CONVERGED = 1e-3
+MAX_ITERATIONS = 150
+TIME_LIMIT_S = 30.0
+CONVERGED = 1e-3  # This and the next are relative errors of an eigenvalue.
 USABLE = 0.05
 
 
-def both(
+def curvature_and_noise(
     loss: Loss, parameters: Sequence[Any], size: int, heartbeat: Callable[[], None]
 ) -> tuple[float | None, float | None]:
     learnt = [each for each in parameters if each.requires_grad]
@@ -34,9 +34,9 @@ def curvature_ratio(
     """
     gradient = _gradient(loss, parameters, create_graph=True)
     start = torch.randn_like(gradient)
-    basis, diagonal, beside = [start / start.norm()], list[float](), list[float]()
-    deadline = time.monotonic() + LONGEST_S
-    for _ in range(min(MOST_ITERATIONS, len(gradient))):
+    basis, diagonal, below = [start / start.norm()], list[float](), list[float]()
+    deadline = time.monotonic() + TIME_LIMIT_S
+    for _ in range(min(MAX_ITERATIONS, len(gradient))):
         heartbeat()
         vector = _gradient(gradient @ basis[-1], parameters, retain_graph=True)
         diagonal.append(float(vector @ basis[-1]))
@@ -44,12 +44,12 @@ def curvature_ratio(
         for _ in range(2):  # Once is not enough in single precision.
             vector = vector - known.T @ (known @ vector)
         length = float(vector.norm())
-        lowest, highest, error = _extremes(diagonal, beside, length)
+        lowest, highest, error = _extremes(diagonal, below, length)
         # With few vectors, a Ritz value can sit on an eigenvalue that is not yet the extreme one.
         if not length or (error < CONVERGED and len(basis) >= 20) or time.monotonic() > deadline:
             break
         basis.append(vector / length)
-        beside.append(length)
+        below.append(length)
     return -highest / lowest if lowest < 0 and error < USABLE else None
 
 
@@ -61,22 +61,20 @@ def noise_scale(loss: Loss, parameters: Sequence[Any], order: Any) -> float | No
     """
     slices = min(SLICES, len(order))
     small = len(order) // slices
-    whole = small * slices
+    large = small * slices
     if slices < 2:
         return None
-    gradients = [_gradient(loss(part), parameters).double() for part in order[:whole].split(small)]
-    of_whole = float(torch.stack(gradients).mean(0).square().sum())
-    of_slices = sum(float(each.square().sum()) for each in gradients) / slices
-    signal = (whole * of_whole - small * of_slices) / (whole - small)
-    noise = (of_slices - of_whole) / (1 / small - 1 / whole)
+    gradients = [_gradient(loss(part), parameters).double() for part in order[:large].split(small)]
+    of_large = float(torch.stack(gradients).mean(0).square().sum())
+    of_small = sum(float(each.square().sum()) for each in gradients) / slices
+    signal = (large * of_large - small * of_small) / (large - small)
+    noise = (of_small - of_large) / (1 / small - 1 / large)
     return noise / signal if signal > 0 else None
 
 
-def _extremes(
-    diagonal: list[float], beside: list[float], rest: float
-) -> tuple[float, float, float]:
+def _extremes(diagonal: list[float], below: list[float], rest: float) -> tuple[float, float, float]:
     """The least and greatest Ritz values, and a bound on the greater of their relative errors."""
-    lower = torch.diag(torch.tensor(beside, dtype=torch.float64), -1)
+    lower = torch.diag(torch.tensor(below, dtype=torch.float64), -1)
     values, vectors = torch.linalg.eigh(torch.diag(torch.tensor(diagonal).double()) + lower)
     errors = (rest * vectors[-1] / values).abs()
     return float(values[0]), float(values[-1]), float(max(errors[0], errors[-1]))

@@ -1,4 +1,4 @@
-"""What the trainers that are built on PyTorch share."""
+"""Helpers that the PyTorch trainers share."""
 
 import hashlib
 import os
@@ -13,7 +13,7 @@ from envmeter.errors import UsageError
 
 
 def use_one_thread() -> None:
-    """More would fight the samplers for cores, and make results depend on the machine."""
+    """Use one thread: more would compete with the samplers, and tie results to the machine."""
     if "OMP_NUM_THREADS" not in os.environ:
         torch.set_num_threads(1)
 
@@ -35,7 +35,7 @@ def fingerprint(weights: Mapping[str, Any]) -> str:
 
 @contextmanager
 def counting_updates(optimizer: Any, heartbeat: Callable[[], None]) -> Iterator[list[int]]:
-    """Yields a list whose one item is the count. A trainer may stop early, so it is not implied."""
+    """Count optimiser steps in a one-item list. Early stopping makes the count unpredictable."""
     count = [0]
 
     def after_update(*_: object) -> None:

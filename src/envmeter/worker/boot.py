@@ -12,7 +12,7 @@ STAMPS = [time.perf_counter()]
 
 
 def load_standard_library() -> None:
-    """NumPy and Gymnasium load these too, so `startup` has to count them, though it loads them."""
+    """Load and time modules that `startup` must count: NumPy and Gymnasium load them too."""
     import copy, dataclasses, inspect, json, numbers, pathlib, random, threading, typing  # noqa: E401, F401, I001
 
     STAMPS.append(time.perf_counter())

@@ -1,4 +1,4 @@
-"""The worker's private line to the runner: JSON lines, apart from its noisy standard output."""
+"""The worker's channel to the runner: JSON lines, separate from its noisy standard output."""
 
 import json
 import os
@@ -7,7 +7,7 @@ import time
 
 from envmeter.model import Json
 
-# The runner's time-out counts silence, so long work shows this often that it is alive.
+# The runner times out on silence, so long work sends a heartbeat this often.
 HEARTBEAT_S = 0.1
 
 
@@ -25,7 +25,7 @@ class Channel:
             self._last_sent = time.monotonic()
 
     def enter(self, phase: str) -> None:
-        """Name what happens next, so that a crash or a hang there can be placed."""
+        """Announce the next phase, so that a crash or a hang can be attributed to it."""
         self.phase = phase
         self.send(phase=phase)
 

@@ -37,9 +37,8 @@ def describe(error: BaseException, phase: str) -> Failure:
     if isinstance(error, Refused):
         return Failure("refused", str(error), phase, accepted=error.accepted)
     if isinstance(error, UsageError | Unsupported):
-        return Failure(
-            "usage" if isinstance(error, UsageError) else "unsupported", str(error), phase
-        )
+        is_usage = isinstance(error, UsageError)
+        return Failure("usage" if is_usage else "unsupported", str(error), phase)
     if isinstance(error, EOFError | ConnectionError) and (death := _dead_child()):
         return Failure("died", death, phase)
 
@@ -51,7 +50,7 @@ def describe(error: BaseException, phase: str) -> Failure:
 
 
 def ending(code: int) -> str:
-    """Words for how a process ended, from a return code that is negative for a signal."""
+    """Describe how a process ended, from a return code that is negative for a signal."""
     if code >= 0:
         return f"exited with status {code}"
     name = next((each.name for each in signal.Signals if each == -code), f"signal {-code}")
@@ -60,7 +59,7 @@ def ending(code: int) -> str:
 
 
 def _dead_child() -> str | None:
-    """How a child process ended. To a vector environment, its death is only a broken pipe."""
+    """Describe how a child process died, if one did. A vector only sees a broken pipe."""
     import gc
     from multiprocessing.process import BaseProcess
 

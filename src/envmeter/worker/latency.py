@@ -8,10 +8,10 @@ from statistics import median
 from envmeter.worker.script import Script
 from envmeter.worker.step_loop import StepLoop
 
-FEWEST_CALLS = 3
+MIN_CALLS = 3
 WANTED_CALLS = 100
-MOST_CALLS = 2000
-MOST_RESETS = 9
+MAX_CALLS = 2000
+MAX_RESETS = 9
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Latencies:
 
 
 def quantile(samples: Sequence[float], share: float) -> float | None:
-    """By nearest rank, so that the result is always a time that was really seen."""
+    """The nearest-rank quantile, so that the result is always a time that was observed."""
     return sorted(samples)[math.ceil(share * len(samples)) - 1] if samples else None
 
 
@@ -33,11 +33,11 @@ def sample(loop: StepLoop, seconds: float) -> Latencies:
     if isinstance(loop.adapter, Script):
         with loop.adapter.timed(loop.clock) as log:
             loop.run(loop.clock() + seconds / 4)
-        return Latencies(*(tuple(each[:MOST_CALLS]) for each in log))
+        return Latencies(*(tuple(each[:MAX_CALLS]) for each in log))
 
     plain, with_reset = _time_calls(loop, seconds)
     resets = time_resets(loop, seconds / 8)
-    # Where every step ends its episode, a step can only be had by subtraction.
+    # Where every step ends its episode, its time can only be found by subtraction.
     steps = plain or [max(each - median(resets), 0.0) for each in with_reset]
     return Latencies(tuple(steps), tuple(resets))
 
@@ -54,19 +54,19 @@ def _time_calls(loop: StepLoop, seconds: float) -> tuple[list[float], list[float
     plain: list[float] = []
     with_reset: list[float] = []
     start = clock()
-    for count in range(1, MOST_CALLS + 1):
+    for count in range(1, MAX_CALLS + 1):
         took, ended = timed(1)
         (with_reset if ended and not adapter.vector else plain).append(max(took - overhead, 0.0))
         loop.heartbeat()
         budget = seconds / 4 if count >= WANTED_CALLS else seconds
-        if count >= FEWEST_CALLS and clock() - start > budget:
+        if count >= MIN_CALLS and clock() - start > budget:
             break
     return plain, with_reset
 
 
 def time_resets(loop: StepLoop, seconds: float) -> list[float]:
     resets: list[float] = []
-    while len(resets) < MOST_RESETS and sum(resets) <= seconds:
+    while len(resets) < MAX_RESETS and sum(resets) <= seconds:
         start = loop.clock()
         loop.adapter.reset()
         resets.append(loop.clock() - start)

@@ -1,4 +1,4 @@
-"""The code that an environment really uses."""
+"""Lists the packages and source files that a worker has imported."""
 
 import platform
 import sys
@@ -12,8 +12,8 @@ def imported_versions() -> dict[str, str]:
     for name, module in sorted(sys.modules.items()):
         if "." in name or name[0] == "_" or name in sys.stdlib_module_names or name == "envmeter":
             continue
-        # Through `vars`, because some modules import more, or warn, on any attribute look-up.
-        version = getattr(module, "__dict__", {}).get("__version__") or _installed(name)
+        # Through `__dict__`, because some modules import more, or warn, on any attribute look-up.
+        version = getattr(module, "__dict__", {}).get("__version__") or _installed_version(name)
         if isinstance(version, str):
             versions[name] = version
     if cuda := tensors.cuda_version():
@@ -23,33 +23,29 @@ def imported_versions() -> dict[str, str]:
 
 def imported_sources() -> dict[str, str]:
     """Module -> file, for all that was imported from outside Python and its installed packages."""
-    elsewhere = (sys.prefix, sys.base_prefix)
-    files = {
-        name: getattr(module, "__dict__", {}).get("__file__")
-        for name, module in sorted(sys.modules.items())
-        if name.partition(".")[0] not in ("envmeter", "__main__", "__mp_main__")
-    }
-    return {
-        name: str(Path(file).resolve())
-        for name, file in files.items()
-        if isinstance(file, str)
-        and Path(file).is_absolute()
-        and "-packages/" not in file
-        and not any(file.startswith(f"{prefix}/lib") for prefix in elsewhere)
-    }
+    libraries = (f"{sys.prefix}/lib", f"{sys.base_prefix}/lib")
+    sources = {}
+    for name, module in sorted(sys.modules.items()):
+        ours = name.partition(".")[0] in ("envmeter", "__main__", "__mp_main__")
+        if ours or not Path(file := _file_of(module)).is_absolute():
+            continue
+        if "-packages/" not in file and not file.startswith(libraries):
+            sources[name] = str(Path(file).resolve())
+    return sources
 
 
 def installed_modules() -> list[str]:
     """The top-level modules that were imported from installed packages."""
-    tops = ((name, module) for name, module in sorted(sys.modules.items()) if "." not in name)
-    return [
-        name
-        for name, module in tops
-        if "-packages/" in str(getattr(module, "__dict__", {}).get("__file__"))
-    ]
+    modules = sorted(sys.modules.items())
+    return [name for name, each in modules if "." not in name and "-packages/" in _file_of(each)]
 
 
-def _installed(name: str) -> str | None:
+def _file_of(module: object) -> str:
+    file = getattr(module, "__dict__", {}).get("__file__")
+    return file if isinstance(file, str) else ""
+
+
+def _installed_version(name: str) -> str | None:
     from importlib import metadata
 
     try:

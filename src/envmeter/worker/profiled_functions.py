@@ -10,7 +10,7 @@ from typing import Any
 from envmeter.worker.failures import is_internal
 
 Key = tuple[str, int, str]
-"""How cProfile knows a function: its file, line and name."""
+"""cProfile's key for a function: its file, line and name."""
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Function:
     cumulative_s: float
     calls: int
     caller: str | None = None
-    """For a function outside the environment's code: the one inside that spent most in it."""
+    """For a function outside the environment's code: the caller inside that spent most in it."""
     line: int | None = None
     """Set where an earlier function in the same module has the same label."""
 
@@ -32,14 +32,10 @@ class Function:
 
 class Labeller:
     def __init__(self) -> None:
-        files = (
-            (name, getattr(m, "__dict__", {}).get("__file__"))
-            for name, m in list(sys.modules.items())
-        )
-        # Where a module is known under several names, the first is its own.
-        self._modules = {
-            file: name for name, file in reversed(list(files)) if isinstance(file, str)
-        }
+        self._modules: dict[str, str] = {}
+        for name, module in list(sys.modules.items()):
+            if isinstance(file := getattr(module, "__dict__", {}).get("__file__"), str):
+                self._modules.setdefault(file, name)  # Of several names, the first is its own.
 
     def module(self, file: str) -> str:
         return self._modules.get(file) or Path(file).stem.removeprefix("<frozen ").rstrip(">")
@@ -50,7 +46,7 @@ class Labeller:
 
 
 def functions(profile: Any, is_own: Callable[[str], bool]) -> list[Function]:
-    """Those in modules that `is_own` accepts, and those that they call directly, by own time.
+    """List the functions in modules that `is_own` accepts, and their direct callees, by own time.
 
     A function from outside is charged only with the calls that came from inside.
     """

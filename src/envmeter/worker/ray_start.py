@@ -3,7 +3,7 @@
 By default, Ray asks three clouds' metadata services where it runs, finds its own address by way of
 a public one, and reports that its usage reports are off. What prevents that rests on its internals:
 `_common/usage/usage_lib.py`, `dashboard/modules/usage_stats/` and `_private/services.py`. Read
-those again before adding a version to `READ`.
+those again before adding a version to `AUDITED`.
 """
 
 import os
@@ -19,16 +19,16 @@ from envmeter.model.machine import LOCAL_RAY
 from envmeter.targets import addresses
 from envmeter.worker.scratch import scratch
 
-READ = ("2.61",)
+AUDITED = ("2.61",)
 
-_QUIET = {
+_OFFLINE_VARIABLES = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Loopback only. It is read on import.
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_USAGE_STATS_REPORT_URL": "disabled",
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # Under `uv run`, its workers would install packages.
 }
 # A Unix socket's path has at most 107 bytes, of which Ray's own folders take up to 64.
-_LONGEST_FOLDER = 43
+_MAX_FOLDER_BYTES = 43
 
 
 def load(address: str) -> Any:
@@ -36,30 +36,30 @@ def load(address: str) -> Any:
     if address == LOCAL_RAY:  # What is set for some other cluster must not reach this one.
         for name in [each for each in os.environ if each.startswith("RAY_")]:
             del os.environ[name]
-    os.environ.update(_QUIET)
+    os.environ.update(_OFFLINE_VARIABLES)
     ray = addresses.import_place("ray")
     if address != LOCAL_RAY:
         return ray
-    if ray.__version__.rpartition(".")[0] not in READ or _was_imported_early():
+    if ray.__version__.rpartition(".")[0] not in AUDITED or _was_imported_early():
         raise UsageError(
-            f"envmeter starts only Ray {' or '.join(READ)}, and only if it is the first to import "
-            f"it, since it can then keep Ray off the network. This is Ray {ray.__version__}. "
-            "Install that version, or start Ray yourself and give --ray-address."
+            f"envmeter starts only Ray {' or '.join(AUDITED)}, and only if it is the first to "
+            f"import it, since it can then keep Ray off the network. This is Ray {ray.__version__}."
+            " Install that version, or start Ray yourself and give --ray-address."
         )
-    if len(os.fsencode(scratch())) > _LONGEST_FOLDER:
+    if len(os.fsencode(scratch())) > _MAX_FOLDER_BYTES:
         raise UsageError("The temporary folder's path is too long for Ray. Set TMPDIR=/tmp.")
     return ray
 
 
 def connect(address: str, runtime_env: dict[str, Json], cpus: int) -> None:
-    """Join a cluster; or start one on loopback, with so many CPUs, that ends with this process."""
+    """Join a cluster; or start one on loopback, with `cpus` CPUs, that ends with this process."""
     ray = load(address)
-    usual = {"log_to_driver": False, "logging_level": "ERROR"}
+    quiet = {"log_to_driver": False, "logging_level": "ERROR"}
     if address != LOCAL_RAY:
-        ray.init(address, runtime_env=runtime_env, **usual)
+        ray.init(address, runtime_env=runtime_env, **quiet)
         return
     variables = {"HOME": str(Path.home()), "TMPDIR": str(scratch())}
-    with _home_of_its_own():
+    with _private_home():
         ray.init(
             LOCAL_RAY,
             num_cpus=cpus,
@@ -67,7 +67,7 @@ def connect(address: str, runtime_env: dict[str, Json], cpus: int) -> None:
             include_dashboard=False,
             runtime_env={**runtime_env, "env_vars": variables | runtime_env.get("env_vars", {})},
             _temp_dir=str(scratch()),
-            **usual,
+            **quiet,
         )
 
 
@@ -78,8 +78,8 @@ def _was_imported_early() -> bool:
 
 
 @contextmanager
-def _home_of_its_own() -> Iterator[None]:
-    """Ray leaves the clouds alone if `~/ray_bootstrap_config.yaml` says where it is."""
+def _private_home() -> Iterator[None]:
+    """Set a temporary HOME, whose `ray_bootstrap_config.yaml` stops Ray from probing the clouds."""
     home, real = scratch() / f"home-{os.getpid()}", str(Path.home())
     home.mkdir(mode=0o700)
     (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")

@@ -1,4 +1,4 @@
-"""Drives any object that has `reset` and `step` by the user's episode script, and counts."""
+"""Drives any object with `reset` and `step` by the user's episode script, and counts its steps."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -56,9 +56,8 @@ class Script(Adapter):
     def timed(self, clock: Clock) -> Iterator[Log]:
         """Log how long each step, reset and episode takes inside the block."""
         log, plain = Log([], [], []), (self._step, self._reset, self._play)
-        self._step, self._reset, self._play = (
-            _logged(call, times, clock) for call, times in zip(plain, log, strict=True)
-        )
+        logged = [_logged(call, times, clock) for call, times in zip(plain, log, strict=True)]
+        self._step, self._reset, self._play = logged
         try:
             yield log
         finally:
@@ -74,7 +73,7 @@ class Script(Adapter):
 
 
 def _view_of(env: Any, counted_step: Callable[..., Any], plain_reset: Callable[..., Any]) -> Any:
-    """A stand-in for the script to hold. Patching `env` would count the steps inside its reset."""
+    """Make a proxy of `env` for the script. Patching `env` would count steps inside its reset."""
 
     class View:
         __class__ = type(env)

@@ -1,4 +1,4 @@
-"""The one place where work is timed. The clock holds `advance` and nothing else."""
+"""The timing loop: the one place where work is timed. It times `advance` and nothing else."""
 
 import math
 import time
@@ -37,7 +37,7 @@ class Window:
 
 
 def merge(windows: list[Window]) -> Window:
-    """Total work over one shared window, which is how a rate over several workers is defined."""
+    """Sum the work over one shared window, which defines the rate of several workers."""
     busy = [each for each in windows if each.calls] or windows
     return Window(
         start=min(each.start for each in busy),
@@ -63,7 +63,7 @@ class Quota:
     lengths: list[int] = field(default_factory=list)
 
     def next_calls(self, batch: int) -> int:
-        """As many as will hardly overshoot: stepping one call at a time would cost speed."""
+        """Plan as many calls as will hardly overshoot: one call at a time would cost speed."""
         if not self.in_episodes:  # A call of a script is a whole episode's steps.
             per_call = max(batch, self.steps / self.calls) if self.calls else math.inf
             return max(1, int(self.left / per_call))
@@ -83,9 +83,8 @@ class Quota:
         self.left -= done
         self.idle_s = 0.0 if done else self.idle_s + seconds
         if self.idle_s > self.timeout_s:
-            raise Unsupported(
-                f"no episode ended within {self.timeout_s:g} s: use --steps, or raise --timeout"
-            )
+            reason = f"no episode ended within {self.timeout_s:g} s"
+            raise Unsupported(f"{reason}: use --steps, or raise --timeout")
 
 
 @dataclass(frozen=True)
@@ -93,13 +92,13 @@ class WarmUp:
     seconds: float
     first_call_s: float
     call_s: float
-    """The settled time of a call in a long run of them."""
+    """The steady-state time of a call, in a long run of calls."""
     unit_s: float
-    """That of one call made alone, which also fills and drains any pipeline."""
+    """The time of one call made alone, which also fills and drains any pipeline."""
 
 
 class StepLoop:
-    """One adapter, driven by one thread."""
+    """Times one adapter, on one thread."""
 
     def __init__(
         self,
@@ -116,7 +115,7 @@ class StepLoop:
 
     @property
     def choosing_s(self) -> float:
-        """The time so far inside a policy, or choosing under a mask."""
+        """The time spent so far in a policy, or in choosing masked actions."""
         choose = self.adapter.choose
         return choose.seconds if isinstance(choose, TimedChooser) else 0.0
 
@@ -175,5 +174,5 @@ class StepLoop:
         if seconds <= 0 or not self._seconds:
             return 1
         planned = min(seconds, LONGEST_ADVANCE_S) * self._calls / self._seconds
-        # The calls so far may have missed a slow reset, so trust them only so far.
+        # The calls so far may have missed a slow reset, so plan at most four times as many.
         return max(1, min(int(planned), 4 * self._calls))

@@ -1,4 +1,4 @@
-"""Runs the same function on every index of a worker."""
+"""Runs a function once for each of a worker's environments, each on its own thread."""
 
 from collections.abc import Callable
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
@@ -8,7 +8,7 @@ T = TypeVar("T")
 
 
 class WorkerThreads:
-    """Gives each index a thread of its own for life, as graphics contexts and simulators require.
+    """Gives each index one fixed thread, as graphics contexts and simulators require.
 
     A single index stays on the main thread.
     """
@@ -21,7 +21,7 @@ class WorkerThreads:
             return [work(0)]
         futures = [thread.submit(work, index) for index, thread in enumerate(self._threads)]
         for future in wait(futures, return_when=FIRST_EXCEPTION).done:
-            future.result()  # Raise now, without waiting for count that the failure left stuck.
+            future.result()  # Raise now, without waiting for threads that the failure left stuck.
         return [future.result() for future in futures]
 
     def run_in_order(self, work: Callable[[int], T]) -> list[T]:

@@ -1,4 +1,4 @@
-"""Where actions come from. Sampling costs more than many a step, so it is done ahead."""
+"""Random actions and action masks. Sampling can cost more than a step, so it is done ahead."""
 
 import copy
 import random
@@ -17,7 +17,7 @@ MASK_ATTRIBUTES = ("action_masks", "action_mask", "valid_action_mask")
 
 
 def presampled(sample: Callable[[], Any], size: int = 1) -> Chooser:
-    """Go round a ring of actions. Its length is prime, so that episodes do not fall into step."""
+    """Cycle through presampled actions. The length is prime, so that episodes do not align."""
     ring = cycle([sample() for _ in range(1009 if size == 1 else 251 if size <= 256 else 31)])
 
     def choose(observation: Any, info: Any) -> Any:
@@ -28,9 +28,9 @@ def presampled(sample: Callable[[], Any], size: int = 1) -> Chooser:
 
 
 def stream(choose: Chooser, seen: Callable[[], tuple[Any, Any]], count: int) -> Iterator[Any]:
-    """The next actions, for a loop so fast that even one call a step would show.
+    """Yield the next actions, for a loop so fast that even one call per step would show.
 
-    `seen` returns the latest observation and info. Sampled actions never need it.
+    `seen` returns the latest observation and info. Presampled actions never need it.
     """
     ring = getattr(choose, "ring", None)
     return islice(ring, count) if ring else (choose(*seen()) for _ in range(count))
@@ -61,8 +61,8 @@ class Sampler:
         self.seed(seed)
 
     @classmethod
-    def apart(cls, space: Any) -> "Sampler":
-        """With a stream that nothing else draws from. Not for timing: see `layers.own`."""
+    def on_copy(cls, space: Any) -> "Sampler":
+        """Sample from a private copy of the space. Not for timing: see `own_attribute`."""
         with suppress(TypeError):  # A space that cannot be copied is used as it is.
             space = copy.deepcopy(space)
         return cls(space, 0)
@@ -88,7 +88,7 @@ class Sampler:
 
 
 def mask_in_data(observation: Any, info: Any) -> Chooser | None:
-    """A function that reads the action mask from an observation and its info, if one is there."""
+    """Return a function that reads the action mask from the observation or info, if it is there."""
     if isinstance(observation, Mapping) and MASK_KEY in observation:
         return lambda observation, info: observation[MASK_KEY]
     if isinstance(info, Mapping) and MASK_KEY in info:

@@ -7,14 +7,14 @@ import numpy as np
 from envmeter.adapters.base import tensors
 from envmeter.adapters.base.protocol import Counts
 
-# Lengths are followed for this many environments only, so that a large vector pays nothing.
-FOLLOWED = 8
+# Episode lengths are tracked for this many environments only, so that a large vector pays nothing.
+TRACKED_ENVS = 8
 
 
 class EpisodeCounter:
-    """The inner loop only keeps each call's flags; they are all counted at once afterwards.
+    """Counts the flags of many calls at once, so that the inner loop only has to store them.
 
-    With `resets_on_next_call`, the call after an ending resets that environment and is no step.
+    With `resets_on_next_call`, the call after an ending resets that environment and is not a step.
     """
 
     def __init__(self, size: int, *, resets_on_next_call: bool) -> None:
@@ -22,10 +22,10 @@ class EpisodeCounter:
         self._lag = int(resets_on_next_call)
         self._calls = 0
         self._awaiting_reset = 0
-        self._began = [0] * min(size, FOLLOWED)
+        self._began = [0] * min(size, TRACKED_ENVS)
 
     def count(self, flags: list[Any]) -> Counts:
-        """`flags` has one entry a call: a tensor, or the bytes of an array of booleans."""
+        """Count the work in `flags`: for each call, a tensor or the bytes of a boolean array."""
         if not flags:
             return Counts(0)
         if tensors.is_tensor(flags[0]):
@@ -39,7 +39,7 @@ class EpisodeCounter:
         self._awaiting_reset = awaiting
 
         lengths = []
-        calls, envs = ended[:, :FOLLOWED].nonzero()
+        calls, envs = ended[:, :TRACKED_ENVS].nonzero()
         for call, env in zip((calls + self._calls + 1).tolist(), envs.tolist(), strict=True):
             lengths.append(call - self._began[env])
             self._began[env] = call + self._lag
@@ -48,5 +48,5 @@ class EpisodeCounter:
 
 
 def keep(flags: Any) -> Any:
-    """A copy of one call's flags, fit for `EpisodeCounter.count`. Libraries reuse their arrays."""
+    """Copy one call's flags for `EpisodeCounter.count`, since libraries reuse their arrays."""
     return flags if tensors.is_tensor(flags) else np.asarray(flags, dtype=np.bool_).tobytes()

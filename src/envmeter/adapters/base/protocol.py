@@ -1,4 +1,4 @@
-"""What an environment API has to provide to be measured."""
+"""The `Adapter` and `Player` protocols: what an environment API must provide to be measured."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -20,9 +20,9 @@ class Counts(NamedTuple):
     """Real transitions, over all environments. A call that only resets is not one."""
     episodes: int = 0
     lengths: Sequence[int] = ()
-    """The steps in those episodes, or in a sample of them."""
+    """The lengths of those episodes, or of a sample of them."""
     agent_steps: int = 0
-    """Moves of single agents, where an environment has several."""
+    """Actions of individual agents, in a multi-agent environment."""
 
 
 class Outcome(NamedTuple):
@@ -38,9 +38,9 @@ class Outcome(NamedTuple):
 
 
 class Player(ABC):
-    """Plays one action at a time, for studies that look at the data and not at the clock.
+    """Plays one action at a time, for studies that examine data and time nothing.
 
-    A deep copy of a player should be a copy of its game, so it keeps no closures over `env`.
+    A deep copy of a player should be a copy of its episode, so it keeps no closures over `env`.
     """
 
     def __init__(self, env: Any) -> None:
@@ -52,7 +52,7 @@ class Player(ABC):
 
     @abstractmethod
     def seed_actions(self, seed: int) -> None:
-        """Fix all that `sample` returns from now on."""
+        """Seed the actions that `sample` returns from now on."""
 
     @abstractmethod
     def sample(self) -> Any:
@@ -67,11 +67,11 @@ class Player(ABC):
         return None
 
     def action_space(self) -> Any:
-        """Something like a Gymnasium space, or None."""
+        """A Gymnasium space or a look-alike, or None."""
         return None
 
     def observation_space(self) -> Any:
-        """Something with `contains`, for the last observation; or None."""
+        """The space of the last observation (any object with `contains`), or None."""
         return None
 
 
@@ -87,7 +87,7 @@ class Adapter(ABC):
     batches_itself = False
     """Whether it can make a vector of any size from one object, once `size` is set."""
     masked = False
-    """Whether random actions depend on the state, and so have to be chosen inside the clock."""
+    """Whether random actions depend on the state, and so are chosen inside the timed loop."""
     note: str | None = None
     """Anything about the method that a reader of the figures has to know."""
 
@@ -97,16 +97,16 @@ class Adapter(ABC):
 
     @classmethod
     def accepts(cls, env: Any) -> bool:
-        """Whether the object speaks this API, judged without calling it."""
+        """Whether the object implements this API, judged without calling it."""
         return False
 
     def confirm(self) -> str | None:
-        """After a trial reset: the name of the adapter that fits better than this one, if any."""
+        """Check the API with a trial reset, and return the name of a better adapter, if any."""
         return None
 
     @abstractmethod
     def reset(self, seed: int | None = None) -> None:
-        """Start new episodes everywhere. Only the first call has a seed."""
+        """Start a new episode in every environment. Only the first call has a seed."""
 
     @abstractmethod
     def advance(self, calls: int) -> Counts:
@@ -117,7 +117,7 @@ class Adapter(ABC):
         """
 
     def random_actions(self, seed: int) -> Chooser:
-        """What `choose` is when the user gives no policy. Sample now, outside the clock."""
+        """Return the `choose` to use without a policy. Sample now, outside the timed loop."""
         return _no_actions
 
     def describe(self) -> Work:
@@ -142,6 +142,5 @@ class Adapter(ABC):
 
 
 def _no_actions(observation: Any, info: Any) -> Any:
-    raise Unsupported(
-        "its actions are unknown, so only --policy or an --episode script can step it"
-    )
+    reason = "its actions are unknown, so only --policy or an --episode script can step it"
+    raise Unsupported(reason)

@@ -1,4 +1,4 @@
-"""Environments that speak in PyTorch tensors. They stay on their device, and it is waited for."""
+"""Helpers for environments that use PyTorch tensors: device placement and synchronisation."""
 
 import sys
 from collections.abc import Callable, Mapping
@@ -22,7 +22,7 @@ def is_tensor(value: Any) -> bool:
 
 
 def actions_like(observation: Any) -> Callable[[Any], Any]:
-    """A function that moves an action to where the observation is, if that is a tensor."""
+    """Return a function that moves an action to the observation's device, if that is a tensor."""
     while isinstance(observation, Mapping) and observation:
         observation = next(iter(observation.values()))
     if not is_tensor(observation):

@@ -18,7 +18,7 @@ class Vector(Adapter):
 
 
 class _Player(Player):
-    """One action is a whole batch. The vector resets by itself, so play never ends."""
+    """Plays a vector: one action is a whole batch. The vector autoresets, so play never ends."""
 
     def __init__(self, adapter: Vector) -> None:
         super().__init__(adapter.env)

@@ -1,4 +1,4 @@
-"""Reads what a stack of Gym-style wrappers does, from the attributes that they go by."""
+"""Inspects a stack of Gym-style wrappers: spaces, frame skip, episode limit and action mask."""
 
 import inspect
 from collections.abc import Mapping
@@ -10,15 +10,16 @@ from envmeter.adapters.base.actions import MASK_ATTRIBUTES, Chooser, mask_in_dat
 from envmeter.model import Work
 
 # Added by `make` to every environment; a vector form does the same work without them.
-_ROUTINE = {"TimeLimit", "OrderEnforcing", "PassiveEnvChecker"}
-_INNER = ("env", "venv", "aec_env", "_env")
+_DEFAULT_WRAPPERS = {"TimeLimit", "OrderEnforcing", "PassiveEnvChecker"}
+_INNER_NAMES = ("env", "venv", "aec_env", "_env")
+_LIMIT_ATTRIBUTES = ("_max_episode_steps", "max_episode_steps", "max_steps")
 _SKIP_ATTRIBUTES = ("frame_skip", "frameskip", "_frameskip", "_skip")
 
 
 def layers(env: Any) -> list[Any]:
     """The wrappers from the outside in, and last the environment itself."""
     found = [env]
-    while hasattr(inner := own_attribute(found[-1], *_INNER), "step") and len(found) < 100:
+    while hasattr(inner := own_attribute(found[-1], *_INNER_NAMES), "step") and len(found) < 100:
         found.append(inner)
     return found
 
@@ -39,10 +40,7 @@ def own_attribute(layer: Any, *names: str) -> Any:
 def describe(env: Any) -> Work:
     stack = layers(env)
     spec = own_attribute(stack[-1], "spec")
-    limits = (
-        own_attribute(layer, "_max_episode_steps", "max_episode_steps", "max_steps")
-        for layer in stack
-    )
+    limits = (own_attribute(layer, *_LIMIT_ATTRIBUTES) for layer in stack)
     names = (type(layer).__name__ for layer in stack[:-1])
     return Work(
         task=getattr(spec, "name", None),
@@ -51,12 +49,12 @@ def describe(env: Any) -> Work:
         action=space_text(getattr(env, "action_space", None)),
         frame_skip=frame_skip(stack),
         episode_limit=min((int(each) for each in limits if isinstance(each, Integral)), default=0),
-        wrappers=tuple(name for name in names if name not in _ROUTINE),
+        wrappers=tuple(name for name in names if name not in _DEFAULT_WRAPPERS),
     )
 
 
 def frame_skip(stack: list[Any]) -> int | None:
-    """The product over all layers, or None where one of them skips at random."""
+    """The product of all layers' frame skips, or None if one of them skips at random."""
     total = 1
     for layer in stack:
         skip = own_attribute(layer, *_SKIP_ATTRIBUTES)
@@ -96,7 +94,7 @@ def mask_attribute(env: Any) -> tuple[Any, str] | None:
 
 
 def find_mask(env: Any, observation: Any, info: Any) -> Chooser | None:
-    """A function that returns the current action mask, wherever the environment keeps it."""
+    """Return a function that reads the current action mask, wherever the environment keeps it."""
     if (in_data := mask_in_data(observation, info)) or not (place := mask_attribute(env)):
         return in_data
     if callable(method := getattr(*place)):

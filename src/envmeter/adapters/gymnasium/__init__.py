@@ -1,1 +1,1 @@
-"""Gymnasium's API: single environments, vectors, and the checks that only it has."""
+"""Adapters for Gymnasium's API: single environments and vectors."""

@@ -1,4 +1,4 @@
-"""Single Gymnasium environments, and any object that follows their API."""
+"""The adapter for single Gymnasium environments, and for any object that follows their API."""
 
 from importlib.util import find_spec
 from typing import Any
@@ -19,7 +19,7 @@ class GymnasiumEnv(Adapter):
         return all(hasattr(env, name) for name in ("reset", "step", "action_space"))
 
     def confirm(self) -> str | None:
-        """By `reset` alone: a trial step might be the very one that crashes."""
+        """Detect the old Gym API from `reset` alone, since a trial step might crash."""
         result = self.env.reset()
         paired = isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], dict)
         return None if paired else "gym"
@@ -30,12 +30,12 @@ class GymnasiumEnv(Adapter):
         self.synchronise()
 
     def begin(self, seed: int | None, task: Task = NO_TASK) -> tuple[Any, Any]:
-        """A task's value is an argument of `reset` if there is one of its name, else an option."""
+        """Reset, passing the task as keywords if `reset` names them all, or else as `options`."""
         named = parameters(wrappers.layers(self.env)[-1].reset) if task else ()
         arguments = task if all(name in named for name in task) else {"options": dict(task)}
         if task and arguments is task and type(self.env).__module__.startswith("gymnasium."):
             raise UsageError(
-                f"Gymnasium's wrappers pass no {', '.join(task)} on to reset. "
+                f"Gymnasium's wrappers do not pass {', '.join(task)} on to reset. "
                 "Name the class as the target, or read the task from options."
             )
         observation, info = self.env.reset(seed=seed, **arguments)
@@ -81,7 +81,7 @@ class SpacePlayer(Player):
     def __init__(self, adapter: GymnasiumEnv) -> None:
         super().__init__(adapter.env)
         self._adapter = adapter
-        self._sampler = Sampler.apart(adapter.env.action_space)
+        self._sampler = Sampler.on_copy(adapter.env.action_space)
         self._masked: bool | None = None
 
     def reset(self, seed: int, task: Task = NO_TASK) -> Outcome:

@@ -1,4 +1,4 @@
-"""Gymnasium vector environments, in each of their three ways to reset."""
+"""The adapter for Gymnasium vector environments, in all three autoreset modes."""
 
 from dataclasses import replace
 from typing import Any
@@ -88,7 +88,7 @@ class GymnasiumVector(Vector):
 
 
 def legal_batches(space: Any, size: int, masks: Chooser, seed: int) -> Chooser:
-    """Choose a legal action for each environment. An ended one may allow none, and ignores it."""
+    """Choose a legal action per environment. One that has ended may allow none, and ignores it."""
     if isinstance(space, Discrete):
         uniform, shape = np.random.default_rng(seed).random, (size, int(space.n))
 
@@ -112,7 +112,7 @@ def legal_batches(space: Any, size: int, masks: Chooser, seed: int) -> Chooser:
 
 
 def _row(batch: Any, index: int) -> Any:
-    """One environment's part of a batch, which holds its dicts and tuples outermost."""
+    """Take one environment's part of a batch, whose dicts and tuples are outermost."""
     if isinstance(batch, dict):
         return {key: _row(part, index) for key, part in batch.items()}
     return tuple(_row(part, index) for part in batch) if isinstance(batch, tuple) else batch[index]

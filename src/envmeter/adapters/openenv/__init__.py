@@ -1,1 +1,1 @@
-"""OpenEnv's API, in process and on a server."""
+"""Adapters for OpenEnv's API, in process and on a server."""

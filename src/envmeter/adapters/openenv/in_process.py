@@ -1,9 +1,10 @@
-"""OpenEnv environments in process: typed actions in, one object with `reward` and `done` out."""
+"""The adapter for OpenEnv environments in this process, with random actions from their schema."""
 
 import inspect
 import random
 import sys
 import typing
+from contextlib import suppress
 from typing import Any
 
 from envmeter.adapters.base.actions import Chooser, presampled
@@ -26,26 +27,22 @@ class InProcess(GenericEnv):
         return presampled(lambda: self.random_action(rng))
 
     def random_action(self, rng: random.Random) -> Any:
-        """The model's own validators can ask for more than its schema shows, so try a few."""
+        """Generate an action. Retry, since validators can demand more than the schema shows."""
         if not hasattr(self, "_model"):
             self._model = _action_model(self.env)
             self._schema = self._model.model_json_schema()
         for _ in range(_ATTEMPTS):
-            try:
+            with suppress(ValueError):
                 return self._model.model_validate(schema.generate(self._schema, rng))
-            except ValueError:
-                continue
         raise Unsupported(f"no random {self._model.__name__} is valid: pass --episode")
 
 
 def _action_model(env: Any) -> Any:
-    """From the type of `step`'s action, or else from `Environment[Action, ...]`."""
+    """Find the action's Pydantic model in `step`'s annotation, or in `Environment[Action, ...]`."""
     first = next(iter(inspect.signature(env.step).parameters), "")
-    candidates: list[Any]
-    try:
-        candidates = [typing.get_type_hints(env.step).get(first)]
-    except NameError:
-        candidates = []
+    candidates: list[Any] = []
+    with suppress(NameError):
+        candidates.append(typing.get_type_hints(env.step).get(first))
     for base in getattr(type(env), "__orig_bases__", ()):
         candidates += typing.get_args(base)[:1]
     for model in candidates:

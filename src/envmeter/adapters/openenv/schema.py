@@ -12,8 +12,8 @@ NOTE = (
     "Actions were generated at random from the action schema. They are valid, but may do less "
     "work than an agent's would: give --episode to measure real play."
 )
-_DEEPEST = 8
-_SPAN = 10
+_MAX_DEPTH = 8
+_DEFAULT_RANGE = 10
 
 
 def generate(schema: Json, rng: random.Random) -> Json:
@@ -24,7 +24,7 @@ def _value(schema: Any, definitions: Json, rng: random.Random, depth: int) -> Js
     def inner(part: Json) -> Json:
         return _value(part, definitions, rng, depth + 1)
 
-    if depth > 4 * _DEEPEST:
+    if depth > 4 * _MAX_DEPTH:
         raise Unsupported("the action schema refers to itself without end: pass --episode")
     if not isinstance(schema, dict):
         return None
@@ -35,8 +35,8 @@ def _value(schema: Any, definitions: Json, rng: random.Random, depth: int) -> Js
     if "enum" in schema:
         return rng.choice(schema["enum"])
     if options := schema.get("anyOf") or schema.get("oneOf") or schema.get("allOf"):
-        # Something rather than null, until the depth suggests a model that refers to itself.
-        wanted = [each for each in options if (each.get("type") == "null") == (depth > _DEEPEST)]
+        # Prefer a value to null, until the depth suggests a model that refers to itself.
+        wanted = [each for each in options if (each.get("type") == "null") == (depth > _MAX_DEPTH)]
         return inner(rng.choice(wanted or options))
 
     kind = schema.get("type")
@@ -47,7 +47,7 @@ def _value(schema: Any, definitions: Json, rng: random.Random, depth: int) -> Js
     if kind == "array":
         if "prefixItems" in schema:
             return [inner(each) for each in schema["prefixItems"]]
-        count = _length(schema, "Items", rng) if depth < _DEEPEST else schema.get("minItems", 0)
+        count = _length(schema, "Items", rng) if depth < _MAX_DEPTH else schema.get("minItems", 0)
         return [inner(schema.get("items", {})) for _ in range(count)]
     if kind in ("integer", "number"):
         return _number(schema, rng)
@@ -59,23 +59,23 @@ def _value(schema: Any, definitions: Json, rng: random.Random, depth: int) -> Js
 
 
 def _is_simple(schema: Json) -> bool:
-    """An optional field is varied only where any value that fits is likely to make sense."""
+    """Whether to fill in an optional field: only if any valid value is likely to make sense."""
     return schema.get("type") not in ("object", "array", "string") or "enum" in schema
 
 
 def _length(schema: Json, what: str, rng: random.Random) -> int:
-    most = schema.get(f"max{what}", math.inf)
-    fewest = schema.get(f"min{what}", min(1, most))
-    return rng.randint(fewest, min(most, fewest + 4))
+    longest = schema.get(f"max{what}", math.inf)
+    shortest = schema.get(f"min{what}", min(1, longest))
+    return rng.randint(shortest, min(longest, shortest + 4))
 
 
 def _number(schema: Json, rng: random.Random) -> float:
     low = schema.get("minimum", schema.get("exclusiveMinimum"))
     high = schema.get("maximum", schema.get("exclusiveMaximum"))
     if low is None:
-        low = 0 if high is None else high - _SPAN
+        low = 0 if high is None else high - _DEFAULT_RANGE
     if high is None:
-        high = low + _SPAN * schema.get("multipleOf", 1)
+        high = low + _DEFAULT_RANGE * schema.get("multipleOf", 1)
     unit = schema.get("multipleOf", 1 if schema["type"] == "integer" else None)
     if unit is None:
         return float(low + (high - low) * rng.uniform(1e-6, 1 - 1e-6))
@@ -89,8 +89,6 @@ def _text(schema: Json, rng: random.Random) -> Json:
     if examples := schema.get("examples"):
         return rng.choice(examples)
     if "pattern" in schema or "format" in schema:
-        raise Unsupported(
-            f"no valid text can be made up for the action's {schema.get('title', 'field')!r}: "
-            "pass --episode"
-        )
+        name = schema.get("title", "field")
+        raise Unsupported(f"no valid text can be made up for the action's {name!r}: pass --episode")
     return "".join(rng.choices(string.ascii_lowercase, k=_length(schema, "Length", rng)))

@@ -1,4 +1,4 @@
-"""A running OpenEnv server. Each environment is one session on its WebSocket."""
+"""The adapter for a running OpenEnv server. Each environment is one session on its WebSocket."""
 
 import dataclasses
 import json
@@ -37,36 +37,36 @@ class Reply:
 
 
 class Session:
-    """What an episode script gets as `env`. It never reconnects: that would be another episode."""
+    """The `env` of an episode script. It never reconnects, which would start another episode."""
 
     def __init__(self, url: str, reset_args: dict[str, Json]) -> None:
         self.url = url
         self._reset_args = reset_args
         parts = urlsplit(url)
         self._socket = WebSocket(parts._replace(path=f"{parts.path}/ws").geturl())
-        # A full server accepts the connection, and refuses the first call. Any other complaint
+        # A full server accepts the connection, and refuses the first call. Any other error
         # may only mean that there is no state before a reset.
         with suppress(ServerError):
             self.state()
 
     def reset(self, **arguments: Json) -> Reply:
-        return Reply(self._ask({"type": "reset", "data": {**self._reset_args, **arguments}}))
+        return Reply(self._request({"type": "reset", "data": {**self._reset_args, **arguments}}))
 
     def step(self, action: Any) -> Reply:
         if hasattr(action, "model_dump"):
             action = action.model_dump(mode="json")
         elif dataclasses.is_dataclass(action) and not isinstance(action, type):
             action = dataclasses.asdict(action)
-        return Reply(self._ask({"type": "step", "data": action}))
+        return Reply(self._request({"type": "step", "data": action}))
 
     def state(self) -> Json:
-        return self._ask({"type": "state"})
+        return self._request({"type": "state"})
 
     def close(self) -> None:
-        """Return once the server has freed the session's slot."""
+        """Close the session, and wait until the server has freed its slot."""
         self._socket.finish(json.dumps({"type": "close"}))
 
-    def _ask(self, message: Json) -> Json:
+    def _request(self, message: Json) -> Json:
         try:
             answer = json.loads(self._socket.exchange(json.dumps(message)))
         except OSError as error:
@@ -120,9 +120,8 @@ class Server(Source):
         try:
             return Session(self.name, self.args)
         except OSError as error:
-            raise ServerError(
-                f"no OpenEnv server answers at {self.name} ({error}); check that it is running"
-            ) from None
+            reason = f"no OpenEnv server answers at {self.name} ({error}); check that it is running"
+            raise ServerError(reason) from None
 
     def code(self, envs: int, index: str = "0") -> str:
         return call_code("GenericEnvClient", base_url=self.name)

@@ -28,7 +28,7 @@ _PING_S = 1.0
 class WebSocket:
     def __init__(self, url: str) -> None:
         uri = parse_uri(url)
-        # The official client support compression, so the server does the same work for us.
+        # The official client offers compression, so the server does the same work for us.
         extensions = enable_client_permessage_deflate(None)
         self._protocol = ClientProtocol(uri, extensions=extensions, max_size=LARGEST_MESSAGE)
         self._socket = socket.create_connection((uri.host, uri.port))
@@ -60,7 +60,7 @@ class WebSocket:
                     return b"".join(parts)
 
     def finish(self, last_message: str | None = None) -> None:
-        """Say goodbye, and wait until the server has hung up."""
+        """Send a last message, if any, and wait until the server has closed the connection."""
         self._socket.settimeout(_CLOSE_S)
         with self._lock, self._socket, suppress(OSError):
             if last_message and self._protocol.state is State.OPEN:
@@ -70,7 +70,7 @@ class WebSocket:
             self._flush()
 
     def _answer_pings(self) -> None:
-        """A server drops a session that stays silent, as one does while a model is thinking."""
+        """Answer pings, or a server would drop a session that idles while a model is thinking."""
         with suppress(OSError, ValueError):  # Closed, by either side.
             while True:
                 time.sleep(_PING_S)
@@ -93,7 +93,7 @@ class WebSocket:
             raise ConnectionError(str(self._protocol.parser_exc))
 
     def _flush(self) -> None:
-        with suppress(BrokenPipeError, ConnectionResetError):  # Its last words may still be read.
+        with suppress(BrokenPipeError, ConnectionResetError):  # Its last reply may be readable.
             for data in filter(None, self._protocol.data_to_send()):
                 self._socket.sendall(data)
 

@@ -1,4 +1,4 @@
-"""The files that travel to a cluster's nodes: envmeter itself, and the user's uninstalled code."""
+"""Packs the files for a cluster's nodes: envmeter itself, and the user's uninstalled code."""
 
 import os
 import shutil
@@ -19,7 +19,7 @@ _MIRROR = "mirror"
 
 @dataclass(frozen=True)
 class CodeBundle:
-    """What was packed, by its absolute paths here. A node has the same tree under one folder."""
+    """The packed files, by their local absolute paths. A node mirrors them under one folder."""
 
     paths: tuple[str, ...] = ()
     roots: tuple[str, ...] = ()
@@ -31,45 +31,45 @@ class CodeBundle:
         return f"{unpacked / _MIRROR}{path}" if self.mirrored else path
 
     def relocate(self, value: Json, unpacked: Path) -> Json:
-        """The value, with every address or path of a packed file pointing to the node's copy."""
+        """Rewrite every address or path of a packed file in `value` to the node's copy."""
 
         def moved(text: str) -> str:
             packed = any(f"{text}/".startswith((f"{each}/", f"{each}:")) for each in self.paths)
             return self.place(text, unpacked) if packed else text
 
-        return _each_text(value, moved)
+        return _map_strings(value, moved)
 
 
 def resolved(value: Json) -> Json:
-    """With each address of a file in the form in which that file is packed."""
+    """Rewrite each `file.py:name` address in `value` to the resolved path that is packed."""
 
     def real(text: str) -> str:
         place, _, name = text.rpartition(":")
         is_file = place.lower().endswith(".py") and os.path.isfile(expanded(place))  # noqa: PTH113
         return f"{expanded(place).resolve()}:{name}" if is_file else text
 
-    return _each_text(value, real)
+    return _map_strings(value, real)
 
 
 def relative_paths(value: Json) -> list[str]:
     """The files and folders that arguments name. An absolute path is left to a shared disk."""
     texts: list[str] = []
-    _each_text(value, texts.append)
+    _map_strings(value, texts.append)
     named = (each for each in texts if not each.startswith("/") and each.strip("./"))
     return [os.path.abspath(each) for each in named if os.path.exists(each)]  # noqa: PTH100, PTH110
 
 
-def _each_text(value: Json, change: Callable[[str], object]) -> Json:
+def _map_strings(value: Json, change: Callable[[str], object]) -> Json:
     if isinstance(value, dict):
-        return {key: _each_text(each, change) for key, each in value.items()}
+        return {key: _map_strings(each, change) for key, each in value.items()}
     if isinstance(value, list):
-        return [_each_text(each, change) for each in value]
+        return [_map_strings(each, change) for each in value]
     return change(value) if isinstance(value, str) else value
 
 
 def pack(into: Path, sources: Mapping[str, str], files: Iterable[str] = ()) -> CodeBundle:
-    """`sources` maps modules to their files; `files` are further files or folders."""
-    tops = {_top(module, Path(file)) for module, file in sources.items()}
+    """Copy envmeter, `sources` (module -> file) and further `files` or folders to `into`."""
+    tops = {_top_level(module, Path(file)) for module, file in sources.items()}
     beside = {each for top in tops if top.is_file() for each in _named_in(top)}
     paths = sorted({*tops, *beside, *map(Path, files)})
     contents = [file for path in paths for file in _contents(path)]
@@ -87,14 +87,14 @@ def pack(into: Path, sources: Mapping[str, str], files: Iterable[str] = ()) -> C
     return CodeBundle(tuple(map(str, paths)), tuple(sorted({str(top.parent) for top in tops})))
 
 
-def _top(module: str, file: Path) -> Path:
+def _top_level(module: str, file: Path) -> Path:
     """A module's whole top-level package, or else its one file."""
     depth = module.count(".") + (file.stem == "__init__")
     return file.parents[depth - 1] if 0 < depth < len(file.parents) else file
 
 
 def _named_in(file: Path) -> Iterator[Path]:
-    """The data beside a lone file that its text quotes. The folder may be anything, even a home."""
+    """Yield the siblings that a lone file quotes. Its folder may be a home, so not all are sent."""
     text = file.read_text(errors="replace")
     for each in file.parent.iterdir():
         quoted = (f"{start}{each.name}{end}" for start in "\"'/" for end in "\"'/")
@@ -103,7 +103,7 @@ def _named_in(file: Path) -> Iterator[Path]:
 
 
 def _contents(path: Path) -> Iterator[Path]:
-    """Hidden files stay behind: that is where secrets are kept."""
+    """Yield the files at or under a path, except hidden ones, which may hold secrets."""
     if path.is_file():
         yield path
     for folder, folders, names in os.walk(path, followlinks=True):

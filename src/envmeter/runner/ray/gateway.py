@@ -1,4 +1,4 @@
-"""Ray's driver. Each connection to its socket gets an actor, and is relayed to it."""
+"""The worker that is Ray's driver. It relays each connection on its socket to a new actor."""
 
 import json
 import socket
@@ -9,7 +9,7 @@ from typing import Any
 from envmeter.errors import UsageError
 from envmeter.model import Failure, Json, encode
 from envmeter.model.machine import LOCAL_RAY
-from envmeter.worker import ray_start as library
+from envmeter.worker import ray_start
 from envmeter.worker.probe import Probe
 
 CONNECT_S = 5
@@ -17,9 +17,9 @@ CONNECT_S = 5
 
 class Gateway(Probe):
     def load(self, address: str) -> None:
-        """Find what is wrong with the address or the installation, without starting anything."""
+        """Check the address and the installation of Ray, without starting anything."""
         self.channel.enter("ray")
-        self._address, self._ray = address, library.load(address)
+        self._address, self._ray = address, ray_start.load(address)
         host, _, port = address.removeprefix("ray://").rpartition(":")
         try:
             if host:  # Ray itself would keep trying for minutes.
@@ -34,21 +34,18 @@ class Gateway(Probe):
         # Or Ray would kill an actor's reaper with the actor, before it has cleaned up.
         variables = {"RAY_kill_child_processes_on_worker_exit": "false"}
         try:
-            library.connect(self._address, {"working_dir": packed, "env_vars": variables}, cpus)
+            ray_start.connect(self._address, {"working_dir": packed, "env_vars": variables}, cpus)
         except (ConnectionError, RuntimeError) as error:
             reason = str(error.__cause__ or error).strip().partition("\n")[0]
-            fix = (
-                " Run envmeter on one of the cluster's nodes, with the same versions of Python and "
-                "Ray, and with its token if it has one."
-            ) * (self._address != LOCAL_RAY)
-            raise UsageError(f"Cannot use Ray at {self._address}: {reason}{fix}") from None
-        from envmeter.runner.ray.node_actor import (
-            NodeActor,  # Only now: it needs the psutil that Ray brings.
-        )
+            if self._address != LOCAL_RAY:
+                reason += " Run envmeter on one of the cluster's nodes, with the same versions of"
+                reason += " Python and Ray, and with its token if it has one."
+            raise UsageError(f"Cannot use Ray at {self._address}: {reason}") from None
+        # Imported only now, since it needs the psutil that Ray brings.
+        from envmeter.runner.ray.node_actor import NodeActor
 
-        relay = type(
-            "Relay", (_Relay,), {"ray": self._ray, "actor_class": self._ray.remote(NodeActor)}
-        )
+        attributes = {"ray": self._ray, "actor_class": self._ray.remote(NodeActor)}
+        relay = type("Relay", (_Relay,), attributes)
         server = socketserver.ThreadingUnixStreamServer(path, relay)
         server.daemon_threads = True
         threading.Thread(target=server.serve_forever, daemon=True).start()
@@ -72,7 +69,7 @@ class _Relay(socketserver.StreamRequestHandler):
         placed = False
         try:
             for request in map(json.loads, self.rfile):
-                # Once it is placed, the actor keeps the time-out, and Ray watches the actor.
+                # Once it is placed, the actor enforces the time-out, and Ray watches the actor.
                 reply = self._ask(actor, request, None if placed else request["timeout"])
                 self.wfile.write(json.dumps(reply).encode() + b"\n")
                 placed = True
@@ -89,7 +86,6 @@ class _Relay(socketserver.StreamRequestHandler):
             reason = str(error).strip().rpartition("\n")[2]
             failure = Failure("died", f"the node cannot hold a worker: {reason}")
         except errors.RayError as error:
-            failure = Failure(
-                "lost", "its node, or the actor on it, was lost", log=str(error)[-1000:]
-            )
+            log = str(error)[-1000:]
+            failure = Failure("lost", "its node, or the actor on it, was lost", log=log)
         return {"failure": encode(failure)}

@@ -1,4 +1,4 @@
-"""The runner's end of a cluster: it launches workers as a `LocalHost` does, but on Ray's nodes."""
+"""`RayHost` launches workers as a `LocalHost` does, but on the nodes of a Ray cluster."""
 
 import json
 import socket
@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from envmeter.errors import UsageError
@@ -20,21 +21,21 @@ from envmeter.runner.ray.gateway import Gateway
 from envmeter.runner.ray.node_actor import Node, NodeActor
 
 # Ray needs this long to start itself or an actor on a busy machine, however strict --timeout is.
-LEAST_START_S = 60.0
-LEAST_PLACING_S = 20.0
+MIN_START_S = 60.0
+MIN_PLACEMENT_S = 20.0
 
 NodeListener = Callable[[Node, Failure | None], None]
-"""Is told once of each node that is used, and once more if it is lost."""
+"""Called once for each node that is used, and once more if it is lost."""
 
 
 class RemoteWorker(WorkerHandle):
-    """An actor, and whichever worker it holds."""
+    """The runner's handle on an actor, and on whichever worker the actor holds."""
 
     def __init__(self, path: Path, cpus: int, timeout: float, lost: NodeListener) -> None:
         self.timeout = timeout
         self.node: Node | None = None
         self.gone = False
-        self._lost, self._owed = lost, False
+        self._on_lost, self._reply_pending = lost, False
         self._socket = socket.socket(socket.AF_UNIX)
         self._lines = self._socket.makefile("rb")
         with suppress(OSError):  # Waiting for a reply will tell.
@@ -43,15 +44,15 @@ class RemoteWorker(WorkerHandle):
 
     def post(self, request: Json) -> None:
         request = code_bundle.resolved(request)
-        if self._owed:  # Nobody waited for it, because another worker of the case had failed.
+        if self._reply_pending:  # Left unread, because another worker of the case had failed.
             with suppress(WorkerFailed):
                 self.receive()
-        self._owed = True
+        self._reply_pending = True
         with suppress(OSError):
             self._socket.sendall(json.dumps({**request, "timeout": self.timeout}).encode() + b"\n")
 
     def receive(self) -> Json:
-        self._owed = False
+        self._reply_pending = False
         try:
             reply = json.loads(self._lines.readline())
         except (OSError, ValueError):
@@ -63,7 +64,7 @@ class RemoteWorker(WorkerHandle):
         if failure.cause == "lost":
             self.gone = True
             if self.node:
-                self._lost(self.node, failure)
+                self._on_lost(self.node, failure)
         raise WorkerFailed(failure)
 
     def pause(self) -> None:
@@ -74,25 +75,25 @@ class RemoteWorker(WorkerHandle):
         with suppress(WorkerFailed):
             self.call(NodeActor.resume)
 
-    def hang_up(self) -> None:
+    def disconnect(self) -> None:
         self._lines.close()
         self._socket.close()
 
 
 class RayHost:
-    """Making one checks the address. Nothing is started or joined until `open`."""
+    """The constructor only checks the address. Nothing is started or joined until `open`."""
 
     def __init__(self, host: LocalHost, address: str, subject: Case, on_node: NodeListener) -> None:
         self.timeout = host.timeout
         self._local, self._address, self._subject, self._on_node = host, address, subject, on_node
         self._socket = host.folder / "gateway"
         self._idle: list[RemoteWorker] = []
-        self._told: set[tuple[str, bool]] = set()
+        self._reported: set[tuple[str, bool]] = set()
         self._lock = threading.RLock()
         self._cpus_each = 1
         try:
             self._gateway = host.launch(subject)
-            self._gateway.timeout = max(host.timeout, LEAST_START_S)
+            self._gateway.timeout = max(host.timeout, MIN_START_S)
             self._gateway.call(Gateway.load, address)
         except WorkerFailed as error:
             raise _unusable(error) from None
@@ -100,7 +101,7 @@ class RayHost:
     def open(
         self, cores: int, sources: Mapping[str, str], files: Iterable[str] = (), cpus_each: int = 1
     ) -> None:
-        """A local Ray gets `cores` CPUs. Other nodes get the `sources` and the `files`."""
+        """Start a local Ray with `cores` CPUs, or join a cluster and send it the files."""
         self._cpus_each, packed = cpus_each, self._local.folder / "bundle"
         if self._address == LOCAL_RAY:
             path = tuple(worker_settings.import_path(self._subject.target))
@@ -115,7 +116,7 @@ class RayHost:
             raise _unusable(error) from None
 
     def room(self) -> int:
-        """For how many workers the nodes have CPUs, whether those are free or not."""
+        """How many workers the nodes have CPUs for, whether those are free or not."""
         with self._lock:
             return sum(int(each // self._cpus_each) for each in self._node_cpus())
 
@@ -124,26 +125,24 @@ class RayHost:
             return min(self.room(), int(self._gateway.call(Gateway.free_cpus) // self._cpus_each))
 
     def reserve(self, count: int) -> None:
-        """Have so many actors idle. A named cluster gets the time-out to free CPUs, or to grow."""
+        """Make `count` actors idle. A named cluster gets the time-out to free CPUs, or to grow."""
         with self._lock:
-            self._idle = [each for each in self._idle if _answers(each)]
+            self._idle = [each for each in self._idle if _is_alive(each)]
             if self._address == LOCAL_RAY and count > self.room():
                 raise self._unplaced(count, sum(self._node_cpus()))
-            timeout_s = max(self.timeout, LEAST_PLACING_S)
-            new = [
-                RemoteWorker(self._socket, self._cpus_each, timeout_s, self._tell)
-                for _ in range(count - len(self._idle))
-            ]
+            timeout_s = max(self.timeout, MIN_PLACEMENT_S)
+            connect = partial(RemoteWorker, self._socket, self._cpus_each, timeout_s)
+            new = [connect(self._report_node) for _ in range(count - len(self._idle))]
             failure = None
             for actor, wait in [(each, each.send(NodeActor.open, self._bundle)) for each in new]:
                 try:
                     actor.node = wait()
                 except WorkerFailed as error:
                     failure = error.failure
-                    actor.hang_up()
+                    actor.disconnect()
                 else:
                     actor.nodes = (actor.node.name,)
-                    self._tell(actor.node, None)
+                    self._report_node(actor.node, None)
                     self._idle.append(actor)
             if failure and failure.cause == "unplaced":
                 ours = len(self._idle) * self._cpus_each
@@ -164,16 +163,16 @@ class RayHost:
         try:
             actor.call(NodeActor.launch, case, str(Path.cwd()))
         except WorkerFailed:
-            actor.hang_up()
+            actor.disconnect()
             raise
         return actor
 
     def stop(self, worker: RemoteWorker, *, gracefully: bool = False) -> None:
-        """End the worker. Its actor is kept for the next."""
+        """End the worker, and keep its actor for the next one."""
         with suppress(WorkerFailed):
             worker.call(NodeActor.stop, gracefully)
         if worker.gone:
-            worker.hang_up()
+            worker.disconnect()
         else:
             self._idle.append(worker)
 
@@ -189,7 +188,7 @@ class RayHost:
         for actor in self._idle:
             with suppress(WorkerFailed):
                 actor.call(NodeActor.close)
-            actor.hang_up()
+            actor.disconnect()
         with suppress(WorkerFailed):
             self._gateway.call(Gateway.close)
         self._local.stop(self._gateway)
@@ -197,9 +196,9 @@ class RayHost:
     def _node_cpus(self) -> list[float]:
         return self._gateway.call(Gateway.node_cpus)
 
-    def _tell(self, node: Node, failure: Failure | None) -> None:
-        if (news := (node.name, failure is None)) not in self._told:
-            self._told.add(news)
+    def _report_node(self, node: Node, failure: Failure | None) -> None:
+        if (event := (node.name, failure is None)) not in self._reported:
+            self._reported.add(event)
             self._on_node(node, failure)
 
     def _unplaced(self, count: int, available: float) -> WorkerFailed:
@@ -212,12 +211,12 @@ class RayHost:
         return WorkerFailed(Failure("unplaced", message))
 
 
-def _answers(actor: RemoteWorker) -> bool:
-    """An idle actor's node may have been lost meanwhile."""
+def _is_alive(actor: RemoteWorker) -> bool:
+    """Ping an idle actor, since its node may have been lost, and disconnect it if so."""
     with suppress(WorkerFailed):
         actor.call(NodeActor.ping)
     if actor.gone:
-        actor.hang_up()
+        actor.disconnect()
     return not actor.gone
 
 

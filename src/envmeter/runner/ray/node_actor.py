@@ -43,7 +43,7 @@ class NodeActor:
         """Do nothing, to show that the node is alive."""
 
     def launch(self, case: Case, folder: str) -> None:
-        """`folder` is the user's current one."""
+        """Launch a worker for the case. `folder` is the user's current directory."""
         bundle = self._bundle
         case = decode(Case, bundle.relocate(encode(case), UNPACKED))
         Path(folder := bundle.place(folder, UNPACKED)).mkdir(parents=True, exist_ok=True)
