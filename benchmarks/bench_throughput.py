@@ -17,7 +17,7 @@ EXACT = f"{SUBJECTS}:Exact"
 
 
 def loop():
-    """The `loop` rate over that of a hand-written loop, taking turns. Target: 0.97 or more."""
+    """The `loop` rate over that of a hand-written loop, interleaved. Target: 0.97 or more."""
     heading("Environment", "Hand-written, steps/s", "envmeter", "Gymnasium's `benchmark_step`")
     for target in ("CartPole-v1", "Pendulum-v1", "Ant-v5"):
         rivals = [["single", target], ["benchmark_step", target]]
@@ -48,8 +48,8 @@ def known_cost():
 
 
 def slices():
-    """A sliced rate over that of an unbroken second. Target: within 5%."""
-    heading("Environment", "Backend", "Sliceable / unbroken")
+    """An interleaved rate over that of an uninterrupted second. Target: within 5%."""
+    heading("Environment", "Backend", "Interleaved / uninterrupted")
     for name, address, backend, workers, envs, rounds in (
         ("1 ms step", EXACT, "loop", 1, 1, 3),
         ("1 ms step", EXACT, "sync", 1, 4, 3),

@@ -108,7 +108,7 @@ def rate_of(group):
 
 
 class Rival:
-    """A loop from handwritten.py, in a process without envmeter, that takes turns with a group."""
+    """A loop from handwritten.py, in a process without envmeter, to interleave with a group."""
 
     def __init__(self, arguments, duration, slice_s, python=None):
         self._process = subprocess.Popen(
