@@ -50,6 +50,19 @@ def test_an_inconclusive_result_says_how_many_rounds_would_settle_it():
     assert "--rounds 19" in message(compared((1000, jittered(990, 0.04))), "inconclusive")
 
 
+@pytest.mark.parametrize(
+    ("new", "verdict", "change"),
+    [
+        ([400, 4000], "inconclusive", "+26% (-100% to unknown)"),
+        ([5e6, 1e7], "faster", "7,070x (86.5x to unknown)"),
+        ([1.49e6, 1.51e6], "faster", "1,500x (1,380x to 1,630x)"),
+        ([1, 2], "slower", "-100% (-100% to -88%)"),
+    ],
+)
+def test_a_verdict_never_prints_an_absurd_ratio(new, verdict, change):
+    assert change in message(compared(([1000, 1000], new)), verdict)
+
+
 def test_the_threshold_moves_the_verdict():
     assert "same" in codes(compared((1000, 950), threshold=10))
 

@@ -1,12 +1,14 @@
-"""One verdict from any number of ratios, for live sides and for saved records alike."""
+"""Turns speed ratios into one verdict, for live comparisons and saved records alike."""
 
 from dataclasses import dataclass
 
 from envmeter import stats
 from envmeter.model import Code, Finding, Severity, codes
-from envmeter.model.figures import percent
+from envmeter.model.figures import number, percent
 
-_GRAVEST_FIRST = ("slower", "inconclusive", "faster", "same")
+_WORST_FIRST = ("slower", "inconclusive", "faster", "same")
+# Two noisy rounds can put a bound millions of times above the estimate, where it means nothing.
+_MAX_BOUND_FACTOR = 20
 
 
 @dataclass(frozen=True)
@@ -19,16 +21,15 @@ class Judged:
 
 
 def corrected_alpha(count: int) -> float:
-    """Bonferroni's: all the intervals together hold 95% of the time."""
+    """Apply the Bonferroni correction, so that the intervals jointly have 95% coverage."""
     return stats.ALPHA / max(count, 1)
 
 
 def overall(judged: list[Judged], threshold: float, gate: bool) -> Finding:
-    """The gravest verdict among the cases stands for them all."""
-    verdict = min((each.verdict for each in judged), key=_GRAVEST_FIRST.index)
-    named = sorted(
-        (each for each in judged if each.verdict == verdict), key=lambda e: e.speed.value
-    )
+    """Report the worst verdict among the cases as the overall one."""
+    verdict = min((each.verdict for each in judged), key=_WORST_FIRST.index)
+    named = [each for each in judged if each.verdict == verdict]
+    named.sort(key=lambda each: each.speed.value)
     changes = "; ".join(_change(each, len(judged) > 1) for each in named[:6])
     limit = f"{100 * threshold:g}%"
     if verdict == "same":
@@ -58,23 +59,25 @@ def no_verdict(reason: str, *, error: bool) -> Finding:
 
 
 def _change(judged: Judged, named: bool) -> str:
-    def signed(ratio: float) -> str:
-        return (
-            f"{ratio:.3g}x"
-            if ratio > 2
-            else f"{'+' if ratio >= 1 else '-'}{percent(abs(ratio - 1))}"
-        )
-
     value, low, high = judged.speed
-    interval = "" if low is None or high is None else f" ({signed(low)} to {signed(high)})"
-    return f"{judged.name} {signed(value)}{interval}" if named else signed(value) + interval
+    text = _ratio(value)
+    if low is not None and high is not None:
+        upper = "unknown" if high > _MAX_BOUND_FACTOR * max(value, 1) else _ratio(high)
+        text += f" ({_ratio(low)} to {upper})"
+    return f"{judged.name} {text}" if named else text
 
 
-def _remedy(open_cases: list[Judged], judged: list[Judged], threshold: float) -> str:
+def _ratio(ratio: float) -> str:
+    if ratio > 2:
+        return f"{number(ratio)}x"
+    return f"{'+' if ratio >= 1 else '-'}{percent(abs(ratio - 1))}"
+
+
+def _remedy(inconclusive: list[Judged], judged: list[Judged], threshold: float) -> str:
     alpha = corrected_alpha(len(judged))
-    needs = [stats.rounds_to_settle(e.speed, e.rounds, threshold, alpha) for e in open_cases]
+    needs = [stats.rounds_to_settle(e.speed, e.rounds, threshold, alpha) for e in inconclusive]
     if None not in needs:
         return f"A new run with about --rounds {max(filter(None, needs))} would settle it."
-    if any(each.speed.high is None for each in open_cases):
+    if any(each.speed.high is None for each in inconclusive):
         return "It takes at least 2 rounds on each side to tell."
     return "The change lies so near the threshold that no number of rounds will; move --threshold."
