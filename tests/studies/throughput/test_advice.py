@@ -39,7 +39,7 @@ def test_the_cheapest_case_that_cannot_be_told_from_the_best_wins():
     ]
     report = invented.report(trials("loop", 1000), trials("async", unsure, envs=4))
     assert recommended(report) == ["loop"]
-    assert "cannot be told from it" in message(report, "recommendation")
+    assert "not measurably slower" in message(report, "recommendation")
 
 
 def test_independent_workers_are_a_ceiling_and_are_recommended_apart():

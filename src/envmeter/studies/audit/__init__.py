@@ -1,1 +1,1 @@
-"""Several studies of one target within a time budget, and a short verdict."""
+"""The `audit` study: several studies of one target within a time budget, and a verdict."""

@@ -1,4 +1,4 @@
-"""Is it sound, how fast is it, what to use, and what to fix first."""
+"""Builds the audit's verdict: is it sound, how fast is it, what to use, what to fix first."""
 
 from dataclasses import replace
 
@@ -9,23 +9,11 @@ from envmeter.engine.parts import Part
 from envmeter.model import Code, Finding, Record, Row, Status, codes, figures
 
 ORDER = ("check", "startup", "throughput", "profile", "sensitivity")
-# These say something about the measurement, or matter only to code that copies environments.
-_HARMLESS = (
-    codes.NOISY_MACHINE,
-    codes.INCOMPLETE,
-    codes.UNFAIR,
-    codes.NOT_PROFILED,
-    codes.ATTEMPTS,
-    codes.LOSSY_COPY,
-)
-_URGENT = (
-    codes.MEMORY_LEAK,
-    codes.DESCRIPTOR_LEAK,
-    codes.SLOWDOWN,
-    codes.ORPHANS,
-    codes.RESET_STALL,
-    codes.OVERSUBSCRIBED,
-)
+_CAVEATS = (codes.NOISY_MACHINE, codes.INCOMPLETE, codes.UNFAIR, codes.NOT_PROFILED, codes.ATTEMPTS)
+# Caveats are about the measurement, and a lossy copy matters only to code that copies environments.
+_HARMLESS = (*_CAVEATS, codes.LOSSY_COPY)
+_LEAKS = (codes.MEMORY_LEAK, codes.DESCRIPTOR_LEAK, codes.SLOWDOWN, codes.ORPHANS)
+_URGENT = (*_LEAKS, codes.RESET_STALL, codes.OVERSUBSCRIBED)
 
 
 def analyse(record: Record) -> Analysis:
@@ -34,11 +22,8 @@ def analyse(record: Record) -> Analysis:
         return Analysis({"studies": rows}, failure_findings([("The target", t) for t in unbuilt]))
     found = sorted(parts.of(record), key=lambda part: ORDER.index(part.name))
     named = {part.name: part for part in found}
-    verdict = [
-        Finding(Code("soundness"), "info", f"Sound? {_soundness(named.get('check'), found)}"),
-        *_speed(named.get("throughput"), named.get("startup")),
-        *_fix_first(found),
-    ]
+    sound = Finding(Code("soundness"), "info", f"Sound? {_soundness(named.get('check'), found)}")
+    verdict = [sound, *_speed(named.get("throughput"), named.get("startup")), *_fix_first(found)]
     findings = [replace(each, headline=True) for each in verdict] if found else []
     if cut := [part.name for part in found if part.report and part.stopped]:
         message = f"The time ran out for {listed(cut)}. Raise --budget for the rest."
@@ -86,15 +71,13 @@ def _rows(part: Part | None, table: str) -> list[Row]:
 
 
 def _speed(throughput: Part | None, startup: Part | None) -> list[Finding]:
-    facts = [
-        f"{figures.with_margin(row.metrics['steps_per_s'], 'steps/s')} on {row.case['backend']}"
-        for row in _rows(throughput, "rates")[:1]
-    ]
-    facts += [
-        f"{figures.with_margin(row.metrics['wall_ms'], 'ms')} to start"
-        for row in _rows(startup, "phases")
-        if row.case["phase"] == "total"
-    ]
+    facts = []
+    for row in _rows(throughput, "rates")[:1]:
+        rate = figures.with_margin(row.metrics["steps_per_s"], "steps/s")
+        facts.append(f"{rate} on {row.case['backend']}")
+    for row in _rows(startup, "phases"):
+        if row.case["phase"] == "total":
+            facts.append(f"{figures.with_margin(row.metrics['wall_ms'], 'ms')} to start")
     speed = Finding(Code("speed"), "info", f"How fast? {', and '.join(facts) or 'Unknown'}.")
     advice = _findings(throughput, codes.RECOMMENDATION)
     return [speed, *(replace(each, case=None) for each in advice[:1])]
@@ -102,7 +85,8 @@ def _speed(throughput: Part | None, startup: Part | None) -> list[Finding]:
 
 def _fix_first(found: list[Part]) -> list[Finding]:
     def urgency(pair: tuple[str, Finding]) -> int:
-        return 2 if pair[1].severity == "error" else pair[1].code in _URGENT
+        _, finding = pair
+        return 2 if finding.severity == "error" else int(finding.code in _URGENT)
 
     faults = [
         (part.name, each)
@@ -111,9 +95,8 @@ def _fix_first(found: list[Part]) -> list[Finding]:
         if each.severity == "error" or (each.severity == "warning" and each.code not in _HARMLESS)
     ]
     checked = any(part.name == "check" and not part.stopped for part in found)
-    message = (
-        f"Fix first: {'nothing urgent was found' if checked else 'unknown without the checks'}."
-    )
+    default = "nothing urgent was found" if checked else "unknown without the checks"
+    message = f"Fix first: {default}."
     profile = next((part for part in found if part.name == "profile"), None)
     if faults:
         study, fault = worst = max(faults, key=urgency)

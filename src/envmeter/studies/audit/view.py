@@ -1,8 +1,6 @@
-"""How `audit` is shown: all charts under the verdict, and its parts only if one fell short."""
+"""How `audit` is shown: all charts under the verdict, and the studies only if one is not done."""
 
 from envmeter.views.spec import Table, View
 
-VIEW = View(
-    {"studies": Table(shown=lambda rows: any("done" not in row.labels for row in rows))},
-    gathers_charts=True,
-)
+_STUDIES = Table(shown=lambda rows: any("done" not in row.labels for row in rows))
+VIEW = View({"studies": _STUDIES}, gathers_charts=True)

@@ -1,1 +1,1 @@
-"""Is the data right: seeds, isolation, leaks?"""
+"""The `check` study: is the data right (seeds, isolation, leaks)?"""

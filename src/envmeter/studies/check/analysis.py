@@ -1,11 +1,11 @@
-"""The `checks` table, and a finding with evidence and remedy for each condition."""
+"""Builds the `checks` table, and a finding with evidence and a remedy for each fault."""
 
 from dataclasses import replace
 
 from envmeter.engine.analysis import Analysis, failed_row, failure_findings, listed
 from envmeter.engine.discovery.analysis import with_identity
 from envmeter.engine.discovery.results import PROBE as DISCOVERY
-from envmeter.model import Code, Finding, Record, Row, Severity, Status, codes, decode
+from envmeter.model import Code, Finding, Record, Row, Severity, codes, decode
 from envmeter.model.figures import counted
 from envmeter.options.command_line import repeat_command
 from envmeter.studies.check.options import Options
@@ -28,22 +28,20 @@ def analyse(record: Record) -> Analysis:
         result = decode(Result, trial.data)
         findings += [Finding(Code("advice"), "info", each, key) for each in result.advice]
         if result.condition is None:
-            status: Status = "unsupported" if result.skipped else "ok"
-            rows.append(
-                Row(key, status, error=result.skipped, labels=() if result.skipped else ("passed",))
-            )
+            skipped = Row(key, "unsupported", error=result.skipped)
+            rows.append(skipped if result.skipped else Row(key, labels=("passed",)))
             continue
         is_error = result.condition in codes.WRONG_DATA or options.strict
         severity: Severity = "error" if is_error else "warning"
         evidence, newline, more = result.evidence.partition("\n")
-        again = repeat_command("check", replace(options, only=(name,)))
-        message = f"{evidence} {REMEDIES[result.condition]}\n{again}{newline}{more}"
+        command = repeat_command("check", replace(options, only=(name,)))
+        message = f"{evidence} {REMEDIES[result.condition]}\n{command}{newline}{more}"
         findings.append(Finding(result.condition, severity, message, key))
         rows.append(Row(key, "failed", error=evidence, labels=(result.condition,)))
 
     findings += failure_findings(failed)
     if rows and not unbuilt:
-        # Building is a check too, and with it a run in which all others fail has still measured.
+        # Building counts as a check, so a run in which all the others fail still has a result.
         findings.append(_verdict(rows, findings))
         rows.insert(0, Row({"check": "build"}, labels=("passed",)))
     return with_identity(Analysis({"checks": rows}, findings), record)

@@ -1,4 +1,4 @@
-"""Can it live beside others and in a forked child, and does it leave anything behind?"""
+"""Checks of concurrent instances, fork safety, and processes that outlive `close`."""
 
 import time
 from contextlib import suppress
@@ -16,48 +16,51 @@ from envmeter.studies.check.probe import CheckProbe
 from envmeter.studies.check.results import NOT_REPEATABLE, Result, Results
 from envmeter.worker.failures import ending
 
-LINGERING_S = 1.0
+EXIT_GRACE_S = 1.0
 
-_OUT_OF_REACH = Result(skipped="its library allows only one at a time, or runs it on a server")
+_EXCLUSIVE = Result(skipped="its library allows only one at a time, or runs it on a server")
 
 
 def instances(context: CheckContext) -> Results:
     discovery = context.discovery
     if not discovery.tried_concurrency:
-        no_room = Result(skipped="there is no memory for a second instance")
-        why = _OUT_OF_REACH if discovery.identity.exclusive else no_room
-        return dict.fromkeys(("instances", "isolation"), why)
-    results = {"instances": Result(), "isolation": Result()}
+        no_memory = Result(skipped="there is no memory for a second instance")
+        skipped = _EXCLUSIVE if discovery.identity.exclusive else no_memory
+        return dict.fromkeys(("instances", "isolation"), skipped)
+    result = Result()
     if failure := discovery.second_process or discovery.second_instance:
         where = "even in another process" if discovery.second_process else "in the same process"
         evidence = f"A second instance fails {where}: {failure.message.splitlines()[0]}."
-        results["instances"] = Result(codes.SINGLE_INSTANCE, evidence)
+        result = Result(codes.SINGLE_INSTANCE, evidence)
+    return {"instances": result, "isolation": _isolation(context)}
+
+
+def _isolation(context: CheckContext) -> Result:
+    discovery = context.discovery
     for scope, move in discovery.interference.items():
-        spot = None
+        difference = None
         if scope == "process":
             with suppress(WorkerFailed), context.fresh() as worker:
-                spot = worker.call(CheckProbe.differs_beside_another)
+                difference = worker.call(CheckProbe.differs_beside_another)
         evidence = (
             "A seeded replay always repeats alone, but not while a second instance plays "
-            f"{CONCURRENCY[scope]}: {spot or f'it differs from move {move} on'}."
+            f"{CONCURRENCY[scope]}: {difference or f'it differs from move {move} on'}."
         )
-        return results | {"isolation": Result(codes.INTERFERENCE, evidence)}
+        return Result(codes.INTERFERENCE, evidence)
     if discovery.second_process:
-        return results | {"isolation": Result(skipped="there cannot be a second instance")}
+        return Result(skipped="there cannot be a second instance")
     if discovery.identity.vector:
-        return results | {
-            "isolation": Result(skipped="the target is a vector: check what it holds")
-        }
+        return Result(skipped="the target is a vector: check what it holds")
     if not context.repeatable:
-        return results | {"isolation": NOT_REPEATABLE}
+        return NOT_REPEATABLE
     if len(discovery.replayed_beside) < (1 if discovery.second_instance else len(CONCURRENCY)):
-        return results | {"isolation": Result(skipped="it broke while playing beside another")}
-    return results
+        return Result(skipped="it broke while playing beside another")
+    return Result()
 
 
 def fork(context: CheckContext) -> Results:
     if context.discovery.identity.exclusive:
-        return {"fork": _OUT_OF_REACH}
+        return {"fork": _EXCLUSIVE}
     with context.fresh(closing=False) as worker:
         worker.call(CheckProbe.cycle, 1)
         if context.discovery.close_failure is None:
@@ -69,8 +72,8 @@ def fork(context: CheckContext) -> Results:
             return {"fork": Result()}
         if worker.call(CheckProbe.exit_code_in_child, spawning, context.timeout_s) != 0:
             return {"fork": Result(skipped="it fails in a spawned child too")}
-    fate = "hung" if forked is None else ending(forked)
-    evidence = f"A forked child that built and stepped it {fate}, and a spawned child did not."
+    outcome = "hung" if forked is None else ending(forked)
+    evidence = f"A forked child that built and stepped it {outcome}, and a spawned child did not."
     return {"fork": Result(codes.FORK_UNSAFE, evidence)}
 
 
@@ -80,16 +83,15 @@ def closing(context: CheckContext) -> Results:
     with context.fresh(closing=False) as worker:
         worker.call(CheckProbe.cycle, 1)
         worker.call(CheckProbe.close)
-        deadline = time.monotonic() + LINGERING_S
-        while (left := _helpers(worker)) and time.monotonic() < deadline:
+        deadline = time.monotonic() + EXIT_GRACE_S
+        while (left := _leftover_processes(worker)) and time.monotonic() < deadline:
             time.sleep(0.05)
-    evidence = (
-        f"After close(), these were still running, until envmeter ended them: {listed(left)}."
-    )
+    names = listed(left)
+    evidence = f"After close(), these were still running, until envmeter ended them: {names}."
     return {"close": Result(codes.ORPHANS, evidence) if left else Result()}
 
 
-def _helpers(worker: LocalWorker) -> list[str]:
+def _leftover_processes(worker: LocalWorker) -> list[str]:
     names = []
     for process in {*worker.processes(), *reaper.marked(worker.mark)}:
         with suppress(psutil.Error):

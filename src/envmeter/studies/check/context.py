@@ -1,4 +1,4 @@
-"""What every check has at hand."""
+"""The state that all checks share, and the fresh workers that they run in."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -21,11 +21,11 @@ class CheckContext:
     discovery: Discovery
     seed: int
     repeatable: bool = False
-    """Whether seeded play repeats. The checks that compare two plays need that."""
+    """Whether seeded rollouts repeat. The checks that compare two rollouts need that."""
 
     @contextmanager
     def fresh(self, *, closing: bool = True) -> Iterator[LocalWorker]:
-        """A new process with a new environment in it."""
+        """Start a new process, and build a new environment in it."""
         with self.host.worker(self.case) as worker:
             worker.call(CheckProbe.build, self.seed)
             yield worker

@@ -1,4 +1,4 @@
-"""Are the values finite, inside their space, and safe to keep? Do other routes give the same?"""
+"""Checks of the data: its values, deep copies, vector backends, and Gymnasium's own checker."""
 
 from envmeter.engine.replay.traces import Evidence
 from envmeter.model import Code, codes
@@ -6,19 +6,15 @@ from envmeter.studies.check.context import CheckContext
 from envmeter.studies.check.probe import CheckProbe
 from envmeter.studies.check.results import NOT_REPEATABLE, Result, Results
 
-_VECTOR_OBSTACLE = "instances disturb or exclude each other"
-
 
 def values(context: CheckContext) -> Results:
     with context.fresh() as worker:
         scan = worker.call(CheckProbe.scan)
 
-    def result(condition: Code, spot: Evidence | None) -> Result:
-        return (
-            Result(condition, f"In random play, {spot}.")
-            if spot
-            else Result(evidence=f"{scan.moves} moves")
-        )
+    def result(condition: Code, fault: Evidence | None) -> Result:
+        if fault:
+            return Result(condition, f"In random play, {fault}.")
+        return Result(evidence=f"{scan.moves} moves")
 
     no_space = Result(skipped="no observation could be held against a space")
     return {
@@ -34,12 +30,9 @@ def copies(context: CheckContext) -> Results:
     if context.discovery.identity.exclusive:
         return {"copy": Result(skipped="its state lives outside the Python object")}
     with context.fresh(closing=False) as worker:  # A copy may have shared what `close` would free.
-        spot = worker.call(CheckProbe.copy_differs)
-    return {
-        "copy": Result(codes.LOSSY_COPY, f"The original and a deep copy part ways: {spot}.")
-        if spot
-        else Result()
-    }
+        mismatch = worker.call(CheckProbe.copy_differs)
+    evidence = f"The original and a deep copy part ways: {mismatch}."
+    return {"copy": Result(codes.LOSSY_COPY, evidence) if mismatch else Result()}
 
 
 def vectors(context: CheckContext) -> Results:
@@ -49,22 +42,19 @@ def vectors(context: CheckContext) -> Results:
     if not context.repeatable:
         return {"vectors": NOT_REPEATABLE}
     if discovery.interference or discovery.second_process:
-        return {"vectors": Result(skipped=_VECTOR_OBSTACLE)}
+        return {"vectors": Result(skipped="instances disturb or exclude each other")}
     for backend in ("async",) if discovery.second_instance else ("sync", "async"):
         keywords = discovery.support[backend].setup.vector_arguments
         with context.fresh(closing=False) as worker:
-            if spot := worker.call(CheckProbe.vector_differs, backend, keywords):
-                evidence = f"A plain loop and the {backend} backend part ways: {spot}."
+            if mismatch := worker.call(CheckProbe.vector_differs, backend, keywords):
+                evidence = f"A plain loop and the {backend} backend part ways: {mismatch}."
                 return {"vectors": Result(codes.VECTOR_MISMATCH, evidence)}
     return {"vectors": Result()}
 
 
-def own_checker(context: CheckContext) -> Results:
+def gymnasium_checker(context: CheckContext) -> Results:
     with context.fresh() as worker:
-        objection, *advice = worker.call(CheckProbe.own_checker)
+        objection, *advice = worker.call(CheckProbe.gymnasium_checker)
     evidence = objection and f"Gymnasium's own checker objects: {' '.join(objection.split())[:500]}"
-    return {
-        "gymnasium": Result(
-            codes.GYMNASIUM_CHECKER if objection else None, evidence, advice=tuple(advice)
-        )
-    }
+    condition = codes.GYMNASIUM_CHECKER if objection else None
+    return {"gymnasium": Result(condition, evidence, advice=tuple(advice))}

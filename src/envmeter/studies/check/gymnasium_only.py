@@ -1,4 +1,4 @@
-"""The worker's side of the checks that only a single Gymnasium environment has."""
+"""Worker-side code of the checks that apply only to a single Gymnasium environment."""
 
 import re
 import warnings
@@ -13,11 +13,11 @@ from envmeter.errors import Unsupported
 from envmeter.model import Json, Target
 from envmeter.targets.source import Instance
 
-_DECORATION = re.compile(r"\x1b\[\d*m|WARN: ")
+_WARNING_MARKUP = re.compile(r"\x1b\[\d*m|WARN: ")
 
 
 def run_env_checker(env: Any) -> tuple[str | None, list[str]]:
-    """What Gymnasium's checker objects to, if anything, and its advice."""
+    """Run Gymnasium's `check_env`. Return its error, if any, and its warnings."""
     if not is_gymnasium(env):
         raise Unsupported("it takes only single gymnasium.Env objects")
     from gymnasium.utils.env_checker import check_env
@@ -26,16 +26,16 @@ def run_env_checker(env: Any) -> tuple[str | None, list[str]]:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         try:
-            # Those two would open a window, and build a second instance.
+            # The skipped checks would open a window, and build a second instance.
             check_env(env.unwrapped, skip_render_check=True, skip_close_check=True)
         except Exception as error:
             objection = f"{type(error).__name__}: {error}"
     advice = (str(each.message) for each in caught if "WARN: " in str(each.message))
-    return objection, list(dict.fromkeys(_DECORATION.sub("", each) for each in advice))
+    return objection, list(dict.fromkeys(_WARNING_MARKUP.sub("", each) for each in advice))
 
 
 def as_arrays(space: Any, value: Any) -> Any:
-    """With arrays where a vector would make arrays of lists, and the values as they are."""
+    """Convert lists to arrays where a vector environment would, without casting the values."""
     import numpy as np
     from gymnasium import spaces
 
@@ -49,13 +49,13 @@ def as_arrays(space: Any, value: Any) -> Any:
 def through_vector(
     target: Target, backend: str, keywords: dict[str, Json], seed: int, actions: list[Any]
 ) -> Iterator[Outcome]:
-    """What the first of two environments in a vector gives for one episode's actions."""
+    """Play one episode's actions in a vector of two, and yield the first one's outcomes."""
     import gymnasium
     from gymnasium.vector.utils import concatenate, create_empty_array, iterate
 
-    makers: list[Callable[[], Any]] = [partial(make_env, target, Instance(i)) for i in (0, 1)]
+    env_fns: list[Callable[[], Any]] = [partial(make_env, target, Instance(i)) for i in (0, 1)]
     kind = gymnasium.vector.AsyncVectorEnv if backend == "async" else gymnasium.vector.SyncVectorEnv
-    env = kind(makers, **keywords)
+    env = kind(env_fns, **keywords)
     space = env.single_action_space
 
     def first(batch: Any) -> Any:

@@ -12,6 +12,7 @@ CHECK_NAMES = (
     *("determinism", "seeding", "reset", "finite", "spaces", "aliasing", "instances", "isolation"),
     *("vectors", "copy", "memory", "descriptors", "speed", "fork", "close", "gymnasium"),
 )
+CheckName = Annotated[str, one_of(CHECK_NAMES)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,9 +25,7 @@ class Options(TargetOptions):
     """
 
     strict: bool = option("Fail on hazards too, not only on wrong data.", False)
-    only: tuple[Annotated[str, one_of(CHECK_NAMES)], ...] | None = option(
-        "Context just these checks."
-    )
+    only: tuple[CheckName, ...] | None = option("Run just these checks.")
     actions: Address | None = option(ACTIONS)
 
     @property

@@ -21,9 +21,9 @@ GROUPS: dict[tuple[str, ...], Callable[[CheckContext], Results]] = {
     leaks.CHECKS: leaks.check,
     ("fork",): concurrency.fork,
     ("close",): concurrency.closing,
-    ("gymnasium",): data.own_checker,
+    ("gymnasium",): data.gymnasium_checker,
 }
-_COMPARING = {"isolation", "vectors", "copy"}
+_NEED_REPEATABLE_SEEDS = {"isolation", "vectors", "copy"}
 
 
 def run(context: Context, options: Options) -> None:
@@ -35,7 +35,7 @@ def run(context: Context, options: Options) -> None:
         return
     case = replace(case, target=found.adapted(case.target))
     shared = CheckContext(context.host, context.machine, case, found, options.seed)
-    needed = wanted | set(seeds.CHECKS) if wanted & _COMPARING else wanted
+    needed = wanted | set(seeds.CHECKS) if wanted & _NEED_REPEATABLE_SEEDS else wanted
     groups = {names: check for names, check in GROUPS.items() if needed.intersection(names)}
     context.progress.expect(len(groups))
     for names, check in groups.items():

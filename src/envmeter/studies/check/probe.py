@@ -1,4 +1,4 @@
-"""Gathers evidence. Each check has fresh processes, so that none is misled by an earlier one."""
+"""The worker side of the checks. Each gets fresh processes, so no earlier one affects it."""
 
 import copy
 import gc
@@ -30,7 +30,7 @@ from envmeter.worker.env_probe import EnvProbe
 SCAN_MOVES = 5000
 SCAN_S = 2.0
 SHORT_MOVES = 60
-STEPS_A_CYCLE = 3
+STEPS_PER_CYCLE = 3
 
 
 @dataclass
@@ -46,12 +46,12 @@ class Scan:
 class Speed:
     steps_s: float
     reference_s: float
-    """A fixed piece of plain Python, which shows how fast the machine is just now."""
+    """The time of a fixed piece of plain Python, which shows the machine's current speed."""
 
 
 @dataclass(frozen=True)
 class Blame:
-    """The actions at which two replays parted, and how many different ones were played."""
+    """How often two replays diverged at each action, and how many distinct actions were played."""
 
     actions: dict[str, int] = field(default_factory=dict)
     played: int = 0
@@ -70,24 +70,21 @@ class CheckProbe(EnvProbe):
         return len(trace)
 
     def differs_from(self, file: str, seed_shift: int, first_episode: bool) -> Evidence | None:
-        """Play as the trace in the file did, with the same random actions whatever the seed."""
+        """Replay the saved trace, with the same actions whatever the seed, and compare the two."""
         earlier: list[Entry] = pickle.loads(Path(file).read_bytes())
         if first_episode:
             earlier = [each for each in earlier if each.seed == self._seed]
         moves = random_play.play(self._player(), self._seed + seed_shift, action_seed=self._seed)
-        return traces.first_difference(
-            earlier, traces.record(moves, self.channel.heartbeat, len(earlier))
-        )
+        return traces.first_difference(earlier, self._record(moves, len(earlier)))
 
     def start_differs(self) -> Evidence | None:
-        """Between resets with one seed and no step between them."""
+        """Compare several resets with the same seed and no step between them."""
         starts = [self._trace(self._player(), 1) for _ in range(4)]
-        return next(
-            filter(None, (traces.first_difference(starts[0], each) for each in starts)), None
-        )
+        differences = (traces.first_difference(starts[0], each) for each in starts)
+        return next(filter(None, differences), None)
 
     def generators_ignoring_seed(self) -> list[str]:
-        """Those in use whose state after a reset does not follow from the seed, or never varies."""
+        """Name the RNGs whose state varies under one seed, or that are used but never reseeded."""
         player = self._player()
 
         def after_reset(seed: int) -> dict[str, tuple[Any, str]]:
@@ -106,46 +103,40 @@ class CheckProbe(EnvProbe):
         return found
 
     def blame_actions(self) -> Blame:
-        player, parted, played = self._player(), Counter[str](), set[str]()
+        player, diverged, played = self._player(), Counter[str](), set[str]()
         deadline = time.perf_counter() + SCAN_S
-        for seed in takewhile(lambda _: time.perf_counter() < deadline, range(40)):
-            one, other = (self._trace(player, SHORT_MOVES, self._seed + seed) for _ in range(2))
+        for shift in takewhile(lambda _: time.perf_counter() < deadline, range(40)):
+            one, other = (self._trace(player, SHORT_MOVES, shift) for _ in range(2))
             played.update(each.action for each in one if each.step)
-            if (spot := traces.first_difference(one, other)) and spot.step:
-                parted[spot.action] += 1
-        return Blame(dict(parted), len(played))
+            if (mismatch := traces.first_difference(one, other)) and mismatch.step:
+                diverged[mismatch.action] += 1
+        return Blame(dict(diverged), len(played))
 
     def differs_beside_another(self) -> Evidence | None:
-        own, other = (
-            self._player(),
-            players.open_player(self.backend.build(Instance(1)), self.case),
-        )
+        own = self._player()
+        other = players.open_player(self.backend.build(Instance(1)), self.case)
         alone = self._trace(own)
-        both = zip(
-            random_play.play(own, self._seed),
-            random_play.play(other, self._seed + OTHER_SEED),
-            strict=True,
-        )
-        return traces.first_difference(
-            alone, traces.record((a for a, _ in both), self.channel.heartbeat, len(alone))
-        )
+        own_moves = random_play.play(own, self._seed)
+        other_moves = random_play.play(other, self._seed + OTHER_SEED)
+        interleaved = (move for move, _ in zip(own_moves, other_moves, strict=True))
+        return traces.first_difference(alone, self._record(interleaved, len(alone)))
 
     def scan(self) -> Scan:
         player, scan = self._player(), Scan()
-        deadline, kept = time.perf_counter() + SCAN_S, None
+        deadline, previous = time.perf_counter() + SCAN_S, None
         for move in islice(random_play.play(player, self._seed), SCAN_MOVES):
             now, observation = traces.entry(move), move.outcome.observation
             scan.moves += 1
-            unreal = traces.non_finite(now.values)
-            scan.non_finite = scan.non_finite or _spot(now, unreal)
+            non_finite = traces.non_finite(now.values)
+            scan.non_finite = scan.non_finite or _evidence(now, non_finite)
             space = player.observation_space()
-            if space is not None and not unreal and not any(map(is_tensor, _top(observation))):
+            if space is not None and not non_finite and not _has_tensor(observation):
                 scan.has_space = True
                 if scan.outside is None and not space.contains(observation):
-                    scan.outside = _spot(now, traces.why_outside(space, observation))
-            if kept and scan.aliased is None and digest(kept[0]) != kept[1]:
-                scan.aliased = _spot(now, "the observation before was changed in place")
-            kept = observation, digest(observation)
+                    scan.outside = _evidence(now, traces.why_outside(space, observation))
+            if previous and scan.aliased is None and digest(previous[0]) != previous[1]:
+                scan.aliased = _evidence(now, "the observation before was changed in place")
+            previous = observation, digest(observation)
             self.channel.heartbeat()
             if time.perf_counter() > deadline:
                 break
@@ -159,15 +150,15 @@ class CheckProbe(EnvProbe):
             adapter.reset(self._seed)
             adapter.choose = adapter.random_actions(self._seed)
         for _ in range(resets):
-            self._steps(STEPS_A_CYCLE)
+            self._steps(STEPS_PER_CYCLE)
             self.channel.heartbeat()
         gc.collect()
 
     def speed(self) -> Speed:
-        """The best of a few tries, since noise only ever adds time."""
+        """Time a few steps, and keep the best of several tries, since noise only adds time."""
         steps, reference = [], []
         for _ in range(9):
-            steps.append(self._steps(2 * STEPS_A_CYCLE))
+            steps.append(self._steps(2 * STEPS_PER_CYCLE))
             start = time.perf_counter()
             sum(each * each for each in range(5000))
             reference.append(time.perf_counter() - start)
@@ -180,23 +171,17 @@ class CheckProbe(EnvProbe):
             if list(islice(random_play.play(player, self._seed), taken))[-1].outcome.ended:
                 continue
             try:
-                twin = copy.deepcopy(player)
+                clone = copy.deepcopy(player)
             except Exception as error:
                 raise Unsupported(f"it cannot be copied at all ({error})") from None
-            original = traces.record(self._go_on(player, taken), self.channel.heartbeat)
+            original = self._record(self._continue(player, taken))
             try:
-                copied = traces.record(
-                    self._go_on(twin, taken), self.channel.heartbeat, len(original)
-                )
+                copied = self._record(self._continue(clone, taken), len(original))
             except Exception as error:
-                return Evidence(
-                    self._seed,
-                    taken,
-                    "any",
-                    f"the copy raises {type(error).__name__}: {error}"[:200],
-                )
-            if spot := traces.first_difference(original, copied):
-                return spot
+                text = f"the copy raises {type(error).__name__}: {error}"
+                return Evidence(self._seed, taken, "any", text[:200])
+            if mismatch := traces.first_difference(original, copied):
+                return mismatch
         return None
 
     def exit_code_in_child(self, start: dict[str, Json], timeout_s: float) -> int | None:
@@ -215,14 +200,14 @@ class CheckProbe(EnvProbe):
         outcomes = through_vector(self.case.target, backend, keywords, self._seed, actions[1:])
         again = (Move(self._seed, at, actions[at], each) for at, each in enumerate(outcomes))
         try:
-            # One more than it has, so that the generator runs to its end and closes the vector.
-            batched = traces.record(again, self.channel.heartbeat, len(plain) + 1)
+            # Ask for one extra move, so that the generator finishes and closes the vector.
+            batched = self._record(again, len(plain) + 1)
         except (TypeError, ValueError) as error:
             return Evidence(self._seed, 0, "", f"the vector cannot hold its values ({error})")
         return traces.first_difference(plain, batched, cast=True)
 
-    def own_checker(self) -> list[str]:
-        """The objection, which may be empty, and then the advice."""
+    def gymnasium_checker(self) -> list[str]:
+        """Return the checker's error, which may be empty, followed by its warnings."""
         objection, advice = run_env_checker(self._adapter.env)
         if objection:
             (player := self._player()).reset(self._seed)
@@ -233,13 +218,13 @@ class CheckProbe(EnvProbe):
     def _player(self) -> Player:
         return players.open_player(self._adapter, self.case)
 
-    def _trace(
-        self, player: Player, count: int | None = None, seed: int | None = None
-    ) -> list[Entry]:
-        moves = random_play.play(player, self._seed if seed is None else seed)
+    def _trace(self, player: Player, count: int | None = None, seed_shift: int = 0) -> list[Entry]:
+        return self._record(random_play.play(player, self._seed + seed_shift), count)
+
+    def _record(self, moves: Iterator[Move], count: int | None = None) -> list[Entry]:
         return traces.record(moves, self.channel.heartbeat, count)
 
-    def _go_on(self, player: Player, step: int) -> Iterator[Move]:
+    def _continue(self, player: Player, step: int) -> Iterator[Move]:
         player.seed_actions(self._seed + 1)
         for at in range(step, step + SHORT_MOVES):
             yield (move := Move(self._seed, at, action := player.sample(), player.step(action)))
@@ -261,25 +246,26 @@ class CheckProbe(EnvProbe):
 
 
 def _generators(env: Any) -> dict[str, tuple[Any, str]]:
-    """Each random generator that the environment holds, with a digest of its state."""
+    """Find each random generator that the environment holds, with a digest of its state."""
     owners = [getattr(each, "__dict__", {}) for each in wrappers.layers(env)]
-    held = {name: (value, _state(value)) for owner in owners for name, value in owner.items()}
+    held = {name: (value, _rng_state(value)) for owner in owners for name, value in owner.items()}
     return {name: (value, digest(state)) for name, (value, state) in held.items() if state}
 
 
-def _spot(entry: Entry, text: str | None) -> Evidence | None:
+def _evidence(entry: Entry, text: str | None) -> Evidence | None:
     return Evidence(entry.seed, entry.step, entry.action, text) if text else None
 
 
-def _top(observation: Any) -> list[Any]:
-    return list(observation.values()) if isinstance(observation, dict) else [observation]
+def _has_tensor(observation: Any) -> bool:
+    parts = observation.values() if isinstance(observation, dict) else [observation]
+    return any(map(is_tensor, parts))
 
 
-def _state(value: Any) -> Any:
+def _rng_state(value: Any) -> Any:
     if isinstance(value, random.Random):
         return value.getstate()
     if type(value).__module__.startswith("numpy.random"):
-        return (
-            value.bit_generator.state if hasattr(value, "bit_generator") else value.__getstate__()
-        )
+        if hasattr(value, "bit_generator"):
+            return value.bit_generator.state
+        return value.__getstate__()
     return None

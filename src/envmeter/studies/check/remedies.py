@@ -11,7 +11,7 @@ REMEDIES = {
         "Runs cannot be repeated, or all workers collect the same data. Call "
         "super().reset(seed=seed), and draw from self.np_random."
     ),
-    codes.STALE_RESET: "Some state outlives reset. Set there every attribute that step changes.",
+    codes.STALE_RESET: "Some state outlives reset. Reset every attribute that step changes.",
     codes.INTERFERENCE: (
         "Instances share state. Move class-level and module-level state, global generators and "
         "fixed file names included, into the instance."
@@ -42,7 +42,7 @@ REMEDIES = {
         "context='spawn'."
     ),
     codes.LOSSY_COPY: (
-        "Planners that copy it would search another game. Pickling that keeps only the "
+        "Planners that copy it would search from the wrong state. Pickling that keeps only the "
         "constructor's arguments, as EzPickle does, is the usual cause; define __deepcopy__."
     ),
     codes.ORPHANS: "Have close() end, and wait for, every process that it started.",

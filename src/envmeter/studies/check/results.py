@@ -9,7 +9,7 @@ PROBE = "check"
 
 @dataclass(frozen=True)
 class Result:
-    """Either a condition was found, with its evidence; or the check passed; or it could not run."""
+    """A check found a fault (`condition` and `evidence`), could not run (`skipped`), or passed."""
 
     condition: Code | None = None
     evidence: str = ""
@@ -18,5 +18,5 @@ class Result:
 
 
 Results = dict[str, Result]
-"""By the name of the check."""
+"""Keyed by the name of the check."""
 NOT_REPEATABLE = Result(skipped="it compares two plays, and seeded play does not repeat")

@@ -1,4 +1,4 @@
-"""Does seeded play repeat? If not: is it noise, an ignored seed, or state that outlives a reset?"""
+"""Checks that seeded rollouts repeat, and tells noise from an ignored seed or stale state."""
 
 from envmeter.engine.analysis import listed
 from envmeter.engine.discovery.probe import OTHER_SEED
@@ -16,27 +16,28 @@ def check(context: CheckContext) -> Results:
     with context.fresh() as worker:
         moves = worker.call(CheckProbe.write_trace, file)
     with context.fresh() as worker:
-        anew = worker.call(CheckProbe.differs_from, file, 0, False)
-        used = anew or worker.call(CheckProbe.differs_from, file, 0, False)
+        # The first replay is in a new environment, and the second in one that has been used.
+        new = worker.call(CheckProbe.differs_from, file, 0, False)
+        used = new or worker.call(CheckProbe.differs_from, file, 0, False)
         start = worker.call(CheckProbe.start_differs)
-        deaf = worker.call(CheckProbe.generators_ignoring_seed)
+        unseeded = worker.call(CheckProbe.generators_ignoring_seed)
         blame = worker.call(CheckProbe.blame_actions) if used and not start else Blame()
     with context.fresh() as worker:
         seed_matters = worker.call(CheckProbe.differs_from, file, OTHER_SEED, True) is not None
 
-    ignored = _ignored(anew, start, deaf, seed_matters)
-    if anew is None and used and not ignored and not _happens_again(context, file, used):
-        anew = used  # Rare noise, which merely did not strike the first time.
+    ignored = _ignored_seed(new, start, unseeded, seed_matters)
+    if new is None and used and not ignored and not _happens_again(context, file, used):
+        new = used  # Rare noise, which the first replay happened to miss.
     context.repeatable = used is None and start is None
 
     masked = Result(skipped="seeded play does not repeat, which would hide this")
     results = dict.fromkeys(CHECKS, Result(evidence=f"{moves} moves"))
     if ignored:
         results["seeding"] = Result(codes.SEED_IGNORED, ignored)
-        results |= {"determinism": masked} if anew else {}
+        results |= {"determinism": masked} if new else {}
         results |= {"reset": masked} if used else {}
-    elif anew:
-        noise = f"Two plays with the same seed and actions part ways: {anew}.{_unstable(blame)}"
+    elif new:
+        noise = f"Two plays with the same seed and actions part ways: {new}.{_culprits(blame)}"
         results |= {"determinism": Result(codes.NONDETERMINISTIC, noise), "reset": masked}
     elif used or start:
         stale = f"A new environment and a used one part ways, given the same seed: {used or start}."
@@ -47,28 +48,28 @@ def check(context: CheckContext) -> Results:
     return results
 
 
-def _ignored(
-    anew: Evidence | None, start: Evidence | None, deaf: list[str], seed_matters: bool
+def _ignored_seed(
+    new: Evidence | None, start: Evidence | None, unseeded: list[str], seed_matters: bool
 ) -> str | None:
-    if anew and anew.step == 0:
-        return f"One seed gives different starts: {anew}."
-    if anew or seed_matters or not (deaf or start):
+    if new and new.step == 0:
+        return f"One seed gives different starts: {new}."
+    if new or seed_matters or not (unseeded or start):
         return None
-    detail = (
-        f"the generator {deaf[0]} does not follow it" if deaf else f"each reset moves on: {start}"
-    )
+    detail = f"each reset moves on: {start}"
+    if unseeded:
+        detail = f"the generator {unseeded[0]} does not follow it"
     return f"New environments play the same episode whatever the seed, and {detail}."
 
 
-def _happens_again(context: CheckContext, file: str, spot: Evidence) -> bool:
+def _happens_again(context: CheckContext, file: str, mismatch: Evidence) -> bool:
     with context.fresh() as worker:
         again = [worker.call(CheckProbe.differs_from, file, 0, False) for _ in range(2)]
-    return again == [None, spot]
+    return again == [None, mismatch]
 
 
-def _unstable(blame: Blame) -> str:
-    """Named only if the partings keep to a few actions, and far too often for chance."""
-    partings, guilty = sum(blame.actions.values()), len(blame.actions)
-    if not 0 < guilty <= blame.played / 2 or partings < 8 * guilty:
+def _culprits(blame: Blame) -> str:
+    """Name the actions at which replays diverge, if they are few and it is far beyond chance."""
+    divergences, suspects = sum(blame.actions.values()), len(blame.actions)
+    if not 0 < suspects <= blame.played / 2 or divergences < 8 * suspects:
         return ""
-    return f" All {partings} partings came with the unstable action {listed(blame.actions)}."
+    return f" All {divergences} partings came with the unstable action {listed(blame.actions)}."

@@ -10,16 +10,14 @@ from envmeter.views.spec import Table, View
 
 
 def _checks_charts(rows: list[Row], report: Report) -> Iterator[Chart]:
-    """The first row, that of building the target, counts only if nothing followed."""
+    """Chart the outcomes. The first row, the build, counts only if it is the only one."""
     outcomes = {"ok": ("passed", GREEN), "unsupported": ("could not run", GREY)}
     counts = Counter(outcomes.get(row.status, ("found something", RED)) for row in rows[1:] or rows)
-    values = [
-        point(name, Metric(count), colour=colour, tip=f"{name}: {figures.counted(count, 'check')}")
-        for (name, colour), count in counts.items()
-    ]
+    values = []
+    for (name, colour), count in counts.items():
+        tip = f"{name}: {figures.counted(count, 'check')}"
+        values.append(point(name, Metric(count), colour=colour, tip=tip))
     yield by_name("The checks.", values, {"title": None, "axis": {"tickMinStep": 1}}, bars=True)
 
 
-VIEW = View(
-    {"checks": Table(charts=_checks_charts, in_brief=lambda row: row.status != "ok")},
-)
+VIEW = View({"checks": Table(charts=_checks_charts, in_brief=lambda row: row.status != "ok")})

@@ -1,1 +1,1 @@
-"""Is B really faster than A, and is that a fair comparison? It uses the probe of `throughput`."""
+"""The `compare` study: is B faster than A, and is that fair? It uses `throughput`'s probe."""

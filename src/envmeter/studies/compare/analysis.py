@@ -1,18 +1,11 @@
-"""The `comparison` table of two live sides, and its verdict."""
+"""Builds the `comparison` table and the verdict from a live run of two sides."""
 
 import json
 from dataclasses import replace
 
 from envmeter import stats
-from envmeter.engine.analysis import (
-    Analysis,
-    Samples,
-    failed_row,
-    failure_findings,
-    labels_where,
-    listed,
-    metric,
-)
+from envmeter.engine import analysis
+from envmeter.engine.analysis import Analysis, Samples, failed_row, listed, metric
 from envmeter.engine.checkout import PROBE as CHECKOUT
 from envmeter.engine.checkout import ImportProof
 from envmeter.engine.discovery.analysis import discoveries_of
@@ -27,14 +20,14 @@ from envmeter.studies.compare.options import SIDES, Options
 
 def analyse(record: Record) -> Analysis:
     options, discoveries = Options.from_settings(record.header.settings), discoveries_of(record)
-    everything, names = collect(record, discoveries), _names(options)
+    all_series, names = collect(record, discoveries), _names(options)
     result = Analysis({"comparison": []})
     failed = [(f"The {t.case.side} side", t) for t in record.of(DISCOVERY) if t.failure]
     key = {**names, "backend": "loop", "workers": 1, "envs": 1}
     result.tables["comparison"] += [failed_row(key, trial) for _, trial in failed]
-    failed += [(each.case.label, each.failed) for each in everything if each.failed]
+    failed += [(each.case.label, each.failed) for each in all_series if each.failed]
 
-    pairs = _pairs(everything)
+    pairs = _pairs(all_series)
     alpha, threshold = verdicts.corrected_alpha(len(pairs)), options.threshold / 100
     judged, differences = [], []
     for sides in pairs:
@@ -44,39 +37,39 @@ def analyse(record: Record) -> Analysis:
         elif len(sides) == 2 and (speed := sides[1].against(sides[0], alpha)):
             base, new = sides
             verdict = stats.verdict(speed, threshold)
-            judged.append(verdicts.Judged(_label(new), speed, len(new.rounds), verdict))
+            label = replace(new.case, side=None).label
+            judged.append(verdicts.Judged(label, speed, len(new.rounds), verdict))
             differences += (own := new.differences_from(base))
-            labels = labels_where({verdict: record.complete, "unfair": bool(own)})
+            labels = analysis.labels_where({verdict: record.complete, "unfair": bool(own)})
             result.tables["comparison"].append(replace(_row(key, base, new, speed), labels=labels))
-            ratios = [
-                new.rounds[n].rate / base.rounds[n].rate for n in new.rounds if n in base.rounds
-            ]
+            shared = [number for number in new.rounds if number in base.rounds]
+            ratios = [new.rounds[number].rate / base.rounds[number].rate for number in shared]
             result.samples.append(Samples(_key(sides), ratios, "x", "rate"))
 
-    faults = failure_findings(failed)
+    faults = analysis.failure_findings(failed)
     if faults:
         result.findings += [verdicts.no_verdict("a side failed", error=True), *faults]
     elif not record.complete:
         result.findings.append(verdicts.no_verdict("the run did not finish", error=options.gate))
     elif not judged or (options.gate and len(judged) < len(pairs)):
-        result.findings.append(
-            verdicts.no_verdict("a side cannot run that way", error=options.gate)
-        )
+        reason = "a side cannot run with those options"
+        result.findings.append(verdicts.no_verdict(reason, error=options.gate))
     else:
         result.findings.append(verdicts.overall(judged, threshold, options.gate))
-    timed = [each for each in everything if not each.failed] if judged else []
-    result.findings += [*verdicts.unfair(differences), *_proof(record, options)]
+    timed = [each for each in all_series if not each.failed] if judged else []
+    result.findings += verdicts.unfair(differences)
+    for trial in record.of(CHECKOUT):
+        result.findings.append(_import_proof(decode(ImportProof, trial.data), options.against))
     result.findings += caveats.of(timed, record.header.machine, absolute=False)
-    result.packages = _packages(
-        {side: each.identity.packages or {} for side, each in discoveries.items()}
-    )
+    packages = {side: each.identity.packages or {} for side, each in discoveries.items()}
+    result.packages = _packages(packages.get("base", {}), packages.get("new", {}))
     return result
 
 
-def _pairs(everything: list[Series]) -> list[list[Series]]:
-    """Base first. A side is missing where its counterpart was ruled out before timing."""
+def _pairs(all_series: list[Series]) -> list[list[Series]]:
+    """Group the series into pairs, base first. A case ruled out before timing has no partner."""
     numbered: dict[int, list[Series]] = {}
-    for series in sorted(everything, key=lambda each: each.case.side != "base"):
+    for series in sorted(all_series, key=lambda each: each.case.side != "base"):
         for number in series.case.pairs:
             numbered.setdefault(number, []).append(series)
     return [numbered[number] for number in sorted(numbered)]
@@ -84,15 +77,9 @@ def _pairs(everything: list[Series]) -> list[list[Series]]:
 
 def _key(sides: list[Series]) -> dict[str, Json]:
     cases = [each.case for each in sides]
-    return {
-        "backend": " -> ".join(dict.fromkeys(case.backend for case in cases)),
-        "workers": max(case.workers for case in cases),
-        "envs": max(case.envs for case in cases),
-    }
-
-
-def _label(series: Series) -> str:
-    return replace(series.case, side=None).label
+    backend = " -> ".join(dict.fromkeys(case.backend for case in cases))
+    workers, envs = max(case.workers for case in cases), max(case.envs for case in cases)
+    return {"backend": backend, "workers": workers, "envs": envs}
 
 
 def _row(key: dict[str, Json], base: Series, new: Series, speed: stats.Estimate) -> Row:
@@ -102,34 +89,28 @@ def _row(key: dict[str, Json], base: Series, new: Series, speed: stats.Estimate)
 
 
 def _names(options: Options) -> dict[str, str]:
-    """Each side's target; where that is the same, with whatever sets the side apart."""
+    """Name each side by its target, adding the options that differ if the targets are the same."""
     names = {side: options.side(side).address for side in SIDES}
     if names["base"] != names["new"]:
         return names
     for side in SIDES:
-        marks: list[str | None] = [
-            f"{k}={json.dumps(v)}" for k, v in getattr(options, f"{side}_arg").items()
-        ]
+        arguments = getattr(options, f"{side}_arg")
+        marks: list[str | None] = [f"{key}={json.dumps(each)}" for key, each in arguments.items()]
         marks += [getattr(options, f"{side}_python"), options.against if side == "base" else None]
         if mark := ", ".join(filter(None, marks)):
             names[side] += f" ({mark})"
     return names
 
 
-def _proof(record: Record, options: Options) -> list[Finding]:
-    return [
-        Finding(
-            Code("own-code"),
-            "info",
-            f"The base side imported {counted(len(proof.base_files), 'file')} from a copy of "
-            f"{options.against} ({proof.commit[:8]}), and the new side {len(proof.new_files)} "
-            f"from the working tree: {listed(proof.new_files, 5)}.",
-        )
-        for proof in (decode(ImportProof, trial.data) for trial in record.of(CHECKOUT))
-    ]
+def _import_proof(proof: ImportProof, against: str | None) -> Finding:
+    message = (
+        f"The base side imported {counted(len(proof.base_files), 'file')} from a copy of "
+        f"{against} ({proof.commit[:8]}), and the new side {len(proof.new_files)} "
+        f"from the working tree: {listed(proof.new_files, 5)}."
+    )
+    return Finding(Code("own-code"), "info", message)
 
 
-def _packages(sides: dict[str | None, dict[str, str]]) -> dict[str, str]:
-    base, new = sides.get("base", {}), sides.get("new", {})
+def _packages(base: dict[str, str], new: dict[str, str]) -> dict[str, str]:
     versions = {name: dict.fromkeys([base.get(name), new.get(name)]) for name in base | new}
     return {name: " -> ".join(filter(None, found)) for name, found in versions.items()}

@@ -15,6 +15,7 @@ from envmeter.studies.compare.presets import PRESETS
 
 SIDES = ("base", "new")
 Percent = Annotated[float, Interval(gt=0, le=99), Syntax("PERCENT")]
+GitRef = Annotated[str, Syntax("REF")]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,9 +40,7 @@ class Options(TimingOptions):
     new_python: Interpreter | None = option("The new side's interpreter.")
     base_backend: BackendName | None = option("The base side's backend.")
     new_backend: BackendName | None = option("The new side's backend.")
-    against: Annotated[str, Syntax("REF")] | None = option(
-        "The base is this git commit; the new side is your files."
-    )
+    against: GitRef | None = option("The base is this git commit; the new side is your files.")
     threshold: Percent = option("The smallest change that matters.", 3.0)
     gate: bool = option("Exit with 1 if the new side is slower.", False)
     preset: str | None = option(f"EnvPool's table: {', '.join(PRESETS)}.", saved=False)
@@ -63,17 +62,13 @@ class Options(TimingOptions):
                 "tell such sides apart. Use --backend processes."
             )
         if self.rounds == 1:
-            raise UsageError(
-                "One round gives no interval, and so no verdict: use --rounds 2 or more."
-            )
+            raise UsageError("One round gives no interval, so no verdict: use --rounds 2 or more.")
 
     def side(self, name: str) -> Target:
-        return Target(
-            (self.new if name == "new" else None) or self.target,
-            self.env_arg | getattr(self, f"{name}_arg"),
-            getattr(self, f"{name}_python") or self.python,
-            self.adapter,
-        )
+        address = (self.new if name == "new" else None) or self.target
+        arguments = self.env_arg | getattr(self, f"{name}_arg")
+        python = getattr(self, f"{name}_python") or self.python
+        return Target(address, arguments, python, self.adapter)
 
     @property
     def cases(self) -> list[Case]:

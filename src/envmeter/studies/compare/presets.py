@@ -26,9 +26,7 @@ def throughput_arguments(given: dict[str, Any], cores: int) -> dict[str, Any]:
     preset = PRESETS[choice("preset", given["preset"], PRESETS)]
     sided = (name for name in given if name.startswith(("base", "new")))
     if any(given[name] for name in ("target", "against", "gate", *sided)):
-        raise UsageError(
-            "--preset brings its own target and has no sides: leave those options out."
-        )
-    # The same count for every row, and three for each place in the asynchronous batch.
-    usual = {"target": preset.target, "backend": preset.backends, "envs": 3 * max(cores, 4)}
-    return usual | {name: value for name, value in given.items() if value is not None}
+        raise UsageError("--preset has its own target and no sides: leave those options out.")
+    # Every backend gets the same number of environments: three per slot of the async batch.
+    defaults = {"target": preset.target, "backend": preset.backends, "envs": 3 * max(cores, 4)}
+    return defaults | {name: value for name, value in given.items() if value is not None}

@@ -1,4 +1,4 @@
-"""Compares two saved records of one study. Their samples shared no noise, so this is unpaired."""
+"""Compares two saved records of one study. They ran at different times, so it is unpaired."""
 
 import json
 from dataclasses import replace
@@ -15,8 +15,8 @@ from envmeter.studies.compare.options import Options
 
 SETTINGS = ("target", "new", "threshold", "gate")
 """The options that apply to saved records."""
-# These differ between any two runs.
-_FLEETING = ("load", "available_mb")
+# These facts about the machine differ between any two runs.
+_VOLATILE = ("load", "available_mb")
 
 
 def compare(base: Path, new: Path, options: Options) -> Report:
@@ -35,13 +35,9 @@ def _analyse(
     base, new = sides
     names = {"base": str(records[0].path), "new": str(records[1].path)}
     earlier = {json.dumps(each.case): each for each in base.samples}
-    pairs = [
-        (earlier[key], each) for each in new.samples if (key := json.dumps(each.case)) in earlier
-    ]
+    pairs = [(earlier[key], s) for s in new.samples if (key := json.dumps(s.case)) in earlier]
     if base.samples and not pairs:
-        raise UsageError(
-            "The records have no measured case in common. Rerun with the same options."
-        )
+        raise UsageError("The records have no measured case in common. Use the same options.")
 
     alpha = verdicts.corrected_alpha(len(pairs))
     rows, judged = [], []
@@ -51,11 +47,10 @@ def _analyse(
         judged += [speed] if speed else []
     changed = [after.name for (_, after), row in zip(pairs, rows, strict=True) if row.labels]
     faulty = [name for name, side in zip(names, sides, strict=True) if _has_failed_case(side)]
+    lost = [each.name for each in base.samples if all(each is not before for before, _ in pairs)]
     if faulty:
         findings = [verdicts.no_verdict(f"a case failed in the {faulty[0]} record", error=True)]
-    elif gate and (
-        lost := [each.name for each in base.samples if all(each is not b for b, _ in pairs)]
-    ):
+    elif gate and lost:
         findings = [verdicts.no_verdict(f"the new record lacks {listed(lost)}", error=True)]
     elif gate and any(each.speed.low is None for each in judged):
         findings = [verdicts.no_verdict("a record has only one round", error=True)]
@@ -68,9 +63,8 @@ def _analyse(
     findings += [*_other_findings(base, new, gate and not judged), _unpaired(records, sides)]
     every = {each.name for side in sides for each in side.samples}
     if unmatched := sorted(every - {each.name for each, _ in pairs}):
-        findings.append(
-            Finding(Code("unmatched"), "warning", f"Only one record has: {listed(unmatched)}.")
-        )
+        message = f"Only one record has: {listed(unmatched)}."
+        findings.append(Finding(Code("unmatched"), "warning", message))
     return Analysis({"comparison": rows or [Row(dict(names))]}, findings, new.packages)
 
 
@@ -86,7 +80,7 @@ def _check_comparable(records: tuple[Record, Record], sides: tuple[Analysis, Ana
 
 
 def _has_failed_case(side: Analysis) -> bool:
-    """Checks are compared by their findings."""
+    """Whether a measured case failed. Failed checks are compared as findings instead."""
     rows = (row for name, rows in side.tables.items() if name != "checks" for row in rows)
     return bool(side.samples) and any(row.status in ("failed", "timeout") for row in rows)
 
@@ -99,9 +93,8 @@ def _compared(
     if after.kind == "reward" or not positive:
         change = stats.difference(before.values, after.values, alpha)
         metrics["difference"] = metric(change, after.unit)
-        return Row(
-            after.case, metrics=metrics, labels=("changed",) if change.excludes(0) else ()
-        ), None
+        labels = ("changed",) if change.excludes(0) else ()
+        return Row(after.case, metrics=metrics, labels=labels), None
 
     over, under = (after, before) if after.kind == "rate" else (before, after)
     speed = stats.unpaired_ratio(under.values, over.values, alpha)
@@ -115,29 +108,24 @@ def _compared(
 
 def _changed(names: list[str]) -> Finding:
     if names:
-        return Finding(
-            Code("changed"), "warning", f"These changed: {listed(names)}.", headline=True
-        )
-    return Finding(
-        Code("unchanged"), "info", "No figure changed by more than chance allows.", headline=True
-    )
+        message = f"These changed: {listed(names)}."
+        return Finding(Code("changed"), "warning", message, headline=True)
+    message = "No figure changed by more than chance allows."
+    return Finding(Code("unchanged"), "info", message, headline=True)
 
 
 def _other_findings(base: Analysis, new: Analysis, gate: bool) -> list[Finding]:
-    before, after = (
-        {f.code for f in side.findings if f.severity != "info"} for side in (base, new)
-    )
+    before = {each.code for each in base.findings if each.severity != "info"}
+    after = {each.code for each in new.findings if each.severity != "info"}
     errors = {each.code for each in new.findings if each.severity == "error"}
     findings = []
     if appeared := sorted(after - before):
         severity: Severity = "error" if gate and errors - before else "warning"
-        findings.append(
-            Finding(Code("new-findings"), severity, f"Only the new record has: {listed(appeared)}.")
-        )
+        message = f"Only the new record has: {listed(appeared)}."
+        findings.append(Finding(Code("new-findings"), severity, message))
     if gone := sorted(before - after):
-        findings.append(
-            Finding(Code("gone-findings"), "info", f"Only the base record has: {listed(gone)}.")
-        )
+        message = f"Only the base record has: {listed(gone)}."
+        findings.append(Finding(Code("gone-findings"), "info", message))
     return findings
 
 
@@ -151,7 +139,7 @@ def _unpaired(records: tuple[Record, Record], sides: tuple[Analysis, Analysis]) 
         f"{kind} {key}: {json.dumps(base.get(key))} -> {json.dumps(new.get(key))}"
         for kind, (base, new) in facts.items()
         for key in base | new
-        if key not in _FLEETING and base.get(key) != new.get(key)
+        if key not in _VOLATILE and base.get(key) != new.get(key)
     ]
     message = (
         "These runs were made at different times, so the comparison is unpaired, and any drift of "

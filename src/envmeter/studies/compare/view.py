@@ -4,15 +4,8 @@ from collections.abc import Iterator
 
 from envmeter.model import Report, Row
 from envmeter.model.case import label
-from envmeter.views.html.charts import (
-    by_name,
-    colour_of,
-    first_and_last,
-    point,
-    quantity,
-    reference,
-    rows_with,
-)
+from envmeter.views.html import charts
+from envmeter.views.html.charts import by_name, colour_of, point, quantity, reference, rows_with
 from envmeter.views.html.drawing import GREY, Chart
 from envmeter.views.spec import Column, Table, View
 
@@ -30,9 +23,9 @@ def _comparison_charts(rows: list[Row], report: Report) -> Iterator[Chart]:
     }
     for metric, caption, title, under in (
         ("ratio", "Speed. The band is the threshold.", "new over base", [band, reference("x", 1)]),
-        ("difference", "Change.", "new less base", [reference("x", 0)]),
+        ("difference", "Change.", "new minus base", [reference("x", 0)]),
     ):
-        shown, note = first_and_last(rows_with(rows, metric))
+        shown, note = charts.first_and_last(rows_with(rows, metric))
         values = [point(name(row), row.metrics[metric], colour=colour_of(row)) for row in shown]
         axis = {"title": title, "scale": {"zero": False, "padding": 12}}
         yield by_name(caption + note, values, axis, under=under)
@@ -43,18 +36,11 @@ def _subject(report: Report) -> str:
     return next(sides, str(report.settings.get("target")))
 
 
-VIEW = View(
-    {
-        "comparison": Table(
-            [
-                Column("ratio", "speed, new/base", margin=True),
-                Column("difference", "new - base", margin=True),
-                Column("base_value", "base"),
-                Column("new_value", "new"),
-            ],
-            charts=_comparison_charts,
-            hidden_keys=("base", "new"),
-        )
-    },
-    subject=_subject,
-)
+_COLUMNS = [
+    Column("ratio", "speed, new/base", margin=True),
+    Column("difference", "new - base", margin=True),
+    Column("base_value", "base"),
+    Column("new_value", "new"),
+]
+_TABLE = Table(_COLUMNS, charts=_comparison_charts, hidden_keys=("base", "new"))
+VIEW = View({"comparison": _TABLE}, subject=_subject)

@@ -1,1 +1,1 @@
-"""Several saved records in one report. Nothing is measured."""
+"""The `report` command on several saved records: their history. Nothing is measured."""

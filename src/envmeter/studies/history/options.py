@@ -7,7 +7,7 @@ from envmeter.errors import UsageError
 from envmeter.options.model import BaseOptions, Destination, option
 from envmeter.options.types import FilePath, IsaacFormat, Paths
 
-MOST_RECORDS = 500
+MAX_RECORDS = 500
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,8 +35,8 @@ class Options(BaseOptions):
     )
 
     def check(self) -> None:
-        if len(set(self.records)) > MOST_RECORDS:
-            raise UsageError(f"A report holds at most {MOST_RECORDS} records: name fewer.")
+        if len(set(self.records)) > MAX_RECORDS:
+            raise UsageError(f"A report holds at most {MAX_RECORDS} records: name fewer.")
 
     @property
     def destination(self) -> Destination | None:

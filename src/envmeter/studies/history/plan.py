@@ -1,4 +1,4 @@
-"""Puts saved records into one, in the order in which they were made."""
+"""Combines saved records into one, oldest first."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -29,13 +29,9 @@ def _history_charts(rows: list[Row], report: Report) -> Iterator[Chart]:
         yield curves(f"History: {study} {target}.", [v for v in values if v["name"] in kept], x, y)
 
 
-VIEW = View(
-    {
-        "history": Table(
-            [Column("value", "value", margin=True, with_unit=True)],
-            charts=_history_charts,
-            key_formats={"started": lambda text: text[:16].replace("T", " ")},
-        )
-    },
-    subject=lambda report: f"of {len(report.settings['records'])} records",
+_TABLE = Table(
+    [Column("value", "value", margin=True, with_unit=True)],
+    charts=_history_charts,
+    key_formats={"started": lambda text: text[:16].replace("T", " ")},
 )
+VIEW = View({"history": _TABLE}, subject=lambda r: f"of {len(r.settings['records'])} records")

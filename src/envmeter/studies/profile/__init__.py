@@ -1,1 +1,1 @@
-"""Where does a step's time go?"""
+"""The `profile` study: where does a step's time go?"""

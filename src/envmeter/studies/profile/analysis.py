@@ -1,100 +1,80 @@
-"""The tables of layers, functions and stacks, and the layer to look at first."""
+"""Builds the tables of layers, functions and stacks, and names the slowest layers."""
 
 from collections import defaultdict
 
 from envmeter import stats
-from envmeter.engine.analysis import (
-    Analysis,
-    Samples,
-    failed_row,
-    failure_findings,
-    metric,
-    profiling_failures,
-)
+from envmeter.engine import analysis
+from envmeter.engine.analysis import Analysis, Samples, failed_row, failure_findings, metric
 from envmeter.engine.discovery.analysis import with_identity
 from envmeter.engine.discovery.results import PROBE as DISCOVERY
 from envmeter.engine.function_table import function_row
 from envmeter.model import Code, Finding, Metric, Record, Row, decode, figures
 from envmeter.model.codec import decode_hint
+from envmeter.studies.profile import probe
 from envmeter.studies.profile.layer_timers import RESET
 from envmeter.studies.profile.options import TOP_N, Options
-from envmeter.studies.profile.probe import (
-    FUNCTIONS,
-    LAYERS,
-    LEFT_OVER,
-    NATIVE,
-    STACKS,
-    Layers,
-    Stack,
-)
+from envmeter.studies.profile.probe import FUNCTIONS, LAYERS, LEFT_OVER, NATIVE, STACKS
 from envmeter.worker.profiled_functions import Function
 
-MOST_STACKS = 2000
+MAX_STACKS = 2000
 
 
 def analyse(record: Record) -> Analysis:
     options = Options.from_settings(record.header.settings)
     failed = [each for each in (*record.of(DISCOVERY), *record.of(LAYERS)) if each.failure]
-    rounds = [_per_step(decode(Layers, each.data)) for each in record.of(LAYERS) if each.data]
+    rounds = [_per_step(decode(probe.Layers, each.data)) for each in record.of(LAYERS) if each.data]
     names = sorted(rounds[0] if rounds else (), key=lambda name: (name == LEFT_OVER, name == RESET))
     layers = [_layer(name, rounds) for name in names]
-    native, plain = (_merged(record, probe) for probe in (NATIVE, STACKS))
-    functions = [
-        function_row("step", function)
-        for trial in record.of(FUNCTIONS)
-        for function in decode_hint(list[Function], trial.data or [], FUNCTIONS)
+    native, plain = _merged(record, NATIVE), _merged(record, STACKS)
+    functions = _native_functions(native, options.top_n or TOP_N)
+    for trial in record.of(FUNCTIONS):
+        profiled = decode_hint(list[Function], trial.data or [], FUNCTIONS)
+        functions += [function_row("step", each) for each in profiled]
+    stacks = [
+        Row({"stack": list(frames)}, metrics={"own_ms": Metric(1000 * seconds, unit="ms")})
+        for frames, seconds in (native or plain).items()
     ]
-    tables = {
-        "layers": layers + [failed_row({"layer": "all"}, each) for each in failed],
-        "functions": _native_functions(native, options.top_n or TOP_N) + functions,
-        "stacks": [
-            Row({"stack": list(frames)}, metrics={"own_ms": Metric(1000 * seconds, unit="ms")})
-            for frames, seconds in (native or plain).items()
-        ],
-    }
+    failed_rows = [failed_row({"layer": "all"}, each) for each in failed]
+    tables = {"layers": layers + failed_rows, "functions": functions, "stacks": stacks}
     findings = [
-        *_answer(layers, rounds),
+        *_slowest_layers(layers, rounds),
         *failure_findings([("The target", each) for each in failed]),
-        *profiling_failures("Sampling native frames", record.of(NATIVE)),
-        *profiling_failures("The profiled run", record.of(FUNCTIONS)),
+        *analysis.profiling_failures("Sampling native frames", record.of(NATIVE)),
+        *analysis.profiling_failures("The profiled run", record.of(FUNCTIONS)),
     ]
     samples = [
         Samples({"layer": n}, [each[n] for each in rounds], "µs", "time", 0.5, main=False)
         for n in names
     ]
     if rounds:
-        samples.append(
-            Samples({"layer": "all"}, [sum(each.values()) for each in rounds], "µs", "time")
-        )
+        totals = [sum(each.values()) for each in rounds]
+        samples.append(Samples({"layer": "all"}, totals, "µs", "time"))
     return with_identity(Analysis(tables, findings, samples=samples), record)
 
 
-def _per_step(timed: Layers) -> dict[str, float]:
-    """In microseconds. The correction for the timers can leave a free layer just below zero."""
-    return {
-        name: max(1e6 * each / max(timed.steps, 1), 0.0) for name, each in timed.seconds.items()
-    }
+def _per_step(timed: probe.Layers) -> dict[str, float]:
+    """Return each layer's µs per step, clamped: subtracting timer overhead can go below zero."""
+    steps = max(timed.steps, 1)
+    return {name: max(1e6 * seconds / steps, 0.0) for name, seconds in timed.seconds.items()}
 
 
 def _layer(name: str, rounds: list[dict[str, float]]) -> Row:
     share, low, high = stats.mean([each[name] / sum(each.values()) for each in rounds])
-    metrics = {
-        "own_us": metric(stats.geometric_mean([each[name] for each in rounds]), "µs"),
-        "share": Metric(share, low and max(low, 0.0), high and min(high, 1.0), "share"),
-    }
-    return Row({"layer": name}, metrics=metrics)
+    clamped = Metric(share, low and max(low, 0.0), high and min(high, 1.0), "share")
+    own_us = metric(stats.geometric_mean([each[name] for each in rounds]), "µs")
+    return Row({"layer": name}, metrics={"own_us": own_us, "share": clamped})
 
 
-def _merged(record: Record, probe: str) -> dict[tuple[str, ...], float]:
+def _merged(record: Record, kind: str) -> dict[tuple[str, ...], float]:
     seconds: dict[tuple[str, ...], float] = defaultdict(float)
-    for trial in record.of(probe):
-        for stack in decode_hint(list[Stack], trial.data or [], probe):
+    for trial in record.of(kind):
+        for stack in decode_hint(list[probe.Stack], trial.data or [], kind):
             seconds[stack.frames or (LEFT_OVER,)] += stack.seconds
-    return dict(sorted(sorted(seconds.items(), key=lambda item: -item[1])[:MOST_STACKS]))
+    return dict(sorted(sorted(seconds.items(), key=lambda item: -item[1])[:MAX_STACKS]))
 
 
-def _native_functions(stacks: dict[tuple[str, ...], float], most: int) -> list[Row]:
-    """By samples, so calls are unknown. Time in a frame with no symbol goes to its caller."""
+def _native_functions(stacks: dict[tuple[str, ...], float], top_n: int) -> list[Row]:
+    """Rank functions by samples, so without call counts. Frames with no symbol go to the caller."""
     own: dict[str, float] = defaultdict(float)
     cumulative: dict[str, float] = defaultdict(float)
     for frames, seconds in stacks.items():
@@ -102,14 +82,12 @@ def _native_functions(stacks: dict[tuple[str, ...], float], most: int) -> list[R
         own[named[-1]] += seconds
         for name in set(named):
             cumulative[name] += seconds
-    hottest = sorted(own, key=lambda name: -own[name])[:most]
-    return [
-        function_row("native", Function(n, own[n], cumulative[n], 0), counted=False)
-        for n in hottest
-    ]
+    hottest = sorted(own, key=lambda name: -own[name])[:top_n]
+    functions = [Function(name, own[name], cumulative[name], 0) for name in hottest]
+    return [function_row("native", each, counted=False) for each in functions]
 
 
-def _answer(layers: list[Row], rounds: list[dict[str, float]]) -> list[Finding]:
+def _slowest_layers(layers: list[Row], rounds: list[dict[str, float]]) -> list[Finding]:
     if not layers:
         return []
     step_us = stats.geometric_mean([sum(each.values()) for each in rounds]).value

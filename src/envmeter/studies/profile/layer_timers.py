@@ -1,4 +1,4 @@
-"""Puts a timer around each layer of an environment, and takes the timers' cost out again."""
+"""Times each wrapper layer of an environment, and subtracts the timers' own overhead."""
 
 import time
 from collections import Counter
@@ -24,10 +24,10 @@ class LayerTimers:
         self._resetting = False
         self._timers = 0
         self._inside_s = self._outside_s = 0.0
-        """A timer's cost, before and after the points at which it reads the clock."""
+        """A timer's overhead: the part between its two clock readings, and the part outside."""
 
     def calibrate(self) -> None:
-        """Time a function that does nothing, with a timer and without."""
+        """Measure a timer's overhead, by timing an empty function with and without one."""
 
         def nothing(action: object) -> None: ...
 
@@ -54,10 +54,9 @@ class LayerTimers:
             name += f" ({seen[name]})" if seen[name] > 1 else ""
             inner = wrappers.own_attribute(layer, "envs") or ()
             for method, row in _METHODS.items():
-                # A vector's own reset is not what episodes need: its environments' resets are.
-                if callable(call := wrappers.own_attribute(layer, method)) and not (
-                    inner and row == RESET
-                ):
+                call = wrappers.own_attribute(layer, method)
+                # Episodes end in the resets of a vector's environments, not in the vector's own.
+                if callable(call) and not (inner and row == RESET):
                     with suppress(AttributeError):  # A native class takes no new attributes.
                         setattr(layer, method, self.timed(row or name, call))
             for each in inner:
@@ -82,7 +81,7 @@ class LayerTimers:
         return timer
 
     def read(self) -> tuple[dict[str, float], float]:
-        """Each row's seconds since the last reading, and the seconds that the timers cost."""
+        """Return each row's seconds since the last reading, and the timers' total overhead."""
         seconds, cost = dict(self._own), self._timers * (self._inside_s + self._outside_s)
         self._own.update(dict.fromkeys(self._own, 0.0))
         self._timers, self._nested_s = 0, 0.0
@@ -90,7 +89,7 @@ class LayerTimers:
 
 
 def traced(env: Any) -> Any:
-    """For an environment in a child process, whose vector can then call its reader by name."""
+    """Attach timers in a child process. The parent reads them by calling `READER` on the vector."""
     timers = LayerTimers()
     timers.calibrate()
     timers.attach(env)

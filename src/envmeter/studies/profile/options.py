@@ -11,6 +11,7 @@ from envmeter.options.types import Address, Count, Envs, RoundCount, Seconds, on
 
 TOP_N = 30
 _PROFILED = [name for name, backend in BACKENDS.items() if not backend.independent]
+ProfiledBackend = Annotated[str, one_of(_PROFILED)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,12 +25,10 @@ class Options(TargetOptions):
       envmeter profile Ant-v5 --native
     """
 
-    backend: Annotated[str, one_of(_PROFILED)] | None = option(
-        "Such as sync or async.  [default: loop]"
-    )
+    backend: ProfiledBackend | None = option("Such as sync or async.  [default: loop]")
     envs: Envs | None = option("The vector's size.")
     rounds: RoundCount = option("Fresh processes that time the layers.", 3)
-    duration: Seconds = option("Of each pass.", 1.0)
+    duration: Seconds = option("The length of each pass.", 1.0)
     top_n: Count | None = option(f"Hot functions to report.  [default: {TOP_N}]")
     native: bool = option("Add C frames, through py-spy.", False)
     episode: Address | None = option(EPISODE)

@@ -24,7 +24,7 @@ def run(context: Context, options: Options) -> None:
     found = discover(context, subject, options.seed, wanted, concurrency=False)
     if found is None:
         return
-    backend = options.backend or _usual_backend(found, options.envs)
+    backend = options.backend or _default_backend(found, options.envs)
     given = (options.envs,) if options.envs else None
     workers, envs = sweep.sizes(backend, found, context.cores, None, given)[0]
     case = sweep.prepared(replace(subject, backend=backend, workers=workers, envs=envs), found)
@@ -37,34 +37,29 @@ def run(context: Context, options: Options) -> None:
         context.progress.stage(f"round {number + 1} of {options.rounds}")
         seed = options.seed + number
         try:
-            with _stepping(context, case, found, seed, traced=True) as worker:
-                context.add(
-                    LAYERS,
-                    case,
-                    worker.call(ProfileProbe.time_layers, options.duration),
-                    number,
-                    seed,
-                )
+            with _warm_worker(context, case, found, seed, traced=True) as worker:
+                layers = worker.call(ProfileProbe.time_layers, options.duration)
+                context.add(LAYERS, case, layers, number, seed)
         except WorkerFailed as error:
             context.add(LAYERS, case, error.failure, number, seed)
             return
         context.progress.advance()
     context.progress.stage("profiling")
     try:
-        with _stepping(context, case, found, options.seed, traced=False) as worker:
+        with _warm_worker(context, case, found, options.seed, traced=False) as worker:
             _profile(context, case, worker, options)
     except WorkerFailed as error:
         context.add(FUNCTIONS, case, error.failure, seed=options.seed)
 
 
-def _usual_backend(found: Discovery, envs: int | None) -> str:
+def _default_backend(found: Discovery, envs: int | None) -> str:
     if envs in (None, 1):
         return found.plainest_backend
     return "native" if found.identity.vector else "sync"
 
 
 @contextmanager
-def _stepping(
+def _warm_worker(
     context: Context, case: Case, found: Discovery, seed: int, *, traced: bool
 ) -> Iterator[LocalWorker]:
     with context.host.worker(case) as worker:
@@ -78,10 +73,9 @@ def _stepping(
 def _profile(context: Context, case: Case, worker: LocalWorker, options: Options) -> None:
     native = None
     if options.native:
-        context.add(
-            NATIVE, case, native := pyspy.sample(worker, 2 * options.duration, context.host.folder)
-        )
+        native = pyspy.sample(worker, 2 * options.duration, context.host.folder)
+        context.add(NATIVE, case, native)
     if native is None or isinstance(native, Failure):
         context.add(STACKS, case, worker.call(ProfileProbe.sample_stacks, options.duration))
-    most = options.top_n or TOP_N
-    context.add(FUNCTIONS, case, worker.call(ProfileProbe.hot_functions, options.duration, most))
+    top_n = options.top_n or TOP_N
+    context.add(FUNCTIONS, case, worker.call(ProfileProbe.hot_functions, options.duration, top_n))

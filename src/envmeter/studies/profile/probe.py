@@ -27,7 +27,7 @@ _PR_SET_PTRACER = 0x59616D61
 class Layers:
     steps: int
     seconds: dict[str, float]
-    """From the outside in. They add up to the time that the steps would take without timers."""
+    """Outermost layer first. They add up to the time that the steps would take without timers."""
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class ProfileProbe(EnvProbe):
         return Layers(steps, own)
 
     def _time_children(self, seconds: float) -> Layers:
-        """The children work side by side, so the mean child stands for them on the wall clock."""
+        """Time the layers in child processes. They run in parallel, so their mean is wall time."""
         self._env.call(layer_timers.READER)
         cpu_s = time.process_time()
         window = self._loop.run(time.perf_counter() + seconds)
@@ -87,15 +87,15 @@ class ProfileProbe(EnvProbe):
         parent = {layer_timers.MESSAGING: messaging_s, layer_timers.WAITING: rest_s - messaging_s}
         return Layers(window.steps, {**parent, **own, LEFT_OVER: 0.0})
 
-    def hot_functions(self, seconds: float, most: int) -> list[Function]:
+    def hot_functions(self, seconds: float, top_n: int) -> list[Function]:
         import cProfile
 
         with cProfile.Profile() as profile:
             self._loop.run(time.perf_counter() + seconds)
-        return functions(profile, lambda module: True)[:most]
+        return functions(profile, lambda module: True)[:top_n]
 
     def sample_stacks(self, seconds: float) -> list[Stack]:
-        """A signal waits for native code to return, so a sample weighs the time since the last."""
+        """Sample stacks, weighted by the time since the last sample: native code delays signals."""
         weights: dict[tuple[tuple[str, int, str], ...], float] = defaultdict(float)
         last = time.perf_counter()
 
@@ -120,8 +120,8 @@ class ProfileProbe(EnvProbe):
             for keys, weight in list(weights.items())
         ]
 
-    def admit_tracer(self, runner: int) -> None:
-        """Under Yama, only an ancestor may attach, unless a process names who else may."""
+    def allow_ptrace(self, runner: int) -> None:
+        """Let the runner's py-spy attach. By default, Linux's Yama lets only ancestors ptrace."""
         if sys.platform == "linux":
             import ctypes
 

@@ -1,12 +1,12 @@
-"""Stacks with their native frames, sampled from outside by py-spy."""
+"""Samples the worker's stacks with py-spy, native frames included."""
 
 import os
 import re
 import shutil
-import subprocess
 import sys
 import time
 from pathlib import Path
+from subprocess import DEVNULL, Popen
 
 from envmeter.errors import UsageError
 from envmeter.model import Failure
@@ -33,42 +33,36 @@ def find() -> str:
 
 def sample(worker: LocalWorker, seconds: float, folder: Path) -> list[Stack] | Failure:
     file, log = folder / "stacks", folder / "py-spy.log"
-    words = f"record --native --idle --function --full-filenames --format raw --rate {RATE}".split()
-    whole_s = max(round(seconds), 1)
-    worker.call(ProfileProbe.admit_tracer, os.getpid())
+    flags = f"record --native --idle --function --full-filenames --format raw --rate {RATE}".split()
+    duration_s = max(round(seconds), 1)
+    worker.call(ProfileProbe.allow_ptrace, os.getpid())
+    flags += ["--duration", str(duration_s), "--pid", str(worker.pid), "-o", str(file)]
+    env = os.environ | {reaper.MARK: worker.mark}  # So that py-spy ends when the worker does.
     with log.open("wb") as output:
-        spy = subprocess.Popen(
-            [find(), *words, "--duration", str(whole_s), "--pid", str(worker.pid), "-o", file],
-            env=os.environ | {reaper.MARK: worker.mark},  # So that it ends when the worker does.
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-        )
+        spy = Popen([find(), *flags], env=env, stdin=DEVNULL, stdout=output, stderr=output)
     try:
-        deadline = time.monotonic() + whole_s + worker.timeout
+        deadline = time.monotonic() + duration_s + worker.timeout
         while spy.poll() is None and time.monotonic() < deadline:
             worker.call(ProfileProbe.keep_stepping, 0.2)
     finally:
         spy.kill()
     if spy.wait() == 0 and file.exists() and (stacks := parse(file.read_text(errors="replace"))):
         return stacks
-    said = " ".join(log.read_text(errors="replace").split())[:300]
-    refused = re.search("permi|ptrace|root", said, re.IGNORECASE)
-    return Failure("unsupported", _NOT_ALLOWED if refused else f"py-spy gave no stacks: {said}")
+    log_text = " ".join(log.read_text(errors="replace").split())[:300]
+    refused = re.search("permi|ptrace|root", log_text, re.IGNORECASE)
+    return Failure("unsupported", _NOT_ALLOWED if refused else f"py-spy gave no stacks: {log_text}")
 
 
 def parse(collapsed: str) -> list[Stack]:
-    """Only the samples taken while the environment ran, from the adapter's loop downwards."""
+    """Parse collapsed stacks. Keep those inside the adapter's step loop, from that frame down."""
     stacks = []
     for line in collapsed.splitlines():
         text, _, count = line.rpartition(" ")
-        frames = [
-            m.groups() if (m := _FRAME.fullmatch(each)) else (each, "") for each in text.split(";")
-        ]
+        entries = text.split(";")
+        frames = [m.groups() if (m := _FRAME.fullmatch(each)) else (each, "") for each in entries]
         loop = next((at for at, (name, _) in enumerate(frames) if name.endswith("advance")), None)
         if loop is not None and count.isdigit():
-            kept = (
-                f"{Path(file).name}:{name}" for name, file in frames[loop:] if not is_internal(file)
-            )
+            inner = frames[loop:]
+            kept = (f"{Path(file).name}:{name}" for name, file in inner if not is_internal(file))
             stacks.append(Stack(tuple(kept), int(count) / RATE))
     return stacks

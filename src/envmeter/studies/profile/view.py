@@ -24,14 +24,7 @@ def _flame_graph(report: Report, record: Path) -> Export | None:
     return Export("A flame graph for speedscope", {record.with_suffix(speedscope.SUFFIX): text})
 
 
-VIEW: View = View(
-    {
-        "layers": Table(
-            [Column("own_us", "µs a step", margin=True), Column("share", "share")],
-            charts=_layers_charts,
-        ),
-        "functions": FUNCTIONS_TABLE,
-        "stacks": FILES_ONLY,
-    },
-    attachment=_flame_graph,
-)
+_COLUMNS = [Column("own_us", "µs a step", margin=True), Column("share", "share")]
+_LAYERS = Table(_COLUMNS, charts=_layers_charts)
+_TABLES = {"layers": _LAYERS, "functions": FUNCTIONS_TABLE, "stacks": FILES_ONLY}
+VIEW: View = View(_TABLES, attachment=_flame_graph)

@@ -1,1 +1,1 @@
-"""Many targets and studies from one file, with budgets that fail CI."""
+"""The `run` command: a suite of targets and studies from one file, with budgets for CI."""

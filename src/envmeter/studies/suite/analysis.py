@@ -1,4 +1,4 @@
-"""The tables of runs and of budgets, and whether the suite passed."""
+"""Builds the tables of runs and of budgets, and says whether the suite passed."""
 
 from envmeter.engine import parts
 from envmeter.engine.analysis import Analysis
@@ -11,9 +11,8 @@ from envmeter.studies.suite.options import Options
 def analyse(record: Record) -> Analysis:
     entries = Options.from_settings(record.header.settings).runs
     found = {part.name: part for part in parts.of(record)}
-    ended = [
-        each for each in entries if each.name in found and verdicts.has_ended(found[each.name])
-    ]
+    started = [entry for entry in entries if entry.name in found]
+    ended = [entry for entry in started if verdicts.has_ended(found[entry.name])]
     judged = [verdicts.judge(entry, found[entry.name]) for entry in ended]
     passed = sum(not each.errors for each in judged)
     message = f"{passed} of {counted(len(entries), 'run')} passed."
@@ -22,9 +21,7 @@ def analyse(record: Record) -> Analysis:
     if waiting := len(entries) - len(ended):
         message += f" --resume continues with the {waiting} that did not finish."
     verdict = Finding(codes.VERDICT, "error" if waiting else "info", message, headline=True)
-    tables = {
-        "runs": [each.row for each in judged],
-        "budgets": [row for each in judged for row in each.budgets],
-    }
+    budgets = [row for each in judged for row in each.budgets]
+    tables = {"runs": [each.row for each in judged], "budgets": budgets}
     errors = [error for each in judged for error in each.errors]
     return parts.combined(Analysis(tables, [verdict, *errors]), list(found.values()))

@@ -1,4 +1,4 @@
-"""The limits that a suite can set on a run, and whether a report keeps them."""
+"""The limits that a suite can set on a run, and whether a report meets them."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -14,39 +14,41 @@ class Budget(NamedTuple):
     unit: str
     at_least: bool
     figures: Callable[[Report], Iterable[Metric]]
-    """The largest of these is held against the limit."""
+    """The largest of these is compared with the limit."""
 
 
-def _of(report: Report, table: str, metric: str, **case: str) -> list[Metric]:
-    """Rows that do other work than the target's own code say nothing about it."""
+def _metrics(report: Report, table: str, metric: str, **case: str) -> list[Metric]:
+    """Collect a metric, except from `unfair` rows, which do other work than the target's code."""
     rows = (row for row in report.tables.get(table, ()) if case.items() <= row.case.items())
     return [r.metrics[metric] for r in rows if metric in r.metrics and "unfair" not in r.labels]
 
 
 def _rates(report: Report) -> list[Metric]:
-    """Independent workers feed no learner, so they count only if they were asked for."""
+    """Collect the rates. Independent workers feed no learner, so they count only on request."""
     asked = report.settings.get("backend") or report.settings.get("ray_address")
     rows = [row for row in report.tables.get("rates", ()) if asked or "ceiling" not in row.labels]
-    return _of(replace(report, tables={"rates": rows}), "rates", "steps_per_s")
+    return _metrics(replace(report, tables={"rates": rows}), "rates", "steps_per_s")
+
+
+def _startup(report: Report) -> list[Metric]:
+    return _metrics(report, "phases", "wall_ms", phase="total")
 
 
 def _memory(report: Report) -> list[Metric]:
     if report.study == "throughput":
-        return _of(report, "rates", "memory_mb")
-    return _of(report, "phases", "memory_mb", phase="total")
+        return _metrics(report, "rates", "memory_mb")
+    return _metrics(report, "phases", "memory_mb", phase="total")
 
 
 BUDGETS = {
     "min_steps_per_s": Budget(("throughput", "audit"), "steps/s", True, _rates),
-    "max_startup_ms": Budget(
-        ("startup", "audit"), "ms", False, lambda r: _of(r, "phases", "wall_ms", phase="total")
-    ),
+    "max_startup_ms": Budget(("startup", "audit"), "ms", False, _startup),
     "max_memory_mb": Budget(("throughput", "startup", "audit"), "MB", False, _memory),
 }
 
 
 def judge(run: str, name: str, limit: float, report: Report | None) -> tuple[Row, Finding | None]:
-    """By the estimate, so that a wide interval can never make a gate pass."""
+    """Compare the point estimate with the limit, so that a wide interval never passes a gate."""
     budget, key = BUDGETS[name], {"run": run, "budget": name}
     known = [each for each in budget.figures(report) if each.value is not None] if report else []
     if not known:
@@ -57,12 +59,10 @@ def judge(run: str, name: str, limit: float, report: Report | None) -> tuple[Row
     metrics = {"measured": found, "limit": Metric(limit, unit=budget.unit)}
     if found.value >= limit if budget.at_least else found.value <= limit:
         return Row(key, metrics=metrics, labels=("kept",)), None
-    message = (
-        f"{run}: {figures.with_margin(found, budget.unit)} is "
-        f"{'below' if budget.at_least else 'above'} {name} = {limit:,.10g}."
-    )
+    measured = figures.with_margin(found, budget.unit)
+    side = "below" if budget.at_least else "above"
+    message = f"{run}: {measured} is {side} {name} = {limit:,.10g}."
     if found.low is not None and found.high is not None and found.low <= limit <= found.high:
-        message += " The interval holds the limit, so more rounds may tell otherwise."
-    return Row(key, metrics=metrics, labels=("missed",)), Finding(
-        BUDGET, "error", message, key, True
-    )
+        message += " The limit lies within the interval, so more rounds may change this."
+    row = Row(key, metrics=metrics, labels=("missed",))
+    return row, Finding(BUDGET, "error", message, key, headline=True)

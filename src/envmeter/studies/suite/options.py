@@ -11,9 +11,8 @@ from envmeter.options.validation import Syntax
 from envmeter.studies.suite import suite_file
 from envmeter.studies.suite.suite_file import Entry
 
-Entries = Annotated[
-    tuple[Entry, ...], Syntax("PATH", lambda name, value: suite_file.read(Path(str(value))))
-]
+_SUITE_FILE = Syntax("PATH", lambda name, value: suite_file.read(Path(str(value))))
+Entries = Annotated[tuple[Entry, ...], _SUITE_FILE]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -33,10 +33,10 @@ def _identity(part: Record) -> tuple[str, str, Json]:
 
 
 def _check_addresses(context: Context, suite: str, named: list[tuple[str, Case]]) -> None:
-    """A misspelt target should stop the suite now, and not show after an hour."""
+    """Load every target first, so that a misspelt one stops the suite now, not after an hour."""
     context.progress.stage("looking for the targets")
 
-    def complaint(pair: tuple[str, Case]) -> str | None:
+    def usage_error(pair: tuple[str, Case]) -> str | None:
         try:
             with context.host.worker(pair[1]) as worker:
                 worker.call(EnvProbe.load)
@@ -45,11 +45,8 @@ def _check_addresses(context: Context, suite: str, named: list[tuple[str, Case]]
                 return f"{suite}: {pair[0]}: {as_keys(error.failure.message)}"
         return None
 
-    distinct = {
-        (case.target.address, case.target.python, case.play): (name, case)
-        for name, case in reversed(named)
-    }
-    if found := next(
-        filter(None, context.host.each(complaint, distinct.values(), context.cores)), None
-    ):
-        raise UsageError(found)
+    # Reversed, so that each distinct target keeps the name of its first run.
+    distinct = {(c.target.address, c.target.python, c.play): (n, c) for n, c in reversed(named)}
+    errors = context.host.each(usage_error, distinct.values(), context.cores)
+    if first := next(filter(None, errors), None):
+        raise UsageError(first)

@@ -1,4 +1,4 @@
-"""Reads a suite's file, and checks all of it."""
+"""Reads and validates a suite's TOML file, and expands it into one entry per run."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
@@ -21,7 +21,8 @@ from envmeter.options.toml_file import as_keys
 from envmeter.options.validation import base_type, choice, items, validate
 from envmeter.studies.suite.budgets import BUDGETS
 
-MOST_RUNS = 500
+MAX_RUNS = 500
+Limit = Annotated[float, Interval(gt=0, le=10**15)]
 
 
 @dataclass(frozen=True)
@@ -35,11 +36,10 @@ class Entry:
 
 
 def read(path: Path) -> tuple[Entry, ...]:
-    whole = toml_file.keyed(toml_file.read(path, "suite"), ("defaults", "run"), f"The suite {path}")
-    defaults, runs = whole.get("defaults", {}), whole.get("run")
-    if not (isinstance(defaults, dict) and runs and isinstance(runs, list)) or not all(
-        isinstance(each, dict) for each in runs
-    ):
+    top = toml_file.keyed(toml_file.read(path, "suite"), ("defaults", "run"), f"The suite {path}")
+    defaults, runs = top.get("defaults", {}), top.get("run")
+    runs_are_tables = isinstance(runs, list) and all(isinstance(each, dict) for each in runs)
+    if not (runs and runs_are_tables and isinstance(defaults, dict)):
         raise UsageError(
             f"The suite {path} needs a [[run]] table for each run, with a study and a target, and "
             "may have one [defaults] table."
@@ -49,19 +49,19 @@ def read(path: Path) -> tuple[Entry, ...]:
     for number, table in enumerate(runs, 1):
         for entry in _entries(table, defaults, f"{path}: run {number}"):
             entries.append(entry)
-            if len(entries) > MOST_RUNS:
-                raise UsageError(f"The suite {path} makes over {MOST_RUNS} runs: split it.")
+            if len(entries) > MAX_RUNS:
+                raise UsageError(f"The suite {path} makes over {MAX_RUNS} runs: split it.")
     for unused in sorted(defaults.keys() & BUDGETS.keys()):
         if not any(unused in entry.budgets for entry in entries):
             raise UsageError(
                 f"{path}: [defaults] sets {unused}, and no run measures that. Add a run of "
                 f"{' or '.join(BUDGETS[unused].studies)}, or remove the line."
             )
-    return tuple(_named_apart(entries))
+    return tuple(_with_unique_names(entries))
 
 
 def _options(studies: Iterable[str]) -> dict[str, Option]:
-    """The options of these studies that a suite can set."""
+    """Collect the options of these studies that a suite can set."""
     declared = (registry.options_model(study).declared() for study in studies)
     return {name: x for each in declared for name, x in each.items() if x.saved and not x.source}
 
@@ -73,44 +73,38 @@ def _keys(studies: Collection[str]) -> list[str]:
 
 
 def _entries(table: dict[str, Any], defaults: dict[str, Any], where: str) -> Iterator[Entry]:
-    """A default holds for the studies that have such an option; a run's own key needs one."""
+    """Expand a [[run]] table. Defaults apply where they fit; its own keys must fit some study."""
     own = toml_file.keyed(table, _keys(registry.target_studies()), where)
     given = defaults | own
     for needed in ("study", "target"):
         if not given.get(needed):
             raise UsageError(f'{where} has no {needed}. Add a line such as: {needed} = "..."')
     targets = given["target"] if isinstance(given["target"], list) else [given["target"]]
-    with _placed(where):
+    with _errors_at(where):
         studies = [_study(str(each)) for each in items("study", given["study"])]
     names = dict.fromkeys(study for study, _ in studies)
     toml_file.keyed(own, _keys(names), f"{where}, of {' and '.join(names)},")
-    with _placed(where):
+    with _errors_at(where):
         for key, each in _options(names).items():
             if key in own and key in defaults and base_type(each.hint) is dict:
                 given[key] = arguments(key, defaults[key]) | arguments(key, own[key])
         for target, (study, mode) in product(targets, studies):
             words = [target, study, mode]
-            if name := given.get("name"):  # With only what tells its runs apart.
-                words = [
-                    name,
-                    len(targets) > 1 and target,
-                    *(words[1:] if len(studies) > 1 else ()),
-                ]
+            if name := given.get("name"):  # Add only what tells its runs apart.
+                words = [name, target] if len(targets) > 1 else [name]
+                if len(studies) > 1:
+                    words += [study, mode]
             mode = mode or given.get("mode", next(iter(registry.options_model(study).modes), ""))
             # A key that is meant for several runs is left out where the mode does not have it.
             shared = given if len(studies) > 1 else defaults.keys() - own.keys()
-            other = [
-                key for key, each in _options([study]).items() if each.mode not in (None, mode)
-            ]
-            chosen = {key: None for key in other if key in shared} | {
-                "target": target,
-                "mode": mode,
-            }
-            yield _entry(" ".join(map(str, filter(None, words))), study, given | chosen)
+            inapplicable = [k for k, x in _options([study]).items() if x.mode not in (None, mode)]
+            cleared = {key: None for key in inapplicable if key in shared}
+            chosen = given | cleared | {"target": target, "mode": mode}
+            yield _entry(" ".join(map(str, filter(None, words))), study, chosen)
 
 
 @contextmanager
-def _placed(where: str) -> Iterator[None]:
+def _errors_at(where: str) -> Iterator[None]:
     try:
         yield
     except UsageError as error:
@@ -125,15 +119,12 @@ def _study(text: str) -> tuple[str, str]:
 
 
 def _entry(name: str, study: str, given: dict[str, Any]) -> Entry:
-    budgets = {
-        key: validate(key, given[key], Annotated[float, Interval(gt=0, le=10**15)])
-        for key, budget in BUDGETS.items()
-        if key in given and study in budget.studies
-    }
+    keys = [key for key, budget in BUDGETS.items() if key in given and study in budget.studies]
+    budgets = {key: validate(key, given[key], Limit) for key in keys}
     return Entry(name, study, registry.options_model(study).parse(given).settings(), budgets)
 
 
-def _named_apart(entries: list[Entry]) -> Iterator[Entry]:
+def _with_unique_names(entries: list[Entry]) -> Iterator[Entry]:
     seen = Counter[str]()
     for entry in entries:
         name = stem = Scrubber(entry.settings)(entry.name)  # As it will be stored and shown.

@@ -1,4 +1,4 @@
-"""Whether one run of a suite passed."""
+"""Decides whether one run of a suite passed."""
 
 from typing import NamedTuple
 
@@ -21,8 +21,8 @@ def has_ended(part: Part) -> bool:
 
 def judge(entry: Entry, part: Part) -> Judged:
     key = {"run": entry.name}
-    held = [budgets.judge(entry.name, *each, part.report) for each in entry.budgets.items()]
-    rows, missed = [row for row, _ in held], [finding for _, finding in held if finding]
+    results = [budgets.judge(entry.name, *each, part.report) for each in entry.budgets.items()]
+    rows, missed = [row for row, _ in results], [finding for _, finding in results if finding]
     if reason := _fault(part):
         failed = Finding(codes.FAILED, "error", f"{entry.name}: {reason}", key, headline=True)
         return Judged(Row(key, "failed", error=reason), rows, [*missed, failed])

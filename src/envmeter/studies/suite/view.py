@@ -2,7 +2,5 @@
 
 from envmeter.views.spec import Column, Table, View
 
-VIEW = View(
-    {"budgets": Table([Column("measured", "measured", margin=True), Column("limit", "limit")])},
-    subject=lambda report: str(report.settings["suite"]),
-)
+_BUDGETS = Table([Column("measured", "measured", margin=True), Column("limit", "limit")])
+VIEW = View({"budgets": _BUDGETS}, subject=lambda report: str(report.settings["suite"]))

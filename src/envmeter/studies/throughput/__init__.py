@@ -1,1 +1,1 @@
-"""How many steps and episodes a second, and on which backend?"""
+"""The `throughput` study: how many steps and episodes a second, and on which backend?"""

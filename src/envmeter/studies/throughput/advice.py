@@ -1,22 +1,22 @@
-"""The answer: which setup to use, and whether the environment or the model is the limit."""
+"""Recommends a setup, and says whether the environment or the policy is the bottleneck."""
 
 from envmeter.engine.analysis import metric
 from envmeter.engine.timing.series import Series
 from envmeter.model import Code, Finding, codes, figures
 
 # A real gain smaller than this does not pay for a more complex setup.
-WORTHWHILE = 1.03
+MIN_SPEEDUP = 1.03
 
 
 def recommend(timed: list[Series], base: Series | None) -> list[Finding]:
-    """The best that feeds one learner, and the best of the independent workers."""
+    """Recommend the best setup that feeds one learner, and the best of independent workers."""
     feeding = [each for each in timed if not each.backend.independent]
     independent = [each for each in timed if each.backend.independent]
     findings = []
     if feeding:
         choice, fastest = _cheapest_of_the_best(feeding)
         findings.append(_recommendation(f"Use {choice.case.label}", choice, fastest, base))
-        findings += _limit(choice)
+        findings += _bottleneck(choice)
     if gaining := [each for each in independent if base is None or _beats(each, base)]:
         choice, fastest = _cheapest_of_the_best(gaining)
         lead = f"For independent workers, which feed no single learner, use {choice.case.label}"
@@ -31,20 +31,16 @@ def _beats(one: Series, other: Series) -> bool:
     ratio = one.against(other)
     if ratio is None:
         return False
-    return ratio.value > WORTHWHILE and (ratio.low is None or ratio.low > 1)
+    return ratio.value > MIN_SPEEDUP and (ratio.low is None or ratio.low > 1)
 
 
 def _cheapest_of_the_best(group: list[Series]) -> tuple[Series, Series]:
-    """A case is out once any other is shown to beat it; the cheapest one left is the choice."""
+    """Return the cheapest case that no other clearly beats, and the fastest case."""
 
     def cost(series: Series) -> tuple[int, int, bool, float]:
-        case = series.case
-        return (
-            series.backend.processes(case),
-            case.workers * case.envs,
-            series.backend.may_differ(),
-            -series.rate.value,
-        )
+        case, backend = series.case, series.backend
+        total_envs = case.workers * case.envs
+        return backend.processes(case), total_envs, backend.may_differ(), -series.rate.value
 
     fastest = max(group, key=lambda each: each.rate.value)
     unbeaten = [each for each in group if not any(_beats(other, each) for other in group)]
@@ -57,7 +53,7 @@ def _recommendation(lead: str, choice: Series, fastest: Series, base: Series | N
         message += f", {figures.rounded(metric(ratio, 'x'))} times {base.case.label}"
     message += "."
     if fastest is not choice:
-        message += f" It is cheaper than {fastest.case.label}, and cannot be told from it."
+        message += f" It is cheaper than {fastest.case.label}, and not measurably slower."
     if not (choice.backend.independent or choice.case.play.has_policy or choice.case.play.episode):
         call = figures.duration(choice.median(lambda t: t.seconds / t.calls))
         batch = choice.first.built.batch
@@ -67,21 +63,19 @@ def _recommendation(lead: str, choice: Series, fastest: Series, base: Series | N
     return Finding(codes.RECOMMENDATION, "info", f"{message}\n{code}", choice.key, headline=True)
 
 
-def _limit(series: Series) -> list[Finding]:
+def _bottleneck(series: Series) -> list[Finding]:
     share = series.choosing_share.value
     if not series.case.play.has_policy or not share:
         return []
     gain = f"Even an environment that took no time would gain at most {figures.number(1 / share)}x."
     if share > 0.5:
-        code = Code("policy-bound")
-        message = (
-            f"The policy is the limit: it takes {figures.percent(share)} of the time with "
-            f"{series.case.label}. {gain} Speed up the model, or give it larger batches."
-        )
+        code, limit, limit_share = Code("policy-bound"), "policy", share
+        remedy = "Speed up the model, or give it larger batches."
     else:
-        code = Code("env-bound")
-        message = (
-            f"The environment is the limit: it takes {figures.percent(1 - share)} of the time with "
-            f"{series.case.label}. {gain} `envmeter profile` shows where that time goes."
-        )
+        code, limit, limit_share = Code("env-bound"), "environment", 1 - share
+        remedy = "`envmeter profile` shows where that time goes."
+    message = (
+        f"The {limit} is the limit: it takes {figures.percent(limit_share)} of the time with "
+        f"{series.case.label}. {gain} {remedy}"
+    )
     return [Finding(code, "info", message, series.key, headline=True)]

@@ -1,15 +1,7 @@
-"""The `rates` table, and the findings that go with it."""
+"""Builds the `rates` table of `throughput`, and its findings."""
 
-from envmeter.engine.analysis import (
-    Analysis,
-    Samples,
-    failed_row,
-    failure_findings,
-    geometric_metric,
-    labels_where,
-    listed,
-    metric,
-)
+from envmeter.engine import analysis
+from envmeter.engine.analysis import Analysis, Samples, failed_row, geometric_metric, listed, metric
 from envmeter.engine.discovery.analysis import discoveries_of, single_instance
 from envmeter.engine.discovery.results import PROBE as DISCOVERY
 from envmeter.engine.timing import caveats
@@ -23,20 +15,18 @@ def analyse(record: Record) -> Analysis:
     discoveries = discoveries_of(record)
     if not discoveries:
         return _unbuilt(record)
-    discovery, everything = discoveries[None], collect(record, discoveries)
-    timed = [each for each in everything if not each.failed]
+    discovery, all_series = discoveries[None], collect(record, discoveries)
+    timed = [each for each in all_series if not each.failed]
     base = next((each for each in timed if _is_baseline(each)), None)
-    unfair = {
-        each: differences
-        for each in timed
-        if base and each.backend.may_differ() and (differences := each.differences_from(base))
-    }
+    suspects = [each for each in timed if each.backend.may_differ()]
+    unfair = {s: found for s in suspects if base and (found := s.differences_from(base))}
+    failed = [(each.case.label, each.failed) for each in all_series if each.failed]
     machine = record.header.machine
     findings = [
         *advice.recommend([each for each in timed if each not in unfair], base),
-        *failure_findings([(each.case.label, each.failed) for each in everything if each.failed]),
+        *analysis.failure_findings(failed),
         *_unfair(unfair),
-        *_capacity(everything),
+        *_capacity(all_series),
         *single_instance(discovery),
         *scaling.explain(timed, base, machine),
         *caveats.of(timed, machine),
@@ -44,7 +34,7 @@ def analyse(record: Record) -> Analysis:
     packages = dict(discovery.identity.packages or {})
     for each in timed:
         packages |= each.first.built.packages or {}
-    rows = [_row(each, base, each in unfair) for each in everything]
+    rows = [_row(each, base, each in unfair) for each in all_series]
     samples = [Samples(s.key, [t.rate for t in s.timings], "steps/s", "rate") for s in timed]
     return Analysis({"rates": rows}, findings, packages, samples, discovery.identity.work)
 
@@ -60,7 +50,8 @@ def _unbuilt(record: Record) -> Analysis:
         served = trial.case.target.address.partition(":")[0].lower() in SERVER_SCHEMES
         key = {"backend": "sessions" if served else "loop", "workers": 1, "envs": 1}
         rows.append(failed_row(key, trial))
-    return Analysis({"rates": rows}, failure_findings([("The target", each) for each in trials]))
+    failed = [("The target", each) for each in trials]
+    return Analysis({"rates": rows}, analysis.failure_findings(failed))
 
 
 def _row(series: Series, base: Series | None, unfair: bool) -> Row:
@@ -87,41 +78,31 @@ def _row(series: Series, base: Series | None, unfair: bool) -> Row:
         "warm_up_s": geometric_metric((t.warm_up.seconds for t in timings), "s"),
     }
     if series.total("agent_steps"):
-        metrics["agent_steps_per_s"] = geometric_metric(
-            (t.agent_steps / t.seconds for t in timings), "steps/s"
-        )
+        agent_rates = (t.agent_steps / t.seconds for t in timings)
+        metrics["agent_steps_per_s"] = geometric_metric(agent_rates, "steps/s")
     if any(t.choosing_s for t in timings):
         name = "policy_share" if series.case.play.has_policy else "mask_share"
         metrics[name] = series.choosing_share
-    labels = {
-        "ceiling": series.backend.independent,
-        "unfair": unfair,
-        "unbroken": any(t.pacing == "continuous" for t in timings),
-    }
-    return Row(series.key, metrics=metrics, labels=labels_where(labels))
+    continuous = any(t.pacing == "continuous" for t in timings)
+    labels = {"ceiling": series.backend.independent, "unfair": unfair, "unbroken": continuous}
+    return Row(series.key, metrics=metrics, labels=analysis.labels_where(labels))
 
 
 def _unfair(unfair: dict[Series, list[str]]) -> list[Finding]:
     by_differences: dict[str, list[str]] = {}
     for series, differences in unfair.items():
         by_differences.setdefault("; ".join(differences), []).append(series.case.label)
-    return [
-        Finding(
-            codes.UNFAIR,
-            "warning",
-            f"The loop and {listed(labels)} do different work: {differences}. "
-            "That speedup is not like for like, so it is not recommended.",
-        )
+    messages = (
+        f"The loop and {listed(labels)} do different work: {differences}. "
+        "That speedup is not like for like, so it is not recommended."
         for differences, labels in by_differences.items()
-    ]
+    )
+    return [Finding(codes.UNFAIR, "warning", message) for message in messages]
 
 
-def _capacity(everything: list[Series]) -> list[Finding]:
-    refused = {
-        each.case.workers: accepted
-        for each in everything
-        if each.failed and each.failed.failure and (accepted := each.failed.failure.accepted)
-    }
+def _capacity(all_series: list[Series]) -> list[Finding]:
+    failures = [(each.case.workers, each.failed.failure) for each in all_series if each.failed]
+    refused = {asked: fault.accepted for asked, fault in failures if fault and fault.accepted}
     if not refused:
         return []
     refusals = ", ".join(f"{asked - took} of {asked}" for asked, took in refused.items())

@@ -19,28 +19,24 @@ def explain(timed: list[Series], base: Series | None, machine: Machine) -> list[
 
 
 def _oversubscribed(timed: list[Series], machine: Machine) -> list[Finding]:
-    def drivers(series: Series) -> int:
+    def expected(series: Series) -> int:
         return series.case.envs + 1 if series.backend.process_per_env else series.case.workers
 
     cores = machine.usable_cores
     local = [each for each in timed if each.case.backend != "sessions" and not each.backend.remote]
     busy = {each: each.median(lambda t: t.usage.busy_threads) for each in local}
-    swollen = [s for s in local if not s.backend.own_code and busy[s] > max(cores, drivers(s))]
-    if swollen:
-        worst = max(swollen, key=lambda each: busy[each])
+    excess = [s for s in local if not s.backend.own_code and busy[s] > max(cores, expected(s))]
+    if excess:
+        worst = max(excess, key=lambda each: busy[each])
         message = (
             f"{worst.case.label} kept {busy[worst]:.0f} threads busy on {cores:g} usable cores, "
             "because a library in the environment starts threads of its own. Set "
             f"{' '.join(f'{name}=1' for name in THREAD_VARIABLES[:3])} and measure again."
         )
         return [Finding(codes.OVERSUBSCRIBED, "warning", message, worst.key)]
-    crowded = [
-        each.case.label
-        for each in local
-        if each.backend.workers_are == "processes"
-        and each.case.workers > cores + 0.5
-        and each.median(lambda t: t.cores_busy) > 0.85 * cores
-    ]
+    saturated = [each for each in local if each.median(lambda t: t.cores_busy) > 0.85 * cores]
+    in_processes = [each.case for each in saturated if each.backend.workers_are == "processes"]
+    crowded = [case.label for case in in_processes if case.workers > cores + 0.5]
     message = (
         f"{listed(crowded)} ran more busy workers than the {cores:g} usable cores. "
         "Past that, workers add memory and latency, not speed."
@@ -49,7 +45,7 @@ def _oversubscribed(timed: list[Series], machine: Machine) -> list[Finding]:
 
 
 def _stall_share(series: Series, base: Series) -> float:
-    """The lesser of two estimates: what the resets cost, and what typical steps leave over."""
+    """Estimate the share lost to resets: the lesser of their cost and the time outside steps."""
     reset_s = base.median(lambda t: t.reset_s)
     return series.median(
         lambda t: min(
@@ -61,18 +57,16 @@ def _stall_share(series: Series, base: Series) -> float:
 
 def _reset_stall(timed: list[Series], base: Series) -> list[Finding]:
     reset_s, step_s = base.median(lambda t: t.reset_s), base.median(lambda t: t.step_p50_s)
-    in_step = [
-        each for each in timed if each.case.backend in ("sync", "async") and each.case.envs > 1
-    ]
-    if reset_s < SLOW_RESET_STEPS * step_s or not in_step:
+    lockstep = [s for s in timed if s.case.backend in ("sync", "async") and s.case.envs > 1]
+    if reset_s < SLOW_RESET_STEPS * step_s or not lockstep:
         return []
-    worst = max(in_step, key=lambda each: _stall_share(each, base))
+    worst = max(lockstep, key=lambda each: _stall_share(each, base))
     if (share := _stall_share(worst, base)) < NOTABLE_SHARE:
         return []
     message = (
         f"{worst.case.label} loses {percent(share)} of its time to resets: one takes "
         f"{duration(reset_s)} against {duration(step_s)} for a step, and the whole batch waits for "
-        "it. Make reset cheaper, or use workers that do not step together."
+        "it. Make reset cheaper, or use workers that do not step in lockstep."
     )
     return [Finding(codes.RESET_STALL, "warning", message, worst.key)]
 
@@ -89,15 +83,13 @@ def _gil(timed: list[Series], base: Series, machine: Machine) -> list[Finding]:
         return []
     message = (
         f"{best.case.label} kept {number(busy, 2)} cores busy and ran at {number(ratio.value, 2)} "
-        "times the loop: the step holds Python's global lock. Use processes."
+        "times the loop: the step holds the GIL. Use processes."
     )
     return [Finding(Code("gil-bound"), "info", message, best.key)]
 
 
 def _messaging(timed: list[Series], base: Series, machine: Machine) -> list[Finding]:
-    piped = [
-        each for each in timed if each.backend.process_per_env and not each.case.play.has_policy
-    ]
+    piped = [s for s in timed if s.backend.process_per_env and not s.case.play.has_policy]
     if not piped:
         return []
     best = max(piped, key=lambda each: each.rate.value)

@@ -4,15 +4,8 @@ from collections.abc import Iterator
 
 from envmeter.model import Report, Row
 from envmeter.model.case import label
-from envmeter.views.html.charts import (
-    LOG_SCALE,
-    by_name,
-    curves,
-    first_and_last,
-    log_axis,
-    point,
-    rows_with,
-)
+from envmeter.views.html import charts
+from envmeter.views.html.charts import LOG_SCALE, by_name, curves, log_axis, point, rows_with
 from envmeter.views.html.drawing import BLUE, GREY, Chart
 from envmeter.views.spec import Column, Table, View
 
@@ -20,29 +13,20 @@ from envmeter.views.spec import Column, Table, View
 def _rates_charts(rows: list[Row], report: Report) -> Iterator[Chart]:
     rows = rows_with(rows, "steps_per_s")
     rate = {"title": "steps/s", "axis": {"format": "~s"}}
-    shown, note = first_and_last(rows)
-    values = [
-        point(
-            label(**r.case),
-            r.metrics["steps_per_s"],
-            colour=GREY if "ceiling" in r.labels else BLUE,
-        )
-        for r in shown
-    ]
-    grey = (
-        " Grey workers feed no single learner." if any("ceiling" in r.labels for r in shown) else ""
-    )
+    shown, note = charts.first_and_last(rows)
+    values, grey = [], ""
+    for row in shown:
+        colour = GREY if "ceiling" in row.labels else BLUE
+        values.append(point(label(**row.case), row.metrics["steps_per_s"], colour=colour))
+    if any("ceiling" in row.labels for row in shown):
+        grey = " Grey workers feed no single learner."
     yield by_name(f"Steps a second.{grey}{note}", values, rate, bars=True)
 
-    points = [
-        point(
-            row.case["backend"],
-            row.metrics["steps_per_s"],
-            about=label(**row.case).removeprefix(row.case["backend"]),
-            x=row.case["workers"] * row.case["envs"],
-        )
-        for row in rows
-    ]
+    points = []
+    for row in rows:
+        backend, total_envs = row.case["backend"], row.case["workers"] * row.case["envs"]
+        size = label(**row.case).removeprefix(backend)
+        points.append(point(backend, row.metrics["steps_per_s"], about=size, x=total_envs))
     if len(points) > 1 and (base := points[0])["x"] == 1 < (most := max(p["x"] for p in points)):
         ideal = {
             "data": {"values": [{"x": n, "value": n * base["value"]} for n in (1, most)]},
@@ -50,28 +34,21 @@ def _rates_charts(rows: list[Row], report: Report) -> Iterator[Chart]:
             "encoding": {"color": None},
         }
         caption = "Scaling. The dashed line is the ideal: each environment as fast as one alone."
-        yield curves(
-            caption, points, log_axis("environments in all", points), rate | LOG_SCALE, [ideal]
-        )
+        x_axis = log_axis("environments in all", points)
+        yield curves(caption, points, x_axis, rate | LOG_SCALE, [ideal])
 
 
-VIEW = View(
-    {
-        "rates": Table(
-            [
-                Column("steps_per_s", "steps/s", margin=True),
-                Column("speedup", "speedup", margin=True),
-                Column("frames_per_s", "frames/s", unless_like="steps_per_s"),
-                Column("agent_steps_per_s", "agent steps/s", unless_like="steps_per_s"),
-                Column("policy_share", "policy"),
-                Column("episodes_per_s", "episodes/s"),
-                Column("step_p50_ms", "p50 ms"),
-                Column("cores_busy", "cores"),
-                Column("memory_mb", "MB"),
-                Column("step_p99_ms", "p99 ms"),
-                Column("reset_ms", "reset ms"),
-            ],
-            charts=_rates_charts,
-        )
-    },
-)
+_COLUMNS = [
+    Column("steps_per_s", "steps/s", margin=True),
+    Column("speedup", "speedup", margin=True),
+    Column("frames_per_s", "frames/s", unless_like="steps_per_s"),
+    Column("agent_steps_per_s", "agent steps/s", unless_like="steps_per_s"),
+    Column("policy_share", "policy"),
+    Column("episodes_per_s", "episodes/s"),
+    Column("step_p50_ms", "p50 ms"),
+    Column("cores_busy", "cores"),
+    Column("memory_mb", "MB"),
+    Column("step_p99_ms", "p99 ms"),
+    Column("reset_ms", "reset ms"),
+]
+VIEW = View({"rates": Table(_COLUMNS, charts=_rates_charts)})
