@@ -45,7 +45,7 @@ def test_the_default_sweep_gives_every_metric_with_an_interval():
             metric = each.metrics[name]
             assert 0 <= metric.low <= metric.value <= metric.high, (each.case, name)
     assert "unfair" not in codes(report)
-    assert "took turns" in message(report, "method")
+    assert "were interleaved" in message(report, "method")
     assert report.machine["packages"].keys() >= {"gymnasium", "numpy", "envpool"}
     assert report.exit_status == 0
 
