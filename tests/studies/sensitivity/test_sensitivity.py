@@ -176,10 +176,10 @@ def test_a_lossy_copy_is_never_trusted():
     assert "not equal to it: snapshot" in message(report, "attempts")
 
 
-@pytest.mark.parametrize("way", ["snapshot", "fork"])
-def test_every_way_gives_what_a_replay_gives_even_if_the_proof_was_fooled(way):
+@pytest.mark.parametrize("method", ["snapshot", "fork"])
+def test_every_method_gives_what_a_replay_gives_even_if_the_proof_was_fooled(method):
     for address in ("envs.rewarding:Levers", "envs.faulty:CopiesBadly"):
-        fast, plain = (experiment(address, way=each, horizon=3) for each in (way, "replay"))
+        fast, plain = (experiment(address, restore=m, horizon=3) for m in (method, "replay"))
         for number in range(5):
             found, expected = fast.attempt(number, None), plain.attempt(number, None)
             assert (found.rewards, found.observations) == (expected.rewards, expected.observations)

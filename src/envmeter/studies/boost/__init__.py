@@ -1,1 +1,1 @@
-"""At this point of training, what do more rollout actors buy, and at what price?"""
+"""The `boost` study: what do more rollout actors gain at a checkpoint, and at what cost?"""

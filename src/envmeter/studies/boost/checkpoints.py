@@ -1,4 +1,4 @@
-"""The points of training to start from: the user's own, or those of a baseline trained here."""
+"""Gets the checkpoints to start from: the user's own, or those of a baseline trained here."""
 
 from dataclasses import replace
 from itertools import count
@@ -13,8 +13,8 @@ from envmeter.studies.boost.options import AT, Options
 from envmeter.studies.boost.probe import BoostProbe
 from envmeter.studies.boost.results import Baseline, Checkpoint, Checkpoints, RoundCost
 
-LONGEST_BASELINE = 1000
-"""In rounds, for one that is given a reason to stop and no `--at`."""
+MAX_BASELINE_ROUNDS = 1000
+"""The limit for a baseline that has a stopping condition and no `--at`."""
 
 
 def inspect(worker: RestartingWorker, name: str, path: str, seed: int) -> Checkpoint:
@@ -23,22 +23,21 @@ def inspect(worker: RestartingWorker, name: str, path: str, seed: int) -> Checkp
     except WorkerFailed as error:
         reason = error.unless_usage().message.removeprefix("ValueError: ").strip().rstrip(".")
         if not error.failure.message.startswith("ValueError"):  # It does not explain itself.
-            reason = f"{reason[:400]}. It has to be whole, and of this --trainer and this target"
+            reason = f"{reason[:400]}. It must be complete, and match this --trainer and target"
         raise UsageError(f"The checkpoint {name} cannot be used: {reason}.") from None
 
 
-def of_user(worker: RestartingWorker, options: Options) -> Checkpoints:
+def from_user(worker: RestartingWorker, options: Options) -> Checkpoints:
     paths = {name: str(Path(name).absolute()) for name in options.checkpoint or ()}
     return Checkpoints([inspect(worker, *each, options.seed) for each in paths.items()])
 
 
-def of_baseline(context: Context, worker: RestartingWorker, options: Options) -> Checkpoints:
-    """Trained at the base's size. It is saved beside the record, at each round asked for."""
-    (folder := context.recorder.artifact_dir or context.host.folder).mkdir(
-        parents=True, exist_ok=True
-    )
+def from_baseline(context: Context, worker: RestartingWorker, options: Options) -> Checkpoints:
+    """Train with the base candidate, and save a checkpoint beside the record at each `--at`."""
+    folder = context.recorder.artifact_dir or context.host.folder
+    folder.mkdir(parents=True, exist_ok=True)
     at, baseline, saved = options.at or AT, Baseline(), {}
-    last = LONGEST_BASELINE if options.stops_early and not options.at else max(at)
+    last = MAX_BASELINE_ROUNDS if options.stops_early and not options.at else max(at)
     plan = replace(options.rounds[0], serverless=False)
     context.progress.stage("training the baseline")
     context.progress.expect(last)
@@ -51,7 +50,7 @@ def of_baseline(context: Context, worker: RestartingWorker, options: Options) ->
             saved[str(number)] = worker.call(BoostProbe.save, str(folder / f"round-{number}"))
         if number == last or baseline.stopped:
             break
-        _add(baseline, worker.call(BoostProbe.train, plan, options.seed + number), options)
+        _add_round(baseline, worker.call(BoostProbe.train, plan, options.seed + number), options)
         if options.target_reward is not None or options.plateau:
             returns = worker.call(BoostProbe.evaluate, options.evaluation(options.seed))
             baseline.rewards.append(fmean(returns.values))
@@ -72,7 +71,7 @@ def reason_to_stop(baseline: Baseline, options: Options) -> str | None:
     return None
 
 
-def _add(baseline: Baseline, spent: RoundCost, options: Options) -> None:
+def _add_round(baseline: Baseline, spent: RoundCost, options: Options) -> None:
     baseline.rounds += 1
     baseline.samples += spent.samples
     baseline.seconds += spent.sampling_s + spent.learning_s

@@ -1,4 +1,4 @@
-"""One checkpoint's repeats, as rows and as a recommendation."""
+"""Turns the repeats at one checkpoint into table rows and a recommended candidate."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -11,12 +11,12 @@ from envmeter.studies.boost.options import Options
 from envmeter.studies.boost.results import Gain, Round, RoundCost
 
 MOST_REPEATS = 300
-"""If it would take more to tell a gain from chance, it is too small to go after."""
+"""A gain that needs more repeats than this to tell from chance is too small to pursue."""
 
 
 @dataclass
 class Series:
-    """One job over all repeats."""
+    """The results of one job, by repeat."""
 
     repeats: dict[int, Gain] = field(default_factory=dict)
     failed: Trial | None = None
@@ -31,9 +31,13 @@ class Series:
         return [each.spent for each in self.repeats.values() if each.spent]
 
     def differences(self, other: "Series") -> list[float]:
-        """This reward less the other's, paired by repeat."""
+        """Subtract the other's rewards from these, paired by repeat."""
         theirs = other.rewards
-        return [own - theirs[number] for number, own in self.rewards.items() if number in theirs]
+        return [ours - theirs[number] for number, ours in self.rewards.items() if number in theirs]
+
+    def mean_reward(self) -> Metric:
+        rewards = list(self.rewards.values())
+        return reward_metric(stats.mean(rewards) if rewards else None)
 
     def over(self, other: "Series", alpha: float = stats.ALPHA) -> stats.Estimate | None:
         return stats.mean(found, alpha) if (found := self.differences(other)) else None
@@ -59,14 +63,13 @@ class Point:
 
     def rows(self) -> list[Row]:
         rows = []
-        for at, own in enumerate(self.candidates):
-            if failed := own.failed or self.before.failed:
+        for at, series in enumerate(self.candidates):
+            if failed := series.failed or self.before.failed:
                 rows.append(failed_row(self.key(at), failed))
-            elif own.repeats:
-                label = "base" if at == 0 else self._standing(own)
-                rows.append(
-                    Row(self.key(at), metrics=self._metrics(at), labels=(label,) * bool(label))
-                )
+            elif series.repeats:
+                label = "base" if at == 0 else self._verdict(series)
+                labels = (label,) if label else ()
+                rows.append(Row(self.key(at), metrics=self._metrics(at), labels=labels))
         return rows
 
     def control_rows(self) -> list[Row]:
@@ -83,51 +86,57 @@ class Point:
                 rows.append(Row(self.key(at), metrics=metrics))
         return rows
 
+    def failures(self) -> list[tuple[str, Trial]]:
+        names = self.options.candidates
+        named = [("The evaluation", self.before), *zip(names, self.candidates, strict=True)]
+        named += zip([f"The control of {name}" for name in names], self.controls, strict=True)
+        return [(f"{name} at {self.title}", each.failed) for name, each in named if each.failed]
+
     def episodes(self) -> list[tuple[float, float]]:
-        """Each one's return, after its candidate's environments as a multiple of the base's."""
+        """List each episode as (its candidate's environments over the base's, its return)."""
         sizes = [each.workers * each.envs for each in self.options.rounds]
         return [
             (size / sizes[0], value)
-            for size, own in zip(sizes, self.candidates, strict=True)
-            for number in own.rewards
-            for value in own.repeats[number].returns.values
+            for size, series in zip(sizes, self.candidates, strict=True)
+            for number in series.rewards
+            for value in series.repeats[number].returns.values
         ]
 
     def advice(self) -> list[Finding]:
-        """The smallest candidate that beats the base, and that no other is shown to beat."""
+        """Recommend the smallest candidate that beats the base, and that no other beats."""
         base, names = self.candidates[0], self.options.candidates
-        others = {at: own for at, own in enumerate(self.candidates) if at and own.over(base)}
+        others = {at: each for at, each in enumerate(self.candidates) if at and each.over(base)}
         if not others:
             return []
-        better = {at: own for at, own in others.items() if self._standing(own) == "gains"}
+        better = {at: series for at, series in others.items() if self._verdict(series) == "gains"}
         if not better:
             return [self._no_gain(others)]
         rounds = self.options.rounds
         unbeaten = [
             at
-            for at, own in better.items()
-            if not any(self._standing(rival, own) == "gains" for rival in better.values())
+            for at, series in better.items()
+            if not any(self._verdict(other, series) == "gains" for other in better.values())
         ]
         at = min(unbeaten or better, key=lambda at: (rounds[at].samples, rounds[at].workers))
-        own, usual = self._metrics(at), self._metrics(0)
+        best, baseline = self._metrics(at), self._metrics(0)
         cost = "cost_serverless" if self.options.serverless else "cost_serverful"
-        times = {
-            word: figures.number((own[name].value or 0) / (usual[name].value or 1), 2)
-            for word, name in (("samples", "samples"), ("time", "seconds"), ("cost", cost))
-        }
-        message = (
-            f"At {self.title}, use {names[at]}: {figures.with_margin(own['gain_over_base'])} "
-            f"over {names[0]}, for {', '.join(f'{x}x the {k}' for k, x in times.items())}."
-        )
+        ratios = []
+        for word, name in (("samples", "samples"), ("time", "seconds"), ("cost", cost)):
+            ratio = (best[name].value or 0) / (baseline[name].value or 1)
+            ratios.append(f"{figures.number(ratio, 2)}x the {word}")
+        gain = f"{figures.with_margin(best['gain_over_base'])} over {names[0]}"
+        message = f"At {self.title}, use {names[at]}: {gain}, for {', '.join(ratios)}."
         return [Finding(codes.RECOMMENDATION, "info", message, self.key(at), headline=True)]
 
     @property
     def _alpha(self) -> float:
         return stats.ALPHA / (len(self.candidates) - 1)
 
-    def _standing(self, own: Series, rival: Series | None = None) -> str:
-        found = own.over(rival or self.candidates[0], self._alpha)
-        return "" if not found or not found.excludes(0) else "gains" if found.value > 0 else "loses"
+    def _verdict(self, series: Series, other: Series | None = None) -> str:
+        found = series.over(other or self.candidates[0], self._alpha)
+        if not found or not found.excludes(0):
+            return ""
+        return "gains" if found.value > 0 else "loses"
 
     def _no_gain(self, others: dict[int, Series]) -> Finding:
         base, names = self.candidates[0], self.options.candidates
@@ -142,22 +151,18 @@ class Point:
         return Finding(Code("no-gain"), "info", message, self.key(0), headline=True)
 
     def _metrics(self, at: int) -> dict[str, Metric]:
-        own, plan, price = self.candidates[at], self.options.rounds[at], self.options.price
+        series, plan, price = self.candidates[at], self.options.rounds[at], self.options.price
 
         def spent(figure: Callable[[RoundCost], float], unit: str) -> Metric:
-            return geometric_metric(map(figure, own.spent), unit)
-
-        def mean_of(series: Series) -> Metric:
-            rewards = list(series.rewards.values())
-            return reward_metric(stats.mean(rewards) if rewards else None)
+            return geometric_metric(map(figure, series.spent), unit)
 
         metrics = {
-            "reward_before": mean_of(self.before),
-            "reward_after": mean_of(own),
-            "gain": reward_metric(own.over(self.before)),
-            "gain_over_base": reward_metric(own.over(self.candidates[0])),
-            "samples": Metric(fmean(each.samples for each in own.spent)),
-            "updates": Metric(fmean(each.updates for each in own.spent)),
+            "reward_before": self.before.mean_reward(),
+            "reward_after": series.mean_reward(),
+            "gain": reward_metric(series.over(self.before)),
+            "gain_over_base": reward_metric(series.over(self.candidates[0])),
+            "samples": Metric(fmean(each.samples for each in series.spent)),
+            "updates": Metric(fmean(each.updates for each in series.spent)),
             "seconds": spent(lambda each: _seconds(each, plan), "s"),
             "sampling_s": spent(lambda each: each.sampling_s, "s"),
             "learning_s": spent(lambda each: each.learning_s, "s"),
@@ -172,11 +177,11 @@ class Point:
 
 
 def _seconds(spent: RoundCost, plan: Round) -> float:
-    return spent.sampling_s + spent.learning_s + spent.cold_start_s * plan.serverless
+    return spent.sampling_s + spent.learning_s + (spent.cold_start_s if plan.serverless else 0.0)
 
 
 def _per(gain: Metric, amount: float | None, word: str) -> Metric:
-    """The interval is the gain's alone, which dwarfs that of the time."""
+    """Divide a gain by `amount`. Only the gain's interval is kept: it dwarfs that of the time."""
     parts = (gain.value, gain.low, gain.high)
     value, low, high = (None if each is None or not amount else each / amount for each in parts)
     return Metric(value, low, high, f"reward/{word}")

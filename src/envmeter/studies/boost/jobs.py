@@ -30,13 +30,13 @@ class TrainerWorker(RestartingWorker):
 
 
 class BoostQueue(JobQueue[Repeat, TrainerWorker]):
-    """The jobs of one checkpoint and repeat are a batch: one worker does them, shuffled."""
+    """Batches the jobs by checkpoint and repeat. One worker runs a batch, in shuffled order."""
 
     def __init__(
         self, context: Context, case: Case, options: Options, found: list[Checkpoint]
     ) -> None:
         super().__init__(context)
-        self._case, self._options, self._checkpoints = case, options, found
+        self._case, self._options, self.checkpoints = case, options, found
         resumed = (each for each in context.recorder.record.of(GAIN) if not each.failure)
         done = {(decode(Job, each.key), each.round) for each in resumed}
         batches = (self._batch(at, n) for at in range(len(found)) for n in range(options.repeats))
@@ -44,13 +44,13 @@ class BoostQueue(JobQueue[Repeat, TrainerWorker]):
         self._failed: set[Job] = set()
 
     def measure_signals(self, worker: TrainerWorker) -> None:
-        """On a rollout of the largest candidate, which estimates them best."""
+        """Measure curvature and noise on the largest candidate's rollout: the best estimate."""
         self.context.progress.stage("measuring curvature and noise")
         plan = replace(max(self._options.rounds, key=lambda r: r.samples), serverless=False)
         if self._options.ray_address:  # This machine may be too small for the candidate.
             plan = replace(plan, workers=1, envs=plan.workers * plan.envs)
         seed = self._options.seed
-        for at in range(len(self.context.recorder.record.of(SIGNALS)), len(self._checkpoints)):
+        for at in range(len(self.context.recorder.record.of(SIGNALS)), len(self.checkpoints)):
             outcome: object
             try:
                 self._restore(worker, at, seed)
@@ -66,7 +66,7 @@ class BoostQueue(JobQueue[Repeat, TrainerWorker]):
         return TrainerWorker(host, self._case, self._options)
 
     def next_batch(self, size: int) -> list[Repeat]:
-        """A job that failed once is left out of the later repeats."""
+        """Take the next batch, without the jobs that failed in an earlier repeat."""
         while self.batches:
             if batch := [each for each in self.batches.pop(0) if each[0] not in self._failed]:
                 return batch
@@ -102,11 +102,11 @@ class BoostQueue(JobQueue[Repeat, TrainerWorker]):
         return [(job, number) for job in jobs]
 
     def _round(self, job: Job) -> Round:
-        base, own = self._options.rounds[0], self._options.rounds[job.candidate]
-        return replace(base, updates_as_for=own.samples) if job.control else own
+        base, candidate = self._options.rounds[0], self._options.rounds[job.candidate]
+        return replace(base, updates_as_for=candidate.samples) if job.control else candidate
 
     def _restore(self, worker: TrainerWorker, at: int, seed: int) -> None:
-        checkpoint = self._checkpoints[at]
+        checkpoint = self.checkpoints[at]
         restored = worker.call(BoostProbe.restore, checkpoint.path, seed)
         if restored.fingerprint != checkpoint.restored.fingerprint:
             message = "restoring the checkpoint gave other weights than it did at first"

@@ -1,4 +1,4 @@
-"""The CSV files of Nitro's boost-efficiency experiment: one a checkpoint, a line an episode."""
+"""Exports the CSV files of Nitro's boost-efficiency experiment, one for each checkpoint."""
 
 import re
 from pathlib import Path
@@ -11,7 +11,7 @@ from envmeter.views.text import file_name
 
 
 def export(record: Record, report: Report, to: Destination) -> Export:
-    """A checkpoint's round is the last number in its name; if those clash, its position."""
+    """Number each file by the last number in its checkpoint's name, or by position on a clash."""
     points = analysis.points(record)
     numbers = [re.findall(r"[0-9]{1,18}", Path(str(point.name)).name)[-1:] for point in points]
     rounds = [int(each[0]) for each in numbers if each]

@@ -10,17 +10,10 @@ from typing import Annotated
 from annotated_types import Interval
 
 from envmeter.errors import UsageError, suggest
+from envmeter.options import types
 from envmeter.options.model import Destination, option
 from envmeter.options.shared import RAY_ADDRESS, RESUME, TargetOptions
-from envmeter.options.types import (
-    MOST_WORKERS,
-    Arguments,
-    Count,
-    FilePath,
-    RayAddress,
-    RoundCount,
-    one_of,
-)
+from envmeter.options.types import MOST_WORKERS, Arguments, Count, FilePath, RayAddress, RoundCount
 from envmeter.options.validation import LONGEST_LIST, Syntax, choice, items, validate
 from envmeter.studies.boost.prices import Prices, read_prices
 from envmeter.studies.boost.results import Evaluation, Round
@@ -42,7 +35,7 @@ def _trainer(name: str, value: object) -> object:
 
 
 def _candidates(name: str, value: object) -> tuple[str, ...]:
-    """Equal ones are kept: comparing them is a check of the method."""
+    """Parse WORKERSxENVS. Duplicates are kept: comparing them is an A/A test of the method."""
     found = []
     for each in items(name, value, MOST_CANDIDATES, repeats=True):
         text = "x".join(map(str, each)) if isinstance(each, tuple | list) else str(each)
@@ -60,22 +53,22 @@ def _candidates(name: str, value: object) -> tuple[str, ...]:
 
 
 def _checkpoints(name: str, value: object) -> tuple[str, ...]:
-    """Paths or globs. A glob's matches are in the order of the numbers in their names."""
+    """Expand paths or globs. A glob's matches are sorted by the numbers in their names."""
 
-    def naturally(path: str) -> list[str]:
+    def natural_order(path: str) -> list[str]:
         return [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", path)]
 
     found: list[str] = []
     for given in value if isinstance(value, list | tuple) else [value]:
-        whole = os.path.exists(os.path.expanduser(str(given)))  # noqa: PTH110, PTH111
-        for each in [str(given)] if whole else items(name, str(given)):
-            path = os.path.expanduser(each)  # noqa: PTH111 - Path's raise for odd names.
+        is_one_path = os.path.exists(os.path.expanduser(str(given)))  # noqa: PTH110, PTH111
+        for each in [str(given)] if is_one_path else items(name, str(given)):
+            path = os.path.expanduser(each)  # noqa: PTH111 - pathlib raises for odd names.
             exact = [one for one in (path, f"{path}.zip") if os.path.exists(one)]  # noqa: PTH110
             matches = exact[:1] or ("\0" not in path and glob.glob(path))  # noqa: PTH207
             if not matches:
                 near = suggest(path, glob.glob(f"{glob.escape(str(Path(path).parent))}/*"))  # noqa: PTH207
                 raise UsageError(f"There is no checkpoint {each}.{near}")
-            found += sorted(matches, key=naturally)
+            found += sorted(matches, key=natural_order)
     if len(found) > LONGEST_LIST:
         raise UsageError(f"--checkpoint takes at most {LONGEST_LIST} checkpoints.")
     return tuple(dict.fromkeys(found))
@@ -86,10 +79,14 @@ def _rounds(name: str, value: object) -> tuple[int, ...]:
     return tuple(sorted(validate(name, value, rounds)))
 
 
+Candidates = Annotated[tuple[str, ...], Syntax("LIST", _candidates)]
+Rounds = Annotated[tuple[int, ...], Syntax("LIST", _rounds)]
+Reward = Annotated[float, Interval(gt=-1e300, lt=1e300), Syntax("R")]
+Dollars = Annotated[float, Interval(gt=0, le=86_400), Syntax("DOLLARS")]
+Patience = Annotated[int, Interval(ge=1, le=MOST_ROUNDS)]
+Steps = Annotated[int, Interval(ge=1, le=MOST_SAMPLES)]
 TrainerName = Annotated[str, Syntax("NAME", _trainer, is_code=True)]
-CheckpointPaths = Annotated[
-    tuple[str, ...], Syntax("LIST", _checkpoints, repeatable=True, is_path=True)
-]
+PathList = Annotated[tuple[str, ...], Syntax("LIST", _checkpoints, repeatable=True, is_path=True)]
 PriceFile = Annotated[Prices, Syntax("PATH", lambda name, value: read_prices(Path(str(value))))]
 
 
@@ -106,41 +103,25 @@ class Options(TargetOptions):
     """
 
     trainer: TrainerName = option("sb3, rllib, or the address of your own.", "sb3")
-    trainer_arg: Arguments = option(
-        "A hyperparameter, or algorithm=APPO for rllib. Repeatable.", {}
-    )
-    checkpoint: CheckpointPaths | None = option(
-        "Your own, as paths or globs. Loading one runs code in it."
-    )
-    at: Annotated[tuple[int, ...], Syntax("LIST", _rounds)] | None = option(
-        "Or a baseline's rounds.  [default: 2,5,10,20]"
-    )
-    target_reward: Annotated[float, Interval(gt=-1e300, lt=1e300), Syntax("R")] | None = option(
-        "Stop the baseline at this reward."
-    )
-    max_cost: Annotated[float, Interval(gt=0, le=86_400), Syntax("DOLLARS")] | None = option(
-        "Stop the baseline at this cost."
-    )
-    plateau: Annotated[int, Interval(ge=1, le=MOST_ROUNDS)] | None = option(
-        "Stop the baseline after N rounds with no new best."
-    )
-    candidates: Annotated[tuple[str, ...], Syntax("LIST", _candidates)] = option(
-        "WORKERSxENVS, the base first.", ("1x1", "2x2", "2x8")
-    )
-    repeats: RoundCount = option("Of each candidate; they give the intervals.", 10)
-    steps: Annotated[int, Interval(ge=1, le=MOST_SAMPLES)] = option(
-        "Of each environment in a round.", 128
-    )
-    update: Annotated[str, one_of(UPDATES)] = option("grow, fixed or fixed-batch.", "grow")
+    trainer_arg: Arguments = option("A hyperparameter, or rllib's algorithm=APPO. Repeatable.", {})
+    checkpoint: PathList | None = option("Checkpoint paths or globs. Loading one runs code in it.")
+    at: Rounds | None = option("Or the rounds at which to save a baseline.  [default: 2,5,10,20]")
+    target_reward: Reward | None = option("Stop the baseline at this reward.")
+    max_cost: Dollars | None = option("Stop the baseline at this cost.")
+    plateau: Patience | None = option("Stop the baseline after N rounds with no new best.")
+    candidates: Candidates = option("WORKERSxENVS, the base first.", ("1x1", "2x2", "2x8"))
+    repeats: RoundCount = option("Repeats of each candidate; they give the intervals.", 10)
+    steps: Steps = option("Steps of each environment in a round.", 128)
+    update: Annotated[str, types.one_of(UPDATES)] = option("grow, fixed or fixed-batch.", "grow")
     control: bool = option("Also make as many updates without the extra data.", False)
-    episodes: Annotated[int, Interval(ge=1, le=1000)] = option("In each evaluation.", 16)
+    episodes: Annotated[int, Interval(ge=1, le=1000)] = option("Episodes per evaluation.", 16)
     max_episode_steps: Count = option("Cut an evaluation's episodes here.", 10_000)
     serverless: bool = option("Start the samplers anew for each round.", False)
     prices: FilePath | None = option("TOML, in dollars a second.  [default: Nitro's]")
     price: PriceFile = option(default=Prices(), source="prices")
     ray_address: RayAddress | None = option(RAY_ADDRESS, free_on_resume=True)
     resume: bool = option(RESUME, False, saved=False)
-    output_dir: FilePath | None = option("For Nitro's CSVs.", saved=False)
+    output_dir: FilePath | None = option("The folder for Nitro's CSVs.", saved=False)
 
     def check(self) -> None:
         for name in ("at", "target_reward", "max_cost", "plateau"):
@@ -157,21 +138,20 @@ class Options(TargetOptions):
                     "--steps, or put a larger candidate first."
                 )
             if each.samples > MOST_SAMPLES:
-                raise UsageError(
-                    f"A round of {name} has over {MOST_SAMPLES:,} samples: lower --steps."
-                )
+                message = f"A round of {name} has over {MOST_SAMPLES:,} samples: lower --steps."
+                raise UsageError(message)
 
     @property
     def rounds(self) -> list[Round]:
-        """One for each candidate, the base first."""
+        """The training round of each candidate, the base first."""
         sizes = [tuple(map(int, each.split("x"))) for each in self.candidates]
         batch = self.steps * sizes[0][0] * sizes[0][1]
-        whole = NITRO_UPDATES if self.update == "fixed" else None
-        split = self.update == "fixed-batch"
-        return [
-            Round(w, e, batch // (w * e) if split else self.steps, whole, None, self.serverless)
-            for w, e in sizes
-        ]
+        updates = NITRO_UPDATES if self.update == "fixed" else None
+        rounds = []
+        for workers, envs in sizes:
+            steps = batch // (workers * envs) if self.update == "fixed-batch" else self.steps
+            rounds.append(Round(workers, envs, steps, updates, serverless=self.serverless))
+        return rounds
 
     @property
     def stops_early(self) -> bool:

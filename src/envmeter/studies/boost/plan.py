@@ -1,4 +1,4 @@
-"""Builds the trainer, comes by the checkpoints, and sweeps them here or on a cluster."""
+"""Runs `boost`: builds the trainer, gets the checkpoints, and sweeps them locally or on Ray."""
 
 from envmeter.engine.cluster import open_cluster
 from envmeter.engine.context import Context
@@ -27,7 +27,7 @@ def run(context: Context, options: Options) -> None:
             queue = BoostQueue(context, case, options, found)
             queue.measure_signals(local)
             if cluster:
-                failure = _on_cluster(queue, cluster, local, found, options)
+                failure = _on_cluster(queue, cluster, local, options)
             else:
                 failure = queue.run_locally(local, 1)
         except WorkerFailed as error:
@@ -52,22 +52,18 @@ def _checkpoints(
                 raise UsageError(f"The checkpoint {each.name} has changed: leave out --resume.")
         return resumed
     if options.checkpoint:
-        made = checkpoints.of_user(local, options)
+        made = checkpoints.from_user(local, options)
     else:
-        made = checkpoints.of_baseline(context, local, options)
+        made = checkpoints.from_baseline(context, local, options)
     context.add(CHECKPOINTS, case, made, seed=options.seed)
     return made.found
 
 
 def _on_cluster(
-    queue: BoostQueue,
-    cluster: RayHost,
-    local: TrainerWorker,
-    found: list[Checkpoint],
-    options: Options,
+    queue: BoostQueue, cluster: RayHost, local: TrainerWorker, options: Options
 ) -> Failure | None:
-    """A trial's learner and samplers share one node, and take a CPU for each sampler."""
-    files = [file for each in found for file in (each.path, *each.restored.companions)]
+    """Run the queue on Ray. A trial's learner and samplers share a node, with a CPU per sampler."""
+    files = [file for each in queue.checkpoints for file in (each.path, *each.restored.companions)]
     files += code_bundle.relative_paths(options.trainer_arg)
     cpus = max(each.workers for each in options.rounds)
     try:
@@ -80,9 +76,7 @@ def _on_cluster(
 
 def _check_memory(context: Context, process_mb: float, options: Options) -> None:
     workers = max(each.workers for each in options.rounds)
-    if workers * process_mb > MEMORY_SHARE * context.machine.available_mb:
-        raise UsageError(
-            f"{workers} samplers need about {workers * process_mb:,.0f} MB, of "
-            f"{context.machine.available_mb:,.0f} MB free. "
-            "Use fewer, with more environments in each."
-        )
+    needed_mb, free_mb = workers * process_mb, context.machine.available_mb
+    if needed_mb > MEMORY_SHARE * free_mb:
+        message = f"{workers} samplers need about {needed_mb:,.0f} MB, of {free_mb:,.0f} MB free."
+        raise UsageError(f"{message} Use fewer, with more environments in each.")

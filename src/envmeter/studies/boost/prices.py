@@ -1,4 +1,4 @@
-"""What a round costs. Nothing is rented: measured seconds are multiplied by prices."""
+"""Estimates a round's cost as measured seconds times prices. Nothing is actually rented."""
 
 import math
 from dataclasses import dataclass, fields
@@ -20,12 +20,12 @@ class Prices:
     serverless_actor: float = 1.67e-5
 
     def serverful(self, spent: RoundCost, workers: int) -> float:
-        """Whole machines, which are already up, for the whole round."""
+        """Charge for entire machines, already running, for the length of the round."""
         machines = math.ceil(workers / self.machine_cpus)
         return (spent.sampling_s + spent.learning_s) * (self.learner + machines * self.machine)
 
     def serverless(self, spent: RoundCost, workers: int) -> float:
-        """Each actor from its cold start to the end of sampling, while the learner waits."""
+        """Charge each actor from cold start to end of sampling, and the learner throughout."""
         running_s = spent.cold_start_s + spent.sampling_s
         learner = (running_s + spent.learning_s) * self.learner
         return learner + running_s * workers * self.serverless_actor
@@ -33,9 +33,8 @@ class Prices:
 
 def read_prices(path: Path) -> Prices:
     where = f"The price file {path}"
-    given = toml_file.keyed(
-        toml_file.read(path, "price file"), (f.name for f in fields(Prices)), where
-    )
+    table = toml_file.read(path, "price file")
+    given = toml_file.keyed(table, (each.name for each in fields(Prices)), where)
     as_of = str(given.pop("as_of", f"those of {path.name}"))
     if not given:
         raise UsageError(f"{where} has no price. Write lines such as: learner = 8.6e-4")
@@ -43,7 +42,7 @@ def read_prices(path: Path) -> Prices:
         if isinstance(value, str):
             raise UsageError(f"{where}: {name} takes a number, without quotes, not {value!r:.40}.")
         if name == "machine_cpus" and not (type(value) is int and value > 0):
-            raise UsageError(f"{where}: {name} must be a whole number above 0, not {value!r:.40}.")
+            raise UsageError(f"{where}: {name} must be an integer above 0, not {value!r:.40}.")
         if type(value) not in (int, float) or not 0 <= value < 1e9:
             raise UsageError(f"{where}: {name} must be dollars a second, not {value!r:.40}.")
     return Prices(as_of, **given)

@@ -1,4 +1,4 @@
-"""Holds a trainer, times its rounds, and evaluates its policy."""
+"""The worker side of `boost`: holds a trainer, measures its rounds, and evaluates its policy."""
 
 import math
 import time
@@ -23,19 +23,19 @@ from envmeter.worker.scratch import scratch
 T = TypeVar("T")
 
 EVALUATION_OFFSET = 2**29
-"""Evaluation never meets the seeds that training did."""
+"""Keeps the evaluation seeds apart from the training seeds."""
 
 
 def make_numbered_env(target: Target) -> Any:
-    """Its `worker_index` is the next of the run's, whichever process this is."""
-    with (scratch() / "indices").open("ab", buffering=0) as tally:
-        tally.write(b".")
-        return make_env(target, Instance(tally.tell() - 1))
+    """Make an environment with the run's next `worker_index`, counted across all processes."""
+    with (scratch() / "indices").open("ab", buffering=0) as counter:
+        counter.write(b".")
+        return make_env(target, Instance(counter.tell() - 1))
 
 
 class BoostProbe(Probe):
     def build(self, trainer: str, arguments: dict[str, Json]) -> dict[str, str]:
-        """Returns the versions of the packages in use."""
+        """Build the trainer, and return the versions of the packages in use."""
         self.channel.enter("python_imports")
         kind = addresses.subclass(TRAINERS.get(trainer, trainer), Trainer, "--trainer")
         self.channel.enter("env_creation")
@@ -55,15 +55,15 @@ class BoostProbe(Probe):
         return Restored(trainer.fingerprint(), trainer.algorithm, trainer.note, companions)
 
     def train(self, plan: Round, seed: int) -> RoundCost:
-        """One round. After the first since `restore`, its episodes go on where they were."""
+        """Train one round. Episodes continue from round to round until the next `restore`."""
         samples, sampling_s = self._sample(plan, seed)
         trainer = self._trainer
         minibatch, epochs = trainer.minibatch, trainer.epochs
         if plan.whole_batch_updates:
             minibatch, epochs = samples, plan.whole_batch_updates
         elif plan.updates_as_for:
-            times = math.ceil(plan.updates_as_for / minibatch) / math.ceil(samples / minibatch)
-            epochs = max(1, round(epochs * times))
+            factor = math.ceil(plan.updates_as_for / minibatch) / math.ceil(samples / minibatch)
+            epochs = max(1, round(epochs * factor))
         seed_everything(seed)
         updates, learning_s = self._timed("learn", trainer.learn, min(minibatch, samples), epochs)
         return RoundCost(samples, updates, sampling_s, learning_s, self._cold_start_s or 0.0)
@@ -77,7 +77,7 @@ class BoostProbe(Probe):
         return found and Signals(*found, sampling_s + seconds)
 
     def evaluate(self, plan: Evaluation) -> Returns:
-        """One episode in each environment: taking the first to end would favour short ones."""
+        """Play one episode per environment: taking the first to end would favour short ones."""
         self._players += [self._player() for _ in range(plan.episodes - len(self._players))]
         (values, cut, steps), seconds = self._timed("evaluate", self._play, plan)
         if not all(map(math.isfinite, values)):
@@ -115,28 +115,28 @@ class BoostProbe(Probe):
         rollout, seconds = self._timed("sample", trainer.sample, plan.steps)
         if plan.serverless:
             trainer.stop()
-        if (right := list(rollout.fingerprints).count(expected)) != plan.workers:
+        if (in_sync := list(rollout.fingerprints).count(expected)) != plan.workers:
             raise RuntimeError(
-                f"only {right} of {plan.workers} samplers had the learner's weights, so their "
+                f"only {in_sync} of {plan.workers} samplers had the learner's weights, so their "
                 "samples say nothing about this checkpoint"
             )
         return rollout.samples, seconds
 
     def _play(self, plan: Evaluation) -> tuple[list[float], int, int]:
-        """The returns, how many episodes were cut, and the steps of all."""
+        """Return each episode's return, the number of episodes cut short, and the total steps."""
         seed = plan.seed + EVALUATION_OFFSET
         seed_everything(seed)
         playing = dict(enumerate(self._players[: plan.episodes]))
-        seen = [player.reset(seed + at).observation for at, player in playing.items()]
+        observations = [player.reset(seed + at).observation for at, player in playing.items()]
         values, steps = [0.0] * plan.episodes, 0
         for _ in range(plan.most_steps):
             self.channel.heartbeat()
             # Finished ones stay in the batch, so each episode gets the same noise in every trial.
-            actions = self._trainer.act(seen)
+            actions = self._trainer.act(observations)
             steps += len(playing)
             for at, player in list(playing.items()):
                 outcome = player.step(actions[at])
-                seen[at] = outcome.observation
+                observations[at] = outcome.observation
                 values[at] += float(outcome.reward)
                 if outcome.ended:
                     del playing[at]

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 TRAINER, CHECKPOINTS, SIGNALS, GAIN = "trainer", "checkpoints", "signals", "gain"
 BEFORE = -1
-"""In place of a candidate's number: the checkpoint itself, with no round trained."""
+"""The candidate number that means the checkpoint itself, before any training."""
 
 
 @dataclass(frozen=True)
@@ -12,11 +12,11 @@ class Round:
     workers: int
     envs: int
     steps: int
-    """In each environment."""
+    """Per environment."""
     whole_batch_updates: int | None = None
-    """So many updates on the whole batch, in place of the trainer's own rule."""
+    """If set, the number of full-batch updates, in place of the trainer's own rule."""
     updates_as_for: int | None = None
-    """For a control: as many updates as the trainer would make on so many samples."""
+    """For a control: as many updates as the trainer would make on this many samples."""
     serverless: bool = False
 
     @property
@@ -45,7 +45,7 @@ class Evaluation:
 class Returns:
     values: list[float]
     cut: int
-    """The episodes that had not ended at the most steps."""
+    """The number of episodes that had not ended at the step limit."""
     seconds: float
     mean_steps: float = 0.0
 
@@ -80,7 +80,7 @@ class Baseline:
     seconds: float = 0.0
     cost: float = 0.0
     rewards: list[float] = field(default_factory=list)
-    """After each round, if a reason to stop depends on them."""
+    """The reward after each round, if a stopping condition needs it."""
     stopped: str | None = None
 
 
@@ -95,7 +95,7 @@ class Job:
     checkpoint: int
     candidate: int
     control: bool = False
-    """The base's samples, with this candidate's number of updates."""
+    """Whether to train on the base's samples, with this candidate's number of updates."""
 
 
 @dataclass(frozen=True)

@@ -17,64 +17,50 @@ def _gains_charts(rows: list[Row], report: Report) -> Iterator[Chart]:
     kept = kept[:: math.ceil(len(kept) / len(COLOURS)) or 1]
 
     def points(metric: str, x: Callable[[Row], Json]) -> list[dict[str, Json]]:
-        return [
-            point(
-                f"round {name}" if isinstance(name := row.case["checkpoint"], int) else name,
-                row.metrics[metric],
-                about=f", {row.case['workers']}x{row.case['envs']}",
-                x=x(row),
-            )
-            for row in rows_with(rows, metric)
-            if row.case["checkpoint"] in kept
-        ]
+        values = []
+        for row in rows_with(rows, metric):
+            if (checkpoint := row.case["checkpoint"]) in kept:
+                name = f"round {checkpoint}" if isinstance(checkpoint, int) else checkpoint
+                size = f", {row.case['workers']}x{row.case['envs']}"
+                values.append(point(name, row.metrics[metric], about=size, x=x(row)))
+        return values
 
-    values, zero = (
-        points("gain_over_base", lambda r: r.case["workers"] * r.case["envs"]),
-        [reference("y", 0)],
-    )
+    zero = [reference("y", 0)]
+    values = points("gain_over_base", lambda row: row.case["workers"] * row.case["envs"])
     axis = log_axis("actors' environments in all", values)
     yield curves("What more actors add.", values, axis, {"title": "gain over the base"}, zero)
-    for metric, word, title in (
-        (cost, "cost", "dollars a round"),
-        ("seconds", "time", "s a round"),
-    ):
+    for metric, word, unit in ((cost, "cost", "dollars"), ("seconds", "time", "s")):
         values = points("gain", lambda row, metric=metric: row.metrics[metric].value)  # type: ignore[misc]
-        yield curves(f"Gain against {word}.", values, {"title": title}, {"title": "gain"}, zero)
+        axis = {"title": f"{unit} a round"}
+        yield curves(f"Gain against {word}.", values, axis, {"title": "gain"}, zero)
 
 
-VIEW = View(
-    {
-        "gains": Table(
-            [
-                Column("gain_over_base", "over base", margin=True),
-                Column("gain", "gain", margin=True),
-                Column("reward_before", "from"),
-                Column("samples", "samples"),
-                Column("seconds", "s"),
-                Column("cost_serverful", "$"),
-                Column("gain_per_second", "gain/s"),
-                Column("updates", "updates"),
-                Column("cost_serverless", "$ serverless"),
-            ],
-            charts=_gains_charts,
-        ),
-        "controls": Table(
-            [
-                Column("gain_from_updates", "over base, from more updates", margin=True),
-                Column("gain_from_data", "from more data", margin=True),
-                Column("updates", "updates"),
-            ]
-        ),
-        "signals": Table(
-            [Column("curvature_ratio", "curvature ratio"), Column("noise_scale", "noise scale")]
-        ),
-        "predictors": Table(
-            [
-                Column("rank_correlation", "rank correlation with the gain"),
-                Column("p_value", "p"),
-                Column("checkpoints", "checkpoints"),
-            ]
-        ),
-    },
-    export=nitro.export,
-)
+_GAINS = [
+    Column("gain_over_base", "over base", margin=True),
+    Column("gain", "gain", margin=True),
+    Column("reward_before", "from"),
+    Column("samples", "samples"),
+    Column("seconds", "s"),
+    Column("cost_serverful", "$"),
+    Column("gain_per_second", "gain/s"),
+    Column("updates", "updates"),
+    Column("cost_serverless", "$ serverless"),
+]
+_CONTROLS = [
+    Column("gain_from_updates", "over base, from more updates", margin=True),
+    Column("gain_from_data", "from more data", margin=True),
+    Column("updates", "updates"),
+]
+_SIGNALS = [Column("curvature_ratio", "curvature ratio"), Column("noise_scale", "noise scale")]
+_PREDICTORS = [
+    Column("rank_correlation", "rank correlation with the gain"),
+    Column("p_value", "p"),
+    Column("checkpoints", "checkpoints"),
+]
+_TABLES = {
+    "gains": Table(_GAINS, _gains_charts),
+    "controls": Table(_CONTROLS),
+    "signals": Table(_SIGNALS),
+    "predictors": Table(_PREDICTORS),
+}
+VIEW = View(_TABLES, export=nitro.export)

@@ -1,1 +1,1 @@
-"""Which actions and which tasks move the reward?"""
+"""The `sensitivity` study: which actions and which tasks move the reward?"""

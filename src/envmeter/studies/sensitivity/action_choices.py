@@ -1,4 +1,4 @@
-"""The actions to try. Where an action has parts, each choice sets one part and leaves the rest."""
+"""Lists the actions to try in a space. For a composite action, each choice sets one component."""
 
 import copy
 from collections import Counter
@@ -23,7 +23,7 @@ MOST_CHOICES = 10_000
 class Choice:
     name: str
     make: Callable[[Any], Any]
-    """From a random legal action, which all choices at one state share, to this choice's."""
+    """Builds the action from a random legal one, which all choices at a state share."""
     allowed: Callable[[Any], bool] = lambda mask: True
     is_fixed: bool = False
     """Whether it is one fixed action, which random play could also draw."""
@@ -32,12 +32,10 @@ class Choice:
 def choices(player: Player) -> list[Choice]:
     if isinstance(player, ListPlayer):
         return [_fixed(name, action) for name, action in player.actions.items()]
-    found = list(islice(_of(player.action_space(), ""), MOST_CHOICES + 1))
+    found = list(islice(_space_choices(player.action_space(), ""), MOST_CHOICES + 1))
     if not 0 < len(found) <= MOST_CHOICES:
-        raise UsageError(
-            f"This action space does not come down to between 1 and {MOST_CHOICES:,} choices. "
-            "List the actions to try with --actions."
-        )
+        problem = f"This action space cannot be reduced to 1 to {MOST_CHOICES:,} choices."
+        raise UsageError(f"{problem} List the actions to try with --actions.")
     names = _names(player.env) if found[0].is_fixed else []
     if len(names) == len(found):
         repeated = {name for name, count in Counter(names).items() if count > 1}
@@ -60,7 +58,7 @@ def _fixed(name: str, action: Any, allowed: Callable[[Any], bool] = lambda mask:
 
 
 def _names(env: Any) -> list[str]:
-    """As CompilerGym, Atari and MiniGrid give them, or an `action_names` attribute."""
+    """Read the action names from CompilerGym, Atari, MiniGrid or an `action_names` attribute."""
     for owner in (getattr(env, "action_space", None), *wrappers.layers(env)):
         for name in ("names", "action_names", "get_action_meanings", "actions"):
             if (found := listing(owner, name)) and all(isinstance(each, str) for each in found):
@@ -68,23 +66,24 @@ def _names(env: Any) -> list[str]:
     return []
 
 
-def _of(space: Any, prefix: str) -> Iterator[Choice]:
+def _space_choices(space: Any, prefix: str) -> Iterator[Choice]:
     parts = getattr(space, "spaces", None)
     if isinstance(parts, Mapping | tuple | list):
         for key in parts if isinstance(parts, Mapping) else range(len(parts)):
-            yield from (_within(key, each) for each in _of(parts[key], f"{prefix}[{key}]"))
+            for choice in _space_choices(parts[key], f"{prefix}[{key}]"):
+                yield _nested(key, choice)
     elif hasattr(space, "n") and not space.shape:
         start = int(getattr(space, "start", 0))
         for at in range(int(space.n)):
             name = f"{prefix}={start + at}" if prefix else str(start + at)
             yield _fixed(name, start + at, partial(_allows, (at,)))
     elif hasattr(space, "nvec") or hasattr(space, "n"):
-        yield from _each_value(space, prefix)
+        yield from _value_choices(space, prefix)
     elif hasattr(space, "low"):
-        yield from _each_bound(space, prefix)
+        yield from _bound_choices(space, prefix)
 
 
-def _each_value(space: Any, prefix: str) -> Iterator[Choice]:
+def _value_choices(space: Any, prefix: str) -> Iterator[Choice]:
     import numpy as np
 
     sizes = np.broadcast_to(getattr(space, "nvec", 2), space.shape)
@@ -92,40 +91,40 @@ def _each_value(space: Any, prefix: str) -> Iterator[Choice]:
     for index in np.ndindex(space.shape):
         for at in range(int(sizes[index])):
             value = int(starts[index]) + at
-            choice = Choice(f"{prefix}{list(index)}={value}", partial(_with, index, value))
+            choice = Choice(f"{prefix}{list(index)}={value}", partial(_with_item, index, value))
             masked = hasattr(space, "nvec")
             yield replace(choice, allowed=partial(_allows, (*index, at))) if masked else choice
 
 
-def _each_bound(space: Any, prefix: str) -> Iterator[Choice]:
-    """The other dimensions rest in the middle of their range. An open end counts as 1 away."""
+def _bound_choices(space: Any, prefix: str) -> Iterator[Choice]:
+    """Set one dimension to a bound, the others to mid-range. An infinite bound counts as 1 away."""
     import numpy as np
 
-    low, high = (
-        np.broadcast_to(np.asarray(x, float), space.shape) for x in (space.low, space.high)
-    )
+    low = np.broadcast_to(np.asarray(space.low, float), space.shape)
+    high = np.broadcast_to(np.asarray(space.high, float), space.shape)
     low = np.where(np.isfinite(low), low, np.minimum(high, 0) - 1)
     high = np.where(np.isfinite(high), high, np.maximum(low, 0) + 1)
     middle = np.asarray((low + high) / 2).astype(space.dtype)
     for index in np.ndindex(space.shape):
         for word, bound in (("low", low), ("high", high)):
-            choice = _fixed(f"{prefix}{list(index)}={word}", _with(index, bound[index], middle))
-            yield replace(choice, is_fixed=False)
+            action = _with_item(index, bound[index], middle)
+            yield replace(_fixed(f"{prefix}{list(index)}={word}", action), is_fixed=False)
 
 
 def _allows(path: tuple[int, ...], mask: Any) -> bool:
     return bool(reduce(getitem, path, mask))
 
 
-def _with(index: Any, value: Any, array: Any) -> Any:
+def _with_item(index: Any, value: Any, array: Any) -> Any:
     changed = copy.copy(array)
     changed[index] = value
     return changed
 
 
-def _within(key: Any, inner: Choice) -> Choice:
+def _nested(key: Any, inner: Choice) -> Choice:
     def make(base: Any) -> Any:
-        changed = _with(key, inner.make(base[key]), base if isinstance(base, dict) else list(base))
+        container = base if isinstance(base, dict) else list(base)
+        changed = _with_item(key, inner.make(base[key]), container)
         return changed if isinstance(base, dict) else tuple(changed)
 
     return Choice(inner.name, make, lambda mask: mask[key] is None or inner.allowed(mask[key]))

@@ -1,4 +1,4 @@
-"""The tables of actions or of tasks, and what the trials went through."""
+"""Turns a `sensitivity` record into the table of actions or of tasks, and its findings."""
 
 import json
 from collections import Counter, defaultdict
@@ -30,38 +30,33 @@ def analyse(record: Record) -> Analysis:
         rows = [failed_row({key: "all"}, each) for each in failed]
         return Analysis({options.mode: rows}, failure_findings([("The target", t) for t in failed]))
 
-    analysed = _actions if options.mode == "actions" else _tasks
-    rows, findings, everything = analysed(record, options, setup)
+    analyse_mode = _actions if options.mode == "actions" else _tasks
+    rows, findings, results = analyse_mode(record, options, setup)
+    case = record.trials[0].case
     broken = [
-        (
-            f"The action {setup.names[int(index)]}",
-            Trial(SETUP, record.trials[0].case, failure=failure),
-        )
+        (f"The action {setup.names[int(index)]}", Trial(SETUP, case, failure=failure))
         for index, failure in setup.broken.items()
     ]
-    findings += [*failure_findings(broken), *non_finite(everything)]
-    samples = [
-        Samples({key: e.name}, e.rewards, "reward", "reward") for e in everything if e.rewards
-    ]
+    findings += [*failure_findings(broken), *non_finite(results)]
+    samples = [Samples({key: r.name}, r.rewards, "reward", "reward") for r in results if r.rewards]
     target = setup.target
     return Analysis({options.mode: rows}, findings, target.packages, samples, target.work)
 
 
 def outcomes(record: Record) -> list[Outcomes]:
-    """Of each action or task that was asked for, in the order of the trials' numbers."""
+    """Collect the outcomes of each requested action or task, in trial order."""
     if (setup := _setup(record)) is None:
         return []
     if record.header.settings["mode"] == "actions":
         actions = effects.gather(setup, _attempts(record))
         return [actions[index] for index in setup.design.chosen or actions]
-    found = [Outcomes(_name(task)) for task in setup.tasks]
+    found = [Outcomes(_task_name(task)) for task in setup.tasks]
     for trial in _walks(record):
-        own = found[trial.key]
         if trial.error:
-            own.errors.append(trial.error)
+            found[trial.key].errors.append(trial.error)
         else:
             walk = decode(Walk, trial.data)
-            own.add(walk.reward, walk.seconds, walk.ended)
+            found[trial.key].add(walk.reward, walk.seconds, walk.ended)
     return found
 
 
@@ -74,7 +69,7 @@ def _in_order(record: Record, probe: str) -> list[Trial]:
 
 
 def _walks(record: Record) -> list[Trial]:
-    """Less those of a hopeless task that were already running when it was given up."""
+    """List the walks, except those that were still running when their task was given up."""
     walks = _in_order(record, WALK)
     failed = Counter(t.key for t in walks if t.failure and t.round < HOPELESS)
     return [t for t in walks if t.round < HOPELESS or failed[t.key] < HOPELESS]
@@ -84,7 +79,7 @@ def _attempts(record: Record) -> list[Attempt]:
     return [decode(Attempt, each.data) for each in _in_order(record, ATTEMPT) if not each.failure]
 
 
-def _name(task: Json) -> str:
+def _task_name(task: Json) -> str:
     return task if isinstance(task, str) else json.dumps(task)
 
 
@@ -93,13 +88,10 @@ def _actions(record: Record, options: Options, setup: Setup) -> _Analysed:
     actions = effects.gather(setup, attempts)
     rows, chosen = effects.rows(setup, actions), [actions[i] for i in design.chosen or actions]
     failed = [each for each in _in_order(record, ATTEMPT) if each.failure]
-    findings = [
-        *effects.answer(rows, list(actions.values()), options.horizon),
-        *failure_findings(
-            [("A worker" if t.round == UNSTARTED else "A warm-up", t) for t in failed[:1]]
-        ),
-        *_errors([each for each in chosen if each.errors]),
-    ]
+    named = [("A worker" if each.round == UNSTARTED else "A warm-up", each) for each in failed[:1]]
+    findings = effects.answer(rows, list(actions.values()), options.horizon)
+    findings += failure_findings(named)
+    findings += [_error_finding(each) for each in chosen if each.errors]
     if design.paired:
         findings += effects.redundancies(chosen)
     else:
@@ -110,11 +102,9 @@ def _actions(record: Record, options: Options, setup: Setup) -> _Analysed:
         findings.append(Finding(codes.NONDETERMINISTIC, "warning", message))
 
     for method, count in Counter(each.mismatch for each in attempts if each.mismatch).items():
-        code, fix = (
-            (codes.NONDETERMINISTIC, "run `envmeter check`")
-            if method == "replay"
-            else (codes.LOSSY_COPY, "use --replay")
-        )
+        code, fix = codes.LOSSY_COPY, "use --replay"
+        if method == "replay":
+            code, fix = codes.NONDETERMINISTIC, "run `envmeter check`"
         message = (
             f"A {method} passed its proof, yet missed {counted(count, 'state')} later on. Other "
             f"states may have been missed unnoticed: {fix}."
@@ -132,71 +122,56 @@ def _actions(record: Record, options: Options, setup: Setup) -> _Analysed:
     if setup.rejected:
         message += f" Tried, and not equal to it: {', '.join(setup.rejected)}."
     if short := record.complete and states < options.trials:
-        message += (
-            " For all the trials, lower --max-warmup-steps or raise --max-attempts-multiplier."
-        )
-    return (
-        rows,
-        [*findings, Finding(codes.ATTEMPTS, "warning" if short else "info", message)],
-        chosen,
-    )
+        message += " To get all trials, lower --max-warmup-steps"
+        message += " or raise --max-attempts-multiplier."
+    findings.append(Finding(codes.ATTEMPTS, "warning" if short else "info", message))
+    return rows, findings, chosen
 
 
-def _errors(struck: list[effects.Action]) -> list[Finding]:
-    return [
-        Finding(
-            codes.FAILED,
-            "error",
-            f"The action {each.name} failed in {counted(len(each.errors), 'trial')}, which "
-            f"its figures leave out: {Counter(each.errors).most_common(1)[0][0]}",
-            {"action": each.name},
-        )
-        for each in struck
-    ]
+def _error_finding(action: effects.Action) -> Finding:
+    trials, commonest = counted(len(action.errors), "trial"), Counter(action.errors).most_common(1)
+    message = f"The action {action.name} failed in {trials}, which its figures leave out"
+    return Finding(codes.FAILED, "error", f"{message}: {commonest[0][0]}", {"action": action.name})
 
 
 def _tasks(record: Record, options: Options, setup: Setup) -> _Analysed:
-    everything, walks = outcomes(record), _walks(record)
+    tasks, walks = outcomes(record), _walks(record)
     failed = {each.key: each for each in reversed(walks) if each.failure}
-    flats: dict[int, set[float | None]] = defaultdict(set)
+    step_rewards: dict[int, set[float | None]] = defaultdict(set)
     for each in walks:
-        flats[each.key] |= {decode(Walk, each.data).flat} if each.data else set()
-    rows, silent = [], []
-    for index, own in enumerate(everything):
-        key = {"task": own.name}
-        if own.rewards or own.non_finite:
-            same_steps = len(flats[index]) == 1 and None not in flats[index]
-            flat = same_steps or (len(own.rewards) > 1 and len(set(own.rewards)) == 1)
-            silent += [own.name] * flat
-            metrics = own.metrics() | {"trial_ms": mean_ms(own.seconds)}
-            rows.append(Row(key, metrics=metrics, labels=("no-signal",) * flat))
+        if each.data:
+            step_rewards[each.key].add(decode(Walk, each.data).flat)
+    rows, no_signal = [], []
+    for index, task in enumerate(tasks):
+        key = {"task": task.name}
+        if task.rewards or task.non_finite:
+            same_steps = len(step_rewards[index]) == 1 and None not in step_rewards[index]
+            flat = same_steps or (len(task.rewards) > 1 and len(set(task.rewards)) == 1)
+            if flat:
+                no_signal.append(task.name)
+            metrics = task.metrics() | {"trial_ms": mean_ms(task.seconds)}
+            rows.append(Row(key, metrics=metrics, labels=("no-signal",) if flat else ()))
         elif index in failed:
             rows.append(failed_row(key, failed[index]))
 
-    findings = failure_findings(
-        [
-            (f"task {everything[i].name} ({len(everything[i].errors)} trials)", t)
-            for i, t in failed.items()
-        ]
-    )
+    names = [f"task {each.name} ({len(each.errors)} trials)" for each in tasks]
+    findings = failure_findings([(names[index], trial) for index, trial in failed.items()])
     ranked = [row for row in rows if row.metrics and row.metrics["reward"].value is not None]
     ranked.sort(key=lambda row: row.metrics["reward"].value or 0)
-    if len(silent) < len(ranked):
-        ends = [
-            f"{figures.with_margin(r.metrics['reward'])} on task {r.case['task']}"
-            for r in (ranked[0], ranked[-1])
-        ]
+    if len(no_signal) < len(ranked):
+        extremes = [(row.metrics["reward"], row.case["task"]) for row in (ranked[0], ranked[-1])]
+        ends = [f"{figures.with_margin(reward)} on task {name}" for reward, name in extremes]
         message = f"The return of random walks: {' up to '.join(dict.fromkeys(ends))}."
         findings.append(Finding(codes.RANKING, "info", message, headline=True))
-    alike = len({tuple(each.rewards) for each in everything}) == 1 < len(everything)
-    if alike and setup.design.task_arg and not silent:
+    identical = len(tasks) > 1 and len({tuple(each.rewards) for each in tasks}) == 1
+    if identical and setup.design.task_arg and not no_signal:
         message = f"All tasks gave the very same walks. Does reset read {setup.design.task_arg!r}?"
         findings.append(Finding(Code("task-ignored"), "warning", message))
-    if silent:
+    if no_signal:
         message = (
-            f"Actions made no difference to the reward on {len(silent)} of {len(rows)} tasks: "
-            f"{listed(silent, 40)}. Exploration gets no signal there; drop them, shape their "
+            f"Actions made no difference to the reward on {len(no_signal)} of {len(rows)} tasks: "
+            f"{listed(no_signal, 40)}. Exploration gets no signal there; drop them, shape their "
             "reward, or raise --max-steps."
         )
         findings.append(Finding(codes.NO_SIGNAL, "warning", message, headline=True))
-    return rows, findings, everything
+    return rows, findings, tasks

@@ -1,4 +1,4 @@
-"""The CSV files of CompilerGym's sensitivity analysis: no header, a name and its trials a line."""
+"""Exports CompilerGym's sensitivity CSV files: no header; each line is a name, then its trials."""
 
 import csv
 import re
@@ -17,7 +17,7 @@ _NAMES = {
     "actions": ("actions_{}.rewards.csv", "actions_{}.runtimes.csv"),
     "tasks": ("benchmarks_{}.csv", "benchmarks_{}_runtimes.csv"),
 }
-# A pass such as -adce has to keep its name, and can do no harm in a spreadsheet.
+# Names of passes such as -adce are not escaped: they must stay exact, and are harmless as formulas.
 _FLAG = re.compile(r"-[\w-]+")
 
 

@@ -1,4 +1,4 @@
-"""The `actions` table: what each action pays, against the others at the same states."""
+"""The `actions` table: each action's reward, compared with the others' at the same states."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -11,8 +11,8 @@ from envmeter.studies.sensitivity.experiment import Attempt
 from envmeter.studies.sensitivity.outcomes import Outcomes, mean_ms
 from envmeter.studies.sensitivity.results import Setup
 
-# Sameness is claimed only if the trials rule out a difference in at least this share of states.
-WIDEST_BOUND = 0.5
+# A redundancy is reported only if the trials rule out a difference in this share of states.
+MAX_SHARE = 0.5
 
 
 @dataclass
@@ -20,21 +20,23 @@ class Action(Outcomes):
     effects: list[float] = field(default_factory=list)
     live_seconds: list[float] = field(default_factory=list)
     results: dict[int, tuple[float | None, bool, str]] = field(default_factory=dict)
-    """By the state's position among the attempts."""
+    """The reward, episode end and observation digest, by the attempt's index."""
     inert: bool = True
 
 
 def gather(setup: Setup, attempts: list[Attempt]) -> dict[int, Action]:
-    """Every action that was tried, by its index."""
+    """Group the attempts' results by action index."""
     actions = {index: Action(name) for index, name in enumerate(setup.names)}
     for state, attempt in enumerate(attempts):
         baseline = _baseline(attempt, setup.design.chosen)
-        for index, reward, seconds, ended, seen, still in zip(*attempt.columns, strict=True):
+        for index, reward, seconds, ended, observed, still in zip(*attempt.columns, strict=True):
             action = actions[index]
             action.add(reward, seconds, ended)
-            action.effects += [] if reward is None else [reward - baseline]
-            action.live_seconds += [seconds] if attempt.live in (None, index) else []
-            action.results[state] = reward, ended, seen
+            if reward is not None:
+                action.effects.append(reward - baseline)
+            if attempt.live in (None, index):
+                action.live_seconds.append(seconds)
+            action.results[state] = reward, ended, observed
             action.inert &= still and reward == 0 and not ended
         for key, error in attempt.errors.items():
             actions[int(key)].errors.append(error)
@@ -42,12 +44,10 @@ def gather(setup: Setup, attempts: list[Attempt]) -> dict[int, Action]:
 
 
 def _baseline(attempt: Attempt, chosen: tuple[int, ...] | None) -> float:
-    """The mean of all legal actions. The others that were tried stand for those that were not."""
+    """Estimate the mean reward of all legal actions. The sampled ones stand in for the untried."""
     finite = {a: r for a, r in zip(attempt.actions, attempt.rewards, strict=True) if r is not None}
-    if len(set(finite.values())) <= 1:
-        return next(
-            iter(finite.values()), 0.0
-        )  # Exactly, so that no rounding looks like an effect.
+    if len(set(finite.values())) <= 1:  # Skip the mean, whose rounding would look like an effect.
+        return next(iter(finite.values()), 0.0)
     untried = attempt.legal - len(attempt.actions) - len(attempt.errors)
     others = [reward for action, reward in finite.items() if chosen and action not in chosen]
     if not others:
@@ -56,43 +56,39 @@ def _baseline(attempt: Attempt, chosen: tuple[int, ...] | None) -> float:
 
 
 def effect(
-    action: Action, everything: list[Action], paired: bool, alpha: float = stats.ALPHA
+    action: Action, actions: list[Action], paired: bool, alpha: float = stats.ALPHA
 ) -> stats.Estimate | None:
     if not action.rewards:
         return None
-    rivals = [each for each in everything if each is not action and each.rewards]
-    if paired or not rivals:
+    others = [each for each in actions if each is not action and each.rewards]
+    if paired or not others:
         return stats.mean(action.effects, alpha)
-    against = stats.difference([r for each in rivals for r in each.rewards], action.rewards, alpha)
-    share = len(rivals) / (len(rivals) + 1)  # The action itself is part of the mean.
+    against = stats.difference([r for each in others for r in each.rewards], action.rewards, alpha)
+    share = len(others) / (len(others) + 1)  # The action itself is part of the mean.
     return stats.Estimate(*(each and each * share for each in against))  # type: ignore[arg-type]
 
 
 def rows(setup: Setup, actions: dict[int, Action]) -> list[Row]:
-    """Ranked by effect. With no effect at all, they stay in the environment's order."""
-    shown, everything = setup.design.chosen or list(actions), list(actions.values())
+    """Build the rows, ranked by effect. Ties keep the environment's order."""
+    shown, tried = setup.design.chosen or list(actions), list(actions.values())
     found = []
     for index in shown:
         action, key = actions[index], {"action": actions[index].name}
         if failure := setup.broken.get(str(index)):
             found.append(Row(key, failure.status, error=failure.text()))
-        elif not action.results:
-            reason = (
-                action.errors[0] if action.errors else "it was legal in no state that was reached"
-            )
-            found.append(Row(key, "failed" if action.errors else "unsupported", error=reason))
+        elif action.results:
+            metrics = action.metrics()
+            metrics["effect"] = reward_metric(effect(action, tried, setup.design.paired))
+            metrics["step_ms"] = mean_ms(action.live_seconds or action.seconds)
+            corrected = effect(action, tried, setup.design.paired, stats.ALPHA / len(shown))
+            labels: tuple[str, ...] = ()
+            if corrected and corrected.excludes(0):
+                labels = ("raises" if corrected.value > 0 else "lowers",)
+            found.append(Row(key, metrics=metrics, labels=labels))
+        elif action.errors:
+            found.append(Row(key, "failed", error=action.errors[0]))
         else:
-            metrics = {
-                "effect": reward_metric(effect(action, everything, setup.design.paired)),
-                "step_ms": mean_ms(action.live_seconds or action.seconds),
-            }
-            strict = effect(action, everything, setup.design.paired, stats.ALPHA / len(shown))
-            label = (
-                ()
-                if not strict or not strict.excludes(0)
-                else ("raises" if strict.value > 0 else "lowers",)
-            )
-            found.append(Row(key, metrics=action.metrics() | metrics, labels=label))
+            found.append(Row(key, "unsupported", error="it was legal in no state that was reached"))
     return sorted(found, key=_rank)
 
 
@@ -106,26 +102,20 @@ def answer(ranked: list[Row], actions: list[Action], horizon: int) -> list[Findi
     if not measured:
         return []
     if not any(each for action in actions for each in action.effects):
-        seen = (
-            "always zero"
-            if not any(r for a in actions for r in a.rewards)
-            else "the same for every action"
-        )
-        message = (
-            f"The reward was {seen}, so there is no ranking. If it comes late, raise --horizon "
-            f"above {horizon}; or pick another signal with --reward."
-        )
+        rewarded = any(reward for action in actions for reward in action.rewards)
+        seen = "the same for every action" if rewarded else "always zero"
+        advice = f"raise --horizon above {horizon}; or pick another signal with --reward"
+        message = f"The reward was {seen}, so there is no ranking. If it comes late, {advice}."
         return [Finding(codes.NO_SIGNAL, "warning", message, headline=True)]
     raising = [row for row in measured if "raises" in row.labels]
     lowering = [row for row in measured if "lowers" in row.labels]
     if not raising and not lowering:
         message = "No action's effect stands out from chance. More --trials may show one."
         return [Finding(codes.RANKING, "info", message, headline=True)]
-    ends = [("pays most", raising[:1]), ("pays least", lowering[-1:])]
+    ends = [(row, "most") for row in raising[:1]] + [(row, "least") for row in lowering[-1:]]
     named = [
-        f"{row.case['action']} {words}: {figures.with_margin(row.metrics['effect'])}"
-        for words, end in ends
-        for row in end
+        f"{row.case['action']} pays {word}: {figures.with_margin(row.metrics['effect'])}"
+        for row, word in ends
     ]
     message = (
         f"Against the mean action, {'; '.join(named)}. Allowing for {len(ranked)} tests, "
@@ -139,11 +129,11 @@ def _subject(rows: list[Row], verb: str) -> str:
 
 
 def redundancies(actions: list[Action]) -> list[Finding]:
-    """Actions that do nothing, and actions that do the same."""
+    """Report the actions that have no effect, and those that duplicate each other."""
     findings = []
-    inert = [a for a in actions if a.inert and _bound(len(a.results), len(actions)) < WIDEST_BOUND]
+    inert = [a for a in actions if a.inert and _max_share(len(a.results), len(actions)) < MAX_SHARE]
     if inert:
-        bound = _bound(min(len(each.results) for each in inert), len(actions))
+        bound = _max_share(min(len(each.results) for each in inert), len(actions))
         message = (
             f"These never changed the reward or the observation: {_names(inert)}. "
             f"Allowing for the number of tests, each does so in under {figures.percent(bound)} of "
@@ -157,7 +147,7 @@ def redundancies(actions: list[Action]) -> list[Finding]:
     for action in active:
         groups[tuple(action.results.items())].append(action)
     for group in groups.values():
-        if len(group) > 1 and (bound := _bound(len(group[0].results), pairs)) < WIDEST_BOUND:
+        if len(group) > 1 and (bound := _max_share(len(group[0].results), pairs)) < MAX_SHARE:
             message = (
                 f"These always gave the same reward and observation: {_names(group)}. "
                 f"Allowing for the number of tests, they differ in under {figures.percent(bound)} "
@@ -171,6 +161,6 @@ def _names(actions: list[Action]) -> str:
     return listed((each.name for each in actions), 40)
 
 
-def _bound(trials: int, tests: int) -> float:
-    """The 95% upper bound on a share, after none in so many trials, for all the tests together."""
+def _max_share(trials: int, tests: int) -> float:
+    """The 95% upper bound on the rate of an event never seen in `trials`, Bonferroni-corrected."""
     return stats.unseen_share(trials, stats.ALPHA / tests)

@@ -1,4 +1,4 @@
-"""The seeded experiments themselves. Each depends on its number alone, never on its worker."""
+"""Runs seeded trials: walks, and actions from one state. A trial's number alone determines it."""
 
 import random
 import time
@@ -16,7 +16,7 @@ from envmeter.studies.sensitivity.rewards import Signal
 from envmeter.studies.sensitivity.state_restore import RestoreMethod
 
 # With --action, the mean of all legal actions is estimated from this many of the others.
-OTHERS_TRIED = 16
+BASELINE_ACTIONS = 16
 REDRAWS = 200
 
 
@@ -38,14 +38,14 @@ class Result(NamedTuple):
     seconds: float
     ended: bool
     observation: str
-    """A digest of all that the action led to."""
+    """A digest of the observations after the action, up to the horizon."""
     still: bool
     """Whether the observation right after the action is the one before it."""
 
 
 @dataclass
 class Attempt:
-    """One state, and what each action tried there gave, in columns. Null is a non-finite reward."""
+    """The results of the actions tried at one state, in columns. A non-finite reward is null."""
 
     legal: int = 0
     """How many actions were legal; 0 if the warm-up ended the episode."""
@@ -58,9 +58,9 @@ class Attempt:
     errors: dict[str, str] = field(default_factory=dict)
     """By the action's index."""
     live: int | None = None
-    """Set if the others ran in forks, where page faults slow a step."""
+    """The action run in the worker itself, if the rest ran in forks, which page faults slow."""
     mismatch: RestoreMethod | None = None
-    """The method that did not lead back to this state, although it had passed its proof."""
+    """The restore method that passed its proof, yet failed to reproduce this state."""
 
     @property
     def columns(self) -> list[list[Any]]:
@@ -80,11 +80,11 @@ class Walk:
     seconds: float
     ended: bool
     flat: float | None = None
-    """What every step paid, if they all paid the same and the walk did not terminate."""
+    """The reward per step, if it was constant and the walk did not terminate."""
 
 
 class State(NamedTuple):
-    """How to get there again, and what all its actions share."""
+    """How to replay a state, and the random draws that all actions tried there share."""
 
     seed: int
     task: Json
@@ -107,15 +107,15 @@ class Experiment:
         self._mismatch: RestoreMethod | None = None
 
     def reset(self, player: Player, seed: int, task: Json) -> Outcome:
-        """Without a task argument, a task is the seed of the reset."""
+        """Reset to a task. Without a task argument, the task is the seed of the reset."""
+        if task is None:
+            return player.reset(seed)
         if self.design.task_arg is None:
-            return player.reset(seed if task is None else task)
-        return (
-            player.reset(seed) if task is None else player.reset(seed, {self.design.task_arg: task})
-        )
+            return player.reset(task)
+        return player.reset(seed, {self.design.task_arg: task})
 
     def walk(self, number: int, task: Json, steps: tuple[int, int]) -> Walk:
-        """Walks with the same number have the same length and random stream on every task."""
+        """Take a random walk. Its number fixes its length and random stream on every task."""
         rng = self._rng(number)
         self.reset(self.player, rng.randrange(2**30), task)
         self.player.seed_actions(rng.randrange(2**30))
@@ -132,7 +132,7 @@ class Experiment:
         return Walk(sum(rewards), seconds, ended, rewards[0] if flat else None)
 
     def random_steps(self, task: Json) -> Iterator[Outcome]:
-        """Random play for ever."""
+        """Yield the outcomes of random actions, episode after episode."""
         for seed in count():
             outcome = self.reset(self.player, seed, task)
             while not outcome.ended:
@@ -144,7 +144,7 @@ class Experiment:
         return rng.randint(0, self.design.max_warmup_steps)
 
     def warm_up(self, number: int, task: Json) -> State | None:
-        """Leave the player in the state with this number, unless the episode ends first."""
+        """Step the player to the state with this number; None if the episode ends first."""
         rng, player = self._rng(number), self.player
         outcome = self.reset(player, seed := rng.randrange(2**30), task)
         player.seed_actions(rng.randrange(2**30))
@@ -155,31 +155,27 @@ class Experiment:
             self._heartbeat()
             if outcome.ended:
                 return None
-        return State(
-            seed, task, path, digest(outcome.observation), self._draw(player), rng.randrange(2**30)
-        )
+        observation = digest(outcome.observation)
+        return State(seed, task, path, observation, self._draw(player), rng.randrange(2**30))
 
-    def wanted(self, number: int) -> tuple[int, list[int]]:
-        """In the player's state: how many actions are legal, and which of them to try."""
-        legal = [
-            each
-            for each in action_choices.legal(self.player, self.choices)
-            if each not in self.design.broken
-        ]
+    def actions_to_try(self, number: int) -> tuple[int, list[int]]:
+        """Return how many actions are legal in the player's state, and which of them to try."""
+        unmasked = action_choices.legal(self.player, self.choices)
+        legal = [each for each in unmasked if each not in self.design.broken]
         if self.design.chosen is None:
             return len(legal), legal
         others = [each for each in legal if each not in self.design.chosen]
-        others = self._rng(-number - 1).sample(others, min(len(others), OTHERS_TRIED))
+        others = self._rng(-number - 1).sample(others, min(len(others), BASELINE_ACTIONS))
         return len(legal), [each for each in legal if each in self.design.chosen or each in others]
 
     def attempt(self, number: int, task: Json) -> Attempt:
         if (state := self.warm_up(number, task)) is None:
             return Attempt()
-        legal, actions = self.wanted(number)
+        legal, actions = self.actions_to_try(number)
         attempt = Attempt(legal)
         if not self.design.paired:
             for action in actions:
-                if (result := self.alone(number, task, action)) is not None:
+                if (result := self.try_after_warm_up(number, task, action)) is not None:
                     attempt.add(action, result)
         elif actions:
             live = actions[number % len(actions)]
@@ -191,15 +187,15 @@ class Experiment:
                 attempt.add(action, results[action])
         return attempt
 
-    def alone(self, number: int, task: Json, action: int) -> Result | str | None:
-        """One action after a warm-up of its own; None if that ends, or forbids the action."""
+    def try_after_warm_up(self, number: int, task: Json, action: int) -> Result | str | None:
+        """Repeat the warm-up and try one action; None if the episode ends or it is illegal."""
         state = self.warm_up(number, task)
         if state is None or action not in action_choices.legal(self.player, self.choices):
             return None
         return self.act(state, action, self.player)
 
-    def by(self, method: RestoreMethod, state: State, action: int) -> Result | str:
-        """Try an action. Only a replay moves the player out of the state."""
+    def try_via(self, method: RestoreMethod, state: State, action: int) -> Result | str:
+        """Restore the state by `method` and try an action. Only a replay moves the player."""
         self._heartbeat()
         if method == "replay":
             outcome = self.reset(self.player, state.seed, state.task)
@@ -216,7 +212,7 @@ class Experiment:
             return str(error)
 
     def act(self, state: State, action: int, player: Player) -> Result | str:
-        """The result, or the text of the error that the action or the steps after it raised."""
+        """Take the action, then `horizon` random steps. Return the result, or an error's text."""
         try:
             chosen, start = self.choices[action].make(state.base_action), time.perf_counter()
             outcome = player.step(chosen)
@@ -236,22 +232,22 @@ class Experiment:
         return Result(reward, seconds, outcome.ended, seen, still)
 
     def _from_state(self, state: State, actions: list[int], live: int) -> dict[int, Result | str]:
-        """The live action needs no restore. It also checks the faster method, at every state."""
-        if self.design.restore != "replay":
-            results = {each: self.by(self.design.restore, state, each) for each in actions}
-            own = self.act(state, live, self.player)
-            if same(own, results[live]):
-                return results | {live: own}
-            self._mismatch = self.design.restore
-            return {each: self.by("replay", state, each) for each in actions}
-        own = self.act(state, live, self.player)
-        return {each: own if each == live else self.by("replay", state, each) for each in actions}
+        """Try each action. `live` runs on the player itself, and so checks the fork or snapshot."""
+        replay = partial(self.try_via, "replay", state)
+        if self.design.restore == "replay":
+            direct = self.act(state, live, self.player)
+            return {each: direct if each == live else replay(each) for each in actions}
+        results = {each: self.try_via(self.design.restore, state, each) for each in actions}
+        direct = self.act(state, live, self.player)
+        if same(direct, results[live]):
+            return results | {live: direct}
+        self._mismatch = self.design.restore
+        return {each: replay(each) for each in actions}
 
     def _draw(self, player: Player) -> Any:
         action = player.sample()
-        broken = [
-            self.choices[i].make(None) for i in self.design.broken if self.choices[i].is_fixed
-        ]
+        choices = self.choices
+        broken = [choices[i].make(None) for i in self.design.broken if choices[i].is_fixed]
         for _ in range(REDRAWS if broken else 0):
             if digest(action) not in map(digest, broken):
                 break
@@ -263,6 +259,6 @@ class Experiment:
 
 
 def same(one: Result | str | None, other: Result | str | None) -> bool:
-    """Equal in all but time; by text, so that NaN equals NaN."""
+    """Compare two results, ignoring their times. Compares reprs, so that NaN equals NaN."""
     first, second = (x._replace(seconds=0) if isinstance(x, Result) else x for x in (one, other))
     return repr(first) == repr(second)

@@ -1,4 +1,4 @@
-"""The jobs of `sensitivity`. Which trials are run never depends on the number of workers."""
+"""The job queues of `sensitivity`. Which trials run never depends on the number of workers."""
 
 from abc import abstractmethod
 from collections import Counter
@@ -61,7 +61,7 @@ class SensitivityQueue(JobQueue[Job, SensitivityWorker]):
 
 
 class Attempts(SensitivityQueue):
-    """Runs the shortest sequence of attempts that holds enough good ones."""
+    """Runs attempts in order, until enough of them have reached a state with legal actions."""
 
     probe = ATTEMPT
 
@@ -80,18 +80,18 @@ class Attempts(SensitivityQueue):
         return None
 
     def perform(self, worker: SensitivityWorker, job: Job) -> Attempt:
-        value, number = self.setup.tasks[0], job[1]
+        task, number = self.setup.tasks[0], job[1]
         try:
-            return worker.call(SensitivityProbe.attempts, [number], value)[0]
+            return worker.call(SensitivityProbe.attempts, [number], task)[0]
         except WorkerFailed as error:
             if error.failure.cause not in ("died", "timeout"):
                 raise
-        # Go through the state again, one action at a time, so that only the guilty one is lost.
-        legal, *actions = worker.call(SensitivityProbe.wanted, number, value) or [0]
+        # Retry one action at a time, so that only the one that crashes or hangs is lost.
+        legal, *actions = worker.call(SensitivityProbe.actions_to_try, number, task) or [0]
         attempt = Attempt(legal)
         for action in actions:
             try:
-                attempt = worker.call(SensitivityProbe.extend, attempt, number, value, action)
+                attempt = worker.call(SensitivityProbe.extend, attempt, number, task, action)
             except WorkerFailed as error:
                 attempt.add(action, error.failure.message)
         return attempt

@@ -27,16 +27,14 @@ def _task(name: str, value: object) -> Json:
 
 
 def _tasks(name: str, value: object) -> tuple[Json, ...]:
-    """A list, or a file with one task a line: `@path`, or a name with a list's extension."""
+    """Parse a list, or read one task a line from `@path` or a name that ends in LIST_SUFFIXES."""
     text = os.fspath(value) if isinstance(value, os.PathLike) else value
     if isinstance(value, os.PathLike) or (isinstance(text, str) and _names_a_file(text)):
         path = Path(str(text).removeprefix("@"))
         lines = [line.strip() for line in read_text(path, "task list", 16).split("\n")]
         found = [line for line in lines if line.strip(",; ") and not line.startswith("#")]
         if not 0 < len(found) <= MOST_TASKS:
-            raise UsageError(
-                f"The task list {path} must have 1 to {MOST_TASKS:,} tasks, one a line."
-            )
+            raise UsageError(f"The task list {path} needs 1 to {MOST_TASKS:,} tasks, one a line.")
     else:
         found = items(name, value, MOST_TASKS)
     return tuple({repr(task): task for task in (_task(name, each) for each in found)}.values())
@@ -51,6 +49,7 @@ def _action_names(name: str, value: object) -> tuple[str, ...]:
 
 
 Steps = Annotated[int, Interval(ge=0, le=10**7)]
+Trials = Annotated[int, Interval(ge=1, le=10**6)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,13 +73,11 @@ class Options(TargetOptions):
 
     # The aliases are CompilerGym's spellings.
     mode: Annotated[str, one_of(modes)] = option(default=MISSING, position=0)
-    trials: Annotated[int, Interval(ge=1, le=10**6)] = option(
-        "For each action or task.", 100, aliases=["--num_trials"]
-    )
+    trials: Trials = option("Trials of each action or task.", 100, aliases=["--num_trials"])
     max_warmup_steps: Steps = option(
-        "The most random steps before it.", 25, aliases=["--max_warmup_steps"], mode="actions"
+        "The most random steps before a trial.", 25, aliases=["--max_warmup_steps"], mode="actions"
     )
-    horizon: Steps = option("Add the rewards of so many shared random steps.", 0, mode="actions")
+    horizon: Steps = option("Add the rewards of N shared random steps.", 0, mode="actions")
     max_attempts_multiplier: Annotated[int, Interval(ge=1, le=1000)] = option(
         "The most attempts for each trial.", 5, aliases=["--max_attempts_multiplier"]
     )
@@ -100,24 +97,20 @@ class Options(TargetOptions):
     )
     task_arg: str | None = option("The argument or option of reset for a task.")
     reward: str | None = option("An entry of info, or one of its reward spaces.")
-    replay: bool = option(
-        "Restore states by replay, never by a copy or fork.", False, mode="actions"
-    )
+    replay: bool = option("Restore states only by replay, not copy or fork.", False, mode="actions")
     workers: Workers | None = option(
         "Parallel processes.  [default: the usable cores]", aliases=["--nproc"], free_on_resume=True
     )
     ray_address: RayAddress | None = option(RAY_ADDRESS, free_on_resume=True)
     resume: bool = option(RESUME, False, saved=False)
     output_dir: FilePath | None = option(
-        "For CompilerGym's CSVs.", aliases=["--output_dir"], saved=False
+        "The folder for CompilerGym's CSVs.", aliases=["--output_dir"], saved=False
     )
 
     def check(self) -> None:
         if self.min_steps > self.max_steps:
-            raise UsageError(
-                f"--min-steps ({self.min_steps}) is above --max-steps ({self.max_steps}): "
-                "lower the one or raise the other."
-            )
+            problem = f"--min-steps ({self.min_steps}) is above --max-steps ({self.max_steps})"
+            raise UsageError(f"{problem}: lower the one or raise the other.")
 
     @property
     def play(self) -> Play:

@@ -13,7 +13,7 @@ from envmeter.model import Finding, Metric, codes
 class Outcomes:
     name: str
     rewards: list[float] = field(default_factory=list)
-    """The finite ones; the others are only counted."""
+    """The finite rewards; the others are only counted."""
     seconds: list[float] = field(default_factory=list)
     ended: int = 0
     non_finite: int = 0
@@ -29,12 +29,6 @@ class Outcomes:
 
     def metrics(self) -> dict[str, Metric]:
         rewards = self.rewards
-        counts = {
-            "trials": len(rewards) + self.non_finite,
-            "ended": self.ended,
-            "non_finite": self.non_finite,
-            "errors": len(self.errors),
-        }
         spread = {
             "reward_median": median(rewards) if rewards else None,
             "reward_min": min(rewards, default=None),
@@ -46,7 +40,10 @@ class Outcomes:
             "reward": reward_metric(stats.mean(rewards) if rewards else None),
             **{name: Metric(value, unit="reward") for name, value in spread.items()},
             "non_zero": Metric(non_zero, unit="share"),
-            **{name: Metric(value) for name, value in counts.items()},
+            "trials": Metric(len(rewards) + self.non_finite),
+            "ended": Metric(self.ended),
+            "non_finite": Metric(self.non_finite),
+            "errors": Metric(len(self.errors)),
         }
 
 
@@ -57,10 +54,10 @@ def mean_ms(seconds: list[float]) -> Metric:
     return Metric(value, low and max(low, 0.0), high, "ms")
 
 
-def non_finite(everything: Sequence[Outcomes]) -> list[Finding]:
-    struck = [f"{each.name} ({each.non_finite})" for each in everything if each.non_finite]
+def non_finite(outcomes: Sequence[Outcomes]) -> list[Finding]:
+    affected = [f"{each.name} ({each.non_finite})" for each in outcomes if each.non_finite]
     message = (
-        f"Some rewards were NaN or infinite: {listed(struck)}. They are counted, and left out of "
+        f"Some rewards were NaN or infinite: {listed(affected)}. They are counted, and left out of "
         "the other figures. `envmeter check` looks for the step that gives them."
     )
-    return [Finding(codes.NON_FINITE, "error", message)] if struck else []
+    return [Finding(codes.NON_FINITE, "error", message)] if affected else []

@@ -1,4 +1,4 @@
-"""Settles the design in one worker, and shares the trials among all."""
+"""Runs `sensitivity`: prepares the setup in one worker, then spreads the trials over all."""
 
 from dataclasses import replace
 
@@ -13,7 +13,7 @@ from envmeter.studies.sensitivity.jobs import Attempts, SensitivityQueue, Walks
 from envmeter.studies.sensitivity.options import Options
 from envmeter.studies.sensitivity.probe import SensitivityProbe
 from envmeter.studies.sensitivity.results import SETUP, UNSTARTED, Setup
-from envmeter.studies.sensitivity.setup import settle
+from envmeter.studies.sensitivity.setup import prepare_setup
 from envmeter.studies.sensitivity.worker import SensitivityWorker
 
 
@@ -44,7 +44,7 @@ def _set_up(
     setup = next((decode(Setup, t.data) for t in context.recorder.record.of(SETUP) if t.data), None)
     if setup is None:
         try:
-            context.add(SETUP, case, setup := settle(worker, options), seed=options.seed)
+            context.add(SETUP, case, setup := prepare_setup(worker, options), seed=options.seed)
         except WorkerFailed as error:
             if error.failure.cause in ("usage", "unsupported"):
                 raise UsageError(error.failure.message) from None
@@ -61,5 +61,4 @@ def _on_cluster(
         return error.failure
     local.close()
     cluster.open(queue.context.cores, sources, code_bundle.relative_paths(queue.setup.tasks))
-
     return queue.run_on_cluster(cluster, exactly=count, most=queue.options.trials)

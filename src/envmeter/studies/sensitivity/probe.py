@@ -1,4 +1,4 @@
-"""Holds one environment for many experiments."""
+"""The worker side of `sensitivity`: holds one environment, and runs trials on it."""
 
 import time
 from contextlib import suppress
@@ -20,7 +20,7 @@ PROOF_STATES = 3
 PROOF_ACTIONS = 3
 PROOF_HORIZON = 15
 PROOF_S = 0.3
-"""A slow environment is proven on fewer states. Each trial audits the method once more."""
+"""The time budget of a proof: a slow environment gets fewer states. Trials recheck the method."""
 SEARCH_STEPS = 2000
 
 
@@ -50,9 +50,8 @@ class SensitivityProbe(EnvProbe):
         self._signal = rewards.Signal(adapter.env, reward)
         env, packages = adapter.env, imported_versions() if index == 0 else {}
         tasks, task_arg = rewards.listed_tasks(env), rewards.task_argument(env)
-        return TargetInfo(
-            name, source.exclusive, tasks, task_arg, source.identify(adapter.describe()), packages
-        )
+        work = source.identify(adapter.describe())
+        return TargetInfo(name, source.exclusive, tasks, task_arg, work, packages)
 
     def configure(self, design: Design, task: Json, needs_actions: bool) -> list[str]:
         """Set the design, and return the actions' names."""
@@ -66,20 +65,18 @@ class SensitivityProbe(EnvProbe):
         return [choice.name for choice in self._experiment.choices]
 
     def screen(self, action: int, task: Json, number: int | None) -> None:
-        """Take the action if it is legal: wherever the last one led, or after a short warm-up."""
+        """Take the action if it is legal: in the current state, or after warm-up `number`."""
         player, experiment = self._player, self._experiment
         if number is not None:
             design = replace(experiment.design, max_warmup_steps=4 * number, broken=(action,))
-            without = Experiment(player, self._signal, design, self.channel.heartbeat)
-            without.choices = experiment.choices
-            if without.warm_up(number, task) is None:
+            if self._with_design(design).warm_up(number, task) is None:
                 experiment.reset(player, number, task)
         allowed = action in action_choices.legal(player, experiment.choices)
         if allowed and player.step(experiment.choices[action].make(player.sample())).ended:
             experiment.reset(player, action, task)
 
     def find_signal(self, task: Json) -> None:
-        """Refuse a `--reward` that random play never comes across."""
+        """Refuse a `--reward` that never appears in random play, or is not a number."""
         signal, seen = self._signal, set[str]()
         if signal.key is None:
             return
@@ -88,45 +85,37 @@ class SensitivityProbe(EnvProbe):
                 try:
                     signal(outcome)
                 except (TypeError, ValueError):
-                    raise UsageError(
-                        f"info[{signal.key!r}] is {value!r:.40}, not a number."
-                    ) from None
+                    message = f"info[{signal.key!r}] is {value!r:.40}, not a number."
+                    raise UsageError(message) from None
                 return
             seen.update(map(str, outcome.info if isinstance(outcome.info, dict) else ()))
         known = [*signal.known, *sorted(seen)]
-        raise UsageError(
-            f"--reward {signal.key} is neither a reward space nor an entry of info."
-            f"{suggest(signal.key, known)} There are: {', '.join(known[:30])}."
-        )
+        problem = f"--reward {signal.key} is neither a reward space nor an entry of info."
+        hint = suggest(signal.key, known)
+        raise UsageError(f"{problem}{hint} There are: {', '.join(known[:30])}.")
 
     def prove(self, method: RestoreMethod, task: Json) -> float | None:
-        """The seconds that this method takes, or None if it does not match a replay from the seed.
+        """Check a restore method against a replay from the seed. Return its seconds, or None.
 
-        The replay itself has to match the first play of each state.
+        The replay itself is checked against the first visit to each state.
         """
         design = self._experiment.design
-        trial = Experiment(
-            self._player,
-            self._signal,
-            replace(design, horizon=PROOF_HORIZON),
-            self.channel.heartbeat,
-        )
-        trial.choices = self._experiment.choices
+        proof = self._with_design(replace(design, horizon=PROOF_HORIZON))
         # What a replay costs depends on its length, so states of the usual depth come first.
         middle = design.max_warmup_steps / 2
-        numbers = sorted(range(-150, 0), key=lambda n: abs(trial.warm_up_steps(n) - middle))
-        states = ((number, state) for number in numbers if (state := trial.warm_up(number, task)))
+        numbers = sorted(range(-150, 0), key=lambda n: abs(proof.warm_up_steps(n) - middle))
+        states = ((number, state) for number in numbers if (state := proof.warm_up(number, task)))
         seconds, deadline = [], time.perf_counter() + PROOF_S
         for number, state in islice(states, PROOF_STATES):
-            legal = trial.wanted(number)[1]
+            legal = proof.actions_to_try(number)[1]
             every = method == "replay" and len(legal) <= 8
             actions = legal if every else legal[:: len(legal) // PROOF_ACTIONS + 1]
             for action in actions[:2]:
                 start = time.perf_counter()
-                self._experiment.by(method, state, action)
+                self._experiment.try_via(method, state, action)
                 seconds.append(time.perf_counter() - start)
-            found = {action: trial.by(method, state, action) for action in actions}
-            if not all(same(x, trial.alone(number, task, a)) for a, x in found.items()):
+            found = {action: proof.try_via(method, state, action) for action in actions}
+            if not all(same(x, proof.try_after_warm_up(number, task, a)) for a, x in found.items()):
                 return None
             if time.perf_counter() > deadline:
                 break
@@ -135,18 +124,23 @@ class SensitivityProbe(EnvProbe):
     def attempts(self, numbers: list[int], task: Json) -> list[Attempt]:
         return [self._experiment.attempt(number, task) for number in numbers]
 
-    def wanted(self, number: int, task: Json) -> list[int] | None:
-        """The count of legal actions, then those to try; None if the warm-up ends the episode."""
+    def actions_to_try(self, number: int, task: Json) -> list[int] | None:
+        """Return the count of legal actions, then those to try; None if the episode ends first."""
         if self._experiment.warm_up(number, task) is None:
             return None
-        legal, actions = self._experiment.wanted(number)
+        legal, actions = self._experiment.actions_to_try(number)
         return [legal, *actions]
 
     def extend(self, attempt: Attempt, number: int, task: Json, action: int) -> Attempt:
-        """Add one action to an attempt, which is how the one that kills a worker is found."""
-        if (result := self._experiment.alone(number, task, action)) is not None:
+        """Add one action's result to an attempt. Used to find the action that kills a worker."""
+        if (result := self._experiment.try_after_warm_up(number, task, action)) is not None:
             attempt.add(action, result)
         return attempt
 
     def walk(self, number: int, task: Json, fewest: int, most: int) -> Walk:
         return self._experiment.walk(number, task, (fewest, most))
+
+    def _with_design(self, design: Design) -> Experiment:
+        experiment = Experiment(self._player, self._signal, design, self.channel.heartbeat)
+        experiment.choices = self._experiment.choices
+        return experiment

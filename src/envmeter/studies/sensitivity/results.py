@@ -8,9 +8,9 @@ from envmeter.studies.sensitivity.probe import TargetInfo
 
 SETUP, ATTEMPT, WALK = "setup", "attempt", "walk"
 UNSTARTED = -1
-"""In place of a trial's number: no worker could start."""
+"""The round number that records that no worker could start."""
 HOPELESS = 3
-"""A task whose first so many walks all fail is given up."""
+"""A task is given up if this many of its first walks all fail."""
 
 
 @dataclass
@@ -21,6 +21,6 @@ class Setup:
     """For `actions`, the one task, which may be None."""
     names: list[str] = field(default_factory=list)
     broken: dict[str, Failure] = field(default_factory=dict)
-    """By the action's index."""
+    """The actions that always fail, by index."""
     rejected: list[str] = field(default_factory=list)
-    """The ways that did not match a replay."""
+    """The restore methods that did not match a replay."""

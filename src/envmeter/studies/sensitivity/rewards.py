@@ -1,4 +1,4 @@
-"""Which number counts as the reward, and how an environment names its tasks."""
+"""Reads the reward signal from a step, and finds the tasks that an environment lists."""
 
 from collections.abc import Mapping
 from enum import EnumMeta
@@ -14,21 +14,20 @@ MOST_TASKS = 10_000
 
 
 class Signal:
-    """The reward, in one of the environment's reward spaces if so named; or an entry of `info`."""
+    """Reads what `--reward` names: the reward, one of the reward spaces, or an entry of `info`."""
 
     def __init__(self, env: Any, name: str | None) -> None:
         self.key = None if name in (None, "reward") else name
         self.known = ["reward"]
         for layer in wrappers.layers(env):
-            spaces = wrappers.own_attribute(layer, "reward_spaces") or getattr(
-                wrappers.own_attribute(layer, "reward"), "spaces", ()
-            )
+            spaces = wrappers.own_attribute(layer, "reward_spaces")
+            spaces = spaces or getattr(wrappers.own_attribute(layer, "reward"), "spaces", ())
             self.known += map(str, spaces)
             if self.key in spaces:
                 layer.reward_space, self.key = self.key, None
 
     def find(self, outcome: Outcome) -> Any:
-        """None where this step's `info` lacks the entry. A dot goes one level deeper."""
+        """Return the raw value, or None if `info` lacks it. A dotted key reads nested entries."""
         if self.key is None:
             return outcome.reward
         if isinstance(outcome.info, Mapping) and self.key in outcome.info:
@@ -49,7 +48,7 @@ def listed_tasks(env: Any) -> list[Json]:
 
 
 def listing(owner: Any, name: str) -> list[Any]:
-    """What an attribute or method lists. One of that name may well mean something else."""
+    """List an attribute or a method's result; empty if the name holds something else."""
     try:
         found = wrappers.own_attribute(owner, name)
         if isinstance(found, EnumMeta):
@@ -61,12 +60,8 @@ def listing(owner: Any, name: str) -> list[Any]:
 
 
 def task_argument(env: Any) -> str | None:
-    """The argument of `reset`, or the option, that picks a task, if the environment shows it."""
-    stack = wrappers.layers(env)
-    declared = next(
-        filter(None, (wrappers.own_attribute(each, "task_arg") for each in stack)), None
-    )
-    usual = next(
-        (name for name in ("benchmark", "task") if name in parameters(stack[-1].reset)), None
-    )
-    return declared or usual or ("task" if listed_tasks(env) else None)
+    """Find the argument or option of `reset` that selects a task, if the environment has one."""
+    layers = wrappers.layers(env)
+    declared = [wrappers.own_attribute(layer, "task_arg") for layer in layers]
+    usual = [name for name in ("benchmark", "task") if name in parameters(layers[-1].reset)]
+    return next(filter(None, declared + usual), None) or ("task" if listed_tasks(env) else None)

@@ -1,4 +1,4 @@
-"""Settles the tasks, the actions and how states are restored, once, before the trials."""
+"""Determines the tasks, the actions and the restore method, once, before the trials."""
 
 from dataclasses import replace
 
@@ -19,16 +19,16 @@ MOST_SCREENED = 500
 CONFIRMATIONS = 3
 
 
-def settle(worker: SensitivityWorker, options: Options) -> Setup:
+def prepare_setup(worker: SensitivityWorker, options: Options) -> Setup:
     worker.open()
     for_actions = options.mode == "actions"
     task_arg, tasks = _tasks(options, worker.target)
     design = Design(options.seed, options.max_warmup_steps, options.horizon, task_arg)
     setup = Setup(worker.target, design, tasks)
-    # One bad task among many must not stop the others, so those are screened on the default one.
+    # One bad task among many must not stop the others, so `tasks` screens on the default one.
     task = tasks[0] if for_actions else None
     setup.names = worker.configure(design, task)
-    chosen = tuple(dict.fromkeys(_index(name, setup.names) for name in options.action or ()))
+    chosen = tuple(dict.fromkeys(_action_index(name, setup.names) for name in options.action or ()))
     for action in range(len(setup.names)) if len(setup.names) <= MOST_SCREENED else chosen:
         if failure := _always_fails(worker, action, task):
             setup.broken[str(action)] = failure
@@ -44,22 +44,19 @@ def settle(worker: SensitivityWorker, options: Options) -> Setup:
 
 
 def _tasks(options: Options, target: TargetInfo) -> tuple[str | None, list[Json]]:
-    """The argument that picks a task, and the tasks. Without an argument, they are seeds."""
+    """Return the argument that selects a task, and the tasks. With no argument, they are seeds."""
     tasks = [options.task] if options.mode == "actions" else list(options.tasks or ())
     if options.mode == "tasks" and (tasks == [ALL] or (not tasks and options.task_arg)):
         if not 0 < len(target.tasks) <= MOST_TASKS:
-            raise UsageError(
-                f"The environment does not list 1 to {MOST_TASKS:,} tasks: give --tasks."
-            )
+            problem = f"The environment does not list 1 to {MOST_TASKS:,} tasks"
+            raise UsageError(f"{problem}: give --tasks.")
         return options.task_arg or target.task_arg, target.tasks
     tasks = tasks or list(range(SEEDS))
     named = [each for each in tasks if each is not None]
     if not options.task_arg and all(type(each) is int and 0 <= each < 2**31 for each in named):
         return None, tasks
     if (task_arg := options.task_arg or target.task_arg) is None:
-        raise UsageError(
-            "A task that is no seed needs --task-arg: reset's argument or option for it."
-        )
+        raise UsageError("A task other than a seed needs --task-arg: reset's argument or option.")
     if target.tasks and not options.task_arg:  # With --task-arg, any value may be meant.
         for task in (each for each in named if each not in target.tasks):
             near = suggest(str(task), map(str, target.tasks))
@@ -67,16 +64,15 @@ def _tasks(options: Options, target: TargetInfo) -> tuple[str | None, list[Json]
     return task_arg, tasks
 
 
-def _index(name: str, names: list[str]) -> int:
-    """By its name, in any letter case if that is unambiguous; or by its position."""
-    alike = [at for at, each in enumerate(names) if each.casefold() == name.casefold()]
-    if name in names or len(alike) == 1:
-        return names.index(name) if name in names else alike[0]
+def _action_index(name: str, names: list[str]) -> int:
+    """Find an action by name (in any letter case, if that is unambiguous) or by position."""
+    matches = [at for at, each in enumerate(names) if each.casefold() == name.casefold()]
+    if name in names or len(matches) == 1:
+        return names.index(name) if name in names else matches[0]
     if name.isdecimal() and len(name) < 9 and int(name) < len(names):
         return int(name)
-    raise UsageError(
-        f"There is no action {name!r}.{suggest(name, names)} There are: {listed(names)}."
-    )
+    hint = suggest(name, names)
+    raise UsageError(f"There is no action {name!r}.{hint} There are: {listed(names)}.")
 
 
 def _always_fails(worker: SensitivityWorker, action: int, task: Json) -> Failure | None:
@@ -96,8 +92,8 @@ def _always_fails(worker: SensitivityWorker, action: int, task: Json) -> Failure
 def _choose_restore_method(
     worker: SensitivityWorker, setup: Setup, task: Json, only_replay: bool
 ) -> None:
-    """The fastest that is proven. A server's state is out of the reach of a copy or a fork."""
-    usual = worker.timeout
+    """Pick the fastest method that passes its proof. A copy or fork misses a server's state."""
+    timeout = worker.timeout
     try:
         replay_s = worker.call(SensitivityProbe.prove, "replay", task)
     except WorkerFailed:
@@ -106,11 +102,10 @@ def _choose_restore_method(
         setup.design = replace(setup.design, paired=False)
         return
     seconds: dict[RestoreMethod, float] = {"replay": replay_s}
-    others: tuple[RestoreMethod, ...] = (
-        () if only_replay or setup.target.exclusive else ("snapshot", "fork")
-    )
+    can_copy = not only_replay and not setup.target.exclusive
+    others: tuple[RestoreMethod, ...] = ("snapshot", "fork") if can_copy else ()
     for method in others:
-        worker.timeout = min(usual, 3 + 20 * replay_s)  # A fork of a threaded process may hang.
+        worker.timeout = min(timeout, 3 + 20 * replay_s)  # A fork of a threaded process may hang.
         try:
             took = worker.call(SensitivityProbe.prove, method, task)
         except WorkerFailed:
@@ -120,5 +115,5 @@ def _choose_restore_method(
             worker.discard()  # A bad copy may have harmed the original.
         else:
             seconds[method] = took
-    worker.timeout = usual
+    worker.timeout = timeout
     setup.design = replace(setup.design, restore=min(seconds, key=lambda method: seconds[method]))

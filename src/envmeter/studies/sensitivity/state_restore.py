@@ -1,4 +1,4 @@
-"""Three ways to try many actions from one state. Only the replay is right by definition."""
+"""Tries an action in a deep copy or a fork: faster than a replay, but not always exact."""
 
 import copy
 import os
@@ -15,7 +15,7 @@ RestoreMethod = Literal["snapshot", "fork", "replay"]
 
 
 class ForkFailed(Exception):
-    """The message says how."""
+    """The forked child died without a result. The message says how."""
 
 
 def in_snapshot(player: Player, work: Callable[[Player], T]) -> T:
@@ -23,7 +23,7 @@ def in_snapshot(player: Player, work: Callable[[Player], T]) -> T:
 
 
 def in_fork(player: Player, work: Callable[[Player], T]) -> T:
-    """The child may crash freely. It leaves without any clean-up, which belongs to the parent."""
+    """Run `work` in a child, which may crash. It skips clean-up, which is the parent's job."""
     reader, writer = os.pipe()
     if (child := os.fork()) == 0:
         try:

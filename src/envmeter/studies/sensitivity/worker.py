@@ -16,7 +16,7 @@ class SensitivityWorker(RestartingWorker):
         super().__init__(host, case)
         self._index, self._options = index, options
         self.design: tuple[Design, Json] | None = None
-        """With the task that its first reset takes."""
+        """The design, and the task for its first reset."""
 
     def prepare(self, worker: WorkerHandle) -> None:
         self.target = worker.call(SensitivityProbe.build, self._index, self._options.reward)

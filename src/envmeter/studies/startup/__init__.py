@@ -1,1 +1,1 @@
-"""Where does the time before the first step go?"""
+"""The `startup` study: where does the time before the first step go?"""

@@ -7,13 +7,13 @@ from typing import Any
 
 
 class ImportTimer:
-    """All imports of a module that is not yet loaded pass through the one function wrapped here."""
+    """Wraps importlib's `_find_and_load`, which every import of a new module passes through."""
 
     def __init__(self) -> None:
         self.modules: dict[str, tuple[float, float]] = {}
         """Name -> its own and its cumulative seconds."""
         self.seconds = 0.0
-        """In all imports so far."""
+        """The total time in imports so far."""
         self.ours_s = 0.0
         """The part of that in envmeter's own modules."""
         self._thread = threading.get_ident()

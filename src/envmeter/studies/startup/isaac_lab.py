@@ -1,4 +1,4 @@
-"""A `startup` report in the formats of Isaac Lab's start-up benchmark."""
+"""Exports a `startup` report in the formats of Isaac Lab's start-up benchmark."""
 
 import json
 import re
@@ -14,18 +14,15 @@ from envmeter.views.text import one_line
 
 WORKFLOW = "benchmark_startup"
 
-# Its phases in the order of its files, each with the phases of ours that it covers.
-_TIMED = {
+# Isaac Lab's phases, in the order of its files -> the envmeter phases that each covers.
+_PHASES = {
     "app_launch": ["app_launch"],
     "python_imports": ["python_imports"],
     "task_config": ["task_config"],
     "env_creation": ["env_creation", "first_reset"],
     "first_step": ["first_step"],
 }
-_SUB_TIMINGS = {
-    "scene_creation": "Scene Creation Time",
-    "simulation_start": "Simulation Start Time",
-}
+_SUB_TIMES = {"scene_creation": "Scene Creation Time", "simulation_start": "Simulation Start Time"}
 _RESOURCES = {
     "cpu_percent": ("CPU Utilization", 1, "%"),
     "rss_mb": ("System Memory RSS", 1024, "GB"),
@@ -74,10 +71,8 @@ def _files(report: Report, kind: str, folder: Path) -> dict[Path, str]:
         contents = {stem: {each.name: _flat(each) for each in phases}}
     else:
         contents = {stem: _schema(report) if kind == "schema" else [*map(_detailed, phases)]}
-    return {
-        folder / f"{name}.json": json.dumps(each, indent=4) + "\n"
-        for name, each in contents.items()
-    }
+    texts = {name: json.dumps(each, indent=4) + "\n" for name, each in contents.items()}
+    return {folder / f"{name}.json": text for name, text in texts.items()}
 
 
 def _summary(report: Report) -> str:
@@ -103,7 +98,7 @@ def _value(row: Row, metric: str) -> float:
     return (row.metrics[metric].value or 0.0) if metric in row.metrics else 0.0
 
 
-def _timed(report: Report) -> dict[str, tuple[float, dict[str, list[float]]]]:
+def _phase_times(report: Report) -> dict[str, tuple[float, dict[str, list[float]]]]:
     """Phase -> its milliseconds, and its functions' own and cumulative milliseconds and calls.
 
     A phase that the target does not have took no time; one that failed is left out.
@@ -111,11 +106,10 @@ def _timed(report: Report) -> dict[str, tuple[float, dict[str, list[float]]]]:
     last = (report.settings["envs"] or [None])[-1]
     rows = {r.case["phase"]: r for r in report.tables["phases"] if r.case.get("envs") == last}
     found = {}
-    for name, ours in _TIMED.items():
-        optional = (
-            name in ("app_launch", "task_config") and name not in rows and "env_creation" in rows
-        )
-        if not optional and not all(each in rows and rows[each].status == "ok" for each in ours):
+    for name, ours in _PHASES.items():
+        absent = name in ("app_launch", "task_config") and name not in rows
+        succeeded = all(each in rows and rows[each].status == "ok" for each in ours)
+        if not (succeeded or (absent and "env_creation" in rows)):
             continue
         functions: dict[str, list[float]] = {}
         for row in (each for each in report.tables["functions"] if each.case["phase"] in ours):
@@ -124,10 +118,8 @@ def _timed(report: Report) -> dict[str, tuple[float, dict[str, list[float]]]]:
                 sums[at] += _value(row, metric)
         ranked = sorted(functions.items(), key=lambda item: -item[1][0])
         most = None if name in report.settings["patterns"] else _top_n(report)
-        found[name] = (
-            sum(_value(rows[p], "wall_ms") for p in ours if p in rows),
-            dict(ranked[:most]),
-        )
+        wall_ms = sum(_value(rows[each], "wall_ms") for each in ours if each in rows)
+        found[name] = wall_ms, dict(ranked[:most])
     if "env_creation" in found:  # Isaac Lab counts the imports inside `make` as creation.
         hidden_ms = _value(rows["env_creation"], "hidden_imports_ms")
         for name, change in (("env_creation", hidden_ms), ("python_imports", -hidden_ms)):
@@ -150,10 +142,10 @@ def _phases(report: Report) -> list[Phase]:
         "presets": settings["env_arg"].get("presets"),
     }
     phases = [Phase("benchmark_info", facts=info)]
-    for name, (wall_ms, functions) in _timed(report).items():
+    for name, (wall_ms, functions) in _phase_times(report).items():
         times = {"Wall Clock Time": wall_ms}
         if name == "env_creation":
-            times |= {_SUB_TIMINGS.get(key, key): ms for key, ms in _sub_timings(report).items()}
+            times |= {_SUB_TIMES.get(key, key): ms for key, ms in _sub_timings(report).items()}
         for label, (own_ms, cumulative_ms, _) in functions.items():
             times |= {label: own_ms, f"{label} (cumtime)": cumulative_ms}
         phases.append(Phase(name, {key: (round(float(ms), 2), "ms") for key, ms in times.items()}))
@@ -196,64 +188,49 @@ def _detailed(phase: Phase) -> dict[str, Json]:
     }
 
 
+def _schema_function(name: str, own_ms: float, cumulative_ms: float, calls: float) -> Json:
+    times = {"own_time_s": own_ms / 1000, "cum_time_s": cumulative_ms / 1000}
+    return {"name": name, **times, "calls": int(calls)}
+
+
 def _schema(report: Report) -> dict[str, Json]:
-    """Schema 1.4, in seconds. What envmeter does not know, such as the physics backend, is null."""
-    settings, machine, timed = report.settings, report.machine, _timed(report)
+    """Build schema 1.4, in seconds. Unknown values, such as the physics backend, are null."""
+    settings, machine, phase_times = report.settings, report.machine, _phase_times(report)
     start = datetime.fromisoformat(report.started)
-    seconds = sum(wall_ms for wall_ms, _ in timed.values()) / 1000
-    presets = str(settings["env_arg"].get("presets", "")).split(",")
+    seconds = sum(wall_ms for wall_ms, _ in phase_times.values()) / 1000
+    end = datetime.fromtimestamp(start.timestamp() + seconds, start.tzinfo)
+    presets = [each for each in str(settings["env_arg"].get("presets", "")).split(",") if each]
     run = {
         "run_id": f"runtime_envmeter_{_task(report)}_{start:%Y%m%dT%H%M%S}_seed{settings['seed']}",
         "framework": None,
-        "config": {
-            "physics_backend": None,
-            "rendering_backend": None,
-            "presets": [*filter(None, presets)],
-        },
+        "config": {"physics_backend": None, "rendering_backend": None, "presets": presets},
         "task": _task(report),
         "seed": settings["seed"],
         "start_time_utc": start.isoformat(),
-        "end_time_utc": datetime.fromtimestamp(
-            start.timestamp() + seconds, start.tzinfo
-        ).isoformat(),
+        "end_time_utc": end.isoformat(),
         "duration_s": seconds,
-        "status": "completed" if len(timed) == len(_TIMED) else "crashed",
+        "status": "completed" if len(phase_times) == len(_PHASES) else "crashed",
         "num_envs": next((row.case["envs"] for row in report.tables["resources"]), None),
         "max_iterations": None,
     }
     versions = {name: machine["packages"].get(module) for name, module in _SCHEMA_VERSIONS.items()}
-    git = {
-        "git_commit": machine["git_commit"],
-        "git_branch": None,
-        "git_dirty": bool(machine["git_dirty"]),
-    }
+    commit, dirty = machine["git_commit"], bool(machine["git_dirty"])
+    versions |= {"git_commit": commit, "git_branch": None, "git_dirty": dirty}
+    gpus = [{"name": each, "mem_gb": None, "compute_cap": None} for each in machine["gpus"]]
     hardware = {
         "hostname": None,
-        "gpu_devices": [
-            {"name": each, "mem_gb": None, "compute_cap": None} for each in machine["gpus"]
-        ],
+        "gpu_devices": gpus,
         "cpu_name": machine["cpu"],
         "cpu_count": machine["physical_cores"],
         "ram_gb": round(machine["memory_mb"] / 1024, 2),
     }
-    phases = {
-        name: {
-            "total_time_s": wall_ms / 1000,
-            "top_functions": [
-                {
-                    "name": label,
-                    "own_time_s": own / 1000,
-                    "cum_time_s": cum / 1000,
-                    "calls": int(calls),
-                }
-                for label, (own, cum, calls) in functions.items()
-            ],
-        }
-        for name, (wall_ms, functions) in timed.items()
-    }
+    phases = {}
+    for name, (wall_ms, functions) in phase_times.items():
+        top = [_schema_function(label, *numbers) for label, numbers in functions.items()]
+        phases[name] = {"total_time_s": wall_ms / 1000, "top_functions": top}
     return {
         "run": run,
-        "versions": versions | git,
+        "versions": versions,
         "hardware": hardware,
         "phases": phases,
         "config": {"top_n": _top_n(report), "whitelist": settings["whitelist"]},

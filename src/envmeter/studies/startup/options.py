@@ -50,7 +50,7 @@ class Options(TargetOptions):
         saved=False,
     )
     output_path: FilePath | None = option(
-        "The folder for them.", aliases=["--output_path"], saved=False
+        "The folder for Isaac Lab's files.", aliases=["--output_path"], saved=False
     )
 
     @property

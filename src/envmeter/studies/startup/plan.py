@@ -1,4 +1,4 @@
-"""Starts the target in one fresh process after another, and last in one under a profiler."""
+"""Runs `startup`: times the target in a series of fresh processes, then profiles one more."""
 
 import random
 from contextlib import suppress
@@ -25,7 +25,7 @@ def run(context: Context, options: Options) -> None:
     for number in range(options.rounds + 1):
         context.progress.stage(f"round {number} of {options.rounds}" if number else "first run")
         for case in rng.sample(cases, len(cases)) if number else cases:
-            start, failure = _start(context, case, options, broken.get(case.envs), profiled=False)
+            start, failure = _measure_start(context, case, options, broken.get(case.envs))
             if failure and (better := _better_adapter(context, case, options, failure)):
                 run(context, replace(options, adapter=better))
                 return
@@ -35,36 +35,32 @@ def run(context: Context, options: Options) -> None:
         context.progress.advance()
 
     context.progress.stage("profiling")
-    start, failure = _start(context, cases[-1], options, broken.get(cases[-1].envs), profiled=True)
-    context.add(PROFILED, cases[-1], failure or Start(functions=start.functions), seed=options.seed)
+    case = cases[-1]
+    start, failure = _measure_start(context, case, options, broken.get(case.envs), profiled=True)
+    context.add(PROFILED, case, failure or Start(functions=start.functions), seed=options.seed)
 
 
 def _better_adapter(context: Context, case: Case, options: Options, failure: Failure) -> str | None:
-    """Detection must not touch an environment that is being timed, so it can mistake the API."""
-    if (
-        case.target.adapter
-        or failure.cause != "raised"
-        or not str(failure.phase).startswith("first_")
-    ):
+    """Detect the API again after a failure: in a timed run, detection cannot touch the target."""
+    in_first_call = str(failure.phase).startswith("first_")
+    if case.target.adapter or failure.cause != "raised" or not in_first_call:
         return None
     with suppress(WorkerFailed), context.host.worker(case) as worker:
         worker.call(StartupProbe.begin, 0, False, options.hooks, bool(options.envs))
         phase: str | None = "python_imports"
         while phase not in (None, "first_reset"):
-            phase = worker.call(StartupProbe.perform, str(phase)).following
+            phase = worker.call(StartupProbe.perform, str(phase)).next_phase
         return worker.call(StartupProbe.better_adapter)
     return None
 
 
-def _start(
-    context: Context, case: Case, options: Options, stop_at: str | None, *, profiled: bool
+def _measure_start(
+    context: Context, case: Case, options: Options, stop_at: str | None, *, profiled: bool = False
 ) -> tuple[Start, Failure | None]:
-    start = Start()
+    start, hooks, sized = Start(), options.hooks, bool(options.envs)
     try:
         with context.host.worker(case) as worker:
-            up, loaded = worker.call(
-                StartupProbe.begin, options.seed, profiled, options.hooks, bool(options.envs)
-            )
+            up, loaded = worker.call(StartupProbe.begin, options.seed, profiled, hooks, sized)
             start.seconds = {"interpreter": up - worker.launched, "standard_library": loaded - up}
             start.memory_mb["interpreter"] = usage.memory_mb([worker])
             phase: str | None = "python_imports"
@@ -77,9 +73,8 @@ def _start(
                 _perform(worker, phase, start)
             if profiled and "python_imports" in start.seconds:
                 found = worker.call(StartupProbe.hot_functions, options.package)
-                start.functions = {
-                    name: _chosen(name, each, options) for name, each in found.items()
-                }
+                for name, functions in found.items():
+                    start.functions[name] = _select_functions(name, functions, options)
     except WorkerFailed as error:
         return start, error.unless_usage()
     return start, None
@@ -94,19 +89,14 @@ def _perform(worker: LocalWorker, phase: str, start: Start) -> str | None:
         start.hidden_s = step.importing_s
         start.seconds[phase] -= start.hidden_s
         start.seconds["python_imports"] += start.hidden_s
-    return step.following
+    return step.next_phase
 
 
-def _chosen(phase: str, found: list[Function], options: Options) -> list[Function]:
-    # Isaac Lab's `env_creation` includes the first reset, so its patterns have to reach there too.
-    if (
-        phase == "first_reset"
-        and phase not in options.patterns
-        and "env_creation" in options.patterns
-    ):
-        return [
-            each for each in whitelist.select(found, options.patterns["env_creation"]) if each.calls
-        ]
+def _select_functions(phase: str, found: list[Function], options: Options) -> list[Function]:
     if phase in options.patterns:
         return whitelist.select(found, options.patterns[phase])
+    # Isaac Lab's `env_creation` includes the first reset, so its patterns apply there too.
+    if phase == "first_reset" and "env_creation" in options.patterns:
+        selected = whitelist.select(found, options.patterns["env_creation"])
+        return [each for each in selected if each.calls]
     return found[: options.most_functions]

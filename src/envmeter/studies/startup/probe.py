@@ -1,4 +1,4 @@
-"""Goes through start-up one phase at a time, with a clock or with a profiler, never both."""
+"""The worker side of `startup`: runs each phase under a clock or a profiler, never both."""
 
 import sys
 import time
@@ -24,12 +24,10 @@ KEPT_IMPORTS = 300
 
 
 @dataclass(frozen=True)
-class Step:
-    """One phase done."""
-
+class PhaseResult:
     seconds: float
     importing_s: float
-    following: str | None
+    next_phase: str | None
 
 
 @dataclass(frozen=True)
@@ -44,7 +42,7 @@ class StartupProbe(Probe):
     def begin(
         self, seed: int, profiled: bool, hooks: dict[str, str], sized: bool
     ) -> tuple[float, ...]:
-        """Returns when the interpreter was up, and when the standard library had been loaded.
+        """Return the times at which the interpreter was up and the standard library was loaded.
 
         `hooks` holds the addresses of `config` and `launch`. `sized` says that --envs was given.
         """
@@ -57,7 +55,7 @@ class StartupProbe(Probe):
         stamps: tuple[float, ...] = sys.modules["__main__"].STAMPS
         return stamps
 
-    def perform(self, phase: str) -> Step:
+    def perform(self, phase: str) -> PhaseResult:
         self.channel.enter(phase)
         if phase == "first_step":  # Sampling actions is not the environment's work.
             for adapter in self._adapters:
@@ -69,8 +67,8 @@ class StartupProbe(Probe):
             tensors.synchronise()
             seconds = time.perf_counter() - start
         ours_s = imports.ours_s - ours_s
-        following = next(iter(self._phases), None)
-        return Step(seconds - ours_s, imports.seconds - all_s - ours_s, following)
+        next_phase = next(iter(self._phases), None)
+        return PhaseResult(seconds - ours_s, imports.seconds - all_s - ours_s, next_phase)
 
     def better_adapter(self) -> str | None:
         return self._adapters[0].confirm()
@@ -78,27 +76,22 @@ class StartupProbe(Probe):
     def details(self) -> StartupDetails:
         modules = self._imports.modules
         slowest = sorted(modules, key=lambda name: -modules[name][1])[:KEPT_IMPORTS]
-        return StartupDetails(
-            envs=sum(adapter.size for adapter in self._adapters),
-            sub_timings=self._adapters[0].sub_timings() if self._adapters else {},
-            imports={name: modules[name] for name in slowest},
-            packages=imported_versions(),
-        )
+        envs = sum(adapter.size for adapter in self._adapters)
+        sub_timings = self._adapters[0].sub_timings() if self._adapters else {}
+        imports: dict[str, tuple[float, ...]] = {name: modules[name] for name in slowest}
+        return StartupDetails(envs, sub_timings, imports, imported_versions())
 
     def hot_functions(self, more: tuple[str, ...]) -> dict[str, list[Function]]:
-        """In the environment's own packages, and in `more`."""
+        """List each phase's profiled functions in the environment's own packages and in `more`."""
         kinds = [type(layer) for each in self._adapters[:1] for layer in wrappers.layers(each.env)]
         modules = [*(kind.__module__ for kind in kinds[-1:]), *self._own_modules]
         # Our demos are environments like any other, though the rest of our package is not.
-        roots = {
-            name if name.startswith("envmeter.") else name.partition(".")[0] for name in modules
-        }
+        roots = {each if each.startswith("envmeter.") else each.split(".")[0] for each in modules}
+        roots.update(more)
+        prefixes = tuple(root + separator for root in roots for separator in "._")
 
         def is_own(module: str) -> bool:
-            return any(
-                module == root or module.startswith((f"{root}.", f"{root}_"))
-                for root in (*roots, *more)
-            )
+            return module in roots or module.startswith(prefixes)
 
         return {phase: functions(profile, is_own) for phase, profile in self._profiles.items()}
 
@@ -111,21 +104,16 @@ class StartupProbe(Probe):
 
     def _import(self) -> None:
         self._source = source = resolve(self.case.target)
-        self._hooks = {
-            name: addresses.load(each, f"--{name}") for name, each in self._addresses.items()
-        }
-        owners = [
-            source.module,
-            *(getattr(hook, "__module__", None) for hook in self._hooks.values()),
-        ]
-        self._own_modules = [name for name in owners if name]
+        self._hooks = {key: addresses.load(at, f"--{key}") for key, at in self._addresses.items()}
+        hook_modules = [getattr(hook, "__module__", None) for hook in self._hooks.values()]
+        self._own_modules = [name for name in (source.module, *hook_modules) if name]
 
         stages, source.pending = source.pending, {}
-        stages |= {"task_config": self._configure} if "config" in self._hooks else {}
-        stages |= {"app_launch": self._launch} if "launch" in self._hooks else {}
-        self._phases = {
-            name: stages[name] for name in ("task_config", "app_launch") if name in stages
-        }
+        if "config" in self._hooks:
+            stages["task_config"] = self._configure
+        if "launch" in self._hooks:
+            stages["app_launch"] = self._launch
+        self._phases = {key: stages[key] for key in ("task_config", "app_launch") if key in stages}
         self._phases["env_creation"] = self._create
         self._phases["first_reset"] = lambda: self._for_each(lambda each: each.reset(self._seed))
         self._phases["first_step"] = lambda: self._for_each(lambda each: each.advance(1))
@@ -139,15 +127,14 @@ class StartupProbe(Probe):
 
     def _launch(self) -> None:
         launch = self._hooks["launch"]
-        context = (
-            launch(self._config) if parameters(launch) and self._config is not None else launch()
-        )
+        takes_config = parameters(launch) and self._config is not None
+        context = launch(self._config) if takes_config else launch()
         if not hasattr(context, "__enter__"):
             raise UsageError("--launch must give a context manager: use contextlib.contextmanager.")
         EXIT_STACK.enter_context(context)
 
     def _create(self) -> None:
-        """A vector of the size asked for where the target can be one, or else that many."""
+        """Build one vector of the requested size if the target can, or else that many instances."""
         envs = self.case.envs if self._sized else self._source.usual_envs or 1
         backend = Backend(self._source, self.case)
         while (built := sum(each.size for each in self._adapters)) < envs:

@@ -1,4 +1,4 @@
-"""What one start of the target gave: the data of a `start` trial."""
+"""The kinds of trial in a `startup` record, its phases, and the data of one start."""
 
 from dataclasses import dataclass, field
 
@@ -19,12 +19,12 @@ PHASES = (
 
 @dataclass
 class Start:
-    """What one process gave. A failure leaves the phases before it."""
+    """The measurements of one process. After a failure, it holds the phases that came before."""
 
     seconds: dict[str, float] = field(default_factory=dict)
     memory_mb: dict[str, float] = field(default_factory=dict)
     hidden_s: float = 0.0
-    """The imports inside `env_creation`, which count as `python_imports`."""
+    """The time in imports during `env_creation`, which is counted as `python_imports`."""
     resources: dict[str, float] = field(default_factory=dict)
     details: StartupDetails | None = None
     functions: dict[str, list[Function]] = field(default_factory=dict)

@@ -22,29 +22,19 @@ def _phases_charts(rows: list[Row], report: Report) -> Iterator[Chart]:
     yield by_name(f"Start-up, phase after phase.{size}", values, {"title": "ms"}, bars=True)
 
 
-VIEW = View(
-    {
-        "phases": Table(
-            [
-                Column("wall_ms", "ms", margin=True),
-                Column("first_run_ms", "first run, ms"),
-                Column("memory_mb", "MB added"),
-            ],
-            charts=_phases_charts,
-        ),
-        "scaling": Table(
-            [
-                Column("fixed_ms", "fixed, ms", margin=True),
-                Column("per_env_ms", "ms an environment", margin=True),
-            ]
-        ),
-        "sub_timings": Table([Column("wall_ms", "ms", margin=True)]),
-        "functions": FUNCTIONS_TABLE,
-        "imports": Table(
-            [Column("own_ms", "own ms"), Column("cumulative_ms", "with its imports")],
-            limit=RowLimit(8, ("top_n", "whitelist")),
-        ),
-        "resources": FILES_ONLY,
-    },
-    export=isaac_lab.export,
-)
+_WALL = Column("wall_ms", "ms", margin=True)
+_PHASES = [_WALL, Column("first_run_ms", "first run, ms"), Column("memory_mb", "MB added")]
+_SCALING = [
+    Column("fixed_ms", "fixed, ms", margin=True),
+    Column("per_env_ms", "ms an environment", margin=True),
+]
+_IMPORTS = [Column("own_ms", "own ms"), Column("cumulative_ms", "with its imports")]
+_TABLES = {
+    "phases": Table(_PHASES, _phases_charts),
+    "scaling": Table(_SCALING),
+    "sub_timings": Table([_WALL]),
+    "functions": FUNCTIONS_TABLE,
+    "imports": Table(_IMPORTS, limit=RowLimit(8, ("top_n", "whitelist"))),
+    "resources": FILES_ONLY,
+}
+VIEW = View(_TABLES, export=isaac_lab.export)

@@ -18,7 +18,7 @@ Whitelist = dict[str, list[str]]
 
 
 def read(path: Path) -> Whitelist:
-    """Works on YAML's nodes and never builds its values, so aliases cannot multiply anything."""
+    """Read a whitelist as YAML nodes, never as values, so that aliases cannot blow up its size."""
 
     def refuse(line: int, problem: str) -> NoReturn:
         raise UsageError(f"The whitelist {path} is wrong on line {line + 1}: {problem}.")
@@ -36,7 +36,7 @@ def read(path: Path) -> Whitelist:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line if error.problem_mark else 0
         starred = "alias" in f"{error.context} {error.problem}"
-        hint = ". Put quotes around a pattern that starts with *" * starred
+        hint = ". Put quotes around a pattern that starts with *" if starred else ""
         refuse(line, f"it is not YAML ({error.problem}){hint}")
     except yaml.reader.ReaderError as error:
         refuse(text.count("\n", 0, error.position), "it holds a control character")
@@ -61,7 +61,7 @@ def read(path: Path) -> Whitelist:
 
 
 def select(found: list[Function], patterns: list[str]) -> list[Function]:
-    """Those that match. A pattern that matches nothing is a row of zeros under its own name."""
+    """Keep the matching functions. A pattern with no match becomes a row of zeros."""
     matches = {each: [f for f in found if fnmatchcase(f.label, each)] for each in patterns}
     chosen = {function for functions in matches.values() for function in functions}
     unmatched = [Function(pattern, 0.0, 0.0, 0) for pattern, hits in matches.items() if not hits]
