@@ -1,4 +1,4 @@
-"""The errors that both sides of the process boundary understand."""
+"""The exceptions that the main process and the workers share."""
 
 from collections.abc import Iterable
 
@@ -12,7 +12,7 @@ class Unsupported(Exception):
 
 
 class Refused(Exception):
-    """A server had no room for another session, after it had `accepted` some."""
+    """A server refused another session, after it had taken `accepted` of them."""
 
     def __init__(self, message: str, accepted: int = 0) -> None:
         super().__init__(message)

@@ -36,7 +36,7 @@ def mean(samples: Sequence[float], alpha: float = ALPHA) -> Estimate:
 
 
 def geometric_mean(samples: Sequence[float], alpha: float = ALPHA) -> Estimate:
-    """The geometric mean of times, rates or sizes. A zero among them makes it the plain mean."""
+    """Return the geometric mean of times, rates or sizes, or the plain mean if any is zero."""
     if min(samples) > 0:
         return _exp(mean(_logs(samples), alpha))
     value, low, high = mean(samples, alpha)
@@ -44,7 +44,7 @@ def geometric_mean(samples: Sequence[float], alpha: float = ALPHA) -> Estimate:
 
 
 def difference(base: Sequence[float], new: Sequence[float], alpha: float = ALPHA) -> Estimate:
-    """Mean of `new` less mean of `base` for independent samples, by Welch's test."""
+    """Return the mean of `new` minus that of `base`, by Welch's test for independent samples."""
     from scipy.stats import ttest_ind  # It takes a second to import, and few reports need it.
 
     centre = fmean(new) - fmean(base)
@@ -53,16 +53,13 @@ def difference(base: Sequence[float], new: Sequence[float], alpha: float = ALPHA
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)  # About samples that are all alike.
         low, high = ttest_ind(new, base, equal_var=False).confidence_interval(1 - alpha)
-    # Without any variance the test is undefined, and the difference is exact.
-    return (
-        Estimate(centre, centre, centre)
-        if math.isnan(low)
-        else Estimate(centre, float(low), float(high))
-    )
+    if math.isnan(low):  # Without any variance the test is undefined, and the difference is exact.
+        low = high = centre
+    return Estimate(centre, float(low), float(high))
 
 
 def paired_ratio(base: Sequence[float], new: Sequence[float], alpha: float = ALPHA) -> Estimate:
-    """`new` over `base`, where samples at the same position shared their noise."""
+    """Return the ratio of `new` to `base`, where samples at the same index share their noise."""
     return geometric_mean([n / b for b, n in zip(base, new, strict=True)], alpha)
 
 
@@ -84,7 +81,7 @@ def verdict(speed: Estimate, threshold: float) -> Verdict:
 def rounds_to_settle(
     speed: Estimate, rounds: int, threshold: float, alpha: float = ALPHA, most: int = 10_000
 ) -> int | None:
-    """How many rounds would give a verdict if the estimate and the noise stayed as they are."""
+    """Estimate the rounds needed for a verdict, if the estimate and the noise stay as they are."""
     if speed.high is None or rounds < 2:
         return None
     centre = math.log(speed.value)
@@ -97,7 +94,7 @@ def rounds_to_settle(
 
 
 def samples_to_tell(differences: Sequence[float], alpha: float, most: int) -> int | None:
-    """How many would show a positive mean four times in five, if mean and spread stayed so."""
+    """Estimate the samples needed to show a positive mean with 80% power, if nothing changes."""
     centre, spread = fmean(differences), variance(differences)
     for count in range(len(differences) + 1, most + 1) if centre > 0 else ():
         if centre > (_t(count - 1, alpha) + _t(count - 1, 0.4)) * math.sqrt(spread / count):
@@ -106,7 +103,7 @@ def samples_to_tell(differences: Sequence[float], alpha: float, most: int) -> in
 
 
 def rank_correlation(pairs: Sequence[tuple[float, float]]) -> tuple[float, float] | None:
-    """Spearman's correlation, and its p-value by permutation, which is exact up to seven pairs."""
+    """Return Spearman's correlation and its permutation p-value, exact up to seven pairs."""
     sides = list(zip(*pairs, strict=True))
     if len(pairs) < 3 or any(len(set(side)) == 1 for side in sides):
         return None
@@ -125,7 +122,7 @@ def rank_correlation(pairs: Sequence[tuple[float, float]]) -> tuple[float, float
 
 
 def unseen_share(trials: int, alpha: float = ALPHA) -> float:
-    """The upper confidence bound on the share of an event that none of so many trials showed."""
+    """Return the upper confidence bound on the probability of an event that no trial showed."""
     return float(bdtri(0, trials, alpha)) if trials else 1.0
 
 

@@ -30,20 +30,20 @@ def report(
     options = Options.parse({"records": (record, *more), **given})
     paths = list(dict.fromkeys(map(Path, options.records)))
     outputs, saved = files.check(options.output, keep=paths), list(map(store.read, paths))
-    whole = gather(saved) if len(saved) > 1 else saved[0]
+    combined = gather(saved) if len(saved) > 1 else saved[0]
     try:
-        made, _ = reports.from_saved(whole)
+        made, _ = reports.from_saved(combined)
     except UsageError:
         for each in saved:  # To name the one that is damaged.
             reports.from_saved(each)
         raise
     if destination := saving.checked(options.destination):
-        with reports.refusing_damage(whole):
-            exports = list(saving.exports(made, whole, destination))
+        with reports.refusing_damage(combined):
+            exports = list(saving.exports(made, combined, destination))
         if not exports:
             raise UsageError(
                 "Only the results of startup, sensitivity and boost have files for another tool, "
                 "and there are none here. Use -o for the report's own files."
             )
         made = reports.with_findings(made, list(map(saving.write, exports)))
-    return saving.save(made, whole, outputs)
+    return saving.save(made, combined, outputs)

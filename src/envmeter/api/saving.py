@@ -1,4 +1,4 @@
-"""Writes a report's files. One that cannot be written costs an error finding, never the results."""
+"""Writes a report's files. A failed write becomes an error finding, so no results are lost."""
 
 from collections.abc import Iterator
 from contextlib import suppress

@@ -16,7 +16,7 @@ from envmeter.views import files
 
 
 def run_study(study: str, /, **given: Any) -> Report:
-    """`given` holds the function's arguments, among which None means the default."""
+    """Run a study with its public function's arguments, among which None means the default."""
     interrupted = False
     with LocalHost(TIMEOUT_S) as host:
         foreign = any(name.endswith("python") and value for name, value in given.items())

@@ -9,9 +9,9 @@ from envmeter.model.paths import File
 Loadable = str | os.PathLike[str] | Callable[..., Any]
 """An address such as `my_env.py:MyEnv`, or the class or function itself."""
 Pairs = Mapping[str, Any] | Iterable[str] | str | None
-"""A mapping, or texts of the form KEY=VALUE."""
+"""A mapping, or strings of the form KEY=VALUE."""
 Files = File | Iterable[File] | None
 Names = str | Iterable[str] | None
-"""A list, or one text with commas."""
+"""A list, or one comma-separated string."""
 Numbers = int | str | Iterable[int] | None
 Actions = Loadable | Sequence[Any] | Mapping[str, Any] | None

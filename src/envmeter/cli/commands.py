@@ -24,12 +24,11 @@ def command(study: str) -> click.Command:
 
 def _command(study: str, mode: str | None, text: str | None) -> click.Command:
     model, drop_in = registry.options_model(study), DROP_INS.get(study)
-    declared = {
-        k: x for k, x in model.declared().items() if x.mode in (None, mode) and not x.source
-    }
+    declared = model.declared()
+    offered = {k for k, each in declared.items() if each.mode in (None, mode) and not each.source}
     # The study's own options come first, and those that all studies share come last.
     order = [name for kind in model.__mro__ for name in vars(kind).get("__annotations__", ())]
-    names = sorted(declared.keys() - {"mode"}, key=order.index)
+    names = sorted(offered - {"mode"}, key=order.index)
     positional = [name for name in names if declared[name].position is not None]
     params: list[click.Parameter] = [_flag(n, declared[n]) for n in names if n not in positional]
     params += drop_in.params if drop_in else [_argument(n, declared[n]) for n in positional]
@@ -54,7 +53,7 @@ def _argument(name: str, option: Option) -> click.Argument:
 
 
 def _flag(name: str, option: Option) -> click.Option:
-    """Click gives None for what is left out, so the model's own default applies."""
+    """Build an option's flag. If it is left out, Click gives None and the model's default holds."""
     syntax, kind = syntax_of(option.hint), base_type(option.hint)
     names, text, default = [flag(name), *option.aliases, name], option.help, option.default
     if kind is bool:
@@ -63,6 +62,5 @@ def _flag(name: str, option: Option) -> click.Option:
         shown = ",".join(default) if kind is tuple else str(default).removesuffix(".0")
         text += f"  [default: {shown}]"
     kind = _PATH if syntax.is_path else kind if kind in (int, float) else str
-    return click.Option(
-        names, type=kind, metavar=syntax.metavar, multiple=syntax.repeatable, help=text
-    )
+    multiple = syntax.repeatable
+    return click.Option(names, type=kind, metavar=syntax.metavar, multiple=multiple, help=text)

@@ -1,4 +1,4 @@
-"""Other ways to name the target, so that the command lines of the scripts we replace still run."""
+"""Alternative spellings of arguments, so that Isaac Lab's and CompilerGym's commands still run."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -10,7 +10,7 @@ Given = dict[str, Any]
 
 class DropIn(NamedTuple):
     params: list[click.Parameter]
-    """In place of the TARGET argument."""
+    """The parameters that replace the TARGET argument."""
     translate: Callable[..., Given]
     """Turns all the command's values into the study's options."""
 
@@ -27,9 +27,8 @@ def _isaac_lab(
     if task is None:
         given["target"] = _only(words)
     else:
-        given["target"] = (
-            f"isaaclab:{task}" if task.startswith("Isaac") and ":" not in task else task
-        )
+        needs_prefix = task.startswith("Isaac") and ":" not in task
+        given["target"] = f"isaaclab:{task}" if needs_prefix else task
         given["isaac_format"] = given["isaac_format"] or "omniperf"
         given["env_arg"] += words
     if device:

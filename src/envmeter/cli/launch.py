@@ -21,9 +21,11 @@ def launch(function: str, /, *arguments: Any, as_json: bool, **options: Any) -> 
         if signal.getsignal(number) is not signal.SIG_IGN:  # As under nohup.
             signal.signal(number, signal.default_int_handler)
     try:
-        report, status = _watched(lambda: getattr(envmeter, function)(*arguments, **given))
+        report, status = _run_with_progress(
+            lambda: getattr(envmeter, function)(*arguments, **given)
+        )
     except envmeter.UsageError as error:
-        _complain(str(error))
+        _print_error(str(error))
         sys.exit(BAD_USAGE)
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
@@ -31,7 +33,7 @@ def launch(function: str, /, *arguments: Any, as_json: bool, **options: Any) -> 
     sys.exit(status)
 
 
-def _watched(study: Callable[[], "Report"]) -> tuple["Report", int]:
+def _run_with_progress(study: Callable[[], "Report"]) -> tuple["Report", int]:
     from rich.console import Console
 
     from envmeter.runner.progress import watcher
@@ -48,7 +50,7 @@ def _watched(study: Callable[[], "Report"]) -> tuple["Report", int]:
     return report, report.exit_status
 
 
-def _complain(message: str) -> None:
+def _print_error(message: str) -> None:
     from envmeter.model.secrets import Scrubber
     from envmeter.views.text import printable
 

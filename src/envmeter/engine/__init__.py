@@ -1,1 +1,1 @@
-"""What several studies use. No study imports another, so all that they share is here."""
+"""Code that several studies share. No study imports another."""

@@ -1,4 +1,4 @@
-"""The pieces that every study's analysis builds its report from."""
+"""The result of a study's analysis, and helpers that build its metrics, rows and findings."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -34,9 +34,8 @@ class Samples:
 
     @property
     def centre(self) -> Metric:
-        return metric(
-            (stats.mean if self.kind == "reward" else stats.geometric_mean)(self.values), self.unit
-        )
+        average = stats.mean if self.kind == "reward" else stats.geometric_mean
+        return metric(average(self.values), self.unit)
 
     @property
     def name(self) -> str:
@@ -53,7 +52,7 @@ class Analysis:
     work: Work | None = None
     parts: list[Report] = field(default_factory=list)
     leaves: list[tuple[Report, list[Samples]]] = field(default_factory=list)
-    """The single studies among the parts, at any depth."""
+    """The individual studies among the parts, at any depth, each with its samples."""
 
 
 def metric(estimate: stats.Estimate, unit: str) -> Metric:
@@ -65,7 +64,7 @@ def reward_metric(estimate: stats.Estimate | None) -> Metric:
 
 
 def geometric_metric(samples: Iterable[float | None], unit: str, scale: float = 1.0) -> Metric:
-    """Over the samples that exist; null if none does."""
+    """Return the geometric mean of the samples that are not None, or a null metric if all are."""
     known = [each * scale for each in samples if each is not None]
     return metric(stats.geometric_mean(known), unit) if known else Metric(None, unit=unit)
 
@@ -75,7 +74,7 @@ def failed_row(case: dict[str, Json], trial: Trial) -> Row:
 
 
 def failure_findings(named: Sequence[tuple[str, Trial]]) -> list[Finding]:
-    """One error for each distinct fault, naming all that it struck. `unsupported` is no fault."""
+    """Make one error per distinct fault, naming the cases it hit. `unsupported` is not a fault."""
 
     def fault(pair: tuple[str, Trial]) -> tuple[str, str]:
         assert pair[1].failure is not None
@@ -93,12 +92,10 @@ def failure_findings(named: Sequence[tuple[str, Trial]]) -> list[Finding]:
 
 
 def profiling_failures(what: str, trials: Iterable[Trial]) -> list[Finding]:
-    """Warnings for a part of a study that the main figures do not depend on."""
-    return [
-        Finding(codes.NOT_PROFILED, "warning", f"{what} failed, and the rest stands: {trial.error}")
-        for trial in trials
-        if trial.failure
-    ]
+    """Make a warning for each failure of a pass that the main figures do not depend on."""
+    lead = f"{what} failed, but the other results hold"
+    errors = [trial.error for trial in trials if trial.failure]
+    return [Finding(codes.NOT_PROFILED, "warning", f"{lead}: {error}") for error in errors]
 
 
 def listed(names: Iterable[str], most: int = 12) -> str:

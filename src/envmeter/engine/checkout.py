@@ -1,4 +1,4 @@
-"""Another commit's files beside the working tree, and the proof that each side used its own."""
+"""Checks out another commit for `--against`, and verifies that each side imported its own code."""
 
 import os
 import subprocess
@@ -19,11 +19,11 @@ class ImportProof:
     commit: str
     base_files: tuple[str, ...]
     new_files: tuple[str, ...]
-    """Both relative to their own tree."""
+    """The paths of both sides are relative to that side's tree."""
 
 
 class Checkout:
-    """Written with an index of its own, so that nothing in the user's repository changes."""
+    """A copy of a commit. It has its own git index, so the user's repository does not change."""
 
     def __init__(self, ref: str, folder: Path) -> None:
         self._ref = ref
@@ -34,13 +34,11 @@ class Checkout:
         if top is None:
             raise UsageError(f"--against needs a git repository, and {Path.cwd()} is not in one.")
         self._tree = Path(top).resolve()
-        commit = self._git(
-            self._tree, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}"
-        )
+        revision = f"{ref}^{{commit}}"
+        commit = self._git(self._tree, "rev-parse", "--verify", "--end-of-options", revision)
         if commit is None:
-            raise UsageError(
-                f"git knows no commit {ref!r}. In CI, fetch it first and name it as origin/NAME."
-            )
+            fix = "In CI, fetch it first and name it as origin/NAME."
+            raise UsageError(f"git knows no commit {ref!r}. {fix}")
         self._commit = commit
         steps = (["read-tree", commit], ["checkout-index", "--all", f"--prefix={self._copy}/"])
         if any(self._git(self._tree, *step) is None for step in steps):
@@ -54,28 +52,22 @@ class Checkout:
         here = Path.cwd().resolve()
         used = [_root(name, Path(file)) for name, file in new.sources.items()]
         inside = [each for each in (*used, here) if each.is_relative_to(self._tree)]
-        self._in_copy(here).mkdir(parents=True, exist_ok=True)
+        folder = self._in_copy(here)
+        folder.mkdir(parents=True, exist_ok=True)
         self._link_untracked()
-        address = self._moved(case.target.address)
-        adapter = case.target.adapter and self._moved(case.target.adapter)
-        episode, policy = (
-            each and self._moved(each) for each in (case.play.episode, case.play.policy)
-        )
-        # A lent file's folder comes last, or importing the file would put it first.
-        lent = [file.parent for file in self._shared]
-        roots = _existing([*map(self._in_copy, inside), self._copy / "src", self._copy, *lent])
-        target = replace(
-            case.target,
-            address=address,
-            adapter=adapter,
-            roots=roots,
-            folder=str(self._in_copy(here)),
-        )
-        return replace(case, target=target, play=replace(case.play, episode=episode, policy=policy))
+        target, play = case.target, case.play
+        code = (target.adapter, play.episode, play.policy)
+        address = self._base_address(target.address)
+        adapter, episode, policy = (each and self._base_address(each) for each in code)
+        # A shared file's folder comes last, or importing the file would put it first.
+        shared = [file.parent for file in self._shared]
+        roots = _existing([*map(self._in_copy, inside), self._copy / "src", self._copy, *shared])
+        target = replace(target, address=address, adapter=adapter, roots=roots, folder=str(folder))
+        return replace(case, target=target, play=replace(play, episode=episode, policy=policy))
 
     def prove(self, base: Discovery, new: Discovery) -> ImportProof:
         base_files, new_files = _under(self._copy, base), _under(self._tree, new)
-        fix = "Context in the environment's own repository, and install it with pip install -e."
+        fix = "Run in the environment's own repository, and install it with pip install -e."
         if copies := sorted(self._packages() & {*base.installed, *new.installed}):
             raise UsageError(f"The target imports an installed copy of {listed(copies)}. {fix}")
         if not new_files:
@@ -91,7 +83,7 @@ class Checkout:
         return ImportProof(self._commit, base_files, new_files)
 
     def _packages(self) -> set[str]:
-        """The top-level packages that the commit holds."""
+        """Return the top-level packages of the commit."""
         folders = {each.parent for each in self._listed("--", "*/__init__.py")}
         return {each.name for each in folders if each.parent not in folders}
 
@@ -107,8 +99,8 @@ class Checkout:
         names = self._git(self._tree, "ls-files", "-z", *arguments) or ""
         return [Path(each) for each in names.split("\0") if each]
 
-    def _moved(self, address: str) -> str:
-        """A file that the commit lacks, such as a new benchmark script, serves both sides."""
+    def _base_address(self, address: str) -> str:
+        """Map an address into the copy. Both sides share a file that the commit lacks."""
         place, _, name = address.rpartition(":")
         if not place.endswith(".py"):
             return address
@@ -123,16 +115,13 @@ class Checkout:
         return self._copy / path.relative_to(self._tree)
 
     def _git(self, where: Path, *arguments: str) -> str | None:
-        # Neither hooks nor downloads: not of large files, and not of a partial clone's objects.
+        # Run no hooks, and download neither LFS files nor a partial clone's missing objects.
         quiet = {"GIT_LFS_SKIP_SMUDGE": "1", "GIT_NO_LAZY_FETCH": "1"}
-        settings = (
-            "core.hooksPath=/dev/null",
-            "core.sparseCheckout=false",
-            "core.splitIndex=false",
-        )
+        config = ["-c", "core.hooksPath=/dev/null"]
+        config += ["-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false"]
         try:
             done = subprocess.run(
-                ["git", *(word for each in settings for word in ("-c", each)), *arguments],
+                ["git", *config, *arguments],
                 cwd=where,
                 env={**os.environ, **quiet, "GIT_INDEX_FILE": str(self._index)},
                 stdin=subprocess.DEVNULL,

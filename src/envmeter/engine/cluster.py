@@ -11,11 +11,9 @@ from envmeter.runner.ray.node_actor import Node
 
 
 @contextmanager
-def open_cluster(
-    context: Context, ray_address: str | None, subject: Case
-) -> Iterator[RayHost | None]:
-    """The cluster at that address, not yet opened; or None for no address."""
-    if ray_address is None:
+def open_cluster(context: Context, address: str | None, subject: Case) -> Iterator[RayHost | None]:
+    """Yield the host for the cluster at that address, not yet connected, or None without one."""
+    if address is None:
         yield None
         return
 
@@ -23,5 +21,5 @@ def open_cluster(
         context.add(nodes.PROBE, subject, failure or node.machine, nodes=(node.name,))
 
     context.progress.stage("looking for Ray")
-    yield (found := RayHost(context.host, ray_address, subject, on_node))
-    found.close()  # After an error the host ends the gateway, and Ray its actors.
+    yield (cluster := RayHost(context.host, address, subject, on_node))
+    cluster.close()  # After an error, the local host ends the gateway, and Ray ends its actors.

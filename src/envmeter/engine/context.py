@@ -1,4 +1,4 @@
-"""What every study has at hand while it runs."""
+"""The context that a study runs in: its host, its recorder and its progress display."""
 
 import math
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ class Context:
 
     @property
     def cores(self) -> int:
-        """The workers that it takes to use all usable cores."""
+        """The number of workers needed to use all usable cores."""
         return math.ceil(self.machine.usable_cores)
 
     def add(
@@ -42,9 +42,8 @@ class Context:
     ) -> Trial:
         """Record a probe's result, or its `Failure`."""
         data, failure = (None, outcome) if isinstance(outcome, Failure) else (encode(outcome), None)
-        self.recorder.add(
-            trial := Trial(probe, case, round, seed, data, failure, nodes, encode(key))
-        )
+        trial = Trial(probe, case, round, seed, data, failure, nodes, encode(key))
+        self.recorder.add(trial)
         return trial
 
 

@@ -1,4 +1,4 @@
-"""Whether two sides do the same work. A ratio between different work says little about speed."""
+"""Checks that two sides do the same work; if not, their ratio says little about speed."""
 
 import math
 import re
@@ -6,21 +6,14 @@ from dataclasses import dataclass, replace
 
 from envmeter.model import Work
 
-_NAMES = {
-    "task": "task",
-    "version": "version",
-    "observation": "observation",
-    "action": "actions",
-    "frame_skip": "frame skip",
-    "episode_limit": "episode limit",
-    "wrappers": "wrappers",
-}
+_FIELDS = ("task", "version", "observation", "action", "frame_skip", "episode_limit", "wrappers")
+_LABELS = {"action": "actions", "frame_skip": "frame skip", "episode_limit": "episode limit"}
 _LENGTH_TOLERANCE = 0.05
 
 
 @dataclass(frozen=True)
 class PlayTotals:
-    """What a side did in all rounds together."""
+    """The steps and episodes of one side, summed over all rounds."""
 
     steps: int
     episodes: int
@@ -29,7 +22,7 @@ class PlayTotals:
 
     @property
     def length_bounds(self) -> tuple[float, float]:
-        """The mean episode length, allowing for cut-off episodes and for chance."""
+        """Bounds on the mean episode length, allowing for cut-off episodes and for chance."""
         # Generous, since lengths can have a long tail: a random Ant falls at once, or never.
         chance = 10 + 5 * math.sqrt(self.episodes)
         doubt = self.streams + chance + _LENGTH_TOLERANCE * self.episodes
@@ -43,15 +36,12 @@ class PlayTotals:
 
 
 def differences(base: Work, new: Work) -> list[str]:
-    """Only facts that both sides know are compared."""
+    """Describe how the two sides' work differs, comparing only facts that both know."""
     base, new = map(_without_precision, (base, new))
-    facts = [(name, getattr(base, field), getattr(new, field)) for field, name in _NAMES.items()]
+    facts = [(_LABELS.get(name, name), getattr(base, name), getattr(new, name)) for name in _FIELDS]
     facts += [(name, value, new.details.get(name)) for name, value in base.details.items()]
-    return [
-        f"{name} {_text(a)} against {_text(b)}"
-        for name, a, b in facts
-        if a is not None and b is not None and a != b
-    ]
+    known = [(name, a, b) for name, a, b in facts if a is not None and b is not None]
+    return [f"{name} {_text(a)} against {_text(b)}" for name, a, b in known if a != b]
 
 
 def length_difference(base: PlayTotals, new: PlayTotals) -> list[str]:
@@ -62,7 +52,7 @@ def length_difference(base: PlayTotals, new: PlayTotals) -> list[str]:
 
 
 def _without_precision(work: Work) -> Work:
-    """EnvPool's MuJoCo takes 64-bit actions and Gymnasium's 32-bit, for the same physics."""
+    """Drop the float width: for the same MuJoCo physics, EnvPool takes 64 bits and Gymnasium 32."""
     return replace(work, action=work.action and re.sub(r"float\d+", "float", work.action))
 
 

@@ -42,7 +42,7 @@ class JobQueue(ABC, Generic[J, W]):
 
     @abstractmethod
     def next_batch(self, size: int) -> list[J]:
-        """Give out jobs for one worker, about `size` of them; none if no more are needed now."""
+        """Return about `size` jobs for one worker, or none if no more are needed now."""
 
     @abstractmethod
     def perform(self, worker: W, job: J) -> object:
@@ -53,11 +53,11 @@ class JobQueue(ABC, Generic[J, W]):
         """Store the trial's data, or its `Failure`."""
 
     def perform_together(self, worker: W, batch: list[J]) -> Sequence[object] | None:
-        """Do a whole batch in one call. After None, its jobs are done one by one."""
+        """Do a whole batch in one call, or return None to have its jobs done one by one."""
         return None
 
     def run_locally(self, first: W, count: int) -> Failure | None:
-        """Do all jobs on `count` workers. Returns why none of them could start, if none could."""
+        """Do all jobs on `count` workers. Return a failure only if none of them could start."""
         others = (self.new_worker(self.context.host, index) for index in range(1, count))
         return self._share([first, *others], self._local_starts)
 
@@ -96,7 +96,7 @@ class JobQueue(ABC, Generic[J, W]):
                 quick = time.monotonic() - start < BATCH_S
                 size = min(2 * size, LARGEST_BATCH) if quick else 1 + size // 2
         except WorkerFailed as error:
-            return error.failure  # Perhaps only one instance can live: the others do its share.
+            return error.failure  # Perhaps only one instance can run; others take its jobs.
         except NodeLost:
             pass  # The other workers, or the next pass, take its jobs.
         finally:
@@ -130,7 +130,7 @@ class JobQueue(ABC, Generic[J, W]):
             raise
 
     def _retry(self, jobs: list[J], worker: W) -> None:
-        """Each goes alone, and only once more: a job that kills its node must not kill them all."""
+        """Retry each job alone and only once, so that one which kills its node cannot kill all."""
         for job in jobs:
             self._lost_on[job].update(worker.nodes)
             if len(self._lost_on[job]) > 1:
@@ -141,5 +141,5 @@ class JobQueue(ABC, Generic[J, W]):
     def _finish(self, job: J, outcome: object, worker: W) -> None:
         with self._lock:
             self.pending -= 1
-            if not self.context.host.closing:  # A trial that Ctrl-C cut short is no failure.
+            if not self.context.host.closing:  # A trial that Ctrl-C cut short is not a failure.
                 self.record(job, outcome, worker.nodes)

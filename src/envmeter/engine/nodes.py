@@ -16,11 +16,8 @@ def findings(record: Record) -> list[Finding]:
     if not (used := machines(record)):
         return []
     kinds = (f"{each['cpu']} with {each['usable_cores']:g} cores" for each in used.values())
-    found = [
-        Finding(
-            Code("cluster"), "info", f"Ray ran on {counted(len(used), 'node')}: {listed(kinds)}."
-        )
-    ]
+    message = f"Ray ran on {counted(len(used), 'node')}: {listed(kinds)}."
+    found = [Finding(Code("cluster"), "info", message)]
     if lost := [name for each in record.of(PROBE) if each.failure for name in each.nodes]:
         message = (
             f"Lost during the run: node {listed(lost)}, or an actor on it. A round that was being "

@@ -21,14 +21,13 @@ def run_part(
     seconds: float = math.inf,
     earlier: Record | None = None,
 ) -> None:
-    """Run a study as a part of this one, for at most so long. It resumes from `earlier`."""
+    """Run a study as a part of this one, for at most `seconds`, resuming from `earlier`."""
     recorder = context.recorder.part(new_header(study, options, name))
     recorder.earlier = earlier
     try:
         with LocalHost(options.timeout, seconds) as host:
-            registry.run(
-                study, Context(host, recorder, PartProgress(context.progress, name)), options
-            )
+            progress = PartProgress(context.progress, name)
+            registry.run(study, Context(host, recorder, progress), options)
     except UsageError as error:
         stopped = Failure("usage", recorder.scrub(str(error)))
     except OutOfTime:

@@ -46,7 +46,6 @@ def combined(own: Analysis, parts: list[Part]) -> Analysis:
             own.tables.setdefault(name, []).extend(replace(r, part=within(r.part)) for r in rows)
         own.findings += [replace(f, part=within(f.part)) for f in part.report.findings]
         own.packages |= part.analysis.packages
-        own.samples += [
-            replace(s, case={"part": part.name} | s.case) for s in part.analysis.samples
-        ]
+        for samples in part.analysis.samples:
+            own.samples.append(replace(samples, case={"part": part.name} | samples.case))
     return own

@@ -53,5 +53,5 @@ def view(study: str) -> "View | None":
 
 
 def _module(study: str, name: str) -> ModuleType:
-    """Imported only when needed, so that help and reports load no more than they use."""
+    """Import a study's module on demand, so that help and reports load only what they use."""
     return import_module(f"envmeter.studies.{STUDIES[study]}.{name}")

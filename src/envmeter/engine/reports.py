@@ -47,7 +47,7 @@ def build(record: Record, analysis: Analysis) -> Report:
 
 
 def with_findings(report: Report, more: list[Finding]) -> Report:
-    """The answer comes first, then the rest from the most severe; and then those of the parts."""
+    """Add findings, and sort them: the answer, the rest by severity, then those of the parts."""
 
     def place(finding: Finding) -> int:
         if finding.part:
@@ -64,13 +64,12 @@ def from_saved(record: Record) -> tuple[Report, Analysis]:
 
 @contextmanager
 def refusing_damage(record: Record) -> Iterator[None]:
-    """A file can hold well-formed trials whose figures make no sense together."""
-    nonsense = (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError)
+    """Raise `UsageError` if the analysis fails on trials that are well-formed but inconsistent."""
+    symptoms = (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError)
     try:
         yield
     except UsageError:
         raise
-    except nonsense as error:
-        raise UsageError(
-            f"The record {record.path} is damaged: its trials do not fit ({error})."
-        ) from None
+    except symptoms as error:
+        message = f"The record {record.path} is damaged: its trials do not fit ({error})."
+        raise UsageError(message) from None

@@ -7,7 +7,7 @@ from envmeter.model.codec import OMIT_DEFAULT, Json
 
 @dataclass(frozen=True)
 class Target:
-    """An environment by its address. Addresses travel between processes; environments never do."""
+    """An environment, named by its address. Only addresses are sent between processes."""
 
     address: str
     args: dict[str, Json] = field(default_factory=dict)
@@ -17,7 +17,7 @@ class Target:
     roots: tuple[str, ...] = ()
     """Folders to import from before any other."""
     folder: str | None = None
-    """The worker's current folder, if not ours."""
+    """The worker's working directory, if it differs from ours."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Play:
 
 @dataclass(frozen=True)
 class BackendSetup:
-    """What discovery found that a backend needs to run the target."""
+    """What a backend needs to run the target, as found by discovery."""
 
     is_vector: bool = False
     vector_form: bool = False
@@ -49,7 +49,7 @@ class BackendSetup:
 
 @dataclass(frozen=True)
 class PoolSetup:
-    """The user's settings for EnvPool."""
+    """The user's options for EnvPool."""
 
     batch_size: int | None = None
     threads: int | None = None

@@ -1,4 +1,4 @@
-"""Frozen dataclasses to strict JSON and back, checked against their type hints.
+"""Converts dataclasses to strict JSON and back, checked against their type hints.
 
 The same code serves the worker's channel and the record, so nothing that is read is ever run.
 """
@@ -33,9 +33,8 @@ def encode(value: object) -> Json:
         return {str(key): encode(each) for key, each in value.items()}
     if dataclasses.is_dataclass(value):
         fields = ((f, getattr(value, f.name)) for f in dataclasses.fields(value))
-        return {
-            f.name: encode(v) for f, v in fields if f.metadata != OMIT_DEFAULT or v != f.default
-        }
+        kept = ((f, v) for f, v in fields if f.metadata != OMIT_DEFAULT or v != f.default)
+        return {f.name: encode(v) for f, v in kept}
     if getattr(value, "shape", None) == ():  # A NumPy scalar, from an environment or an adapter.
         return encode(value.item())  # type: ignore[attr-defined]
     raise TypeError(f"a {type(value).__name__} is not JSON")

@@ -37,13 +37,6 @@ UNPAIRED = Code("unpaired")
 VECTOR_MISMATCH = Code("vector-mismatch")
 VERDICT = Code("verdict")
 
-WRONG_DATA = (
-    NONDETERMINISTIC,
-    SEED_IGNORED,
-    STALE_RESET,
-    INTERFERENCE,
-    NON_FINITE,
-    OUT_OF_SPACE,
-    VECTOR_MISMATCH,
-)
+_NOT_REPRODUCIBLE = (NONDETERMINISTIC, SEED_IGNORED, STALE_RESET, INTERFERENCE)
+WRONG_DATA = (*_NOT_REPRODUCIBLE, NON_FINITE, OUT_OF_SPACE, VECTOR_MISMATCH)
 """These mean that training would learn from wrong data. The other faults are hazards."""

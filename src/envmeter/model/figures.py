@@ -1,4 +1,4 @@
-"""Numbers as text, with no more digits than are known."""
+"""Formats numbers with no more digits than their intervals support."""
 
 import math
 
@@ -6,7 +6,7 @@ from envmeter.model.report import Metric
 
 
 def number(value: float, digits: int = 3) -> str:
-    """To so many significant digits, with thousands separators."""
+    """Format a value to `digits` significant digits, with thousands separators."""
     if value == 0 or not math.isfinite(value):
         return f"{value:g}"
     value = float(f"{value:.{digits - 1}e}")
@@ -17,26 +17,22 @@ def number(value: float, digits: int = 3) -> str:
 
 
 def rounded(metric: Metric, most: int = 4) -> str:
-    """The value, down to the first digit that its interval leaves in doubt."""
+    """Format the value down to the first digit that its interval leaves in doubt."""
     value, low, high = metric.value, metric.low, metric.high
     if value is None:
         return "-"
     if not metric.unit and low is None and float(value).is_integer():
         return f"{value:,.0f}"
-    if (
-        low is None
-        or high is None
-        or _is_exact(value, low, high)
-        or math.isinf(high - low)
-        or not value
-    ):
+    if low is None or high is None or not value:
+        return number(value)
+    if _is_exact(value, low, high) or math.isinf(high - low):
         return number(value)
     known = math.floor(math.log10(abs(value))) - math.floor(math.log10(high - low) - 0.6) + 1
     return number(value, min(max(known, 2), most))
 
 
 def margin(metric: Metric) -> str:
-    """Half of the interval, in percent for a positive quantity; or its range, if that is wide."""
+    """Format half of the interval, in percent for a positive quantity, or its range if wide."""
     value, low, high = metric.value, metric.low, metric.high
     if value is None or low is None or high is None or _is_exact(value, low, high):
         return ""

@@ -17,7 +17,7 @@ THREAD_VARIABLES = (
 
 @dataclass(frozen=True)
 class Machine:
-    """Where a run took place."""
+    """The hardware and software of a run."""
 
     system: str = ""
     cpu: str = ""
@@ -42,7 +42,7 @@ class Machine:
 class Usage:
     cpu_s: float
     lead_cpu_s: float
-    """That of the workers themselves, without their children."""
+    """The CPU time of the workers themselves, without their child processes."""
     busy_threads: int
 
     @staticmethod

@@ -6,13 +6,8 @@ _PLAY = {name: name for name in ("episode", "episodes", "policy", "policy_ms", "
 _POOL = {"batch_size": "batch_size", "pool_threads": "threads", "pool_affinity": "affinity"}
 _SETUP = {name: name for name in ("vector_form", "mask_attribute")}
 _SETUP |= {"vector": "is_vector", "keywords": "vector_arguments"}
-_KEYS = {
-    "part": "name",
-    "check": "check",
-    "attempt": "task",
-    "walk": "task",
-    "signals": "checkpoint",
-}
+_KEYS = {"part": "name", "check": "check", "signals": "checkpoint"}
+_KEYS |= {"attempt": "task", "walk": "task"}
 _RENAMED = {
     "tempo": "step_cost",
     "tried_concurrency": "tried_concurrency",
@@ -31,7 +26,7 @@ def upgrade(trial: Json, version: int) -> Json:
 
 
 def _from_format_1(trial: Json) -> Json:
-    """Format 1 kept all that is particular to a case in one dict, `options`."""
+    """Upgrade a trial of format 1, which kept all of a case's details in one dict, `options`."""
     probe, options, data = trial["probe"], trial["case"]["options"], trial["data"]
     parts = {"play": _pick(options, _PLAY), "setup": _setup(options), "pool": _pick(options, _POOL)}
     case = trial["case"] | parts | {"pairs": options.get("pairs", [])}

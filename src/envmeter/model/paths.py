@@ -1,4 +1,4 @@
-"""Paths as users write them."""
+"""The type of a path that a user gives, and its expansion."""
 
 import os
 from pathlib import Path
@@ -7,5 +7,5 @@ File = str | os.PathLike[str]
 
 
 def expanded(file: File) -> Path:
-    """With a leading `~` replaced. Path's own method raises for an unknown user."""
+    """Expand a leading `~`. Unlike `Path.expanduser`, this does not raise for an unknown user."""
     return Path(os.path.expanduser(file))  # noqa: PTH111

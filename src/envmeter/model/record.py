@@ -20,7 +20,7 @@ class Header:
     settings: dict[str, Json]
     machine: Machine
     name: str = ""
-    """That of a part, among the others."""
+    """The name of a part within its audit or suite."""
 
 
 @dataclass

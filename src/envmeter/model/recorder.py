@@ -18,7 +18,7 @@ from envmeter.model.trial import Trial
 class Recorder:
     """Appends each trial to the record's file at once.
 
-    A disk that fails does not stop the run: the record stays whole in memory.
+    A disk that fails does not stop the run: the record stays complete in memory.
     """
 
     def __init__(self, header: Header, parent: "Recorder | None" = None) -> None:
@@ -31,13 +31,11 @@ class Recorder:
 
     @property
     def artifact_dir(self) -> Path | None:
-        """A folder's path beside the record, for files that belong to this run."""
+        """The folder beside the record for files that belong to this run."""
         if self._parent is None:
             return self.record.path and self.record.path.with_suffix("")
-        return (
-            self._parent.artifact_dir
-            and self._parent.artifact_dir / f"part-{len(self._parent.record.parts)}"
-        )
+        folder = self._parent.artifact_dir
+        return folder and folder / f"part-{len(self._parent.record.parts)}"
 
     def add(self, trial: Trial) -> None:
         entry = self.scrub(encode(trial))
@@ -45,7 +43,7 @@ class Recorder:
         self._append({"trial": entry})
 
     def part(self, header: Header) -> "Recorder":
-        """It has to be finished before anything else is added here."""
+        """Start recording a part. It must be finished before anything else is added here."""
         part = Recorder(header, self)
         self.record.parts.append(part.record)
         self._append({"part": encode(part.record.header)})
@@ -57,15 +55,15 @@ class Recorder:
             self._append(entry)
 
     def find_earlier(self, ignoring: Collection[str]) -> None:
-        """The latest run with the same study and settings."""
+        """Set `earlier` to the latest run with the same study and options."""
 
-        def essence(header: Header) -> Json:
+        def identity(header: Header) -> Json:
             return header.study, {k: v for k, v in header.settings.items() if k not in ignoring}
 
         paths = FOLDER.glob(f"*-{self.record.header.study}-*.jsonl")
         for path in sorted(paths, key=lambda each: each.stat().st_mtime, reverse=True):
-            with suppress(UsageError):  # Some other run's damaged record is not in the way.
-                if essence((earlier := store.read(path)).header) == essence(self.record.header):
+            with suppress(UsageError):  # Skip the damaged records of other runs.
+                if identity((earlier := store.read(path)).header) == identity(self.record.header):
                     self.earlier = earlier
                     return
         raise UsageError(

@@ -39,24 +39,18 @@ class Row:
     """In a report of several studies, the name of the one that it is from."""
 
     def flat(self) -> dict[str, Json]:
-        """One level deep, as a line of CSV or of a data frame has it."""
+        """Flatten the row into one dict, for a line of CSV or a data frame."""
         figures = {
             name + suffix: value
             for name, each in self.metrics.items()
             for suffix, value in (("", each.value), ("_low", each.low), ("_high", each.high))
         }
-        labels = " ".join(self.labels)
         # Elsewhere a metric's name tells its unit.
         units = {each.unit for name, each in self.metrics.items() if name in _OF_ANY_UNIT}
-        return {
-            **({"part": self.part} if self.part else {}),
-            **self.case,
-            "status": self.status,
-            **figures,
-            **({"unit": units.pop()} if units else {}),
-            "labels": labels,
-            "error": self.error,
-        }
+        unit = {"unit": units.pop()} if units else {}
+        part = {"part": self.part} if self.part else {}
+        notes = {"labels": " ".join(self.labels), "error": self.error}
+        return {**part, **self.case, "status": self.status, **figures, **unit, **notes}
 
 
 @dataclass(frozen=True)

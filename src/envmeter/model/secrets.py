@@ -24,9 +24,8 @@ class Scrubber:
         named = _named_secrets(settings)
         values = {value for name, value in os.environ.items() if _SECRET_VARIABLE.search(name)}
         values.update(str(value) for _, value in named)
-        hidden = {
-            each: HIDDEN for each in values if len(each) >= _SHORTEST_SECRET and each[0] != "/"
-        }
+        long_enough = (each for each in values if len(each) >= _SHORTEST_SECRET)
+        hidden = {each: HIDDEN for each in long_enough if not each.startswith("/")}
         for name, value in named:  # In a line of code, even a short one can be told by its name.
             hidden[f"{name}={value!r}"] = f"{name}={HIDDEN!r}"
             hidden[f"{name!r}: {value!r}"] = f"{name!r}: {HIDDEN!r}"

@@ -1,6 +1,6 @@
 """A record as JSON Lines: a header, one line a trial, and an end mark.
 
-A part is the same in the middle of the file, with `{"part": header}` for its first line.
+A part is nested in the same format, with `{"part": header}` for its first line.
 """
 
 import json
@@ -28,7 +28,7 @@ def dumps(record: Record) -> str:
 
 
 def entries(record: Record) -> list[Json]:
-    """All that comes after the header."""
+    """List the entries that follow the record's header."""
     parts = [each for p in record.parts for each in ({"part": encode(p.header)}, *entries(p))]
     trials = [{"trial": encode(trial)} for trial in record.trials]
     return [*parts, *trials, {"end": record.complete}]
@@ -46,7 +46,7 @@ def read(path: Path) -> Record:
             if position == 0:
                 record.header, version = _header(entry, path), entry["format"]
             else:
-                _take(entry, still_open, version, path)
+                _add_entry(entry, still_open, version, path)
         except json.JSONDecodeError:
             ours = position > 0 or _OPENING.startswith(each[: len(_OPENING)])
             if ours and position == len(lines) - 1:
@@ -57,7 +57,7 @@ def read(path: Path) -> Record:
     return record
 
 
-def _take(entry: dict[str, Json], still_open: list[Record], version: int, path: Path) -> None:
+def _add_entry(entry: Json, still_open: list[Record], version: int, path: Path) -> None:
     if not still_open:
         raise DecodeError("it goes on after its end mark")
     if "end" in entry:

@@ -1,4 +1,4 @@
-"""The variables that stop libraries which environments are built on from calling their makers."""
+"""The environment variables that turn off the telemetry of libraries that environments use."""
 
 TELEMETRY_OFF = {
     "GRADIO_ANALYTICS_ENABLED": "False",

@@ -1,23 +1,15 @@
-"""One raw outcome. A crash or a time-out is a status here, never an exception."""
+"""A trial: the raw outcome of one probe. A crash or a time-out is a status, not an exception."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from envmeter.model.case import Case
 from envmeter.model.codec import Json
 
 Status = Literal["ok", "failed", "timeout", "unsupported"]
-Cause = Literal[
-    "raised",
-    "died",
-    "timeout",
-    "unsupported",
-    "usage",
-    "refused",
-    "interference",
-    "lost",
-    "unplaced",
-]
+_Fault = Literal["raised", "died", "timeout", "interference", "lost"]
+_Refusal = Literal["unsupported", "usage", "refused", "unplaced"]
+Cause = Literal[_Fault, _Refusal]
 
 
 @dataclass(frozen=True)
@@ -42,9 +34,13 @@ class Failure:
             return "unsupported"
         return "timeout" if self.cause == "timeout" else "failed"
 
+    @property
+    def first_line(self) -> str:
+        return self.message.partition("\n")[0]
+
     def text(self, seed: int | None = None) -> str:
-        """One line that says what happened and where, then the evidence."""
-        if self.cause in ("unsupported", "usage", "refused", "unplaced"):
+        """Format one line that says what happened and where, followed by the evidence."""
+        if self.cause in get_args(_Refusal):
             return self.message
         where = {"in": self.phase, "episode": self.episode, "seed": seed}
         place = ", ".join(f"{word} {value}" for word, value in where.items() if value is not None)

@@ -1,4 +1,4 @@
-"""What one step of an environment involves, by which two are judged comparable."""
+"""Describes the work in one step of an environment, to judge whether two are comparable."""
 
 from dataclasses import dataclass, field
 

@@ -1,1 +1,1 @@
-"""How a study declares its options once, and how what users give is checked against them."""
+"""Declares each study's options once, and validates what users give against them."""

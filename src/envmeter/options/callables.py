@@ -19,7 +19,7 @@ def written(what: str, value: object) -> str:
 
 
 class AddressBook:
-    """What cannot be imported, as in a notebook, is pickled into the run's temporary folder."""
+    """Gives addresses to code, and pickles what cannot be imported, as in a notebook."""
 
     def __init__(self, folder: Path, *, foreign_python: bool) -> None:
         self._folder = folder
@@ -70,7 +70,7 @@ class AddressBook:
 
 
 def display(address: str) -> str:
-    """A pickled object goes by its name, since its file is gone after the run."""
+    """Return an address for display: a pickle's name only, since its file is gone after the run."""
     return Path(address).stem if address.endswith(PICKLE_SUFFIX) else address
 
 

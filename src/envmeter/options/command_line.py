@@ -11,7 +11,7 @@ from envmeter.options.validation import base_type, flag, syntax_of
 
 
 def repeat_command(study: str, options: BaseOptions) -> str:
-    """Name every saved option that is not at its default."""
+    """Build the command, with every saved option that is not at its default."""
     declared, positional, flags = options.declared(), {}, list[str]()
     for name, value in options.settings().items():
         each = declared[name]

@@ -3,26 +3,24 @@
 import json
 import math
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from numbers import Integral, Real
 
 from envmeter.errors import UsageError
 from envmeter.model import Json, encode
-from envmeter.options.validation import flag
+from envmeter.options.validation import as_iterable, flag
 
 LONGEST_VALUE = 100_000
 DEEPEST_VALUE = 32
 
 
 def arguments(name: str, value: object) -> dict[str, Json]:
-    """A mapping, or texts of the form KEY=VALUE."""
+    """Parse a mapping, or strings of the form KEY=VALUE."""
     if isinstance(value, Mapping):
         pairs = dict(value)
     else:
         pairs = {}
-        for each in (
-            value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
-        ):
+        for each in as_iterable(value):
             key, equals, given = str(each).partition("=")
             if not equals or not key.strip():
                 raise UsageError(f"{flag(name)} takes KEY=VALUE, not {each!r:.60}.")

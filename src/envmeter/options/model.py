@@ -25,7 +25,7 @@ class Option:
     position: int | None = None
     """Its place among the positional arguments, if it is one."""
     saved: bool = True
-    """False if it only says where results go. It is then no part of the record or a suite."""
+    """False if it only says where results go. Records and suites then leave it out."""
     free_on_resume: bool = False
     mode: str | None = None
     """The only mode of the study that has it."""
@@ -84,9 +84,8 @@ class BaseOptions:
         for name, value in values.items():
             each = cls.declared()[name]
             if each.mode and each.mode != values["mode"] and value != each.default:
-                raise UsageError(
-                    f"{flag(name)} is an option of {each.mode}, not of {values['mode']}."
-                )
+                mode = values["mode"]
+                raise UsageError(f"{flag(name)} is an option of {each.mode}, not of {mode}.")
         (options := cls(**values)).check()
         return options
 
@@ -97,11 +96,8 @@ class BaseOptions:
         return decode(cls, {name: settings[name] for name in saved})
 
     def settings(self) -> dict[str, Json]:
-        return {
-            name: encode(getattr(self, name))
-            for name, each in self.declared().items()
-            if each.saved
-        }
+        saved = (name for name, each in self.declared().items() if each.saved)
+        return {name: encode(getattr(self, name)) for name in saved}
 
     def check(self) -> None:
         """Raise `UsageError` for values that are valid alone, but not together."""

@@ -25,7 +25,7 @@ def read(path: Path, what: str) -> dict[str, Any]:
 
 
 def keyed(table: Mapping[str, Any], known: Iterable[str], where: str) -> dict[str, Any]:
-    """The table under the known names, whatever its letter case and its hyphens."""
+    """Normalise the case and hyphens of a table's keys, and refuse unknown or repeated keys."""
     names, found = list(known), {}
     for key, value in table.items():
         name = key.strip().lower().replace("-", "_")
@@ -39,5 +39,5 @@ def keyed(table: Mapping[str, Any], known: Iterable[str], where: str) -> dict[st
 
 
 def as_keys(message: str) -> str:
-    """A message about flags, for someone who wrote them as keys in a file."""
+    """Rewrite the flags in a message as the keys of a TOML file."""
     return re.sub(r"(?<![\w'-])--([a-z][a-z-]*)", lambda name: name[1].replace("-", "_"), message)

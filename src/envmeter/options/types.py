@@ -12,7 +12,7 @@ from envmeter.model import Json
 from envmeter.model.machine import LOCAL_RAY
 from envmeter.options.interpreter import find_interpreter
 from envmeter.options.json_values import arguments
-from envmeter.options.validation import Syntax, choice, flag
+from envmeter.options.validation import Syntax, as_iterable, choice, flag
 
 MOST_WORKERS = 1024
 ISAAC_FORMATS = {
@@ -44,8 +44,7 @@ def _path(name: str, value: object) -> str:
 
 
 def _paths(name: str, value: object) -> tuple[str, ...]:
-    several = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
-    return tuple(_path(name, each) for each in several)
+    return tuple(_path(name, each) for each in as_iterable(value))
 
 
 Count = Annotated[int, Interval(ge=1, le=10**12)]
@@ -61,6 +60,4 @@ RayAddress = Annotated[str, Syntax("ADDRESS", _ray_address)]
 IsaacFormat = Annotated[str, one_of(ISAAC_FORMATS)]
 FilePath = Annotated[str, Syntax("PATH", _path, is_path=True)]
 Paths = Annotated[tuple[str, ...], Syntax("FILE", _paths, repeatable=True, is_path=True)]
-Interpreter = Annotated[
-    str, Syntax("PATH", lambda name, value: find_interpreter(str(value)), is_path=True)
-]
+Interpreter = Annotated[str, Syntax("PATH", lambda _, x: find_interpreter(str(x)), is_path=True)]

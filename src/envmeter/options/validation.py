@@ -26,7 +26,7 @@ class Syntax:
 
     metavar: str
     parse: Parser | None = None
-    """In place of the validation that the type implies."""
+    """Replaces the validation that the type implies."""
     repeatable: bool = False
     is_path: bool = False
     is_code: bool = False
@@ -51,9 +51,8 @@ def validate(name: str, value: object, hint: Any) -> Any:
     if parse := syntax_of(hint).parse:
         return parse(name, value)
     if kind is tuple:
-        return tuple(
-            dict.fromkeys(validate(name, x, get_args(hint)[0]) for x in items(name, value))
-        )
+        values = (validate(name, each, get_args(hint)[0]) for each in items(name, value))
+        return tuple(dict.fromkeys(values))
     return str(value).strip() if kind is str else _scalar(name, value, hint, kind)
 
 
@@ -61,12 +60,16 @@ def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
+def as_iterable(value: object) -> Iterable[Any]:
+    return value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
 def items(
     name: str, value: object, most: int = LONGEST_LIST, *, repeats: bool = False
 ) -> list[Any]:
-    """A comma-separated text, a sequence or one value, as a list; by default with no repeats."""
+    """Turn a comma-separated string, a sequence or one value into a list, by default unique."""
     found: list[Any] = []
-    for each in value if isinstance(value, Iterable) and not isinstance(value, str) else [value]:
+    for each in as_iterable(value):
         found += filter(None, map(str.strip, each.split(","))) if isinstance(each, str) else [each]
         if len(found) > most:
             raise UsageError(f"{flag(name)} takes at most {most:,} values.")
@@ -79,10 +82,8 @@ def choice(name: str, value: object, known: Iterable[str]) -> str:
     by_folded = {each.casefold(): each for each in known}
     if (found := by_folded.get(str(value).strip().casefold())) is None:
         names = list(by_folded.values())
-        raise UsageError(
-            f"{flag(name)} cannot be {value!r:.40}.{suggest(str(value), names)} "
-            f"It takes: {', '.join(names)}."
-        )
+        problem = f"{flag(name)} cannot be {value!r:.40}.{suggest(str(value), names)}"
+        raise UsageError(f"{problem} It takes: {', '.join(names)}.")
     return found
 
 
@@ -93,7 +94,7 @@ def _required(hint: Any) -> Any:
 def _scalar(name: str, value: object, hint: Any, kind: type) -> Any:
     from pydantic import TypeAdapter, ValidationError  # Too slow to import for --help.
 
-    # Text is converted only to integers, which lists with commas hold. True is no number.
+    # Text is converted only to integers, which lists with commas hold. True is not a number.
     strict = isinstance(value, bool) or (isinstance(value, str) and kind is not int)
     try:
         return TypeAdapter(hint).validate_python(value, strict=strict)

@@ -1,1 +1,1 @@
-"""A report as text for a person, or as a file for another program."""
+"""Renders a report as text for a person, or as a file for another program."""

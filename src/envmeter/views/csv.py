@@ -24,7 +24,7 @@ def render(document: Document) -> str:
 
 
 def cell(value: Json) -> Json:
-    """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
+    """Make a value safe for CSV. An apostrophe keeps spreadsheets from running it as a formula."""
     if isinstance(value, float) and not math.isfinite(value):
         return None
     if not isinstance(value, str):

@@ -24,7 +24,7 @@ class Section:
         return self.view.tables.get(name, Table())
 
     def brief(self) -> "Section":
-        """Keep what is shown of one part among several: its main table, answer and faults."""
+        """Reduce the section to its main table, answer and faults, for a part among several."""
         findings = [f for f in self.report.findings if f.headline or f.severity != "info"]
         first = islice(self.report.tables.items(), 1)
         tables = {name: list(filter(self.table(name).in_brief, rows)) for name, rows in first}

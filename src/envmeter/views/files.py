@@ -1,4 +1,4 @@
-"""The files of `-o`. The extension picks the format."""
+"""Checks and writes the output files of `-o`. The extension picks the format."""
 
 import os
 from collections.abc import Callable, Iterable
@@ -24,17 +24,15 @@ RENDERERS: dict[str, Callable[[Document], str]] = {
 def check(
     outputs: Iterable[File], keep: Iterable[Path] = (), *, has_record: bool = True
 ) -> list[Path]:
-    """Refuse now what could not be written after minutes of measuring. `keep` are the inputs."""
+    """Check the output paths before minutes are spent measuring. `keep` lists the input files."""
     paths = [expanded(each) for each in outputs]
     for path in paths:
         if _kind(path) is None:
-            raise UsageError(
-                f"Cannot write {path}: end its name with {', '.join([RECORD, *sorted(RENDERERS)])}."
-            )
+            suffixes = ", ".join([RECORD, *sorted(RENDERERS)])
+            raise UsageError(f"Cannot write {path}: end its name with {suffixes}.")
         if path.suffix.lower() == RECORD and not has_record:
-            raise UsageError(
-                f"Cannot write {path}: nothing new is measured, so there is no record."
-            )
+            reason = "nothing new is measured, so there is no record"
+            raise UsageError(f"Cannot write {path}: {reason}.")
         check_writable(path)
         if any(path.exists() and each.exists() and path.samefile(each) for each in keep):
             raise UsageError(f"Cannot write {path}: it is also being read. Choose another name.")
@@ -61,15 +59,15 @@ def check_writable(path: Path) -> None:
             raise UsageError(f"Cannot write {path}: there is no folder {path.parent}. Create it.")
         if not os.access(path, os.W_OK) and path.exists():
             raise UsageError(f"Cannot write {path}: it is read-only. Choose another name.")
-        (trial := _draft(path)).touch()
-        trial.unlink()
+        (draft := _draft(path)).touch()
+        draft.unlink()
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", None) or error
         raise UsageError(f"Cannot write {path}: {reason}. Choose another place.") from None
 
 
 def write(path: Path, document: Document, record: Record | None) -> str | None:
-    """Returns what went wrong, if anything did."""
+    """Write one output file. Return an error message if that fails."""
     if render := RENDERERS.get(_kind(path) or ""):
         return write_text(path, render(document))
     assert record is not None
@@ -77,7 +75,7 @@ def write(path: Path, document: Document, record: Record | None) -> str | None:
 
 
 def write_text(path: Path, text: str) -> str | None:
-    """Write beside the file and then swap, so that a full disk leaves an older one whole."""
+    """Write a temporary file and rename it, so that a full disk leaves the old file intact."""
     target = path.resolve()
     draft = target if target.exists() and not target.is_file() else _draft(target)
     try:

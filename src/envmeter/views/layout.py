@@ -1,6 +1,6 @@
 """A report's tables as cells of text, for the views that people read."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -18,7 +18,7 @@ class Cells:
     heading: str
     cells: list[str]
     numeric: bool = False
-    margins: list[str] | None = None
+    margins: Sequence[str] = ()
     essential: bool = True
 
 
@@ -39,9 +39,8 @@ def tables(section: Section, most_rows: int | None = None) -> Iterator[TextTable
         if table.limit and not any(map(section.report.settings.get, table.limit.lifted_by)):
             count, rows = len(rows), _limited(rows, table.limit)
             if more := count - len(rows):
-                notes.append(
-                    f"{more} more with {flag(table.limit.lifted_by[0])}, and in JSON and CSV."
-                )
+                option = flag(table.limit.lifted_by[0])
+                notes.append(f"{more} more with {option}, and in JSON and CSV.")
         if most_rows and len(rows) > most_rows:
             notes.append(f"{len(rows) - most_rows:,} more in JSON and CSV.")
         rows = rows[:most_rows]
@@ -54,30 +53,21 @@ def _limited(rows: list[Row], limit: RowLimit) -> list[Row]:
 
 
 def _columns(table: Table, rows: list[Row]) -> list[Cells]:
-    keys = dict.fromkeys(key for row in rows for key in row.case if key not in table.hidden_keys)
-    columns = [
-        Cells(
-            key,
-            [table.key_formats.get(key, str)(one_line(row.case.get(key))) for row in rows],
-            numeric=all(isinstance(row.case.get(key), int) for row in rows),
-        )
-        for key in keys
-    ]
+    columns = []
+    for key in dict.fromkeys(k for row in rows for k in row.case if k not in table.hidden_keys):
+        values, show = [row.case.get(key) for row in rows], table.key_formats.get(key, str)
+        numeric = all(isinstance(value, int) for value in values)
+        columns.append(Cells(key, [show(one_line(value)) for value in values], numeric))
     names = dict.fromkeys(each for row in rows for each in row.metrics)
     wanted = table.columns or [Column(each, each, margin=True) for each in names]
-    shown = [column for column in wanted if _says_something(column, rows)]
+    shown = [column for column in wanted if _is_informative(column, rows)]
     for column in shown:
         metrics = [row.metrics.get(column.metric) for row in rows]
-        margins = [figures.margin(each) if each else "" for each in metrics]
-        columns.append(
-            Cells(
-                column.heading,
-                [_figure(each, column.margin) for each in metrics],
-                numeric=True,
-                margins=margins if column.margin and any(margins) else None,
-                essential=column is shown[0],
-            )
-        )
+        cells = [_figure(each, column.margin) for each in metrics]
+        margins = [figures.margin(each) if each and column.margin else "" for each in metrics]
+        margins = margins if any(margins) else []
+        first = column is shown[0]
+        columns.append(Cells(column.heading, cells, numeric=True, margins=margins, essential=first))
         if column.with_unit:
             columns.append(Cells("unit", [one_line(each and each.unit) for each in metrics]))
     notes = [" ".join(row.labels) or ("" if row.status == "ok" else row.status) for row in rows]
@@ -85,30 +75,27 @@ def _columns(table: Table, rows: list[Row]) -> list[Cells]:
 
 
 def _refusals(table: Table, rows: list[Row]) -> list[str]:
-    """Why rows are unsupported. Failures are findings, and are told there."""
+    """Explain the unsupported rows. Failures are left out, since findings report them."""
     by_reason: dict[str, list[str]] = {}
     for row in rows:
         if row.status == "unsupported":
-            name = one_line(
-                next((x for key, x in row.case.items() if key not in table.hidden_keys), "")
-            )
-            by_reason.setdefault(one_line(row.error), []).append(name)
+            name = next((x for key, x in row.case.items() if key not in table.hidden_keys), "")
+            by_reason.setdefault(one_line(row.error), []).append(one_line(name))
     return [f"{', '.join(dict.fromkeys(names))}: {why}" for why, names in by_reason.items()]
 
 
 def _figure(metric: Metric | None, margin: bool) -> str:
     if metric is None:
         return ""
-    if metric.unit == "share" and metric.value is not None:
-        return figures.percent(metric.value)
-    if metric.value is not None and (
-        metric.unit == "cores" or (metric.unit == "MB" and metric.value < 100)
-    ):
-        return f"{metric.value:z.1f}"
+    value, unit = metric.value, metric.unit
+    if value is not None and unit == "share":
+        return figures.percent(value)
+    if value is not None and (unit == "cores" or (unit == "MB" and value < 100)):
+        return f"{value:z.1f}"
     return figures.rounded(metric, most=4 if margin else 3)
 
 
-def _says_something(column: Column, rows: list[Row]) -> bool:
+def _is_informative(column: Column, rows: list[Row]) -> bool:
     def values(name: str) -> list[float | None]:
         return [row.metrics[name].value if name in row.metrics else None for row in rows]
 

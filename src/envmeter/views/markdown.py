@@ -42,10 +42,8 @@ def _finding(finding: Finding) -> str:
 
 def _table(table: layout.TextTable) -> str:
     columns = table.columns
-    lines = [
-        [escape(column.heading) for column in columns],
-        ["--:" if column.numeric else "---" for column in columns],
-    ]
+    lines = [[escape(column.heading) for column in columns]]
+    lines.append(["--:" if column.numeric else "---" for column in columns])
     for at in range(len(table.statuses)):
         figures = (f"{c.cells[at]} {c.margins[at] if c.margins else ''}" for c in columns)
         lines.append([escape(each.strip()) for each in figures])

@@ -15,7 +15,7 @@ class Column(NamedTuple):
     heading: str
     margin: bool = False
     unless_like: str | None = None
-    """It is left out where it would only repeat this other metric."""
+    """Leave the column out where it would only repeat this other metric."""
     with_unit: bool = False
     """Whether each row has a unit of its own, which then gets a column."""
 
@@ -33,7 +33,7 @@ class Table:
     """How a person sees a table. JSON and CSV hold all of it, whatever is said here."""
 
     columns: Sequence[Column] = ()
-    """The most important first, since a narrow terminal loses the last. By default, all metrics."""
+    """Most important first, since a narrow terminal drops the last. By default, all metrics."""
     charts: Callable[[list[Row], Report], Iterable[Chart]] = lambda rows, report: ()
     shown: Callable[[list[Row]], bool] = bool
     in_brief: Callable[[Row], bool] = lambda row: True

@@ -5,6 +5,7 @@ import json
 from envmeter.views.document import Document
 
 SUFFIX = ".speedscope.json"
+_SCHEMA = "https://www.speedscope.app/file-format-schema.json"
 
 
 def render(document: Document) -> str:
@@ -21,11 +22,6 @@ def render(document: Document) -> str:
         "samples": [[frames[name] for name in stack] for stack in stacks],
         "weights": weights,
     }
-    return json.dumps(
-        {
-            "$schema": "https://www.speedscope.app/file-format-schema.json",
-            "shared": {"frames": [{"name": name} for name in frames]},
-            "profiles": [profile],
-            "exporter": "envmeter",
-        }
-    )
+    shared = {"frames": [{"name": name} for name in frames]}
+    file = {"$schema": _SCHEMA, "shared": shared, "profiles": [profile], "exporter": "envmeter"}
+    return json.dumps(file)

@@ -1,4 +1,4 @@
-"""The answer first, then the tables, then the other findings."""
+"""Renders a report for the terminal: the answer, then the tables, then the other findings."""
 
 from collections.abc import Iterator
 from io import StringIO
@@ -48,9 +48,7 @@ def _pieces(document: Document, width: int) -> Iterator[RenderableType]:
         yield Text(f"\nRecord: {one_line(nearby(report.record))}", style="dim", no_wrap=True)
 
 
-def _section(
-    section: Section, width: int, *, answer_last: bool = False
-) -> Iterator[RenderableType]:
+def _section(section: Section, width: int, answer_last: bool = False) -> Iterator[RenderableType]:
     report = section.report
     answers = [list(_finding(each)) for each in report.findings if each.headline]
     blocks: list[list[RenderableType]] = [
@@ -104,6 +102,6 @@ def _table(columns: list[layout.Cells], width: int) -> Table:
 
 def _width(column: layout.Cells) -> int:
     widest = min(max(map(cell_len, [column.heading, *column.cells])), WIDEST_NAME)
-    return (
-        widest + 2 - column.numeric + (max(map(len, column.margins)) + 1 if column.margins else 0)
-    )
+    gap = 1 if column.numeric else 2
+    margin = max(map(len, column.margins)) + 1 if column.margins else 0
+    return widest + gap + margin

@@ -1,4 +1,4 @@
-"""Keeps users' text as text, and words the parts of a report that all views show alike."""
+"""Text helpers for all views: escapes untrusted text, and formats paths and the machine line."""
 
 import re
 from pathlib import Path
@@ -12,7 +12,7 @@ _UNPRINTABLE = re.compile(
 
 
 def printable(text: str) -> str:
-    """With anything that a terminal would act on written as an escape."""
+    """Escape every character that a terminal would act on."""
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
@@ -21,7 +21,7 @@ def one_line(value: Json) -> str:
 
 
 def file_name(text: str) -> str:
-    """Fit to be part of one: no folders, and at most 60 bytes."""
+    """Make text safe for part of a file name: no folders, and at most 60 bytes."""
     return re.sub(r"[^\w.-]", "_", text).encode()[:60].decode(errors="ignore")
 
 

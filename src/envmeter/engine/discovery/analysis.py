@@ -1,4 +1,4 @@
-"""What the discovery has to tell the user, whichever study made it."""
+"""Reads a record's discoveries, and makes the findings about them that all studies share."""
 
 from envmeter.engine.analysis import Analysis
 from envmeter.engine.discovery.results import PROBE, Discovery
@@ -6,7 +6,7 @@ from envmeter.model import Failure, Finding, Record, codes, decode
 
 
 def discoveries_of(record: Record) -> dict[str | None, Discovery]:
-    """The discoveries that succeeded, by side."""
+    """Return the discoveries that succeeded, by side."""
     return {t.case.side: decode(Discovery, t.data) for t in record.of(PROBE) if t.failure is None}
 
 
@@ -18,19 +18,19 @@ def with_identity(analysis: Analysis, record: Record) -> Analysis:
 
 def single_instance(found: Discovery) -> list[Finding]:
     if failure := found.second_process:
-        index = (
+        fix = (
             "Make each use a port or file of its own, derived from its worker_index."
             if found.identity.takes_index
             else "Give the factory a worker_index parameter: each instance then gets a number of "
             "its own, to choose a port or file by."
         )
         message = (
-            f"A second instance fails even in another process ({_first_line(failure)}), so they "
-            f"take the same port, lock or device. Only one can be alive at a time. {index}"
+            f"A second instance fails even in another process ({failure.first_line}), so they "
+            f"take the same port, lock or device. Only one can be alive at a time. {fix}"
         )
     elif failure := found.second_instance:
         message = (
-            f"A second instance in one process fails ({_first_line(failure)}). "
+            f"A second instance in one process fails ({failure.first_line}). "
             "Use a backend that gives each a process: async or processes."
         )
     else:
@@ -44,7 +44,3 @@ def close_failed(failure: Failure | None) -> list[Finding]:
     first, newline, evidence = failure.text().partition("\n")
     message = f"close() did not succeed: {first}. The results stand, and its process was ended."
     return [Finding(codes.CLOSE_FAILED, "warning", message + newline + evidence)]
-
-
-def _first_line(failure: Failure) -> str:
-    return failure.message.partition("\n")[0]

@@ -1,4 +1,4 @@
-"""Tells an environment that is disturbed by its neighbours from one that is merely random."""
+"""Tells interference between instances apart from an environment's own randomness."""
 
 from collections.abc import Callable
 
@@ -8,22 +8,19 @@ REPEATS = 10
 LEAST_DISTURBED = 7
 
 
-def first_difference(one: list[str], other: list[str]) -> int | None:
-    return next((at for at, (a, b) in enumerate(zip(one, other, strict=True)) if a != b), None)
+def disturbed_at(reference: list[str], alone: Replay, concurrent: Replay) -> int | None:
+    """Return the first move at which a concurrent instance changes the replay, if it does.
 
-
-def disturbed_at(reference: list[str], alone: Replay, beside: Replay) -> int | None:
-    """The first move at which company changes the replay, if it is company that does so.
-
-    Chance would change the replays alone as often as those in company. So the verdict needs every
-    one of ten alone to hold, and most of ten in company to differ.
+    Chance would change solo replays as often as concurrent ones. So the verdict needs all ten solo
+    replays to match the reference, and most of ten concurrent ones to differ.
     """
-    first = first_difference(reference, beside())
+    moves = enumerate(zip(reference, concurrent(), strict=True))
+    first = next((move for move, (expected, seen) in moves if expected != seen), None)
     if first is None:
         return None
     disturbed = 0
     for _ in range(REPEATS):
         if alone() != reference:
             return None
-        disturbed += beside() != reference
+        disturbed += concurrent() != reference
     return first if disturbed >= LEAST_DISTURBED else None

@@ -1,7 +1,7 @@
-"""Conducts the discovery. Only building the target has to succeed; the rest is best effort."""
+"""Runs discovery from the main process. Only building the target must succeed."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
@@ -27,9 +27,9 @@ def discover(
     *,
     concurrency: bool = True,
 ) -> Discovery | None:
-    """Look at a case's target, and record the result. None means that it could not be built.
+    """Inspect a case's target and record the result. Return None if it could not be built.
 
-    With `concurrency`, also find out whether instances can live side by side, undisturbed.
+    With `concurrency`, also test whether several instances can run at once without interference.
     """
     context.progress.stage("looking at the environment")
     try:
@@ -49,9 +49,8 @@ class _Discoverer:
     def run(self, backends: Iterable[str], concurrency: bool) -> Discovery:
         self._build(self._worker, 0)
         building_s = time.perf_counter() - self._worker.launched
-        found = self._found = Discovery(
-            self._worker.call(DiscoveryProbe.identify), building_s=building_s
-        )
+        identity = self._worker.call(DiscoveryProbe.identify)
+        found = self._found = Discovery(identity, building_s=building_s)
         self._timeout_s = found.timeout_s(self._context.host.timeout)
         self._case = replace(self._case, target=found.adapted(self._case.target))
         with self._best_effort():
@@ -59,20 +58,16 @@ class _Discoverer:
         found.sources = self._worker.call(DiscoveryProbe.sources)
         found.installed = self._worker.call(DiscoveryProbe.installed)
         found.process_mb = usage.memory_mb([self._worker])
-        found.tried_concurrency = (
-            concurrency
-            and not found.identity.exclusive
-            and 2 * found.process_mb < MEMORY_SHARE * self._context.machine.available_mb
-        )
+        two_fit = 2 * found.process_mb < MEMORY_SHARE * self._context.machine.available_mb
+        found.tried_concurrency = concurrency and not found.identity.exclusive and two_fit
         if found.tried_concurrency:
             self._try_another_process()
             self._try_another_instance()
         self._close()
         for backend in backends:
             self._worker.timeout = 4 * self._timeout_s + self._context.host.timeout
-            found.support[backend] = self._worker.call(
-                DiscoveryProbe.support, backend, self._timeout_s
-            )
+            support = self._worker.call(DiscoveryProbe.support, backend, self._timeout_s)
+            found.support[backend] = support
         self._context.host.stop(self._worker, gracefully=found.close_failure is None)
         return found
 
@@ -81,7 +76,7 @@ class _Discoverer:
 
     @contextmanager
     def _best_effort(self) -> Iterator[None]:
-        """After a failure, carry on in a new worker. The cases will report the fault."""
+        """After a failure, carry on in a new worker. The study's cases will report the fault."""
         try:
             yield
         except WorkerFailed as error:
@@ -122,28 +117,24 @@ class _Discoverer:
         self._worker.timeout = self._context.host.timeout
         found.instance_mb = max(usage.memory_mb([self._worker]) - before, 0.0)
         with self._best_effort():
-            self._look_for_interference(
-                process=lambda: self._worker.call(DiscoveryProbe.replay_in_step, seed, self._moves),
-                threads=lambda: self._worker.call(
-                    DiscoveryProbe.replay_in_threads, seed, self._moves
-                ),
-            )
+            in_step = partial(self._replay, DiscoveryProbe.replay_in_step)
+            in_threads = partial(self._replay, DiscoveryProbe.replay_in_threads)
+            self._look_for_interference(process=in_step, threads=in_threads)
+
+    def _replay(self, method: Callable[[DiscoveryProbe, int, int], list[str]]) -> list[str]:
+        return self._worker.call(method, self._seed, self._moves)
 
     def _look_for_interference(self, **replays: interference.Replay) -> None:
         if self._found.step_cost is None or self._found.identity.vector:
             return
         if self._case.play.episode:
             return  # A script's own assertions show interference as its cases run.
-
-        def alone() -> list[str]:
-            return self._worker.call(DiscoveryProbe.replay_alone, self._seed, self._moves)
-
+        alone = partial(self._replay, DiscoveryProbe.replay_alone)
         reference = alone()
-        for name, beside in replays.items():
+        for name, replay in replays.items():
             if not self._found.interference:
-                move = interference.disturbed_at(
-                    reference, alone, partial(_or_nothing, beside, reference)
-                )
+                concurrent = partial(_replay_or_blanks, replay, reference)
+                move = interference.disturbed_at(reference, alone, concurrent)
                 self._found.interference |= {} if move is None else {name: move}
                 self._found.replayed_beside.append(name)
 
@@ -170,10 +161,10 @@ class _Discoverer:
             self._restart()
 
 
-def _or_nothing(beside: interference.Replay, reference: list[str]) -> list[str]:
-    """A replay that raises in company has differed, from a move that is not known."""
+def _replay_or_blanks(replay: interference.Replay, reference: list[str]) -> list[str]:
+    """Run a concurrent replay. One that raises counts as different, from an unknown move on."""
     try:
-        return beside()
+        return replay()
     except WorkerFailed as error:
         if error.failure.cause != "raised":
             raise

@@ -1,4 +1,4 @@
-"""Builds the target once or twice, to learn what it is and what it can stand."""
+"""The worker side of discovery: builds the target, identifies it and replays it."""
 
 import sys
 import time
@@ -94,14 +94,12 @@ class DiscoveryProbe(EnvProbe):
         return list(self._replay(0, seed, moves))
 
     def replay_in_step(self, seed: int, moves: int) -> list[str]:
-        """The same replay, while a second instance makes a move after each of its moves."""
-        both = zip(
-            self._replay(0, seed, moves), self._replay(1, seed + OTHER_SEED, moves), strict=True
-        )
-        return [own for own, _ in both]
+        """Replay while a second instance makes a move after each move of the first."""
+        first, second = self._replay(0, seed, moves), self._replay(1, seed + OTHER_SEED, moves)
+        return [digest for digest, _ in zip(first, second, strict=True)]
 
     def replay_in_threads(self, seed: int, moves: int) -> list[str]:
-        """The same replay, racing against a second instance in another thread."""
+        """Replay while a second instance plays in another thread."""
         usual = sys.getswitchinterval()
         sys.setswitchinterval(1e-6)
         try:
@@ -118,9 +116,7 @@ class DiscoveryProbe(EnvProbe):
 
     def _replay(self, instance: int, seed: int, moves: int) -> Iterator[str]:
         self.channel.enter("replay")
-        for digest in islice(
-            random_play.digests(players.open_player(self.adapters[instance], self.case), seed),
-            moves,
-        ):
+        player = players.open_player(self.adapters[instance], self.case)
+        for digest in islice(random_play.digests(player, seed), moves):
             self.channel.heartbeat()
             yield digest

@@ -1,5 +1,6 @@
 """What discovery found out about a target: the data of a `discovery` trial."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from envmeter.model import BackendSetup, Failure, Target, Work
@@ -10,9 +11,9 @@ CONCURRENCY = {
     "threads": "in another thread",
     "machine": "in another process",
 }
-"""The ways in which a second instance can run beside the first."""
+"""Where a second instance can run, relative to the first."""
 MEMORY_SHARE = 0.8
-"""Of the free memory, what a run may plan to use."""
+"""The share of the free memory that a run may plan to use."""
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Identity:
     work: Work
     vector: bool = False
     fixed_size: int | None = None
-    """The size of a vector that cannot be built in any other."""
+    """The size of a vector environment that cannot be resized."""
     usual_envs: int | None = None
     exclusive: bool = False
     takes_index: bool = False
@@ -56,11 +57,11 @@ class Discovery:
     tried_concurrency: bool = False
     """Whether second instances were tried at all."""
     second_instance: Failure | None = None
-    """Why a second instance could not live in the same process."""
+    """Why a second instance failed in the same process."""
     second_process: Failure | None = None
-    """Why a second instance could not live in another process."""
+    """Why a second instance failed in another process."""
     interference: dict[str, int] = field(default_factory=dict)
-    """One of the `CONCURRENCY` -> the first move that it changes."""
+    """A key of `CONCURRENCY` -> the first move that an instance running there changes."""
     replayed_beside: list[str] = field(default_factory=list)
     close_s: float = 0.0
     close_failure: Failure | None = None
@@ -72,8 +73,12 @@ class Discovery:
         return next(usable, "native")
 
     def timeout_s(self, timeout: float) -> float:
-        """For building it once more: one that waits for a lock should not cost the time-out."""
+        """Return a short time-out for another build, which might wait for a lock for ever."""
         return min(timeout, 3 + 5 * self.building_s)
 
     def adapted(self, target: Target) -> Target:
         return replace(target, adapter=self.identity.adapter)
+
+
+Discoveries = Mapping[str | None, Discovery]
+"""The discovery of each side. Outside a comparison, the only key is None."""

@@ -1,4 +1,4 @@
-"""The player that a study of data uses: the adapter's own, or one over the user's actions."""
+"""Opens a case's player: the adapter's own, or one that draws from the user's `--actions`."""
 
 import random
 from collections.abc import Mapping

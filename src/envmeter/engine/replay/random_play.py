@@ -18,11 +18,10 @@ class Move(NamedTuple):
 
 def play(player: Player, seed: int, action_seed: int | None = None) -> Iterator[Move]:
     """Play for ever: the episode of `seed`, then that of `seed + 1`, and so on."""
+    offset = 0 if action_seed is None else action_seed - seed
     for episode_seed in count(seed):
         outcome = player.reset(episode_seed)
-        player.seed_actions(
-            episode_seed if action_seed is None else action_seed + episode_seed - seed
-        )
+        player.seed_actions(episode_seed + offset)
         yield Move(episode_seed, 0, None, outcome)
         step = 0
         while not outcome.ended:
@@ -32,5 +31,5 @@ def play(player: Player, seed: int, action_seed: int | None = None) -> Iterator[
 
 
 def digests(player: Player, seed: int) -> Iterator[str]:
-    """Each is taken at once, before the environment can reuse its arrays."""
+    """Hash each move at once, before the environment can reuse its arrays."""
     return (digest(learned_from(move.outcome)) for move in play(player, seed))

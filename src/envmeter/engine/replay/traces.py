@@ -1,4 +1,4 @@
-"""Seeded play written down in full, so that the first value that differs can be shown."""
+"""Records seeded play in full, so that the first value that differs can be shown."""
 
 import copy
 import math
@@ -21,6 +21,9 @@ class Entry(NamedTuple):
     step: int
     action: str
     values: dict[str, Any]
+
+
+Trace = list[Entry]
 
 
 @dataclass(frozen=True)
@@ -46,11 +49,9 @@ def entry(move: Move) -> Entry:
     return Entry(move.seed, move.step, short(move.action), values)
 
 
-def record(
-    moves: Iterable[Move], heartbeat: Callable[[], None], count: int | None = None
-) -> list[Entry]:
-    """Exactly `count` moves; or else as many as fit the limits on time and memory."""
-    trace: list[Entry] = []
+def record(moves: Iterable[Move], heartbeat: Callable[[], None], count: int | None = None) -> Trace:
+    """Record exactly `count` moves, or else as many as fit the limits on time and memory."""
+    trace: Trace = []
     size, deadline = 0, time.perf_counter() + LONGEST_S
     for move in islice(moves, count or MOST_MOVES):
         trace.append(entry(move))
@@ -61,10 +62,8 @@ def record(
     return trace
 
 
-def first_difference(
-    one: list[Entry], other: list[Entry], *, cast: bool = False
-) -> Evidence | None:
-    """With `cast`, a value may have been converted to the other's type, as a vector does."""
+def first_difference(one: Trace, other: Trace, *, cast: bool = False) -> Evidence | None:
+    """Find where two traces diverge. `cast` allows for the type conversions of a vector."""
     for a, b in zip_longest(one, other):
         if a is None or b is None:
             longer = a or b
@@ -97,10 +96,8 @@ def why_outside(space: Any, value: Any, path: str = "observation") -> str:
         if value.shape != tuple(space.shape):
             return f"{path} has the shape {value.shape}, and its space {tuple(space.shape)}"
         if (index := _first(~((value >= space.low) & (value <= space.high)))) is not None:
-            low, high = (
-                each[index] if getattr(each, "ndim", 0) else each
-                for each in (space.low, space.high)
-            )
+            bounds = (space.low, space.high)
+            low, high = (each[index] if getattr(each, "ndim", 0) else each for each in bounds)
             return f"{path}{list(index) or ''} is {value[index]:g}, outside [{low:g}, {high:g}],"
         return f"{path} is {value.dtype}, and its space {space.dtype},"
     return f"{path} is {short(value)}, which {short(space)} does not hold,"
@@ -121,10 +118,9 @@ def _difference(path: str, a: Any, b: Any, cast: bool) -> str | None:
         return f"{path} has the shape {a.shape} against {b.shape}"
     if cast and a.dtype.kind == b.dtype.kind:
         a = a.astype(b.dtype)
-    index = _first((a != b) & ~((a != a) & (b != b)))
-    return (
-        None if index is None else f"{path}{list(index) or ''} is {a[index]!s} against {b[index]!s}"
-    )
+    if (index := _first((a != b) & ~((a != a) & (b != b)))) is None:
+        return None
+    return f"{path}{list(index) or ''} is {a[index]!s} against {b[index]!s}"
 
 
 def _first(flags: Any) -> tuple[int, ...] | None:

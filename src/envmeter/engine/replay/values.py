@@ -1,4 +1,4 @@
-"""Compares whatever environments return, without knowing their libraries."""
+"""Flattens and hashes whatever environments return, without knowing their libraries."""
 
 import dataclasses
 import hashlib
@@ -12,7 +12,7 @@ _DEEPEST = 12
 
 
 def leaves(value: Any, path: str = "", depth: int = 0) -> Iterator[tuple[str, Any]]:
-    """Every array, number and text in a nested value, each with the path that leads to it."""
+    """Yield every array, number and string in a nested value, each with its path."""
     value = to_host(value)
     if value is None or isinstance(value, str | bytes | int | float):
         yield path, value
@@ -33,7 +33,7 @@ def digest(value: Any) -> str:
 
 
 def learned_from(outcome: Outcome) -> dict[str, Any]:
-    """The part that training sees. `info` is left out, since it often holds times and ids."""
+    """Return what training sees. `info` is left out, since it often holds times and ids."""
     return {name: value for name, value in outcome._asdict().items() if name != "info"}
 
 

@@ -1,9 +1,9 @@
-"""What a reader has to know about how the figures came about."""
+"""Findings that qualify the timings: noise, lost rounds, few resets, warm-up and the method."""
 
 from envmeter.engine.analysis import listed
 from envmeter.engine.discovery.analysis import close_failed
 from envmeter.engine.timing.series import Series
-from envmeter.model import Code, Finding, Machine, codes
+from envmeter.model import Code, Failure, Finding, Machine, Severity, codes
 from envmeter.model.figures import counted, duration, number, percent
 
 NOISY_MARGIN = 0.1
@@ -13,7 +13,7 @@ ACTIONS = Code("actions")
 
 
 def of(timed: list[Series], machine: Machine, *, absolute: bool = True) -> list[Finding]:
-    """`absolute` says whether the rates themselves are the result, and not only their ratios."""
+    """Make all caveats. `absolute` means that the rates are the result, not only their ratios."""
     if not timed:
         return []
     closings = [each.discovery.close_failure for each in timed]
@@ -22,7 +22,7 @@ def of(timed: list[Series], machine: Machine, *, absolute: bool = True) -> list[
     return [
         *close_failed(next(filter(None, closings), None)),
         *(_noise(timed, machine) if absolute else []),
-        *_dropped_rounds(timed),
+        *(_dropped_rounds(each, each.dropped) for each in timed if each.dropped),
         *_few_resets(timed),
         *_slow_start(timed),
         *_masks(timed),
@@ -41,35 +41,27 @@ def _noise(timed: list[Series], machine: Machine) -> list[Finding]:
         f"start: {machine.load:g}). Ratios suffer less, being paired by round. For narrower "
         "intervals, raise --rounds or --duration."
     )
-    return [
-        Finding(codes.NOISY_MACHINE, "warning" if margin > 2 * NOISY_MARGIN else "info", message)
-    ]
+    severity: Severity = "warning" if margin > 2 * NOISY_MARGIN else "info"
+    return [Finding(codes.NOISY_MACHINE, severity, message)]
 
 
-def _dropped_rounds(timed: list[Series]) -> list[Finding]:
-    return [
-        Finding(
-            Code("few-rounds"),
-            "warning",
-            f"{each.case.label} rests on only {counted(len(each.rounds), 'round')}: in another, "
-            f"{each.dropped.message}. Measure it again for a narrower interval.",
-            each.key,
-        )
-        for each in timed
-        if each.dropped
-    ]
+def _dropped_rounds(series: Series, cause: Failure) -> Finding:
+    message = (
+        f"{series.case.label} rests on only {counted(len(series.rounds), 'round')}: in another, "
+        f"{cause.message}. Measure it again for a narrower interval."
+    )
+    return Finding(Code("few-rounds"), "warning", message, series.key)
 
 
 def _few_resets(timed: list[Series]) -> list[Finding]:
-    """Only where the resets that were missed could have moved the rate."""
+    """Note cases with too few resets, but only where more could have changed the rate."""
 
     def missed(series: Series) -> bool:
         played, envs = series.played, series.case.envs
         if played.episodes >= max(ENOUGH_RESETS, played.streams / 2):
             return False
-        return series.median(lambda t: (t.reset_s or 0) / t.seconds) > 0.01 or (
-            envs == 1 and not played.episodes
-        )
+        reset_share = series.median(lambda t: (t.reset_s or 0) / t.seconds)
+        return reset_share > 0.01 or (envs == 1 and not played.episodes)
 
     short = [each for each in timed if not each.case.play.episode and missed(each)]
     message = (
@@ -83,14 +75,12 @@ def _slow_start(timed: list[Series]) -> list[Finding]:
     def first_call_s(series: Series) -> float:
         return series.median(lambda t: t.warm_up.first_call_s)
 
-    slow = [
-        each
-        for each in timed
-        if first_call_s(each) > max(SLOW_START_S, 10 * each.median(lambda t: t.warm_up.call_s))
-    ]
-    if not slow:
+    def is_slow(series: Series) -> bool:
+        usual_s = series.median(lambda t: t.warm_up.call_s)
+        return first_call_s(series) > max(SLOW_START_S, 10 * usual_s)
+
+    if (worst := max(filter(is_slow, timed), key=first_call_s, default=None)) is None:
         return []
-    worst = max(slow, key=first_call_s)
     message = (
         f"The first step of {worst.case.label} took {duration(first_call_s(worst))}, and its whole "
         f"warm-up {duration(worst.median(lambda t: t.warm_up.seconds))}: compilation, or a cache "
@@ -113,21 +103,18 @@ def _masks(timed: list[Series]) -> list[Finding]:
 def _method(timed: list[Series], machine: Machine) -> Finding:
     pacings = {timing.pacing for each in timed for timing in each.timings}
     rounds = counted(max(len(each.rounds) for each in timed), "round")
-    message = (
-        f"{rounds} in fresh processes, {duration(timed[0].median(lambda t: t.seconds))} a case."
-    )
+    seconds = timed[0].median(lambda t: t.seconds)
+    message = f"{rounds} in fresh processes, {duration(seconds)} a case."
     if "sequential" in pacings:
         message += f" The cases ran one after the other, because {timed[0].first.why_alone}."
     elif len(timed) > 1 and "interleaved" in pacings:
-        message += " The cases took turns in short slices"
+        message += " The cases were interleaved in short slices"
         message += ", on one core." if timed[0].first.pinned else "."
     if any(each.backend.remote for each in timed):
-        message += " Each ray case ran unbroken and alone, by this machine's clock."
+        message += " Each ray case ran alone, not interleaved, timed by this machine's clock."
     elif "continuous" in pacings and len(timed) > 1:
-        message += " A case whose slices would have been too long ran unbroken."
+        message += " A case whose slices would have been too long was not interleaved."
     if machine.core_limit:
-        message += (
-            f" The {machine.core_limit} limits this process to {machine.usable_cores:g} of "
-            f"{machine.logical_cores} cores."
-        )
+        cores = f"{machine.usable_cores:g} of {machine.logical_cores} cores"
+        message += f" The {machine.core_limit} limits this process to {cores}."
     return Finding(codes.METHOD, "info", message)

@@ -1,4 +1,4 @@
-"""Cases take turns, so that whatever disturbs the machine disturbs them all alike."""
+"""Interleaves cases in short slices, so that noise on the machine affects them all alike."""
 
 import heapq
 import random
@@ -9,7 +9,7 @@ UNITS_PER_SLICE = 20
 LONGEST_SLICE_S = 1.0
 # Processes and threads that share work need a few of the kernel's time slices to spread out.
 SCHEDULER_UNIT_S = 0.003
-# Threads that hold Python's global lock pass it on this often, one after the other.
+# Threads hand over the GIL this often, one after the other.
 GIL_SWITCH_S = 0.005
 # Under a CPU quota, a short burst may use more cores than a long run would be given.
 QUOTA_PERIOD_S = 0.1
@@ -22,7 +22,7 @@ class Sliceable(Protocol):
 
     @property
     def stride(self) -> float:
-        """The progress that one turn is expected to make."""
+        """The progress that one slice is expected to make."""
 
     def run_slice(self) -> None: ...
 
@@ -30,11 +30,11 @@ class Sliceable(Protocol):
 def interleave(
     cases: Sequence[Sliceable], rng: random.Random, between: Callable[[], None] = lambda: None
 ) -> None:
-    """Run each to its end, with its turns spread evenly over the whole round.
+    """Run each case to its end, with its slices spread evenly over the whole round.
 
-    Each next turn is due at a random point of the stretch that it covers. Contenders with equal
-    slices so run in a newly shuffled order each time round, and one with a single unbroken turn
-    takes it at a random moment.
+    A slice is scheduled at a random point of the progress that it covers. So cases with equal
+    slices run in a new random order on each pass, and a case that is not interleaved runs its one
+    slice at a random moment.
     """
 
     def due(index: int) -> tuple[float, int]:
@@ -50,7 +50,7 @@ def interleave(
 
 
 def slice_seconds(unit_s: float, shortest_s: float, duration_s: float | None) -> float | None:
-    """How long a case's slices have to be, or None if it had better run unbroken."""
+    """Return how long a case's slices must be, or None if that is too long to interleave it."""
     needed = max(UNITS_PER_SLICE * unit_s, shortest_s)
     fits = needed <= LONGEST_SLICE_S and (duration_s is None or needed <= duration_s / 2)
     return needed if fits else None

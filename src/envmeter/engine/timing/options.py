@@ -8,22 +8,15 @@ from annotated_types import Interval
 from envmeter.backends.registry import BACKENDS
 from envmeter.errors import UsageError
 from envmeter.model import Play
+from envmeter.options import types
 from envmeter.options.model import option
 from envmeter.options.shared import EPISODE, RAY_ADDRESS, TargetOptions
-from envmeter.options.types import (
-    MOST_WORKERS,
-    Address,
-    Count,
-    Envs,
-    RayAddress,
-    RoundCount,
-    Seconds,
-    Workers,
-    one_of,
-)
+from envmeter.options.types import Address, Count, Envs, RoundCount, Seconds, Workers
 from envmeter.options.validation import Syntax
 
-BackendName = Annotated[str, one_of(BACKENDS)]
+BackendName = Annotated[str, types.one_of(BACKENDS)]
+CoreIndex = Annotated[int, Interval(ge=0, le=types.MOST_WORKERS)]
+Milliseconds = Annotated[Seconds, Syntax("MS")]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,19 +30,15 @@ class TimingOptions(TargetOptions):
         "Environments in a batch of envpool-async.  [default: a third]"
     )
     pool_threads: Workers | None = option("EnvPool's thread count.")
-    pool_affinity: Annotated[int, Interval(ge=0, le=MOST_WORKERS)] | None = option(
-        "Pin EnvPool's threads to the cores from this one on."
-    )
+    pool_affinity: CoreIndex | None = option("Pin EnvPool's threads to the cores from this one on.")
     rounds: RoundCount | None = option("Fresh processes for each case; they give the intervals.")
     duration: Seconds | None = option("Measured time per case and round.")
     episode: Address | None = option(EPISODE)
     episodes: Count | None = option("Play this many episodes per case and round, for no set time.")
     steps: Count | None = option("Take this many steps per case and round, for no set time.")
     policy: Address | None = option("f(observation) returns the action or the batch.")
-    policy_ms: Annotated[Seconds, Syntax("MS")] | None = option(
-        "Simulate a model: sleep before each batch."
-    )
-    ray_address: RayAddress | None = option(RAY_ADDRESS)
+    policy_ms: Milliseconds | None = option("Simulate a model: sleep before each batch.")
+    ray_address: types.RayAddress | None = option(RAY_ADDRESS)
 
     def check(self) -> None:
         self.at_most_one("duration", "episodes", "steps")
@@ -65,7 +54,7 @@ class TimingOptions(TargetOptions):
         return Play(self.episode, self.episodes, self.policy, self.policy_ms)
 
     def envs_of(self, backend: str) -> tuple[int, ...] | None:
-        """A batch size that is given alone implies three times as many environments."""
+        """Return a backend's `--envs`. A batch size given alone implies three times as many."""
         if not self.envs and self.batch_size and backend == "envpool-async":
             return (3 * self.batch_size,)
         return self.envs

@@ -1,4 +1,4 @@
-"""The steps from timing options to timed cases, which `throughput` and `compare` share."""
+"""Turns timing options into cases and their pace, for `throughput` and `compare`."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,7 +6,7 @@ from dataclasses import replace
 from envmeter.backends.registry import BACKENDS
 from envmeter.engine.context import Context
 from envmeter.engine.discovery.plan import discover
-from envmeter.engine.discovery.results import Discovery
+from envmeter.engine.discovery.results import Discoveries, Discovery
 from envmeter.engine.timing import sweep
 from envmeter.engine.timing.interleaving import UNITS_PER_SLICE
 from envmeter.engine.timing.options import TimingOptions
@@ -20,14 +20,14 @@ MOST_CASES = 256
 LONGEST_DEFAULT_S = 2.0
 FEWEST_SLICES = 2.2
 SHORTEST_REMOTE_S = 1.0
-"""A cluster's messages are inside the window, so it has to dwarf them."""
+"""On a cluster, messages are inside the timed window, so it must be far longer than they take."""
 
 
 def discover_for_timing(
     context: Context, subject: Case, options: TimingOptions, backends: Sequence[str]
 ) -> Discovery | None:
     wanted = dict.fromkeys(["loop", "sync", "native", "sessions", *backends])
-    # A lone loop runs beside nothing, but a side of a comparison runs beside the other side.
+    # A single loop has no concurrency, but the two sides of a comparison are alive at once.
     concurrency = list(backends) != ["loop"] or subject.side is not None
     return discover(context, subject, options.seed, wanted, concurrency=concurrency)
 
@@ -37,9 +37,8 @@ def case_of(
 ) -> Case:
     case = replace(subject, backend=backend, workers=workers, envs=envs)
     if BACKENDS[backend].pooled:
-        case = replace(
-            case, pool=PoolSetup(options.batch_size, options.pool_threads, options.pool_affinity)
-        )
+        pool = PoolSetup(options.batch_size, options.pool_threads, options.pool_affinity)
+        case = replace(case, pool=pool)
     return sweep.prepared(case, found)
 
 
@@ -49,7 +48,7 @@ def check_count(cases: int) -> None:
 
 
 def admit(context: Context, case: Case, found: Discovery) -> bool:
-    """Whether the case can be timed. If not, the reason becomes its row."""
+    """Return whether the case can be timed. If not, record the reason for its row."""
     obstacle = sweep.obstacle(case, found, context.machine)
     if obstacle:
         context.add(PROBE, case, obstacle)
@@ -59,11 +58,11 @@ def admit(context: Context, case: Case, found: Discovery) -> bool:
 def pace_for(
     context: Context,
     cases: Sequence[Case],
-    discoveries: dict[str | None, Discovery],
+    discoveries: Discoveries,
     options: TimingOptions,
     usual_s: float,
 ) -> Pace:
-    """The default duration is `usual_s`, unless the environment is too slow to show much in it."""
+    """Choose the pace. The default duration is `usual_s`, or longer for a slow environment."""
     duration = options.duration
     if duration is None and not (options.steps or options.episodes):
         slowest = max(_slowest_unit(each, options) for each in discoveries.values())
@@ -74,13 +73,10 @@ def pace_for(
 
 
 def _slowest_unit(found: Discovery, options: TimingOptions) -> float:
-    """The longest piece of work that a slice cannot divide."""
+    """Return the seconds of the longest piece of work that a slice cannot divide."""
     policy_s = (options.policy_ms or 0) / 1000
-    return (
-        max(found.step_cost.call_s + policy_s, found.step_cost.reset_s)
-        if found.step_cost
-        else policy_s
-    )
+    cost = found.step_cost
+    return max(cost.call_s + policy_s, cost.reset_s) if cost else policy_s
 
 
 def ray_address_for(cases: Sequence[Case], options: TimingOptions) -> str | None:

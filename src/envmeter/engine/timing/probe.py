@@ -1,4 +1,4 @@
-"""Holds one case's environments, and advances them a slice at a time."""
+"""The worker side of timing: builds one case's environments, and steps them a slice at a time."""
 
 import math
 import time
@@ -73,7 +73,7 @@ class TimingProbe(EnvProbe):
         return max(warm, key=lambda each: each.unit_s)
 
     def get_ready(self, briefly_run: bool) -> float:
-        """Returns the seconds that this took, over which the runner sees how many cores it uses."""
+        """Assign the work. Return the seconds it took, over which the runner measures CPU use."""
         start = time.perf_counter()
         if briefly_run:
             self._loops[0].run(start + WARM_UP_WINDOW_S)
@@ -102,9 +102,8 @@ class TimingProbe(EnvProbe):
 
     def close(self) -> None:
         self.channel.enter("close")
-        self._threads.run_all(
-            lambda i: self._loops[i].adapter.close() if i < len(self._loops) else None
-        )
+        loops = self._loops
+        self._threads.run_all(lambda i: loops[i].adapter.close() if i < len(loops) else None)
 
     def play(self, episodes: int) -> None:
         """Play scripted episodes, to see whether a failure also happens alone."""
@@ -117,9 +116,8 @@ class TimingProbe(EnvProbe):
         return Instance(self._part.first_index + offset, self._part.seed + offset, self.case.envs)
 
     def _build_loop(self, index: int) -> None:
-        self._loops.append(
-            StepLoop(self.add_instance(self._instance(index)), self.channel.heartbeat)
-        )
+        adapter = self.add_instance(self._instance(index))
+        self._loops.append(StepLoop(adapter, self.channel.heartbeat))
 
     def _start_loop(self, number: int) -> None:
         loop, seed = self._loops[number], self._instance(number).seed

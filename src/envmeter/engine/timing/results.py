@@ -1,4 +1,4 @@
-"""What one case's processes gave in one round: the data of a `timing` trial."""
+"""The data of a `timing` trial: the measurements of one case in one round."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -25,7 +25,7 @@ class Timing:
     episodes: int
     agent_steps: int
     choosing_s: float
-    """Inside the policy, or choosing under a mask; summed over workers."""
+    """The time spent in the policy, or in choosing masked actions, summed over workers."""
     usage: Usage
     memory_mb: float
     step_p50_s: float | None = None

@@ -1,14 +1,13 @@
-"""Times a set of cases: fresh processes each round, all alive together, taking turns."""
+"""Times a set of cases in rounds, each with fresh processes and interleaved slices."""
 
 import random
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
-from itertools import accumulate
 from typing import Any
 
 from envmeter.backends.registry import BACKENDS
 from envmeter.engine.context import Context
-from envmeter.engine.discovery.results import Discovery
+from envmeter.engine.discovery.results import Discoveries
 from envmeter.engine.timing import interleaving
 from envmeter.engine.timing.probe import Assignment, TimingProbe
 from envmeter.engine.timing.results import PROBE, Timing
@@ -23,29 +22,21 @@ SEEDS_PER_ROUND = 100_003
 CONCURRENT_REPEATS = 2
 TIMES_AS_LONG_ALONE = 10
 
+CaseFilter = Callable[[list[Case]], list[Case]]
+
 
 class Rounds:
-    """`discoveries` has one discovery for each side that the cases name."""
+    """Runs the rounds of a study, and records a `timing` trial for each case in each."""
 
     def __init__(
-        self,
-        context: Context,
-        discoveries: Mapping[str | None, Discovery],
-        pace: Pace,
-        seed: int,
-        cluster: RayHost | None,
+        self, context: Context, sides: Discoveries, pace: Pace, seed: int, cluster: RayHost | None
     ) -> None:
-        self._context, self._discoveries, self._pace, self._seed = context, discoveries, pace, seed
+        self._context, self._discoveries, self._pace, self._seed = context, sides, pace, seed
         self._cluster = cluster
         self._rng = random.Random(seed)
 
-    def play(
-        self,
-        cases: list[Case],
-        rounds: int,
-        still_wanted: Callable[[list[Case]], list[Case]] = list,
-    ) -> None:
-        """A case that fails gets no rate, so it sits out the rounds after."""
+    def play(self, cases: list[Case], rounds: int, still_wanted: CaseFilter = list) -> None:
+        """Time the cases. One that fails gets no rate, so it is left out of later rounds."""
         if self._cluster and any(map(_is_remote, cases)):
             self._context.progress.stage("connecting to Ray")
             sources = {k: v for each in self._discoveries.values() for k, v in each.sources.items()}
@@ -67,7 +58,8 @@ class Rounds:
             cases = still_wanted([case for case in cases if case not in failed])
 
     def _groups(self, cases: list[Case]) -> list[list[Case]]:
-        """Those that are alive together. On a cluster, they would hold each other's CPUs."""
+        """Split the cases into groups that can be alive at the same time."""
+        # A cluster's cases run apart, since they would hold each other's CPUs.
         apart = [case for case in cases if self._pace.alone or _is_remote(case)]
         groups = [[case] for case in apart] + [[case for case in cases if case not in apart]]
         self._rng.shuffle(groups)
@@ -76,8 +68,8 @@ class Rounds:
     def _time(
         self, cases: list[Case], number: int, seed: int, share: float
     ) -> list[tuple[Timing | Failure, tuple[str, ...]]]:
-        """Each case's outcome, with the cluster's nodes that it ran on."""
-        context, pace = self._context, self._pace
+        """Time one group. Return each case's outcome, with the cluster nodes that it ran on."""
+        context, pace, timeout_s = self._context, self._pace, self._context.host.timeout
         host: Host[Any] = context.host
         if self._cluster and _is_remote(cases[0]):
             host = self._cluster
@@ -85,15 +77,12 @@ class Rounds:
                 self._cluster.reserve(cases[0].workers)
             except WorkerFailed as error:
                 return [(error.failure, ())]
-        firsts = accumulate((case.workers * case.envs for case in cases), initial=0)
-        parts = (
-            Assignment(0, 1, at, seed, pace.steps, pace.episodes, context.host.timeout)
-            for at in firsts
-        )
-        groups = [
-            WorkerGroup(context, host, c, self._discoveries[c.side], pace, next(parts))
-            for c in cases
-        ]
+        groups, first_index = [], 0
+        for case in cases:
+            part = Assignment(0, 1, first_index, seed, pace.steps, pace.episodes, timeout_s)
+            discovery = self._discoveries[case.side]
+            groups.append(WorkerGroup(context, host, case, discovery, pace, part))
+            first_index += case.workers * case.envs
         self._launch(groups, describe=number == 0)
         context.progress.advance(share)
 
@@ -105,16 +94,13 @@ class Rounds:
         self._interleave(groups, share)
         outcomes = [group.finish() for group in groups]
         closings = context.host.each(WorkerGroup.close, groups, at_once=len(groups))
-        return [
-            (
-                replace(each, close_failure=closing) if isinstance(each, Timing) else each,
-                group.nodes,
-            )
-            for each, closing, group in zip(outcomes, closings, groups, strict=True)
-        ]
+        for index, outcome in enumerate(outcomes):
+            if isinstance(outcome, Timing):
+                outcomes[index] = replace(outcome, close_failure=closings[index])
+        return [(outcome, group.nodes) for outcome, group in zip(outcomes, groups, strict=True)]
 
     def _launch(self, groups: list[WorkerGroup], *, describe: bool) -> None:
-        """No more start at once than there are cores, or starting would run into the time-out."""
+        """Start the processes, at most one per core at a time, so that none hits the time-out."""
         order = self._rng.sample(groups, len(groups))
         order.sort(key=lambda group: not BACKENDS[group.case.backend].pooled)  # Slowest to import.
         self._context.host.each(
@@ -135,9 +121,9 @@ class Rounds:
         interleaving.interleave(groups, self._rng, between=show)
 
     def _blame(self, case: Case, failure: Failure, seed: int) -> Failure:
-        """A script shows interference if it keeps failing in company, and holds far longer alone.
+        """Blame interference if a script keeps failing concurrently, but lasts far longer alone.
 
-        One that fails by chance passes this test less than once in a thousand times.
+        A script that fails by chance is blamed less than once in a thousand times.
         """
         if failure.episode is None or case.workers == 1:
             return failure
@@ -149,9 +135,8 @@ class Rounds:
             played += again.episode + case.workers
         try:
             with self._context.host.worker(replace(case, workers=1)) as worker:
-                worker.call(
-                    TimingProbe.build, Assignment(0, 1, 0, seed, None, self._pace.episodes), False
-                )
+                part = Assignment(0, 1, 0, seed, episodes=self._pace.episodes)
+                worker.call(TimingProbe.build, part, False)
                 worker.call(TimingProbe.play, TIMES_AS_LONG_ALONE * played)
                 worker.call(TimingProbe.close)
         except WorkerFailed as error:

@@ -9,7 +9,7 @@ from envmeter.backends.base import Backend
 from envmeter.backends.registry import BACKENDS
 from envmeter.engine import fairness
 from envmeter.engine.analysis import geometric_metric
-from envmeter.engine.discovery.results import Discovery
+from envmeter.engine.discovery.results import Discoveries, Discovery
 from envmeter.engine.timing.results import PROBE, Timing
 from envmeter.model import Case, Failure, Json, Metric, Record, Trial, Work, decode
 
@@ -20,9 +20,9 @@ class Series:
     discovery: Discovery
     rounds: dict[int, Timing] = field(default_factory=dict)
     failed: Trial | None = None
-    """A case that failed in any round has no rate, unless it was the cluster that failed."""
+    """The trial that leaves the case without a rate: any failure, except one of the cluster."""
     dropped: Failure | None = None
-    """Why the cluster cost it a round."""
+    """The cluster failure that cost the case a round."""
 
     @property
     def key(self) -> dict[str, Json]:
@@ -63,26 +63,23 @@ class Series:
         return sum(getattr(each, name) for each in self.timings)
 
     def median(self, figure: Callable[[Timing], float | None]) -> float:
-        """The median over rounds, or 0 if no round has the figure."""
+        """Return the median over rounds, or 0 if no round has the figure."""
         return median([x for x in map(figure, self.timings) if x is not None] or [0.0])
 
     def against(self, base: "Series", alpha: float = stats.ALPHA) -> stats.Estimate | None:
-        """This rate over the other's, paired by round."""
+        """Return the ratio of this rate to that of `base`, paired by round."""
         shared = [number for number in self.rounds if number in base.rounds]
         if not shared:
             return None
-        rates = ([side.rounds[number].rate for number in shared] for side in (base, self))
-        return stats.paired_ratio(next(rates), next(rates), alpha)
+        old, new = ([side.rounds[number].rate for number in shared] for side in (base, self))
+        return stats.paired_ratio(old, new, alpha)
 
     def differences_from(self, base: "Series") -> list[str]:
-        return [
-            *fairness.differences(base.work, self.work),
-            *fairness.length_difference(base.played, self.played),
-            *self._other_versions(),
-        ]
+        work = fairness.differences(base.work, self.work)
+        return work + fairness.length_difference(base.played, self.played) + self._other_versions()
 
     def _other_versions(self) -> list[str]:
-        """Those of a cluster's node that are not the ones here."""
+        """List the packages whose version on a cluster node differs from the local one."""
         here, there = self.discovery.identity.packages or {}, self.first.built.packages or {}
         return [
             f"{name} {here[name]} against {version}"
@@ -91,8 +88,8 @@ class Series:
         ]
 
 
-def collect(record: Record, discoveries: dict[str | None, Discovery]) -> list[Series]:
-    """In the order of the backends, and then of size."""
+def collect(record: Record, discoveries: Discoveries) -> list[Series]:
+    """Group the timing trials into series, ordered by backend and then by size."""
     found: dict[tuple[int, int, int, str], Series] = {}
     for trial in record.of(PROBE):
         case = trial.case

@@ -6,38 +6,35 @@ from itertools import product
 
 from envmeter.backends.base import Sizing
 from envmeter.backends.registry import BACKENDS
-from envmeter.engine.discovery.results import CONCURRENCY, MEMORY_SHARE, Discovery
+from envmeter.engine.discovery.results import CONCURRENCY, MEMORY_SHARE, Discoveries, Discovery
 from envmeter.model import Case, Failure, Machine
 
 CHEAP_STEP_S = 50e-6
 
+Sizes = Sequence[int] | None
+
 
 def default_backends(discovery: Discovery, scripted: bool) -> list[str]:
-    """Those that can run the target at all, less the ones that are sure to be refused."""
+    """List the backends that can run the target, except those that are sure to be refused."""
     usable = [name for name, support in discovery.support.items() if support.refusal is None]
     usable = [name for name in usable if not BACKENDS[name].remote]  # Ray has to be asked for.
-    return [
-        name
-        for name in usable
-        if not scripted or name == "loop" or BACKENDS[name].workers_are is not None
-    ]
+    return list(filter(_can_play_script, usable)) if scripted else usable
+
+
+def _can_play_script(backend: str) -> bool:
+    return backend == "loop" or BACKENDS[backend].workers_are is not None
 
 
 def sizes(
-    name: str,
-    found: Discovery,
-    cores: int,
-    workers: Sequence[int] | None,
-    envs: Sequence[int] | None,
+    name: str, found: Discovery, cores: int, workers: Sizes, envs: Sizes
 ) -> list[tuple[int, int]]:
-    """List a backend's pairs of workers and environments. It sizes what the user left open."""
+    """List a backend's (workers, envs) pairs, with defaults for what the user left open."""
     backend, identity = BACKENDS[name], found.identity
     sizing = Sizing(cores, found.step_cost is not None and found.step_cost.call_s < CHEAP_STEP_S)
     own = identity.fixed_size or (None if backend.workers_are else identity.usual_envs)
     envs = envs or ([own] if own else backend.default_envs(sizing))
-    return list(
-        product(backend.worker_counts(sizing, workers), envs if backend.takes_envs else [1])
-    )
+    worker_counts = backend.worker_counts(sizing, workers)
+    return list(product(worker_counts, envs if backend.takes_envs else [1]))
 
 
 def prepared(case: Case, found: Discovery) -> Case:
@@ -48,7 +45,7 @@ def prepared(case: Case, found: Discovery) -> Case:
 
 
 def obstacle(case: Case, discovery: Discovery, machine: Machine) -> Failure | None:
-    """Why this case cannot be timed, if that is known before it starts."""
+    """Return why this case cannot be timed, if that is known before it starts."""
     if reason := _refusal(case, discovery) or _collision(case, discovery):
         return Failure("unsupported", reason)
     needed = memory_mb(case, discovery)
@@ -75,17 +72,15 @@ def memory_mb(case: Case, discovery: Discovery) -> float:
     return discovery.process_mb * backend.processes(case) + discovery.instance_mb * max(extra, 0)
 
 
-def why_alone(
-    cases: Sequence[Case], discoveries: dict[str | None, Discovery], host: Machine
-) -> str | None:
-    """Why the cases cannot all be alive at once, if they cannot."""
+def why_alone(cases: Sequence[Case], discoveries: Discoveries, machine: Machine) -> str | None:
+    """Return why the cases cannot all be alive at once, if they cannot."""
     if any(each.identity.exclusive or each.second_process for each in discoveries.values()):
         return "they need the same server, simulator or lock"
     if any("machine" in each.interference for each in discoveries.values()):
         return "instances disturb each other even across processes"
     needed = sum(memory_mb(case, discoveries[case.side]) for case in cases)
-    if needed > MEMORY_SHARE * host.available_mb:
-        return f"together they need about {needed:,.0f} MB, of {host.available_mb:,.0f} MB free"
+    if needed > MEMORY_SHARE * machine.available_mb:
+        return f"together they need about {needed:,.0f} MB, of {machine.available_mb:,.0f} MB free"
     return None
 
 
@@ -93,9 +88,7 @@ def _refusal(case: Case, discovery: Discovery) -> str | None:
     backend, identity = BACKENDS[case.backend], discovery.identity
     if refusal := discovery.support[case.backend].refusal:
         return refusal
-    if case.play.episode and (
-        case.envs > 1 or (backend.workers_are is None and case.backend != "loop")
-    ):
+    if case.play.episode and (case.envs > 1 or not _can_play_script(case.backend)):
         return "a script plays one environment: use loop, threads or processes, with --envs 1"
     if identity.fixed_size not in (None, case.envs):
         return f"the target is a vector of {identity.fixed_size}, and takes no num_envs parameter"
@@ -105,17 +98,15 @@ def _refusal(case: Case, discovery: Discovery) -> str | None:
 
 
 def _collision(case: Case, discovery: Discovery) -> str | None:
-    if discovery.second_instance and _shares(case, "process"):
-        cause = discovery.second_instance.message.partition("\n")[0]
-        return f"a second instance cannot live in the same process ({cause})"
-    if discovery.second_process and _shares(case, "machine"):
-        cause = discovery.second_process.message.partition("\n")[0]
-        return f"a second instance cannot live on the same machine ({cause})"
+    if (failure := discovery.second_instance) and _shares(case, "process"):
+        return f"a second instance cannot live in the same process ({failure.first_line})"
+    if (failure := discovery.second_process) and _shares(case, "machine"):
+        return f"a second instance cannot live on the same machine ({failure.first_line})"
     return None
 
 
 def _shares(case: Case, scope: str) -> bool:
-    """Whether the case puts instances of the target's own code that close together."""
+    """Whether instances of the target's own code share this scope, a key of `CONCURRENCY`."""
     backend = BACKENDS[case.backend]
     if backend.own_code:
         return False

@@ -43,7 +43,7 @@ class Pace:
 
 
 class WorkerGroup:
-    """After a failure it keeps the cause, and every later step does nothing."""
+    """One case's workers. After a failure, `failure` holds it and later calls do nothing."""
 
     def __init__(
         self,
@@ -59,7 +59,7 @@ class WorkerGroup:
         self._context, self._discovery, self._pace, self._part = context, discovery, pace, part
         self._host = host
         self._backend = BACKENDS[case.backend]
-        self.processes = case.workers if self._backend.workers_are == "processes" else 1
+        self.processes = self._backend.processes(case)
         self.may_differ = self._backend.may_differ()
         self._workers: list[Any] = []
         self._slices: list[Slice] = []
@@ -87,12 +87,12 @@ class WorkerGroup:
             if workers:
                 waits = [worker.send(TimingProbe.warm_up) for worker in workers]
                 self._warm = max((wait() for wait in waits), key=lambda each: each.unit_s)
-                # Only now, since a compilation may use more cores than the steps do, or fewer.
+                # Measure CPU use after the warm-up, since compiling may use more or fewer cores.
                 meter = self._host.meter(workers)
                 seconds = [worker.call(TimingProbe.get_ready, self._serial) for worker in workers]
                 self._warm_cores = meter().cpu_s / sum(seconds)
-                unbroken = self._pace.alone or self._backend.remote
-                self._slice_s = None if unbroken else self._slice_seconds()
+                continuous = self._pace.alone or self._backend.remote
+                self._slice_s = None if continuous else self._slice_seconds()
 
     @property
     def single_threaded(self) -> bool:
@@ -117,7 +117,7 @@ class WorkerGroup:
             return float(bool(self._slices))
         if self._pace.steps:
             return 1 - self._slices[-1].work_left / self._pace.steps
-        return self._seconds / (self._seconds + 1)  # Episodes end too seldom to take turns by.
+        return self._seconds / (self._seconds + 1)  # Episodes end too seldom to schedule by.
 
     @property
     def stride(self) -> float:
@@ -153,7 +153,7 @@ class WorkerGroup:
         return self.failure
 
     def close(self) -> Failure | None:
-        """End the processes. Returns what went wrong in `close`, which costs no result."""
+        """End the processes. Return any failure of `close`, which does not void the results."""
         failure = None
         if self.failure is None and self._discovery.close_failure is None:
             try:
@@ -184,13 +184,12 @@ class WorkerGroup:
             worker.pause()
 
     def _slice(self, workers: list[WorkerHandle], seconds: float | None) -> Slice:
-        """Nodes share no clock, so on a cluster the window is ours, with the messages inside."""
+        """Run one slice. Nodes share no clock, so on a cluster we time it here, messages too."""
         remote, asked = self._backend.remote, time.perf_counter()
         lead_s = HEAD_START_S + HEAD_START_PER_WORKER_S * len(workers)
         begin = asked + lead_s if len(workers) > 1 and not remote else None
-        parts = [
-            wait() for wait in [each.send(TimingProbe.slice, seconds, begin) for each in workers]
-        ]
+        waits = [worker.send(TimingProbe.slice, seconds, begin) for worker in workers]
+        parts = [wait() for wait in waits]
         ours = {"start": asked, "end": time.perf_counter()} if remote else {}
         window = merge([replace(part.window, **ours) for part in parts])  # type: ignore[arg-type]
         return Slice(window, sum(p.choosing_s for p in parts), sum(p.work_left for p in parts))
@@ -202,9 +201,8 @@ class WorkerGroup:
 
     def _slice_seconds(self) -> float | None:
         step_cost, host = self._discovery.step_cost, self._context.machine
-        unit_s = max(
-            self._warm.unit_s, step_cost.reset_s if step_cost and not self._backend.own_code else 0
-        )
+        reset_s = step_cost.reset_s if step_cost and not self._backend.own_code else 0
+        unit_s = max(self._warm.unit_s, reset_s)
         if not self.single_threaded:
             crowding = max(1.0, self.case.workers / host.usable_cores)
             unit_s = max(unit_s, interleaving.SCHEDULER_UNIT_S * crowding)
@@ -241,12 +239,12 @@ class WorkerGroup:
         samples = [each for wait in waits for each in wait()]
         steps = [each for sample in samples for each in sample.steps]
         # Episodes outlast slices, so only a script's can be timed; others go by their length.
-        turn_s = timing.seconds * self.case.workers * self.case.envs / timing.steps
+        env_step_s = timing.seconds * self.case.workers * self.case.envs / timing.steps
         episodes = [each for sample in samples for each in sample.episodes]
         return replace(
             timing,
             step_p50_s=quantile(steps, 0.5),
             step_p99_s=quantile(steps, 0.99),
             reset_s=quantile([each for sample in samples for each in sample.resets], 0.5),
-            episode_p50_s=median(lengths) * turn_s if lengths else quantile(episodes, 0.5),
+            episode_p50_s=median(lengths) * env_step_s if lengths else quantile(episodes, 0.5),
         )

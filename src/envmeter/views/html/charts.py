@@ -8,6 +8,8 @@ from envmeter.views.html.drawing import BLUE, GREEN, GREY, ORANGE, RED, Chart
 from envmeter.views.text import one_line
 
 Value = dict[str, Json]
+Spec = dict[str, Json]
+"""A piece of a Vega-Lite specification, such as an axis or a layer."""
 # Two samples can give an interval a hundred times the value, which would flatten all the rest.
 _WIDEST = 3.0
 MOST_NAMES = 40
@@ -25,24 +27,21 @@ def colour_of(row: Row) -> str:
 
 
 def first_and_last(rows: list[Row]) -> tuple[list[Row], str]:
-    """Of a long ranking, the top and the bottom; with the words that say so."""
+    """Cut a long ranking to its top and bottom. Also return a note that says so."""
     half = MOST_NAMES // 2
     if len(rows) <= MOST_NAMES:
         return rows, ""
     return rows[:half] + rows[-half:], f" The first and last {half} of {len(rows):,}."
 
 
-def log_axis(title: str, values: list[dict[str, Json]]) -> dict[str, Json]:
+def log_axis(title: str, values: list[Value]) -> Spec:
     ticks = sorted({each["x"] for each in values})
-    return {
-        "title": title,
-        "axis": {"values": ticks, "format": ",d", "labelOverlap": True},
-        **LOG_SCALE,
-    }
+    axis = {"values": ticks, "format": ",d", "labelOverlap": True}
+    return {"title": title, "axis": axis, **LOG_SCALE}
 
 
 def point(name: object, metric: Metric, *, about: str = "", **more: Json) -> Value:
-    """A point of a chart. Its tooltip has the interval in full, even where its line is cut."""
+    """Make a chart point. Its tooltip has the full interval, even where its line is clipped."""
     centre, low, high = metric.value or 0.0, metric.low, metric.high
     unit = "" if metric.unit in ("reward", "x", "share") else metric.unit
     show = figures.percent if metric.unit == "share" else figures.number
@@ -57,12 +56,12 @@ def point(name: object, metric: Metric, *, about: str = "", **more: Json) -> Val
     return found | {"tip": one_line(tip)} | more
 
 
-def quantity(field: str, **more: Json) -> dict[str, Json]:
+def quantity(field: str, **more: Json) -> Spec:
     return {"field": field, "type": "quantitative", **more}
 
 
-def reference(channel: str, at: float) -> dict[str, Json]:
-    """One dashed line across the whole chart."""
+def reference(channel: str, at: float) -> Spec:
+    """Make a dashed reference line across the whole chart."""
     other = "y" if channel == "x" else "x"
     return {
         "data": {"values": [{"at": at}]},
@@ -72,45 +71,35 @@ def reference(channel: str, at: float) -> dict[str, Json]:
 
 
 def by_name(
-    caption: str,
-    values: list[Value],
-    axis: dict[str, Json],
-    *,
-    bars: bool = False,
-    under: Sequence[dict[str, Json]] = (),
+    caption: str, values: list[Value], axis: Spec, *, bars: bool = False, under: Sequence[Spec] = ()
 ) -> Chart:
-    """A line for each name, with a bar or a dot and its interval. A bar begins at `start`."""
+    """Chart one row per name, with a bar or a dot and its interval. A bar begins at `start`."""
     colour = {"field": "colour", "type": "nominal", "scale": None}
     start = {"x2": {"field": "start"}} if bars else {}
-    estimate: Value = {
+    estimate: Spec = {
         "mark": {"type": "bar", "height": 11} if bars else "point",
         "encoding": {"x": quantity("value", **axis), "color": colour, **start},
     }
-    interval: Value = {
+    interval: Spec = {
         "mark": {"type": "rule", "strokeWidth": 1.5, "color": "currentColor"},
         "encoding": {"x": quantity("low", **axis), "x2": {"field": "high"}},
     }
     names = {"y": {"field": "name", "type": "nominal", "title": None, "sort": None}}
-    ordered = [estimate, interval] if bars else [interval, estimate]
-    layers = [*under, *ordered]
+    layers = [*under, estimate, interval] if bars else [*under, interval, estimate]
     values = [{"start": 0} | each for each in values]
     return Chart(caption, values, layers, names, len({each["name"] for each in values}))
 
 
 def curves(
-    caption: str,
-    values: list[Value],
-    x: dict[str, Json],
-    y: dict[str, Json],
-    under: Sequence[dict[str, Json]] = (),
+    caption: str, values: list[Value], x: Spec, y: Spec, under: Sequence[Spec] = ()
 ) -> Chart:
-    """A curve for each name, through the values at `x`."""
+    """Chart one curve per name, through the values at `x`."""
     order = list(dict.fromkeys(each["name"] for each in values))
     colour = {"field": "name", "type": "nominal", "scale": {"domain": order}}
-    layers: list[dict[str, Json]] = [
+    layers: list[Spec] = [
         {"mark": {"type": "line", "strokeWidth": 1.5, "aria": False}},
         {"mark": "rule", "encoding": {"y": quantity("low", **y), "y2": {"field": "high"}}},
         {"mark": "point"},
     ]
-    shared = {"x": {"field": "x", "type": "quantitative", **x}, "y": quantity("value", **y)}
+    shared = {"x": quantity("x", **x), "y": quantity("value", **y)}
     return Chart(caption, values, [*under, *layers], shared | {"color": colour})

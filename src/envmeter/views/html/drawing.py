@@ -1,11 +1,11 @@
-"""From a chart's marks to SVG, through Vega-Lite."""
+"""Draws a chart as SVG, through Vega-Lite."""
 
 import re
 from dataclasses import dataclass, field
 
 from envmeter.model import Json, encode
 
-# It is narrow, so that it stays legible on a phone; a wide screen shows two side by side.
+# Charts are narrow, so that they stay legible on a phone; a wide screen shows two side by side.
 WIDTH = 430
 ROW_HEIGHT = 17
 COLOURS = ["#3b82c4", "#e08a1e", "#2f9e6e", "#d1495b", "#8e6cc9", "#20a4b5", "#b08a5a", "#c863a8"]
@@ -14,6 +14,7 @@ GREY = "#8b929c"
 
 _TIP = "tip:"
 _MARK = re.compile(rf'<(path|line)([^>]*? aria-label=")(?:{_TIP})([^"]*)("[^>]*)/>')
+_LEGEND_LABELS = {"labelFontSize": 11, "labelLimit": 115}
 _CONFIG = {
     "font": "Helvetica, Arial, sans-serif",
     "background": None,
@@ -22,13 +23,7 @@ _CONFIG = {
     "axis": {"labelFontSize": 11, "titleFontSize": 11, "titleFontWeight": "normal"},
     "axisQuantitative": {"tickCount": 5},
     "axisDiscrete": {"labelLimit": 150, "ticks": False, "domain": False, "labelPadding": 6},
-    "legend": {
-        "orient": "bottom",
-        "title": None,
-        "columns": 3,
-        "labelFontSize": 11,
-        "labelLimit": 115,
-    },
+    "legend": {"orient": "bottom", "title": None, "columns": 3, **_LEGEND_LABELS},
     "point": {"filled": True, "size": 55, "opacity": 1},
 }
 
@@ -42,7 +37,7 @@ class Chart:
     shared: dict[str, Json] = field(default_factory=dict)
     """The encodings of all layers."""
     rows: int | None = None
-    """For a chart with a line for each name, how many."""
+    """The number of rows, in a chart with one row per name."""
 
 
 def svg(chart: Chart) -> str:

@@ -1,4 +1,4 @@
-"""A flame graph as boxes whose places are shares of the width."""
+"""Lays out a flame graph as boxes, with positions and widths as shares of the total."""
 
 from collections import defaultdict
 from typing import NamedTuple
@@ -18,7 +18,7 @@ class Frame(NamedTuple):
 
     @property
     def short_name(self) -> str:
-        """Without the packages above its module."""
+        """The name without the packages above its module."""
         module, colon, function = self.name.partition(":")
         return module.rpartition(".")[2] + colon + function if colon else self.name
 

@@ -1,4 +1,4 @@
-"""Fills the page's template. Its charts are SVG that is drawn here, so they need no script."""
+"""Renders the HTML page from its template. Charts are static SVG, so they need no script."""
 
 import base64
 import hashlib
@@ -18,7 +18,7 @@ from envmeter.views.text import machine_line, one_line, printable
 
 MOST_ROWS = 300
 MOST_CHARTS = 36
-"""Past so many, the later parts of a report have only their tables."""
+"""After this many charts, the later parts of a report show only their tables."""
 
 _HERE = Path(__file__).parent
 
@@ -41,23 +41,20 @@ def render(document: Document) -> str:
 
 
 def fragment(document: Document) -> str:
-    """For a notebook: the same, with no head and no script."""
+    """Render the page for a notebook, with no head and no script."""
     return _fill("body.html", document)
 
 
 def _fill(template: str, document: Document, **more: str) -> str:
-    text: str = (
-        _templates()
-        .get_template(template)
-        .render(
-            report=document.report,
-            title=document.title,
-            machine_line=machine_line(document.report),
-            machine=list(_facts(document.report.machine)),
-            sections=_arranged(document),
-            style=(_HERE / "page.css").read_text(),
-            **more,
-        )
+    page = _templates().get_template(template)
+    text: str = page.render(
+        report=document.report,
+        title=document.title,
+        machine_line=machine_line(document.report),
+        machine=list(_facts(document.report.machine)),
+        sections=_arranged(document),
+        style=(_HERE / "page.css").read_text(),
+        **more,
     )
     return text
 
@@ -91,9 +88,8 @@ def _sections(document: Document) -> Iterator[PageSection]:
     room = MOST_CHARTS
     for section in (document.main, *document.parts):
         report = section.report
-        charts = (
-            section.table(n).charts(rows, report) for n, rows in report.tables.items() if rows
-        )
+        filled = {name: rows for name, rows in report.tables.items() if rows}
+        charts = (section.table(name).charts(rows, report) for name, rows in filled.items())
         wanted = [chart for chart in chain.from_iterable(charts) if chart.values]
         chosen = wanted if room > 0 else []
         frames = flame.frames(report.tables.get("stacks", [])) if room > 0 else []
