@@ -60,6 +60,6 @@ def test_verdicts(estimate, verdict):
 
 def test_the_advised_rounds_settle_the_same_data_and_far_fewer_do_not():
     ratios = [0.85, 1.05, 0.9, 1.0]
-    needed = stats.rounds_to_settle(stats.geometric_mean(ratios), 4, 0.03)
+    needed = stats.rounds_for_verdict(stats.geometric_mean(ratios), 4, 0.03)
     assert stats.verdict(stats.geometric_mean(ratios * math.ceil(needed / 4)), 0.03) == "slower"
     assert stats.verdict(stats.geometric_mean(ratios * (needed // 8)), 0.03) == "inconclusive"

@@ -5,8 +5,8 @@ import sys
 import tempfile
 
 from envmeter.model.machine import LOCAL_RAY
+from envmeter.model.paths import SCRATCH
 from envmeter.worker import ray_start as library
-from envmeter.worker.scratch import SCRATCH
 
 with tempfile.TemporaryDirectory(dir="/tmp") as folder:
     os.environ.update({SCRATCH: folder, "TMPDIR": folder, "PYTHONPATH": ""})

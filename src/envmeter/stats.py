@@ -78,7 +78,7 @@ def verdict(speed: Estimate, threshold: float) -> Verdict:
     return "inconclusive"
 
 
-def rounds_to_settle(
+def rounds_for_verdict(
     speed: Estimate, rounds: int, threshold: float, alpha: float = ALPHA, most: int = 10_000
 ) -> int | None:
     """Estimate the rounds needed for a verdict, if the estimate and the noise stay as they are."""
@@ -93,7 +93,7 @@ def rounds_to_settle(
     return None
 
 
-def samples_to_tell(differences: Sequence[float], alpha: float, most: int) -> int | None:
+def samples_for_power(differences: Sequence[float], alpha: float, most: int) -> int | None:
     """Estimate the samples needed to show a positive mean with 80% power, if nothing changes."""
     centre, spread = fmean(differences), variance(differences)
     for count in range(len(differences) + 1, most + 1) if centre > 0 else ():

@@ -21,7 +21,7 @@ class Cluster:
     def __init__(self):
         self.launched = 0
 
-    def free_room(self):
+    def free_capacity(self):
         return 1
 
     def reserve(self, count):

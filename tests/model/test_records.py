@@ -1,6 +1,6 @@
 import json
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 
 import invented
@@ -11,8 +11,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import envmeter
+from envmeter.engine.discovery.results import Discovery
 from envmeter.model import store
 from envmeter.model.case import BackendSetup, PoolSetup
+from envmeter.model.codec import decode
 from envmeter.model.record import FORMAT
 from envmeter.model.recorder import Recorder
 from envmeter.model.secrets import Scrubber
@@ -160,3 +162,9 @@ def test_the_options_of_a_format_1_case_become_typed_fields():
     assert cases["native"].setup == BackendSetup(vector_form=True)
     assert cases["envpool-async"].setup == BackendSetup(envpool_task="CartPole-v1")
     assert cases["envpool-async"].pool == PoolSetup(batch_size=1, threads=1, affinity=0)
+
+
+def test_the_upgrade_from_format_1_loses_no_field_of_a_discovery():
+    (trial,) = store.read(ROOT / "tests/records/1-check.jsonl").of("discovery")
+    assert trial.data.keys() == {each.name for each in fields(Discovery)}
+    assert decode(Discovery, trial.data).tried_concurrency

@@ -13,7 +13,7 @@ from envmeter.adapters.base.actions import Chooser, presampled
 from envmeter.adapters.base.protocol import NO_TASK, Adapter, Counts, Outcome, Player, Task
 from envmeter.errors import UsageError, suggest
 from envmeter.model import Json, Work
-from envmeter.targets.source import Instance, Source, call_code
+from envmeter.targets import Instance, Source, call_code
 
 
 class DmEnv(Adapter):

@@ -4,13 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from envmeter.adapters.base import wrappers
-from envmeter.adapters.base.actions import Chooser, Sampler, presampled
-from envmeter.adapters.base.protocol import Counts
+from envmeter.adapters.base import Chooser, Counts, Sampler, presampled, wrappers
 from envmeter.adapters.base.vector import Vector
 from envmeter.errors import Unsupported, UsageError, suggest
 from envmeter.model import Json, Work
-from envmeter.targets.source import Instance, Source, call_code
+from envmeter.targets import Instance, Source, call_code
 
 # EnvPool's setting -> the name that the other adapters give the same fact.
 _DETAILS = {

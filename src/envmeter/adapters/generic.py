@@ -4,8 +4,7 @@ import inspect
 import random
 from typing import Any
 
-from envmeter.adapters.base.actions import stream
-from envmeter.adapters.base.protocol import NO_TASK, Adapter, Counts, Outcome, Player, Task
+from envmeter.adapters.base import NO_TASK, Adapter, Counts, Outcome, Player, Task, stream
 from envmeter.errors import Unsupported
 
 

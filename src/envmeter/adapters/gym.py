@@ -4,9 +4,7 @@ import inspect
 import sys
 from typing import Any
 
-from envmeter.adapters.base import wrappers
-from envmeter.adapters.base.actions import stream
-from envmeter.adapters.base.protocol import NO_TASK, Counts, Outcome, Task
+from envmeter.adapters.base import NO_TASK, Counts, Outcome, Task, stream, wrappers
 from envmeter.adapters.gymnasium.env import GymnasiumEnv
 from envmeter.errors import UsageError
 

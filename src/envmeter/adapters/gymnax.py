@@ -6,12 +6,10 @@ import gymnax
 import jax
 import jax.numpy as jnp
 
-from envmeter.adapters.base import protocol, wrappers
-from envmeter.adapters.base.actions import Chooser
-from envmeter.adapters.base.protocol import Adapter, Counts, Outcome, Player
+from envmeter.adapters.base import Adapter, Chooser, Counts, Outcome, Player, protocol, wrappers
 from envmeter.errors import UsageError, suggest
 from envmeter.model import Json, Work
-from envmeter.targets.source import Instance, Source, call_code
+from envmeter.targets import Instance, Source, call_code
 
 RING = 251  # Presampled batches of actions. Prime, so that episodes do not align.
 

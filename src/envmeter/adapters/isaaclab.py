@@ -5,14 +5,11 @@ from contextlib import suppress
 from importlib import import_module, metadata
 from typing import Any
 
-from envmeter.adapters.base import wrappers
-from envmeter.adapters.base.actions import Chooser, presampled
+from envmeter.adapters.base import Adapter, Chooser, Counts, presampled, wrappers
 from envmeter.adapters.base.episode_counter import EpisodeCounter
-from envmeter.adapters.base.protocol import Adapter, Counts
 from envmeter.errors import Unsupported, UsageError, suggest
 from envmeter.model import Json, Work
-from envmeter.targets import addresses
-from envmeter.targets.source import EXIT_STACK, Instance, Source
+from envmeter.targets import EXIT_STACK, Instance, Source, addresses
 
 _LAUNCHER_KEYS = ("device", "headless", "visualizer", "enable_cameras")
 _TIMERS = ("scene_creation", "simulation_start")

@@ -3,7 +3,7 @@
 import sys
 from typing import Any, NamedTuple
 
-from envmeter.adapters.base.protocol import Adapter
+from envmeter.adapters.base import Adapter
 from envmeter.errors import UsageError, suggest
 from envmeter.targets import addresses
 

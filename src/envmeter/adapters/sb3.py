@@ -4,10 +4,9 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from envmeter.adapters.base import wrappers
-from envmeter.adapters.base.actions import Chooser, Sampler, mask_in_data, presampled
+from envmeter.adapters.base import Chooser, Counts, Sampler, presampled, wrappers
+from envmeter.adapters.base.actions import mask_in_data
 from envmeter.adapters.base.episode_counter import EpisodeCounter, keep
-from envmeter.adapters.base.protocol import Counts
 from envmeter.adapters.base.vector import Vector
 from envmeter.adapters.gymnasium.vector import legal_batches
 from envmeter.errors import UsageError

@@ -2,10 +2,8 @@
 
 from collections.abc import Iterable
 
-from envmeter.api.result import Report
-from envmeter.api.study import run_study
-from envmeter.api.types import Files, Loadable, Numbers, Pairs
-from envmeter.model.paths import File
+from envmeter.api.study import Report, run_study
+from envmeter.api.types import File, Files, Loadable, Numbers, Pairs
 
 
 def boost(

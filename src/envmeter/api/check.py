@@ -1,9 +1,7 @@
 """The function `envmeter.check`."""
 
-from envmeter.api.result import Report
-from envmeter.api.study import run_study
-from envmeter.api.types import Actions, Files, Loadable, Names, Pairs
-from envmeter.model.paths import File
+from envmeter.api.study import Report, run_study
+from envmeter.api.types import Actions, File, Files, Loadable, Names, Pairs
 
 
 def check(

@@ -6,11 +6,9 @@ from pathlib import Path
 from typing import TypeGuard
 
 from envmeter.api import saving
-from envmeter.api.result import Report
-from envmeter.api.study import run_study
-from envmeter.api.types import Files, Loadable, Names, Numbers, Pairs
+from envmeter.api.study import Report, run_study
+from envmeter.api.types import File, Files, Loadable, Names, Numbers, Pairs
 from envmeter.errors import UsageError
-from envmeter.model.paths import File
 from envmeter.runner import machine
 from envmeter.studies.compare import presets, records
 from envmeter.studies.compare.options import Options

@@ -1,9 +1,7 @@
 """The function `envmeter.profile`."""
 
-from envmeter.api.result import Report
-from envmeter.api.study import run_study
-from envmeter.api.types import Files, Loadable, Pairs
-from envmeter.model.paths import File
+from envmeter.api.study import Report, run_study
+from envmeter.api.types import File, Files, Loadable, Pairs
 
 
 def profile(

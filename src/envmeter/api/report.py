@@ -4,11 +4,10 @@ from pathlib import Path
 
 from envmeter.api import saving
 from envmeter.api.result import Report
-from envmeter.api.types import Files
+from envmeter.api.types import File, Files
 from envmeter.engine import reports
 from envmeter.errors import UsageError
 from envmeter.model import store
-from envmeter.model.paths import File
 from envmeter.studies.history.options import Options
 from envmeter.studies.history.plan import gather
 from envmeter.views import files
@@ -38,7 +37,7 @@ def report(
             reports.from_saved(each)
         raise
     if destination := saving.checked(options.destination):
-        with reports.refusing_damage(combined):
+        with reports.damage_as_usage_error(combined):
             exports = list(saving.exports(made, combined, destination))
         if not exports:
             raise UsageError(

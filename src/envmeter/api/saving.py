@@ -7,11 +7,11 @@ from pathlib import Path
 from envmeter.api import result
 from envmeter.engine import registry, reports
 from envmeter.model import Code, Finding, Record, Report
-from envmeter.options.model import Destination
+from envmeter.options import Destination
 from envmeter.views import files
 from envmeter.views.document import Document
 from envmeter.views.spec import Export
-from envmeter.views.text import file_name, nearby
+from envmeter.views.text import file_name, relative_path
 
 
 def checked(destination: Destination | None) -> Destination | None:
@@ -42,7 +42,7 @@ def write(export: Export) -> Finding:
             path.parent.mkdir(parents=True, exist_ok=True)
         if problem := files.write_text(path, text):
             return not_saved(problem)
-    lines = [f"{export.title} is in:", *map(nearby, export.files), export.text]
+    lines = [f"{export.title} is in:", *map(relative_path, export.files), export.text]
     return Finding(Code("saved"), "info", "\n".join(filter(None, lines)))
 
 

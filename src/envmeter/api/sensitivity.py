@@ -3,10 +3,8 @@
 from collections.abc import Iterable
 from typing import Any, Literal
 
-from envmeter.api.result import Report
-from envmeter.api.study import run_study
-from envmeter.api.types import Actions, Files, Loadable, Names, Pairs
-from envmeter.model.paths import File
+from envmeter.api.study import Report, run_study
+from envmeter.api.types import Actions, File, Files, Loadable, Names, Pairs
 
 
 def sensitivity(

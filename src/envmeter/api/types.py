@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from envmeter.model.paths import File
+from envmeter.model import File
 
 Loadable = str | os.PathLike[str] | Callable[..., Any]
 """An address such as `my_env.py:MyEnv`, or the class or function itself."""

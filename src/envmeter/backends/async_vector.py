@@ -5,12 +5,12 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from envmeter.adapters.base.protocol import Adapter
+from envmeter.adapters.base import Adapter
 from envmeter.backends.base import Sizing
 from envmeter.backends.child_processes import exit_code_in_child, make_env
 from envmeter.backends.sync_vector import SyncVector
 from envmeter.model import BackendSetup, Case, Json
-from envmeter.targets.source import Instance
+from envmeter.targets import Instance
 
 _NO_DAEMON: dict[str, Json] = {"daemon": False}  # Daemons cannot have children.
 _SPAWN: dict[str, Json] = {"context": "spawn"}  # Some libraries do not survive a fork.

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Literal, NamedTuple
 
-from envmeter.adapters.base.protocol import Adapter
+from envmeter.adapters.base import Adapter
 from envmeter.adapters.registry import adapt
 from envmeter.model import BackendSetup, Case, Work
-from envmeter.targets.source import Instance, Source
+from envmeter.targets import Instance, Source
 
 
 class Sizing(NamedTuple):

@@ -9,8 +9,8 @@ from typing import Any
 from envmeter.adapters.registry import adapt
 from envmeter.errors import Unsupported
 from envmeter.model import Json, Target
+from envmeter.targets import Instance
 from envmeter.targets.resolve import resolve
-from envmeter.targets.source import Instance
 
 
 def make_env(

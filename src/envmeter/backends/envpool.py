@@ -2,11 +2,11 @@
 
 from importlib.util import find_spec
 
-from envmeter.adapters.base.protocol import Adapter
+from envmeter.adapters.base import Adapter
 from envmeter.backends.base import Backend, Sizing
 from envmeter.errors import Unsupported, UsageError
 from envmeter.model import BackendSetup, Case, Json
-from envmeter.targets.source import Source
+from envmeter.targets import Source
 
 
 class EnvPool(Backend):

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
-from envmeter.adapters.base.protocol import Adapter
+from envmeter.adapters.base import Adapter
 from envmeter.backends.base import Backend, Sizing
 from envmeter.backends.sync_vector import SyncVector
 from envmeter.model import BackendSetup, Case
-from envmeter.targets.source import Instance, Source
+from envmeter.targets import Instance, Source
 
 
 class Independent(Backend):

@@ -1,6 +1,6 @@
 """The `loop` backend: one environment in a plain loop, which is the baseline of the others."""
 
-from envmeter.adapters.base.protocol import Adapter
+from envmeter.adapters.base import Adapter
 from envmeter.backends.base import Backend
 from envmeter.errors import Unsupported
 from envmeter.model import BackendSetup

@@ -1,9 +1,9 @@
 """The `native` backend: the target itself if it is a vector, or else its own vector form."""
 
-from envmeter.adapters.base.protocol import Adapter
+from envmeter.adapters.base import Adapter
 from envmeter.backends.base import Backend, Sizing
 from envmeter.model import BackendSetup, Case
-from envmeter.targets.source import Source
+from envmeter.targets import Source
 
 
 class Native(Backend):

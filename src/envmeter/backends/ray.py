@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from envmeter.adapters.base.protocol import Adapter
+from envmeter.adapters.base import Adapter
 from envmeter.backends.processes import Processes
 from envmeter.errors import Unsupported
 from envmeter.model import BackendSetup

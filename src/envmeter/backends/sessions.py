@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from envmeter.adapters.base.protocol import Adapter
+from envmeter.adapters.base import Adapter
 from envmeter.backends.base import Backend, Sizing
 from envmeter.errors import Unsupported
 from envmeter.model import BackendSetup

@@ -4,8 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from envmeter.adapters.base import wrappers
-from envmeter.adapters.base.protocol import Adapter
+from envmeter.adapters.base import Adapter, wrappers
 from envmeter.adapters.gymnasium.env import is_gymnasium
 from envmeter.backends.base import Backend, Sizing
 from envmeter.errors import Unsupported

@@ -8,8 +8,7 @@ import click
 from envmeter.cli.drop_ins import DROP_INS
 from envmeter.cli.launch import launch
 from envmeter.engine import registry
-from envmeter.options.model import Option
-from envmeter.options.validation import base_type, flag, syntax_of
+from envmeter.options import Option, base_type, flag, syntax_of
 
 _PATH = click.Path(readable=False)  # For completion alone: the study checks the file.
 

@@ -2,14 +2,13 @@
 
 import signal
 import sys
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 import envmeter
 from envmeter.engine import registry
-
-if TYPE_CHECKING:
-    from envmeter.model import Report
+from envmeter.model import Report
+from envmeter.model.secrets import Scrubber
+from envmeter.views.text import printable
 
 BAD_USAGE = 2
 INTERRUPTED = 130
@@ -21,11 +20,9 @@ def launch(function: str, /, *arguments: Any, as_json: bool, **options: Any) -> 
         if signal.getsignal(number) is not signal.SIG_IGN:  # As under nohup.
             signal.signal(number, signal.default_int_handler)
     try:
-        report, status = _run_with_progress(
-            lambda: getattr(envmeter, function)(*arguments, **given)
-        )
+        report, status = _run_with_progress(function, arguments, given)
     except envmeter.UsageError as error:
-        _print_error(str(error))
+        sys.stderr.write(f"Error: {printable(Scrubber()(str(error)))}\n")
         sys.exit(BAD_USAGE)
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
@@ -33,7 +30,7 @@ def launch(function: str, /, *arguments: Any, as_json: bool, **options: Any) -> 
     sys.exit(status)
 
 
-def _run_with_progress(study: Callable[[], "Report"]) -> tuple["Report", int]:
+def _run_with_progress(function: str, arguments: Any, given: Any) -> tuple[Report, int]:
     from rich.console import Console
 
     from envmeter.runner.progress import watcher
@@ -44,20 +41,13 @@ def _run_with_progress(study: Callable[[], "Report"]) -> tuple["Report", int]:
     with ProgressView(Console(stderr=True)) as progress:
         watcher.set(progress)
         try:
-            report = study()
+            report = getattr(envmeter, function)(*arguments, **given)
         except interrupted as interruption:
             return interruption.report, INTERRUPTED
     return report, report.exit_status
 
 
-def _print_error(message: str) -> None:
-    from envmeter.model.secrets import Scrubber
-    from envmeter.views.text import printable
-
-    sys.stderr.write(f"Error: {printable(Scrubber()(message))}\n")
-
-
-def _print(report: "Report", as_json: bool) -> None:
+def _print(report: Report, as_json: bool) -> None:
     from rich.console import Console
 
     from envmeter.views import json, terminal

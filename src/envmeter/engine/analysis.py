@@ -27,7 +27,7 @@ class Samples:
     values: list[float]
     unit: str
     kind: Literal["rate", "time", "reward"]
-    least_change: float = 0.0
+    min_change: float = 0.0
     """A change smaller than this, in the values' unit, is of no practical interest."""
     main: bool = True
     """False for a detail of another figure, which a history leaves out."""

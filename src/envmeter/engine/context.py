@@ -1,18 +1,22 @@
 """The context that a study runs in: its host, its recorder and its progress display."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timezone
 
+from envmeter.engine import nodes
 from envmeter.model import Case, Failure, Header, Machine, Trial, encode
 from envmeter.model.record import FORMAT
 from envmeter.model.recorder import Recorder
+from envmeter.options import BaseOptions, syntax_of
 from envmeter.options.callables import display
-from envmeter.options.model import BaseOptions
-from envmeter.options.validation import syntax_of
 from envmeter.runner import machine
 from envmeter.runner.local_host import LocalHost
 from envmeter.runner.progress import Progress
+from envmeter.runner.ray.host import RayHost
+from envmeter.runner.ray.node_actor import Node
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,20 @@ class Context:
         trial = Trial(probe, case, round, seed, data, failure, nodes, encode(key))
         self.recorder.add(trial)
         return trial
+
+    @contextmanager
+    def cluster(self, address: str | None, subject: Case) -> Iterator[RayHost | None]:
+        """Yield a host for the cluster at the address, not yet connected; None without one."""
+        if address is None:
+            yield None
+            return
+
+        def on_node(node: Node, failure: Failure | None) -> None:
+            self.add(nodes.PROBE, subject, failure or node.machine, nodes=(node.name,))
+
+        self.progress.stage("looking for Ray")
+        yield (cluster := RayHost(self.host, address, subject, on_node))
+        cluster.close()  # After an error, the local host ends the gateway, and Ray ends its actors.
 
 
 def new_header(study: str, options: BaseOptions, name: str = "") -> Header:

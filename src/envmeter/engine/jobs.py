@@ -64,7 +64,7 @@ class JobQueue(ABC, Generic[J, W]):
     def run_on_cluster(self, host: RayHost, *, exactly: int | None, most: int) -> Failure | None:
         """Do all jobs on `exactly` so many workers, or else on as many as the cluster has free."""
         try:
-            wanted = exactly or max(1, min(host.free_room(), most))
+            wanted = exactly or max(1, min(host.free_capacity(), most))
             try:
                 host.reserve(wanted)
             except WorkerFailed:

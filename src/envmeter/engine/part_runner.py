@@ -6,7 +6,7 @@ from envmeter.engine import parts, registry
 from envmeter.engine.context import Context, new_header
 from envmeter.errors import UsageError
 from envmeter.model import Case, Failure, Record, Target
-from envmeter.options.shared import TargetOptions
+from envmeter.options import TargetOptions
 from envmeter.runner.calls import OutOfTime
 from envmeter.runner.local_host import LocalHost
 from envmeter.runner.progress import PartProgress

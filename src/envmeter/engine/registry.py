@@ -5,8 +5,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from envmeter.model import Record
-from envmeter.options.model import BaseOptions
-from envmeter.options.shared import TargetOptions
+from envmeter.options import BaseOptions, TargetOptions
 
 if TYPE_CHECKING:
     from envmeter.engine.analysis import Analysis

@@ -58,12 +58,12 @@ def with_findings(report: Report, more: list[Finding]) -> Report:
 
 
 def from_saved(record: Record) -> tuple[Report, Analysis]:
-    with refusing_damage(record):
+    with damage_as_usage_error(record):
         return build(record, analysis := analyse(record)), analysis
 
 
 @contextmanager
-def refusing_damage(record: Record) -> Iterator[None]:
+def damage_as_usage_error(record: Record) -> Iterator[None]:
     """Raise `UsageError` if the analysis fails on trials that are well-formed but inconsistent."""
     symptoms = (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError)
     try:

@@ -10,7 +10,7 @@ _KEYS = {"part": "name", "check": "check", "signals": "checkpoint"}
 _KEYS |= {"attempt": "task", "walk": "task"}
 _RENAMED = {
     "tempo": "step_cost",
-    "tried_concurrency": "tried_concurrency",
+    "saw_company": "tried_concurrency",
     "offers": "support",
     "aftermath": "details",
     "offerings": "target",

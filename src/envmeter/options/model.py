@@ -5,13 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, dataclass, field, fields, replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, TypeVar, get_type_hints
+from typing import Any, ClassVar, Literal, NamedTuple, Self, dataclass_transform, get_type_hints
 
 from envmeter.errors import UsageError
 from envmeter.model import Json, decode, encode
 from envmeter.options.callables import written
 from envmeter.options.types import Paths
 from envmeter.options.validation import Parser, flag, syntax_of, validate
+
+_OUTPUT = "Also write FILE: .jsonl (the record), .json, .csv, .md or .html. Repeatable."
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Option:
     """Its place among the positional arguments, if it is one."""
     saved: bool = True
     """False if it only says where results go. Records and suites then leave it out."""
+    export: Literal["folder", "format"] | None = None
     free_on_resume: bool = False
     mode: str | None = None
     """The only mode of the study that has it."""
@@ -36,6 +39,7 @@ class Option:
 
 def option(help: str = "", default: Any = None, **details: Any) -> Any:
     """Declare a field of an options model. `details` are those of `Option`."""
+    details.setdefault("saved", "export" not in details)
     metadata = {"option": Option(help, default, **details)}
     if default is MISSING:
         return field(metadata=metadata)
@@ -49,22 +53,18 @@ class Destination(NamedTuple):
     format: str | None = None
 
 
-Model = TypeVar("Model", bound="BaseOptions")
-
-
+@dataclass_transform(kw_only_default=True, frozen_default=True)
 @dataclass(frozen=True, kw_only=True)
 class BaseOptions:
-    """A subclass's docstring is its command's help."""
+    """Each subclass is a frozen dataclass, and its docstring is its command's help."""
 
     modes: ClassVar[dict[str, str]] = {}
     """For a study with subcommands: the help of each. The field `mode` holds the one chosen."""
 
-    output: Paths = option(
-        "Also write FILE: .jsonl (the record), .json, .csv, .md or .html. Repeatable.",
-        (),
-        aliases=["-o"],
-        saved=False,
-    )
+    output: Paths = option(_OUTPUT, (), aliases=["-o"], saved=False)
+
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True, kw_only=True)(cls)
 
     @classmethod
     @cache
@@ -73,7 +73,7 @@ class BaseOptions:
         return {f.name: replace(f.metadata["option"], hint=hints[f.name]) for f in fields(cls)}
 
     @classmethod
-    def parse(cls: type[Model], given: Mapping[str, Any], address: Parser = written) -> Model:
+    def parse(cls, given: Mapping[str, Any], address: Parser = written) -> Self:
         """Check a user's values, among which None means the default. `address` names any code."""
         values = {}
         for name, each in cls.declared().items():
@@ -90,7 +90,7 @@ class BaseOptions:
         return options
 
     @classmethod
-    def from_settings(cls: type[Model], settings: Mapping[str, Json]) -> Model:
+    def from_settings(cls, settings: Mapping[str, Json]) -> Self:
         """Read what `settings` stored. Nothing is checked, since its files may be gone."""
         saved = (name for name, each in cls.declared().items() if each.saved and name in settings)
         return decode(cls, {name: settings[name] for name in saved})
@@ -108,5 +108,7 @@ class BaseOptions:
 
     @property
     def destination(self) -> Destination | None:
-        """Where the study's export goes, if one was asked for."""
-        return None
+        """Where the study's export goes, if an option with `export` set asks for one."""
+        given = {each.export: getattr(self, name) for name, each in self.declared().items()}
+        folder, format = given.get("folder"), given.get("format")
+        return None if folder is format is None else Destination(Path(folder or "."), format)

@@ -1,6 +1,6 @@
 """The options that several studies share."""
 
-from dataclasses import MISSING, dataclass
+from dataclasses import MISSING, fields
 
 from envmeter.model import Case, Play, Target
 from envmeter.options.model import BaseOptions, option
@@ -14,22 +14,15 @@ RAY_ADDRESS = "Run on Ray: HOST:PORT, auto, or local to start one."
 RESUME = "Continue the last run with these options."
 
 
-@dataclass(frozen=True, kw_only=True)
 class TargetOptions(BaseOptions):
     """The options of every study that measures a target."""
 
     target: Address = option(default=MISSING, position=1)
-    env_arg: Arguments = option(
-        "Pass to the environment; JSON if it parses, else text. Repeatable.", {}
-    )
-    python: Interpreter | None = option(
-        "Run the workers on this interpreter; it needs no envmeter."
-    )
+    env_arg: Arguments = option("For the environment; JSON if it parses. Repeatable.", {})
+    python: Interpreter | None = option("The workers' interpreter; it needs no envmeter.")
     adapter: Address | None = option("Use this adapter, and not the one detected.")
     seed: Seed = option("The first seed.", 0)
-    timeout: Seconds = option(
-        "The longest that one phase or call may stay silent.", TIMEOUT_S, free_on_resume=True
-    )
+    timeout: Seconds = option("The longest silence of a worker.", TIMEOUT_S, free_on_resume=True)
 
     @property
     def subject(self) -> Target:
@@ -37,7 +30,8 @@ class TargetOptions(BaseOptions):
 
     @property
     def play(self) -> Play:
-        return Play()
+        """Those of its options that say where actions come from."""
+        return Play(**{each.name: getattr(self, each.name, None) for each in fields(Play)})
 
     @property
     def cases(self) -> list[Case]:

@@ -8,8 +8,7 @@ from typing import Annotated
 from annotated_types import Interval
 
 from envmeter.errors import UsageError
-from envmeter.model import Json
-from envmeter.model.machine import LOCAL_RAY
+from envmeter.model import LOCAL_RAY, Json
 from envmeter.options.interpreter import find_interpreter
 from envmeter.options.json_values import arguments
 from envmeter.options.validation import Syntax, as_iterable, choice, flag

@@ -102,4 +102,5 @@ def _scalar(name: str, value: object, hint: Any, kind: type) -> Any:
         bounds = error.errors()[0].get("ctx", {}).items()
         broken = (f"must be {_BOUNDS[key]} {x:,.15g}" for key, x in bounds if key in _BOUNDS)
         problem = next(broken, _EXPECTED[kind])
-        raise UsageError(f"{flag(name)} {problem}, not {value!r:.40}.") from None
+        shown = repr(value) if problem == _EXPECTED[kind] else str(value)
+        raise UsageError(f"{flag(name)} {problem}, not {shown:.40}.") from None

@@ -7,8 +7,8 @@ from functools import cache
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from envmeter.errors import UsageError
-from envmeter.model import Failure, Json, encode
-from envmeter.model.codec import DecodeError, decode_hint, hints
+from envmeter.model import Failure, Json, decode_hint, encode
+from envmeter.model.codec import DecodeError, hints
 
 P = ParamSpec("P")
 R = TypeVar("R")

@@ -15,13 +15,13 @@ from pathlib import Path
 from typing import Protocol, TypeVar
 
 from envmeter.errors import UsageError
-from envmeter.model import Case, Failure, encode
-from envmeter.model.machine import Usage
+from envmeter.model import Case, Failure, Usage, encode
+from envmeter.model.paths import SCRATCH
 from envmeter.runner import reaper, usage, worker_settings
 from envmeter.runner.calls import WorkerFailed, WorkerHandle
 from envmeter.runner.local_worker import LocalWorker
 from envmeter.runner.log import Log
-from envmeter.worker.scratch import SCRATCH
+from envmeter.worker.probe import Probe
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -116,10 +116,14 @@ class LocalHost:
         self._tell_reaper(-worker.pid)
 
     @contextmanager
-    def worker(self, case: Case) -> Iterator[LocalWorker]:
+    def worker(self, case: Case, *, closing: bool = False) -> Iterator[LocalWorker]:
+        """Hold a worker for a block. With `closing`, its probe is closed after it."""
         worker = self.launch(case)
         try:
             yield worker
+            if closing:
+                with suppress(WorkerFailed):
+                    worker.call(Probe.close)
         except BaseException:
             self.stop(worker)
             raise

@@ -12,8 +12,8 @@ from pathlib import Path
 import psutil
 
 import envmeter
-from envmeter.model import Machine
-from envmeter.model.machine import MEGABYTE, QUOTA, THREAD_VARIABLES
+from envmeter.model import MEGABYTE, QUOTA, Machine
+from envmeter.model.machine import THREAD_VARIABLES
 
 
 def describe(root: Path = Path("/")) -> Machine:

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import psutil
 
-from envmeter.model.machine import MEGABYTE, Usage
+from envmeter.model import MEGABYTE, Usage
 from envmeter.runner import machine
 from envmeter.runner.local_worker import LocalWorker
 

@@ -10,7 +10,7 @@ from types import ModuleType
 from typing import Any
 
 from envmeter.errors import UsageError, suggest
-from envmeter.model.paths import expanded
+from envmeter.model import expanded
 
 PICKLE_SUFFIX = ".pickle"
 

@@ -15,15 +15,13 @@ from pathlib import Path
 from typing import Any
 
 from envmeter.errors import UsageError, suggest
-from envmeter.model import Json
-from envmeter.model.machine import LOCAL_RAY
+from envmeter.model import LOCAL_RAY, Json, scratch
 from envmeter.targets.addresses import import_place
 from envmeter.trainers import signals
 from envmeter.trainers.protocol import Rollout, Trainer
 from envmeter.trainers.rllib_runner import Runner
 from envmeter.trainers.torch import counting_updates, fingerprint, require_gymnasium, use_one_thread
 from envmeter.worker import ray_start
-from envmeter.worker.scratch import scratch
 
 ALGORITHMS = ("PPO", "APPO", "IMPALA")
 

@@ -19,7 +19,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
 from envmeter.errors import UsageError, suggest
 from envmeter.model import Json
-from envmeter.targets.source import parameters
+from envmeter.targets import parameters
 from envmeter.trainers import sb3_sampler, signals
 from envmeter.trainers.processes import Processes
 from envmeter.trainers.protocol import Rollout, Trainer

@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from envmeter.errors import UsageError
-from envmeter.model import Record, store
-from envmeter.model.paths import File, expanded
+from envmeter.model import File, Record, expanded, store
 from envmeter.views import csv, json, markdown, speedscope
 from envmeter.views.document import Document
 from envmeter.views.html import page

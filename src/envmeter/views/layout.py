@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from envmeter.model import Metric, Row, Status, figures
-from envmeter.options.validation import flag
+from envmeter.options import flag
 from envmeter.views.document import Section
 from envmeter.views.spec import Column, RowLimit, Table
 from envmeter.views.text import one_line

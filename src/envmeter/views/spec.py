@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from envmeter.model import Record, Report, Row
-from envmeter.options.model import Destination
+from envmeter.options import Destination
 from envmeter.views.html.drawing import Chart
 
 

@@ -13,7 +13,7 @@ from rich.text import Text
 from envmeter.model import Finding
 from envmeter.views import layout
 from envmeter.views.document import Document, Section
-from envmeter.views.text import machine_line, nearby, one_line, printable
+from envmeter.views.text import machine_line, one_line, printable, relative_path
 
 WIDTH = 100
 WIDEST_NAME = 56
@@ -45,7 +45,7 @@ def _pieces(document: Document, width: int) -> Iterator[RenderableType]:
         yield from (Text(), Rule(Text("in all", style="bold"), align="left", style="dim"))
     yield from _section(document.main, width, answer_last=bool(report.parts))
     if report.record:
-        yield Text(f"\nRecord: {one_line(nearby(report.record))}", style="dim", no_wrap=True)
+        yield Text(f"\nRecord: {one_line(relative_path(report.record))}", style="dim", no_wrap=True)
 
 
 def _section(section: Section, width: int, answer_last: bool = False) -> Iterator[RenderableType]:

@@ -25,7 +25,7 @@ def file_name(text: str) -> str:
     return re.sub(r"[^\w.-]", "_", text).encode()[:60].decode(errors="ignore")
 
 
-def nearby(path: Path) -> str:
+def relative_path(path: Path) -> str:
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 

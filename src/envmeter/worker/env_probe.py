@@ -1,11 +1,10 @@
 """The base of the probes that build environments: it loads the target, builds it and closes it."""
 
-from envmeter.adapters.base.protocol import Adapter
+from envmeter.adapters.base import Adapter
 from envmeter.backends.registry import BACKENDS
 from envmeter.model import Case
-from envmeter.targets import addresses
+from envmeter.targets import Instance, addresses
 from envmeter.targets.resolve import resolve
-from envmeter.targets.source import Instance
 from envmeter.worker.channel import Channel
 from envmeter.worker.probe import Probe
 

@@ -14,10 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from envmeter.errors import UsageError
-from envmeter.model import Json
-from envmeter.model.machine import LOCAL_RAY
+from envmeter.model import LOCAL_RAY, Json, scratch
 from envmeter.targets import addresses
-from envmeter.worker.scratch import scratch
 
 AUDITED = ("2.61",)
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from itertools import count, cycle
 from typing import Any, NamedTuple
 
-from envmeter.adapters.base.protocol import Adapter, Counts
+from envmeter.adapters.base import Adapter, Counts
 from envmeter.errors import EpisodeError
 from envmeter.worker.step_loop import Clock
 

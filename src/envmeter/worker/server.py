@@ -10,9 +10,9 @@ from importlib import import_module
 from itertools import takewhile
 from typing import Any
 
-from envmeter.model import Case, Json, decode, encode
-from envmeter.model.codec import decode_hint, hints
-from envmeter.targets.source import EXIT_STACK
+from envmeter.model import Case, Json, decode, decode_hint, encode
+from envmeter.model.codec import hints
+from envmeter.targets import EXIT_STACK
 from envmeter.worker.channel import Channel
 from envmeter.worker.failures import describe
 

@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from envmeter.adapters.base import Adapter, Counts
 from envmeter.adapters.base.actions import TimedChooser
-from envmeter.adapters.base.protocol import Adapter, Counts
 from envmeter.errors import Unsupported
 
 Clock = Callable[[], float]

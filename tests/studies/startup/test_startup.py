@@ -27,7 +27,7 @@ def test_each_delay_lands_in_its_phase_and_hidden_imports_count_as_imports():
         assert value(report, "wall_ms", phase=phase) >= delay
         assert row(report, phase=phase).metrics["first_run_ms"].value >= delay
     for start in (each.data for each in store.read(report.record).of("start")):
-        imports_s = sum(own for own, _ in start["aftermath"]["imports"].values())
+        imports_s = sum(own for own, _ in start["details"]["imports"].values())
         assert start["seconds"]["python_imports"] > 0.9 * imports_s
     assert value(report, "own_ms", "imports", module="envs.slow_import") >= 150
     assert value(report, "memory_mb", phase="env_creation") > 25

@@ -8,7 +8,7 @@ from envmeter.adapters.base.actions import Chooser, Sampler, presampled, stream
 from envmeter.adapters.base.protocol import NO_TASK, Adapter, Counts, Outcome, Player, Task
 from envmeter.errors import UsageError
 from envmeter.model import Work
-from envmeter.targets.source import parameters
+from envmeter.targets import parameters
 
 
 class GymnasiumEnv(Adapter):

@@ -8,10 +8,9 @@ from gymnasium.spaces import Discrete
 from gymnasium.vector import VectorEnv
 from gymnasium.vector.utils import batch_space, concatenate, create_empty_array
 
-from envmeter.adapters.base import tensors, wrappers
-from envmeter.adapters.base.actions import Chooser, Sampler, mask_in_data, presampled
+from envmeter.adapters.base import Chooser, Counts, Sampler, presampled, tensors, wrappers
+from envmeter.adapters.base.actions import mask_in_data
 from envmeter.adapters.base.episode_counter import EpisodeCounter, keep
-from envmeter.adapters.base.protocol import Counts
 from envmeter.adapters.base.vector import Vector
 from envmeter.errors import Unsupported
 from envmeter.model import Work

@@ -7,7 +7,7 @@ import typing
 from contextlib import suppress
 from typing import Any
 
-from envmeter.adapters.base.actions import Chooser, presampled
+from envmeter.adapters.base import Chooser, presampled
 from envmeter.adapters.generic import GenericEnv
 from envmeter.adapters.openenv import schema
 from envmeter.errors import Unsupported

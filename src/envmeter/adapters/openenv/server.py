@@ -12,7 +12,7 @@ from envmeter.adapters.openenv.in_process import InProcess
 from envmeter.adapters.openenv.websocket import WebSocket, http_get
 from envmeter.errors import Refused, Unsupported, UsageError
 from envmeter.model import Json
-from envmeter.targets.source import Instance, Source, call_code
+from envmeter.targets import Instance, Source, call_code
 
 _SCHEMES = {"ws": "ws", "http": "ws", "wss": "wss", "https": "wss"}
 

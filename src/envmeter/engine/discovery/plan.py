@@ -20,12 +20,7 @@ REPLAY_MOVES = (6, 200)
 
 
 def discover(
-    context: Context,
-    case: Case,
-    seed: int,
-    backends: Iterable[str] = (),
-    *,
-    concurrency: bool = True,
+    context: Context, case: Case, seed: int, backends: Iterable[str] = (), *, concurrency: bool
 ) -> Discovery | None:
     """Inspect a case's target and record the result. Return None if it could not be built.
 
@@ -47,7 +42,7 @@ class _Discoverer:
         self._context, self._case, self._seed, self._worker = context, case, seed, worker
 
     def run(self, backends: Iterable[str], concurrency: bool) -> Discovery:
-        self._build(self._worker, 0)
+        self._worker.call(DiscoveryProbe.build, 0, self._seed)
         building_s = time.perf_counter() - self._worker.launched
         identity = self._worker.call(DiscoveryProbe.identify)
         found = self._found = Discovery(identity, building_s=building_s)
@@ -71,9 +66,6 @@ class _Discoverer:
         self._context.host.stop(self._worker, gracefully=found.close_failure is None)
         return found
 
-    def _build(self, worker: LocalWorker, index: int) -> None:
-        worker.call(DiscoveryProbe.build, index, self._seed)
-
     @contextmanager
     def _best_effort(self) -> Iterator[None]:
         """After a failure, carry on in a new worker. The study's cases will report the fault."""
@@ -86,13 +78,13 @@ class _Discoverer:
     def _restart(self) -> None:
         self._context.host.stop(self._worker)
         self._worker = self._context.host.launch(self._case)
-        self._build(self._worker, 0)
+        self._worker.call(DiscoveryProbe.build, 0, self._seed)
 
     def _try_another_process(self) -> None:
         with self._context.host.worker(self._case) as other:
             other.timeout = self._timeout_s
             try:
-                self._build(other, 2)
+                other.call(DiscoveryProbe.build, 2, self._seed)
             except WorkerFailed as error:
                 self._found.second_process = error.failure
                 self._context.host.stop(other)

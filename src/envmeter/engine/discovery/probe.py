@@ -12,7 +12,7 @@ from envmeter.backends.registry import BACKENDS
 from envmeter.engine.discovery.results import BackendSupport, Identity, StepCost
 from envmeter.engine.replay import players, random_play
 from envmeter.errors import Unsupported
-from envmeter.targets.source import Instance
+from envmeter.targets import Instance
 from envmeter.worker import latency
 from envmeter.worker.env_probe import EnvProbe
 from envmeter.worker.packages import imported_versions, installed_modules

@@ -68,7 +68,7 @@ class Discovery:
     support: dict[str, BackendSupport] = field(default_factory=dict)
 
     @property
-    def plainest_backend(self) -> str:
+    def default_backend(self) -> str:
         usable = (name for name in ("loop", "sessions") if self.support[name].refusal is None)
         return next(usable, "native")
 

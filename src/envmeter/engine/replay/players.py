@@ -4,11 +4,10 @@ import random
 from collections.abc import Mapping
 from typing import Any
 
-from envmeter.adapters.base.protocol import NO_TASK, Adapter, Outcome, Player, Task
+from envmeter.adapters.base import NO_TASK, Adapter, Outcome, Player, Task
 from envmeter.errors import UsageError
 from envmeter.model import Case
-from envmeter.targets import addresses
-from envmeter.targets.source import parameters
+from envmeter.targets import addresses, parameters
 
 
 def open_player(adapter: Adapter, case: Case) -> Player:

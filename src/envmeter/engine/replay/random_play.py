@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import count
 from typing import Any, NamedTuple
 
-from envmeter.adapters.base.protocol import Outcome, Player
+from envmeter.adapters.base import Outcome, Player
 from envmeter.engine.replay.values import digest, learned_from
 
 

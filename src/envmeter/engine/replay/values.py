@@ -5,7 +5,7 @@ import hashlib
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from envmeter.adapters.base.protocol import Outcome
+from envmeter.adapters.base import Outcome
 from envmeter.adapters.base.tensors import to_host
 
 _DEEPEST = 12

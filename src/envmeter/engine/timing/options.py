@@ -1,34 +1,24 @@
 """The options of the studies that time steps."""
 
-from dataclasses import dataclass
 from typing import Annotated
 
 from annotated_types import Interval
 
 from envmeter.backends.registry import BACKENDS
 from envmeter.errors import UsageError
-from envmeter.model import Play
-from envmeter.options import types
-from envmeter.options.model import option
-from envmeter.options.shared import EPISODE, RAY_ADDRESS, TargetOptions
+from envmeter.options import EPISODE, RAY_ADDRESS, Syntax, TargetOptions, option, types
 from envmeter.options.types import Address, Count, Envs, RoundCount, Seconds, Workers
-from envmeter.options.validation import Syntax
 
 BackendName = Annotated[str, types.one_of(BACKENDS)]
 CoreIndex = Annotated[int, Interval(ge=0, le=types.MOST_WORKERS)]
 Milliseconds = Annotated[Seconds, Syntax("MS")]
 
 
-@dataclass(frozen=True, kw_only=True)
 class TimingOptions(TargetOptions):
     backend: tuple[BackendName, ...] | None = option(", ".join(BACKENDS))
-    workers: tuple[Workers, ...] | None = option(
-        "Counts of threads, processes, actors or sessions."
-    )
+    workers: tuple[Workers, ...] | None = option("Threads, processes, actors or sessions.")
     envs: tuple[Envs, ...] | None = option("Sizes of a vector, or environments in each worker.")
-    batch_size: Envs | None = option(
-        "Environments in a batch of envpool-async.  [default: a third]"
-    )
+    batch_size: Envs | None = option("The batch of envpool-async.  [default: a third]")
     pool_threads: Workers | None = option("EnvPool's thread count.")
     pool_affinity: CoreIndex | None = option("Pin EnvPool's threads to the cores from this one on.")
     rounds: RoundCount | None = option("Fresh processes for each case; they give the intervals.")
@@ -48,10 +38,6 @@ class TimingOptions(TargetOptions):
                 f"--batch-size {self.batch_size} is above --envs {min(self.envs)}. "
                 "A batch is drawn from the environments, so it cannot be larger."
             )
-
-    @property
-    def play(self) -> Play:
-        return Play(self.episode, self.episodes, self.policy, self.policy_ms)
 
     def envs_of(self, backend: str) -> tuple[int, ...] | None:
         """Return a backend's `--envs`. A batch size given alone implies three times as many."""

@@ -13,8 +13,7 @@ from envmeter.engine.timing.options import TimingOptions
 from envmeter.engine.timing.results import PROBE
 from envmeter.engine.timing.worker_group import Pace
 from envmeter.errors import UsageError
-from envmeter.model import Case, PoolSetup
-from envmeter.model.machine import LOCAL_RAY
+from envmeter.model import LOCAL_RAY, Case, PoolSetup
 
 MOST_CASES = 256
 LONGEST_DEFAULT_S = 2.0
@@ -56,19 +55,15 @@ def admit(context: Context, case: Case, found: Discovery) -> bool:
 
 
 def pace_for(
-    context: Context,
-    cases: Sequence[Case],
-    discoveries: Discoveries,
-    options: TimingOptions,
-    usual_s: float,
+    context: Context, cases: list[Case], found: Discoveries, options: TimingOptions, usual_s: float
 ) -> Pace:
     """Choose the pace. The default duration is `usual_s`, or longer for a slow environment."""
     duration = options.duration
     if duration is None and not (options.steps or options.episodes):
-        slowest = max(_slowest_unit(each, options) for each in discoveries.values())
+        slowest = max(_slowest_unit(each, options) for each in found.values())
         enough = min(FEWEST_SLICES * UNITS_PER_SLICE * slowest, LONGEST_DEFAULT_S)
         duration = max(usual_s, enough, SHORTEST_REMOTE_S if ray_address_for(cases, options) else 0)
-    alone = sweep.why_alone(cases, discoveries, context.machine) if len(cases) > 1 else None
+    alone = sweep.why_alone(cases, found, context.machine) if len(cases) > 1 else None
     return Pace(duration, options.steps, options.episodes, alone=alone)
 
 

@@ -5,11 +5,11 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-from envmeter.adapters.base.actions import Chooser, TimedChooser
-from envmeter.adapters.base.protocol import Adapter
+from envmeter.adapters.base import Adapter, Chooser
+from envmeter.adapters.base.actions import TimedChooser
 from envmeter.errors import Refused, Unsupported
 from envmeter.model import Work
-from envmeter.targets.source import Instance
+from envmeter.targets import Instance
 from envmeter.worker import latency
 from envmeter.worker.env_probe import EnvProbe
 from envmeter.worker.packages import imported_versions

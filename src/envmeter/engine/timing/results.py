@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from envmeter.engine.timing.probe import BuildInfo
-from envmeter.model import Failure
-from envmeter.model.machine import Usage
+from envmeter.model import Failure, Usage
 from envmeter.worker.step_loop import WarmUp
 
 PROBE = "timing"

@@ -66,7 +66,7 @@ class Series:
         """Return the median over rounds, or 0 if no round has the figure."""
         return median([x for x in map(figure, self.timings) if x is not None] or [0.0])
 
-    def against(self, base: "Series", alpha: float = stats.ALPHA) -> stats.Estimate | None:
+    def speedup_over(self, base: "Series", alpha: float = stats.ALPHA) -> stats.Estimate | None:
         """Return the ratio of this rate to that of `base`, paired by round."""
         shared = [number for number in self.rounds if number in base.rounds]
         if not shared:

@@ -13,8 +13,7 @@ from envmeter.engine.discovery.results import Discovery
 from envmeter.engine.timing import interleaving
 from envmeter.engine.timing.probe import Assignment, BuildInfo, Slice, TimingProbe
 from envmeter.engine.timing.results import Timing
-from envmeter.model import Case, Failure
-from envmeter.model.machine import QUOTA
+from envmeter.model import QUOTA, Case, Failure
 from envmeter.runner import usage
 from envmeter.runner.calls import WorkerFailed, WorkerHandle
 from envmeter.runner.local_host import Host

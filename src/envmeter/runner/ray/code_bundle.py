@@ -8,9 +8,7 @@ from pathlib import Path
 
 import envmeter
 from envmeter.errors import UsageError
-from envmeter.model import Json
-from envmeter.model.machine import MEGABYTE
-from envmeter.model.paths import expanded
+from envmeter.model import MEGABYTE, Json, expanded
 
 LARGEST_MB = 400  # Ray's own limit is 500.
 

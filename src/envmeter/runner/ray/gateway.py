@@ -7,8 +7,7 @@ import threading
 from typing import Any
 
 from envmeter.errors import UsageError
-from envmeter.model import Failure, Json, encode
-from envmeter.model.machine import LOCAL_RAY
+from envmeter.model import LOCAL_RAY, Failure, Json, encode
 from envmeter.worker import ray_start
 from envmeter.worker.probe import Probe
 

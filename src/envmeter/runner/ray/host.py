@@ -10,9 +10,8 @@ from functools import partial
 from pathlib import Path
 
 from envmeter.errors import UsageError
-from envmeter.model import Case, Failure, Json, decode
+from envmeter.model import LOCAL_RAY, Case, Failure, Json, Usage, decode
 from envmeter.model.figures import counted
-from envmeter.model.machine import LOCAL_RAY, Usage
 from envmeter.runner import worker_settings
 from envmeter.runner.calls import WorkerFailed, WorkerHandle
 from envmeter.runner.local_host import LocalHost
@@ -115,20 +114,22 @@ class RayHost:
         except WorkerFailed as error:
             raise _unusable(error) from None
 
-    def room(self) -> int:
+    def capacity(self) -> int:
         """How many workers the nodes have CPUs for, whether those are free or not."""
         with self._lock:
             return sum(int(each // self._cpus_each) for each in self._node_cpus())
 
-    def free_room(self) -> int:
+    def free_capacity(self) -> int:
         with self._lock:
-            return min(self.room(), int(self._gateway.call(Gateway.free_cpus) // self._cpus_each))
+            return min(
+                self.capacity(), int(self._gateway.call(Gateway.free_cpus) // self._cpus_each)
+            )
 
     def reserve(self, count: int) -> None:
         """Make `count` actors idle. A named cluster gets the time-out to free CPUs, or to grow."""
         with self._lock:
             self._idle = [each for each in self._idle if _is_alive(each)]
-            if self._address == LOCAL_RAY and count > self.room():
+            if self._address == LOCAL_RAY and count > self.capacity():
                 raise self._unplaced(count, sum(self._node_cpus()))
             timeout_s = max(self.timeout, MIN_PLACEMENT_S)
             connect = partial(RemoteWorker, self._socket, self._cpus_each, timeout_s)

@@ -4,8 +4,7 @@ import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from envmeter.model import Case, Json, Machine, decode, encode
-from envmeter.model.machine import Usage
+from envmeter.model import Case, Json, Machine, Usage, decode, encode
 from envmeter.runner import machine, usage
 from envmeter.runner.calls import WorkerFailed
 from envmeter.runner.local_host import LocalHost

@@ -1,14 +1,9 @@
 """The options of `audit`."""
 
-from dataclasses import dataclass
-
-from envmeter.model import Play
-from envmeter.options.model import option
-from envmeter.options.shared import ACTIONS, EPISODE, TargetOptions
+from envmeter.options import ACTIONS, EPISODE, TargetOptions, option
 from envmeter.options.types import Address, Seconds
 
 
-@dataclass(frozen=True, kw_only=True)
 class Options(TargetOptions):
     """Is it sound, how fast is it, and what to fix first?
 
@@ -22,7 +17,3 @@ class Options(TargetOptions):
     budget: Seconds = option("The time for all of it.", 75.0)
     episode: Address | None = option(EPISODE)
     actions: Address | None = option(ACTIONS)
-
-    @property
-    def play(self) -> Play:
-        return Play(episode=self.episode, actions=self.actions)

@@ -15,7 +15,6 @@ SHARES = {"check": 0.42, "startup": 0.1, "profile": 0.1, "sensitivity": 0.08, "t
 
 def run(context: Context, options: Options) -> None:
     end = time.monotonic() + options.budget
-
     # A wrong target should give one usage error, not five studies that do not apply.
     found = discover(context, options.cases[0], options.seed, concurrency=False)
     if found is None:

@@ -146,7 +146,7 @@ class Point:
         message = f"At {self.title}, nothing is shown to beat {names[0]}; {names[at]} adds {best}."
         if len(differences) < 2:
             message += " It takes --repeats 2 or more to tell."
-        elif needed := stats.samples_to_tell(differences, self._alpha, MOST_REPEATS):
+        elif needed := stats.samples_for_power(differences, self._alpha, MOST_REPEATS):
             message += f" A new run with about --repeats {needed} would tell."
         return Finding(Code("no-gain"), "info", message, self.key(0), headline=True)
 

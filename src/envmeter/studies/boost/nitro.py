@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from envmeter.model import Record, Report
-from envmeter.options.model import Destination
+from envmeter.options import Destination
 from envmeter.studies.boost import analysis
 from envmeter.views.spec import Export
 from envmeter.views.text import file_name

@@ -3,7 +3,6 @@
 import glob
 import os
 import re
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +10,7 @@ from annotated_types import Interval
 
 from envmeter.errors import UsageError, suggest
 from envmeter.options import types
-from envmeter.options.model import Destination, option
+from envmeter.options.model import option
 from envmeter.options.shared import RAY_ADDRESS, RESUME, TargetOptions
 from envmeter.options.types import MOST_WORKERS, Arguments, Count, FilePath, RayAddress, RoundCount
 from envmeter.options.validation import LONGEST_LIST, Syntax, choice, items, validate
@@ -90,7 +89,6 @@ PathList = Annotated[tuple[str, ...], Syntax("LIST", _checkpoints, repeatable=Tr
 PriceFile = Annotated[Prices, Syntax("PATH", lambda name, value: read_prices(Path(str(value))))]
 
 
-@dataclass(frozen=True, kw_only=True)
 class Options(TargetOptions):
     """What do more rollout actors buy, and at what price?
 
@@ -121,7 +119,7 @@ class Options(TargetOptions):
     price: PriceFile = option(default=Prices(), source="prices")
     ray_address: RayAddress | None = option(RAY_ADDRESS, free_on_resume=True)
     resume: bool = option(RESUME, False, saved=False)
-    output_dir: FilePath | None = option("The folder for Nitro's CSVs.", saved=False)
+    output_dir: FilePath | None = option("The folder for Nitro's CSVs.", export="folder")
 
     def check(self) -> None:
         for name in ("at", "target_reward", "max_cost", "plateau"):
@@ -159,7 +157,3 @@ class Options(TargetOptions):
 
     def evaluation(self, seed: int) -> Evaluation:
         return Evaluation(self.episodes, self.max_episode_steps, seed)
-
-    @property
-    def destination(self) -> Destination | None:
-        return None if self.output_dir is None else Destination(Path(self.output_dir))

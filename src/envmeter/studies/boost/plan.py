@@ -1,6 +1,5 @@
 """Runs `boost`: builds the trainer, gets the checkpoints, and sweeps them locally or on Ray."""
 
-from envmeter.engine.cluster import open_cluster
 from envmeter.engine.context import Context
 from envmeter.engine.discovery.results import MEMORY_SHARE
 from envmeter.errors import UsageError
@@ -19,8 +18,8 @@ from envmeter.studies.boost.results import CHECKPOINTS, TRAINER, Checkpoint, Che
 
 def run(context: Context, options: Options) -> None:
     context.recorder.resume()
-    (case,) = options.cases
-    with open_cluster(context, options.ray_address, case) as cluster:
+    case = Case(options.subject)
+    with context.cluster(options.ray_address, case) as cluster:
         local = TrainerWorker(context.host, case, options)
         try:
             found = _checkpoints(context, case, local, options)

@@ -7,18 +7,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from envmeter.adapters.base.protocol import Player
+from envmeter.adapters.base import Player
 from envmeter.adapters.registry import adapt
 from envmeter.backends.child_processes import make_env
 from envmeter.errors import Unsupported, UsageError
-from envmeter.model import Json, Target
+from envmeter.model import Json, Target, scratch
 from envmeter.studies.boost.results import Evaluation, Restored, Returns, Round, RoundCost, Signals
-from envmeter.targets import addresses
-from envmeter.targets.source import Instance
+from envmeter.targets import Instance, addresses
 from envmeter.trainers.protocol import TRAINERS, Trainer, seed_everything
 from envmeter.worker.packages import imported_versions
 from envmeter.worker.probe import Probe
-from envmeter.worker.scratch import scratch
 
 T = TypeVar("T")
 

@@ -30,7 +30,7 @@ def instances(context: CheckContext) -> Results:
     result = Result()
     if failure := discovery.second_process or discovery.second_instance:
         where = "even in another process" if discovery.second_process else "in the same process"
-        evidence = f"A second instance fails {where}: {failure.message.splitlines()[0]}."
+        evidence = f"A second instance fails {where}: {failure.first_line}."
         result = Result(codes.SINGLE_INSTANCE, evidence)
     return {"instances": result, "isolation": _isolation(context)}
 

@@ -31,7 +31,7 @@ def copies(context: CheckContext) -> Results:
         return {"copy": Result(skipped="its state lives outside the Python object")}
     with context.fresh(closing=False) as worker:  # A copy may have shared what `close` would free.
         mismatch = worker.call(CheckProbe.copy_differs)
-    evidence = f"The original and a deep copy part ways: {mismatch}."
+    evidence = f"The original and a deep copy diverge: {mismatch}."
     return {"copy": Result(codes.LOSSY_COPY, evidence) if mismatch else Result()}
 
 
@@ -47,7 +47,7 @@ def vectors(context: CheckContext) -> Results:
         keywords = discovery.support[backend].setup.vector_arguments
         with context.fresh(closing=False) as worker:
             if mismatch := worker.call(CheckProbe.vector_differs, backend, keywords):
-                evidence = f"A plain loop and the {backend} backend part ways: {mismatch}."
+                evidence = f"A plain loop and the {backend} backend diverge: {mismatch}."
                 return {"vectors": Result(codes.VECTOR_MISMATCH, evidence)}
     return {"vectors": Result()}
 

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from envmeter.adapters.base.protocol import Outcome
+from envmeter.adapters.base import Outcome
 from envmeter.adapters.gymnasium.env import is_gymnasium
 from envmeter.backends.child_processes import make_env
 from envmeter.errors import Unsupported
 from envmeter.model import Json, Target
-from envmeter.targets.source import Instance
+from envmeter.targets import Instance
 
 _WARNING_MARKUP = re.compile(r"\x1b\[\d*m|WARN: ")
 

@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 import psutil
 
-from envmeter.model import codes
+from envmeter.model import MEGABYTE, codes
 from envmeter.model.figures import duration, number
-from envmeter.model.machine import MEGABYTE
 from envmeter.runner.local_worker import LocalWorker
 from envmeter.studies.check.context import CheckContext
 from envmeter.studies.check.probe import CheckProbe

@@ -1,11 +1,8 @@
 """The options of `check`."""
 
-from dataclasses import dataclass
 from typing import Annotated
 
-from envmeter.model import Play
-from envmeter.options.model import option
-from envmeter.options.shared import ACTIONS, TargetOptions
+from envmeter.options import ACTIONS, TargetOptions, option
 from envmeter.options.types import Address, one_of
 
 CHECK_NAMES = (
@@ -15,7 +12,6 @@ CHECK_NAMES = (
 CheckName = Annotated[str, one_of(CHECK_NAMES)]
 
 
-@dataclass(frozen=True, kw_only=True)
 class Options(TargetOptions):
     """Is the data right: seeds, isolation, leaks?
 
@@ -27,7 +23,3 @@ class Options(TargetOptions):
     strict: bool = option("Fail on hazards too, not only on wrong data.", False)
     only: tuple[CheckName, ...] | None = option("Run just these checks.")
     actions: Address | None = option(ACTIONS)
-
-    @property
-    def play(self) -> Play:
-        return Play(actions=self.actions)

@@ -12,8 +12,7 @@ from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
 
-from envmeter.adapters.base import wrappers
-from envmeter.adapters.base.protocol import Player
+from envmeter.adapters.base import Player, wrappers
 from envmeter.adapters.base.tensors import is_tensor
 from envmeter.backends.child_processes import exit_code_in_child
 from envmeter.engine.discovery.probe import OTHER_SEED
@@ -24,7 +23,7 @@ from envmeter.engine.replay.values import digest
 from envmeter.errors import Unsupported
 from envmeter.model import Json
 from envmeter.studies.check.gymnasium_only import as_arrays, run_env_checker, through_vector
-from envmeter.targets.source import Instance
+from envmeter.targets import Instance
 from envmeter.worker.env_probe import EnvProbe
 
 SCAN_MOVES = 5000

@@ -37,10 +37,10 @@ def check(context: CheckContext) -> Results:
         results |= {"determinism": masked} if new else {}
         results |= {"reset": masked} if used else {}
     elif new:
-        noise = f"Two plays with the same seed and actions part ways: {new}.{_culprits(blame)}"
+        noise = f"Two runs with the same seed and actions diverge: {new}.{_culprits(blame)}"
         results |= {"determinism": Result(codes.NONDETERMINISTIC, noise), "reset": masked}
     elif used or start:
-        stale = f"A new environment and a used one part ways, given the same seed: {used or start}."
+        stale = f"A new environment and a used one diverge, given the same seed: {used or start}."
         results["reset"] = Result(codes.STALE_RESET, stale)
     elif not seed_matters:
         advice = "Two seeds gave the same episode. That is right only if nothing in it is random."
@@ -72,4 +72,4 @@ def _culprits(blame: Blame) -> str:
     divergences, suspects = sum(blame.actions.values()), len(blame.actions)
     if not 0 < suspects <= blame.played / 2 or divergences < 8 * suspects:
         return ""
-    return f" All {divergences} partings came with the unstable action {listed(blame.actions)}."
+    return f" All {divergences} divergences came with the unstable action {listed(blame.actions)}."

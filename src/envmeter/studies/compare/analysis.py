@@ -34,7 +34,7 @@ def analyse(record: Record) -> Analysis:
         key = {**names, **_key(sides)}
         if trial := next((each.failed for each in sides if each.failed), None):
             result.tables["comparison"].append(failed_row(key, trial))
-        elif len(sides) == 2 and (speed := sides[1].against(sides[0], alpha)):
+        elif len(sides) == 2 and (speed := sides[1].speedup_over(sides[0], alpha)):
             base, new = sides
             verdict = stats.verdict(speed, threshold)
             label = replace(new.case, side=None).label

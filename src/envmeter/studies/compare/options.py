@@ -1,6 +1,5 @@
 """The options of `compare`."""
 
-from dataclasses import dataclass
 from typing import Annotated
 
 from annotated_types import Interval
@@ -8,9 +7,8 @@ from annotated_types import Interval
 from envmeter.engine.timing.options import BackendName, TimingOptions
 from envmeter.errors import UsageError
 from envmeter.model import Case, Target
-from envmeter.options.model import option
+from envmeter.options import Syntax, option
 from envmeter.options.types import Address, Arguments, Interpreter
-from envmeter.options.validation import Syntax
 from envmeter.studies.compare.presets import PRESETS
 
 SIDES = ("base", "new")
@@ -18,7 +16,6 @@ Percent = Annotated[float, Interval(gt=0, le=99), Syntax("PERCENT")]
 GitRef = Annotated[str, Syntax("REF")]
 
 
-@dataclass(frozen=True, kw_only=True)
 class Options(TimingOptions):
     """Is NEW really faster than BASE, and is that fair?
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 from envmeter.backends.registry import BACKENDS
 from envmeter.engine.checkout import PROBE as CHECKOUT
 from envmeter.engine.checkout import Checkout
-from envmeter.engine.cluster import open_cluster
 from envmeter.engine.context import Context
 from envmeter.engine.discovery.results import Discovery
 from envmeter.engine.timing import plan, sweep
@@ -48,7 +47,7 @@ def run(context: Context, options: Options) -> None:
     starting_s = sum(discoveries[case.side].building_s for case in cases) / context.cores
     round_s = starting_s + len(cases) * (pace.duration or DURATION_S)
     rounds = options.rounds or max(MIN_ROUNDS, min(ROUNDS, int(BUDGET_S / (round_s or 1))))
-    with open_cluster(context, plan.ray_address_for(cases, options), subjects["new"]) as cluster:
+    with context.cluster(plan.ray_address_for(cases, options), subjects["new"]) as cluster:
         Rounds(context, discoveries, pace, options.seed, cluster).play(cases, rounds, _still_paired)
 
 
@@ -59,7 +58,7 @@ def _paired_cases(
     pairs: list[list[Case]] = []
     for shared in options.backend or [""]:
         given = {side: getattr(options, f"{side}_backend") or shared for side in SIDES}
-        backends = {side: given[side] or discoveries[side].plainest_backend for side in SIDES}
+        backends = {side: given[side] or discoveries[side].default_backend for side in SIDES}
         for workers, envs in _sizes(context, backends, discoveries, options):
             pair = []
             for side, name in backends.items():

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from envmeter.errors import UsageError
-from envmeter.options.validation import choice
+from envmeter.options import choice
 
 _ALL = ("sync", "async", "envpool", "envpool-async")
 

@@ -99,7 +99,7 @@ def _compared(
     over, under = (after, before) if after.kind == "rate" else (before, after)
     speed = stats.unpaired_ratio(under.values, over.values, alpha)
     verdict = stats.verdict(speed, threshold)
-    if abs(fmean(after.values) - fmean(before.values)) < after.least_change:
+    if abs(fmean(after.values) - fmean(before.values)) < after.min_change:
         verdict = "same"
     rounds = min(len(before.values), len(after.values))
     row = Row(after.case, metrics={"ratio": metric(speed, "x"), **metrics}, labels=(verdict,))

@@ -75,7 +75,7 @@ def _ratio(ratio: float) -> str:
 
 def _remedy(inconclusive: list[Judged], judged: list[Judged], threshold: float) -> str:
     alpha = corrected_alpha(len(judged))
-    needs = [stats.rounds_to_settle(e.speed, e.rounds, threshold, alpha) for e in inconclusive]
+    needs = [stats.rounds_for_verdict(e.speed, e.rounds, threshold, alpha) for e in inconclusive]
     if None not in needs:
         return f"A new run with about --rounds {max(filter(None, needs))} would settle it."
     if any(each.speed.high is None for each in inconclusive):

@@ -8,8 +8,7 @@ from envmeter.engine.analysis import Analysis, Samples, failed_row, failure_find
 from envmeter.engine.discovery.analysis import with_identity
 from envmeter.engine.discovery.results import PROBE as DISCOVERY
 from envmeter.engine.function_table import function_row
-from envmeter.model import Code, Finding, Metric, Record, Row, decode, figures
-from envmeter.model.codec import decode_hint
+from envmeter.model import Code, Finding, Metric, Record, Row, decode, decode_hint, figures
 from envmeter.studies.profile import probe
 from envmeter.studies.profile.layer_timers import RESET
 from envmeter.studies.profile.options import TOP_N, Options

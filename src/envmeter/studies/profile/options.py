@@ -1,12 +1,9 @@
 """The options of `profile`."""
 
-from dataclasses import dataclass
 from typing import Annotated
 
 from envmeter.backends.registry import BACKENDS
-from envmeter.model import Play
-from envmeter.options.model import option
-from envmeter.options.shared import EPISODE, TargetOptions
+from envmeter.options import EPISODE, TargetOptions, option
 from envmeter.options.types import Address, Count, Envs, RoundCount, Seconds, one_of
 
 TOP_N = 30
@@ -14,7 +11,6 @@ _PROFILED = [name for name, backend in BACKENDS.items() if not backend.independe
 ProfiledBackend = Annotated[str, one_of(_PROFILED)]
 
 
-@dataclass(frozen=True, kw_only=True)
 class Options(TargetOptions):
     """Where does a step's time go?
 
@@ -32,7 +28,3 @@ class Options(TargetOptions):
     top_n: Count | None = option(f"Hot functions to report.  [default: {TOP_N}]")
     native: bool = option("Add C frames, through py-spy.", False)
     episode: Address | None = option(EPISODE)
-
-    @property
-    def play(self) -> Play:
-        return Play(episode=self.episode)

@@ -1,7 +1,5 @@
 """Times the layers in fresh processes, then profiles functions and stacks in another."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from envmeter.engine.context import Context
@@ -37,7 +35,8 @@ def run(context: Context, options: Options) -> None:
         context.progress.stage(f"round {number + 1} of {options.rounds}")
         seed = options.seed + number
         try:
-            with _warm_worker(context, case, found, seed, traced=True) as worker:
+            with context.host.worker(case, closing=found.close_failure is None) as worker:
+                worker.call(ProfileProbe.build, seed, traced=True)
                 layers = worker.call(ProfileProbe.time_layers, options.duration)
                 context.add(LAYERS, case, layers, number, seed)
         except WorkerFailed as error:
@@ -46,7 +45,8 @@ def run(context: Context, options: Options) -> None:
         context.progress.advance()
     context.progress.stage("profiling")
     try:
-        with _warm_worker(context, case, found, options.seed, traced=False) as worker:
+        with context.host.worker(case, closing=found.close_failure is None) as worker:
+            worker.call(ProfileProbe.build, options.seed, traced=False)
             _profile(context, case, worker, options)
     except WorkerFailed as error:
         context.add(FUNCTIONS, case, error.failure, seed=options.seed)
@@ -54,20 +54,8 @@ def run(context: Context, options: Options) -> None:
 
 def _default_backend(found: Discovery, envs: int | None) -> str:
     if envs in (None, 1):
-        return found.plainest_backend
+        return found.default_backend
     return "native" if found.identity.vector else "sync"
-
-
-@contextmanager
-def _warm_worker(
-    context: Context, case: Case, found: Discovery, seed: int, *, traced: bool
-) -> Iterator[LocalWorker]:
-    with context.host.worker(case) as worker:
-        worker.call(ProfileProbe.build, seed, traced)
-        yield worker
-        if found.close_failure is None:
-            with suppress(WorkerFailed):
-                worker.call(ProfileProbe.close)
 
 
 def _profile(context: Context, case: Case, worker: LocalWorker, options: Options) -> None:

@@ -9,7 +9,7 @@ from types import FrameType
 
 from envmeter.adapters.base import wrappers
 from envmeter.studies.profile import layer_timers
-from envmeter.targets.source import Instance
+from envmeter.targets import Instance
 from envmeter.worker.env_probe import EnvProbe
 from envmeter.worker.failures import is_internal
 from envmeter.worker.profiled_functions import Function, Labeller, functions

@@ -9,9 +9,8 @@ from itertools import islice
 from operator import getitem
 from typing import Any
 
-from envmeter.adapters.base import wrappers
+from envmeter.adapters.base import Player, wrappers
 from envmeter.adapters.base.actions import as_gymnasium_mask
-from envmeter.adapters.base.protocol import Player
 from envmeter.engine.replay.players import ListPlayer
 from envmeter.errors import UsageError
 from envmeter.studies.sensitivity.rewards import listing

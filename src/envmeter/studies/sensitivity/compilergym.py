@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from io import StringIO
 
 from envmeter.model import Record, Report
-from envmeter.options.model import Destination
+from envmeter.options import Destination
 from envmeter.studies.sensitivity import analysis
 from envmeter.studies.sensitivity.options import Options
 from envmeter.views.csv import cell

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import count
 from typing import Any, NamedTuple
 
-from envmeter.adapters.base.protocol import Outcome, Player
+from envmeter.adapters.base import Outcome, Player
 from envmeter.engine.replay.values import digest
 from envmeter.model import Json
 from envmeter.studies.sensitivity import action_choices, state_restore

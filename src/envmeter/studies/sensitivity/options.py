@@ -1,20 +1,18 @@
 """The options of `sensitivity`."""
 
 import os
-from dataclasses import MISSING, dataclass
+from dataclasses import MISSING
 from pathlib import Path
 from typing import Annotated, ClassVar
 
 from annotated_types import Interval
 
 from envmeter.errors import UsageError
-from envmeter.model import Json, Play
+from envmeter.model import Json
 from envmeter.model.text_file import read_text
+from envmeter.options import ACTIONS, RAY_ADDRESS, RESUME, Syntax, TargetOptions, items, option
 from envmeter.options.json_values import json_or_text, json_safe
-from envmeter.options.model import Destination, option
-from envmeter.options.shared import ACTIONS, RAY_ADDRESS, RESUME, TargetOptions
 from envmeter.options.types import Address, FilePath, RayAddress, Workers, one_of
-from envmeter.options.validation import Syntax, items
 from envmeter.studies.sensitivity.action_choices import MOST_CHOICES
 from envmeter.studies.sensitivity.rewards import MOST_TASKS
 
@@ -52,7 +50,6 @@ Steps = Annotated[int, Interval(ge=0, le=10**7)]
 Trials = Annotated[int, Interval(ge=1, le=10**6)]
 
 
-@dataclass(frozen=True, kw_only=True)
 class Options(TargetOptions):
     """Which actions and which tasks move the reward?"""
 
@@ -104,18 +101,10 @@ class Options(TargetOptions):
     ray_address: RayAddress | None = option(RAY_ADDRESS, free_on_resume=True)
     resume: bool = option(RESUME, False, saved=False)
     output_dir: FilePath | None = option(
-        "The folder for CompilerGym's CSVs.", aliases=["--output_dir"], saved=False
+        "The folder for CompilerGym's CSVs.", aliases=["--output_dir"], export="folder"
     )
 
     def check(self) -> None:
         if self.min_steps > self.max_steps:
             problem = f"--min-steps ({self.min_steps}) is above --max-steps ({self.max_steps})"
             raise UsageError(f"{problem}: lower the one or raise the other.")
-
-    @property
-    def play(self) -> Play:
-        return Play(actions=self.actions)
-
-    @property
-    def destination(self) -> Destination | None:
-        return None if self.output_dir is None else Destination(Path(self.output_dir))

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from envmeter.engine.cluster import open_cluster
 from envmeter.engine.context import Context
 from envmeter.errors import UsageError
 from envmeter.model import Case, Failure, decode
@@ -20,7 +19,7 @@ from envmeter.studies.sensitivity.worker import SensitivityWorker
 def run(context: Context, options: Options) -> None:
     context.recorder.resume(keep=lambda trial: trial.round != UNSTARTED)
     (case,) = options.cases
-    with open_cluster(context, options.ray_address, case) as cluster:
+    with context.cluster(options.ray_address, case) as cluster:
         first = SensitivityWorker(context.host, case, 0, options)
         if (setup := _set_up(context, case, first, options)) is None:
             return

@@ -12,7 +12,7 @@ from envmeter.model import Json, Work
 from envmeter.studies.sensitivity import action_choices, rewards
 from envmeter.studies.sensitivity.experiment import Attempt, Design, Experiment, Walk, same
 from envmeter.studies.sensitivity.state_restore import RestoreMethod
-from envmeter.targets.source import Instance
+from envmeter.targets import Instance
 from envmeter.worker.env_probe import EnvProbe
 from envmeter.worker.packages import imported_versions
 

@@ -5,10 +5,9 @@ from enum import EnumMeta
 from itertools import islice
 from typing import Any
 
-from envmeter.adapters.base import wrappers
-from envmeter.adapters.base.protocol import Outcome
+from envmeter.adapters.base import Outcome, wrappers
 from envmeter.model import Json
-from envmeter.targets.source import parameters
+from envmeter.targets import parameters
 
 MOST_TASKS = 10_000
 

@@ -6,7 +6,7 @@ import pickle
 from collections.abc import Callable
 from typing import Literal, TypeVar
 
-from envmeter.adapters.base.protocol import Player
+from envmeter.adapters.base import Player
 from envmeter.worker.failures import ending
 
 T = TypeVar("T")

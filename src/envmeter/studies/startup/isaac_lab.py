@@ -7,8 +7,9 @@ from datetime import datetime
 from pathlib import Path
 
 from envmeter.model import Json, Record, Report, Row
-from envmeter.options.model import Destination
+from envmeter.options import Destination
 from envmeter.options.types import ISAAC_FORMATS
+from envmeter.studies.startup.options import Options
 from envmeter.views.spec import Export
 from envmeter.views.text import one_line
 
@@ -91,7 +92,7 @@ def _task(report: Report) -> str:
 
 
 def _top_n(report: Report) -> int:
-    return int(report.settings["top_n"] or (5 if report.settings["patterns"] else 30))
+    return Options.from_settings(report.settings).most_functions
 
 
 def _value(row: Row, metric: str) -> float:

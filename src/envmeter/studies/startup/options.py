@@ -1,13 +1,10 @@
 """The options of `startup`."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from envmeter.options.model import Destination, option
-from envmeter.options.shared import TargetOptions
+from envmeter.options import Syntax, TargetOptions, option
 from envmeter.options.types import Address, Count, Envs, FilePath, IsaacFormat, RoundCount
-from envmeter.options.validation import Syntax
 
 
 def _read_patterns(name: str, value: object) -> dict[str, list[str]]:
@@ -19,7 +16,6 @@ def _read_patterns(name: str, value: object) -> dict[str, list[str]]:
 Patterns = Annotated[dict[str, list[str]], Syntax("PATH", _read_patterns)]
 
 
-@dataclass(frozen=True, kw_only=True)
 class Options(TargetOptions):
     """Where does the time before the first step go?
 
@@ -33,9 +29,7 @@ class Options(TargetOptions):
     """
 
     rounds: RoundCount = option("Fresh processes after the first.", 5)
-    envs: tuple[Envs, ...] | None = option(
-        "Several sizes give the cost of each environment.", aliases=["--num_envs"]
-    )
+    envs: tuple[Envs, ...] | None = option("Several give the cost of each.", aliases=["--num_envs"])
     top_n: Count | None = option("Functions for each phase.  [default: 30]", aliases=["--top_n"])
     whitelist: FilePath | None = option(
         "YAML: for each phase, patterns of the functions to report.", aliases=["--whitelist_config"]
@@ -45,12 +39,10 @@ class Options(TargetOptions):
     config: Address | None = option("A function to time as task_config.")
     launch: Address | None = option("A context manager to time as app_launch.")
     isaac_format: IsaacFormat | None = option(
-        "Write Isaac Lab's files: omniperf, json, osmo, summary or schema.",
-        aliases=["--benchmark_backend"],
-        saved=False,
+        "omniperf, json, osmo, summary or schema.", aliases=["--benchmark_backend"], export="format"
     )
     output_path: FilePath | None = option(
-        "The folder for Isaac Lab's files.", aliases=["--output_path"], saved=False
+        "The folder for Isaac Lab's files.", aliases=["--output_path"], export="folder"
     )
 
     @property
@@ -61,9 +53,3 @@ class Options(TargetOptions):
     def hooks(self) -> dict[str, str]:
         given = {"config": self.config, "launch": self.launch}
         return {name: address for name, address in given.items() if address}
-
-    @property
-    def destination(self) -> Destination | None:
-        if self.isaac_format is None and self.output_path is None:
-            return None
-        return Destination(Path(self.output_path or "."), self.isaac_format)

@@ -7,14 +7,12 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
-from envmeter.adapters.base import tensors, wrappers
-from envmeter.adapters.base.protocol import Adapter
+from envmeter.adapters.base import Adapter, tensors, wrappers
 from envmeter.backends.base import Backend
 from envmeter.errors import UsageError
 from envmeter.studies.startup.import_timer import ImportTimer
-from envmeter.targets import addresses
+from envmeter.targets import EXIT_STACK, Instance, addresses, parameters
 from envmeter.targets.resolve import resolve
-from envmeter.targets.source import EXIT_STACK, Instance, parameters
 from envmeter.worker.packages import imported_versions
 from envmeter.worker.probe import Probe
 from envmeter.worker.profiled_functions import Function, functions

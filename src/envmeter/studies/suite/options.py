@@ -1,13 +1,11 @@
 """The options of `run`."""
 
-from dataclasses import MISSING, dataclass
+from dataclasses import MISSING
 from pathlib import Path
 from typing import Annotated
 
-from envmeter.options.model import BaseOptions, option
-from envmeter.options.shared import RESUME
+from envmeter.options import RESUME, BaseOptions, Syntax, option
 from envmeter.options.types import FilePath
-from envmeter.options.validation import Syntax
 from envmeter.studies.suite import suite_file
 from envmeter.studies.suite.suite_file import Entry
 
@@ -15,7 +13,6 @@ _SUITE_FILE = Syntax("PATH", lambda name, value: suite_file.read(Path(str(value)
 Entries = Annotated[tuple[Entry, ...], _SUITE_FILE]
 
 
-@dataclass(frozen=True, kw_only=True)
 class Options(BaseOptions):
     """Run a suite of targets and studies, with budgets.
 

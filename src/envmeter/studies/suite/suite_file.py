@@ -14,11 +14,9 @@ from envmeter.engine import registry
 from envmeter.errors import UsageError
 from envmeter.model import Json
 from envmeter.model.secrets import Scrubber
-from envmeter.options import toml_file
+from envmeter.options import Option, base_type, choice, items, toml_file, validate
 from envmeter.options.json_values import arguments
-from envmeter.options.model import Option
 from envmeter.options.toml_file import as_keys
-from envmeter.options.validation import base_type, choice, items, validate
 from envmeter.studies.suite.budgets import BUDGETS
 
 MAX_RUNS = 500

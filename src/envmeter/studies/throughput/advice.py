@@ -28,7 +28,7 @@ def recommend(timed: list[Series], base: Series | None) -> list[Finding]:
 
 
 def _beats(one: Series, other: Series) -> bool:
-    ratio = one.against(other)
+    ratio = one.speedup_over(other)
     if ratio is None:
         return False
     return ratio.value > MIN_SPEEDUP and (ratio.low is None or ratio.low > 1)
@@ -49,7 +49,7 @@ def _cheapest_of_the_best(group: list[Series]) -> tuple[Series, Series]:
 
 def _recommendation(lead: str, choice: Series, fastest: Series, base: Series | None) -> Finding:
     message = f"{lead}: {figures.with_margin(metric(choice.rate, 'steps/s'), 'steps/s')}"
-    if base and choice is not base and (ratio := choice.against(base)):
+    if base and choice is not base and (ratio := choice.speedup_over(base)):
         message += f", {figures.rounded(metric(ratio, 'x'))} times {base.case.label}"
     message += "."
     if fastest is not choice:

@@ -63,7 +63,7 @@ def _row(series: Series, base: Series | None, unfair: bool) -> Row:
         return Row(series.key, trial.status, {k: Metric(v) for k, v in counts.items()}, trial.error)
 
     timings, skip = series.timings, series.work.frame_skip
-    speedup = base and series.against(base)
+    speedup = base and series.speedup_over(base)
     metrics = {
         "steps_per_s": metric(series.rate, "steps/s"),
         "frames_per_s": geometric_metric((skip and t.rate * skip for t in timings), "frames/s"),

@@ -1,11 +1,8 @@
 """The options of `throughput`."""
 
-from dataclasses import dataclass
-
 from envmeter.engine.timing.options import TimingOptions
 
 
-@dataclass(frozen=True, kw_only=True)
 class Options(TimingOptions):
     """How fast is it, and on which backend?
 

@@ -1,7 +1,6 @@
 """Turns the options of `throughput` into cases, and times them."""
 
 from envmeter.backends.registry import BACKENDS
-from envmeter.engine.cluster import open_cluster
 from envmeter.engine.context import Context
 from envmeter.engine.timing import plan, sweep
 from envmeter.engine.timing.rounds import Rounds
@@ -31,5 +30,5 @@ def run(context: Context, options: Options) -> None:
     duration_s = min(max(share_s, MIN_DURATION_S), MAX_DURATION_S)
     pace = plan.pace_for(context, cases, {None: found}, options, duration_s)
     rounds = options.rounds or ROUNDS
-    with open_cluster(context, plan.ray_address_for(cases, options), subject) as cluster:
+    with context.cluster(plan.ray_address_for(cases, options), subject) as cluster:
         Rounds(context, {None: found}, pace, options.seed, cluster).play(cases, rounds)

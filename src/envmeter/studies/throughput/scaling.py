@@ -76,7 +76,7 @@ def _gil(timed: list[Series], base: Series, machine: Machine) -> list[Finding]:
         return []
     threaded = [each for each in timed if each.case.backend == "threads" and each.case.workers > 1]
     best = max(threaded, key=lambda each: each.rate.value, default=None)
-    ratio = best and best.against(base)
+    ratio = best and best.speedup_over(base)
     if not best or not ratio or ratio.value > 1.2:
         return []
     if (busy := best.median(lambda t: t.cores_busy)) > 1.5:
@@ -116,7 +116,7 @@ def _peaks(timed: list[Series]) -> list[Finding]:
     for backend in dict.fromkeys(each.case.backend for each in timed):
         curve = [each for each in timed if each.case.backend == backend]
         peak, last = max(curve, key=lambda each: each.rate.value), curve[-1]
-        ratio = last.against(peak)
+        ratio = last.speedup_over(peak)
         if len(curve) > 2 and ratio and ratio.value < 0.9 and ratio.excludes(1):
             message = (
                 f"{backend} peaks at {peak.case.label}; {last.case.label} is "
