@@ -1,3 +1,5 @@
+"""Runs the command line as `python -m envmeter`."""
+
 from envmeter.cli import main
 
 main()

@@ -1,4 +1,4 @@
-"""The function `envmeter.boost`."""
+"""`envmeter.boost`: the typed Python function for the command of that name."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""The function `envmeter.check`."""
+"""`envmeter.check`: the typed Python function for the command of that name."""
 
 from envmeter.api.study import Report, run_study
 from envmeter.api.types import Actions, File, Files, Loadable, Names, Pairs

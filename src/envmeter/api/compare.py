@@ -1,4 +1,4 @@
-"""The function `envmeter.compare`."""
+"""`envmeter.compare`: the typed Python function for the command of that name."""
 
 import math
 import os

@@ -1,4 +1,4 @@
-"""The function `envmeter.report`."""
+"""`envmeter.report`: the typed Python function for the command of that name."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""The function `envmeter.run`."""
+"""`envmeter.run`: the typed Python function for the command of that name."""
 
 from envmeter.api.study import Report, run_study
 from envmeter.api.types import File, Files

@@ -1,4 +1,4 @@
-"""Writes a report's files. A failed write becomes an error finding, so no results are lost."""
+"""Writes the files of `--output`. A failed write becomes a finding, so no results are lost."""
 
 from collections.abc import Iterator
 from contextlib import suppress

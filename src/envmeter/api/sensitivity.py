@@ -1,4 +1,4 @@
-"""The function `envmeter.sensitivity`."""
+"""`envmeter.sensitivity`: the typed Python function for the command of that name."""
 
 from collections.abc import Iterable
 from typing import Any, Literal

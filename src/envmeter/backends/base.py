@@ -1,4 +1,4 @@
-"""The base of all backends: their traits, their default sizes, and how they build a target."""
+"""The base of all backends: their traits, how they build, and sizes that each may override."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Literal, NamedTuple

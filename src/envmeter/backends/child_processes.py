@@ -1,6 +1,5 @@
 """Builds environments in child processes, and tests whether a target survives in one."""
 
-import multiprocessing
 import os
 from collections.abc import Callable
 from contextlib import suppress
@@ -23,6 +22,8 @@ def make_env(
 
 def exit_code_in_child(target: Target, start: dict[str, Json], timeout_s: float) -> int | None:
     """Build and step the target in a child with these start settings. None means that it hung."""
+    import multiprocessing  # Here, since `--help` loads the backends.
+
     context: Any = multiprocessing.get_context(start.get("context"))
     child = context.Process(target=_step_once, args=(target,), daemon=start.get("daemon", True))
     child.start()

@@ -1,4 +1,4 @@
-"""Gymnasium's Pong, wrapped to do the work that EnvPool's Pong does."""
+"""A demo target: Gymnasium's Pong, wrapped to do the same work as EnvPool's Pong."""
 
 from typing import Any
 

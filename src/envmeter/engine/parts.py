@@ -1,4 +1,4 @@
-"""Analyses the studies inside an audit, a suite or a history, and combines their reports."""
+"""Analyses the parts of a study made of others (an audit, a suite, a history), and joins them."""
 
 from dataclasses import dataclass, replace
 

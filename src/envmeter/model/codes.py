@@ -1,4 +1,4 @@
-"""The finding codes that several files use. Any other is declared where its finding is made."""
+"""The codes of findings, such as `unfair`, that several files use. Others are declared in place."""
 
 from typing import NewType
 

@@ -1,4 +1,4 @@
-"""The timing loop: the one place where work is timed. It times `advance` and nothing else."""
+"""The loop that reads the clock around `advance`, in the worker. All step rates come from it."""
 
 import math
 import time

@@ -1,4 +1,4 @@
-"""Interleaves cases in short slices, so that noise on the machine affects them all alike."""
+"""Orders and sizes the slices in which cases run, so that noise affects all cases alike."""
 
 import heapq
 import random

@@ -1,4 +1,4 @@
-"""Turns timing options into cases and their pace, for `throughput` and `compare`."""
+"""Turns timing options into cases, and chooses how long each is timed in a round."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -58,7 +58,7 @@ class WorkerGroup:
         self._context, self._discovery, self._pace, self._part = context, discovery, pace, part
         self._host = host
         self._backend = BACKENDS[case.backend]
-        self.processes = self._backend.processes(case)
+        self.processes = case.workers if self._backend.workers_are == "processes" else 1
         self.may_differ = self._backend.may_differ()
         self._workers: list[Any] = []
         self._slices: list[Slice] = []

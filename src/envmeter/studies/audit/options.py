@@ -1,4 +1,4 @@
-"""The options of `audit`."""
+"""The options of `audit`: their flags, help, defaults and validation."""
 
 from envmeter.options import ACTIONS, EPISODE, TargetOptions, option
 from envmeter.options.types import Address, Seconds

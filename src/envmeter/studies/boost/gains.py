@@ -1,4 +1,4 @@
-"""Turns the repeats at one checkpoint into table rows and a recommended candidate."""
+"""Computes what more actors gained at one checkpoint, and which number to recommend."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field

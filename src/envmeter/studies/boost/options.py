@@ -1,4 +1,4 @@
-"""The options of `boost`, and the rounds that they ask for."""
+"""The options of `boost`: their flags, help, defaults and validation."""
 
 import glob
 import os

@@ -1,4 +1,4 @@
-"""Checks of the data: its values, deep copies, vector backends, and Gymnasium's own checker."""
+"""Checks observations and rewards: their values, deep copies, and equality across vectors."""
 
 from envmeter.engine.replay.traces import Evidence
 from envmeter.model import Code, codes

@@ -1,4 +1,4 @@
-"""The options of `check`."""
+"""The options of `check`: their flags, help, defaults and validation."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""The options of `compare`."""
+"""The options of `compare`: their flags, help, defaults and validation."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""Compares two saved records of one study. They ran at different times, so it is unpaired."""
+"""Compares two saved records of one study, in place of two live targets."""
 
 import json
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""The options of `report`."""
+"""The options of `report`: their flags, help, defaults and validation."""
 
 from dataclasses import MISSING
 

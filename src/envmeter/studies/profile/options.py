@@ -1,4 +1,4 @@
-"""The options of `profile`."""
+"""The options of `profile`: their flags, help, defaults and validation."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""The options of `sensitivity`."""
+"""The options of `sensitivity`: their flags, help, defaults and validation."""
 
 import os
 from dataclasses import MISSING

@@ -1,4 +1,4 @@
-"""A worker that holds the environment, and gets the same design again after a restart."""
+"""The parent's handle on a sensitivity worker, which it sets up again after a crash."""
 
 from typing import Any
 

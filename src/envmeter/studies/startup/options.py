@@ -1,4 +1,4 @@
-"""The options of `startup`."""
+"""The options of `startup`: their flags, help, defaults and validation."""
 
 from pathlib import Path
 from typing import Annotated

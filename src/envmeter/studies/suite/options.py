@@ -1,4 +1,4 @@
-"""The options of `run`."""
+"""The options of `run`: their flags, help, defaults and validation."""
 
 from dataclasses import MISSING
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The options of `throughput`."""
+"""The options of `throughput`: their flags, help, defaults and validation."""
 
 from envmeter.engine.timing.options import TimingOptions
 
