@@ -25,7 +25,7 @@ def rounded(metric: Metric, most: int = 4) -> str:
         return f"{value:,.0f}"
     if low is None or high is None or not value:
         return number(value)
-    if _is_exact(value, low, high) or math.isinf(high - low):
+    if _is_exact(value, low, high) or not math.isfinite(high - low):
         return number(value)
     known = math.floor(math.log10(abs(value))) - math.floor(math.log10(high - low) - 0.6) + 1
     return number(value, min(max(known, 2), most))

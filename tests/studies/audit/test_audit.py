@@ -18,7 +18,7 @@ def briefly(monkeypatch):
     """The least that each study can do, and all the time that it needs for it."""
     least = {"rounds": 1, "duration": 0.05, "backend": "loop", "mode": "actions", "trials": 10}
     only = {"only": "determinism,finite"}
-    monkeypatch.setattr(plan, "_sized", lambda *_: least | only)
+    monkeypatch.setattr(plan, "_options_to_fit", lambda *_: least | only)
     return {"budget": 3000}
 
 

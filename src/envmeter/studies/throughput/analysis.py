@@ -50,8 +50,7 @@ def _unbuilt(record: Record) -> Analysis:
         served = trial.case.target.address.partition(":")[0].lower() in SERVER_SCHEMES
         key = {"backend": "sessions" if served else "loop", "workers": 1, "envs": 1}
         rows.append(failed_row(key, trial))
-    failed = [("The target", each) for each in trials]
-    return Analysis({"rates": rows}, analysis.failure_findings(failed))
+    return Analysis({"rates": rows}, analysis.failure_findings([("The target", t) for t in trials]))
 
 
 def _row(series: Series, base: Series | None, unfair: bool) -> Row:
