@@ -15,7 +15,7 @@ with tempfile.TemporaryDirectory(dir="/tmp") as folder:
     os.chdir(folder)
     from ray.cluster_utils import Cluster
 
-    with library._home_of_its_own():
+    with library._private_home():
         size = {"num_cpus": 1, "resources": {"TPU": 0}, "object_store_memory": 10**8}
         cluster = Cluster(True, head_node_args=size | {"include_dashboard": False})
         print("ready", cluster.address, os.environ["RAY_AUTH_TOKEN_PATH"], flush=True)
