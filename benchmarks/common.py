@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import psutil
@@ -99,6 +99,30 @@ def groups_of(address, backend="loop", workers=1, envs=1, python=None, **play):
             return group
 
         yield start
+
+
+def interleaved(address, cases, rounds, duration):
+    """The rates of each (backend, workers, envs) over rounds, in each of which they take turns."""
+    with ExitStack() as stack:
+        starts = [stack.enter_context(groups_of(address, *case)) for case in cases]
+        rates = []
+        for seed in range(rounds):
+            groups = [start(seed, duration, latencies=False) for start in starts]
+            interleaving.interleave(groups, random.Random(seed))
+            rates.append(list(map(rate_of, groups)))
+    return list(zip(*rates, strict=True))
+
+
+def ppo_rate(vector, steps=8192):
+    """Steps a second of Stable-Baselines3's PPO with its default network, on one torch thread."""
+    import torch
+    from stable_baselines3 import PPO
+
+    torch.set_num_threads(1)
+    with closing(vector):
+        model = PPO("MlpPolicy", vector, n_steps=max(2048 // vector.num_envs, 2), device="cpu")
+        start = time.perf_counter()
+        return model.learn(steps).num_timesteps / (time.perf_counter() - start)
 
 
 def rate_of(group):

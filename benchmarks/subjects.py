@@ -1,6 +1,8 @@
 """Environments whose cost is known, for the benchmarks."""
 
 import time
+import timeit
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -39,6 +41,34 @@ class Busy(Free):
     def step(self, action):
         sum(each * each for each in range(5000))
         return self.result
+
+
+class PurePython(Free):
+    """Python arithmetic for about `us` microseconds a step, in episodes of 200 steps."""
+
+    def __init__(self, us=200):
+        self.terms = round(us * 1e-6 / _seconds_a_term())
+
+    def reset(self, *, seed=None, options=None):
+        self.steps = 0
+        return self.result[0], {}
+
+    def step(self, action):
+        _arithmetic(self.terms)
+        self.steps += 1
+        return self.result[0], float(action), False, self.steps == 200, {}
+
+
+def _arithmetic(terms):
+    return sum(each * each % 7 for each in range(terms))
+
+
+def _seconds_a_term():
+    """Timed once and kept in a file, so that every process of a benchmark does the same work."""
+    file = Path("seconds-a-term")
+    if not file.exists():
+        file.write_text(str(min(timeit.repeat(lambda: _arithmetic(3000), number=10)) / 30_000))
+    return float(file.read_text())
 
 
 class Slowed(gymnasium.Wrapper):

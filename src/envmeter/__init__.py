@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from envmeter.errors import UsageError
     from envmeter.model.work import Work
     from envmeter.trainers.protocol import Rollout, Trainer
+    from envmeter.vector.gymnasium_vector import SharedVectorEnv
+    from envmeter.vector.sb3_vector import SharedVecEnv as SharedVecEnv
 
 __version__ = "0.1.0"
 
@@ -30,6 +32,7 @@ __all__ = [
     "Interrupted",
     "Report",
     "Rollout",
+    "SharedVectorEnv",
     "Trainer",
     "UsageError",
     "Work",
@@ -51,6 +54,9 @@ _HOMES = {
     "Interrupted": "envmeter.api.result",
     "Report": "envmeter.api.result",
     "Rollout": "envmeter.trainers.protocol",
+    # Not in `__all__`, since `import *` has to work without Stable-Baselines3.
+    "SharedVecEnv": "envmeter.vector.sb3_vector",
+    "SharedVectorEnv": "envmeter.vector.gymnasium_vector",
     "Trainer": "envmeter.trainers.protocol",
     "UsageError": "envmeter.errors",
     "Work": "envmeter.model.work",
@@ -58,7 +64,7 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> object:
-    if name not in __all__:
+    if name not in __all__ and name not in _HOMES:
         raise AttributeError(f"module 'envmeter' has no attribute {name!r}")
     from importlib import import_module
 

@@ -3,6 +3,7 @@
 import collections
 import ctypes
 import fcntl
+import multiprocessing
 import os
 import random
 import signal
@@ -61,6 +62,11 @@ class Breaks(Walk):
 
     def close(self):
         self.reach("close")
+
+
+class BreaksInChild(Breaks):
+    def __init__(self, how):
+        super().__init__(how, "step" if multiprocessing.parent_process() else "never")
 
 
 class SharedPosition(Walk):

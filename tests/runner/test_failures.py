@@ -52,6 +52,17 @@ def test_a_dead_child_of_a_vector_is_more_than_a_broken_pipe():
     assert "in misbehave" in error
 
 
+@pytest.mark.parametrize(("how", "words"), [("segfault", "signal 11"), ("raise", "boom")])
+def test_a_failure_in_a_child_of_the_shared_vector_keeps_its_evidence(how, words):
+    report = quick(
+        faulty.BreaksInChild, "shared", workers=2, envs=2, steps=3000, env_arg={"how": how}
+    )
+    error = row(report, backend="shared").error
+    assert words in error
+    assert "in misbehave" in error
+    assert "src/envmeter" not in error
+
+
 def test_a_close_that_never_returns_costs_no_result():
     report = quick(faulty.Breaks, rounds=2, timeout=3, env_arg={"how": "hang", "phase": "close"})
     assert statuses(report) == {"loop": "ok"}

@@ -5,6 +5,7 @@ import pytest
 from helpers import cli, strict_json
 
 from envmeter.runner import machine
+from envmeter.vector import limits
 
 
 def tree(root, files):
@@ -50,7 +51,7 @@ V1 = "sys/fs/cgroup/cpu,cpuacct/job/cpu.cfs_"
     ],
 )
 def test_the_tightest_quota_of_either_cgroup_version_binds(tmp_path, files, cores):
-    assert machine.quota(tree(tmp_path, files)) == cores
+    assert limits.quota(tree(tmp_path, files)) == cores
 
 
 def test_a_quota_and_a_memory_limit_are_named_in_the_record(tmp_path):

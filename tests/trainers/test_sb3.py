@@ -73,7 +73,9 @@ def test_a_checkpoint_of_eight_environments_whose_schedule_has_run_out():
 def assert_the_signals_are_of_ppos_own_loss(trainer):
     model = trainer._model
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(signals, "curvature_and_noise", lambda loss, learnt, size, _: loss(torch.arange(size)))
+        patch.setattr(
+            signals, "curvature_and_noise", lambda loss, learnt, size, _: loss(torch.arange(size))
+        )
         ours = torch.autograd.grad(trainer.signals(), list(model.policy.parameters()))
     model.max_grad_norm = 1e9
     trainer.learn(64, 1)

@@ -7,20 +7,15 @@ from typing import Any
 
 from envmeter.adapters.base import Adapter
 from envmeter.backends.base import Sizing
-from envmeter.backends.child_processes import exit_code_in_child, make_env
+from envmeter.backends.child_processes import make_env, working_start
 from envmeter.backends.sync_vector import SyncVector
-from envmeter.model import BackendSetup, Case, Json
+from envmeter.model import BackendSetup, Case
 from envmeter.targets import Instance
-
-_NO_DAEMON: dict[str, Json] = {"daemon": False}  # Daemons cannot have children.
-_SPAWN: dict[str, Json] = {"context": "spawn"}  # Some libraries do not survive a fork.
-# Tried in order, Gymnasium's defaults first.
-_START_SETTINGS: list[dict[str, Json]] = [{}, _NO_DAEMON, _SPAWN, _SPAWN | _NO_DAEMON]
 
 
 class AsyncVector(SyncVector):
     class_name = "AsyncVectorEnv"
-    process_per_env = True
+    process_per_env = has_children = True
 
     @classmethod
     def processes(cls, case: Case) -> int:
@@ -33,9 +28,8 @@ class AsyncVector(SyncVector):
         return counts if sizing.cheap_step else [*counts, 2 * counts[-1]]
 
     def prepare(self, closed: Adapter, timeout_s: float) -> BackendSetup:
-        setup, target = super().prepare(closed, timeout_s), self.case.target
-        working = (s for s in _START_SETTINGS if exit_code_in_child(target, s, timeout_s) == 0)
-        arguments = dict(next(working, {}))  # If none works, the case itself will show why.
+        setup = super().prepare(closed, timeout_s)
+        arguments = working_start(self.case.target, timeout_s, daemons=True)
         if not _fits_shared_memory(closed.env.observation_space):
             arguments["shared_memory"] = False
         return replace(setup, vector_arguments=arguments)

@@ -30,11 +30,14 @@ class Backend:
     """One way to run a target. The runner reads the class; a worker builds with an instance."""
 
     workers_are: ClassVar[Literal["threads", "processes"] | None] = None
+    """What each worker is, if it steps environments in a loop of its own."""
     independent = False
     """Its workers feed no single learner, so its rate is a ceiling."""
     own_code = False
     """It runs a different implementation from the `loop` backend's, and may do different work."""
     process_per_env = False
+    has_children = False
+    """It is one vector, whose environments are spread over several processes."""
     pooled = False
     """It takes `--batch-size`, `--pool-threads` and `--pool-affinity`."""
     remote = False
@@ -55,6 +58,19 @@ class Backend:
     @classmethod
     def processes(cls, case: Case) -> int:
         return case.workers if cls.workers_are == "processes" else 1
+
+    @classmethod
+    def loops(cls, case: Case) -> int:
+        """The number of step loops, each of which steps `case.envs` environments."""
+        return case.workers if cls.workers_are else 1
+
+    @classmethod
+    def total_envs(cls, case: Case) -> int:
+        return cls.loops(case) * case.envs
+
+    @classmethod
+    def takes_workers(cls) -> bool:
+        return cls.workers_are is not None
 
     @classmethod
     def worker_counts(cls, sizing: Sizing, asked: Sequence[int] | None) -> Sequence[int]:

@@ -1,6 +1,7 @@
 """Builds environments in child processes, and tests whether a target survives in one."""
 
 import os
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -18,6 +19,24 @@ def make_env(
     """Build an environment from its address, so that nothing has to be pickled for a child."""
     env = resolve(target).make(instance)
     return decorate(env) if decorate else env
+
+
+def working_start(target: Target, timeout_s: float, *, daemons: bool) -> dict[str, Json]:
+    """Return the fewest arguments with which a vector can start the target in a child.
+
+    `daemons` says whether its children are daemons unless told otherwise. If nothing works, there
+    are no arguments, and the case itself will show why.
+    """
+    import multiprocessing
+
+    # A fork comes first even where it is not the default, since a script then needs no main guard.
+    unnamed = sys.platform != "linux" or multiprocessing.get_context().get_start_method() == "fork"
+    contexts: list[dict[str, Json]] = [{} if unnamed else {"context": "fork"}, {"context": "spawn"}]
+    for context in contexts:
+        for daemon in (True, False) if daemons else (False,):  # Daemons cannot have children.
+            if exit_code_in_child(target, context | {"daemon": daemon}, timeout_s) == 0:
+                return context if daemon == daemons else context | {"daemon": daemon}
+    return {}
 
 
 def exit_code_in_child(target: Target, start: dict[str, Json], timeout_s: float) -> int | None:

@@ -8,6 +8,7 @@ from envmeter.backends.native import Native
 from envmeter.backends.processes import Processes
 from envmeter.backends.ray import Ray
 from envmeter.backends.sessions import Sessions
+from envmeter.backends.shared import SharedVector
 from envmeter.backends.sync_vector import SyncVector
 from envmeter.backends.threads import Threads
 
@@ -15,6 +16,7 @@ BACKENDS: dict[str, type[Backend]] = {
     "loop": Loop,
     "sync": SyncVector,
     "async": AsyncVector,
+    "shared": SharedVector,
     "native": Native,
     "envpool": EnvPool,
     "envpool-async": AsyncEnvPool,

@@ -2,18 +2,19 @@
 
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 from envmeter.adapters.base import Adapter, wrappers
 from envmeter.adapters.gymnasium.env import is_gymnasium
 from envmeter.backends.base import Backend, Sizing
 from envmeter.errors import Unsupported
-from envmeter.model import BackendSetup
+from envmeter.model import BackendSetup, Json
 from envmeter.targets.source import Instance, Verbatim, call_code
 
 
 class SyncVector(Backend):
-    class_name = "SyncVectorEnv"
+    module, class_name = "gymnasium.vector", "SyncVectorEnv"
 
     @classmethod
     def default_envs(cls, sizing: Sizing) -> list[int]:
@@ -28,15 +29,18 @@ class SyncVector(Backend):
         return BackendSetup(mask_attribute=place[1] if place else None)
 
     def build(self, instance: Instance) -> Adapter:
-        import gymnasium
-
         from envmeter.adapters.gymnasium.vector import GymnasiumVector
 
-        setup, kind = self.case.setup, getattr(gymnasium.vector, self.class_name)
         instances = (Instance(instance.index + i, instance.seed + i) for i in range(instance.envs))
-        adapter = GymnasiumVector(kind(list(map(self.env_fn, instances)), **setup.vector_arguments))
-        adapter.mask_attribute = adapter.mask_attribute or setup.mask_attribute
+        adapter = GymnasiumVector(self.vector(list(map(self.env_fn, instances))))
+        adapter.mask_attribute = adapter.mask_attribute or self.case.setup.mask_attribute
         return adapter
+
+    def vector(self, env_fns: list[Callable[[], Any]]) -> Any:
+        return getattr(import_module(self.module), self.class_name)(env_fns, **self.arguments())
+
+    def arguments(self) -> dict[str, Json]:
+        return self.case.setup.vector_arguments
 
     def env_fn(self, instance: Instance) -> Callable[[], Any]:
         return partial(self.source.make, instance)
@@ -47,8 +51,7 @@ class SyncVector(Backend):
             env_fns = f"[lambda i=i: {single} for i in range({envs})]"
         else:
             env_fns = f"[lambda: {single}] * {envs}"
-        arguments = self.case.setup.vector_arguments
-        return call_code(f"gymnasium.vector.{self.class_name}", Verbatim(env_fns), **arguments)
+        return call_code(f"{self.module}.{self.class_name}", Verbatim(env_fns), **self.arguments())
 
     def code(self) -> str:
-        return self.with_imports(f"envs = {self.expression()}", "gymnasium")
+        return self.with_imports(f"envs = {self.expression()}", self.module.partition(".")[0])

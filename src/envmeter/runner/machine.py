@@ -5,7 +5,6 @@ import platform
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,6 +13,7 @@ import psutil
 import envmeter
 from envmeter.model import MEGABYTE, QUOTA, Machine
 from envmeter.model.machine import THREAD_VARIABLES
+from envmeter.vector.limits import allowed_cpus, cgroups, quota, words
 
 
 def describe(root: Path = Path("/")) -> Machine:
@@ -47,47 +47,15 @@ def describe(root: Path = Path("/")) -> Machine:
 def gpu_use() -> dict[str, float]:
     """The memory use and utilisation of the first GPU, over all processes."""
     asked = ("--query-gpu=memory.used,utilization.gpu", "--format=csv,noheader,nounits")
-    words = _output("nvidia-smi", *asked).partition("\n")[0].split(", ")
-    named = zip(("gpu_memory_mb", "gpu_percent"), words, strict=False)
+    figures = _output("nvidia-smi", *asked).partition("\n")[0].split(", ")
+    named = zip(("gpu_memory_mb", "gpu_percent"), figures, strict=False)
     return {name: float(word) for name, word in named if word.isdigit()}
-
-
-def allowed_cpus() -> list[int]:
-    """The CPUs in this process's affinity mask. Empty on macOS, which has no affinity."""
-    return sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
-
-
-def quota(root: Path) -> float:
-    """The cores that this process's cgroups, of either version, allow; infinite if unlimited."""
-    cores = [float("inf")]
-    for folder in _cgroups(root, "cpu"):
-        version_1 = [*_words(folder / "cpu.cfs_quota_us"), *_words(folder / "cpu.cfs_period_us")]
-        words = _words(folder / "cpu.max") or version_1
-        if len(words) == 2 and all(word.isdigit() for word in words):
-            cores.append(int(words[0]) / int(words[1]))
-    return min(cores)
 
 
 def memory_limit(root: Path) -> float:
     names = ("memory.max", "memory.limit_in_bytes")
-    words = [w for folder in _cgroups(root, "memory") for n in names for w in _words(folder / n)]
-    return min((float(word) for word in words if word.isdigit()), default=float("inf"))
-
-
-def _cgroups(root: Path, controller: str) -> Iterator[Path]:
-    """Yield our own cgroup and its ancestors, since a limit on any of them applies."""
-    for line in _words(root / "proc/self/cgroup"):
-        controllers, _, group = line.partition(":")[2].partition(":")
-        if not controllers or controller in controllers.split(","):
-            own = Path(group.lstrip("/"))
-            yield from (root / "sys/fs/cgroup" / controllers / each for each in (own, *own.parents))
-
-
-def _words(file: Path) -> list[str]:
-    try:
-        return file.read_text().split()
-    except OSError:
-        return []
+    found = [w for folder in cgroups(root, "memory") for n in names for w in words(folder / n)]
+    return min((float(word) for word in found if word.isdigit()), default=float("inf"))
 
 
 def _cpu_name() -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from envmeter.errors import EpisodeError, Refused, Unsupported, UsageError
 from envmeter.model import Failure
+from envmeter.vector.errors import ChildDied
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 _INTERNAL = ("<frozen importlib", "/concurrent/futures/")
@@ -39,11 +40,15 @@ def describe(error: BaseException, phase: str) -> Failure:
     if isinstance(error, UsageError | Unsupported):
         is_usage = isinstance(error, UsageError)
         return Failure("usage" if is_usage else "unsupported", str(error), phase)
+    if isinstance(error, ChildDied):
+        return Failure("died", str(error), phase)
     if isinstance(error, EOFError | ConnectionError) and (death := _dead_child()):
         return Failure("died", death, phase)
 
     message = f"{type(error).__name__}: {error}".removesuffix(": ")[:LONGEST_TEXT]
-    frames = [f for f in traceback.extract_tb(error.__traceback__) if not is_internal(f.filename)]
+    # From a child of `SharedVectorEnv`, the frames that matter are the child's.
+    found = getattr(error, "child_frames", None) or traceback.extract_tb(error.__traceback__)
+    frames = [each for each in found if not is_internal(each[0])]
     stack = "".join(traceback.format_list(frames))[-LONGEST_TEXT:]
     stack = stack and f"Traceback (most recent call last):\n{stack}{message}"
     return Failure("raised", message, phase, stack, episode=episode)

@@ -14,7 +14,7 @@ CONTRACT = {
     *("steps_per_s", "frames_per_s", "episodes_per_s", "speedup", "step_p50_ms", "step_p99_ms"),
     *("reset_ms", "episode_p50_s", "cores_busy", "memory_mb"),
 }
-GYMNASIUMS = "sync,async,threads,processes"
+GYMNASIUMS = "sync,async,shared,threads,processes"
 DEMO = "envmeter.demos.geography"
 
 
@@ -33,6 +33,7 @@ def test_the_default_sweep_gives_every_metric_with_an_interval():
         "loop",
         "sync",
         "async",
+        "shared",
         "native",
         "envpool",
         "envpool-async",
@@ -50,7 +51,7 @@ def test_the_default_sweep_gives_every_metric_with_an_interval():
     assert report.exit_status == 0
 
 
-@pytest.mark.parametrize("backend", ["sync", "async"])
+@pytest.mark.parametrize("backend", ["sync", "async", "shared"])
 def test_calls_that_only_reset_are_no_steps(backend):
     report = quick(known.Walk, backend, envs=2, episodes=100, env_arg={"length": 2})
     (timing,) = timings(report, backend)
@@ -95,7 +96,7 @@ def test_a_huge_observation_keeps_the_parent_busy():
 
 @pytest.mark.parametrize("where", ["observation", "info", "list", "method"])
 def test_only_legal_actions_are_played(where):
-    report = quick(known.Masked, "sync,async", envs=2, env_arg={"where": where})
+    report = quick(known.Masked, "sync,async,shared", envs=2, env_arg={"where": where})
     assert set(statuses(report).values()) == {"ok"}, report
     assert 0 < value(report, "mask_share", backend="loop") < 1
 
@@ -118,15 +119,17 @@ def test_an_environment_with_children_runs_everywhere_and_so_does_the_code_for_i
     report = quick(known.Parent, GYMNASIUMS, envs=2)
     assert set(statuses(report).values()) == {"ok"}, report
     run_code(report, "async")
+    run_code(report, "shared")
 
 
 def test_the_recommended_code_runs():
     run_code(quick("CartPole-v1", "native", envs=1024), "native")
 
 
-def test_an_environment_that_dies_in_a_fork_is_spawned():
-    report = quick(faulty.DiesInFork, "async", envs=2)
-    assert "context='spawn'" in timings(report, "async")[0]["built"]["code"]
+@pytest.mark.parametrize("backend", ["async", "shared"])
+def test_an_environment_that_dies_in_a_fork_is_spawned(backend):
+    report = quick(faulty.DiesInFork, backend, envs=2)
+    assert "context='spawn'" in timings(report, backend)[0]["built"]["code"]
 
 
 def test_a_vector_is_swept_if_its_factory_takes_a_size():

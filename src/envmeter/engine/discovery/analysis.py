@@ -31,7 +31,8 @@ def single_instance(found: Discovery) -> list[Finding]:
     elif failure := found.second_instance:
         message = (
             f"A second instance in one process fails ({failure.first_line}). "
-            "Use a backend that gives each a process: async or processes."
+            "Use a backend that gives each a process: async, processes, or shared with as many "
+            "workers as environments."
         )
     else:
         return []

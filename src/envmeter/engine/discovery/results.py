@@ -72,6 +72,10 @@ class Discovery:
         usable = (name for name in ("loop", "sessions") if self.support[name].refusal is None)
         return next(usable, "native")
 
+    @property
+    def needs_own_process(self) -> bool:
+        return self.second_instance is not None or "process" in self.interference
+
     def timeout_s(self, timeout: float) -> float:
         """Return a short time-out for another build, which might wait for a lock for ever."""
         return min(timeout, 3 + 5 * self.building_s)

@@ -52,6 +52,7 @@ class TimingProbe(EnvProbe):
     def build(self, part: Assignment, describe: bool) -> BuildInfo:
         self._part = part
         self.load()
+        self._all_loops = self.backend.loops(self.case)
         self._threads = WorkerThreads(part.threads)
         self._loops: list[StepLoop] = []
         try:
@@ -86,7 +87,7 @@ class TimingProbe(EnvProbe):
         if begin is not None:
             time.sleep(max(begin - time.perf_counter(), 0))
         deadline = (begin or time.perf_counter()) + (math.inf if seconds is None else seconds)
-        shared, choosing = self.case.workers > 1, self._choosing_s()
+        shared, choosing = self._all_loops > 1, self._choosing_s()
         windows = self._threads.run_all(
             lambda i: self._loops[i].run(deadline, shared=shared, quota=self._quotas[i])
         )
@@ -123,7 +124,7 @@ class TimingProbe(EnvProbe):
         loop, seed = self._loops[number], self._instance(number).seed
         if self.script:
             loop.adapter = script = Script(loop.adapter, self.script)
-            script.assign(self._part.first_worker + number, self.case.workers, self._part.episodes)
+            script.assign(self._part.first_worker + number, self._all_loops, self._part.episodes)
             return
         self.channel.enter("first_reset")
         loop.adapter.reset(seed)
@@ -147,7 +148,7 @@ class TimingProbe(EnvProbe):
 
     def _assign_work(self) -> None:
         """Share out the fixed work, and start its episodes from their beginning."""
-        part, workers = self._part, self.case.workers
+        part, workers = self._part, self._all_loops
         total = part.steps or part.episodes
         self._quotas: list[Quota | None] = [None] * part.threads
         for number, loop in enumerate(self._loops):

@@ -13,10 +13,10 @@ from envmeter.engine.timing.probe import Assignment, TimingProbe
 from envmeter.engine.timing.results import PROBE, Timing
 from envmeter.engine.timing.worker_group import Pace, WorkerGroup
 from envmeter.model import Case, Failure
-from envmeter.runner import machine
 from envmeter.runner.calls import WorkerFailed
 from envmeter.runner.local_host import Host
 from envmeter.runner.ray.host import RayHost
+from envmeter.vector.limits import allowed_cpus
 
 SEEDS_PER_ROUND = 100_003
 CONCURRENT_REPEATS = 2
@@ -82,13 +82,13 @@ class Rounds:
             part = Assignment(0, 1, first_index, seed, pace.steps, pace.episodes, timeout_s)
             discovery = self._discoveries[case.side]
             groups.append(WorkerGroup(context, host, case, discovery, pace, part))
-            first_index += case.workers * case.envs
+            first_index += BACKENDS[case.backend].total_envs(case)
         self._launch(groups, describe=number == 0)
         context.progress.advance(share)
 
         for group in self._rng.sample(groups, len(groups)):
             group.warm_up()
-        if pace.pin and (cpus := machine.allowed_cpus()) and all(c.single_threaded for c in groups):
+        if pace.pin and (cpus := allowed_cpus()) and all(c.single_threaded for c in groups):
             for group in groups:
                 group.pin(cpus[number % len(cpus)])
         self._interleave(groups, share)

@@ -50,13 +50,14 @@ class Series:
 
     @property
     def played(self) -> fairness.PlayTotals:
-        streams = self.case.workers * self.case.envs * len(self.rounds)
+        streams = self.backend.total_envs(self.case) * len(self.rounds)
         return fairness.PlayTotals(self.total("steps"), self.total("episodes"), streams)
 
     @property
     def choosing_share(self) -> Metric:
         """The share of the time spent in the policy, or in choosing legal actions."""
-        shares = (t.choosing_s / (t.seconds * self.case.workers) for t in self.timings)
+        loops = self.backend.loops(self.case)
+        shares = (t.choosing_s / (t.seconds * loops) for t in self.timings)
         return geometric_metric(shares, "share")
 
     def total(self, name: str) -> int:

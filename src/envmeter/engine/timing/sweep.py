@@ -32,8 +32,10 @@ def sizes(
     backend, identity = BACKENDS[name], found.identity
     sizing = Sizing(cores, found.step_cost is not None and found.step_cost.call_s < CHEAP_STEP_S)
     own = identity.fixed_size or (None if backend.workers_are else identity.usual_envs)
-    envs = envs or ([own] if own else backend.default_envs(sizing))
     worker_counts = backend.worker_counts(sizing, workers)
+    if backend.has_children and backend.takes_workers() and not envs and found.needs_own_process:
+        return [(count, count) for count in worker_counts]
+    envs = envs or ([own] if own else backend.default_envs(sizing))
     return list(product(worker_counts, envs if backend.takes_envs else [1]))
 
 
@@ -68,7 +70,7 @@ def memory_mb(case: Case, discovery: Discovery) -> float:
         return 0.0
     if backend.own_code or discovery.identity.vector:  # Its cost for each environment is unknown.
         return discovery.process_mb * backend.processes(case)
-    extra = case.workers * case.envs - backend.processes(case)
+    extra = backend.total_envs(case) - backend.processes(case)
     return discovery.process_mb * backend.processes(case) + discovery.instance_mb * max(extra, 0)
 
 
@@ -115,5 +117,5 @@ def _shares(case: Case, scope: str) -> bool:
     if scope == "threads":
         return threads > 1
     if scope == "process":
-        return not backend.process_per_env and threads * each > 1
-    return case.workers * each > 1
+        return threads * each > (backend.processes(case) if backend.has_children else 1)
+    return backend.loops(case) * each > 1

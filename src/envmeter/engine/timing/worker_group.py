@@ -70,7 +70,8 @@ class WorkerGroup:
         """Start one of the processes. Several of these calls may run at once."""
         if self.failure:
             return
-        part = replace(self._part, first_worker=number, threads=self.case.workers // self.processes)
+        threads = self._backend.loops(self.case) // self.processes
+        part = replace(self._part, first_worker=number, threads=threads)
         try:
             self._workers.append(worker := self._host.launch(self.case))
             built = worker.call(TimingProbe.build, part, describe and number == 0)
@@ -195,7 +196,7 @@ class WorkerGroup:
 
     @property
     def _serial(self) -> bool:
-        spread = self._backend.process_per_env or self._backend.pooled or self._backend.remote
+        spread = self._backend.has_children or self._backend.pooled or self._backend.remote
         return self.case.workers == 1 and not spread
 
     def _slice_seconds(self) -> float | None:
@@ -238,7 +239,7 @@ class WorkerGroup:
         samples = [each for wait in waits for each in wait()]
         steps = [each for sample in samples for each in sample.steps]
         # Episodes outlast slices, so only a script's can be timed; others go by their length.
-        env_step_s = timing.seconds * self.case.workers * self.case.envs / timing.steps
+        env_step_s = timing.seconds * self._backend.total_envs(self.case) / timing.steps
         episodes = [each for sample in samples for each in sample.episodes]
         return replace(
             timing,

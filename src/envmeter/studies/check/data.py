@@ -43,10 +43,12 @@ def vectors(context: CheckContext) -> Results:
         return {"vectors": NOT_REPEATABLE}
     if discovery.interference or discovery.second_process:
         return {"vectors": Result(skipped="instances disturb or exclude each other")}
-    for backend in ("async",) if discovery.second_instance else ("sync", "async"):
-        keywords = discovery.support[backend].setup.vector_arguments
+    for backend in ("sync", "async", "shared")[bool(discovery.second_instance) :]:
+        if discovery.support[backend].refusal:
+            continue
         with context.fresh(closing=False) as worker:
-            if mismatch := worker.call(CheckProbe.vector_differs, backend, keywords):
+            setup = discovery.support[backend].setup
+            if mismatch := worker.call(CheckProbe.vector_differs, backend, setup):
                 evidence = f"A plain loop and the {backend} backend diverge: {mismatch}."
                 return {"vectors": Result(codes.VECTOR_MISMATCH, evidence)}
     return {"vectors": Result()}

@@ -2,16 +2,12 @@
 
 import re
 import warnings
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from typing import Any
 
 from envmeter.adapters.base import Outcome
 from envmeter.adapters.gymnasium.env import is_gymnasium
-from envmeter.backends.child_processes import make_env
 from envmeter.errors import Unsupported
-from envmeter.model import Json, Target
-from envmeter.targets import Instance
 
 _WARNING_MARKUP = re.compile(r"\x1b\[\d*m|WARN: ")
 
@@ -46,27 +42,21 @@ def as_arrays(space: Any, value: Any) -> Any:
     return np.asarray(value) if space.shape and isinstance(value, list | tuple) else value
 
 
-def through_vector(
-    target: Target, backend: str, keywords: dict[str, Json], seed: int, actions: list[Any]
-) -> Iterator[Outcome]:
-    """Play one episode's actions in a vector of two, and yield the first one's outcomes."""
-    import gymnasium
+def through_vector(env: Any, seed: int, actions: list[Any]) -> Iterator[Outcome]:
+    """Play one episode's actions in a vector of two, and yield the second one's outcomes."""
     from gymnasium.vector.utils import concatenate, create_empty_array, iterate
 
-    env_fns: list[Callable[[], Any]] = [partial(make_env, target, Instance(i)) for i in (0, 1)]
-    kind = gymnasium.vector.AsyncVectorEnv if backend == "async" else gymnasium.vector.SyncVectorEnv
-    env = kind(env_fns, **keywords)
     space = env.single_action_space
 
-    def first(batch: Any) -> Any:
-        return next(iterate(env.observation_space, batch))
+    def second(batch: Any) -> Any:
+        return list(iterate(env.observation_space, batch))[1]
 
     try:
         # Both get the same seed, so that the same actions are legal for both.
-        yield Outcome(first(env.reset(seed=[seed, seed])[0]))
+        yield Outcome(second(env.reset(seed=[seed, seed])[0]))
         for action in actions:
             batch = concatenate(space, [action] * 2, create_empty_array(space, 2))
             observations, rewards, terminated, truncated, _ = env.step(batch)
-            yield Outcome(first(observations), rewards[0], bool(terminated[0]), bool(truncated[0]))
+            yield Outcome(second(observations), rewards[1], bool(terminated[1]), bool(truncated[1]))
     finally:
         env.close()

@@ -29,7 +29,9 @@ _NEED_REPEATABLE_SEEDS = {"isolation", "vectors", "copy"}
 def run(context: Context, options: Options) -> None:
     wanted = set(options.only or CHECK_NAMES)
     (case,) = options.cases
-    backends = ["sessions", "sync", "async"] if "vectors" in wanted else ["sessions", "sync"]
+    backends = (
+        ["sessions", "sync", "async", "shared"] if "vectors" in wanted else ["sessions", "sync"]
+    )
     concurrently = bool(wanted & {"instances", "isolation", "vectors"})
     if (found := discover(context, case, options.seed, backends, concurrency=concurrently)) is None:
         return

@@ -7,7 +7,7 @@ import random
 import time
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
@@ -15,13 +15,15 @@ from typing import Any
 from envmeter.adapters.base import Player, wrappers
 from envmeter.adapters.base.tensors import is_tensor
 from envmeter.backends.child_processes import exit_code_in_child
+from envmeter.backends.registry import BACKENDS
+from envmeter.backends.sync_vector import SyncVector
 from envmeter.engine.discovery.probe import OTHER_SEED
 from envmeter.engine.replay import players, random_play, traces
 from envmeter.engine.replay.random_play import Move
 from envmeter.engine.replay.traces import Entry, Evidence
 from envmeter.engine.replay.values import digest
 from envmeter.errors import Unsupported
-from envmeter.model import Json
+from envmeter.model import BackendSetup, Json
 from envmeter.studies.check.gymnasium_only import as_arrays, run_env_checker, through_vector
 from envmeter.targets import Instance
 from envmeter.worker.env_probe import EnvProbe
@@ -186,7 +188,7 @@ class CheckProbe(EnvProbe):
     def exit_code_in_child(self, start: dict[str, Json], timeout_s: float) -> int | None:
         return exit_code_in_child(self.case.target, start, timeout_s)
 
-    def vector_differs(self, backend: str, keywords: dict[str, Json]) -> Evidence | None:
+    def vector_differs(self, backend: str, setup: BackendSetup) -> Evidence | None:
         moves = islice(random_play.play(self._player(), self._seed), SHORT_MOVES * 3)
         actions, plain = [], []
         for move in takewhile(lambda each: each.seed == self._seed, moves):
@@ -196,7 +198,12 @@ class CheckProbe(EnvProbe):
             plain.append(traces.entry(move._replace(outcome=outcome)))
             self.channel.heartbeat()
         self._adapter.close()
-        outcomes = through_vector(self.case.target, backend, keywords, self._seed, actions[1:])
+        case = replace(self.case, backend=backend, workers=2, envs=2, setup=setup)
+        builder = BACKENDS[backend](self.source, case)
+        assert isinstance(builder, SyncVector)
+        # The instance that played comes second, which in the shared vector is in a child.
+        vector = builder.vector([builder.env_fn(Instance(index, self._seed)) for index in (1, 0)])
+        outcomes = through_vector(vector, self._seed, actions[1:])
         again = (Move(self._seed, at, actions[at], each) for at, each in enumerate(outcomes))
         try:
             # Ask for one extra move, so that the generator finishes and closes the vector.

@@ -90,7 +90,7 @@ def _sizes(
 
 def _supported_size(name: str, workers: int, envs: int) -> tuple[int, int]:
     backend = BACKENDS[name]
-    return 1 if backend.workers_are is None else workers, envs if backend.takes_envs else 1
+    return workers if backend.takes_workers() else 1, envs if backend.takes_envs else 1
 
 
 def _still_paired(cases: list[Case]) -> list[Case]:

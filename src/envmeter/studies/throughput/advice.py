@@ -39,8 +39,12 @@ def _cheapest_of_the_best(group: list[Series]) -> tuple[Series, Series]:
 
     def cost(series: Series) -> tuple[int, int, bool, float]:
         case, backend = series.case, series.backend
-        total_envs = case.workers * case.envs
-        return backend.processes(case), total_envs, backend.may_differ(), -series.rate.value
+        return (
+            backend.processes(case),
+            backend.total_envs(case),
+            backend.may_differ(),
+            -series.rate.value,
+        )
 
     fastest = max(group, key=lambda each: each.rate.value)
     unbeaten = [each for each in group if not any(_beats(other, each) for other in group)]

@@ -8,6 +8,7 @@ from envmeter.model.machine import THREAD_VARIABLES
 
 NOTABLE_SHARE = 0.25
 SLOW_RESET_STEPS = 5
+LOCKSTEP = ("sync", "async", "shared")
 
 
 def explain(timed: list[Series], base: Series | None, machine: Machine) -> list[Finding]:
@@ -57,7 +58,7 @@ def _stall_share(series: Series, base: Series) -> float:
 
 def _reset_stall(timed: list[Series], base: Series) -> list[Finding]:
     reset_s, step_s = base.median(lambda t: t.reset_s), base.median(lambda t: t.step_p50_s)
-    lockstep = [s for s in timed if s.case.backend in ("sync", "async") and s.case.envs > 1]
+    lockstep = [s for s in timed if s.case.backend in LOCKSTEP and s.case.envs > 1]
     if reset_s < SLOW_RESET_STEPS * step_s or not lockstep:
         return []
     worst = max(lockstep, key=lambda each: _stall_share(each, base))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from envmeter.backends.registry import BACKENDS
 from envmeter.model import Report, Row
 from envmeter.model.case import label
 from envmeter.views.html import charts
@@ -24,7 +25,9 @@ def _rates_charts(rows: list[Row], report: Report) -> Iterator[Chart]:
 
     points = []
     for row in rows:
-        backend, total_envs = row.case["backend"], row.case["workers"] * row.case["envs"]
+        backend = row.case["backend"]
+        loops = row.case["workers"] if BACKENDS[backend].workers_are else 1
+        total_envs = loops * row.case["envs"]
         size = label(**row.case).removeprefix(backend)
         points.append(point(backend, row.metrics["steps_per_s"], about=size, x=total_envs))
     if len(points) > 1 and (base := points[0])["x"] == 1 < (most := max(p["x"] for p in points)):

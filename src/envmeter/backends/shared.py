@@ -1,0 +1,53 @@
+"""The `shared` backend: envmeter's `SharedVectorEnv`, with many environments in each process."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from envmeter.adapters.base import Adapter
+from envmeter.backends.base import Sizing
+from envmeter.backends.child_processes import make_env, working_start
+from envmeter.backends.sync_vector import SyncVector
+from envmeter.errors import Unsupported
+from envmeter.model import BackendSetup, Case, Json
+from envmeter.targets import Instance
+
+
+class SharedVector(SyncVector):
+    module, class_name = "envmeter", "SharedVectorEnv"
+    has_children = True
+
+    @classmethod
+    def processes(cls, case: Case) -> int:
+        return min(case.workers, case.envs)
+
+    @classmethod
+    def takes_workers(cls) -> bool:
+        return True
+
+    @classmethod
+    def worker_counts(cls, sizing: Sizing, asked: Sequence[int] | None) -> Sequence[int]:
+        return asked or sizing.core_counts[-1:]
+
+    @classmethod
+    def default_envs(cls, sizing: Sizing) -> list[int]:
+        """A cheap step needs more environments in each process to outweigh the signalling."""
+        return [
+            max(sizing.vector_envs, 8 * sizing.cores) if sizing.cheap_step else sizing.vector_envs
+        ]
+
+    def prepare(self, closed: Adapter, timeout_s: float) -> BackendSetup:
+        setup = super().prepare(closed, timeout_s)
+        import gymnasium
+
+        if not hasattr(gymnasium.vector, "AutoresetMode"):
+            raise Unsupported("SharedVectorEnv needs Gymnasium 1.1 or later")
+        start = working_start(self.case.target, timeout_s, daemons=False)
+        return replace(setup, vector_arguments=start)
+
+    def arguments(self) -> dict[str, Json]:
+        return {"workers": self.case.workers, **super().arguments()}
+
+    def env_fn(self, instance: Instance) -> Callable[[], Any]:
+        return partial(make_env, self.case.target, instance)

@@ -1,0 +1,4 @@
+"""`SharedVectorEnv` and `SharedVecEnv`: vectors with many environments in each process.
+
+This package imports nothing else of envmeter, so a training run loads no measuring code.
+"""
