@@ -36,7 +36,7 @@ def speed():
     heading("Environment", "Over `SyncVectorEnv`", "Over `AsyncVectorEnv`", "Of the ceiling")
     for target in ("CartPole-v1", "LunarLander-v3", f"{SUBJECTS}:PurePython", "Ant-v5"):
         cases = [("shared", 2, SIZE), ("sync", 1, SIZE), ("async", 1, SIZE)]
-        shared, *others = common.interleaved(target, [*cases, ("processes", 2, SIZE // 2)], 10, 1.0)
+        shared, *others = common.interleaved(target, [*cases, ("processes", 2, SIZE // 2)], 6, 0.6)
         row(target.rpartition(":")[2], *(ratio(each, shared, 2) for each in others))
 
 
@@ -59,7 +59,7 @@ def sb3():
         row(name, *(ratio(each, shared, 2) for each in others))
 
 
-def _calls_a_second(vector, batches, seconds=0.4):
+def _calls_a_second(vector, batches, seconds=0.15):
     start = time.perf_counter()
     for calls, batch in enumerate(cycle(batches)):
         if (elapsed := time.perf_counter() - start) > seconds:
@@ -74,7 +74,7 @@ def training():
 
     kinds = envmeter.SharedVecEnv, DummyVecEnv, partial(SubprocVecEnv, start_method="fork")
     env_fns = [subjects.PurePython] * SIZE
-    turns = [[common.ppo_rate(kind(env_fns)) for kind in kinds] for _ in range(6)]
+    turns = [[common.ppo_rate(kind(env_fns)) for kind in kinds] for _ in range(7)]
     shared, dummy, subproc = zip(*turns[1:], strict=True)
     heading("`SharedVecEnv`, steps/s", "Over `DummyVecEnv`", "Over `SubprocVecEnv`")
     row(

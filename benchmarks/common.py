@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
@@ -85,8 +86,9 @@ def groups_of(address, backend="loop", workers=1, envs=1, python=None, **play):
     """Yields a function that starts a case's workers, just as `throughput` does for a round."""
     with LocalHost(60) as host:
         run = Context(host, Recorder(new_header("throughput", BaseOptions())), NoProgress())
-        case = Case(Target(address, python=python), backend, workers, envs, Play(**play))
-        found = discover(run, case, 0, ["sync", backend], concurrency=False)
+        subject = Case(Target(address, python=python), play=Play(**play))
+        found = discover(run, subject, 0, ["sync", backend], concurrency=False)
+        case = replace(subject, backend=backend, workers=workers, envs=envs)
 
         def start(seed, duration, **pace):
             part = Assignment(0, 1, 0, seed)
@@ -113,7 +115,7 @@ def interleaved(address, cases, rounds, duration):
     return list(zip(*rates, strict=True))
 
 
-def ppo_rate(vector, steps=8192):
+def ppo_rate(vector, steps=4096):
     """Steps a second of Stable-Baselines3's PPO with its default network, on one torch thread."""
     import torch
     from stable_baselines3 import PPO
@@ -128,6 +130,7 @@ def ppo_rate(vector, steps=8192):
 def rate_of(group):
     timing = group.finish()
     group.close()
+    assert group.failure is None, group.failure.text()
     return timing.rate
 
 

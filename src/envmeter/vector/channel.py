@@ -13,8 +13,9 @@ import cloudpickle
 
 from envmeter.vector.memory import SharedFile
 
-SPIN_S = 200e-6
-"""Waking a process costs more than many steps do. A longer spin would take the learner's core."""
+SPIN_S = 0.001
+"""Waking a process costs more than many steps do, so wait this long before blocking. It spans a
+small model's call. Through a longer wait, such as an update, the learner needs the core."""
 LIFE_CHECK_MS = 200
 
 # The number of the request, and the size of the pickle. It is small enough to arrive whole or not

@@ -35,6 +35,7 @@ class Child:
         except BaseException:
             self._channel.close()
             raise
+        self.pid: int = self._process.pid
 
     def send(self, request: bytes) -> None:
         self.busy = True

@@ -16,6 +16,7 @@ from envmeter.vector.channel import SPIN_S, dumps
 from envmeter.vector.child import Child
 from envmeter.vector.errors import ChildDied
 from envmeter.vector.memory import Layout, SharedFile
+from envmeter.vector.placement import Placement
 from envmeter.vector.shard import EnvFn, Files, Shard
 from envmeter.vector.spaces import batch_layout, leaves
 
@@ -42,7 +43,8 @@ class Pool:
         # It also runs when the pool is collected, and at exit before children are waited for.
         resources = self.own, self._children, self.files
         self._release = Finalize(self, _release, resources, exitpriority=10)
-        spin_s = SPIN_S if len(self.shares) <= cores else 0.0
+        each_has_a_core = len(self.shares) <= cores
+        spin_s = SPIN_S if each_has_a_core else 0.0
         forks = context.get_start_method() == "fork"
         try:
             # Children start before the parent builds, so that they inherit no simulator's state.
@@ -54,6 +56,7 @@ class Pool:
             with suppress(Exception):
                 self._release()
             raise
+        self._placement = Placement(child.pid for child in self._children if each_has_a_core)
         self._fixed_actions = batch_layout(self.own.action_space, self.size) is not None
 
     def call(self, method: str, *arguments: Any) -> list[Any]:
@@ -81,6 +84,7 @@ class Pool:
     def step(self, batch: Any, split: Callable[[Any], Sequence[Any]]) -> list[Any]:
         """Step every shard. `split` makes single actions of a batch that is not made of arrays."""
         self._settle()
+        self._placement.update()
         if not self._share_actions(batch):
             actions = split(batch)
             if len(actions) != self.size:

@@ -26,6 +26,7 @@ class Sb3Shard(Shard):
     def prepare(self, layout: Layout) -> None:
         self._rewards, self._dones, *self._arrays = self.map_results(layout)
         self._space = self.envs[0].observation_space
+        self._is_one_array = not hasattr(self._space, "spaces")
 
     def reset(self, seeds: Sequence[Any], options: Sequence[Any]) -> list[Info]:
         infos = []
@@ -40,8 +41,8 @@ class Sb3Shard(Shard):
             infos.append(info)
         return infos
 
-    def split(self, batch: Any) -> Sequence[Any]:
-        return list(batch)
+    def split(self, batch: Any) -> Any:
+        return batch
 
     def step(self, actions: Sequence[Any]) -> list[Event] | None:
         rewards, dones, events, row = self._rewards, self._dones, [], 0
@@ -62,5 +63,8 @@ class Sb3Shard(Shard):
         return events or None
 
     def _store(self, row: int, observation: Any) -> None:
+        if self._is_one_array:
+            self._arrays[0][row] = observation
+            return
         for array, part in zip(self._arrays, leaves(self._space, observation), strict=True):
             array[row] = part

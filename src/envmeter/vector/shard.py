@@ -55,8 +55,8 @@ class Shard(ABC):
         return self.step(self.split(assemble(self.action_space, copies)))
 
     @abstractmethod
-    def split(self, batch: Any) -> Sequence[Any]:
-        """Turn this shard's rows of a batch into one action for each environment."""
+    def split(self, batch: Any) -> Any:
+        """Turn this shard's rows of a batch into a sequence of single actions."""
 
     @abstractmethod
     def step(self, actions: Sequence[Any]) -> Any:

@@ -12,6 +12,8 @@ _FIXED_SIZE = (spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBi
 
 def leaves(space: Any, value: Any) -> list[Any]:
     """List the parts of a value, or of a batch, that belong to no Dict or Tuple space."""
+    if type(space) in _FIXED_SIZE:  # The usual case, and quicker than the checks below.
+        return [value]
     if isinstance(space, spaces.Dict):
         return [leaf for key, part in space.spaces.items() for leaf in leaves(part, value[key])]
     if isinstance(space, spaces.Tuple):
@@ -21,6 +23,8 @@ def leaves(space: Any, value: Any) -> list[Any]:
 
 def assemble(space: Any, parts: Iterator[Any]) -> Any:
     """Undo `leaves`."""
+    if type(space) in _FIXED_SIZE:
+        return next(parts)
     if isinstance(space, spaces.Dict):
         return {key: assemble(part, parts) for key, part in space.spaces.items()}
     if isinstance(space, spaces.Tuple):
