@@ -1,5 +1,8 @@
 """How often does `compare` catch a real slowdown, and how often does it cry wolf?"""
 
+import inspect
+import math
+import random
 import subprocess
 import sys
 import time
@@ -7,7 +10,7 @@ from contextlib import contextmanager, nullcontext
 from functools import cache
 from itertools import cycle, islice
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, median, stdev
 
 import common
 import pyperf
@@ -16,6 +19,9 @@ from common import HERE, SUBJECTS, heading, repeats, row, value
 
 import envmeter
 from envmeter import stats
+from envmeter.engine import reports
+from envmeter.engine.timing import stopping
+from envmeter.model import store
 
 SLOWED = f"{SUBJECTS}:Slowed"
 BURSTS = """
@@ -26,6 +32,8 @@ while True:
     while time.time() < end: pass
 """
 COLUMNS = ("Method", "True change", "Runs", "`slower`", "`faster`", "Interval holds 1")
+COLUMNS += ("Mean estimate", "Median, s", "Longest, s")
+IDENTICAL_ROUNDS = 200
 
 
 @cache
@@ -105,30 +113,69 @@ def tally(name, method, percent, runs, load=nullcontext, **options):
     holding = "-" if speeds[0].low is None else sum(not each.excludes(1) for each in speeds)
     mean = f"{fmean(each.value for each in speeds) - 1:+.1%}"
     counts = (verdicts.count("slower"), verdicts.count("faster"), holding)
-    row(name, f"-{percent}%" if percent else "none", runs, *counts, mean, f"{max(times):.0f}")
+    change = f"-{percent}%" if percent else "none"
+    row(name, change, runs, *counts, mean, f"{median(times):.1f}", f"{max(times):.0f}")
 
 
 def detection():
-    """Default settings on CartPole with added CPU work. Target: at most 20 s a comparison."""
-    heading(*COLUMNS, "Mean estimate", "Longest, s")
+    """CartPole with added CPU work. Targets: 5% caught 20 times in a median of 4 s; 1% caught 9
+    times in 10 s."""
+    heading(*COLUMNS)
     tally("envmeter", paired, 5, 20)
-    tally("envmeter", paired, 0, 40)
-    for percent in (5, 0):
-        tally("envmeter, one core loaded in bursts", paired, percent, 10, bursts)
+    tally("envmeter, `--threshold 0.5`", paired, 1, 10, threshold=0.5)
+    tally("envmeter, one core loaded in bursts", paired, 5, 5, bursts)
 
 
 def alternatives():
-    """The same question, asked of other methods for about as long."""
-    heading(*COLUMNS, "Mean estimate", "Longest, s")
+    """The same question, asked of other methods for about 15 s."""
+    heading(*COLUMNS)
     for name, method in (("one after the other", in_sequence), ("pyperf", with_pyperf)):
         for percent in (5, 0):
             tally(name, method, percent, 6)
 
 
-def smallest():
-    """`--rounds 64 --threshold 0.5`. Target: 9 of 10 caught within 60 s, as near 1% as can be."""
-    heading(*COLUMNS, "Mean estimate", "Longest, s")
-    tally("envmeter", paired, 1, 10, rounds=64, threshold=0.5)
+def identical():
+    """Real rounds of identical sides, replayed through the stopping rule. Targets: at most 5 false
+    alarms in 100, and at least 90 intervals that hold 1.
+
+    A hundred whole runs of each would take hours. So each subject plays one long run, whose rounds
+    are independent. They are drawn at random into 1,000 runs of at most 96 rounds, about a minute.
+    """
+    heading("Sides", "SD of a round", "Mean ratio", "Threshold", "False alarms", "Intervals hold 1")
+    Path("tight.py").write_text(inspect.getsource(subjects) + "\nTight = lambda: PurePython(20)")
+    git = ["git", "-c", "user.name=benchmark", "-c", "user.email=benchmark@example.invalid"]
+    for words in (["init"], ["add", "tight.py"], ["commit", "-m", "One"]):
+        subprocess.run([*git, *words], check=True, capture_output=True)
+    for name, target, sides in (
+        ("CartPole", SLOWED, {"new_arg": {"share": 0}}),
+        ("A tight Python loop, in two checkouts", "tight.py:Tight", {"against": "HEAD"}),
+    ):
+        record = store.read(envmeter.compare(target, rounds=IDENTICAL_ROUNDS, **sides).record)
+        (samples,) = reports.analyse(record).samples
+        ratios, rng = samples.values, random.Random(0)
+        facts = f"{stdev(map(math.log, ratios)):.1%}", common.interval(stats.geometric_mean(ratios))
+        for threshold in (0.03, 0.005):
+            ends = [_stop(rng.choices(ratios, k=96), threshold) for _ in range(1000)]
+            alarms = fmean(stats.verdict(each, threshold) in ("slower", "faster") for each in ends)
+            holding = fmean(not each.excludes(1) for each in ends)
+            row(name, *facts, f"{threshold:.1%}", f"{alarms:.1%}", f"{holding:.1%}")
+
+
+def _stop(ratios, threshold):
+    for rounds in (each for each in stopping.VERDICT_ROUNDS if each <= len(ratios)):
+        speed = stats.geometric_mean(ratios[:rounds], stopping.verdict_alpha(rounds))
+        if stopping.is_decided(speed, rounds, threshold):
+            break
+    return speed
+
+
+def planted():
+    """Steps five times as slow in one tenth of each episode. Target: within 5% of the truth."""
+    heading("Tenth", "True ratio", "Reported")
+    for name, tenth in (("first", 0), ("middle", 5), ("last", 9)):
+        sides = {"env_arg": {"tenth": tenth}, "new_arg": {"times": 5}}
+        found = value(envmeter.compare(f"{SUBJECTS}:Planted", **sides), "comparison", "ratio")
+        row(name, f"{1 / 1.4:.3f}", common.interval((found.value, found.low, found.high)))
 
 
 def presets():
@@ -151,4 +198,4 @@ def _rates(metrics):
 
 
 if __name__ == "__main__":
-    common.main(detection, alternatives, smallest, presets)
+    common.main(detection, identical, planted, alternatives, presets)

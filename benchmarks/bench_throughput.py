@@ -3,17 +3,22 @@
 import random
 import subprocess
 import time
-from statistics import median
+from functools import partial
+from statistics import geometric_mean, median
 
 import common
 import psutil
+import subjects
 from common import ENVMETER, SUBJECTS, beside, heading, interval, ratio, repeats, row, value
 
 import envmeter
 from envmeter import stats
 from envmeter.engine.timing import interleaving
+from envmeter.model.case import label
 
 EXACT = f"{SUBJECTS}:Exact"
+ROUNDS = 30
+ALONE = (None, "asked for", "asked for")
 
 
 def loop():
@@ -47,37 +52,81 @@ def known_cost():
         row(name, interval((metric.value, metric.low, metric.high), digits))
 
 
+REAL = (("CartPole-v1", "loop", 1, 1), ("Ant-v5", "loop", 1, 1), ("Ant-v5", "envpool", 1, 8))
+
+
 def slices():
-    """An interleaved rate over that of an uninterrupted second. Target: within 5%."""
+    """An interleaved rate over that of windows without a pause. Target: within 3%."""
     heading("Environment", "Backend", "Interleaved / uninterrupted")
-    for name, address, backend, workers, envs, rounds in (
-        ("1 ms step", EXACT, "loop", 1, 1, 3),
-        ("1 ms step", EXACT, "sync", 1, 4, 3),
-        ("1 ms step", EXACT, "async", 1, 2, 16),
-        ("1 ms step", EXACT, "threads", 2, 1, 10),
-        ("1 ms step", EXACT, "processes", 2, 1, 10),
-        ("CartPole-v1", "CartPole-v1", "loop", 1, 1, 32),
-        ("CartPole-v1", "CartPole-v1", "native", 1, 64, 32),
-        ("Ant-v5", "Ant-v5", "envpool", 1, 8, 10),
-        ("Ant-v5", "Ant-v5", "envpool-async", 1, 12, 10),
-    ):
+    for case in (*REAL, ("Ant-v5", "shared", 2, 8)):
         rates = []
-        with common.groups_of(address, backend, workers, envs) as start:
-            for seed in repeats(rounds):
-                # Two sliced groups, so that each slice follows one of another process.
-                groups = [start(seed, 1.0, alone="asked for"), start(seed, 0.5), start(seed, 0.5)]
-                interleaving.interleave(groups, random.Random(seed))
-                whole, *halves = map(common.rate_of, groups)
-                rates.append((whole, sum(halves) / 2))
-        row(name, backend, ratio(*zip(*rates, strict=True)))
+        with common.windows_of(*case) as start:
+            for seed in repeats(ROUNDS):
+                # Two sliced windows, so that each slice follows one of another process.
+                first = start(seed, 0.15, fork=True)
+                others = [start(seed, 0.15, fork=True, renew=False, alone=a) for a in ALONE]
+                interleaving.interleave([first, *others], random.Random(seed))
+                one, two, *unbroken = map(common.rate_of, [first, *others])
+                rates.append((sum(unbroken), one + two))
+        row(*case[:2], ratio(*zip(*rates, strict=True)))
+
+
+def forks():
+    """A forked worker's rate over a spawned one's, interleaved. Target: within 2%."""
+    heading("Environment", "Backend", "Forked / spawned")
+    for case in REAL:
+        rates = []
+        with common.windows_of(*case) as start:
+            for seed in repeats(ROUNDS // 2):
+                windows = [start(seed, 0.4), start(seed, 0.4, fork=True)]
+                interleaving.interleave(windows, random.Random(seed))
+                rates.append(list(map(common.rate_of, windows)))
+        row(*case[:2], ratio(*zip(*rates, strict=True)))
+
+
+def paced():
+    """A real-time loop of 200 Hz that catches up after a delay. Target: within 5%."""
+    report = envmeter.throughput(f"{SUBJECTS}:Paced", backend="sync", envs=2)
+    heading("Backend", "True steps/s", "Reported")
+    for backend, true in (("loop", 200), ("sync", 400)):
+        row(backend, true, f"{value(report, 'rates', 'steps_per_s', backend=backend).value:.1f}")
+
+
+def training():
+    """PPO on the recommended setup, over PPO on the fastest one tried. Target: 0.85 or more."""
+    from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv
+
+    subproc = partial(SubprocVecEnv, start_method="fork")
+    kinds = {"loop": DummyVecEnv, "sync": DummyVecEnv, "async": subproc}
+    heading("Step", "Recommended", "Fastest in PPO", "Recommended / fastest", "`loop` / fastest")
+    for us in (20, 200, 2000):
+        report = envmeter.throughput(f"{SUBJECTS}:PurePython", env_arg={"us": us})
+        tried = [each.case for each in report.tables["rates"] if "ceiling" not in each.labels]
+        env_fn = partial(subjects.PurePython, us)
+        vectors = [
+            kinds.get(c["backend"], envmeter.SharedVecEnv)([env_fn] * c["envs"]) for c in tried
+        ]
+        rates = list(map(geometric_mean, common.ppo_rates(vectors, turns=2 if us > 200 else 3)))
+        chosen, best = tried.index(report.findings[0].case), rates.index(max(rates))
+        shares = (f"{rates[each] / rates[best]:.2f}" for each in (chosen, 0))
+        row(f"{us} µs", label(**tried[chosen]), label(**tried[best]), *shares)
 
 
 def waiting():
-    """Whole commands, as the median and the worst of several. Targets: 30 s, and 0.3 s for help."""
-    heading("Command", "Median, s", "Worst, s")
-    for words, count in (("--help", 10), ("throughput CartPole-v1", 2), ("throughput Ant-v5", 1)):
-        times = [common.seconds_of([*ENVMETER, *words.split()]) for _ in repeats(count)]
-        row(f"`envmeter {words}`", f"{median(times):.2f}", f"{max(times):.2f}")
+    """Whole commands. Targets: 0.3 s for help, and 12 s for a sweep with speedups to ±10%."""
+    heading("Command", "Median, s", "Worst, s", "Speedups, one core", "Speedups, several")
+    times = [common.seconds_of([*ENVMETER, "--help"]) for _ in repeats(10)]
+    row("`envmeter --help`", f"{median(times):.2f}", f"{max(times):.2f}", "", "")
+    for target, count in (("CartPole-v1", 3), ("Pendulum-v1", 2), ("Ant-v5", 1)):
+        times, margins = [], {True: [], False: []}
+        for _ in repeats(count):
+            times.append(common.seconds_of([*ENVMETER, "throughput", target, "-o", "run.jsonl"]))
+            for each in envmeter.report("run.jsonl").tables["rates"][1:]:
+                if (speedup := each.metrics.get("speedup")) and speedup.high:
+                    margin = (speedup.high - speedup.low) / 2 / speedup.value
+                    margins[each.case["backend"] in ("sync", "native")].append(margin)
+        shown = (f"±{median(each):.0%}" for each in margins.values())
+        row(f"`envmeter throughput {target}`", f"{median(times):.1f}", f"{max(times):.1f}", *shown)
 
 
 def memory():
@@ -101,4 +150,4 @@ def memory():
 
 
 if __name__ == "__main__":
-    common.main(loop, harness, known_cost, slices, waiting, memory)
+    common.main(loop, harness, known_cost, slices, forks, paced, training, waiting, memory)

@@ -69,13 +69,12 @@ def _calls_a_second(vector, batches, seconds=0.15):
 
 
 def training():
-    """Whole PPO runs on 16 of the 200 µs step, in turns. Target: 1.1 over the better vector."""
+    """Whole PPO training on 16 of the 200 µs step, in turns. Target: 1.1 over the better vector."""
     from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv
 
     kinds = envmeter.SharedVecEnv, DummyVecEnv, partial(SubprocVecEnv, start_method="fork")
-    env_fns = [subjects.PurePython] * SIZE
-    turns = [[common.ppo_rate(kind(env_fns)) for kind in kinds] for _ in range(7)]
-    shared, dummy, subproc = zip(*turns[1:], strict=True)
+    vectors = [kind([subjects.PurePython] * SIZE) for kind in kinds]
+    shared, dummy, subproc = common.ppo_rates(vectors, turns=16)
     heading("`SharedVecEnv`, steps/s", "Over `DummyVecEnv`", "Over `SubprocVecEnv`")
     row(
         interval(stats.geometric_mean(shared), 0),

@@ -16,8 +16,11 @@ from envmeter import stats
 from envmeter.engine.context import Context, new_header
 from envmeter.engine.discovery.plan import discover
 from envmeter.engine.timing import interleaving, sweep
+from envmeter.engine.timing.pace import Pace
+from envmeter.engine.timing.parents import Parents
 from envmeter.engine.timing.probe import Assignment
-from envmeter.engine.timing.worker_group import Pace, WorkerGroup
+from envmeter.engine.timing.windows import TimedWindow
+from envmeter.engine.timing.worker_group import WorkerGroup
 from envmeter.model.case import Case, Play, Target
 from envmeter.model.recorder import Recorder
 from envmeter.options.model import BaseOptions
@@ -82,23 +85,27 @@ def value(report, table, metric, **case):
 
 
 @contextmanager
-def groups_of(address, backend="loop", workers=1, envs=1, python=None, **play):
-    """Yields a function that starts a case's workers, just as `throughput` does for a round."""
+def windows_of(address, backend="loop", workers=1, envs=1, python=None, **play):
+    """Yield a function that starts a case's workers and gives its window, as a round does."""
     with LocalHost(60) as host:
         run = Context(host, Recorder(new_header("throughput", BaseOptions())), NoProgress())
         subject = Case(Target(address, python=python), play=Play(**play))
-        found = discover(run, subject, 0, ["sync", backend], concurrency=False)
-        case = replace(subject, backend=backend, workers=workers, envs=envs)
+        found = discover(run, subject, 0, ["sync", backend], concurrency=False, episode_s=1.0)
+        case = sweep.prepared(replace(subject, backend=backend, workers=workers, envs=envs), found)
+        parents = Parents(run, {None: found})
 
-        def start(seed, duration, **pace):
-            part = Assignment(0, 1, 0, seed)
+        def start(seed, duration, *, fork=False, renew=True, whole=False, **pace):
+            if fork and renew:
+                parents.renew([case], most_rounds=2)
+            part = Assignment(0, 1, 0, seed, paired=True)
             group = WorkerGroup(
-                run, host, sweep.prepared(case, found), found, Pace(duration, **pace), part
+                run, host, case, found, Pace(duration, latencies=False, **pace), part
             )
             for number in range(group.processes):
-                group.launch(number, describe=False)
+                group.launch(number, describe=False, parent=parents.of(case) if fork else None)
+            assert parents.of(case) or not fork, "it cannot be forked"
             group.warm_up()
-            return group
+            return TimedWindow(group, duration, longest_s=60 if whole else 0)
 
         yield start
 
@@ -106,29 +113,38 @@ def groups_of(address, backend="loop", workers=1, envs=1, python=None, **play):
 def interleaved(address, cases, rounds, duration):
     """The rates of each (backend, workers, envs) over rounds, in each of which they take turns."""
     with ExitStack() as stack:
-        starts = [stack.enter_context(groups_of(address, *case)) for case in cases]
+        starts = [stack.enter_context(windows_of(address, *case)) for case in cases]
         rates = []
         for seed in range(rounds):
-            groups = [start(seed, duration, latencies=False) for start in starts]
-            interleaving.interleave(groups, random.Random(seed))
-            rates.append(list(map(rate_of, groups)))
+            windows = [start(seed, duration, fork=True) for start in starts]
+            interleaving.interleave(windows, random.Random(seed))
+            rates.append(list(map(rate_of, windows)))
     return list(zip(*rates, strict=True))
 
 
-def ppo_rate(vector, steps=4096):
-    """Steps a second of Stable-Baselines3's PPO with its default network, on one torch thread."""
+def ppo_rates(vectors, turns):
+    """Steps a second of Stable-Baselines3's PPO on each vector, an update at a time and in turns.
+
+    It has its default network and one torch thread, and 2,048 steps in each update.
+    """
     import torch
     from stable_baselines3 import PPO
 
-    torch.set_num_threads(1)
-    with closing(vector):
-        model = PPO("MlpPolicy", vector, n_steps=max(2048 // vector.num_envs, 2), device="cpu")
+    def one_update(model):
         start = time.perf_counter()
-        return model.learn(steps).num_timesteps / (time.perf_counter() - start)
+        model.learn(1, reset_num_timesteps=False)
+        return model.n_steps * model.n_envs / (time.perf_counter() - start)
+
+    torch.set_num_threads(1)
+    with ExitStack() as stack:
+        vectors = [stack.enter_context(closing(each)) for each in vectors]
+        models = [PPO("MlpPolicy", v, n_steps=2048 // v.num_envs, device="cpu") for v in vectors]
+        rates = [list(map(one_update, models)) for _ in range(turns + 1)]
+    return list(zip(*rates[1:], strict=True))
 
 
-def rate_of(group):
-    timing = group.finish()
+def rate_of(window):
+    ((group, timing),) = window.outcomes().items()
     group.close()
     assert group.failure is None, group.failure.text()
     return timing.rate
@@ -174,14 +190,14 @@ class Rival:
 def beside(case, rivals, rounds=8, duration=0.5, slice_s=0.02, pin=True):
     """Rates over fresh processes: envmeter's first, then each rival's. They take equal turns."""
     rates = []
-    with groups_of(**case) as start:
+    with windows_of(**case) as start:
         for seed in repeats(rounds):
             others = [Rival(each, duration, slice_s, case.get("python")) for each in rivals]
-            group = start(seed, duration, shortest_slice_s=slice_s, latencies=False)
+            window = start(seed, duration, shortest_slice_s=slice_s)
             if pin:
-                group.pin(cpu := min(os.sched_getaffinity(0)))
+                window.groups[0].pin(cpu := min(os.sched_getaffinity(0)))
                 for other in others:
                     os.sched_setaffinity(other.pid, {cpu})
-            interleaving.interleave([group, *others], random.Random(seed))
-            rates.append([rate_of(group), *(other.close() for other in others)])
+            interleaving.interleave([window, *others], random.Random(seed))
+            rates.append([rate_of(window), *(other.close() for other in others)])
     return list(zip(*rates, strict=True))

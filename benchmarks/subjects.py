@@ -35,6 +35,35 @@ class Exact(Free):
         return self.result
 
 
+class Planted(Exact):
+    """Episodes of 1,000 steps of 0.2 ms, of which those in one tenth take `times` as long."""
+
+    def __init__(self, tenth=0, times=1.0):
+        self.tenth, self.times = tenth, times
+
+    def reset(self, *, seed=None, options=None):
+        self.steps = 0
+        return self.result[0], {}
+
+    def step(self, action):
+        self.seconds = 0.0002 * (self.times if self.steps // 100 == self.tenth else 1)
+        self.steps += 1
+        return *super().step(action)[:3], self.steps == 1000, {}
+
+
+class Paced(Planted):
+    """A control loop of 200 Hz, which catches up after a delay."""
+
+    due = None
+
+    def step(self, action):
+        now = time.perf_counter()
+        self.due = (self.due or now) + 0.005
+        time.sleep(max(self.due - now, 0))
+        self.steps += 1
+        return *self.result[:3], self.steps == 100, {}
+
+
 class Busy(Free):
     """A fixed amount of Python arithmetic a step."""
 

@@ -17,6 +17,8 @@ from envmeter.targets import Instance, Source, call_code
 
 
 class DmEnv(Adapter):
+    reseeds = True
+
     @classmethod
     def accepts(cls, env: Any) -> bool:
         return isinstance(env, sys.modules["dm_env"].Environment)

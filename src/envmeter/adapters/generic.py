@@ -11,6 +11,8 @@ from envmeter.errors import Unsupported
 class GenericEnv(Adapter):
     """Any object with `reset` and `step`. Its actions have to come from the user."""
 
+    reseeds = True
+
     @classmethod
     def accepts(cls, env: Any) -> bool:
         return hasattr(env, "reset") and hasattr(env, "step")

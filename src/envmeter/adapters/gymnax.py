@@ -18,7 +18,7 @@ class Gymnax(Adapter):
     """Takes an environment, or the pair `(env, params)` that `gymnax.make` returns."""
 
     vector = True
-    batches_itself = True
+    batches_itself = reseeds = True
 
     def __init__(self, env: Any) -> None:
         env, self._params = env if isinstance(env, tuple) else (env, env.default_params)

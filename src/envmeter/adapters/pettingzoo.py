@@ -36,6 +36,8 @@ class _AgentChoosers(dict[Any, Chooser]):
 
 
 class _MultiAgent(Adapter):
+    reseeds = True
+
     def describe(self) -> Work:
         env, agent = self.env, self.env.possible_agents[0]
         return replace(

@@ -14,8 +14,13 @@ from envmeter.model import Work
 
 
 class VecEnv(Vector):
+    reseeds = True
+
     def __init__(self, env: Any) -> None:
+        from stable_baselines3.common.vec_env import DummyVecEnv
+
         super().__init__(env)
+        self.serial = isinstance(env.unwrapped, DummyVecEnv)
         self.size = int(env.num_envs)
         if not hasattr(env, "has_attr"):
             raise UsageError("envmeter needs Stable-Baselines3 2.6 or later: upgrade it.")

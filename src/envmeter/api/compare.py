@@ -28,6 +28,7 @@ def compare(
     new_python: File | None = None,
     threshold: float = 3.0,
     gate: bool = False,
+    strict: bool = False,
     preset: str | None = None,
     backend: Names = None,
     workers: Numbers = None,
@@ -35,8 +36,10 @@ def compare(
     batch_size: int | None = None,
     pool_threads: int | None = None,
     pool_affinity: int | None = None,
+    budget: float | None = None,
     rounds: int | None = None,
     duration: float | None = None,
+    no_interleave: bool = False,
     episode: Loadable | None = None,
     episodes: int | None = None,
     steps: int | None = None,
@@ -54,7 +57,8 @@ def compare(
 
     The sides are two targets; one target at the commit `against` and in the working tree; one
     target with different `base_*` and `new_*` options; or two saved records. With `gate`, a slower
-    new side is an error finding. A `preset` gives EnvPool's table as a `throughput` report instead.
+    new side is an error finding; with `strict`, so is a result that is inconclusive, partial or
+    unfair. A `preset` gives EnvPool's table as a `throughput` report instead.
     """
     given = dict(  # noqa: C408
         target=base, new=new, against=against, base_arg=base_arg, new_arg=new_arg,
@@ -64,6 +68,7 @@ def compare(
         pool_affinity=pool_affinity, rounds=rounds, duration=duration, episode=episode,
         episodes=episodes, steps=steps, policy=policy, policy_ms=policy_ms, ray_address=ray_address,
         env_arg=env_arg, python=python, adapter=adapter, seed=seed, timeout=timeout, output=output,
+        budget=budget, no_interleave=no_interleave, strict=strict,
     )  # fmt: skip
     if preset is not None:
         cores = math.ceil(machine.describe().usable_cores)

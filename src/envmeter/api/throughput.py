@@ -13,8 +13,10 @@ def throughput(
     batch_size: int | None = None,
     pool_threads: int | None = None,
     pool_affinity: int | None = None,
+    budget: float | None = None,
     rounds: int | None = None,
     duration: float | None = None,
+    no_interleave: bool = False,
     episode: Loadable | None = None,
     episodes: int | None = None,
     steps: int | None = None,
@@ -40,5 +42,5 @@ def throughput(
         pool_threads=pool_threads, pool_affinity=pool_affinity, rounds=rounds, duration=duration,
         episode=episode, episodes=episodes, steps=steps, policy=policy, policy_ms=policy_ms,
         ray_address=ray_address, env_arg=env_arg, python=python, adapter=adapter, seed=seed,
-        timeout=timeout, output=output,
+        timeout=timeout, output=output, budget=budget, no_interleave=no_interleave,
     )  # fmt: skip

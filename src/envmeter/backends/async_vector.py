@@ -25,7 +25,8 @@ class AsyncVector(SyncVector):
     def default_envs(cls, sizing: Sizing) -> list[int]:
         """Oversubscribe the cores only for a costly step: IPC costs more than a cheap one."""
         counts = sizing.core_counts
-        return counts if sizing.cheap_step else [*counts, 2 * counts[-1]]
+        most = sizing.vector_envs if sizing.waits else 2 * counts[-1]
+        return counts if sizing.cheap_step else sorted({*counts, most})
 
     def prepare(self, closed: Adapter, timeout_s: float) -> BackendSetup:
         setup = super().prepare(closed, timeout_s)

@@ -14,6 +14,8 @@ class Sizing(NamedTuple):
 
     cores: int
     cheap_step: bool = False
+    waits: bool = False
+    """Whether a step mostly waits, and so needs no core of its own."""
 
     @property
     def core_counts(self) -> list[int]:
@@ -43,6 +45,8 @@ class Backend:
     remote = False
     """Its workers are on a cluster's nodes, each with a clock of its own."""
     takes_envs = True
+    library: ClassVar[str | None] = None
+    """A module that its workers import, beyond those of the target."""
 
     def __init__(self, source: Source, case: Case) -> None:
         self.source, self.case = source, case
@@ -106,5 +110,6 @@ class Backend:
         return self.with_imports(f"envs = {self.expression()}")
 
     def with_imports(self, statement: str, *modules: str) -> str:
-        steps = [*self.source.setup.split("; "), *(f"import {each}" for each in modules), statement]
-        return "; ".join(filter(None, dict.fromkeys(steps)))
+        imports = [f"import {each}" for each in modules]
+        needed = [each for each in imports if each not in self.source.setup.split("; ")]
+        return "; ".join(filter(None, [self.source.setup, *dict.fromkeys(needed), statement]))

@@ -11,6 +11,7 @@ from envmeter.targets import Source
 
 class EnvPool(Backend):
     own_code = pooled = True
+    library = "envpool"
 
     def __init__(self, source: Source, case: Case) -> None:
         super().__init__(source, case)

@@ -5,4 +5,6 @@ from envmeter.backends.independent import Independent
 
 class Processes(Independent):
     workers_are = "processes"
-    module, worker_code = "multiprocessing", "multiprocessing.Process(target={})"
+    # Only a fork can start a lambda, and it is no longer the default everywhere.
+    module = "multiprocessing"
+    worker_code = "multiprocessing.get_context('fork').Process(target={})"

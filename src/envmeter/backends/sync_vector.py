@@ -54,4 +54,7 @@ class SyncVector(Backend):
         return call_code(f"{self.module}.{self.class_name}", Verbatim(env_fns), **self.arguments())
 
     def code(self) -> str:
-        return self.with_imports(f"envs = {self.expression()}", self.module.partition(".")[0])
+        code = self.with_imports(f"envs = {self.expression()}", self.module.partition(".")[0])
+        # A spawned child runs the script again.
+        spawns = self.arguments().get("context") == "spawn"
+        return f'if __name__ == "__main__": {code}' if spawns else code

@@ -29,6 +29,7 @@ class Machine:
     memory_mb: float = 0.0
     available_mb: float = 0.0
     gpus: tuple[str, ...] = ()
+    gpu_free_mb: float | None = None
     load: float = 0.0
     thread_variables: dict[str, str] = field(default_factory=dict)
     writes_bytecode: bool = True

@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Protocol, TypeVar
@@ -19,7 +20,8 @@ from envmeter.model import Case, Failure, Usage, encode
 from envmeter.model.paths import SCRATCH
 from envmeter.runner import reaper, usage, worker_settings
 from envmeter.runner.calls import WorkerFailed, WorkerHandle
-from envmeter.runner.local_worker import LocalWorker
+from envmeter.runner.fork_parent import ForkParent
+from envmeter.runner.local_worker import LocalWorker, Start, spawn
 from envmeter.runner.log import Log
 from envmeter.worker.probe import Probe
 
@@ -50,7 +52,7 @@ class LocalHost:
         # A host on a local Ray is part of the one that started that Ray, and is reaped with it.
         self._prefix = f"{os.environ.get(reaper.MARK, '')}{self._name}:"
         self._numbers = count()
-        self._workers: set[LocalWorker] = set()
+        self._workers: dict[LocalWorker, None] = {}  # In the order of their launch.
         self._lock = threading.RLock()
         self.closing = False
 
@@ -80,28 +82,37 @@ class LocalHost:
     def __exit__(self, *_: object) -> None:
         try:
             self._abort()
-            for worker in list(self._workers):
+            for worker in reversed(list(self._workers)):  # Forks before their parent.
                 self.stop(worker)
         finally:
             self._reaper.communicate()
 
-    def launch(self, case: Case) -> LocalWorker:
-        python = case.target.python or sys.executable
+    def launch(self, case: Case, parent: ForkParent | None = None) -> LocalWorker:
+        """Start a worker: a new interpreter, or a fork of `parent`."""
+        python = case.target.python
         with self._lock:
             if self.closing:
                 raise WorkerFailed(Failure("died", "the run was interrupted"))
             number = next(self._numbers)
-            ours = {reaper.MARK: f"{self._prefix}{number}:", SCRATCH: str(self.folder)}
-            variables = worker_settings.variables(case.target.python) | ours
-            first_message = {"case": encode(case), "path": worker_settings.import_path(case.target)}
+            mark = f"{self._prefix}{number}:"
+            ours = {reaper.MARK: mark, SCRATCH: str(self.folder)}
+            start: Start
+            if parent:
+                start = partial(parent.fork, ours)
+            else:
+                start = partial(
+                    spawn, python or sys.executable, worker_settings.variables(python) | ours
+                )
             try:
                 log = Log(self.folder / f"{number}.log")
-                worker = LocalWorker(python, variables, first_message, log, self.timeout, self._end)
+                worker = LocalWorker(start, mark, log, self.timeout, self._end)
             except OSError as error:
                 reason = f"cannot start a worker: {error.strerror}"
                 raise WorkerFailed(Failure("died", reason, "start")) from None
-            self._workers.add(worker)
+            self._workers[worker] = None
             self._tell_reaper(worker.pid)
+        worker.forked = parent is not None
+        worker.post({"case": encode(case), "path": worker_settings.import_path(case.target)})
         return worker
 
     def stop(self, worker: LocalWorker, *, gracefully: bool = False) -> None:
@@ -111,7 +122,7 @@ class LocalHost:
         with self._lock:
             if worker not in self._workers:
                 return
-            self._workers.remove(worker)
+            del self._workers[worker]
         worker.release()
         self._tell_reaper(-worker.pid)
 

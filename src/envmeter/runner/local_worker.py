@@ -6,9 +6,11 @@ import select
 import signal
 import subprocess
 import time
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Protocol
 
 import psutil
 
@@ -26,43 +28,56 @@ _TICK_S = 0.2
 _MIN_START_S = 15.0
 
 
+class Process(Protocol):
+    """What a spawned and a forked worker have in common with `subprocess.Popen`."""
+
+    pid: int
+
+    def poll(self) -> int | None: ...
+    def wait(self, timeout: float | None = None) -> int: ...
+
+
+Start = Callable[[int, int, int], Process]
+"""Starts a worker's process, given the descriptors of its requests, its replies and its log."""
+
+
+def spawn(python: str, variables: dict[str, str], requests: int, replies: int, log: int) -> Process:
+    return subprocess.Popen(
+        [python, str(BOOT), str(requests), str(replies)],
+        env=variables,
+        stdin=subprocess.DEVNULL,
+        stdout=log,
+        stderr=log,
+        pass_fds=(requests, replies),
+        start_new_session=True,
+    )
+
+
 class LocalWorker(WorkerHandle):
     """A worker process on this machine, in its own process group."""
 
-    def __init__(
-        self,
-        python: str,
-        variables: dict[str, str],
-        first_message: Json,
-        log: Log,
-        timeout: float,
-        end: float,
-    ) -> None:
+    forked = False
+
+    def __init__(self, start: Start, mark: str, log: Log, timeout: float, end: float) -> None:
         self.timeout, self._end = timeout, end
         self.phase = "start"
-        self.mark = variables[reaper.MARK]
+        self.mark = mark
         self._log = log
         self._buffer = b""
-        their_requests, self._requests = os.pipe()
-        self._replies, their_replies = os.pipe()
-        self.launched = time.perf_counter()
-        try:
-            self._process = subprocess.Popen(
-                [python, str(BOOT), str(their_requests), str(their_replies)],
-                env=variables,
-                stdin=subprocess.DEVNULL,
-                stdout=log.descriptor,
-                stderr=log.descriptor,
-                pass_fds=(their_requests, their_replies),
-                start_new_session=True,
-            )
-        finally:
-            os.close(their_requests)
-            os.close(their_replies)
+        with ExitStack() as theirs, ExitStack() as ours:
+            ours.callback(log.close)
+            their_requests, self._requests = os.pipe()
+            theirs.callback(os.close, their_requests)
+            ours.callback(os.close, self._requests)
+            self._replies, their_replies = os.pipe()
+            theirs.callback(os.close, their_replies)
+            ours.callback(os.close, self._replies)
+            self.launched = time.perf_counter()
+            self._process = start(their_requests, their_replies, log.descriptor)
+            self._descriptors = ours.pop_all()
         self.pid = self._process.pid
         self._poll = select.poll()
         self._poll.register(self._replies, select.POLLIN)
-        self.post(first_message)
 
     def post(self, request: Json) -> None:
         data = (json.dumps(request) + "\n").encode()
@@ -108,9 +123,7 @@ class LocalWorker(WorkerHandle):
     def release(self) -> None:
         self.kill()
         self._process.wait()
-        os.close(self._requests)
-        os.close(self._replies)
-        self._log.close()
+        self._descriptors.close()
 
     def _signal_group(self, number: int) -> None:
         with suppress(ProcessLookupError, PermissionError):

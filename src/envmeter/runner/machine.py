@@ -1,5 +1,6 @@
 """Facts about this machine, for the record and for sizing a sweep."""
 
+import math
 import os
 import platform
 import shutil
@@ -15,12 +16,18 @@ from envmeter.model import MEGABYTE, QUOTA, Machine
 from envmeter.model.machine import THREAD_VARIABLES
 from envmeter.vector.limits import allowed_cpus, cgroups, quota, words
 
+# For each version of cgroups: the limit, the use, and the counter of unused file pages.
+_MEMORY_FILES = (
+    ("memory.max", "memory.current", "inactive_file"),
+    ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),
+)
+
 
 def describe(root: Path = Path("/")) -> Machine:
     logical = os.cpu_count() or 1
     limits = {None: float(logical), "affinity": len(allowed_cpus()) or logical, QUOTA: quota(root)}
     binding = min(limits, key=lambda name: limits[name])
-    memory, ceiling = psutil.virtual_memory(), memory_limit(root)
+    memory, (ceiling, room) = psutil.virtual_memory(), _cgroup_memory(root)
     commit = _output("git", "rev-parse", "HEAD")
     changes = commit and _output("git", "--no-optional-locks", "status", "--porcelain", "-uno")
     variables = {name: os.environ[name] for name in THREAD_VARIABLES if name in os.environ}
@@ -32,8 +39,9 @@ def describe(root: Path = Path("/")) -> Machine:
         usable_cores=float(limits[binding]),
         core_limit=binding,
         memory_mb=round(min(memory.total, ceiling) / MEGABYTE),
-        available_mb=round(min(memory.available, ceiling) / MEGABYTE),
+        available_mb=round(min(memory.available, room) / MEGABYTE),
         gpus=tuple(_output("nvidia-smi", "--query-gpu=name", "--format=csv,noheader").splitlines()),
+        gpu_free_mb=gpu_free_mb(),
         load=round(os.getloadavg()[0], 2),
         thread_variables=variables,
         writes_bytecode=not sys.dont_write_bytecode,
@@ -52,10 +60,30 @@ def gpu_use() -> dict[str, float]:
     return {name: float(word) for name, word in named if word.isdigit()}
 
 
-def memory_limit(root: Path) -> float:
-    names = ("memory.max", "memory.limit_in_bytes")
-    found = [w for folder in cgroups(root, "memory") for n in names for w in words(folder / n)]
-    return min((float(word) for word in found if word.isdigit()), default=float("inf"))
+def gpu_free_mb() -> float | None:
+    """The free memory of the first GPU that workers can see, if there is one."""
+    first = os.environ.get("CUDA_VISIBLE_DEVICES", "0").partition(",")[0].strip()
+    asked = (f"--id={first}", "--query-gpu=memory.free", "--format=csv,noheader,nounits")
+    answer = _output("nvidia-smi", *asked) if first else ""
+    return float(answer) if answer.isdigit() else None
+
+
+def _cgroup_memory(root: Path) -> tuple[float, float]:
+    """Return the tightest limit of this process's cgroups, and the least room under any of them."""
+    ceiling = room = math.inf
+    for folder in cgroups(root, "memory"):
+        statistics = words(folder / "memory.stat")
+        counters = dict(zip(statistics[::2], statistics[1::2], strict=False))
+        for limit_file, usage_file, cache in _MEMORY_FILES:
+            if (limit := _number(words(folder / limit_file))) is not None:
+                # The kernel drops unused file pages before it runs out.
+                used = (_number(words(folder / usage_file)) or 0) - int(counters.get(cache, 0))
+                ceiling, room = min(ceiling, limit), min(room, max(limit - max(used, 0), 0))
+    return ceiling, room
+
+
+def _number(found: list[str]) -> int | None:
+    return int(found[0]) if found and found[0].isdigit() else None
 
 
 def _cpu_name() -> str:

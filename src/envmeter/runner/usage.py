@@ -19,27 +19,32 @@ class Meter:
     """Measures the workers' CPU use from its construction until `read`."""
 
     def __init__(self, workers: list[LocalWorker]) -> None:
-        self._leads = {worker.pid for worker in workers}
-        self._processes = [process for worker in workers for process in worker.processes()]
-        self._before = {process.pid: cpu_seconds(process) for process in self._processes}
-        self._threads_before = self._thread_seconds()
+        self._workers = workers
+        self._before = self._read_clocks()
 
     def read(self) -> Usage:
-        spent = {p.pid: max(cpu_seconds(p) - self._before[p.pid], 0.0) for p in self._processes}
-        before = self._threads_before
-        threads = [now - before.get(key, 0.0) for key, now in self._thread_seconds().items()]
+        (all_s, lead_s, by_thread), (all_before, lead_before, before) = (
+            self._read_clocks(),
+            self._before,
+        )
+        threads = [now - before.get(key, 0.0) for key, now in by_thread.items()]
         least = max(BUSY_SHARE * max(threads, default=0.0), 0.015)  # Above one tick of the kernel.
-        lead_cpu_s = sum(spent.get(pid, 0.0) for pid in self._leads)
         busy = sum(each >= least for each in threads)
-        return Usage(cpu_s=sum(spent.values()), lead_cpu_s=lead_cpu_s, busy_threads=busy)
+        return Usage(max(all_s - all_before, 0.0), max(lead_s - lead_before, 0.0), busy)
 
-    def _thread_seconds(self) -> dict[tuple[int, int], float]:
-        seconds = {}
-        for process in self._processes:
+    def _read_clocks(self) -> tuple[float, float, dict[tuple[int, int], float]]:
+        """The CPU seconds of all processes, of the workers alone, and of each thread."""
+        leads = {worker.pid for worker in self._workers}
+        all_s, lead_s, by_thread = 0.0, 0.0, {}
+        for process in (each for worker in self._workers for each in worker.processes()):
             with suppress(psutil.Error):
+                own_s, times = cpu_seconds(process), process.cpu_times()
+                # A child that has ended is counted by the process that waited for it.
+                all_s += own_s + times.children_user + times.children_system
+                lead_s += own_s if process.pid in leads else 0.0
                 for thread in process.threads():
-                    seconds[process.pid, thread.id] = thread.user_time + thread.system_time
-        return seconds
+                    by_thread[process.pid, thread.id] = thread.user_time + thread.system_time
+        return all_s, lead_s, by_thread
 
 
 def cpu_seconds(process: psutil.Process) -> float:
@@ -56,7 +61,8 @@ def memory_mb(workers: list[LocalWorker]) -> float:
     total = 0
     for process in processes:
         with suppress(psutil.Error):
-            total += process.memory_info().rss if process is processes[0] else _uss_bytes(process)
+            first = process is processes[0]
+            total += _rss_bytes(process, workers[0].forked) if first else _uss_bytes(process)
     return total / MEGABYTE
 
 
@@ -84,6 +90,13 @@ def pin(worker: LocalWorker, cpu: int) -> None:
         with suppress(psutil.Error, OSError):
             for thread in process.threads():
                 os.sched_setaffinity(thread.id, {cpu})
+
+
+def _rss_bytes(process: psutil.Process, forked: bool) -> int:
+    """A fork maps a library's pages only as it touches them, so count its parent's."""
+    own = process.memory_info()
+    parent = process.parent() if forked else None
+    return int(own.rss + (max(parent.memory_info().shared - own.shared, 0) if parent else 0))
 
 
 def _uss_bytes(process: psutil.Process) -> int:

@@ -9,6 +9,9 @@ import envmeter
 from envmeter.model import Target
 from envmeter.model.telemetry import TELEMETRY_OFF
 
+# By default, each JAX process claims three quarters of a GPU, so a second one could not start.
+_SHARE_THE_GPU = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+
 
 def import_path(target: Target) -> list[str]:
     """The current folder and, if the worker uses our own interpreter, our `sys.path`."""
@@ -19,7 +22,7 @@ def import_path(target: Target) -> list[str]:
 def variables(python: str | None) -> dict[str, str]:
     """The worker's environment. Another interpreter gets nothing that points into our venv."""
     # Unbuffered, so that the last output before a crash reach the log.
-    found = {**TELEMETRY_OFF, **os.environ, "PYTHONUNBUFFERED": "1"}
+    found = {**TELEMETRY_OFF, **_SHARE_THE_GPU, **os.environ, "PYTHONUNBUFFERED": "1"}
     if python is not None:
         ours = {Path(envmeter.__file__).parent.parent, Path(sysconfig.get_path("purelib"))}
         entries = found.pop("PYTHONPATH", "").split(os.pathsep)

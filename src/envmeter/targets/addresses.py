@@ -39,10 +39,19 @@ def missing(error: ModuleNotFoundError) -> UsageError:
     return UsageError(f"There is no module named {error.name!r}. {fix}")
 
 
+def is_path(place: str) -> bool:
+    return place.lower().endswith(".py") or "/" in place
+
+
+def has_own_name(module: ModuleType) -> bool:
+    """Whether `import` can find the module. A file such as `my-env.py` has no name to import."""
+    return module.__name__ != _made_up_name(Path(getattr(module, "__file__", None) or ""))
+
+
 def import_place(place: str) -> ModuleType:
     """Import a module by its name or by the path of its file."""
     try:
-        if place.lower().endswith(".py") or "/" in place:
+        if is_path(place):
             return _import_file(expanded(place))
         if not all(part.isidentifier() for part in place.split(".")):
             raise UsageError(f"{place!r} is neither a module's name nor the path of a .py file.")
@@ -114,7 +123,7 @@ def _import_file(file: Path) -> ModuleType:
     if all(part.isidentifier() for part in parts) and _resolves_to(name, file):
         return importlib.import_module(name)
 
-    name = "user_" + "".join(each if each.isalnum() else "_" for each in str(file))
+    name = _made_up_name(file)
     if name not in sys.modules:
         from importlib.machinery import SourceFileLoader
 
@@ -124,6 +133,10 @@ def _import_file(file: Path) -> ModuleType:
         sys.modules[name] = module = importlib.util.module_from_spec(spec)
         loader.exec_module(module)
     return sys.modules[name]
+
+
+def _made_up_name(file: Path) -> str:
+    return "user_" + "".join(each if each.isalnum() else "_" for each in str(file))
 
 
 def _resolves_to(name: str, file: Path) -> bool:

@@ -25,8 +25,11 @@ class RegisteredId(Source):
         self._spec = _specs(self._library)[name]
         registers = module is not None and module is not self._library
         # With the module in front, the id also works in a freshly spawned process.
-        self._id = f"{module.__name__}:{name}" if module and registers else name
-        self.setup = f"import {self._library.__name__}"
+        self._id, self.setup = name, f"import {self._library.__name__}"
+        if module and registers and addresses.has_own_name(module):
+            self._id = f"{module.__name__}:{name}"
+        elif module and registers:
+            self.setup += f"; import runpy; runpy.run_path({module.__file__!r})"
         self._constructor = self._load(self._spec.entry_point)
         self.module = getattr(self._constructor, "__module__", None)
         self.parameters = parameters(self._constructor)
@@ -49,7 +52,9 @@ class RegisteredId(Source):
     def native(self) -> Source:
         if getattr(self._spec, "vector_entry_point", None) is None:
             raise Unsupported(f"{self.name} registers no vector form of its own")
-        return _VectorForm(self.name, self.args, self._registrar)
+        form = _VectorForm(self.name, self.args, self._registrar)
+        form.setup = self.setup
+        return form
 
     def _load(self, entry_point: Any) -> Any:
         """Import now what `make` would import later."""

@@ -40,16 +40,22 @@ def resolve(target: Target) -> Source:
     if found is None:
         source = RegisteredId(name, args, module)
     elif callable(found):
-        source = Factory(found, args, f"from {module.__name__} import {name.partition('.')[0]}")
+        source = Factory(found, args, _import_code(module, name.partition(".")[0]))
         source.name = name
     else:
         raise UsageError(
             f"{address} is a {type(found).__name__} object. Every worker builds its own "
             "environment, so name a class, or a function that returns a new one."
         )
-    if place.endswith(".py"):
+    if addresses.is_path(place):
         source.setup = _path_setup(module) + source.setup
     return source
+
+
+def _import_code(module: ModuleType, name: str) -> str:
+    if addresses.has_own_name(module):
+        return f"from {module.__name__} import {name}"
+    return f"import runpy; {name} = runpy.run_path({module.__file__!r})[{name!r}]"
 
 
 def _path_setup(module: ModuleType) -> str:

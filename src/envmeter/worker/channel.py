@@ -29,6 +29,9 @@ class Channel:
         self.phase = phase
         self.send(phase=phase)
 
+    def close(self) -> None:
+        self._file.close()
+
     def heartbeat(self) -> None:
         if time.monotonic() - self._last_sent > HEARTBEAT_S:
             self.send(phase=self.phase)

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import median
+from itertools import count, pairwise
+from statistics import fmean, median
 
 from envmeter.worker.script import Script
 from envmeter.worker.step_loop import StepLoop
@@ -28,21 +29,33 @@ def quantile(samples: Sequence[float], share: float) -> float | None:
     return sorted(samples)[math.ceil(share * len(samples)) - 1] if samples else None
 
 
-def sample(loop: StepLoop, seconds: float) -> Latencies:
-    """Sample for about a quarter of `seconds`, or for all of it if that gives too few calls."""
+def condensed(samples: Sequence[float], most: int = 50) -> tuple[float, ...]:
+    """Sort the samples, and average equal runs of them, so that a rare slow one still counts."""
+    ordered, runs = sorted(samples), min(most, len(samples))
+    ends = [len(ordered) * number // max(runs, 1) for number in range(runs + 1)]
+    return tuple(float(f"{fmean(ordered[a:b]):.3g}") for a, b in pairwise(ends))
+
+
+def sample(loop: StepLoop, seconds: float, episode_s: float = 0.0) -> Latencies:
+    """Sample for about a quarter of `seconds`, or for all of it if that gives too few calls.
+
+    Go on to the end of the episode, if that takes at most `episode_s`.
+    """
     if isinstance(loop.adapter, Script):
         with loop.adapter.timed(loop.clock) as log:
             loop.run(loop.clock() + seconds / 4)
         return Latencies(*(tuple(each[:MAX_CALLS]) for each in log))
 
-    plain, with_reset = _time_calls(loop, seconds)
+    plain, with_reset = _time_calls(loop, seconds, episode_s)
     resets = time_resets(loop, seconds / 8)
     # Where every step ends its episode, its time can only be found by subtraction.
     steps = plain or [max(each - median(resets), 0.0) for each in with_reset]
     return Latencies(tuple(steps), tuple(resets))
 
 
-def _time_calls(loop: StepLoop, seconds: float) -> tuple[list[float], list[float]]:
+def _time_calls(
+    loop: StepLoop, seconds: float, episode_s: float
+) -> tuple[list[float], list[float]]:
     adapter, clock = loop.adapter, loop.clock
 
     def timed(calls: int) -> tuple[float, bool]:
@@ -53,13 +66,14 @@ def _time_calls(loop: StepLoop, seconds: float) -> tuple[list[float], list[float
     overhead = min(timed(0)[0] for _ in range(5))
     plain: list[float] = []
     with_reset: list[float] = []
-    start = clock()
-    for count in range(1, MAX_CALLS + 1):
+    start, saw_an_end = clock(), False
+    for calls in count(1):
         took, ended = timed(1)
+        saw_an_end |= ended
         (with_reset if ended and not adapter.vector else plain).append(max(took - overhead, 0.0))
         loop.heartbeat()
-        budget = seconds / 4 if count >= WANTED_CALLS else seconds
-        if count >= MIN_CALLS and clock() - start > budget:
+        budget = 0 if calls >= MAX_CALLS else seconds / 4 if calls >= WANTED_CALLS else seconds
+        if calls >= MIN_CALLS and clock() - start >= max(budget, 0 if saw_an_end else episode_s):
             break
     return plain, with_reset
 

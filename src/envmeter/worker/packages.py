@@ -1,10 +1,13 @@
 """Lists the packages and source files that a worker has imported."""
 
+import os
 import platform
 import sys
 from pathlib import Path
 
 from envmeter.adapters.base import tensors
+
+_FIRST_VARIABLES = dict(os.environ)
 
 
 def imported_versions() -> dict[str, str]:
@@ -38,6 +41,19 @@ def installed_modules() -> list[str]:
     """The top-level modules that were imported from installed packages."""
     modules = sorted(sys.modules.items())
     return [name for name, each in modules if "." not in name and "-packages/" in _file_of(each)]
+
+
+def library_modules() -> list[str]:
+    """The modules of Python, of installed packages and of our worker, as they were imported."""
+    own = {*imported_sources(), "__main__", "__mp_main__"}
+    files = {name: _file_of(module) for name, module in list(sys.modules.items())}
+    return [n for n, file in files.items() if file and n not in own and "envmeter.demos" not in n]
+
+
+def changed_variables() -> list[str]:
+    """The environment variables that were set or removed since this process started."""
+    names = {*os.environ, *_FIRST_VARIABLES}
+    return sorted(name for name in names if os.environ.get(name) != _FIRST_VARIABLES.get(name))
 
 
 def _file_of(module: object) -> str:

@@ -2,6 +2,7 @@
 
 from envmeter.model import Case
 from envmeter.worker.channel import Channel
+from envmeter.worker.packages import imported_sources
 
 
 class Probe:
@@ -16,8 +17,6 @@ class Probe:
 
     def sources(self) -> dict[str, str]:
         """Module -> file, for the code in this worker that is not installed as a package."""
-        from envmeter.worker.packages import imported_sources
-
         return imported_sources()
 
     def close(self) -> None:

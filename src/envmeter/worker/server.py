@@ -15,24 +15,36 @@ from envmeter.model.codec import hints
 from envmeter.targets import EXIT_STACK
 from envmeter.worker.channel import Channel
 from envmeter.worker.failures import describe
+from envmeter.worker.forking import Forked
 
 DUMP_STACKS = signal.SIGUSR2
 
 
 def serve(requests: int, replies: int) -> None:
-    for descriptor in (requests, replies):
-        os.set_inheritable(descriptor, False)
     faulthandler.enable()
     faulthandler.register(DUMP_STACKS)
     # Registered first, so it runs last: the environment's exit handlers run, and the interpreter's
     # slow teardown does not.
     atexit.register(os._exit, 0)
+    own_path = list(sys.path)
+    try:
+        _answer(requests, replies, own_path)
+    except Forked as child:
+        requests, replies = child.args
+    else:
+        return
+    _answer(requests, replies, own_path)  # Outside the handler, so that no traceback mentions it.
+
+
+def _answer(requests: int, replies: int, own_path: list[str]) -> None:
+    for descriptor in (requests, replies):
+        os.set_inheritable(descriptor, False)
     channel = Channel(replies)
     with os.fdopen(requests, encoding="ascii") as lines:
         first_message = json.loads(next(lines))
         case = decode(Case, first_message["case"])
         os.chdir(case.target.folder or ".")
-        sys.path[:] = dict.fromkeys([*case.target.roots, *first_message["path"], *sys.path])
+        sys.path[:] = dict.fromkeys([*case.target.roots, *first_message["path"], *own_path])
         probe = None
         for request in takewhile(bool, map(json.loads, lines)):
             try:
@@ -41,6 +53,9 @@ def serve(requests: int, replies: int) -> None:
                 if not isinstance(probe, kind):  # An inherited method names a base class.
                     probe = kind(case, channel)
                 channel.send(result=encode(dispatch(probe, request)))
+            except Forked:
+                channel.close()
+                raise
             except BaseException as error:  # An environment may well call sys.exit.
                 if os.getpid() != os.getpgrp():
                     raise  # A forked child must never answer in the worker's place.

@@ -14,8 +14,10 @@ Clock = Callable[[], float]
 # One `advance` is planned to take no longer than this, so that a heartbeat can follow it.
 LONGEST_ADVANCE_S = 0.25
 KEPT_LENGTHS = 2000
+OVERSHOOT = 0.01
+"""How far a loop may run past the episode's end at which it stops, as a share of its calls."""
 
-WARM_UP_WINDOW_S = 0.012
+WARM_UP_WINDOW_S = 0.008
 WARM_UP_WINDOWS = 50
 SETTLED_GAIN = 1.07
 
@@ -30,6 +32,7 @@ class Window:
     steps: int = 0
     episodes: int = 0
     agent_steps: int = 0
+    choosing_s: float = 0.0
 
     @property
     def seconds(self) -> float:
@@ -46,6 +49,7 @@ def merge(windows: list[Window]) -> Window:
         steps=sum(each.steps for each in busy),
         episodes=sum(each.episodes for each in busy),
         agent_steps=sum(each.agent_steps for each in busy),
+        choosing_s=sum(each.choosing_s for each in busy),
     )
 
 
@@ -112,6 +116,17 @@ class StepLoop:
         self.lengths: list[int] = []
         self._calls = 0
         self._seconds = 0.0
+        self.start_counting(adapter.size)
+
+    def start_counting(self, envs: int) -> None:
+        """Count episodes from here on. Each of the `envs` environments has just been reset."""
+        self._envs, self._counted_calls, self._counted_episodes = envs, 0, 0
+        self.at_episode_end = False
+        """Whether an episode has just ended, and there has been one for each environment."""
+
+    @property
+    def episodes_per_env(self) -> float:
+        return self._counted_episodes / self._envs
 
     @property
     def choosing_s(self) -> float:
@@ -119,35 +134,58 @@ class StepLoop:
         choose = self.adapter.choose
         return choose.seconds if isinstance(choose, TimedChooser) else 0.0
 
-    def run(self, deadline: float, *, shared: bool = False, quota: Quota | None = None) -> Window:
-        """Advance until about the deadline, or until the quota is met.
+    def run(
+        self,
+        deadline: float,
+        *,
+        shared: bool = False,
+        quota: Quota | None = None,
+        most_calls: float = math.inf,
+        to_episode_end: bool = False,
+    ) -> Window:
+        """Advance at least once, and until about the deadline or whatever else is asked for.
 
         Loops that share a window close in on its end in short strides, since the first to stop
         would count as idle. A loop on its own takes one stride, and so drains a pipeline once.
         """
-        advance, clock = self.adapter.advance, self.clock
+        advance, clock, choosing_s = self.adapter.advance, self.clock, self.choosing_s
         calls = steps = episodes = agent_steps = 0
         start = now = clock()
         stride, slack = (0.25, 0.0) if shared else (1.0, min((deadline - start) / 4, 0.002))
         while (not calls or now < deadline - slack) and (quota is None or quota.left > 0):
-            size = self._calls_in((deadline - now) * stride)
+            size = int(min(self._calls_in((deadline - now) * stride), most_calls - calls))
             if quota:
                 size = min(size, quota.next_calls(self.adapter.size))
+            if to_episode_end:
+                size = min(size, self._short_stride)
             counts = advance(size)
             before, now = now, clock()
             calls += size
             steps += counts.steps
             episodes += counts.episodes
             agent_steps += counts.agent_steps
-            self._calls += size
-            self._seconds += now - before
-            if len(self.lengths) < KEPT_LENGTHS:
-                self.lengths.extend(counts.lengths[:KEPT_LENGTHS])
+            self._note(size, counts, now - before)
             if quota:
                 quota.spend(size, counts, now - before)
+            if calls >= most_calls or (to_episode_end and self.at_episode_end):
+                break
             if now < deadline - slack:
                 self.heartbeat()
-        return Window(start, now, calls, steps, episodes, agent_steps)
+        return Window(start, now, calls, steps, episodes, agent_steps, self.choosing_s - choosing_s)
+
+    @property
+    def _short_stride(self) -> int:
+        return max(1, int(OVERSHOOT * self._counted_calls))
+
+    def _note(self, calls: int, counts: Counts, seconds: float) -> None:
+        recent = calls <= self._short_stride or counts.episodes >= calls * self.adapter.size
+        self._calls += calls
+        self._seconds += seconds
+        self._counted_calls += calls
+        self._counted_episodes += counts.episodes
+        self.at_episode_end = recent and counts.episodes > 0 and self.episodes_per_env >= 1
+        if len(self.lengths) < KEPT_LENGTHS:
+            self.lengths.extend(counts.lengths[:KEPT_LENGTHS])
 
     def warm_up(self) -> WarmUp:
         """Run until two windows in a row bring no real gain in speed."""

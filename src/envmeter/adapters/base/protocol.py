@@ -88,6 +88,10 @@ class Adapter(ABC):
     """Whether it can make a vector of any size from one object, once `size` is set."""
     masked = False
     """Whether random actions depend on the state, and so are chosen inside the timed loop."""
+    reseeds = False
+    """Whether `reset` may be given a seed again later."""
+    serial = False
+    """Whether it is a vector that steps its environments one after the other."""
     note: str | None = None
     """Anything about the method that a reader of the figures has to know."""
 
@@ -106,7 +110,8 @@ class Adapter(ABC):
 
     @abstractmethod
     def reset(self, seed: int | None = None) -> None:
-        """Start a new episode in every environment. Only the first call has a seed."""
+        """Start a new episode in every environment. Only the first call has a seed, unless
+        `reseeds` is set."""
 
     @abstractmethod
     def advance(self, calls: int) -> Counts:

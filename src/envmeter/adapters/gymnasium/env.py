@@ -12,6 +12,7 @@ from envmeter.targets import parameters
 
 
 class GymnasiumEnv(Adapter):
+    reseeds = True
     _length = 0
 
     @classmethod

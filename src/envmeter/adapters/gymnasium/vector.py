@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Discrete
-from gymnasium.vector import VectorEnv
+from gymnasium.vector import SyncVectorEnv, VectorEnv
 from gymnasium.vector.utils import batch_space, concatenate, create_empty_array
 
 from envmeter.adapters.base import Chooser, Counts, Sampler, presampled, tensors, wrappers
@@ -17,6 +17,8 @@ from envmeter.model import Work
 
 
 class GymnasiumVector(Vector):
+    reseeds = True
+
     def __init__(self, env: Any) -> None:
         super().__init__(env)
         self.size = int(env.num_envs)
@@ -24,6 +26,7 @@ class GymnasiumVector(Vector):
         self.autoreset = getattr(mode, "value", mode)
         self.mask_attribute: str | None = None
         """The name under which each inner environment keeps its mask, if it does."""
+        self.serial = isinstance(getattr(env, "unwrapped", None), SyncVectorEnv)
         if inner := self._inner():
             self.mask_attribute = (wrappers.mask_attribute(inner) or (None, None))[1]
 

@@ -11,7 +11,7 @@ from envmeter.engine.discovery import interference
 from envmeter.engine.discovery.probe import OTHER_SEED, DiscoveryProbe
 from envmeter.engine.discovery.results import MEMORY_SHARE, PROBE, Discovery
 from envmeter.model import Case
-from envmeter.runner import usage
+from envmeter.runner import machine, usage
 from envmeter.runner.calls import WorkerFailed
 from envmeter.runner.local_worker import LocalWorker
 
@@ -20,20 +20,27 @@ REPLAY_MOVES = (6, 200)
 
 
 def discover(
-    context: Context, case: Case, seed: int, backends: Iterable[str] = (), *, concurrency: bool
+    context: Context,
+    case: Case,
+    seed: int,
+    backends: Iterable[str] = (),
+    *,
+    concurrency: bool,
+    episode_s: float = 0.0,
 ) -> Discovery | None:
     """Inspect a case's target and record the result. Return None if it could not be built.
 
     With `concurrency`, also test whether several instances can run at once without interference.
+    With `episode_s`, also learn what timing needs, and play an episode for at most that long.
     """
     context.progress.stage("looking at the environment")
     try:
         with context.host.worker(case) as worker:
-            found = _Discoverer(context, case, seed, worker).run(backends, concurrency)
+            found = _Discoverer(context, case, seed, worker).run(backends, concurrency, episode_s)
     except WorkerFailed as error:
         context.add(PROBE, case, error.unless_usage(), seed=seed)
         return None
-    context.add(PROBE, case, found, seed=seed)
+    context.add(PROBE, case, replace(found, preload=None), seed=seed)
     return found
 
 
@@ -41,7 +48,7 @@ class _Discoverer:
     def __init__(self, context: Context, case: Case, seed: int, worker: LocalWorker) -> None:
         self._context, self._case, self._seed, self._worker = context, case, seed, worker
 
-    def run(self, backends: Iterable[str], concurrency: bool) -> Discovery:
+    def run(self, backends: Iterable[str], concurrency: bool, episode_s: float) -> Discovery:
         self._worker.call(DiscoveryProbe.build, 0, self._seed)
         building_s = time.perf_counter() - self._worker.launched
         identity = self._worker.call(DiscoveryProbe.identify)
@@ -50,10 +57,15 @@ class _Discoverer:
         self._case = replace(self._case, target=found.adapted(self._case.target))
         with self._best_effort():
             found.step_cost = self._worker.call(DiscoveryProbe.step_cost, self._seed)
+            if episode_s:
+                self._prepare_timing(found.step_cost.call_s, episode_s)
+        if (free_mb := self._context.machine.gpu_free_mb) is not None:
+            found.gpu_mb = max(free_mb - (machine.gpu_free_mb() or 0.0), 0.0)
         found.sources = self._worker.call(DiscoveryProbe.sources)
         found.installed = self._worker.call(DiscoveryProbe.installed)
         found.process_mb = usage.memory_mb([self._worker])
         two_fit = 2 * found.process_mb < MEMORY_SHARE * self._context.machine.available_mb
+        two_fit &= 2 * found.gpu_mb <= MEMORY_SHARE * (free_mb or 0.0)
         found.tried_concurrency = concurrency and not found.identity.exclusive and two_fit
         if found.tried_concurrency:
             self._try_another_process()
@@ -65,6 +77,12 @@ class _Discoverer:
             found.support[backend] = support
         self._context.host.stop(self._worker, gracefully=found.close_failure is None)
         return found
+
+    def _prepare_timing(self, call_s: float, episode_s: float) -> None:
+        self._context.progress.stage("playing a first episode")
+        self._found.first_episode = self._worker.call(DiscoveryProbe.first_episode, episode_s)
+        self._found.paced = self._worker.call(DiscoveryProbe.keeps_own_clock, call_s)
+        self._found.preload = self._worker.call(DiscoveryProbe.preload)
 
     @contextmanager
     def _best_effort(self) -> Iterator[None]:
@@ -101,7 +119,9 @@ class _Discoverer:
         before = usage.memory_mb([self._worker])
         self._worker.timeout = self._timeout_s
         try:
+            start = time.perf_counter()
             self._worker.call(DiscoveryProbe.build, 1, seed + 1)
+            found.creation_s = time.perf_counter() - start
         except WorkerFailed as error:
             found.second_instance = error.failure
             self._restart()

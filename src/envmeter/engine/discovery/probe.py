@@ -9,13 +9,20 @@ from statistics import median
 
 from envmeter.adapters.registry import adapt, detect, unknown_api
 from envmeter.backends.registry import BACKENDS
-from envmeter.engine.discovery.results import BackendSupport, Identity, StepCost
+from envmeter.engine.discovery import pacing
+from envmeter.engine.discovery.results import BackendSupport, FirstEpisode, Identity, StepCost
 from envmeter.engine.replay import players, random_play
 from envmeter.errors import Unsupported
 from envmeter.targets import Instance
 from envmeter.worker import latency
 from envmeter.worker.env_probe import EnvProbe
-from envmeter.worker.packages import imported_versions, installed_modules
+from envmeter.worker.forking import Preload
+from envmeter.worker.packages import (
+    changed_variables,
+    imported_versions,
+    installed_modules,
+    library_modules,
+)
 from envmeter.worker.script import Script
 from envmeter.worker.step_loop import StepLoop
 from envmeter.worker.threads import WorkerThreads
@@ -52,6 +59,7 @@ class DiscoveryProbe(EnvProbe):
             exclusive=source.exclusive,
             takes_index=source.takes_index,
             packages=imported_versions(),
+            serial=adapter.serial,
         )
 
     def step_cost(self, seed: int) -> StepCost:
@@ -67,9 +75,24 @@ class DiscoveryProbe(EnvProbe):
         adapter.reset(seed)
         adapter.choose = adapter.random_actions(seed)
         self.channel.enter("warm_up")
-        loop = StepLoop(adapter, self.channel.heartbeat)
+        self._loop = loop = StepLoop(adapter, self.channel.heartbeat)
         call_s = loop.warm_up().call_s
         return StepCost(call_s, median(latency.time_resets(loop, RESET_SAMPLE_S)))
+
+    def first_episode(self, longest_s: float) -> FirstEpisode:
+        """Call it right after `step_cost`, whose last act is a reset."""
+        self.channel.enter("step")
+        self._loop.start_counting(self._loop.adapter.size)
+        cpu_s = time.process_time()
+        played = self._loop.run(time.perf_counter() + longest_s, to_episode_end=True)
+        cpu_s = time.process_time() - cpu_s
+        return FirstEpisode(played.calls, played.seconds, self._loop.at_episode_end, cpu_s)
+
+    def keeps_own_clock(self, call_s: float) -> bool:
+        return pacing.keeps_own_clock(self._loop, call_s)
+
+    def preload(self) -> Preload:
+        return Preload(tuple(library_modules()), tuple(self.sources()), tuple(changed_variables()))
 
     def installed(self) -> list[str]:
         return installed_modules()

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from envmeter.model import BackendSetup, Failure, Target, Work
+from envmeter.model.codec import OMIT_DEFAULT
+from envmeter.worker.forking import Preload
 
 PROBE = "discovery"
 CONCURRENCY = {
@@ -27,12 +29,24 @@ class Identity:
     exclusive: bool = False
     takes_index: bool = False
     packages: dict[str, str] | None = None
+    serial: bool = False
+    """Whether it is a vector that steps its environments one after the other."""
 
 
 @dataclass(frozen=True)
 class StepCost:
     call_s: float
     reset_s: float
+
+
+@dataclass(frozen=True)
+class FirstEpisode:
+    """Random play from a reset, until an episode ended or the time was up."""
+
+    calls: int
+    seconds: float
+    ended: bool
+    cpu_s: float
 
 
 @dataclass(frozen=True)
@@ -66,6 +80,15 @@ class Discovery:
     close_s: float = 0.0
     close_failure: Failure | None = None
     support: dict[str, BackendSupport] = field(default_factory=dict)
+    first_episode: FirstEpisode | None = None
+    paced: bool = False
+    """Whether it keeps its own clock."""
+    creation_s: float | None = None
+    """The time to build one more instance, once the imports are done."""
+    gpu_mb: float = 0.0
+    """The GPU memory of a process with one instance."""
+    preload: Preload | None = field(default=None, metadata=OMIT_DEFAULT)
+    """What a warm parent would import. It is long, so records leave it out."""
 
     @property
     def default_backend(self) -> str:

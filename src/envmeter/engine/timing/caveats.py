@@ -2,8 +2,9 @@
 
 from envmeter.engine.analysis import listed
 from envmeter.engine.discovery.analysis import close_failed
+from envmeter.engine.timing.results import DISTURBANCE, Disturbance
 from envmeter.engine.timing.series import Series
-from envmeter.model import Code, Failure, Finding, Machine, Severity, codes
+from envmeter.model import Code, Failure, Finding, Machine, Record, Severity, codes, decode
 from envmeter.model.figures import counted, duration, number, percent
 
 NOISY_MARGIN = 0.1
@@ -12,10 +13,11 @@ ENOUGH_RESETS = 5
 ACTIONS = Code("actions")
 
 
-def of(timed: list[Series], machine: Machine, *, absolute: bool = True) -> list[Finding]:
+def of(timed: list[Series], record: Record, *, absolute: bool = True) -> list[Finding]:
     """Make all caveats. `absolute` means that the rates are the result, not only their ratios."""
     if not timed:
         return []
+    machine = record.header.machine
     closings = [each.discovery.close_failure for each in timed]
     closings += [timing.close_failure for each in timed for timing in each.timings]
     notes = dict.fromkeys(each.first.built.note for each in timed)
@@ -23,6 +25,8 @@ def of(timed: list[Series], machine: Machine, *, absolute: bool = True) -> list[
         *close_failed(next(filter(None, closings), None)),
         *(_noise(timed, machine) if absolute else []),
         *(_dropped_rounds(each, each.dropped) for each in timed if each.dropped),
+        *_paced(timed),
+        *(_disturbed(decode(Disturbance, trial.data)) for trial in record.of(DISTURBANCE)),
         *_few_resets(timed),
         *_slow_start(timed),
         *_masks(timed),
@@ -53,6 +57,28 @@ def _dropped_rounds(series: Series, cause: Failure) -> Finding:
     return Finding(Code("few-rounds"), "warning", message, series.key)
 
 
+def _paced(timed: list[Series]) -> list[Finding]:
+    message = (
+        "The environment keeps its own clock: after a pause, its steps come sooner. So it was "
+        "measured without pauses. Faster code will not raise its rate; more instances, or a "
+        "setting that lets it run ahead of real time, will."
+    )
+    return (
+        [Finding(Code("paced"), "info", message)] if any(s.discovery.paced for s in timed) else []
+    )
+
+
+def _disturbed(found: Disturbance) -> Finding:
+    when = (
+        "after envmeter paused it" if found.by == "pause" else "in a process that envmeter forked"
+    )
+    message = (
+        f"The environment failed {when} ({found.failure.first_line}), and not otherwise. From "
+        f"then on, it was measured without {found.by}s."
+    )
+    return Finding(Code("disturbed"), "info", message)
+
+
 def _few_resets(timed: list[Series]) -> list[Finding]:
     """Note cases with too few resets, but only where more could have changed the rate."""
 
@@ -63,7 +89,9 @@ def _few_resets(timed: list[Series]) -> list[Finding]:
         reset_share = series.median(lambda t: (t.reset_s or 0) / t.seconds)
         return reset_share > 0.01 or (envs == 1 and not played.episodes)
 
-    short = [each for each in timed if not each.case.play.episode and missed(each)]
+    # A window of whole episodes holds its resets, and `partial` speaks of the others.
+    unknown = [each for each in timed if each.first.whole is None]
+    short = [each for each in unknown if not each.case.play.episode and missed(each)]
     message = (
         f"{listed(each.case.label for each in short)} saw too few resets for the rate to include "
         "their true cost. Raise --duration to include it."
@@ -102,11 +130,16 @@ def _masks(timed: list[Series]) -> list[Finding]:
 
 def _method(timed: list[Series], machine: Machine) -> Finding:
     pacings = {timing.pacing for each in timed for timing in each.timings}
-    rounds = counted(max(len(each.rounds) for each in timed), "round")
+    counts = [len(each.rounds) for each in timed]
+    rounds = counted(max(counts), "round")
+    rounds = rounds if min(counts) == max(counts) else f"{min(counts)} to {rounds}"
+    kind = "forked" if any(t.forked for each in timed for t in each.timings) else "fresh"
     seconds = timed[0].median(lambda t: t.seconds)
-    message = f"{rounds} in fresh processes, {duration(seconds)} a case."
+    message = f"{rounds} in {kind} processes, {duration(seconds)} a case."
     if "sequential" in pacings:
-        message += f" The cases ran one after the other, because {timed[0].first.why_alone}."
+        why = next(t.why_alone for each in timed for t in each.timings if t.why_alone)
+        how = "The cases ran one after the other" if len(timed) > 1 else "It was never paused"
+        message += f" {how}, because {why}."
     elif len(timed) > 1 and "interleaved" in pacings:
         message += " The cases were interleaved in short slices"
         message += ", on one core." if timed[0].first.pinned else "."

@@ -8,11 +8,14 @@ from typing import Protocol
 UNITS_PER_SLICE = 20
 LONGEST_SLICE_S = 1.0
 # Processes and threads that share work need a few of the kernel's time slices to spread out.
-SCHEDULER_UNIT_S = 0.003
+SCHEDULER_UNIT_S = 0.002
 # Threads hand over the GIL this often, one after the other.
 GIL_SWITCH_S = 0.005
 # Under a CPU quota, a short burst may use more cores than a long run would be given.
 QUOTA_PERIOD_S = 0.1
+# After a pause, one thread runs slowly until the caches hold its data again. Several also have to
+# be spread over the cores again.
+LEAD_IN_S, PARALLEL_LEAD_IN_S = 0.0005, 0.008
 
 
 class Sliceable(Protocol):
@@ -54,3 +57,9 @@ def slice_seconds(unit_s: float, shortest_s: float, duration_s: float | None) ->
     needed = max(UNITS_PER_SLICE * unit_s, shortest_s)
     fits = needed <= LONGEST_SLICE_S and (duration_s is None or needed <= duration_s / 2)
     return needed if fits else None
+
+
+def lead_in_seconds(call_s: float, single_threaded: bool) -> float:
+    """Return the untimed start of a slice. Beside a slow call, a cold start does not show."""
+    lead_in_s = LEAD_IN_S if single_threaded else PARALLEL_LEAD_IN_S
+    return lead_in_s if call_s < 4 * lead_in_s else 0.0

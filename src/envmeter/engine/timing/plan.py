@@ -10,8 +10,8 @@ from envmeter.engine.discovery.results import Discoveries, Discovery
 from envmeter.engine.timing import sweep
 from envmeter.engine.timing.interleaving import UNITS_PER_SLICE
 from envmeter.engine.timing.options import TimingOptions
+from envmeter.engine.timing.pace import Pace
 from envmeter.engine.timing.results import PROBE
-from envmeter.engine.timing.worker_group import Pace
 from envmeter.errors import UsageError
 from envmeter.model import LOCAL_RAY, Case, PoolSetup
 
@@ -23,12 +23,17 @@ SHORTEST_REMOTE_S = 1.0
 
 
 def discover_for_timing(
-    context: Context, subject: Case, options: TimingOptions, backends: Sequence[str]
+    context: Context,
+    subject: Case,
+    options: TimingOptions,
+    backends: Sequence[str],
+    episode_s: float,
 ) -> Discovery | None:
     wanted = dict.fromkeys(["loop", "sync", "native", "sessions", *backends])
     # A single loop has no concurrency, but the two sides of a comparison are alive at once.
     concurrency = list(backends) != ["loop"] or subject.side is not None
-    return discover(context, subject, options.seed, wanted, concurrency=concurrency)
+    seed = options.seed
+    return discover(context, subject, seed, wanted, concurrency=concurrency, episode_s=episode_s)
 
 
 def case_of(
@@ -64,6 +69,10 @@ def pace_for(
         enough = min(FEWEST_SLICES * UNITS_PER_SLICE * slowest, LONGEST_DEFAULT_S)
         duration = max(usual_s, enough, SHORTEST_REMOTE_S if ray_address_for(cases, options) else 0)
     alone = sweep.why_alone(cases, found, context.machine) if len(cases) > 1 else None
+    if any(each.paced for each in found.values()):
+        alone = "the environment keeps its own clock"
+    if options.no_interleave:
+        alone = "of --no-interleave"
     return Pace(duration, options.steps, options.episodes, alone=alone)
 
 

@@ -1,8 +1,9 @@
 """The worker side of timing: builds one case's environments, and steps them a slice at a time."""
 
 import math
+import os
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from envmeter.adapters.base import Adapter, Chooser
@@ -12,10 +13,14 @@ from envmeter.model import Work
 from envmeter.targets import Instance
 from envmeter.worker import latency
 from envmeter.worker.env_probe import EnvProbe
+from envmeter.worker.gc_timer import GcTimer
 from envmeter.worker.packages import imported_versions
 from envmeter.worker.script import Script
 from envmeter.worker.step_loop import WARM_UP_WINDOW_S, Quota, StepLoop, WarmUp, Window, merge
 from envmeter.worker.threads import WorkerThreads
+
+MANY_EPISODES = 10
+"""With so many for each environment, it matters little where in an episode a window ends."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,7 @@ class Assignment:
     steps: int | None = None
     episodes: int | None = None
     timeout_s: float = 60.0
+    paired: bool = False
 
 
 @dataclass(frozen=True)
@@ -42,10 +48,39 @@ class BuildInfo:
 
 
 @dataclass(frozen=True)
+class SlicePlan:
+    """A slice has up to three parts, each given in seconds or, for paired sides, in calls."""
+
+    lead_in: float = 0.0
+    """Untimed, while the caches fill again and the scheduler spreads the processes out."""
+    length: float | None = None
+    """None means: to the end of the fixed work."""
+    overtime: float = 0.0
+    """How much longer it may run to reach the end of an episode."""
+    in_calls: bool = False
+    cpu: int | None = None
+    """The core to start on. The worker stays free to leave it."""
+
+
+@dataclass(frozen=True)
 class Slice:
     window: Window
-    choosing_s: float
+    gc_s: float
     work_left: int
+    episodes_per_env: float
+    """Since the first slice, in the loop that has ended the fewest."""
+    at_episode_end: bool
+
+    @staticmethod
+    def of(parts: "list[Slice]") -> "Slice":
+        """Join the slices of loops that ran side by side."""
+        return Slice(
+            merge([each.window for each in parts]),
+            sum(each.gc_s for each in parts),
+            sum(each.work_left for each in parts),
+            min(each.episodes_per_env for each in parts),
+            all(each.at_episode_end for each in parts),
+        )
 
 
 class TimingProbe(EnvProbe):
@@ -69,37 +104,57 @@ class TimingProbe(EnvProbe):
     def warm_up(self) -> WarmUp:
         self.channel.enter("warm_up")
         warm = self._threads.run_all(lambda i: self._loops[i].warm_up())
-        if self.case.play.has_policy and not self._choosing_s():
+        if self.case.play.has_policy and not any(loop.choosing_s for loop in self._loops):
             raise Unsupported("the adapter never asks for an action, so it cannot run a policy")
         return max(warm, key=lambda each: each.unit_s)
 
-    def get_ready(self, briefly_run: bool) -> float:
-        """Assign the work. Return the seconds it took, over which the runner measures CPU use."""
-        start = time.perf_counter()
-        if briefly_run:
-            self._loops[0].run(start + WARM_UP_WINDOW_S)
-        self._assign_work()
-        self.channel.enter("step")
-        return time.perf_counter() - start
+    def run_briefly(self) -> float:
+        """Return the seconds that it ran, over which the runner measures CPU use."""
+        return self._loops[0].run(time.perf_counter() + WARM_UP_WINDOW_S).seconds
 
-    def slice(self, seconds: float | None, begin: float | None) -> Slice:
-        """Run for about `seconds`, or to the end of the fixed work; at `begin` if that is set."""
-        if begin is not None:
-            time.sleep(max(begin - time.perf_counter(), 0))
-        deadline = (begin or time.perf_counter()) + (math.inf if seconds is None else seconds)
-        shared, choosing = self._all_loops > 1, self._choosing_s()
-        windows = self._threads.run_all(
-            lambda i: self._loops[i].run(deadline, shared=shared, quota=self._quotas[i])
-        )
-        left = sum(max(quota.left, 0) for quota in self._quotas if quota)
-        return Slice(merge(windows), self._choosing_s() - choosing, left)
+    def get_ready(self) -> None:
+        self._assign_work()
+        self._threads.run_all(self._begin_episodes)
+        self._gc = GcTimer()
+        self.channel.enter("step")
+
+    def slice(self, plan: SlicePlan, begin: float | None) -> Slice:
+        """Run a slice. Loops that share its window are given the moment at which that begins."""
+        if plan.cpu is not None:
+            _move_to(plan.cpu)
+        gc_s = self._gc.seconds
+        parts = self._threads.run_all(lambda number: self._slice(number, plan, begin))
+        return replace(Slice.of(parts), gc_s=self._gc.seconds - gc_s)
+
+    def _slice(self, number: int, plan: SlicePlan, begin: float | None) -> Slice:
+        loop, quota, shared = self._loops[number], self._quotas[number], self._all_loops > 1
+
+        def run(amount: float, start: float | None = None, **how: Any) -> Window:
+            if plan.in_calls:
+                return loop.run(math.inf, most_calls=amount, **how)
+            return loop.run((start or loop.clock()) + amount, shared=shared, quota=quota, **how)
+
+        parts = []
+        if plan.lead_in:
+            lead_in = run(plan.lead_in, begin and begin - plan.lead_in)
+            if lead_in.episodes and loop.episodes_per_env < MANY_EPISODES and not shared:
+                parts.append(lead_in)  # One of a few resets is too large a part to leave out.
+        elif begin is not None:
+            time.sleep(max(begin - loop.clock(), 0))
+        if plan.length != 0:
+            parts.append(run(plan.length or math.inf, begin))
+        if plan.overtime and not loop.at_episode_end:
+            parts.append(run(plan.overtime, to_episode_end=True))
+        window = merge(parts) if parts else Window(0.0, 0.0)
+        left = max(quota.left, 0) if quota else 0
+        return Slice(window, 0.0, left, loop.episodes_per_env, loop.at_episode_end)
 
     def episode_lengths(self) -> list[int]:
         return [length for loop in self._loops for length in loop.lengths]
 
-    def latencies(self, seconds: float) -> list[latency.Latencies]:
+    def latencies(self, seconds: float, episode_s: float) -> list[latency.Latencies]:
         self.channel.enter("latency")
-        return self._threads.run_all(lambda i: latency.sample(self._loops[i], seconds))
+        return self._threads.run_all(lambda i: latency.sample(self._loops[i], seconds, episode_s))
 
     def close(self) -> None:
         self.channel.enter("close")
@@ -127,6 +182,18 @@ class TimingProbe(EnvProbe):
             script.assign(self._part.first_worker + number, self._all_loops, self._part.episodes)
             return
         self.channel.enter("first_reset")
+        self._seed_play(loop, seed)
+
+    def _begin_episodes(self, number: int) -> None:
+        """Leave the warm-up's episodes. Paired sides go back to their seed and first action."""
+        loop = self._loops[number]
+        if self._part.paired and loop.adapter.reseeds:
+            self._seed_play(loop, self._instance(number).seed)
+        else:
+            loop.adapter.reset()
+        loop.start_counting(self.case.envs)
+
+    def _seed_play(self, loop: StepLoop, seed: int) -> None:
         loop.adapter.reset(seed)
         choose = self._chooser(loop.adapter, seed)
         timed = self.case.play.has_policy or loop.adapter.masked
@@ -147,7 +214,7 @@ class TimingProbe(EnvProbe):
         return after_a_wait
 
     def _assign_work(self) -> None:
-        """Share out the fixed work, and start its episodes from their beginning."""
+        """Share out the fixed work, and a script's indices."""
         part, workers = self._part, self._all_loops
         total = part.steps or part.episodes
         self._quotas: list[Quota | None] = [None] * part.threads
@@ -158,8 +225,9 @@ class TimingProbe(EnvProbe):
             if total:
                 share = len(range(place, total, workers))
                 self._quotas[number] = Quota(share, part.episodes is not None, part.timeout_s)
-        if part.episodes:
-            self._threads.run_all(lambda i: self._loops[i].adapter.reset())
 
-    def _choosing_s(self) -> float:
-        return sum(loop.choosing_s for loop in self._loops)
+
+def _move_to(cpu: int) -> None:
+    if cpu in (allowed := os.sched_getaffinity(0)):
+        os.sched_setaffinity(0, {cpu})
+        os.sched_setaffinity(0, allowed)

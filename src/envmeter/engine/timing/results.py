@@ -1,4 +1,4 @@
-"""The data of a `timing` trial: the measurements of one case in one round."""
+"""The data of the trials of timing: above all, the measurements of one case in one round."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -7,7 +7,8 @@ from envmeter.engine.timing.probe import BuildInfo
 from envmeter.model import Failure, Usage
 from envmeter.worker.step_loop import WarmUp
 
-PROBE = "timing"
+PROBE, SCHEDULE, DISTURBANCE = "timing", "schedule", "disturbance"
+"""The kinds of trial."""
 
 Pacing = Literal["interleaved", "continuous", "sequential"]
 
@@ -34,6 +35,14 @@ class Timing:
     pinned: bool = False
     why_alone: str | None = None
     close_failure: Failure | None = None
+    whole: bool | None = None
+    """Whether the window covered whole episodes. Older records do not say."""
+    running_s: float | None = None
+    """The time over which `usage` and `gc_s` were measured, untimed lead-ins included."""
+    gc_s: float = 0.0
+    forked: bool = False
+    step_times: tuple[float, ...] = ()
+    """For a single environment, the distribution of its steps' times, as equally likely values."""
 
     @property
     def rate(self) -> float:
@@ -41,4 +50,23 @@ class Timing:
 
     @property
     def cores_busy(self) -> float:
-        return self.usage.cpu_s / self.seconds
+        return self.usage.cpu_s / (self.running_s or self.seconds)
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """What a run had set itself before its first round."""
+
+    budget_s: float
+    adaptive: bool
+    """Whether a stopping rule chose the number of rounds."""
+    model_s: float = 0.0
+    """The cost of a model's call that the advice for training assumes."""
+
+
+@dataclass(frozen=True)
+class Disturbance:
+    """A case failed because of how envmeter ran it."""
+
+    by: Literal["pause", "fork"]
+    failure: Failure

@@ -1,149 +1,145 @@
-"""Times a set of cases in rounds, each with fresh processes and interleaved slices."""
+"""Runs the rounds of a study, for as long as its answer needs and its budget allows."""
 
 import random
-from collections.abc import Callable
+import time
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Protocol
 
-from envmeter.backends.registry import BACKENDS
 from envmeter.engine.context import Context
 from envmeter.engine.discovery.results import Discoveries
-from envmeter.engine.timing import interleaving
-from envmeter.engine.timing.probe import Assignment, TimingProbe
-from envmeter.engine.timing.results import PROBE, Timing
-from envmeter.engine.timing.worker_group import Pace, WorkerGroup
+from envmeter.engine.timing import blame
+from envmeter.engine.timing.budget import ROUNDS, Budget, Need, first_need, whole_seconds
+from envmeter.engine.timing.one_round import Allotment, Outcome, Round, is_remote
+from envmeter.engine.timing.options import TimingOptions
+from envmeter.engine.timing.pace import Pace
+from envmeter.engine.timing.parents import Parents
+from envmeter.engine.timing.results import DISTURBANCE, PROBE, Disturbance, Timing
+from envmeter.engine.timing.series import Series
 from envmeter.model import Case, Failure
-from envmeter.runner.calls import WorkerFailed
-from envmeter.runner.local_host import Host
 from envmeter.runner.ray.host import RayHost
-from envmeter.vector.limits import allowed_cpus
 
 SEEDS_PER_ROUND = 100_003
-CONCURRENT_REPEATS = 2
-TIMES_AS_LONG_ALONE = 10
+BROKE_WHEN_PAUSED = "the environment breaks when it is paused"
 
-CaseFilter = Callable[[list[Case]], list[Case]]
+
+class Rule(Protocol):
+    """A study's part in choosing the rounds."""
+
+    most_rounds: int
+
+    def wanted(self, all_series: list[Series]) -> list[Series]:
+        """Return the cases for another round, in the order of their claim on the time."""
+
+    def essential(self, wanted: Sequence[Series]) -> int:
+        """Return how many of the first of them make a round worth running."""
 
 
 class Rounds:
-    """Runs the rounds of a study, and records a `timing` trial for each case in each."""
+    """Records a `timing` trial for each case in each round."""
 
     def __init__(
-        self, context: Context, sides: Discoveries, pace: Pace, seed: int, cluster: RayHost | None
+        self,
+        context: Context,
+        discoveries: Discoveries,
+        options: TimingOptions,
+        pace: Pace,
+        cluster: RayHost | None,
     ) -> None:
-        self._context, self._discoveries, self._pace, self._seed = context, sides, pace, seed
-        self._cluster = cluster
-        self._rng = random.Random(seed)
+        self._context, self._discoveries, self._options = context, discoveries, options
+        self._pace, self._cluster = pace, cluster
+        self._rng = random.Random(options.seed)
+        self._parents = Parents(context, discoveries)
+        self._overhead = 1.0
+        """The untimed part of the last round, over what the discovery led one to expect."""
 
-    def play(self, cases: list[Case], rounds: int, still_wanted: CaseFilter = list) -> None:
+    def play(self, cases: list[Case], budget: Budget, rule: Rule) -> None:
         """Time the cases. One that fails gets no rate, so it is left out of later rounds."""
-        if self._cluster and any(map(_is_remote, cases)):
-            self._context.progress.stage("connecting to Ray")
+        context, fixed = self._context, self._options.rounds
+        if self._cluster and any(map(is_remote, cases)):
+            context.progress.stage("connecting to Ray")
             sources = {k: v for each in self._discoveries.values() for k, v in each.sources.items()}
-            self._cluster.open(self._context.cores, sources)
-        self._context.progress.expect(2 * rounds)
-        for number in range(rounds):
-            if not cases:
+            self._cluster.open(context.cores, sources)
+        all_series = [Series(case, self._discoveries[case.side]) for case in cases]
+        required, most = 0 if budget.binding else fixed or ROUNDS, fixed or rule.most_rounds
+        context.progress.expect(2 * (fixed or ROUNDS))
+        for number in range(most):
+            wanted = rule.wanted([each for each in all_series if not each.failed])
+            needs, least_s = list(map(self._need, wanted)), self._pace.duration or 0.0
+            allotted = budget.allot(
+                needs, least_s, number, rule.essential(wanted), number < required
+            )
+            if not allotted:
                 break
-            self._context.progress.stage(f"round {number + 1} of {rounds}")
-            seed = (self._seed + number * SEEDS_PER_ROUND) % 2**30
-            failed = []
-            for group in self._groups(cases):
-                outcomes = self._time(group, number, seed, share=len(group) / len(cases))
-                for case, (outcome, nodes) in zip(group, outcomes, strict=True):
-                    if isinstance(outcome, Failure) and outcome.cause != "lost":
-                        failed.append(case)
-                        outcome = self._blame(case, outcome, seed)
-                    self._context.add(PROBE, case, outcome, number, seed, nodes)
-            cases = still_wanted([case for case in cases if case not in failed])
+            if fixed or number < ROUNDS:
+                context.progress.stage(f"round {number + 1} of {fixed or ROUNDS}")
+            elif number == ROUNDS:
+                context.progress.expect(0)
+                context.progress.stage("more rounds, until the answer is settled")
+            start = time.monotonic()
+            if self._pace.fork:
+                self._parents.renew([each.case for each in allotted], most - number)
+            timed_s = self._play_round(number, allotted, all_series)
+            expected_s = sum(self._first_need(each.case).overhead_s for each in allotted)
+            self._overhead = (time.monotonic() - start - timed_s) / max(expected_s, 1e-6)
+        self._parents.close()
 
-    def _groups(self, cases: list[Case]) -> list[list[Case]]:
+    def _first_need(self, case: Case) -> Need:
+        return first_need(case, self._discoveries[case.side], self._context.cores)
+
+    def _need(self, series: Series) -> Need:
+        need = self._first_need(series.case)
+        if not series.rounds:
+            return need
+        return Need(series.case, need.overhead_s * self._overhead, whole_seconds(series))
+
+    def _play_round(
+        self, number: int, allotted: list[Allotment], all_series: list[Series]
+    ) -> float:
+        """Time and record each case, and return the seconds that were timed."""
+        seed, timed_s = (self._options.seed + number * SEEDS_PER_ROUND) % 2**30, 0.0
+        waiting = self._groups(allotted)
+        while waiting:
+            group, start = waiting.pop(), time.monotonic()
+            shared = self._context, self._discoveries, self._pace, self._parents, self._cluster
+            this = Round(*shared, self._rng, number, seed)
+            outcomes = this.time(group, share=len(group) / len(allotted))
+            if self._stop_disturbing(this, group, outcomes, time.monotonic() - start):
+                waiting += self._groups(group)
+                continue
+            for each, (result, nodes) in zip(group, outcomes, strict=True):
+                if isinstance(result, Timing):
+                    timed_s += result.seconds
+                elif result.cause != "lost":
+                    result = blame.interference(this, each, result)
+                trial = self._context.add(PROBE, each.case, result, number, seed, nodes)
+                next(series for series in all_series if series.case == each.case).add(trial)
+        return timed_s
+
+    def _stop_disturbing(
+        self, this: Round, group: list[Allotment], outcomes: list[Outcome], seconds: float
+    ) -> bool:
+        """If pausing or forking made a case fail, give it up for the rest of the run."""
+        tried = set()
+        for each, (result, _) in zip(group, outcomes, strict=True):
+            if isinstance(result, Failure) and result.message not in tried:
+                tried.add(result.message)
+                if found := blame.disturbance(this, each, result, seconds):
+                    self._context.add(DISTURBANCE, each.case, found, this.number, this.seed)
+                    self._pace = _without(self._pace, found)
+                    return True
+        return False
+
+    def _groups(self, allotted: list[Allotment]) -> list[list[Allotment]]:
         """Split the cases into groups that can be alive at the same time."""
         # A cluster's cases run apart, since they would hold each other's CPUs.
-        apart = [case for case in cases if self._pace.alone or _is_remote(case)]
-        groups = [[case] for case in apart] + [[case for case in cases if case not in apart]]
+        apart = [each for each in allotted if self._pace.alone or is_remote(each.case)]
+        groups = [[each] for each in apart] + [[each for each in allotted if each not in apart]]
         self._rng.shuffle(groups)
         return [group for group in groups if group]
 
-    def _time(
-        self, cases: list[Case], number: int, seed: int, share: float
-    ) -> list[tuple[Timing | Failure, tuple[str, ...]]]:
-        """Time one group. Return each case's outcome, with the cluster nodes that it ran on."""
-        context, pace, timeout_s = self._context, self._pace, self._context.host.timeout
-        host: Host[Any] = context.host
-        if self._cluster and _is_remote(cases[0]):
-            host = self._cluster
-            try:
-                self._cluster.reserve(cases[0].workers)
-            except WorkerFailed as error:
-                return [(error.failure, ())]
-        groups, first_index = [], 0
-        for case in cases:
-            part = Assignment(0, 1, first_index, seed, pace.steps, pace.episodes, timeout_s)
-            discovery = self._discoveries[case.side]
-            groups.append(WorkerGroup(context, host, case, discovery, pace, part))
-            first_index += BACKENDS[case.backend].total_envs(case)
-        self._launch(groups, describe=number == 0)
-        context.progress.advance(share)
 
-        for group in self._rng.sample(groups, len(groups)):
-            group.warm_up()
-        if pace.pin and (cpus := allowed_cpus()) and all(c.single_threaded for c in groups):
-            for group in groups:
-                group.pin(cpus[number % len(cpus)])
-        self._interleave(groups, share)
-        outcomes = [group.finish() for group in groups]
-        closings = context.host.each(WorkerGroup.close, groups, at_once=len(groups))
-        for index, outcome in enumerate(outcomes):
-            if isinstance(outcome, Timing):
-                outcomes[index] = replace(outcome, close_failure=closings[index])
-        return [(outcome, group.nodes) for outcome, group in zip(outcomes, groups, strict=True)]
-
-    def _launch(self, groups: list[WorkerGroup], *, describe: bool) -> None:
-        """Start the processes, at most one per core at a time, so that none hits the time-out."""
-        order = self._rng.sample(groups, len(groups))
-        order.sort(key=lambda group: not BACKENDS[group.case.backend].pooled)  # Slowest to import.
-        self._context.host.each(
-            lambda job: job[0].launch(job[1], describe=describe and job[0].may_differ),
-            [(group, number) for group in order for number in range(group.processes)],
-            at_once=groups[0].processes if _is_remote(groups[0].case) else self._context.cores,
-        )
-
-    def _interleave(self, groups: list[WorkerGroup], share: float) -> None:
-        shown = 0.0
-
-        def show() -> None:
-            nonlocal shown
-            done = share * sum(group.progress for group in groups) / len(groups)
-            self._context.progress.advance(done - shown)
-            shown = done
-
-        interleaving.interleave(groups, self._rng, between=show)
-
-    def _blame(self, case: Case, failure: Failure, seed: int) -> Failure:
-        """Blame interference if a script keeps failing concurrently, but lasts far longer alone.
-
-        A script that fails by chance is blamed less than once in a thousand times.
-        """
-        if failure.episode is None or case.workers == 1:
-            return failure
-        played = failure.episode + case.workers
-        for _ in range(CONCURRENT_REPEATS):
-            ((again, _),) = self._time([case], 1, seed, share=0)
-            if isinstance(again, Timing) or again.episode is None:
-                return failure
-            played += again.episode + case.workers
-        try:
-            with self._context.host.worker(replace(case, workers=1)) as worker:
-                part = Assignment(0, 1, 0, seed, episodes=self._pace.episodes)
-                worker.call(TimingProbe.build, part, False)
-                worker.call(TimingProbe.play, TIMES_AS_LONG_ALONE * played)
-                worker.call(TimingProbe.close)
-        except WorkerFailed as error:
-            if error.failure.phase != "close":
-                return failure
-        return replace(failure, cause="interference")
-
-
-def _is_remote(case: Case) -> bool:
-    return BACKENDS[case.backend].remote
+def _without(pace: Pace, found: Disturbance) -> Pace:
+    return (
+        replace(pace, alone=BROKE_WHEN_PAUSED) if found.by == "pause" else replace(pace, fork=False)
+    )

@@ -1,5 +1,6 @@
 """One case's timings over all rounds."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from statistics import median
@@ -10,8 +11,11 @@ from envmeter.backends.registry import BACKENDS
 from envmeter.engine import fairness
 from envmeter.engine.analysis import geometric_metric
 from envmeter.engine.discovery.results import Discoveries, Discovery
-from envmeter.engine.timing.results import PROBE, Timing
+from envmeter.engine.timing.probe import BuildInfo
+from envmeter.engine.timing.results import PROBE, SCHEDULE, Schedule, Timing
 from envmeter.model import Case, Failure, Json, Metric, Record, Trial, Work, decode
+
+Rate = Callable[[Timing], float]
 
 
 @dataclass(eq=False)
@@ -23,6 +27,34 @@ class Series:
     """The trial that leaves the case without a rate: any failure, except one of the cluster."""
     dropped: Failure | None = None
     """The cluster failure that cost the case a round."""
+    alpha: float = stats.ALPHA
+    """The level of its intervals, which is stricter if a stopping rule chose the rounds."""
+    built: BuildInfo | None = None
+    """From its first round, in which a worker describes its work."""
+
+    def add(self, trial: Trial) -> None:
+        if trial.failure is None:
+            timing = decode(Timing, trial.data)
+            self.built, self.failed = self.built or timing.built, None
+            # Rounds of whole episodes replace those that saw only their first steps.
+            if timing.whole and not self.whole:
+                self.rounds.clear()
+            if timing.whole or not self.whole:
+                self.rounds[trial.round] = timing
+        elif trial.failure.cause in ("lost", "unplaced"):
+            self.dropped = trial.failure
+            self.failed = None if self.rounds else trial
+        else:
+            self.failed = trial
+
+    @property
+    def whole(self) -> bool:
+        return any(each.whole for each in self.rounds.values())
+
+    @property
+    def partial(self) -> bool:
+        """Whether its rate is known to rest on less than whole episodes."""
+        return any(each.whole is False for each in self.rounds.values())
 
     @property
     def key(self) -> dict[str, Json]:
@@ -42,11 +74,15 @@ class Series:
 
     @property
     def work(self) -> Work:
-        return self.first.built.work or self.discovery.identity.work
+        return (self.built and self.built.work) or self.discovery.identity.work
+
+    @property
+    def packages(self) -> dict[str, str]:
+        return (self.built and self.built.packages) or {}
 
     @property
     def rate(self) -> stats.Estimate:
-        return stats.geometric_mean([each.rate for each in self.timings])
+        return stats.geometric_mean([each.rate for each in self.timings], self.alpha)
 
     @property
     def played(self) -> fairness.PlayTotals:
@@ -67,13 +103,17 @@ class Series:
         """Return the median over rounds, or 0 if no round has the figure."""
         return median([x for x in map(figure, self.timings) if x is not None] or [0.0])
 
-    def speedup_over(self, base: "Series", alpha: float = stats.ALPHA) -> stats.Estimate | None:
+    def rounds_with(self, other: "Series") -> list[int]:
+        return [number for number in self.rounds if number in other.rounds]
+
+    def speedup_over(
+        self, base: "Series", alpha: float | None = None, rate: Rate = lambda timing: timing.rate
+    ) -> stats.Estimate | None:
         """Return the ratio of this rate to that of `base`, paired by round."""
-        shared = [number for number in self.rounds if number in base.rounds]
-        if not shared:
+        if not (shared := self.rounds_with(base)):
             return None
-        old, new = ([side.rounds[number].rate for number in shared] for side in (base, self))
-        return stats.paired_ratio(old, new, alpha)
+        old, new = ([rate(side.rounds[number]) for number in shared] for side in (base, self))
+        return stats.paired_ratio(old, new, alpha or self.alpha)
 
     def differences_from(self, base: "Series") -> list[str]:
         work = fairness.differences(base.work, self.work)
@@ -81,7 +121,7 @@ class Series:
 
     def _other_versions(self) -> list[str]:
         """List the packages whose version on a cluster node differs from the local one."""
-        here, there = self.discovery.identity.packages or {}, self.first.built.packages or {}
+        here, there = self.discovery.identity.packages or {}, self.packages
         return [
             f"{name} {here[name]} against {version}"
             for name, version in there.items()
@@ -89,19 +129,17 @@ class Series:
         ]
 
 
-def collect(record: Record, discoveries: Discoveries) -> list[Series]:
+def collect(record: Record, discoveries: Discoveries, alpha: float = stats.ALPHA) -> list[Series]:
     """Group the timing trials into series, ordered by backend and then by size."""
     found: dict[tuple[int, int, int, str], Series] = {}
     for trial in record.of(PROBE):
         case = trial.case
         place = (list(BACKENDS).index(case.backend), case.workers, case.envs, case.side or "")
-        series = found.setdefault(place, Series(case, discoveries[case.side]))
-        if trial.failure is None:
-            series.rounds[trial.round] = decode(Timing, trial.data)
-            series.failed = None
-        elif trial.failure.cause in ("lost", "unplaced"):
-            series.dropped = trial.failure
-            series.failed = None if series.rounds else trial
-        else:
-            series.failed = trial
+        found.setdefault(place, Series(case, discoveries[case.side], alpha=alpha)).add(trial)
     return [found[place] for place in sorted(found)]
+
+
+def schedule_of(record: Record) -> Schedule:
+    """A record without one had fixed rounds and no budget, and assumed no model."""
+    found = (decode(Schedule, trial.data) for trial in record.of(SCHEDULE))
+    return next(found, Schedule(math.inf, adaptive=False))

@@ -30,7 +30,9 @@ def sizes(
 ) -> list[tuple[int, int]]:
     """List a backend's (workers, envs) pairs, with defaults for what the user left open."""
     backend, identity = BACKENDS[name], found.identity
-    sizing = Sizing(cores, found.step_cost is not None and found.step_cost.call_s < CHEAP_STEP_S)
+    cost, first = found.step_cost, found.first_episode
+    cheap = cost is not None and cost.call_s < CHEAP_STEP_S
+    sizing = Sizing(cores, cheap, waits=first is not None and first.cpu_s < first.seconds / 3)
     own = identity.fixed_size or (None if backend.workers_are else identity.usual_envs)
     worker_counts = backend.worker_counts(sizing, workers)
     if backend.has_children and backend.takes_workers() and not envs and found.needs_own_process:
@@ -50,10 +52,8 @@ def obstacle(case: Case, discovery: Discovery, machine: Machine) -> Failure | No
     """Return why this case cannot be timed, if that is known before it starts."""
     if reason := _refusal(case, discovery) or _collision(case, discovery):
         return Failure("unsupported", reason)
-    needed = memory_mb(case, discovery)
-    if needed > MEMORY_SHARE * machine.available_mb:
-        reason = f"it needs about {needed:,.0f} MB, of {machine.available_mb:,.0f} MB free"
-        return Failure("unsupported", reason)
+    if shortage := _shortage([case], {case.side: discovery}, machine):
+        return Failure("unsupported", f"it needs {shortage}")
     for scope, move in discovery.interference.items():
         if _shares(case, scope):
             return Failure(
@@ -80,9 +80,21 @@ def why_alone(cases: Sequence[Case], discoveries: Discoveries, machine: Machine)
         return "they need the same server, simulator or lock"
     if any("machine" in each.interference for each in discoveries.values()):
         return "instances disturb each other even across processes"
+    shortage = _shortage(cases, discoveries, machine)
+    return shortage and f"together they need {shortage}"
+
+
+def _shortage(cases: Sequence[Case], discoveries: Discoveries, machine: Machine) -> str | None:
+    """Say what the cases need and what is free, if they would not fit in memory or on the GPU."""
     needed = sum(memory_mb(case, discoveries[case.side]) for case in cases)
     if needed > MEMORY_SHARE * machine.available_mb:
-        return f"together they need about {needed:,.0f} MB, of {machine.available_mb:,.0f} MB free"
+        return f"about {needed:,.0f} MB, of {machine.available_mb:,.0f} MB free"
+    local = (case for case in cases if not BACKENDS[case.backend].remote)
+    needed = sum(discoveries[c.side].gpu_mb * BACKENDS[c.backend].processes(c) for c in local)
+    free = machine.gpu_free_mb
+    # One process has been seen to fit, however much of the GPU it took.
+    if free is not None and needed > max(MEMORY_SHARE * free, discoveries[cases[0].side].gpu_mb):
+        return f"about {needed:,.0f} MB of the GPU, of {free:,.0f} MB free"
     return None
 
 

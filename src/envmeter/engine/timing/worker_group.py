@@ -3,42 +3,31 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from statistics import median
+from dataclasses import replace
+from statistics import fmean, median
 from typing import Any
 
 from envmeter.backends.registry import BACKENDS
 from envmeter.engine.context import Context
 from envmeter.engine.discovery.results import Discovery
 from envmeter.engine.timing import interleaving
-from envmeter.engine.timing.probe import Assignment, BuildInfo, Slice, TimingProbe
+from envmeter.engine.timing.pace import Pace
+from envmeter.engine.timing.probe import Assignment, BuildInfo, Slice, SlicePlan, TimingProbe
 from envmeter.engine.timing.results import Timing
 from envmeter.model import QUOTA, Case, Failure
 from envmeter.runner import usage
 from envmeter.runner.calls import WorkerFailed, WorkerHandle
+from envmeter.runner.fork_parent import ForkParent
 from envmeter.runner.local_host import Host
-from envmeter.worker.latency import quantile
+from envmeter.worker.latency import condensed, quantile
 from envmeter.worker.step_loop import merge
 
 LATENCY_S = (0.03, 1.0)
+LATENCY_EPISODE_S = 0.5
+"""The pass that times single steps covers a whole episode if that takes no longer than this."""
 # Workers that start together are woken first, so that none misses the start of the window.
 HEAD_START_S = 0.001
 HEAD_START_PER_WORKER_S = 0.0002
-
-
-@dataclass(frozen=True)
-class Pace:
-    """How much each case does in a round, and in what slices."""
-
-    duration: float | None
-    steps: int | None = None
-    episodes: int | None = None
-    shortest_slice_s: float = 0.02
-    alone: str | None = None
-    """Why the cases have to run one after the other, if they do."""
-    pin: bool = False
-    """Put all cases on one core, if each of them uses no more than one."""
-    latencies: bool = True
 
 
 class WorkerGroup:
@@ -60,25 +49,28 @@ class WorkerGroup:
         self._backend = BACKENDS[case.backend]
         self.processes = case.workers if self._backend.workers_are == "processes" else 1
         self.may_differ = self._backend.may_differ()
+        self.slices: list[Slice] = []
+        self.seconds = self._running_s = 0.0
         self._workers: list[Any] = []
-        self._slices: list[Slice] = []
-        self._seconds = 0.0
-        self._finished = False
-        self._pinned = False
+        self._pinned = self._forked = False
 
-    def launch(self, number: int, *, describe: bool) -> None:
+    def launch(self, number: int, *, describe: bool, parent: ForkParent | None = None) -> None:
         """Start one of the processes. Several of these calls may run at once."""
         if self.failure:
             return
         threads = self._backend.loops(self.case) // self.processes
         part = replace(self._part, first_worker=number, threads=threads)
+        self._forked = parent is not None
         try:
-            self._workers.append(worker := self._host.launch(self.case))
+            local = self._context.host
+            worker = local.launch(self.case, parent) if parent else self._host.launch(self.case)
+            self._workers.append(worker)
             built = worker.call(TimingProbe.build, part, describe and number == 0)
-            worker.pause()
         except WorkerFailed as error:
             self.failure = self.failure or error.failure
             return
+        if not self._pace.alone:
+            worker.pause()
         if number == 0:
             self._built: BuildInfo = built
 
@@ -86,13 +78,32 @@ class WorkerGroup:
         with self._resumed() as workers:
             if workers:
                 waits = [worker.send(TimingProbe.warm_up) for worker in workers]
-                self._warm = max((wait() for wait in waits), key=lambda each: each.unit_s)
-                # Measure CPU use after the warm-up, since compiling may use more or fewer cores.
-                meter = self._host.meter(workers)
-                seconds = [worker.call(TimingProbe.get_ready, self._serial) for worker in workers]
-                self._warm_cores = meter().cpu_s / sum(seconds)
-                continuous = self._pace.alone or self._backend.remote
-                self._slice_s = None if continuous else self._slice_seconds()
+                self.warm = max((wait() for wait in waits), key=lambda each: each.unit_s)
+                if self._serial:  # After the warm-up, since compiling may use more or fewer cores.
+                    meter = self._host.meter(workers)
+                    seconds = workers[0].call(TimingProbe.run_briefly)
+                    self._warm_cores = meter().cpu_s / seconds
+                for wait in [worker.send(TimingProbe.get_ready) for worker in workers]:
+                    wait()
+
+    @property
+    def loops(self) -> int:
+        return self._backend.loops(self.case)
+
+    @property
+    def episode_s(self) -> float:
+        """Estimate the time of an episode, from the first one's and this case's speed."""
+        first, cost = self._discovery.first_episode, self._discovery.step_cost
+        return first.seconds * self.warm.call_s / cost.call_s if first and cost else 0.0
+
+    @property
+    def lead_in_s(self) -> float:
+        """The untimed start of the next slice. It skips no step that the window begins with."""
+        if self._discovery.paced:  # It has to catch up with its clock first.
+            return 2 * self.warm.call_s
+        if not self.slices or self._pace.alone or self._backend.remote:
+            return 0.0
+        return interleaving.lead_in_seconds(self.warm.call_s, self.single_threaded)
 
     @property
     def single_threaded(self) -> bool:
@@ -107,47 +118,37 @@ class WorkerGroup:
             usage.pin(worker, cpu)
         self._pinned = True
 
-    @property
-    def progress(self) -> float:
-        if self.failure:
-            return 1.0
-        if self._pace.duration is not None:
-            return 1.0 if self._finished else self._seconds / self._pace.duration
-        if not self._slices or not self._slices[-1].work_left:
-            return float(bool(self._slices))
-        if self._pace.steps:
-            return 1 - self._slices[-1].work_left / self._pace.steps
-        return self._seconds / (self._seconds + 1)  # Episodes end too seldom to schedule by.
+    def slice_seconds(self, window_s: float | None) -> float | None:
+        """Return how long its slices must be, or None if it cannot be interleaved."""
+        if self.failure or self._pace.alone or self._backend.remote:
+            return None
+        step_cost, host = self._discovery.step_cost, self._context.machine
+        reset_s = step_cost.reset_s if step_cost and not self._backend.own_code else 0
+        unit_s = max(self.warm.unit_s, reset_s)
+        if not self.single_threaded:
+            crowding = max(1.0, self.case.workers / host.usable_cores)
+            unit_s = max(unit_s, interleaving.SCHEDULER_UNIT_S * crowding)
+        if self._backend.workers_are == "threads" and self.case.workers > 1:
+            unit_s = max(unit_s, interleaving.GIL_SWITCH_S * self.case.workers)
+        if host.core_limit == QUOTA and (not self.single_threaded or host.usable_cores < 1):
+            unit_s = max(unit_s, interleaving.QUOTA_PERIOD_S)
+        return interleaving.slice_seconds(unit_s, self._pace.shortest_slice_s, window_s)
 
-    @property
-    def stride(self) -> float:
-        if self._slice_s is None:
-            return 1.0
-        if self._pace.duration is not None:
-            return self._slice_s / self._pace.duration
-        mean = self.progress / len(self._slices) if self._slices else 1e-9
-        return mean if self._pace.steps else mean * (1 - self.progress)
-
-    def run_slice(self) -> None:
-        seconds = self._slice_s
-        if self._pace.duration is not None:
-            left = self._pace.duration - self._seconds
-            self._finished = seconds is None or left < 1.5 * seconds
-            seconds = left if self._finished else seconds
+    def run_slice(self, plan: SlicePlan) -> None:
         with self._resumed() as workers:
-            if not self._slices:
-                self._meter = self._host.meter(workers)
-            self._slices.append(done := self._slice(workers, seconds))
-            self._seconds += done.window.seconds
-            self._finished |= self._seconds >= (self._pace.duration or 0)
+            if workers:
+                if not self.slices:
+                    self._meter = self._host.meter(workers)
+                self.slices.append(done := self._slice(workers, plan))
+                self.seconds += done.window.seconds
 
-    def finish(self) -> Timing | Failure:
+    def finish(self, *, sliced: bool, whole: bool) -> Timing | Failure:
         """Read the meters, and make the separate pass that times single steps."""
-        if self.failure is None and not any(each.window.steps for each in self._slices):
+        if self.failure is None and not any(each.window.steps for each in self.slices):
             self.failure = Failure("raised", "not one step was taken", "step")
         with self._resumed() as workers:
             if workers:
-                timing = self._totals()
+                timing = self._totals(sliced, whole)
                 return self._with_latencies(timing) if self._pace.latencies else timing
         assert self.failure is not None
         return self.failure
@@ -174,77 +175,86 @@ class WorkerGroup:
     @contextmanager
     def _resumed(self) -> Iterator[list[WorkerHandle]]:
         workers = [] if self.failure else self._workers
-        for worker in workers:
+        pausing = [] if self._pace.alone else workers
+        for worker in pausing:
             worker.resume()
         try:
             yield workers
         except WorkerFailed as error:
             self.failure = error.failure
-        for worker in workers:
+        for worker in pausing:
             worker.pause()
 
-    def _slice(self, workers: list[WorkerHandle], seconds: float | None) -> Slice:
+    def _slice(self, workers: list[WorkerHandle], plan: SlicePlan) -> Slice:
         """Run one slice. Nodes share no clock, so on a cluster we time it here, messages too."""
         remote, asked = self._backend.remote, time.perf_counter()
-        lead_s = HEAD_START_S + HEAD_START_PER_WORKER_S * len(workers)
-        begin = asked + lead_s if len(workers) > 1 and not remote else None
-        waits = [worker.send(TimingProbe.slice, seconds, begin) for worker in workers]
-        parts = [wait() for wait in waits]
-        ours = {"start": asked, "end": time.perf_counter()} if remote else {}
-        window = merge([replace(part.window, **ours) for part in parts])  # type: ignore[arg-type]
-        return Slice(window, sum(p.choosing_s for p in parts), sum(p.work_left for p in parts))
+        waking_s = HEAD_START_S + HEAD_START_PER_WORKER_S * len(workers)
+        begin = asked + waking_s + plan.lead_in if self.loops > 1 and not remote else None
+        waits = [worker.send(TimingProbe.slice, plan, begin) for worker in workers]
+        done, end = Slice.of([wait() for wait in waits]), time.perf_counter()
+        self._running_s += end - asked
+        return replace(done, window=replace(done.window, start=asked, end=end)) if remote else done
 
     @property
     def _serial(self) -> bool:
         spread = self._backend.has_children or self._backend.pooled or self._backend.remote
         return self.case.workers == 1 and not spread
 
-    def _slice_seconds(self) -> float | None:
-        step_cost, host = self._discovery.step_cost, self._context.machine
-        reset_s = step_cost.reset_s if step_cost and not self._backend.own_code else 0
-        unit_s = max(self._warm.unit_s, reset_s)
-        if not self.single_threaded:
-            crowding = max(1.0, self.case.workers / host.usable_cores)
-            unit_s = max(unit_s, interleaving.SCHEDULER_UNIT_S * crowding)
-        if self._backend.workers_are == "threads" and self.case.workers > 1:
-            unit_s = max(unit_s, interleaving.GIL_SWITCH_S * self.case.workers)
-        if host.core_limit == QUOTA and (not self.single_threaded or host.usable_cores < 1):
-            unit_s = max(unit_s, interleaving.QUOTA_PERIOD_S)
-        return interleaving.slice_seconds(unit_s, self._pace.shortest_slice_s, self._pace.duration)
-
-    def _totals(self) -> Timing:
-        work = merge([each.window for each in self._slices])
-        sliced = self._slice_s is not None
+    def _totals(self, sliced: bool, whole: bool) -> Timing:
+        work, used = merge([each.window for each in self.slices]), self._meter()
+        if not self._backend.remote:  # The meter ran a little longer than the slices.
+            most_s = self._running_s * self._context.machine.logical_cores
+            used = replace(used, cpu_s=min(used.cpu_s, most_s))
         return Timing(
             built=self._built,
-            warm_up=self._warm,
+            warm_up=self.warm,
             pacing="sequential" if self._pace.alone else "interleaved" if sliced else "continuous",
-            slices=len(self._slices),
-            seconds=self._seconds,
+            slices=len(self.slices),
+            seconds=self.seconds,
             calls=work.calls,
             steps=work.steps,
             episodes=work.episodes,
             agent_steps=work.agent_steps,
-            choosing_s=sum(each.choosing_s for each in self._slices),
-            usage=self._meter(),
+            choosing_s=work.choosing_s,
+            usage=used,
             memory_mb=self._host.memory_mb(self._workers),
             pinned=self._pinned,
             why_alone=self._pace.alone,
+            whole=whole,
+            running_s=self._running_s,
+            gc_s=sum(each.gc_s for each in self.slices) / len(self._workers),
+            forked=self._forked,
         )
 
     def _with_latencies(self, timing: Timing) -> Timing:
         lengths = [n for worker in self._workers for n in worker.call(TimingProbe.episode_lengths)]
         seconds = min(max(timing.seconds / 4, LATENCY_S[0]), LATENCY_S[1])
-        waits = [worker.send(TimingProbe.latencies, seconds) for worker in self._workers]
+        envs = self._backend.total_envs(self.case)
+        brief = timing.whole and timing.seconds * envs <= LATENCY_EPISODE_S * timing.episodes
+        episode_s = LATENCY_EPISODE_S if brief and envs == 1 else 0.0
+        waits = [worker.send(TimingProbe.latencies, seconds, episode_s) for worker in self._workers]
         samples = [each for wait in waits for each in wait()]
         steps = [each for sample in samples for each in sample.steps]
+        reset_s = quantile([each for sample in samples for each in sample.resets], 0.5)
+        if timing.whole and not brief and not _is_typical(steps, timing, self.loops, reset_s or 0):
+            steps = []
         # Episodes outlast slices, so only a script's can be timed; others go by their length.
-        env_step_s = timing.seconds * self._backend.total_envs(self.case) / timing.steps
+        env_step_s = timing.seconds * envs / timing.steps
         episodes = [each for sample in samples for each in sample.episodes]
         return replace(
             timing,
             step_p50_s=quantile(steps, 0.5),
             step_p99_s=quantile(steps, 0.99),
-            reset_s=quantile([each for sample in samples for each in sample.resets], 0.5),
+            reset_s=reset_s,
             episode_p50_s=median(lengths) * env_step_s if lengths else quantile(episodes, 0.5),
+            step_times=condensed(steps) if envs == 1 else (),
         )
+
+
+def _is_typical(steps: list[float], timing: Timing, loops: int, reset_s: float) -> bool:
+    """Whether steps from the start of a long episode took about as long as those of all of it."""
+    if timing.calls <= timing.episodes or not steps:  # A script's steps are of whole episodes.
+        return True
+    stepping_s = timing.seconds * loops - timing.choosing_s
+    least_s = (stepping_s - timing.episodes * reset_s) / timing.calls
+    return least_s / 2 < fmean(steps) < 2 * stepping_s / timing.calls

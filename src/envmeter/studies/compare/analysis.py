@@ -10,12 +10,13 @@ from envmeter.engine.checkout import PROBE as CHECKOUT
 from envmeter.engine.checkout import ImportProof
 from envmeter.engine.discovery.analysis import discoveries_of
 from envmeter.engine.discovery.results import PROBE as DISCOVERY
-from envmeter.engine.timing import caveats
-from envmeter.engine.timing.series import Series, collect
+from envmeter.engine.timing import caveats, coverage
+from envmeter.engine.timing.series import Series, collect, schedule_of
 from envmeter.model import Code, Finding, Json, Record, Row, decode
 from envmeter.model.figures import counted
 from envmeter.studies.compare import verdicts
 from envmeter.studies.compare.options import SIDES, Options
+from envmeter.studies.compare.pairs import alpha_for, pairs_of
 
 
 def analyse(record: Record) -> Analysis:
@@ -27,52 +28,57 @@ def analyse(record: Record) -> Analysis:
     result.tables["comparison"] += [failed_row(key, trial) for _, trial in failed]
     failed += [(each.case.label, each.failed) for each in all_series if each.failed]
 
-    pairs = _pairs(all_series)
-    alpha, threshold = verdicts.corrected_alpha(len(pairs)), options.threshold / 100
+    pairs, schedule, threshold = pairs_of(all_series), schedule_of(record), options.threshold / 100
     judged, differences = [], []
     for sides in pairs:
-        key = {**names, **_key(sides)}
+        key, shared = {**names, **_key(sides)}, sides[0].rounds_with(sides[-1])
+        alpha = alpha_for(len(shared), len(pairs), schedule.adaptive)
         if trial := next((each.failed for each in sides if each.failed), None):
             result.tables["comparison"].append(failed_row(key, trial))
         elif len(sides) == 2 and (speed := sides[1].speedup_over(sides[0], alpha)):
             base, new = sides
             verdict = stats.verdict(speed, threshold)
             label = replace(new.case, side=None).label
-            judged.append(verdicts.Judged(label, speed, len(new.rounds), verdict))
+            judged.append(verdicts.Judged(label, speed, len(shared), verdict, alpha))
             differences += (own := new.differences_from(base))
-            labels = analysis.labels_where({verdict: record.complete, "unfair": bool(own)})
+            cut = base.partial or new.partial
+            labels = analysis.labels_where(
+                {verdict: record.complete, "unfair": own, "partial": cut}
+            )
             result.tables["comparison"].append(replace(_row(key, base, new, speed), labels=labels))
-            shared = [number for number in new.rounds if number in base.rounds]
             ratios = [new.rounds[number].rate / base.rounds[number].rate for number in shared]
             result.samples.append(Samples(_key(sides), ratios, "x", "rate"))
 
+    timed = [each for each in all_series if not each.failed] if judged else []
     faults = analysis.failure_findings(failed)
     if faults:
         result.findings += [verdicts.no_verdict("a side failed", error=True), *faults]
     elif not record.complete:
-        result.findings.append(verdicts.no_verdict("the run did not finish", error=options.gate))
-    elif not judged or (options.gate and len(judged) < len(pairs)):
+        result.findings.append(verdicts.no_verdict("the run did not finish", error=options.gates))
+    elif not judged or (options.gates and len(judged) < len(pairs)):
         reason = "a side cannot run with those options"
-        result.findings.append(verdicts.no_verdict(reason, error=options.gate))
+        result.findings.append(verdicts.no_verdict(reason, error=options.gates))
     else:
-        result.findings.append(verdicts.overall(judged, threshold, options.gate))
-    timed = [each for each in all_series if not each.failed] if judged else []
+        overall = verdicts.overall(judged, threshold, options.gates, schedule)
+        result.findings.append(replace(overall, message=f"{overall.message} {_seen(timed)}"))
     result.findings += verdicts.unfair(differences)
+    if partial := [each for each in timed if each.partial]:
+        fixed = options.steps is not None
+        result.findings.append(coverage.partial(partial, timed, schedule.budget_s, fixed))
+    result.findings = verdicts.enforced(result.findings, options.strict)
     for trial in record.of(CHECKOUT):
         result.findings.append(_import_proof(decode(ImportProof, trial.data), options.against))
-    result.findings += caveats.of(timed, record.header.machine, absolute=False)
+    result.findings += caveats.of(timed, record, absolute=False)
     packages = {side: each.identity.packages or {} for side, each in discoveries.items()}
     result.packages = _packages(packages.get("base", {}), packages.get("new", {}))
     return result
 
 
-def _pairs(all_series: list[Series]) -> list[list[Series]]:
-    """Group the series into pairs, base first. A case ruled out before timing has no partner."""
-    numbered: dict[int, list[Series]] = {}
-    for series in sorted(all_series, key=lambda each: each.case.side != "base"):
-        for number in series.case.pairs:
-            numbered.setdefault(number, []).append(series)
-    return [numbered[number] for number in sorted(numbered)]
+def _seen(timed: list[Series]) -> str:
+    base, new = (coverage.seen([s for s in timed if s.case.side == side]) for side in SIDES)
+    if base == new:
+        return f"Each side played {base}."
+    return f"The base played {base}; the new side, {new}."
 
 
 def _key(sides: list[Series]) -> dict[str, Json]:

@@ -40,6 +40,7 @@ class Options(TimingOptions):
     against: GitRef | None = option("The base is this git commit; the new side is your files.")
     threshold: Percent = option("The smallest change that matters.", 3.0)
     gate: bool = option("Exit with 1 if the new side is slower.", False)
+    strict: bool = option("Like --gate, and also if it is inconclusive, partial or unfair.", False)
     preset: str | None = option(f"EnvPool's table: {', '.join(PRESETS)}.", saved=False)
 
     def check(self) -> None:
@@ -60,6 +61,10 @@ class Options(TimingOptions):
             )
         if self.rounds == 1:
             raise UsageError("One round gives no interval, so no verdict: use --rounds 2 or more.")
+
+    @property
+    def gates(self) -> bool:
+        return self.gate or self.strict
 
     def side(self, name: str) -> Target:
         address = (self.new if name == "new" else None) or self.target

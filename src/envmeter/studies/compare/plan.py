@@ -8,23 +8,24 @@ from envmeter.engine.checkout import Checkout
 from envmeter.engine.context import Context
 from envmeter.engine.discovery.results import Discovery
 from envmeter.engine.timing import plan, sweep
+from envmeter.engine.timing.budget import Budget
+from envmeter.engine.timing.results import SCHEDULE, Schedule
 from envmeter.engine.timing.rounds import Rounds
 from envmeter.model import Case
 from envmeter.studies.compare.options import SIDES, Options
+from envmeter.studies.compare.pairs import UntilDecided
 
 # Two processes that run the same code differ slightly in speed for their whole lifetime. So
 # precision comes from many short rounds, not from long ones.
-ROUNDS = 16
-MIN_ROUNDS = 8
 DURATION_S = 0.12
-SLICE_S = 0.005
-BUDGET_S = 60
+SLICE_S = 0.002
 
 Discoveries = dict[str | None, Discovery]
 
 
 def run(context: Context, options: Options) -> None:
-    subjects = dict(zip(SIDES, options.cases, strict=True))
+    subjects, budget = dict(zip(SIDES, options.cases, strict=True)), Budget(options)
+    episode_s = budget.first_episode_s
     checkout = None if options.against is None else Checkout(options.against, context.host.folder)
     discoveries: Discoveries = {}
     for side in reversed(SIDES):  # New first: its imports show where to look in the commit.
@@ -32,23 +33,24 @@ def run(context: Context, options: Options) -> None:
             subjects[side] = checkout.point_at(subjects[side], discoveries.get("new"))
         own = getattr(options, f"{side}_backend")
         backends = [own] if own else options.backend or ["loop"]
-        found = plan.discover_for_timing(context, subjects[side], options, backends)
+        found = plan.discover_for_timing(context, subjects[side], options, backends, episode_s)
         if found is None:
             return
+        if found.first_episode and not found.first_episode.ended:
+            episode_s = DURATION_S  # No whole episodes can be compared anyway.
         discoveries[side] = found
     if checkout:
         proof = checkout.prove(discoveries["base"], discoveries["new"])
         context.add(CHECKOUT, subjects["base"], proof)
 
     cases = _paired_cases(context, subjects, discoveries, options)
-    cases = _still_paired([c for c in cases if plan.admit(context, c, discoveries[c.side])])
+    rule = UntilDecided(options, pairs=len({number for case in cases for number in case.pairs}))
+    cases = [case for case in cases if plan.admit(context, case, discoveries[case.side])]
     pace = plan.pace_for(context, cases, discoveries, options, DURATION_S)
-    pace = replace(pace, shortest_slice_s=SLICE_S, pin=True, latencies=False)
-    starting_s = sum(discoveries[case.side].building_s for case in cases) / context.cores
-    round_s = starting_s + len(cases) * (pace.duration or DURATION_S)
-    rounds = options.rounds or max(MIN_ROUNDS, min(ROUNDS, int(BUDGET_S / (round_s or 1))))
+    pace = replace(pace, shortest_slice_s=SLICE_S, paired=True, latencies=False)
+    context.add(SCHEDULE, subjects["new"], Schedule(budget.seconds, adaptive=not options.rounds))
     with context.cluster(plan.ray_address_for(cases, options), subjects["new"]) as cluster:
-        Rounds(context, discoveries, pace, options.seed, cluster).play(cases, rounds, _still_paired)
+        Rounds(context, discoveries, options, pace, cluster).play(cases, budget, rule)
 
 
 def _paired_cases(
@@ -91,9 +93,3 @@ def _sizes(
 def _supported_size(name: str, workers: int, envs: int) -> tuple[int, int]:
     backend = BACKENDS[name]
     return workers if backend.takes_workers() else 1, envs if backend.takes_envs else 1
-
-
-def _still_paired(cases: list[Case]) -> list[Case]:
-    """Drop the cases that have no counterpart left to be compared with."""
-    present = [number for case in cases for number in case.pairs]
-    return [case for case in cases if any(present.count(n) == 2 for n in case.pairs)]

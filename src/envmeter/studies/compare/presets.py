@@ -25,7 +25,7 @@ def throughput_arguments(given: dict[str, Any], cores: int) -> dict[str, Any]:
     """Turn the arguments of `compare --preset` into those of `throughput`."""
     preset = PRESETS[choice("preset", given["preset"], PRESETS)]
     sided = (name for name in given if name.startswith(("base", "new")))
-    if any(given[name] for name in ("target", "against", "gate", *sided)):
+    if any(given[name] for name in ("target", "against", "gate", "strict", *sided)):
         raise UsageError("--preset has its own target and no sides: leave those options out.")
     # Every backend gets the same number of environments: three per slot of the async batch.
     defaults = {"target": preset.target, "backend": preset.backends, "envs": 3 * max(cores, 4)}

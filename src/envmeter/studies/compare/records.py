@@ -12,17 +12,19 @@ from envmeter.errors import UsageError
 from envmeter.model import Code, Finding, Record, Report, Row, Severity, codes, encode, store
 from envmeter.studies.compare import verdicts
 from envmeter.studies.compare.options import Options
+from envmeter.studies.compare.pairs import alpha_for
 
-SETTINGS = ("target", "new", "threshold", "gate")
+SETTINGS = ("target", "new", "threshold", "gate", "strict")
 """The options that apply to saved records."""
 # These facts about the machine differ between any two runs.
-_VOLATILE = ("load", "available_mb")
+_VOLATILE = ("load", "available_mb", "gpu_free_mb")
 
 
 def compare(base: Path, new: Path, options: Options) -> Report:
     saved = store.read(base), store.read(new)
     sides = reports.from_saved(saved[0])[1], reports.from_saved(saved[1])[1]
-    analysis = _analyse(saved, sides, options.threshold / 100, options.gate)
+    analysis = _analyse(saved, sides, options.threshold / 100, options.gates)
+    analysis.findings = verdicts.enforced(analysis.findings, options.strict)
     settings = {name: getattr(options, name) for name in SETTINGS}
     header = replace(saved[1].header, study="compare", settings=settings)
     return reports.build(Record(header, complete=True), analysis)
@@ -39,7 +41,7 @@ def _analyse(
     if base.samples and not pairs:
         raise UsageError("The records have no measured case in common. Use the same options.")
 
-    alpha = verdicts.corrected_alpha(len(pairs))
+    alpha = alpha_for(0, len(pairs), adaptive=False)
     rows, judged = [], []
     for before, after in pairs:
         row, speed = _compared(before, after, threshold, alpha)
@@ -60,6 +62,9 @@ def _analyse(
         findings = [_changed(changed)] if rows else []
     if base.work and new.work:
         findings += verdicts.unfair(fairness.differences(base.work, new.work))
+    for name, side in zip(names, sides, strict=True):
+        partial = (each for each in side.findings if each.code == codes.PARTIAL)
+        findings += [replace(f, message=f"In the {name} record: {f.message}") for f in partial]
     findings += [*_other_findings(base, new, gate and not judged), _unpaired(records, sides)]
     every = {each.name for side in sides for each in side.samples}
     if unmatched := sorted(every - {each.name for each, _ in pairs}):
@@ -103,7 +108,7 @@ def _compared(
         verdict = "same"
     rounds = min(len(before.values), len(after.values))
     row = Row(after.case, metrics={"ratio": metric(speed, "x"), **metrics}, labels=(verdict,))
-    return row, verdicts.Judged(after.name, speed, rounds, verdict)
+    return row, verdicts.Judged(after.name, speed, rounds, verdict, alpha)
 
 
 def _changed(names: list[str]) -> Finding:

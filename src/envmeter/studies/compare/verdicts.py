@@ -1,12 +1,16 @@
 """Turns speed ratios into one verdict, for live comparisons and saved records alike."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from envmeter import stats
+from envmeter.engine.timing.results import Schedule
+from envmeter.engine.timing.stopping import VERDICT_ROUNDS
 from envmeter.model import Code, Finding, Severity, codes
 from envmeter.model.figures import number, percent
 
 _WORST_FIRST = ("slower", "inconclusive", "faster", "same")
+_GATED: dict[str, Severity] = {"slower": "error", "inconclusive": "warning"}
+_STRICT = ("inconclusive", codes.PARTIAL, codes.UNFAIR)
 # Two noisy rounds can put a bound millions of times above the estimate, where it means nothing.
 _MAX_BOUND_FACTOR = 20
 
@@ -18,14 +22,12 @@ class Judged:
     """New over base: below 1 is slower."""
     rounds: int
     verdict: stats.Verdict
+    alpha: float
 
 
-def corrected_alpha(count: int) -> float:
-    """Apply the Bonferroni correction, so that the intervals jointly have 95% coverage."""
-    return stats.ALPHA / max(count, 1)
-
-
-def overall(judged: list[Judged], threshold: float, gate: bool) -> Finding:
+def overall(
+    judged: list[Judged], threshold: float, gate: bool, schedule: Schedule | None = None
+) -> Finding:
     """Report the worst verdict among the cases as the overall one."""
     verdict = min((each.verdict for each in judged), key=_WORST_FIRST.index)
     named = [each for each in judged if each.verdict == verdict]
@@ -36,13 +38,18 @@ def overall(judged: list[Judged], threshold: float, gate: bool) -> Finding:
         message = f"The same speed, to within {limit}: {changes}."
     elif verdict == "inconclusive":
         message = f"Inconclusive at a threshold of {limit}: {changes}. "
-        message += _remedy(named, judged, threshold)
+        message += _remedy(named, threshold, schedule)
     else:
         message = f"The new side is {verdict}: {changes}."
     if len(judged) > 1:
         message += f" The intervals are widened to hold for all {len(judged)} cases together."
-    severity: Severity = "info" if verdict != "slower" else "error" if gate else "warning"
-    return Finding(Code(verdict), severity, message, headline=True)
+    severities: dict[str, Severity] = _GATED if gate else {"slower": "warning"}
+    return Finding(Code(verdict), severities.get(verdict, "info"), message, headline=True)
+
+
+def enforced(findings: list[Finding], strict: bool) -> list[Finding]:
+    """With `strict`, whatever keeps the sides from being shown alike is an error."""
+    return [replace(f, severity="error") if strict and f.code in _STRICT else f for f in findings]
 
 
 def unfair(differences: list[str]) -> list[Finding]:
@@ -64,6 +71,8 @@ def _change(judged: Judged, named: bool) -> str:
     if low is not None and high is not None:
         upper = "unknown" if high > _MAX_BOUND_FACTOR * max(value, 1) else _ratio(high)
         text += f" ({_ratio(low)} to {upper})"
+    if value < 0.5:
+        text += f", or {number(1 / value, 2)} times slower"
     return f"{judged.name} {text}" if named else text
 
 
@@ -73,11 +82,17 @@ def _ratio(ratio: float) -> str:
     return f"{'+' if ratio >= 1 else '-'}{percent(abs(ratio - 1))}"
 
 
-def _remedy(inconclusive: list[Judged], judged: list[Judged], threshold: float) -> str:
-    alpha = corrected_alpha(len(judged))
-    needs = [stats.rounds_for_verdict(e.speed, e.rounds, threshold, alpha) for e in inconclusive]
+def _remedy(inconclusive: list[Judged], threshold: float, schedule: Schedule | None) -> str:
+    needs = [stats.rounds_for_verdict(e.speed, e.rounds, threshold, e.alpha) for e in inconclusive]
     if None not in needs:
-        return f"A new run with about --rounds {max(filter(None, needs))} would settle it."
+        rounds = max(filter(None, needs))
+        remedy = f"A new run with about --rounds {rounds} would settle it."
+        ran_out = schedule and schedule.adaptive and inconclusive[0].rounds < VERDICT_ROUNDS[-1]
+        return (
+            f"The budget of {schedule.budget_s:g} s ran out. {remedy}"
+            if schedule and ran_out
+            else remedy
+        )
     if any(each.speed.high is None for each in inconclusive):
         return "It takes at least 2 rounds on each side to tell."
     return "The change lies so near the threshold that no number of rounds will; move --threshold."

@@ -1,6 +1,7 @@
 """Builds the tables of layers, functions and stacks, and names the slowest layers."""
 
 from collections import defaultdict
+from statistics import fmean
 
 from envmeter import stats
 from envmeter.engine import analysis
@@ -8,6 +9,7 @@ from envmeter.engine.analysis import Analysis, Samples, failed_row, failure_find
 from envmeter.engine.discovery.analysis import with_identity
 from envmeter.engine.discovery.results import PROBE as DISCOVERY
 from envmeter.engine.function_table import function_row
+from envmeter.engine.gc_pauses import gc_pauses
 from envmeter.model import Code, Finding, Metric, Record, Row, decode, decode_hint, figures
 from envmeter.studies.profile import probe
 from envmeter.studies.profile.layer_timers import RESET
@@ -21,7 +23,8 @@ MAX_STACKS = 2000
 def analyse(record: Record) -> Analysis:
     options = Options.from_settings(record.header.settings)
     failed = [each for each in (*record.of(DISCOVERY), *record.of(LAYERS)) if each.failure]
-    rounds = [_per_step(decode(probe.Layers, each.data)) for each in record.of(LAYERS) if each.data]
+    timed = [decode(probe.Layers, each.data) for each in record.of(LAYERS) if each.data]
+    rounds = list(map(_per_step, timed))
     names = sorted(rounds[0] if rounds else (), key=lambda name: (name == LEFT_OVER, name == RESET))
     layers = [_layer(name, rounds) for name in names]
     native, plain = _merged(record, NATIVE), _merged(record, STACKS)
@@ -37,6 +40,7 @@ def analyse(record: Record) -> Analysis:
     tables = {"layers": layers + failed_rows, "functions": functions, "stacks": stacks}
     findings = [
         *_slowest_layers(layers, rounds),
+        *gc_pauses(fmean([each.gc_share for each in timed] or [0.0]), headline=True),
         *failure_findings([("The target", each) for each in failed]),
         *analysis.profiling_failures("Sampling native frames", record.of(NATIVE)),
         *analysis.profiling_failures("The profiled run", record.of(FUNCTIONS)),

@@ -1,5 +1,6 @@
 """Steps the environment under layer timers, under cProfile, or under a stack sampler."""
 
+import gc
 import signal
 import sys
 import time
@@ -10,6 +11,7 @@ from types import FrameType
 from envmeter.adapters.base import wrappers
 from envmeter.studies.profile import layer_timers
 from envmeter.targets import Instance
+from envmeter.worker import gc_timer
 from envmeter.worker.env_probe import EnvProbe
 from envmeter.worker.failures import is_internal
 from envmeter.worker.profiled_functions import Function, Labeller, functions
@@ -19,6 +21,7 @@ from envmeter.worker.step_loop import StepLoop
 LAYERS, FUNCTIONS, STACKS, NATIVE = "layers", "step-functions", "stacks", "native-stacks"
 """The kinds of trial."""
 LEFT_OVER = "left over"
+COLLECTING = "garbage collection"
 SAMPLE_S = 0.001
 _PR_SET_PTRACER = 0x59616D61
 
@@ -28,6 +31,8 @@ class Layers:
     steps: int
     seconds: dict[str, float]
     """Outermost layer first. They add up to the time that the steps would take without timers."""
+    gc_share: float = 0.0
+    """The garbage collector's share of the time. It is inside the layers that set it off."""
 
 
 @dataclass(frozen=True)
@@ -55,24 +60,27 @@ class ProfileProbe(EnvProbe):
         self.channel.enter("warm_up")
         self._loop = StepLoop(adapter, self.channel.heartbeat)
         self._loop.warm_up()
+        self._gc = gc_timer.GcTimer()
         self.channel.enter("step")
 
     def time_layers(self, seconds: float) -> Layers:
         if self._in_children:
             return self._time_children(seconds)
         own: dict[str, float] = defaultdict(float)
-        steps = 0
+        steps, gc_s = 0, 0.0
         for _ in range(5):  # The timers' cost follows the machine's speed, so measure it often.
             self._timers.calibrate()
             self._timers.read()
+            gc_before_s = self._gc.seconds
             window = self._loop.run(time.perf_counter() + seconds / 5)
+            gc_s += self._gc.seconds - gc_before_s
             found, timers_s = self._timers.read()
             rest = type(wrappers.layers(self._env)[-1]).__name__ if self._opaque else LEFT_OVER
             found[rest] = window.seconds - timers_s - sum(found.values())
             steps += window.steps
             for name, each in found.items():
                 own[name] += each
-        return Layers(steps, own)
+        return Layers(steps, own, gc_s / max(sum(own.values()), gc_s, 1e-9))
 
     def _time_children(self, seconds: float) -> Layers:
         """Time the layers in child processes. They run in parallel, so their mean is wall time."""
@@ -90,6 +98,7 @@ class ProfileProbe(EnvProbe):
     def hot_functions(self, seconds: float, top_n: int) -> list[Function]:
         import cProfile
 
+        gc.freeze()  # Or cProfile would blame scans of the old heap on whatever set them off.
         with cProfile.Profile() as profile:
             self._loop.run(time.perf_counter() + seconds)
         return functions(profile, lambda module: True)[:top_n]
@@ -97,16 +106,21 @@ class ProfileProbe(EnvProbe):
     def sample_stacks(self, seconds: float) -> list[Stack]:
         """Sample stacks, weighted by the time since the last sample: native code delays signals."""
         weights: dict[tuple[tuple[str, int, str], ...], float] = defaultdict(float)
-        last = time.perf_counter()
+        last, gc_s = time.perf_counter(), self._gc.seconds
+        first_gc_s = gc_s
 
         def sample(number: int, frame: FrameType | None) -> None:
-            nonlocal last
+            nonlocal last, gc_s
+            if frame and frame.f_code.co_filename == gc_timer.__file__:
+                return  # The collection that has just ended is not added up yet.
             keys = []
             while frame is not None:
                 keys.append((frame.f_code.co_filename, 0, frame.f_code.co_name))
                 frame = frame.f_back
-            weights[tuple(reversed(keys))] += time.perf_counter() - last
-            last = time.perf_counter()
+            weights[tuple(reversed(keys))] += max(
+                time.perf_counter() - last - self._gc.seconds + gc_s, 0
+            )
+            last, gc_s = time.perf_counter(), self._gc.seconds
 
         signal.signal(signal.SIGALRM, sample)
         signal.setitimer(signal.ITIMER_REAL, SAMPLE_S, SAMPLE_S)
@@ -115,10 +129,11 @@ class ProfileProbe(EnvProbe):
         finally:
             signal.setitimer(signal.ITIMER_REAL, 0)
         label = Labeller()
-        return [
+        stacks = [
             Stack(tuple(label(key) for key in keys if not is_internal(key[0])), weight)
             for keys, weight in list(weights.items())
         ]
+        return [*stacks, Stack((COLLECTING,), gc_s - first_gc_s)] if gc_s > first_gc_s else stacks
 
     def allow_ptrace(self, runner: int) -> None:
         """Let the runner's py-spy attach. By default, Linux's Yama lets only ancestors ptrace."""

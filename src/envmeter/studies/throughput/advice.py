@@ -1,41 +1,67 @@
 """Recommends a setup, and says whether the environment or the policy is the bottleneck."""
 
+from envmeter import stats
 from envmeter.engine.analysis import metric
-from envmeter.engine.timing.series import Series
+from envmeter.engine.timing import coverage
+from envmeter.engine.timing.results import Timing
+from envmeter.engine.timing.series import Rate, Series
 from envmeter.model import Code, Finding, codes, figures
+from envmeter.studies.throughput import training
 
 # A real gain smaller than this does not pay for a more complex setup.
 MIN_SPEEDUP = 1.03
+# A gain this large is worth taking even if noise leaves it in doubt.
+LARGE_SPEEDUP = 1.15
 
 
-def recommend(timed: list[Series], base: Series | None) -> list[Finding]:
-    """Recommend the best setup that feeds one learner, and the best of independent workers."""
+def recommend(timed: list[Series], base: Series | None, model_s: float) -> list[Finding]:
+    """Recommend a setup for training, one for raw speed, and one of independent workers.
+
+    `model_s` is the cost of a call that the rates do not include yet.
+    """
+    timed = [each for each in timed if not each.partial] or timed
     feeding = [each for each in timed if not each.backend.independent]
     independent = [each for each in timed if each.backend.independent]
     findings = []
     if feeding:
-        choice, fastest = _cheapest_of_the_best(feeding)
-        findings.append(_recommendation(f"Use {choice.case.label}", choice, fastest, base))
+        rate = training.rate_with(model_s, feeding[0].discovery.paced)
+        choice, fastest = _cheapest_of_the_best(feeding, rate)
+        lead = f"Use {choice.case.label}" + (" for training" if model_s else "")
+        notes = [*_model_note(choice, feeding, model_s), f"It played {coverage.seen([choice])}."]
+        findings.append(_recommendation(lead, choice, fastest, base, rate, notes))
+        raw_choice, fastest = _cheapest_of_the_best(feeding, _raw)
+        if raw_choice is not choice and _beats(raw_choice, choice, _raw):
+            lead = f"For raw speed, with no model, use {raw_choice.case.label}"
+            findings.append(_recommendation(lead, raw_choice, fastest, base, _raw, []))
         findings += _bottleneck(choice)
-    if gaining := [each for each in independent if base is None or _beats(each, base)]:
-        choice, fastest = _cheapest_of_the_best(gaining)
+    if gaining := [each for each in independent if base is None or _beats(each, base, _raw)]:
+        choice, fastest = _cheapest_of_the_best(gaining, _raw)
         lead = f"For independent workers, which feed no single learner, use {choice.case.label}"
-        findings.append(_recommendation(lead, choice, fastest, base))
+        findings.append(_recommendation(lead, choice, fastest, base, _raw, []))
     elif independent:
         message = "Independent workers showed no clear gain over the loop."
         findings.append(Finding(Code("no-speedup"), "info", message, headline=True))
     return findings
 
 
-def _beats(one: Series, other: Series) -> bool:
-    ratio = one.speedup_over(other)
+def _raw(timing: Timing) -> float:
+    return timing.rate
+
+
+def _mean(series: Series, rate: Rate) -> stats.Estimate:
+    return stats.geometric_mean(list(map(rate, series.timings)), series.alpha)
+
+
+def _beats(one: Series, other: Series, rate: Rate) -> bool:
+    ratio = one.speedup_over(other, rate=rate)
     if ratio is None:
         return False
     return ratio.value > MIN_SPEEDUP and (ratio.low is None or ratio.low > 1)
 
 
-def _cheapest_of_the_best(group: list[Series]) -> tuple[Series, Series]:
+def _cheapest_of_the_best(group: list[Series], rate: Rate) -> tuple[Series, Series]:
     """Return the cheapest case that no other clearly beats, and the fastest case."""
+    speed = {each: _mean(each, rate).value for each in group}
 
     def cost(series: Series) -> tuple[int, int, bool, float]:
         case, backend = series.case, series.backend
@@ -43,28 +69,47 @@ def _cheapest_of_the_best(group: list[Series]) -> tuple[Series, Series]:
             backend.processes(case),
             backend.total_envs(case),
             backend.may_differ(),
-            -series.rate.value,
+            -speed[series],
         )
 
-    fastest = max(group, key=lambda each: each.rate.value)
-    unbeaten = [each for each in group if not any(_beats(other, each) for other in group)]
+    fastest = max(group, key=speed.__getitem__)
+    near = [each for each in group if speed[each] * LARGE_SPEEDUP >= speed[fastest]]
+    unbeaten = [each for each in near if not any(_beats(other, each, rate) for other in group)]
     return min(unbeaten or [fastest], key=cost), fastest
 
 
-def _recommendation(lead: str, choice: Series, fastest: Series, base: Series | None) -> Finding:
-    message = f"{lead}: {figures.with_margin(metric(choice.rate, 'steps/s'), 'steps/s')}"
-    if base and choice is not base and (ratio := choice.speedup_over(base)):
-        message += f", {figures.rounded(metric(ratio, 'x'))} times {base.case.label}"
-    message += "."
+def _recommendation(
+    lead: str, choice: Series, fastest: Series, base: Series | None, rate: Rate, notes: list[str]
+) -> Finding:
+    answer = f"{lead}: {figures.with_margin(metric(_mean(choice, rate), 'steps/s'), 'steps/s')}"
+    if base and choice is not base and (ratio := choice.speedup_over(base, rate=rate)):
+        answer += f", {figures.rounded(metric(ratio, 'x'))} times {base.case.label}"
+        if ratio.low is not None and ratio.low <= 1:
+            answer += ", though that gain is within the noise"
+    sentences = [f"{answer}."]
     if fastest is not choice:
-        message += f" It is cheaper than {fastest.case.label}, and not measurably slower."
-    if not (choice.backend.independent or choice.case.play.has_policy or choice.case.play.episode):
-        call = figures.duration(choice.median(lambda t: t.seconds / t.calls))
-        batch = choice.first.built.batch
-        unit = "an action" if batch == 1 else f"a batch of {batch}"
-        message += f" A model that takes over {call} for {unit} would be the limit."
-    code = choice.first.built.code
-    return Finding(codes.RECOMMENDATION, "info", f"{message}\n{code}", choice.key, headline=True)
+        sentences.append(f"It is cheaper than {fastest.case.label}, and not measurably slower.")
+    message = " ".join([*sentences, *notes]) + f"\n{choice.first.built.code}"
+    return Finding(codes.RECOMMENDATION, "info", message, choice.key, headline=True)
+
+
+def _model_note(choice: Series, feeding: list[Series], assumed_s: float) -> list[str]:
+    """Say what model the choice is for, and for what model it would be another."""
+    play = choice.case.play
+    if not (assumed_s or play.has_policy):
+        return []
+    model_s = assumed_s or choice.median(lambda t: t.choosing_s / t.calls)
+    cost = f"a model call of {figures.duration(model_s)} for each batch"
+    note = f"That assumes {cost}; --policy-ms sets yours." if assumed_s else f"That is with {cost}."
+    others = [each for each in feeding if each is not choice]
+    changes = [
+        f"{'Below' if at_s < model_s else 'Above'} {figures.duration(at_s)}, "
+        f"{other.case.label} is better."
+        for at_s, other in training.rivals(choice, others, model_s, MIN_SPEEDUP)
+    ]
+    if others and not changes:
+        changes = ["The choice does not hinge on that cost."]
+    return [note, *changes]
 
 
 def _bottleneck(series: Series) -> list[Finding]:

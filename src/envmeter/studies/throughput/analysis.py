@@ -1,46 +1,76 @@
 """Builds the `rates` table of `throughput`, and its findings."""
 
+from envmeter import stats
 from envmeter.engine import analysis
 from envmeter.engine.analysis import Analysis, Samples, failed_row, geometric_metric, listed, metric
 from envmeter.engine.discovery.analysis import discoveries_of, single_instance
 from envmeter.engine.discovery.results import PROBE as DISCOVERY
-from envmeter.engine.timing import caveats
-from envmeter.engine.timing.series import Series, collect
+from envmeter.engine.timing import caveats, coverage, stopping
+from envmeter.engine.timing.coverage import OVER_BUDGET
+from envmeter.engine.timing.results import Schedule
+from envmeter.engine.timing.series import Series, collect, schedule_of
 from envmeter.model import Finding, Metric, Record, Row, codes
 from envmeter.studies.throughput import advice, scaling
+from envmeter.studies.throughput.priority import is_baseline, training_rate
 from envmeter.targets.resolve import SERVER_SCHEMES
+
+CONTENDER_SHARE = 0.85
+"""A case this near the best might win, once its whole episodes are seen."""
 
 
 def analyse(record: Record) -> Analysis:
     discoveries = discoveries_of(record)
     if not discoveries:
         return _unbuilt(record)
-    discovery, all_series = discoveries[None], collect(record, discoveries)
+    discovery, schedule = discoveries[None], schedule_of(record)
+    alpha = stopping.PRECISION_ALPHA if schedule.adaptive else stats.ALPHA
+    all_series = collect(record, discoveries, alpha)
     timed = [each for each in all_series if not each.failed]
-    base = next((each for each in timed if _is_baseline(each)), None)
+    base = next((each for each in timed if is_baseline(each.case)), None)
     suspects = [each for each in timed if each.backend.may_differ()]
     unfair = {s: found for s in suspects if base and (found := s.differences_from(base))}
     failed = [(each.case.label, each.failed) for each in all_series if each.failed]
     machine = record.header.machine
+    fair = [each for each in timed if each not in unfair]
     findings = [
-        *advice.recommend([each for each in timed if each not in unfair], base),
+        *advice.recommend(fair, base, schedule.model_s),
+        *_partial(fair, all_series, schedule, fixed=bool(record.header.settings.get("steps"))),
         *analysis.failure_findings(failed),
         *_unfair(unfair),
         *_capacity(all_series),
         *single_instance(discovery),
         *scaling.explain(timed, base, machine),
-        *caveats.of(timed, machine),
+        *caveats.of(timed, record),
     ]
     packages = dict(discovery.identity.packages or {})
     for each in timed:
-        packages |= each.first.built.packages or {}
+        packages |= each.packages
     rows = [_row(each, base, each in unfair) for each in all_series]
     samples = [Samples(s.key, [t.rate for t in s.timings], "steps/s", "rate") for s in timed]
     return Analysis({"rates": rows}, findings, packages, samples, discovery.identity.work)
 
 
-def _is_baseline(series: Series) -> bool:
-    return series.case.backend in ("loop", "sessions") and series.case.workers == 1
+def _partial(
+    fair: list[Series], all_series: list[Series], schedule: Schedule, fixed: bool
+) -> list[Finding]:
+    """Say so if a case that might have won saw no whole episodes, or was not measured at all."""
+    feeding = [each for each in fair if not each.backend.independent] or fair
+    rates = {each: training_rate(each, schedule.model_s) for each in feeding}
+    best = max((rates[each] for each in feeding if not each.partial), default=0.0)
+    cut = [each for each in feeding if each.partial and rates[each] > CONTENDER_SHARE * best]
+    findings = [coverage.partial(cut, feeding, schedule.budget_s, fixed)] if cut else []
+    skipped = [
+        each.case.label
+        for each in all_series
+        if each.failed and each.failed.error == OVER_BUDGET and not each.backend.independent
+    ]
+    if skipped:
+        message = (
+            f"Partial: the budget of {schedule.budget_s:g} s did not reach {listed(skipped)}, "
+            "which may be faster. Raise --budget."
+        )
+        findings.append(Finding(codes.PARTIAL, "warning", message, headline=True))
+    return findings
 
 
 def _unbuilt(record: Record) -> Analysis:
@@ -63,10 +93,11 @@ def _row(series: Series, base: Series | None, unfair: bool) -> Row:
 
     timings, skip = series.timings, series.work.frame_skip
     speedup = base and series.speedup_over(base)
+    episode_rates = [t.episodes / t.seconds for t in timings if series.total("episodes")]
     metrics = {
         "steps_per_s": metric(series.rate, "steps/s"),
         "frames_per_s": geometric_metric((skip and t.rate * skip for t in timings), "frames/s"),
-        "episodes_per_s": geometric_metric((t.episodes / t.seconds for t in timings), "episodes/s"),
+        "episodes_per_s": geometric_metric(episode_rates, "episodes/s"),
         "speedup": metric(speedup, "x") if speedup else Metric(None, unit="x"),
         "step_p50_ms": geometric_metric((t.step_p50_s for t in timings), "ms", 1000),
         "step_p99_ms": geometric_metric((t.step_p99_s for t in timings), "ms", 1000),
@@ -84,6 +115,7 @@ def _row(series: Series, base: Series | None, unfair: bool) -> Row:
         metrics[name] = series.choosing_share
     continuous = any(t.pacing == "continuous" for t in timings)
     labels = {"ceiling": series.backend.independent, "unfair": unfair, "unbroken": continuous}
+    labels["partial"] = series.partial
     return Row(series.key, metrics=metrics, labels=analysis.labels_where(labels))
 
 

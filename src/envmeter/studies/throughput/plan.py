@@ -2,20 +2,26 @@
 
 from envmeter.backends.registry import BACKENDS
 from envmeter.engine.context import Context
+from envmeter.engine.discovery.results import Discovery
 from envmeter.engine.timing import plan, sweep
+from envmeter.engine.timing.budget import Budget, first_need
+from envmeter.engine.timing.coverage import OVER_BUDGET
+from envmeter.engine.timing.results import PROBE, SCHEDULE, Schedule
 from envmeter.engine.timing.rounds import Rounds
+from envmeter.model import Case, Failure
 from envmeter.studies.throughput.options import Options
+from envmeter.studies.throughput.priority import UntilSettled, promise
+from envmeter.studies.throughput.training import DEFAULT_MODEL_S
 
-ROUNDS = 5
-MEASURING_S = 5.5
-MIN_DURATION_S, MAX_DURATION_S = 0.125, 1.0
+ROUND_S = 0.8
+MIN_DURATION_S, MAX_DURATION_S = 0.085, 0.4
 
 
 def run(context: Context, options: Options) -> None:
-    (subject,) = options.cases
+    (subject,), budget = options.cases, Budget(options)
     implied = ["ray"] if options.ray_address else []
     candidates = [*(options.backend or BACKENDS), *implied]
-    found = plan.discover_for_timing(context, subject, options, candidates)
+    found = plan.discover_for_timing(context, subject, options, candidates, budget.first_episode_s)
     if found is None:
         return
     backends = options.backend or sweep.default_backends(found, options.episode is not None)
@@ -25,10 +31,30 @@ def run(context: Context, options: Options) -> None:
         sizes = sweep.sizes(name, found, context.cores, options.workers, options.envs_of(name))
         cases += [plan.case_of(subject, found, options, name, *size) for size in sizes]
     plan.check_count(len(cases))
-    cases = [case for case in cases if plan.admit(context, case, found)]
-    share_s = MEASURING_S / (ROUNDS * max(len(cases), 1))
-    duration_s = min(max(share_s, MIN_DURATION_S), MAX_DURATION_S)
+    cases = sorted((case for case in cases if plan.admit(context, case, found)), key=promise)
+    if budget.binding:
+        cases = _affordable(context, cases, found, budget)
+    duration_s = min(max(ROUND_S / max(len(cases), 1), MIN_DURATION_S), MAX_DURATION_S)
     pace = plan.pace_for(context, cases, {None: found}, options, duration_s)
-    rounds = options.rounds or ROUNDS
+    has_model = options.play.has_policy or options.episode
+    schedule = Schedule(budget.seconds, not options.rounds, 0.0 if has_model else DEFAULT_MODEL_S)
+    context.add(SCHEDULE, subject, schedule)
     with context.cluster(plan.ray_address_for(cases, options), subject) as cluster:
-        Rounds(context, {None: found}, pace, options.seed, cluster).play(cases, rounds)
+        rounds = Rounds(context, {None: found}, options, pace, cluster)
+        rounds.play(cases, budget, UntilSettled(schedule, budget))
+
+
+def _affordable(
+    context: Context, cases: list[Case], found: Discovery, budget: Budget
+) -> list[Case]:
+    """Keep the cases that can be started and warmed up twice, and record why the rest are not."""
+    kept: list[Case] = []
+    spare_s = budget.left_s / 2
+    for case in cases:
+        cost_s = first_need(case, found, context.cores).overhead_s + MIN_DURATION_S
+        if cost_s <= spare_s or not kept:
+            spare_s -= cost_s
+            kept.append(case)
+        else:
+            context.add(PROBE, case, Failure("unsupported", OVER_BUDGET))
+    return kept

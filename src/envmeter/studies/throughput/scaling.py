@@ -1,22 +1,52 @@
-"""Explains poor scaling from evidence: the GIL, messaging, reset stalls and too many threads."""
+"""Explains poor scaling from evidence: the GIL, serial vectors, threads and garbage collection."""
 
 from envmeter.engine.analysis import listed
+from envmeter.engine.gc_pauses import gc_pauses
 from envmeter.engine.timing.series import Series
 from envmeter.model import Code, Finding, Machine, codes
-from envmeter.model.figures import duration, number, percent
+from envmeter.model.figures import number, percent
 from envmeter.model.machine import THREAD_VARIABLES
+from envmeter.studies.throughput import lockstep
 
-NOTABLE_SHARE = 0.25
-SLOW_RESET_STEPS = 5
-LOCKSTEP = ("sync", "async", "shared")
+SERIAL_SPEEDUP = (0.7, 1.3)
 
 
 def explain(timed: list[Series], base: Series | None, machine: Machine) -> list[Finding]:
     findings = _oversubscribed(timed, machine) + _peaks(timed)
     if base and base.case.backend == "loop":
-        findings += _reset_stall(timed, base) + _gil(timed, base, machine)
-        findings += _messaging(timed, base, machine)
+        findings += lockstep.explain(timed, base, machine) + _gil(timed, base, machine)
+    if timed:
+        shown = base or timed[0]
+        findings += _serial(timed, base, machine)
+        findings += gc_pauses(
+            sum(t.gc_s for t in shown.timings)
+            / sum(t.running_s or t.seconds for t in shown.timings)
+        )
     return findings
+
+
+def _serial(timed: list[Series], base: Series | None, machine: Machine) -> list[Finding]:
+    """Note a target that is a vector in name, known by its class or by what its size buys."""
+    identity = timed[0].discovery.identity
+    evidence = "it steps its environments one after the other" if identity.serial else None
+    largest = max(
+        (s for s in timed if s.case.backend == "native"), key=lambda s: s.case.envs, default=None
+    )
+    if not evidence and identity.vector and base and largest and largest.case.envs >= 4:
+        ratio, (least, most) = largest.speedup_over(base), SERIAL_SPEEDUP
+        if ratio and least < ratio.value < most and largest.median(lambda t: t.cores_busy) < 1.2:
+            evidence = (
+                f"{largest.case.envs} environments give {number(ratio.value, 2)} times the steps "
+                "of one, on one core"
+            )
+    if not evidence or machine.usable_cores < 1.5:
+        return []
+    drop_in = "SharedVecEnv" if identity.adapter == "sb3" else "SharedVectorEnv"
+    message = (
+        f"The target is a vector, but a serial one: {evidence}. envmeter.{drop_in} would use all "
+        "the cores. To measure that, name one of its environments as the target."
+    )
+    return [Finding(Code("serial-vector"), "warning", message, headline=True)]
 
 
 def _oversubscribed(timed: list[Series], machine: Machine) -> list[Finding]:
@@ -45,33 +75,6 @@ def _oversubscribed(timed: list[Series], machine: Machine) -> list[Finding]:
     return [Finding(codes.OVERSUBSCRIBED, "info", message)] if crowded else []
 
 
-def _stall_share(series: Series, base: Series) -> float:
-    """Estimate the share lost to resets: the lesser of their cost and the time outside steps."""
-    reset_s = base.median(lambda t: t.reset_s)
-    return series.median(
-        lambda t: min(
-            t.episodes * reset_s / t.seconds,
-            1 - (t.calls * (t.step_p50_s or 0) + t.choosing_s) / t.seconds,
-        )
-    )
-
-
-def _reset_stall(timed: list[Series], base: Series) -> list[Finding]:
-    reset_s, step_s = base.median(lambda t: t.reset_s), base.median(lambda t: t.step_p50_s)
-    lockstep = [s for s in timed if s.case.backend in LOCKSTEP and s.case.envs > 1]
-    if reset_s < SLOW_RESET_STEPS * step_s or not lockstep:
-        return []
-    worst = max(lockstep, key=lambda each: _stall_share(each, base))
-    if (share := _stall_share(worst, base)) < NOTABLE_SHARE:
-        return []
-    message = (
-        f"{worst.case.label} loses {percent(share)} of its time to resets: one takes "
-        f"{duration(reset_s)} against {duration(step_s)} for a step, and the whole batch waits for "
-        "it. Make reset cheaper, or use workers that do not step in lockstep."
-    )
-    return [Finding(codes.RESET_STALL, "warning", message, worst.key)]
-
-
 def _gil(timed: list[Series], base: Series, machine: Machine) -> list[Finding]:
     if machine.usable_cores < 1.5 or base.median(lambda t: t.cores_busy) < 0.8:
         return []
@@ -87,29 +90,6 @@ def _gil(timed: list[Series], base: Series, machine: Machine) -> list[Finding]:
         "times the loop: the step holds the GIL. Use processes."
     )
     return [Finding(Code("gil-bound"), "info", message, best.key)]
-
-
-def _messaging(timed: list[Series], base: Series, machine: Machine) -> list[Finding]:
-    piped = [s for s in timed if s.backend.process_per_env and not s.case.play.has_policy]
-    if not piped:
-        return []
-    best = max(piped, key=lambda each: each.rate.value)
-    # An environment that only waits needs no core of its own.
-    load = best.case.envs * base.median(lambda t: t.cores_busy) / machine.usable_cores
-    ideal_s = base.median(lambda t: t.step_p50_s) * max(1.0, load)
-    real_s = best.median(lambda t: t.step_p50_s)
-    if real_s * (1 - NOTABLE_SHARE) <= ideal_s:
-        return []
-    parent = best.median(lambda t: t.usage.lead_cpu_s / t.seconds)
-    child = (best.median(lambda t: t.cores_busy) - parent) / best.case.envs
-    busiest = "The parent is the busy one" if parent > child else "The children are the busy ones"
-    message = (
-        f"{best.case.label} takes {duration(real_s)} a batch, of which the steps need "
-        f"{duration(ideal_s)}; the other {percent(1 - ideal_s / real_s)} is messaging. {busiest}: "
-        f"{number(parent, 2)} cores for the parent, {number(child, 2)} for each child. "
-        "It pays off only with slower steps or smaller observations."
-    )
-    return [Finding(Code("messaging"), "info", message, best.key)]
 
 
 def _peaks(timed: list[Series]) -> list[Finding]:

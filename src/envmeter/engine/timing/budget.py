@@ -1,0 +1,118 @@
+"""Shares a run's time out among its cases, the likely winners first."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from envmeter.backends.registry import BACKENDS
+from envmeter.engine.discovery.results import Discovery
+from envmeter.engine.timing.one_round import Allotment
+from envmeter.engine.timing.options import TimingOptions
+from envmeter.engine.timing.series import Series
+from envmeter.model import Case
+
+DEFAULT_S = 60.0
+FIRST_EPISODE_SHARE = 1 / 6
+"""An episode that takes more of the budget could not be played often enough for an interval."""
+ROUNDS = 4
+"""The rounds that the budget is planned for. More follow if the answer needs them."""
+UNTIMED_CALLS = 12
+"""About as many calls as the warm-up and the latencies take, where calls are slow."""
+
+
+@dataclass(frozen=True)
+class Need:
+    """What one more round of a case would take."""
+
+    case: Case
+    overhead_s: float
+    whole_s: float | None
+    """The length of a window of whole episodes, if it is known. Infinite if no episode ends."""
+
+
+class Budget:
+    def __init__(self, options: TimingOptions, clock: Callable[[], float] = time.monotonic) -> None:
+        self.seconds, self._clock = options.budget or DEFAULT_S, clock
+        self._end = clock() + self.seconds
+        sized = options.rounds or options.duration or options.steps or options.episodes
+        chosen = options.backend or options.workers or options.envs
+        self.binding = options.budget is not None or not (sized or chosen)
+        """The default budget never drops a case or a round that the user asked for."""
+        self.first_episode_s = self.seconds * FIRST_EPISODE_SHARE
+        if options.budget is None and (options.duration or options.steps or options.episodes):
+            self.first_episode_s = min(max(options.duration or 0, 1.0), self.first_episode_s)
+
+    @property
+    def left_s(self) -> float:
+        return self._end - self._clock()
+
+    def allot(
+        self, needs: Sequence[Need], duration_s: float, number: int, essential: int, required: bool
+    ) -> list[Allotment]:
+        """Choose the cases of a round, and how long each may play. An empty list ends the run.
+
+        `needs` come in the order of their claim on the time. There is no round without the first
+        `essential` of them. A `required` round runs all of them, whatever the time.
+        """
+
+        def cost_s(need: Need, whole: bool) -> float:
+            return need.overhead_s + max(duration_s, (need.whole_s or 0) if whole else 0)
+
+        left_s = self.left_s if self.binding or not required else max(self.left_s, self.seconds / 2)
+        rounds_to_come = max(ROUNDS - number, 1)
+        first, others = needs[:essential], needs[essential:]
+        # A few rounds of whole episodes say more than many of their first steps.
+        whole = min(rounds_to_come, 2) * sum(cost_s(need, True) for need in first) <= left_s
+        endless = any(need.whole_s == math.inf for need in first)
+        first_s = sum(cost_s(need, whole) for need in first)
+        if (
+            not required
+            and number
+            and (first_s > left_s or not (whole or endless or number < ROUNDS))
+        ):
+            return []
+        spare_s = left_s / rounds_to_come - first_s
+        longest_s = min(1.5 * max(left_s / rounds_to_come, first_s), left_s)
+        allotted = [Allotment(need.case, longest_s if whole else 0.0) for need in first]
+        for place, need in enumerate(others):
+            if whole and need.whole_s is None:  # Its speed is not known yet.
+                own_s = max(spare_s, 0.0) / (len(others) - place)
+                allotted.append(Allotment(need.case, own_s))
+                spare_s -= own_s
+            elif whole and cost_s(need, True) <= spare_s:
+                allotted.append(Allotment(need.case, longest_s))
+                spare_s -= cost_s(need, True)
+            elif required or (cost_s(need, False) <= spare_s and (endless or number < ROUNDS)):
+                allotted.append(Allotment(need.case, 0.0))
+                spare_s -= cost_s(need, False)
+        return allotted if len(allotted) > essential or not others or number < ROUNDS else []
+
+
+def first_need(case: Case, found: Discovery, cores: int) -> Need:
+    """Estimate a case's need from the discovery alone."""
+    backend, first, cost = BACKENDS[case.backend], found.first_episode, found.step_cost
+    envs = 1 if backend.own_code or found.identity.vector else backend.total_envs(case)
+    in_turn = envs / min(backend.processes(case), cores)
+    building_s = in_turn * (found.building_s if found.creation_s is None else found.creation_s)
+    playing_s = in_turn * (UNTIMED_CALLS * cost.call_s + 3 * cost.reset_s) if cost else 0.0
+    whole_s = None
+    if first and not first.ended:
+        whole_s = math.inf
+    elif first and envs == 1 and case.envs == 1:
+        whole_s = first.seconds
+    return Need(case, building_s + playing_s, whole_s)
+
+
+def whole_seconds(series: Series) -> float | None:
+    """Estimate the length of a window of whole episodes."""
+    first, cost = series.discovery.first_episode, series.discovery.step_cost
+    if series.whole:
+        return fmean(each.seconds for each in series.timings)
+    if first is None or cost is None:
+        return None
+    if not first.ended:
+        return math.inf
+    expected_s = first.seconds * series.median(lambda t: t.warm_up.call_s) / cost.call_s
+    return max(expected_s, 1.5 * max(each.seconds for each in series.timings))

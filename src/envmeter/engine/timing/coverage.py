@@ -1,0 +1,58 @@
+"""Says how much the timings saw, and what it would take to see whole episodes."""
+
+import math
+from collections.abc import Sequence
+
+from envmeter.engine.analysis import listed
+from envmeter.engine.timing.budget import FIRST_EPISODE_SHARE, ROUNDS, whole_seconds
+from envmeter.engine.timing.series import Series
+from envmeter.model import Finding, codes
+from envmeter.model.figures import counted, duration, number
+
+OVER_BUDGET = "the budget did not reach it: raise --budget, or name it with --backend"
+MARGIN = 1.5
+
+
+def seen(timed: Sequence[Series]) -> str:
+    """Count the steps and episodes, as in `2,000 steps and 10 whole episodes`."""
+    steps, episodes = (sum(each.total(name) for each in timed) for name in ("steps", "episodes"))
+    if not episodes:
+        return f"{counted(steps, 'step')} and no whole episode"
+    noun = "whole episode" if all(each.whole for each in timed) else "episode"
+    return f"{counted(steps, 'step')} and {counted(episodes, noun)}"
+
+
+def partial(
+    cut: Sequence[Series], timed: Sequence[Series], budget_s: float, fixed: bool
+) -> Finding:
+    """Say that some cases saw only the start of their episodes. `fixed` means by `--steps`."""
+    calls = min(round(each.median(lambda t: t.calls)) for each in cut)
+    names = listed(each.case.label for each in cut)
+    message = (
+        f"Partial: {names} got only about {counted(calls, 'step')} into an episode, so a cost that "
+        f"comes later is not in the figures. {_remedy(timed, budget_s, fixed)}"
+    )
+    return Finding(codes.PARTIAL, "warning", message, headline=True)
+
+
+def _remedy(timed: Sequence[Series], budget_s: float, fixed: bool) -> str:
+    if fixed:
+        return "Raise --steps, or leave it out."
+    for series in timed:
+        first, limit = series.discovery.first_episode, series.discovery.identity.work.episode_limit
+        if first and not first.ended:
+            fact = (
+                f"No episode ended in {counted(first.calls, 'step')} ({duration(first.seconds)})."
+            )
+            if not limit or limit <= first.calls:
+                more = _rounded(4 * budget_s)
+                return f"{fact} If they do end, try --budget {more}, or --episodes 1."
+            needed_s = MARGIN * first.seconds * limit / first.calls / FIRST_EPISODE_SHARE
+            return f"{fact} --budget {_rounded(needed_s)} covers its limit of {limit:,} steps."
+    round_s = sum(whole_seconds(each) or 0.0 for each in timed)
+    needed_s = max(MARGIN * (ROUNDS + 1) * round_s, 2 * budget_s)
+    return f"--budget {_rounded(needed_s)} would cover whole episodes."
+
+
+def _rounded(seconds: float) -> str:
+    return number(math.ceil(seconds), 2).replace(",", "").removesuffix(".0")

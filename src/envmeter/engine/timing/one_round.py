@@ -1,0 +1,114 @@
+"""Times a set of cases once: fresh processes, a warm-up, and interleaved slices."""
+
+import random
+import time
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from envmeter.backends.registry import BACKENDS
+from envmeter.engine.context import Context
+from envmeter.engine.discovery.results import Discoveries
+from envmeter.engine.timing import interleaving
+from envmeter.engine.timing.pace import Pace
+from envmeter.engine.timing.parents import Parents
+from envmeter.engine.timing.probe import Assignment
+from envmeter.engine.timing.results import Timing
+from envmeter.engine.timing.windows import Window, windows_for
+from envmeter.engine.timing.worker_group import WorkerGroup
+from envmeter.model import Case, Failure
+from envmeter.runner.calls import WorkerFailed
+from envmeter.runner.local_host import Host
+from envmeter.runner.ray.host import RayHost
+from envmeter.vector.limits import allowed_cpus
+
+
+class Allotment(NamedTuple):
+    case: Case
+    longest_s: float
+    """How long its window may grow to reach the end of an episode."""
+
+
+class Outcome(NamedTuple):
+    result: Timing | Failure
+    nodes: tuple[str, ...] = ()
+    """The cluster's nodes that it ran on."""
+
+
+@dataclass(frozen=True)
+class Round:
+    context: Context
+    discoveries: Discoveries
+    pace: Pace
+    parents: Parents
+    cluster: RayHost | None
+    rng: random.Random
+    number: int
+    seed: int
+    stall_s: float = 0.0
+    """An extra pause after the warm-up, to find out whether a case survives one."""
+
+    def time(self, allotted: list[Allotment], share: float = 0.0) -> list[Outcome]:
+        """Time cases that can be alive together. `share` is their part of the round's progress."""
+        context, pace, first = self.context, self.pace, allotted[0].case
+        host: Host[Any] = context.host
+        if self.cluster and is_remote(first):
+            host = self.cluster
+            try:
+                self.cluster.reserve(first.workers)
+            except WorkerFailed as error:
+                return [Outcome(error.failure)]
+        longest, index = {}, 0
+        for case, longest_s in allotted:
+            work = pace.steps, pace.episodes, context.host.timeout, pace.paired
+            part = Assignment(0, 1, index, self.seed, *work)
+            longest[WorkerGroup(context, host, case, self.discoveries[case.side], pace, part)] = (
+                longest_s
+            )
+            index += BACKENDS[case.backend].total_envs(case)
+        groups = list(longest)
+        self._launch(groups)
+        context.progress.advance(share)
+
+        for group in self.rng.sample(groups, len(groups)):
+            group.warm_up()
+        time.sleep(self.stall_s)
+        if pace.paired and (cpus := allowed_cpus()) and all(g.single_threaded for g in groups):
+            for group in groups:
+                group.pin(cpus[self.number % len(cpus)])
+        windows = windows_for(longest, pace, self.rng)
+        self._interleave(windows, share)
+        results = {group: each for window in windows for group, each in window.outcomes().items()}
+        closings = context.host.each(WorkerGroup.close, groups, at_once=len(groups))
+        for group, failure in zip(groups, closings, strict=True):
+            if isinstance(timing := results[group], Timing):
+                results[group] = replace(timing, close_failure=failure)
+        return [Outcome(results[group], group.nodes) for group in groups]
+
+    def _launch(self, groups: list[WorkerGroup]) -> None:
+        """Start the processes, at most one per core at a time, so that none hits the time-out."""
+
+        def launch(job: tuple[WorkerGroup, int]) -> None:
+            group, number = job
+            parent = self.parents.of(group.case) if self.pace.fork else None
+            group.launch(number, describe=self.number == 0 and group.may_differ, parent=parent)
+
+        order = self.rng.sample(groups, len(groups))
+        order.sort(key=lambda group: not BACKENDS[group.case.backend].pooled)  # Slowest to import.
+        jobs = [(group, number) for group in order for number in range(group.processes)]
+        at_once = groups[0].processes if is_remote(groups[0].case) else self.context.cores
+        self.context.host.each(launch, jobs, at_once)
+
+    def _interleave(self, windows: list[Window], share: float) -> None:
+        shown = 0.0
+
+        def show() -> None:
+            nonlocal shown
+            done = share * sum(each.progress for each in windows) / len(windows)
+            self.context.progress.advance(done - shown)
+            shown = done
+
+        interleaving.interleave(windows, self.rng, between=show)
+
+
+def is_remote(case: Case) -> bool:
+    return BACKENDS[case.backend].remote

@@ -1,0 +1,112 @@
+"""Keeps the warm parents that a round's workers are forked from, and renews them."""
+
+import sys
+from collections import Counter
+from contextlib import suppress
+from typing import NamedTuple
+
+from envmeter.backends.registry import BACKENDS
+from envmeter.engine.context import Context
+from envmeter.engine.discovery.results import MEMORY_SHARE, Discoveries
+from envmeter.engine.timing import probe
+from envmeter.model import Case, Target
+from envmeter.runner.calls import WorkerFailed
+from envmeter.runner.fork_parent import ForkParent
+from envmeter.worker.forking import ForkProbe, Preload
+
+MOST_AT_ONCE = 4
+LIBRARY_ROUNDS = 4
+"""In a sweep, a parent with EnvPool serves this many rounds. Its import takes longer than a round,
+and its work is done in threads and memory that each fork makes for itself."""
+
+
+class _Kind(NamedTuple):
+    """Cases of one kind can share a parent."""
+
+    python: str | None
+    library: str | None
+
+
+class Parents:
+    """Forks of one parent share its memory layout and hash seed, and so some of its luck.
+
+    That pairs the cases of a round. But only a new parent in each round lets the luck average out,
+    and puts its variance into the intervals.
+    """
+
+    def __init__(self, context: Context, discoveries: Discoveries) -> None:
+        self._context, self._discoveries = context, discoveries
+        self._current: dict[_Kind, ForkParent] = {}
+        self._spare: dict[_Kind, list[ForkParent]] = {}
+        self._served = Counter[_Kind]()
+        self._unsafe: set[_Kind] = set()
+        # Parents start several at once, one on each core, if there is memory for that.
+        largest_mb = max(max(each.process_mb for each in discoveries.values()), 1.0)
+        room = int(MEMORY_SHARE * context.machine.available_mb / (8 * largest_mb))
+        self._at_once = min(context.cores, MOST_AT_ONCE, room)
+
+    def of(self, case: Case) -> ForkParent | None:
+        return None if BACKENDS[case.backend].remote else self._current.get(_kind(case))
+
+    def renew(self, cases: list[Case], most_rounds: int) -> None:
+        """Get parents for a round of these cases, the first of at most `most_rounds`."""
+        local = (case for case in cases if not BACKENDS[case.backend].remote)
+        kinds = list(filter(self._may_fork, dict.fromkeys(map(_kind, local))))
+        for kind in list(self._current):
+            self._served[kind] += 1
+            if self._served[kind] % self._rounds_each(kind) == 0:
+                self._stop([self._current.pop(kind)])
+        needed = [kind for kind in kinds if kind not in self._current]
+        needed.sort(key=lambda kind: kind.library is None)  # The slowest to start go first.
+        wanted = []
+        for kind in (each for each in needed if not self._spare.get(each)):
+            ahead = most_rounds if self._rounds_each(kind) == 1 else 1
+            wanted += [kind] * min(self._at_once, ahead)
+        started = self._context.host.each(self._start, wanted, at_once=self._context.cores)
+        for kind, parent in zip(wanted, started, strict=True):
+            if parent:
+                self._spare.setdefault(kind, []).append(parent)
+        self._current |= {kind: spare.pop() for kind in needed if (spare := self._spare.get(kind))}
+
+    def close(self) -> None:
+        self._stop([*self._current.values(), *(p for each in self._spare.values() for p in each)])
+        self._current, self._spare = {}, {}
+
+    def _rounds_each(self, kind: _Kind) -> int:
+        is_comparison = len(self._discoveries) > 1
+        return LIBRARY_ROUNDS if kind.library and not is_comparison else 1
+
+    def _may_fork(self, kind: _Kind) -> bool:
+        found = self._discoveries.values()
+        known = all(each.preload and not each.identity.exclusive for each in found)
+        return known and sys.platform == "linux" and kind not in self._unsafe
+
+    def _start(self, kind: _Kind) -> ForkParent | None:
+        worker = self._context.host.launch(Case(Target("", python=kind.python)))
+        with suppress(WorkerFailed):
+            if worker.call(ForkProbe.preload, self._preload(kind)):
+                return ForkParent(worker)
+        self._context.host.stop(worker)
+        self._unsafe.add(kind)
+        return None
+
+    def _preload(self, kind: _Kind) -> Preload:
+        """Only the libraries that all sides import, so that no side pays for another's."""
+        first, *others = sides = [e.preload for e in self._discoveries.values() if e.preload]
+        common = set(first.libraries).intersection(*(each.libraries for each in others))
+        libraries = [name for name in first.libraries if name in common]
+        return Preload(
+            (*libraries, probe.__name__, *filter(None, [kind.library])),
+            tuple(name for each in sides for name in each.own_modules),
+            tuple(name for each in sides for name in each.variables),
+        )
+
+    def _stop(self, parents: list[ForkParent]) -> None:
+        for parent in parents:
+            with suppress(WorkerFailed):
+                parent.worker.call(ForkProbe.close)
+            self._context.host.stop(parent.worker)
+
+
+def _kind(case: Case) -> _Kind:
+    return _Kind(case.target.python, BACKENDS[case.backend].library)

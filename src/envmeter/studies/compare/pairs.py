@@ -1,0 +1,47 @@
+"""The pairs of a comparison: their ratios, and which of them need another round."""
+
+from collections.abc import Iterable, Sequence
+
+from envmeter import stats
+from envmeter.engine.timing import stopping
+from envmeter.engine.timing.series import Series
+from envmeter.studies.compare.options import Options
+
+
+def pairs_of(all_series: Iterable[Series]) -> list[list[Series]]:
+    """Group the series into pairs, base first. A case that was ruled out has no partner."""
+    numbered: dict[int, list[Series]] = {}
+    for series in sorted(all_series, key=lambda each: each.case.side != "base"):
+        for number in series.case.pairs:
+            numbered.setdefault(number, []).append(series)
+    return [numbered[number] for number in sorted(numbered)]
+
+
+def alpha_for(rounds: int, pairs: int, adaptive: bool) -> float:
+    """The level of one pair's interval. Bonferroni's correction makes all of them hold together."""
+    return (stopping.verdict_alpha(rounds) if adaptive else stats.ALPHA) / max(pairs, 1)
+
+
+class UntilDecided:
+    """Times each pair until it has a verdict other than `inconclusive`."""
+
+    most_rounds = stopping.VERDICT_ROUNDS[-1]
+
+    def __init__(self, options: Options, pairs: int) -> None:
+        self._options, self._pairs = options, pairs
+
+    def wanted(self, all_series: list[Series]) -> list[Series]:
+        open_pairs = [p for p in pairs_of(all_series) if len(p) == 2 and not self._is_decided(*p)]
+        return list(dict.fromkeys(series for pair in open_pairs for series in pair))
+
+    def essential(self, wanted: Sequence[Series]) -> int:
+        return len(wanted)
+
+    def _is_decided(self, base: Series, new: Series) -> bool:
+        if self._options.rounds:
+            return False
+        rounds = len(new.rounds_with(base))
+        speed = new.speedup_over(base, alpha_for(rounds, self._pairs, adaptive=True))
+        return speed is not None and stopping.is_decided(
+            speed, rounds, self._options.threshold / 100
+        )

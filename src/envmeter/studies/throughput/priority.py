@@ -1,0 +1,87 @@
+"""Chooses the cases of each round of a sweep: those still in doubt, the likely winners first."""
+
+from collections.abc import Sequence
+from statistics import geometric_mean
+
+from envmeter import stats
+from envmeter.backends.registry import BACKENDS
+from envmeter.engine.timing import stopping
+from envmeter.engine.timing.budget import Budget
+from envmeter.engine.timing.results import Schedule
+from envmeter.engine.timing.series import Series
+from envmeter.model import Case
+from envmeter.studies.throughput import training
+from envmeter.studies.throughput.advice import LARGE_SPEEDUP
+
+# Where steps are so slow that the budget binds, those that use all the cores win.
+_BY_PROMISE = ("shared", "async", "native", "envpool-async", "envpool", "sync")
+SHARPENING_SHARE = 1 / 6
+"""Rounds that only narrow the intervals are started within this share of the budget."""
+
+
+def is_baseline(case: Case) -> bool:
+    return case.backend in ("loop", "sessions") and case.workers == 1
+
+
+def promise(case: Case) -> tuple[bool, int, int]:
+    """A key that sorts cases before anything is measured. The baseline comes first."""
+    place = _BY_PROMISE.index(case.backend) if case.backend in _BY_PROMISE else len(_BY_PROMISE)
+    return not is_baseline(case), place, BACKENDS[case.backend].total_envs(case)
+
+
+def training_rate(series: Series, model_s: float) -> float:
+    return geometric_mean(map(training.rate_with(model_s, series.discovery.paced), series.timings))
+
+
+class UntilSettled:
+    """Times the cases until the winner is clear. A young run also sharpens its speedups."""
+
+    most_rounds = stopping.PRECISION_ROUNDS[-1]
+
+    def __init__(self, schedule: Schedule, budget: Budget) -> None:
+        self._schedule, self._budget = schedule, budget
+
+    def wanted(self, all_series: list[Series]) -> list[Series]:
+        if not all_series or not all(each.rounds for each in all_series):
+            return all_series
+        base = next((each for each in all_series if is_baseline(each.case)), None)
+        ranked = sorted(all_series, key=lambda each: self._claim(each, base))
+        lone = base if len(all_series) == 1 else None
+        chosen = [
+            s
+            for s in ranked
+            if (s is lone or s is not base) and self._is_vague(s, None if lone else base)
+        ]
+        chosen += self._contenders(ranked, base)
+        in_order = [each for each in ranked if each in chosen and each is not base]
+        return [base, *in_order] if base and chosen else in_order
+
+    def essential(self, wanted: Sequence[Series]) -> int:
+        return min(len(wanted), 1)
+
+    def _is_vague(self, series: Series, base: Series | None) -> bool:
+        """Whether its speedup, or its rate if there is no baseline, should get another round."""
+        rounds, alpha = len(series.rounds_with(base or series)), stopping.PRECISION_ALPHA
+        if not self._schedule.adaptive or rounds < stopping.PRECISION_ROUNDS[0]:
+            return True
+        rates = stats.geometric_mean([each.rate for each in series.timings], alpha)
+        estimate = series.speedup_over(base, alpha) if base else rates
+        young = self._budget.left_s > (1 - SHARPENING_SHARE) * self._budget.seconds
+        return young and not (estimate and stopping.is_precise(estimate, rounds))
+
+    def _contenders(self, ranked: list[Series], base: Series | None) -> list[Series]:
+        """Return the leader and the cases that may yet be far better than it, if there are any."""
+        candidates = (s for s in ranked if not (s.partial or any(self._claim(s, base)[:2])))
+        leader, *others = [*candidates] or [ranked[0]]
+        rate = training.rate_with(self._schedule.model_s, leader.discovery.paced)
+
+        def may_win(other: Series) -> bool:
+            ratio = other.speedup_over(leader, stopping.PRECISION_ALPHA, rate)
+            return ratio is not None and (ratio.high is None or ratio.high > LARGE_SPEEDUP)
+
+        rivals = list(filter(may_win, others))
+        return [leader, *rivals] if rivals else []
+
+    def _claim(self, series: Series, base: Series | None) -> tuple[bool, bool, float]:
+        unfair = bool(base and series.backend.may_differ() and series.differences_from(base))
+        return unfair, series.backend.independent, -training_rate(series, self._schedule.model_s)

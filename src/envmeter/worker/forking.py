@@ -1,0 +1,88 @@
+"""The worker side of a warm parent: it imports the libraries once, and forks workers."""
+
+import os
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+
+from envmeter.worker.packages import changed_variables, imported_sources
+from envmeter.worker.probe import Probe
+
+
+@dataclass(frozen=True)
+class Preload:
+    """What a spawned worker had loaded once it had built and stepped the target."""
+
+    libraries: tuple[str, ...]
+    own_modules: tuple[str, ...]
+    """The user's code. Each worker imports that itself, since it may differ between sides."""
+    variables: tuple[str, ...]
+    """The names of the environment variables that had changed."""
+
+
+class Forked(BaseException):
+    """Raised in the child, to leave the parent's call. It holds the child's two descriptors."""
+
+
+class ForkProbe(Probe):
+    def preload(self, wanted: Preload) -> bool:
+        """Import the libraries. Return whether a fork is now as good as a new process."""
+        descriptors, sources = _entries("fd"), imported_sources()
+        for name in wanted.libraries:
+            with suppress(Exception):  # Some exist only once another has made them.
+                import_module(name)
+            self.channel.heartbeat()
+        # OpenBLAS stops its threads for a fork. Any other thread would be missing in a child.
+        if (child := os.fork()) == 0:
+            os._exit(0)
+        os.waitpid(child, 0)
+        return (
+            _entries("task") == 1
+            and _entries("fd") == descriptors  # Such as a GPU, a display or a server.
+            and not _has_children()
+            and imported_sources() == sources
+            and not any(name in sys.modules and name not in sources for name in wanted.own_modules)
+            # The user's code set the others, perhaps to configure a library before its import.
+            and set(wanted.variables) <= set(changed_variables())
+        )
+
+    def fork(self, requests: str, replies: str, log: str, variables: dict[str, str]) -> int:
+        """Fork a worker. The paths name the runner's descriptors."""
+        modes = {requests: os.O_RDONLY, replies: os.O_WRONLY, log: os.O_WRONLY | os.O_APPEND}
+        reader, writer, output = (os.open(path, mode) for path, mode in modes.items())
+        if child := os.fork():
+            for descriptor in (reader, writer, output):
+                os.close(descriptor)
+            return child
+        os.setsid()
+        os.dup2(output, 1)
+        os.dup2(output, 2)
+        os.close(output)
+        os.environ.update(variables)
+        raise Forked(reader, writer)
+
+    def exit_code(self, child: int) -> int | None:
+        """It is not reaped yet, so that no other process can get its id while the runner has it."""
+        ended = os.waitid(os.P_PID, child, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+        if ended is None:
+            return None
+        return ended.si_status if ended.si_code == os.CLD_EXITED else -ended.si_status
+
+    def close(self) -> None:
+        with suppress(ChildProcessError):
+            while os.waitpid(-1, os.WNOHANG)[0]:
+                pass
+
+
+def _entries(folder: str) -> int:
+    return len(list(Path("/proc/self", folder).iterdir()))
+
+
+def _has_children() -> bool:
+    try:
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    except ChildProcessError:
+        return False
+    return True
