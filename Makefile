@@ -21,8 +21,8 @@ lint: .venv/dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# About an hour and a half. Run nothing else meanwhile.
-benchmarks: .venv/dev .venvs/jax/ready .venvs/gym/ready
+# About two hours. Run nothing else meanwhile.
+benchmarks: .venv/dev .venvs/jax/ready .venvs/gym/ready .venvs/third/ready
 	set -e; for each in benchmarks/bench_*.py; do $(BIN)/python $$each; done
 
 .venv/core: pyproject.toml constraints.txt
@@ -50,4 +50,10 @@ benchmarks: .venv/dev .venvs/jax/ready .venvs/gym/ready
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet torch==2.13.0
 	$(@D)/bin/python -m pip install --quiet 'ray[rllib]==2.61.0'
+	touch $@
+
+# Environments by others, for the benchmark of `check`.
+.venvs/third/ready:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet crafter==1.8.3 highway-env==1.12.2 metaworld==3.1.2 mo-gymnasium==1.3.3
 	touch $@

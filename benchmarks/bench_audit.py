@@ -10,13 +10,15 @@ import envmeter
 
 
 def audits():
-    """Default audits, with the page. Target: LunarLander in 90 s."""
+    """Default audits, with the page. Targets: LunarLander in 30 s, and Pong in 75 s."""
     heading("Environment", "Seconds", "Cut short")
     for target in ("LunarLander-v3", "ale_py:ALE/Pong-v5"):
         for _ in repeats(1):
             outputs = ["-o", "audit.jsonl", "-o", "audit.html"]
             seconds = common.seconds_of([*ENVMETER, "audit", target, *outputs])
-        cut = [each.name for each in envmeter.report("audit.jsonl").parts if not each.complete]
+        parts = envmeter.report("audit.jsonl").parts
+        partial = {p.name for p in parts for finding in p.findings if finding.code == "partial"}
+        cut = [each.name for each in parts if not each.complete or each.name in partial]
         row(target, f"{seconds:.0f}", ", ".join(cut) or "nothing")
 
 

@@ -33,7 +33,7 @@ while True:
 """
 COLUMNS = ("Method", "True change", "Runs", "`slower`", "`faster`", "Interval holds 1")
 COLUMNS += ("Mean estimate", "Median, s", "Longest, s")
-IDENTICAL_ROUNDS = 200
+IDENTICAL_ROUNDS = 120
 
 
 @cache

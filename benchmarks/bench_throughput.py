@@ -17,7 +17,7 @@ from envmeter.engine.timing import interleaving
 from envmeter.model.case import label
 
 EXACT = f"{SUBJECTS}:Exact"
-ROUNDS = 30
+ROUNDS = 24
 ALONE = (None, "asked for", "asked for")
 
 

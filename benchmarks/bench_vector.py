@@ -84,7 +84,7 @@ def training():
 
 
 def memory():
-    """Private memory of all processes over 10 million steps with infos. Target: no growth."""
+    """Anonymous memory of all processes over 10 million steps with infos. Target: no growth."""
 
     def env_fn():
         return gymnasium.wrappers.RecordEpisodeStatistics(gymnasium.make("CartPole-v1"))
@@ -98,7 +98,8 @@ def memory():
                 vector.step(batch)
             processes = [psutil.Process(), *psutil.Process().children()]
             if million in (1, 2, 5, 10):
-                megabytes = sum(each.memory_full_info().uss for each in processes) / 2**20
+                sizes = [each.memory_info() for each in processes]
+                megabytes = sum(each.rss - each.shared for each in sizes) / 2**20
                 row(f"{million} million", f"{megabytes:.2f}")
 
 

@@ -170,3 +170,23 @@ class Heavy(Light):
 def layered():
     """Steps of 30, 15 and 5 microseconds, so short that the timers' own cost matters."""
     return Light(Heavy(Exact(0.03)))
+
+
+class Camera(Free):
+    observation_space = gymnasium.spaces.Box(0, 255, (1000, 1000, 3), np.uint8)
+
+    def reset(self, *, seed=None, options=None):
+        gymnasium.Env.reset(self, seed=seed)
+        self.steps = -1
+        return self.step(0)[0], {}
+
+    def step(self, action):
+        self.steps += 1
+        image = np.full((1000, 1000, 3), self.np_random.integers(256), np.uint8)
+        return image, float(action), False, self.steps == 1000, {}
+
+
+def metaworld_reach():
+    import metaworld  # noqa: F401 - It registers the id.
+
+    return gymnasium.make("Meta-World/MT1", env_name="reach-v3", seed=0)

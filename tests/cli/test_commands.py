@@ -20,7 +20,7 @@ def test_json_is_alone_on_standard_output_and_report_repeats_it():
     done = cli("throughput", "CartPole-v1", "--backend", "LOOP", "--steps", 500, "--json", *outputs)
     report = strict_json(done.stdout)
     assert done.returncode == 0
-    assert "round 5 of 5" in done.stderr
+    assert "round 4 of 4" in done.stderr
     assert report.keys() >= {"format", "study", "settings", "machine", "tables", "findings"}
     assert report["tables"]["rates"][0]["case"] == {"backend": "loop", "workers": 1, "envs": 1}
     assert report == strict_json(Path("a.JSON").read_text())

@@ -313,3 +313,140 @@ class SharedDeck(Walk):
     def step(self, action):
         self.deck.pop()
         return super().step(action)
+
+
+class NewGeneratorEachReset(Walk):
+    def reset(self, *, seed=None, options=None):
+        self.dice = np.random.default_rng(seed)
+        return super().reset(seed=seed)
+
+    def reward(self, action):
+        return self.dice.random()
+
+
+class SetOrder(Walk):
+    def reward(self, action):
+        return float(list({"north", "south", "east", "west", "up", "down"}).index("north"))
+
+
+class ReadsTheClock(Walk):
+    def reward(self, action):
+        return time.perf_counter() % 1
+
+
+class OneEpisode(Walk):
+    def reset(self, *, seed=None, options=None):
+        return super().reset(seed=7 if seed is None else seed)
+
+
+class SeedsGlobalsWhenAsked(Walk):
+    def reset(self, *, seed=None, options=None):
+        if seed is not None:
+            random.seed(seed)
+        return super().reset(seed=seed)
+
+
+class TakesTurnsWithBuffers(Walk):
+    def __init__(self):
+        super().__init__()
+        self.observation_space = gymnasium.spaces.Dict(lidar=self.observation_space)
+        self.buffers = collections.deque(np.zeros(2, np.float32) for _ in range(3))
+
+    def observe(self):
+        self.buffers.rotate()
+        self.buffers[0][:] = super().observe()
+        return {"lidar": self.buffers[0]}
+
+
+class HoardsEachStep(Walk):
+    kept = []
+
+    def reward(self, action):
+        self.kept.append(os.urandom(1) * 20 * 1024)
+        return 1.0
+
+
+class Awkward(Walk):
+    """Its data is sound, and badly suited to learning: each flaw is only advice."""
+
+    def __init__(self):
+        super().__init__(length=30)
+        self.observation_space = gymnasium.spaces.Box(-1e6, 1e6, (3,))
+
+    def observe(self):
+        return np.float32([self.place, 0, 1000 * self.age])
+
+
+class FlakyJudge(Walk):
+    """Only an episode of nothing but 2s is paid, and then by chance."""
+
+    def __init__(self):
+        super().__init__(length=40)
+
+    def reset(self, *, seed=None, options=None):
+        self.right = True
+        return super().reset(seed=seed)
+
+    def reward(self, action):
+        self.right &= action == 2
+        return random.random() if self.right and self.age == self.length else 0.0
+
+
+def solve(observation):
+    return 2
+
+
+def solve_episode(env, index):
+    env.reset()
+    while not env.step(2)[2]:
+        pass
+
+
+class LosesFinals(gymnasium.vector.SyncVectorEnv):
+    def __init__(self, how="drops"):
+        super().__init__(
+            [lambda: gymnasium.wrappers.TimeLimit(Walk(99), 5)] * 2, autoreset_mode="SameStep"
+        )
+        self.how = how
+        if how == "denies":
+            self.metadata["autoreset_mode"] = gymnasium.vector.AutoresetMode.NEXT_STEP
+
+    def step(self, actions):
+        observations, *rest, info = super().step(actions)
+        if self.how == "overwrites" and "final_obs" in info:
+            info["final_obs"][:] = list(observations)
+        return observations, *rest, info if self.how in ("overwrites", "keeps") else {}
+
+
+class BreaksWhenPaused(Walk):
+    """A client that gives up once its heartbeat has been stopped by a signal."""
+
+    def __init__(self):
+        super().__init__()
+        self.lost = False
+        signal.signal(signal.SIGCONT, lambda *_: setattr(self, "lost", True))
+
+    def step(self, action):
+        if self.lost:
+            raise ConnectionError("heartbeat lost")
+        return super().step(action)
+
+
+class BreaksWhenForked(Walk):
+    def __init__(self):
+        if "boot.py" in Path(f"/proc/{os.getppid()}/cmdline").read_text():
+            raise OSError("the context belongs to another process")
+        super().__init__()
+
+
+class OneBadOperation(Walk):
+    def __init__(self):
+        super().__init__(length=20)
+        self.action_space = gymnasium.spaces.Dict(
+            tool=gymnasium.spaces.Discrete(4), colour=gymnasium.spaces.Discrete(3)
+        )
+
+    def step(self, action):
+        if action["tool"] == 3 and self.age:
+            raise IndexError("nothing is selected")
+        return super().step(action["colour"])

@@ -1,9 +1,13 @@
 """Sound environments whose counts and costs are known by construction."""
 
+import gc
 import multiprocessing
 import os
+import subprocess
+import sys
 import threading
 import time
+from types import SimpleNamespace
 
 import gymnasium
 import numpy as np
@@ -241,3 +245,78 @@ class FixedMaze(Walk):
     def step(self, action):
         self.age += 1
         return [self.place, float(self.age)], 0.0, self.age == 5, False, {}
+
+
+class LateCost(Walk):
+    """Episodes of 100 steps of 1 ms, the last ten of which take `late` ms."""
+
+    def __init__(self, late=1):
+        super().__init__(length=100)
+        self.late = late
+
+    def reward(self, action):
+        wait(self.late if self.age > 90 else 1)
+        return 0.0
+
+
+class Paced(Walk):
+    """A control loop of 50 Hz, which catches up after a delay."""
+
+    due = None
+
+    def reward(self, action):
+        now = time.perf_counter()
+        self.due = (self.due or now) + 0.02
+        time.sleep(max(self.due - now, 0))
+        return 0.0
+
+
+class Sandbox(Walk):
+    def reward(self, action):
+        subprocess.run([sys.executable, "-I", "-S", "-c", "sum(range(10**6))"], check=True)
+        return 0.0
+
+
+class Collects(Walk):
+    def __init__(self):
+        super().__init__()
+        self.heap = [[number] for number in range(50_000)]
+
+    def reward(self, action):
+        gc.collect()
+        return 0.0
+
+
+class TwoObjectives(Walk):
+    def reward(self, action):
+        return np.float32([action == 1, -2 * (action == 2)])
+
+
+class SeededAtBirth:
+    """The old API, seeded only by its constructor, with look-alike spaces: as in Crafter."""
+
+    action_space = SimpleNamespace(n=2)
+    observation_space = SimpleNamespace(low=0, high=1, shape=(3,))
+
+    def __init__(self, seed=None):
+        self.dice = np.random.default_rng(seed)
+
+    def reset(self):
+        self.age = 0
+        return self.dice.random(3)
+
+    def step(self, action):
+        self.age += 1
+        return self.dice.random(3), 1.0, self.age == 5, {}
+
+
+def never_seeded():
+    return SeededAtBirth()
+
+
+class UsesForkServer(Walk):
+    def __init__(self):
+        super().__init__()
+        child = multiprocessing.get_context("forkserver").Process(target=int)
+        child.start()
+        child.join()

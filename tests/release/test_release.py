@@ -14,6 +14,8 @@ from release import pin
 PINNED = json.loads((pin.HERE / "surface.json").read_text())
 NOW = pin.surface()
 REPORTS = sorted((pin.HERE / "reports").glob("*.json"))
+# An inconclusive gate has shown nothing, and so is a warning. Its exit status stays the same.
+CORRECTED = {"1-compare-against": ["report.findings[0].severity is 'warning', and was 'info'"]}
 
 
 def assert_takes_the_same_calls(now, pinned):
@@ -58,7 +60,7 @@ def losses(now, pinned, path="report"):
 @pytest.mark.parametrize("file", REPORTS, ids=lambda file: file.stem)
 def test_a_sample_record_gives_the_same_report(file):
     now = pin.report(pin.HERE.parent / "records" / f"{file.stem}.jsonl")
-    assert list(losses(now, json.loads(file.read_text()))) == []
+    assert list(losses(now, json.loads(file.read_text()))) == CORRECTED.get(file.stem, [])
 
 
 @pytest.mark.parametrize("now", [{}, {"rows": []}, {"rows": [1.001]}, {"rows": [1.0, 1.0]}])

@@ -120,7 +120,7 @@ def test_nothing_survives_however_the_run_ends(ending, tmp_path):
     if ending:
         own = psutil.Process(process.pid)
         until(lambda: any('"timing"' in each.read_text() for each in Path().glob(".envmeter/*l")))
-        until(lambda: any(is_paused(each) for each in own.children()))
+        until(lambda: any(is_paused(each) for each in own.children(recursive=True)))
         process.send_signal(ending)
     output = process.communicate()[0]
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 from helpers import cli, strict_json
 
-from envmeter.runner import machine
+from envmeter.runner import machine, worker_settings
 from envmeter.vector import limits
 
 
@@ -68,3 +68,22 @@ def test_an_affinity_of_one_core_is_named_as_the_limit():
     )
     assert report["machine"]["usable_cores"] == 1
     assert "The affinity limits this process to 1 of" in report["findings"][-1]["message"]
+
+
+@pytest.mark.parametrize(("cached_mb", "free_mb"), [(0, 148), (100, 248)])
+def test_free_memory_is_what_the_container_has_left(tmp_path, cached_mb, free_mb):
+    files = {
+        "max": 2048 * 2**20,
+        "current": 1900 * 2**20,
+        "stat": f"inactive_file {cached_mb * 2**20}",
+    }
+    files = {f"sys/fs/cgroup/memory.{name}": str(text) for name, text in files.items()}
+    found = machine.describe(tree(tmp_path, {"proc/self/cgroup": "0::/", **files}))
+    assert (found.memory_mb, found.available_mb) == (2048, free_mb)
+
+
+def test_a_jax_worker_does_not_claim_the_gpu_unless_the_user_says_so(monkeypatch):
+    name = "XLA_PYTHON_CLIENT_PREALLOCATE"
+    assert worker_settings.variables(None)[name] == "false"
+    monkeypatch.setenv(name, "true")
+    assert worker_settings.variables(None)[name] == "true"

@@ -8,6 +8,7 @@ import pytest
 
 from envmeter.adapters.base.actions import TimedChooser
 from envmeter.adapters.base.protocol import Adapter, Counts
+from envmeter.engine.discovery import pacing
 from envmeter.engine.timing import interleaving
 from envmeter.errors import Unsupported
 from envmeter.worker import latency
@@ -141,3 +142,29 @@ def test_a_slice_is_twenty_units_long_or_the_case_runs_unbroken():
     assert interleaving.slice_seconds(0.01, 0.02, 1) == 0.2
     assert interleaving.slice_seconds(0.01, 0.02, 0.3) is None
     assert interleaving.slice_seconds(0.2, 0.02, None) is None
+
+
+@pytest.mark.parametrize("length", [1, 7, 1000, 54_321])
+def test_a_run_to_the_episodes_end_overshoots_by_a_hundredth_at_most(length):
+    lane = lane_of(length=length, cost=lambda step: 1e-5)
+    first = lane.run(0.0031)
+    steps = first.steps + (0 if lane.at_episode_end else lane.run(99, to_episode_end=True).steps)
+    assert lane.at_episode_end
+    assert steps % length <= 0.01 * steps
+
+
+@pytest.mark.parametrize("kind", ["catches up", "skips its wait", "steady", "uneven"])
+def test_an_own_clock_is_told_from_uneven_steps(kind):
+    rng, due = random.Random(1), [0.0]
+
+    def cost(step):
+        now = lane.adapter.now
+        due[0] = max(due[0] + 0.005, now if kind == "skips its wait" else 0)
+        plain = {"steady": 0.005, "uneven": rng.choice([0.001, 0.05])}
+        return plain.get(kind, max(due[0] - now, 1e-5))
+
+    def sleep(seconds):
+        lane.adapter.now += seconds
+
+    lane = lane_of(cost=cost)
+    assert pacing.keeps_own_clock(lane, 0.005, sleep) == (kind in ("catches up", "skips its wait"))

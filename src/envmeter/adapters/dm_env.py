@@ -54,12 +54,15 @@ class DmEnv(Adapter):
             episode_limit=round(limit) if np.isfinite(limit) else None,
         )
 
+    def takes_seed(self) -> bool:
+        return _generator(self.env) is not None
+
     def player(self) -> Player:
         return _Player(self.env)
 
 
 class _Player(Player):
-    def reset(self, seed: int, task: Task = NO_TASK) -> Outcome:
+    def reset(self, seed: int | None, task: Task = NO_TASK) -> Outcome:
         _reseed(self.env, seed)
         return Outcome(self.env.reset(**task).observation)
 
@@ -106,10 +109,17 @@ class SuiteTask(Source):
 
 
 def _reseed(env: Any, seed: int | None) -> None:
-    """Seed the generator that dm_control keeps in its task. dm_env itself has no seeding."""
-    random = getattr(getattr(env, "task", None), "random", None)
-    if seed is not None and isinstance(random, np.random.RandomState):
+    if seed is not None and (random := _generator(env)):
         random.seed(seed)
+
+
+def _generator(env: Any) -> np.random.RandomState | None:
+    """The generator that dm_control's suite keeps in its task. dm_env itself has no seeding.
+
+    That of a composer task is left alone: its constructor has drawn from it already.
+    """
+    random = getattr(getattr(env, "task", None), "random", None)
+    return random if isinstance(random, np.random.RandomState) else None
 
 
 def _sample(spec: Any, random: np.random.Generator) -> Any:

@@ -21,9 +21,12 @@ class GenericEnv(Adapter):
         self._observation, self._length = self.begin(seed), 0
 
     def begin(self, seed: int | None, task: Task = NO_TASK) -> Any:
+        seeded = seed is not None and self.takes_seed()
+        return self.env.reset(**({"seed": seed} if seeded else {}), **task)
+
+    def takes_seed(self) -> bool:
         parameters = inspect.signature(self.env.reset).parameters.values()
-        seedable = any(p.name == "seed" or p.kind is p.VAR_KEYWORD for p in parameters)
-        return self.env.reset(**({"seed": seed} if seedable and seed is not None else {}), **task)
+        return any(p.name == "seed" or p.kind is p.VAR_KEYWORD for p in parameters)
 
     def advance(self, calls: int) -> Counts:
         step, observation = self.env.step, self._observation
@@ -49,7 +52,7 @@ class _Player(Player):
         super().__init__(adapter.env)
         self._adapter = adapter
 
-    def reset(self, seed: int, task: Task = NO_TASK) -> Outcome:
+    def reset(self, seed: int | None, task: Task = NO_TASK) -> Outcome:
         return Outcome(self._adapter.begin(seed, task))
 
     def seed_actions(self, seed: int) -> None:
@@ -63,4 +66,5 @@ class _Player(Player):
         if isinstance(result, tuple) and not hasattr(result, "done"):  # As in Gym or Gymnasium.
             return Outcome(result[0], result[1], any(result[2:-1]), info=result[-1])
         info = getattr(result, "metadata", None)
-        return Outcome(result, result.reward or 0.0, bool(result.done), info=info)
+        reward, done = getattr(result, "reward", None), getattr(result, "done", False)
+        return Outcome(result, 0.0 if reward is None else reward, bool(done), info=info)

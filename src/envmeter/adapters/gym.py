@@ -31,9 +31,15 @@ class OldGymEnv(GymnasiumEnv):
     def begin(self, seed: int | None, task: Task = NO_TASK) -> tuple[Any, Any]:
         if seed is not None and "seed" in _reset_parameters(self.env):
             return self.env.reset(seed=seed, **task), {}
-        if seed is not None and hasattr(self.env, "seed"):
+        if seed is not None and callable(getattr(self.env, "seed", None)):
             self.env.seed(seed)
         return self.env.reset(**task), {}
+
+    def takes_seed(self) -> bool:
+        # Gym's base class has a `seed` that does nothing, and its wrappers pass the call on.
+        method = getattr(wrappers.layers(self.env)[-1], "seed", None)
+        inherited = getattr(method, "__module__", None) in ("gym.core", "gymnasium.core")
+        return "seed" in _reset_parameters(self.env) or (callable(method) and not inherited)
 
     def transition(self, action: Any) -> Outcome:
         observation, reward, done, info = self.env.step(action)

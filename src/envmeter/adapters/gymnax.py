@@ -93,12 +93,12 @@ class Gymnax(Adapter):
 class _Player(Player):
     def __init__(self, env: Any, params: Any) -> None:
         super().__init__(env)
-        self._params = params
+        self._params, self._key = params, jax.random.key(0)
 
-    def reset(self, seed: int, task: protocol.Task = protocol.NO_TASK) -> Outcome:
+    def reset(self, seed: int | None, task: protocol.Task = protocol.NO_TASK) -> Outcome:
         """Reset, with the task's values replacing fields of the parameters."""
         self._params = self._params.replace(**task)
-        self._key, first = jax.random.split(jax.random.key(seed))
+        self._key, first = jax.random.split(self._key if seed is None else jax.random.key(seed))
         observation, self._state = self.env.reset(first, self._params)
         return Outcome(jax.device_get(observation))
 

@@ -155,7 +155,7 @@ class _AgentsPlayer(Player):
 class _AecPlayer(_AgentsPlayer):
     """One action is one agent's move, and its reward is what that agent gets for it."""
 
-    def reset(self, seed: int, task: Task = NO_TASK) -> Outcome:
+    def reset(self, seed: int | None, task: Task = NO_TASK) -> Outcome:
         self.env.reset(seed=seed, options=dict(task) or None)
         return self._observe(0.0)
 
@@ -191,7 +191,7 @@ class _AecPlayer(_AgentsPlayer):
 class _ParallelPlayer(_AgentsPlayer):
     """The reward is the sum over all agents."""
 
-    def reset(self, seed: int, task: Task = NO_TASK) -> Outcome:
+    def reset(self, seed: int | None, task: Task = NO_TASK) -> Outcome:
         observations, infos = self.env.reset(seed=seed, options=dict(task) or None)
         self._last = Outcome(observations, info=infos)
         return self._last
@@ -206,5 +206,6 @@ class _ParallelPlayer(_AgentsPlayer):
 
     def step(self, action: Any) -> Outcome:
         observations, rewards, _, _, infos = self.env.step(action)
+        self.agent_rewards = rewards
         self._last = Outcome(observations, sum(rewards.values()), not self.env.agents, info=infos)
         return self._last

@@ -14,7 +14,7 @@ from envmeter.model import Work
 
 
 class VecEnv(Vector):
-    reseeds = True
+    reseeds = resets_within_step = True
 
     def __init__(self, env: Any) -> None:
         from stable_baselines3.common.vec_env import DummyVecEnv
@@ -40,6 +40,15 @@ class VecEnv(Vector):
     def restart(self, seed: int) -> tuple[Any, Any]:
         self.reset(seed)
         return self._observation, None
+
+    def split_flags(self, flags: list[Any], info: Any) -> tuple[Any, Any]:
+        import numpy as np
+
+        truncated = np.array([bool(each.get("TimeLimit.truncated")) for each in info])
+        return flags[0] & ~truncated, flags[0] & truncated
+
+    def final_observation(self, info: Any, index: int) -> Any:
+        return info[index].get("terminal_observation")
 
     def advance(self, calls: int) -> Counts:
         step, choose, observation = self.env.step, self.choose, self._observation

@@ -10,6 +10,9 @@ def check(
     strict: bool = False,
     only: Names = None,
     actions: Actions = None,
+    policy: Loadable | None = None,
+    episode: Loadable | None = None,
+    budget: float | None = None,
     env_arg: Pairs = None,
     python: File | None = None,
     adapter: Loadable | None = None,
@@ -24,5 +27,6 @@ def check(
     return run_study(
         "check",
         target=target, strict=strict, only=only, actions=actions, env_arg=env_arg, python=python,
-        adapter=adapter, seed=seed, timeout=timeout, output=output,
+        adapter=adapter, seed=seed, timeout=timeout, output=output, policy=policy,
+        episode=episode, budget=budget,
     )  # fmt: skip

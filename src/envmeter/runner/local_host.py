@@ -7,9 +7,9 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -87,7 +87,12 @@ class LocalHost:
         finally:
             self._reaper.communicate()
 
-    def launch(self, case: Case, parent: ForkParent | None = None) -> LocalWorker:
+    def launch(
+        self,
+        case: Case,
+        parent: ForkParent | None = None,
+        variables: Mapping[str, str] | None = None,
+    ) -> LocalWorker:
         """Start a worker: a new interpreter, or a fork of `parent`."""
         python = case.target.python
         with self._lock:
@@ -95,7 +100,7 @@ class LocalHost:
                 raise WorkerFailed(Failure("died", "the run was interrupted"))
             number = next(self._numbers)
             mark = f"{self._prefix}{number}:"
-            ours = {reaper.MARK: mark, SCRATCH: str(self.folder)}
+            ours = {reaper.MARK: mark, SCRATCH: str(self.folder), **(variables or {})}
             start: Start
             if parent:
                 start = partial(parent.fork, ours)
@@ -126,10 +131,12 @@ class LocalHost:
         worker.release()
         self._tell_reaper(-worker.pid)
 
+    def worker(self, case: Case, *, closing: bool = False) -> AbstractContextManager[LocalWorker]:
+        return self.holding(self.launch(case), closing=closing)
+
     @contextmanager
-    def worker(self, case: Case, *, closing: bool = False) -> Iterator[LocalWorker]:
+    def holding(self, worker: LocalWorker, *, closing: bool = False) -> Iterator[LocalWorker]:
         """Hold a worker for a block. With `closing`, its probe is closed after it."""
-        worker = self.launch(case)
         try:
             yield worker
             if closing:

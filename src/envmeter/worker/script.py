@@ -26,7 +26,7 @@ class Script(Adapter):
         self._steps = 0
         self._step, self._reset = inner.env.step, inner.env.reset
         self._indices: Iterator[int] = count()
-        self._view = _view_of(inner.env, self._counted_step, self._forwarded_reset)
+        self._view = view_of(inner.env, self._counted_step, self._forwarded_reset)
 
     def assign(self, first: int, stride: int, total: int | None) -> None:
         """Play the indices `first`, `first + stride` and so on, all below `total` if it is set."""
@@ -72,7 +72,7 @@ class Script(Adapter):
         return self._reset(*args, **kwargs)
 
 
-def _view_of(env: Any, counted_step: Callable[..., Any], plain_reset: Callable[..., Any]) -> Any:
+def view_of(env: Any, counted_step: Callable[..., Any], plain_reset: Callable[..., Any]) -> Any:
     """Make a proxy of `env` for the script. Patching `env` would count steps inside its reset."""
 
     class View:

@@ -17,7 +17,7 @@ KEPT_LENGTHS = 2000
 OVERSHOOT = 0.01
 """How far a loop may run past the episode's end at which it stops, as a share of its calls."""
 
-WARM_UP_WINDOW_S = 0.008
+WARM_UP_WINDOW_S = 0.012
 WARM_UP_WINDOWS = 50
 SETTLED_GAIN = 1.07
 

@@ -50,7 +50,7 @@ def test_a_study_that_does_not_apply_says_why(briefly):
     assert statuses(report, "study")["throughput"] == "ok"
     assert row(report, study="sensitivity").status == "unsupported"
     assert "--actions" in row(report, study="sensitivity").error
-    assert "Unknown" in message(report, "soundness")
+    assert "As far as could be checked" in message(report, "soundness")
     assert report.exit_status == 0
 
 

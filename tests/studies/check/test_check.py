@@ -2,12 +2,13 @@
 
 import pytest
 from envs import faulty, known
-from helpers import cli, codes, message, row, statuses, strict_json, venv
+from envs.planted import FAULTS, Planted
+from helpers import cli, codes, message, row, statuses, strict_json, value, venv
 
 import envmeter
 from envmeter.demos import geography
 from envmeter.model.codes import WRONG_DATA
-from envmeter.studies.check import leaks
+from envmeter.studies.check import growth
 from envmeter.studies.check.options import CHECK_NAMES
 from envmeter.studies.check.plan import GROUPS
 
@@ -15,7 +16,8 @@ SEEDS = "determinism,seeding,reset,isolation"
 
 
 def found(report):
-    return {each.code: each.severity for each in report.findings if each.severity != "info"}
+    faults = (each for each in report.findings if each.severity != "info")
+    return {each.code: each.severity for each in faults if each.code != "partial"}
 
 
 def test_a_sound_environment_passes_every_check_in_one_line():
@@ -23,12 +25,15 @@ def test_a_sound_environment_passes_every_check_in_one_line():
     report.assert_ok()
     assert statuses(report, "check") == dict.fromkeys(["build", *CHECK_NAMES], "ok")
     assert "infinity" in message(report, "advice")
+    steps, episodes = (value(report, name, "coverage") for name in ("steps", "episodes"))
+    assert steps > 9 * episodes > 9
+    assert f"in {steps:,} steps" in message(report, "verdict")
+    assert "partial" not in codes(report)
 
 
 @pytest.mark.parametrize(
     ("target", "only", "code", "evidence"),
     [
-        (faulty.MerelyRandom, SEEDS, "nondeterministic", "at step 1 (action"),
         (faulty.NoisyAction, SEEDS, "nondeterministic", "the unstable action 2."),
         (
             faulty.IgnoresSeed,
@@ -53,6 +58,13 @@ def test_a_sound_environment_passes_every_check_in_one_line():
         (faulty.DiesInFork, "fork,vectors", "fork-unsafe", "SIGABRT"),
         (faulty.CopiesBadly, "copy", "lossy-copy", "deep copy"),
         (faulty.ForgetsHelper, "close", "orphans", "sleep (pid"),
+        (faulty.MerelyRandom, "determinism", "nondeterministic", "global generator of random is"),
+        (faulty.NewGeneratorEachReset, "determinism", "nondeterministic", "dice is made anew"),
+        (faulty.SetOrder, "determinism", "nondeterministic", "under one PYTHONHASHSEED"),
+        (faulty.ReadsTheClock, "determinism", "nondeterministic", "The cause is not known"),
+        (faulty.OneEpisode, "episodes", "repeated-episode", "without a seed"),
+        (faulty.TakesTurnsWithBuffers, "aliasing", "aliased-observation", "observation['lidar']"),
+        (faulty.HoardsEachStep, "memory", "memory-leak", "KB per step"),
         (faulty.FixedSeed, "gymnasium", "gymnasium-checker", "super().reset"),
     ],
 )
@@ -84,14 +96,102 @@ def test_a_cache_that_stops_growing_is_no_leak():
     ],
 )
 def test_only_steady_growth_is_a_leak(size, per_reset):
-    readings = [leaks.Reading(n, 0, size(n), 0, 0) for n in range(0, 1001, 50)]
-    assert leaks.slope(readings, "resident_mb", 0.5) == per_reset
+    readings = [growth.Reading(n, 0, size(n), 0, 0) for n in range(0, 1001, 50)]
+    assert growth.slope(readings, "resident_mb", 0.5) == per_reset
 
 
-def test_a_check_that_could_not_run_does_not_pass():
-    report = envmeter.check(faulty.MerelyRandom, only="isolation,copy,vectors")
-    assert list(statuses(report, "check").values()) == ["ok", *["unsupported"] * 3]
-    assert "0 of 3 checks passed, and 3 could not run" in message(report, "verdict")
+@pytest.mark.parametrize(
+    ("target", "only", "blocker", "code"),
+    [
+        (faulty.MerelyRandom, "copy", "determinism", "nondeterministic"),
+        (faulty.IgnoresSeed, "determinism", "seeding", "seed-ignored"),
+        (faulty.SharedPosition, "vectors", "isolation", "interference"),
+    ],
+)
+def test_only_never_hides_the_fault_that_stopped_a_check(target, only, blocker, code):
+    report = envmeter.check(target, only=only)
+    assert statuses(report, "check") == {"build": "ok", blocker: "failed", only: "unsupported"}
+    assert found(report) == {code: "error"}
+
+
+def test_nothing_tested_is_not_nothing_wrong():
+    assert "The data was not checked" in message(
+        envmeter.check(known.Walk, only="close"), "verdict"
+    )
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_fault_at_the_end_of_a_long_episode_is_found_and_its_twin_passes(fault):
+    code, only = FAULTS[fault]
+    settings = {"fault": fault, "length": 600}
+    report = envmeter.check(Planted, only=only, env_arg=settings)
+    assert list(found(report)) == [code]
+    assert "leak" not in code or "per episode, at its end" in message(report, code)
+    assert found(envmeter.check(Planted, only=only, env_arg=settings | {"sound": True})) == {}
+
+
+def test_seeding_a_global_generator_only_when_asked_to_is_a_hazard():
+    report = envmeter.check(faulty.SeedsGlobalsWhenAsked, only="globals")
+    assert found(report) == {"global-seed": "warning"}
+
+
+def test_advice_is_info_even_when_strict():
+    report = envmeter.check(faulty.Awkward, only="spaces,rewards", strict=True)
+    assert codes(report) == ["verdict", "constant-observation", "observation-scale", "time-limit"]
+    assert "steps: observation[1]." in message(report, "constant-observation")
+    assert "observation[2] reaches a size of 30,000" in message(report, "observation-scale")
+    assert report.exit_status == 0
+
+
+def test_an_episode_that_never_ends_is_partial_and_strict_leaves_that_alone():
+    report = envmeter.check(
+        known.Walk, only="finite", env_arg={"length": 10**9}, budget=6, strict=True
+    )
+    assert "--budget" in message(report, "partial")
+    assert "partial" in message(report, "verdict") or "not checked" in message(report, "verdict")
+    assert report.exit_status == 0
+
+
+@pytest.mark.parametrize("how", [{"policy": faulty.solve}, {"episode": faulty.solve_episode}, {}])
+def test_a_policy_or_a_script_reaches_the_reward_that_random_play_misses(how):
+    report = envmeter.check(faulty.FlakyJudge, only="determinism", **how)
+    assert found(report) == ({"nondeterministic": "error"} if how else {})
+    assert how or "--policy" in message(report, "partial")
+
+
+def test_a_random_policy_is_not_held_against_the_environment():
+    def policy(observation):
+        import os
+
+        return os.urandom(1)[0] % 3
+
+    report = envmeter.check(known.Walk, only=f"{SEEDS},vectors,copy,episodes", policy=policy)
+    assert set(statuses(report, "check").values()) == {"ok"}, report
+
+
+@pytest.mark.parametrize("how", ["drops", "overwrites", "denies", "keeps"])
+def test_a_vector_that_loses_the_last_observation(how):
+    report = envmeter.check(faulty.LosesFinals, only="vectors", env_arg={"how": how})
+    assert found(report) == ({} if how == "keeps" else {"final-observation": "error"})
+
+
+def test_a_vector_of_rewards_is_sound():
+    report = envmeter.check(known.TwoObjectives, only="rewards,finite,determinism,vectors")
+    assert found(report) == {}
+    assert row(report, check="rewards").status == "ok"
+
+
+@pytest.mark.parametrize(
+    ("target", "status"), [(known.SeededAtBirth, "ok"), (known.never_seeded, "unsupported")]
+)
+def test_an_environment_is_seeded_in_its_own_way_or_not_judged(target, status):
+    report = envmeter.check(target, only="determinism,seeding")
+    assert statuses(report, "check") == {"build": "ok", "determinism": status, "seeding": status}
+    assert report.exit_status == 0
+
+
+def test_pythons_fork_server_is_no_orphan():
+    assert found(envmeter.check(known.UsesForkServer, only="close")) == {}
 
 
 def test_a_crash_fails_its_checks_and_the_others_go_on():
@@ -136,6 +236,11 @@ def test_other_adapters(target, request):
     assert set(statuses(report, "check").values()) == {"ok"}, report
 
 
+def test_rewards_that_cancel_out_over_agents_count_as_paid():
+    report = envmeter.check("pettingzoo.classic.rps_v2:parallel_env", only="finite")
+    assert value(report, "paid_steps", "coverage") > 0
+
+
 def test_typed_actions():
     report = envmeter.check(
         geography.Geography,
@@ -147,7 +252,7 @@ def test_typed_actions():
 
 def test_no_randomness_is_no_fault():
     report = envmeter.check(known.FixedMaze, only="seeding,vectors")
-    assert codes(report) == ["verdict", "advice"]
+    assert codes(report) == ["verdict", "partial", "advice"]
 
 
 def test_the_checkers_illegal_actions_are_not_held_against_a_masked_environment():

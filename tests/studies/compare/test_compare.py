@@ -295,3 +295,41 @@ def test_a_record_with_too_little_in_it_never_passes_the_gate(new):
     base = saved("a.jsonl", trials("loop", 1000), trials("sync", 1000))
     fewer = saved("b.jsonl", trials("loop", 1000), trials("sync", new or []))
     assert codes(envmeter.compare(base, fewer, gate=True), "error") == ["no-verdict"]
+
+
+def test_an_inconclusive_gate_warns_and_strict_fails():
+    unsure = (1000, jittered(990, 0.04))
+    assert codes(compared(unsure, gate=True), "warning") == ["inconclusive"]
+    assert codes(compared(unsure, strict=True), "error") == ["inconclusive"]
+    assert codes(compared((1000, 900), strict=True), "error") == ["slower"]
+    assert compared((1000, 1000), strict=True).exit_status == 0
+
+
+def test_a_cost_at_the_end_of_the_episode_fails_the_gate_and_both_sides_play_alike():
+    report = envmeter.compare(known.LateCost, new_arg={"late": 50}, gate=True, budget=600)
+    assert codes(report, "error") == ["slower"]
+    assert "Each side played" in message(report, "slower")
+    assert "whole episodes" in message(report, "slower")
+
+
+def test_strict_fails_on_a_partial_comparison_and_the_gate_does_not():
+    endless = {"env_arg": {"length": 10**9}, "new_arg": {"close_ms": 0}, "threshold": 99, **SHORT}
+    report = envmeter.compare(known.Walk, strict=True, **endless)
+    assert "partial" in codes(report, "error")
+    assert "no whole episode" in report.findings[0].message
+
+
+def test_paired_sides_get_the_same_seeds_and_actions():
+    Path("logged.py").write_text(
+        "from envs.known import Walk\n"
+        "class Logged(Walk):\n"
+        "    def __init__(self, name): super().__init__(); self.name = name\n"
+        "    def reset(self, *, seed=None, options=None):\n"
+        "        if seed is not None: self.log = []\n"
+        "        return super().reset(seed=seed)\n"
+        "    def reward(self, action): self.log.append(self.place); return 0.0\n"
+        "    def close(self): open(self.name, 'w').write(str(getattr(self, 'log', '')))\n"
+    )
+    envmeter.compare("logged.py:Logged", base_arg={"name": "a"}, new_arg={"name": "b"}, **SHORT)
+    assert Path("a").read_text() == Path("b").read_text()
+    assert Path("a").read_text().count(",") > 20

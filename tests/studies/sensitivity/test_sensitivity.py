@@ -12,9 +12,10 @@ import envmeter
 from envmeter.demos import geography
 from envmeter.model import store
 from envmeter.studies.sensitivity import action_choices, effects
-from envmeter.studies.sensitivity.experiment import Design, Experiment
+from envmeter.studies.sensitivity.experiment import Experiment
 from envmeter.studies.sensitivity.results import Setup
 from envmeter.studies.sensitivity.rewards import Signal
+from envmeter.studies.sensitivity.trials import Design
 
 
 def actions(target, **options):
@@ -301,3 +302,35 @@ def test_attributes_that_only_share_a_name_with_a_listing_do_no_harm():
 def test_an_action_that_fails_only_at_the_start_keeps_its_other_trials():
     report = actions(faulty.BadAction, env_arg={"how": "raise", "age": 0}, replay=True)
     assert value(report, "trials", action="1") > 20
+
+
+@pytest.mark.parametrize("mode", ["actions", "tasks"])
+def test_a_vector_of_rewards_gets_a_row_for_each_objective(mode):
+    report = envmeter.sensitivity(mode, known.TwoObjectives, trials=10, output="page.html")
+    rows = report.tables[mode]
+    assert {each.case["objective"] for each in rows} == {0, 1}
+    if mode == "actions":
+        paid = {(r.case["action"], r.case["objective"]): r.metrics["reward"].value for r in rows}
+        assert {key: x for key, x in paid.items() if x} == {("1", 0): 1, ("2", 1): -2}
+    else:
+        assert all(r.metrics["reward"].value * (-1) ** r.case["objective"] > 0 for r in rows)
+
+
+def test_only_the_action_that_fails_in_the_horizon_is_blamed():
+    report = envmeter.sensitivity(
+        "actions", faulty.OneBadOperation, trials=10, max_warmup_steps=0, horizon=5
+    )
+    assert [f.case for f in report.findings if f.severity == "error"] == [{"action": "[tool]=3"}]
+    assert {each.metrics["trials"].value for each in report.tables["actions"]} == {10}
+
+
+def test_a_crash_in_the_horizon_is_not_blamed_on_the_action_before_it():
+    settings = {"env_arg": {"how": "exit", "age": 1}, "max_warmup_steps": 0, "horizon": 1}
+    report = envmeter.sensitivity("actions", faulty.BadAction, trials=6, **settings)
+    assert [f.case for f in report.findings if f.severity == "error"] == [None]
+    assert "A random step after the tried action" in message(report, "failed")
+
+
+def test_episodes_of_one_turn_get_no_warm_up():
+    report = envmeter.sensitivity("actions", known.Walk, trials=20, env_arg={"length": 1})
+    assert "20 states from 20 attempts" in message(report, "attempts")

@@ -8,9 +8,11 @@ from invented import NOISE, TARGET, trials
 from envmeter.engine.discovery.results import BackendSupport, Discovery, Identity
 from envmeter.engine.timing import sweep
 from envmeter.engine.timing.probe import BuildInfo
+from envmeter.engine.timing.results import Schedule
 from envmeter.model.case import Case, Play
 from envmeter.model.machine import Machine, Usage
 from envmeter.model.work import Work
+from envmeter.studies.throughput import lockstep
 
 
 def recommended(report):
@@ -121,3 +123,58 @@ def test_a_cheap_case_that_is_too_noisy_to_judge_does_not_hide_a_clear_gain():
         trials("processes", 190, workers=2),
     )
     assert "use processes x2" in found.findings[1].message
+
+
+WITH_MODEL = Schedule(60, adaptive=False, model_s=0.0005)
+
+
+def test_training_gets_a_batch_and_raw_speed_is_the_second_answer():
+    cases = trials("loop", [5000] * 3), trials("sync", [4000] * 3, envs=8)
+    report = invented.report(*cases, schedule=WITH_MODEL)
+    assert recommended(report) == ["sync", "loop"]
+    # 8 steps take 2 ms, and the model 0.5 ms. A loop is 3% ahead once 1.03 (200 + m) = 250 + m / 8.
+    assert "3,200 steps/s" in message(report, "recommendation")
+    assert "500 µs for each batch" in message(report, "recommendation")
+    assert "Below 49 µs, loop is better" in message(report, "recommendation")
+
+
+@pytest.mark.parametrize(("rate", "partial"), [(2000, True), (100, False)])
+def test_a_case_without_whole_episodes_is_never_recommended_and_is_named_if_it_might_win(
+    rate, partial
+):
+    cases = trials("loop", 1000, whole=True), trials("sync", rate, envs=8, whole=False)
+    report = invented.report(*cases, schedule=WITH_MODEL)
+    assert recommended(report) == ["loop"]
+    assert row(report, backend="sync").labels == ("partial",)
+    assert ("partial" in codes(report)) == partial
+
+
+def test_a_round_of_whole_episodes_replaces_those_without():
+    cut, *_ = trials("loop", [9000], whole=False)
+    _, *whole = trials("loop", [1000] * 3, whole=True)
+    assert value(invented.report([cut, *whole]), "steps_per_s") == pytest.approx(1000)
+
+
+def test_uneven_steps_are_stragglers_and_not_messaging():
+    steps = (0.005,) * 3 + (0.06,)
+    loop = trials("loop", [53] * 3, cores=0.01, step_times=steps, step_p50_s=0.005)
+    vector = trials("async", [93] * 3, envs=4, cores=0.02, step_p50_s=0.0605)
+    report = invented.report(loop, vector)
+    assert "loses 55% of its time" in message(report, "stragglers")
+    assert "messaging" not in codes(report)
+
+
+def test_the_expected_slowest_of_a_batch():
+    assert lockstep.slowest_of(2, [1.0, 3.0]) == 2.5
+
+
+def test_without_an_episode_there_is_no_rate_of_episodes():
+    assert value(invented.report(trials("loop", 10, episodes=0)), "episodes_per_s") is None
+
+
+def test_a_sweep_is_sized_by_the_gpus_free_memory():
+    found, host = discovery(gpu_mb=3000.0), Machine(available_mb=10**6, gpu_free_mb=8000)
+    one, two, three = (Case(TARGET, "processes", workers) for workers in (1, 2, 3))
+    assert sweep.obstacle(two, found, host) is None
+    assert "9,000 MB of the GPU" in sweep.obstacle(three, found, host).message
+    assert "GPU" in sweep.why_alone([one, two], {None: found}, host)

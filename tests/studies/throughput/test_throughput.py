@@ -185,3 +185,76 @@ def test_real_environments(target):
         value(report, each, backend="async") for each in ("frames_per_s", "steps_per_s")
     )
     assert frames == pytest.approx(skip * steps)
+
+
+@pytest.mark.parametrize("backend", ["loop", "sync", "async", "shared"])
+def test_a_window_ends_with_an_episode(backend):
+    (timing,) = timings(
+        quick(known.LateCost, backend, envs=2, budget=600, no_interleave=True), backend
+    )
+    assert timing["whole"]
+    assert timing["episodes"] >= (1 if backend == "loop" else 2)
+    assert timing["steps"] / timing["episodes"] == pytest.approx(100, abs=1)
+
+
+def test_episodes_that_are_too_long_are_partial_with_the_option_that_covers_them():
+    report = quick("Pendulum-v1", env_arg={"max_episode_steps": 10**8})
+    assert report.findings[1].code == "partial"
+    assert "covers its limit of 100,000,000 steps" in report.findings[1].message
+    assert "no whole episode" in message(report, "recommendation")
+
+
+def test_an_environment_with_its_own_clock_is_never_paused():
+    report = quick(known.Paced, "sync", envs=2, duration=0.5)
+    assert "own clock" in message(report, "paced")
+    assert {each["pacing"] for each in timings(report, "loop")} == {"sequential"}
+    assert value(report, "steps_per_s", backend="loop") < 60
+
+
+@pytest.mark.parametrize(
+    ("target", "words"), [(faulty.BreaksWhenPaused, "pauses"), (faulty.BreaksWhenForked, "forks")]
+)
+def test_a_failure_that_envmeter_caused_is_not_the_environments(target, words):
+    report = quick(target)
+    assert statuses(report) == {"loop": "ok"}
+    assert f"without {words}" in message(report, "disturbed")
+
+
+@pytest.mark.parametrize(
+    ("first_line", "forked"),
+    [("", True), ("import os; os.environ['OMP_NUM_THREADS'] = '7'", False)],
+)
+def test_workers_are_forked_unless_the_users_code_configures_a_library_first(first_line, forked):
+    Path("own.py").write_text(f"{first_line}\nfrom envs.known import Walk")
+    assert timings(quick("own.py:Walk"), "loop")[0]["forked"] == forked
+
+
+def test_the_cpu_of_short_lived_children_counts():
+    (timing,) = timings(quick(known.Sandbox, duration=0.5), "loop")
+    assert timing["usage"]["cpu_s"] > 3 * timing["usage"]["lead_cpu_s"]
+
+
+def test_garbage_collection_is_named_here_and_in_a_profile():
+    assert "gc.freeze()" in message(quick(known.Collects), "gc-pauses")
+    assert "gc-pauses" in codes(envmeter.profile(known.Collects, rounds=1, duration=0.1))
+
+
+def test_a_serial_vector_is_called_so():
+    assert "SharedVectorEnv" in message(quick(known.three, "native"), "serial-vector")
+
+
+@pytest.mark.parametrize("target", ["my-env.py:Walk", "my-env.py:Own-v0", "deep/own.py:Walk"])
+def test_every_printed_line_runs(target):
+    (file := Path(target.partition(":")[0])).parent.mkdir(exist_ok=True)
+    file.write_text(
+        "import gymnasium\nfrom envs.known import Walk\ngymnasium.register('Own-v0', Walk)"
+    )
+    report = quick(target, GYMNASIUMS, envs=2, workers=2)
+    lines = ["def rollout(env): env.reset(); env.step(env.action_space.sample()); print('ran')"]
+    for backend in ["loop", *GYMNASIUMS.split(",")]:
+        lines.append(timings(report, backend)[0]["built"]["code"])
+        independent = "[(each.start(), each.join()) for each in workers]"
+        uses = {"loop": "rollout(env)", "threads": independent, "processes": independent}
+        lines.append(uses.get(backend, "rollout(envs); envs.close()"))
+    Path("train.py").write_text("\n".join(lines))
+    assert subprocess.check_output([sys.executable, "-u", "train.py"], text=True) == "ran\n" * 8

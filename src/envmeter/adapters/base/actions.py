@@ -8,6 +8,7 @@ from itertools import cycle, islice
 from typing import Any
 
 from envmeter.adapters.base.tensors import to_host
+from envmeter.errors import Unsupported
 
 Chooser = Callable[[Any, Any], Any]
 """`choose(observation, info)` returns the action, or the batch of actions."""
@@ -73,11 +74,15 @@ class Sampler:
         self._random = random.Random(seed)
 
     def any(self) -> Any:
-        return self.space.sample()
+        if hasattr(self.space, "sample"):
+            return self.space.sample()
+        if not self._discrete:
+            raise Unsupported("its action space cannot be sampled: give --policy or --episode")
+        return self._start + self._random.randrange(self.space.n)  # A look-alike, as in Crafter.
 
     def legal(self, mask: Any) -> Any:
         if mask is None:
-            return self.space.sample()
+            return self.any()
         if not self._discrete:
             return self.space.sample(mask=as_gymnasium_mask(self.space, mask))
         flags = mask.tolist() if hasattr(mask, "tolist") else mask

@@ -43,12 +43,18 @@ class Player(ABC):
     A deep copy of a player should be a copy of its episode, so it keeps no closures over `env`.
     """
 
+    agent_rewards: Any = None
+    """Where the last reward was a sum over agents, its parts. They may cancel out."""
+
     def __init__(self, env: Any) -> None:
         self.env = env
 
     @abstractmethod
-    def reset(self, seed: int, task: Task = NO_TASK) -> Outcome:
-        """Begin the episode that the seed fixes; `task` holds further arguments for `reset`."""
+    def reset(self, seed: int | None, task: Task = NO_TASK) -> Outcome:
+        """Begin an episode; `task` holds further arguments for `reset`.
+
+        The seed is None only if the adapter has `reseeds` set.
+        """
 
     @abstractmethod
     def seed_actions(self, seed: int) -> None:
@@ -61,6 +67,10 @@ class Player(ABC):
     @abstractmethod
     def step(self, action: Any) -> Outcome:
         """Take one step. It never resets."""
+
+    def batch_flags(self) -> tuple[Any, Any] | None:
+        """For a vector, whose own play never ends: which environments terminated, and truncated."""
+        return None
 
     def mask(self) -> Any:
         """Which actions are legal now, or None if all are."""
@@ -133,6 +143,10 @@ class Adapter(ABC):
         found = getattr(getattr(self.env, "unwrapped", self.env), "startup_timings", None)
         timings = (found() if callable(found) else found) or {}
         return {str(name): float(each) for name, each in timings.items() if each is not None}
+
+    def takes_seed(self) -> bool:
+        """Whether a seed given to `reset` can reach the environment at all."""
+        return True
 
     def player(self) -> Player:
         raise Unsupported("this API has no way to replay single actions from a seed")

@@ -4,14 +4,25 @@ from abc import abstractmethod
 from typing import Any
 
 from envmeter.adapters.base.protocol import NO_TASK, Adapter, Outcome, Player, Task
+from envmeter.adapters.base.tensors import to_host
 
 
 class Vector(Adapter):
     vector = True
+    resets_within_step = False
+    """Whether the step that ends an episode returns the next one's first observation."""
 
     @abstractmethod
     def restart(self, seed: int) -> tuple[Any, Any]:
         """Reset from a seed, at any time, and return the observations and the info."""
+
+    def split_flags(self, flags: list[Any], info: Any) -> tuple[Any, Any]:
+        """Turn what `step` returned between the rewards and the info into Gymnasium's two flags."""
+        return flags[0], flags[1]
+
+    def final_observation(self, info: Any, index: int) -> Any:
+        """Return the last observation of an episode, from the info of the step that ended it."""
+        return None
 
     def player(self) -> Player:
         return _Player(self)
@@ -24,8 +35,10 @@ class _Player(Player):
         super().__init__(adapter.env)
         self._adapter = adapter
 
-    def reset(self, seed: int, task: Task = NO_TASK) -> Outcome:
+    def reset(self, seed: int | None, task: Task = NO_TASK) -> Outcome:
+        assert seed is not None  # Its play never ends, so only a first episode begins here.
         observation, info = self._adapter.restart(seed)
+        self._flags: tuple[Any, Any] | None = None
         self.env, self._last = self._adapter.env, Outcome(observation, info=info)
         return self._last
 
@@ -36,9 +49,13 @@ class _Player(Player):
         return self._choose(self._last.observation, self._last.info)
 
     def step(self, action: Any) -> Outcome:
-        observation, reward, *_, info = self.env.step(action)
+        observation, reward, *flags, info = self.env.step(action)
         self._last = Outcome(observation, reward, info=info)
+        self._flags = self._adapter.split_flags(list(map(to_host, flags)), info)
         return self._last
+
+    def batch_flags(self) -> tuple[Any, Any] | None:
+        return self._flags
 
     def observation_space(self) -> Any:
         from gymnasium.vector.utils import batch_space

@@ -85,7 +85,7 @@ class SpacePlayer(Player):
         self._sampler = Sampler.on_copy(adapter.env.action_space)
         self._masked: bool | None = None
 
-    def reset(self, seed: int, task: Task = NO_TASK) -> Outcome:
+    def reset(self, seed: int | None, task: Task = NO_TASK) -> Outcome:
         observation, info = self._adapter.begin(seed, task)
         if self._masked is None:
             self._masked = wrappers.find_mask(self.env, observation, info) is not None

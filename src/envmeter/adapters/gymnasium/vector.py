@@ -24,6 +24,7 @@ class GymnasiumVector(Vector):
         self.size = int(env.num_envs)
         mode = getattr(env, "metadata", {}).get("autoreset_mode", "NextStep")
         self.autoreset = getattr(mode, "value", mode)
+        self.resets_within_step = self.autoreset == "SameStep"
         self.mask_attribute: str | None = None
         """The name under which each inner environment keeps its mask, if it does."""
         self.serial = isinstance(getattr(env, "unwrapped", None), SyncVectorEnv)
@@ -44,6 +45,10 @@ class GymnasiumVector(Vector):
             raise Unsupported("a vector that never resets by itself cannot be replayed")
         self.reset(seed)
         return self._observation, self._info
+
+    def final_observation(self, info: Any, index: int) -> Any:
+        batch = next((info[key] for key in ("final_obs", "final_observation") if key in info), None)
+        return None if batch is None else _row(batch, index)
 
     def advance(self, calls: int) -> Counts:
         step, choose, manual = self.env.step, self.choose, self.autoreset == "Disabled"

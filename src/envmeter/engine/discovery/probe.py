@@ -11,7 +11,7 @@ from envmeter.adapters.registry import adapt, detect, unknown_api
 from envmeter.backends.registry import BACKENDS
 from envmeter.engine.discovery import pacing
 from envmeter.engine.discovery.results import BackendSupport, FirstEpisode, Identity, StepCost
-from envmeter.engine.replay import players, random_play
+from envmeter.engine.replay import play, players
 from envmeter.errors import Unsupported
 from envmeter.targets import Instance
 from envmeter.worker import latency
@@ -29,6 +29,7 @@ from envmeter.worker.threads import WorkerThreads
 
 RESET_SAMPLE_S = 0.05
 OTHER_SEED = 7919
+SEED_PARAMETERS = ("seed", "random_seed", "random_state", "random")
 
 
 class DiscoveryProbe(EnvProbe):
@@ -60,6 +61,8 @@ class DiscoveryProbe(EnvProbe):
             takes_index=source.takes_index,
             packages=imported_versions(),
             serial=adapter.serial,
+            takes_seed=self.adapters[0].takes_seed(),
+            seed_parameter=next((p for p in SEED_PARAMETERS if p in source.parameters), None),
         )
 
     def step_cost(self, seed: int) -> StepCost:
@@ -140,6 +143,6 @@ class DiscoveryProbe(EnvProbe):
     def _replay(self, instance: int, seed: int, moves: int) -> Iterator[str]:
         self.channel.enter("replay")
         player = players.open_player(self.adapters[instance], self.case)
-        for digest in islice(random_play.digests(player, seed), moves):
+        for digest in islice(play.digests(player, seed), moves):
             self.channel.heartbeat()
             yield digest

@@ -31,6 +31,10 @@ class Identity:
     packages: dict[str, str] | None = None
     serial: bool = False
     """Whether it is a vector that steps its environments one after the other."""
+    takes_seed: bool = True
+    """Whether `reset` can seed it."""
+    seed_parameter: str | None = None
+    """The constructor's argument that seeds it, if it has one."""
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ class ListPlayer(Player):
         super().__init__(inner.env)
         self._inner, self.actions = inner, actions
 
-    def reset(self, seed: int, task: Task = NO_TASK) -> Outcome:
+    def reset(self, seed: int | None, task: Task = NO_TASK) -> Outcome:
         return self._inner.reset(seed, task)
 
     def seed_actions(self, seed: int) -> None:

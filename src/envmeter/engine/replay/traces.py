@@ -1,77 +1,71 @@
-"""Records seeded play in full, so that the first value that differs can be shown."""
+"""Compares play move by move: by checksums, and in full to show a difference."""
 
-import copy
 import math
-import time
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from itertools import islice, zip_longest
-from typing import Any, NamedTuple
+from typing import Any
 
-from envmeter.engine.replay.random_play import Move
-from envmeter.engine.replay.values import learned_from, leaves
+from envmeter.engine.replay.play import Move
+from envmeter.engine.replay.values import checksum, learned_from, leaves
 
-MOST_MOVES = 400
-MOST_BYTES = 64 * 2**20
-LONGEST_S = 2.0
+FIELDS = ("the observation", "the reward", "the end of the episode")
+
+Print = tuple[int, ...]
+"""A checksum for each of the `FIELDS` of a move."""
 
 
-class Entry(NamedTuple):
+@dataclass(frozen=True)
+class Place:
     seed: int
+    episode: int
     step: int
     action: str
-    values: dict[str, Any]
 
+    @classmethod
+    def of(cls, move: Move) -> "Place":
+        return cls(move.seed, move.episode, move.step, short(move.action))
 
-Trace = list[Entry]
+    def __str__(self) -> str:
+        where = f"step {self.step} (action {self.action})" if self.step else "the reset"
+        episode = f"unseeded episode {self.episode} after " if self.episode else ""
+        return f"at {where} of {episode}seed {self.seed}"
 
 
 @dataclass(frozen=True)
 class Evidence:
     """A place in seeded play, and what is wrong there."""
 
-    seed: int
-    step: int
-    action: str
+    place: Place
     text: str
+    move: int = 0
+    """The number of moves before it."""
 
     def __str__(self) -> str:
-        where = f"step {self.step} (action {self.action})" if self.step else "the reset"
-        return f"{self.text} at {where} of seed {self.seed}"
+        return f"{self.text} {self.place}"
 
 
-def entry(move: Move) -> Entry:
-    values = {
-        name + path: copy.copy(leaf)
-        for name, value in learned_from(move.outcome).items()
-        for path, leaf in leaves(value)
-    }
-    return Entry(move.seed, move.step, short(move.action), values)
+def fingerprint(move: Move) -> Print:
+    seen = move.outcome
+    flags = move.flags or (seen.terminated, seen.truncated)
+    return checksum(seen.observation), checksum(seen.reward), checksum(flags)
 
 
-def record(moves: Iterable[Move], heartbeat: Callable[[], None], count: int | None = None) -> Trace:
-    """Record exactly `count` moves, or else as many as fit the limits on time and memory."""
-    trace: Trace = []
-    size, deadline = 0, time.perf_counter() + LONGEST_S
-    for move in islice(moves, count or MOST_MOVES):
-        trace.append(entry(move))
-        heartbeat()
-        size += sum(getattr(each, "nbytes", 0) for each in trace[-1].values.values())
-        if not count and len(trace) > 5 and (size > MOST_BYTES or time.perf_counter() > deadline):
-            break
-    return trace
+def values(move: Move) -> dict[str, Any]:
+    """Every array and number of a move, by its path. They are not copied."""
+    fields = learned_from(move.outcome)
+    if move.flags:
+        fields["terminated"], fields["truncated"] = move.flags
+    return {name + path: leaf for name, value in fields.items() for path, leaf in leaves(value)}
 
 
-def first_difference(one: Trace, other: Trace, *, cast: bool = False) -> Evidence | None:
-    """Find where two traces diverge. `cast` allows for the type conversions of a vector."""
-    for a, b in zip_longest(one, other):
-        if a is None or b is None:
-            longer = a or b
-            return Evidence(longer.seed, longer.step, longer.action, "only one of them goes on")
-        for path in a.values | b.values:
-            if text := _difference(path, a.values.get(path), b.values.get(path), cast):
-                return Evidence(a.seed, a.step, a.action, text)
-    return None
+def differing_field(one: Print, other: Print) -> str | None:
+    names = (name for name, a, b in zip(FIELDS, one, other, strict=True) if a != b)
+    return next((f"{name} differs" for name in names), None)
+
+
+def difference(one: dict[str, Any], other: dict[str, Any]) -> str | None:
+    """Describe the first value in which two moves differ."""
+    found = (_difference(path, one.get(path), other.get(path)) for path in one | other)
+    return next(filter(None, found), None)
 
 
 def non_finite(values: dict[str, Any]) -> str | None:
@@ -108,7 +102,7 @@ def short(value: Any) -> str:
     return text if len(text) <= 60 else text[:57] + "..."
 
 
-def _difference(path: str, a: Any, b: Any, cast: bool) -> str | None:
+def _difference(path: str, a: Any, b: Any) -> str | None:
     if not (hasattr(a, "dtype") or hasattr(b, "dtype")):
         return None if a == b or (a != a and b != b) else f"{path} is {short(a)} against {short(b)}"
     import numpy as np
@@ -116,8 +110,6 @@ def _difference(path: str, a: Any, b: Any, cast: bool) -> str | None:
     a, b = np.asarray(a), np.asarray(b)
     if a.shape != b.shape:
         return f"{path} has the shape {a.shape} against {b.shape}"
-    if cast and a.dtype.kind == b.dtype.kind:
-        a = a.astype(b.dtype)
     if (index := _first((a != b) & ~((a != a) & (b != b)))) is None:
         return None
     return f"{path}{list(index) or ''} is {a[index]!s} against {b[index]!s}"

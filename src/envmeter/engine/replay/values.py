@@ -2,6 +2,7 @@
 
 import dataclasses
 import hashlib
+import zlib
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -32,6 +33,18 @@ def digest(value: Any) -> str:
     return hashed.hexdigest()
 
 
+def checksum(value: Any) -> int:
+    """Like `digest`, but fast enough for large images. It misses a change once in 4 billion."""
+    total = 0
+    for path, leaf in leaves(value):
+        total = zlib.crc32(path.encode(errors="replace"), total)
+        if getattr(leaf, "ndim", 0):
+            total = zlib.crc32(leaf.data if leaf.flags.c_contiguous else leaf.tobytes(), total)
+        else:
+            total = zlib.crc32(_scalar_text(leaf).encode(), total)
+    return total
+
+
 def learned_from(outcome: Outcome) -> dict[str, Any]:
     """Return what training sees. `info` is left out, since it often holds times and ids."""
     return {name: value for name, value in outcome._asdict().items() if name != "info"}
@@ -47,3 +60,10 @@ def _parts(value: Any) -> list[tuple[str, Any]]:
     else:
         fields = getattr(value, "__dict__", {})
     return [(f".{k}", v) for k, v in fields.items() if k != "metadata" and not k.startswith("__")]
+
+
+def _scalar_text(leaf: Any) -> str:
+    """A vector turns the reward 1 into 1.0, so equal numbers get the same text."""
+    plain = leaf.item() if hasattr(leaf, "item") else leaf
+    whole = isinstance(plain, bool) or (isinstance(plain, float) and plain.is_integer())
+    return ascii(int(plain) if whole else plain)

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from envmeter.engine.timing.one_round import Allotment, Round, is_remote
+from envmeter.engine.timing.one_round import Round, is_remote
+from envmeter.engine.timing.pace import Allotment
 from envmeter.engine.timing.probe import Assignment, TimingProbe
 from envmeter.engine.timing.results import Disturbance, Timing
 from envmeter.model import Failure

@@ -8,8 +8,8 @@ from statistics import fmean
 
 from envmeter.backends.registry import BACKENDS
 from envmeter.engine.discovery.results import Discovery
-from envmeter.engine.timing.one_round import Allotment
 from envmeter.engine.timing.options import TimingOptions
+from envmeter.engine.timing.pace import Allotment
 from envmeter.engine.timing.series import Series
 from envmeter.model import Case
 

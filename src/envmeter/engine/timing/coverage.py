@@ -25,7 +25,7 @@ def seen(timed: Sequence[Series]) -> str:
 def partial(
     cut: Sequence[Series], timed: Sequence[Series], budget_s: float, fixed: bool
 ) -> Finding:
-    """Say that some cases saw only the start of their episodes. `fixed` means by `--steps`."""
+    """Say that some cases saw only the start of their episodes. `fixed` work is the cause."""
     calls = min(round(each.median(lambda t: t.calls)) for each in cut)
     names = listed(each.case.label for each in cut)
     message = (
@@ -37,7 +37,7 @@ def partial(
 
 def _remedy(timed: Sequence[Series], budget_s: float, fixed: bool) -> str:
     if fixed:
-        return "Raise --steps, or leave it out."
+        return "Raise --steps or --episodes, or leave it out."
     for series in timed:
         first, limit = series.discovery.first_episode, series.discovery.identity.work.episode_limit
         if first and not first.ended:

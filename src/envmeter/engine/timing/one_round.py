@@ -9,7 +9,7 @@ from envmeter.backends.registry import BACKENDS
 from envmeter.engine.context import Context
 from envmeter.engine.discovery.results import Discoveries
 from envmeter.engine.timing import interleaving
-from envmeter.engine.timing.pace import Pace
+from envmeter.engine.timing.pace import Allotment, Pace
 from envmeter.engine.timing.parents import Parents
 from envmeter.engine.timing.probe import Assignment
 from envmeter.engine.timing.results import Timing
@@ -20,12 +20,6 @@ from envmeter.runner.calls import WorkerFailed
 from envmeter.runner.local_host import Host
 from envmeter.runner.ray.host import RayHost
 from envmeter.vector.limits import allowed_cpus
-
-
-class Allotment(NamedTuple):
-    case: Case
-    longest_s: float
-    """How long its window may grow to reach the end of an episode."""
 
 
 class Outcome(NamedTuple):

@@ -1,6 +1,9 @@
 """How the cases of a round are run."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
+
+from envmeter.model import Case
 
 
 @dataclass(frozen=True)
@@ -16,3 +19,9 @@ class Pace:
     """Whether they are the sides of a comparison, which play alike and share a core if they can."""
     latencies: bool = True
     fork: bool = True
+
+
+class Allotment(NamedTuple):
+    case: Case
+    longest_s: float
+    """How long its window may grow to reach the end of an episode."""

@@ -10,9 +10,9 @@ from envmeter.engine.context import Context
 from envmeter.engine.discovery.results import Discoveries
 from envmeter.engine.timing import blame
 from envmeter.engine.timing.budget import ROUNDS, Budget, Need, first_need, whole_seconds
-from envmeter.engine.timing.one_round import Allotment, Outcome, Round, is_remote
+from envmeter.engine.timing.one_round import Outcome, Round, is_remote
 from envmeter.engine.timing.options import TimingOptions
-from envmeter.engine.timing.pace import Pace
+from envmeter.engine.timing.pace import Allotment, Pace
 from envmeter.engine.timing.parents import Parents
 from envmeter.engine.timing.results import DISTURBANCE, PROBE, Disturbance, Timing
 from envmeter.engine.timing.series import Series

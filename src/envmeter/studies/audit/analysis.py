@@ -9,10 +9,23 @@ from envmeter.engine.parts import Part
 from envmeter.model import Code, Finding, Record, Row, Status, codes, figures
 
 ORDER = ("check", "startup", "throughput", "profile", "sensitivity")
-_CAVEATS = (codes.NOISY_MACHINE, codes.INCOMPLETE, codes.UNFAIR, codes.NOT_PROFILED, codes.ATTEMPTS)
+_CAVEATS = (
+    codes.NOISY_MACHINE,
+    codes.INCOMPLETE,
+    codes.UNFAIR,
+    codes.NOT_PROFILED,
+    codes.ATTEMPTS,
+    codes.PARTIAL,
+)
 # Caveats are about the measurement, and a lossy copy matters only to code that copies environments.
 _HARMLESS = (*_CAVEATS, codes.LOSSY_COPY)
-_LEAKS = (codes.MEMORY_LEAK, codes.DESCRIPTOR_LEAK, codes.SLOWDOWN, codes.ORPHANS)
+_LEAKS = (
+    codes.MEMORY_LEAK,
+    codes.DESCRIPTOR_LEAK,
+    codes.THREAD_LEAK,
+    codes.SLOWDOWN,
+    codes.ORPHANS,
+)
 _URGENT = (*_LEAKS, codes.RESET_STALL, codes.OVERSUBSCRIBED)
 
 
@@ -61,7 +74,8 @@ def _soundness(check: Part | None, found: list[Part]) -> str:
         answer = "Unknown: not all checks were reached."
     else:
         skipped = any(row.status == "unsupported" for row in check.report.tables["checks"])
-        answer = "As far as could be checked." if skipped else "Yes."
+        unseen = skipped or _findings(check, codes.PARTIAL)
+        answer = "As far as could be checked." if unseen else "Yes."
     return f"{answer} {verdicts[0].message}"
 
 
@@ -80,7 +94,8 @@ def _speed(throughput: Part | None, startup: Part | None) -> list[Finding]:
             facts.append(f"{figures.with_margin(row.metrics['wall_ms'], 'ms')} to start")
     speed = Finding(Code("speed"), "info", f"How fast? {', and '.join(facts) or 'Unknown'}.")
     advice = _findings(throughput, codes.RECOMMENDATION)
-    return [speed, *(replace(each, case=None) for each in advice[:1])]
+    advice = [*advice[:1], *_findings(throughput, codes.PARTIAL)]
+    return [speed, *(replace(each, case=None) for each in advice)]
 
 
 def _fix_first(found: list[Part]) -> list[Finding]:

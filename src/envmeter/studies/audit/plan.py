@@ -6,11 +6,15 @@ from typing import Any
 from envmeter.engine import registry
 from envmeter.engine.context import Context
 from envmeter.engine.discovery.plan import discover
+from envmeter.engine.discovery.results import Discovery
 from envmeter.engine.part_runner import run_part
 from envmeter.studies.audit.options import Options
 
 # In the order of running. Throughput is last, so that it gets whatever the others did not need.
 SHARES = {"check": 0.42, "startup": 0.1, "profile": 0.1, "sensitivity": 0.08, "throughput": 0.3}
+OWN_SHARE = 0.9
+# Other code, such as EnvPool, is for `envmeter throughput`: an audit is about the target's own.
+TRAINING_BACKENDS = ("sync", "shared")
 
 
 def run(context: Context, options: Options) -> None:
@@ -23,21 +27,21 @@ def run(context: Context, options: Options) -> None:
     for study in SHARES:
         seconds = (end - time.monotonic()) * left[study] / sum(left.values())
         del left[study]
-        given = options.settings() | _options_to_fit(study, seconds, found.building_s)
+        given = options.settings() | {"budget": None} | _options_to_fit(study, seconds, found)
         study_options = registry.target_studies()[study].parse(given)
         run_part(context, study, study, study_options, seconds=seconds)
 
 
-def _options_to_fit(study: str, seconds: float, start_s: float) -> dict[str, Any]:
+def _options_to_fit(study: str, seconds: float, found: Discovery) -> dict[str, Any]:
     """Choose options with which a study fits in `seconds`, given the target's start-up time."""
-    starts = seconds / start_s
+    starts = seconds / found.building_s
     if study == "startup":
-        return {"rounds": max(1, min(5, int(starts / 1.5) - 2))}
+        return {"rounds": max(1, min(3, int(starts / 1.5) - 2))}
     if study == "profile":
-        return {"rounds": 3 if starts > 8 and seconds > 5 else 1, "duration": 0.4}
+        return {"rounds": 2 if starts > 8 and seconds > 5 else 1, "duration": 0.3}
     if study == "sensitivity":  # Many environments reward only survival, or with a short delay.
         return {"mode": "actions", "horizon": 10}
-    if study == "throughput" and (starts < 70 or seconds < 28):
-        several = starts > 20 and seconds > 8
-        return {"backend": ("sync", "processes") if several else ("loop",), "rounds": 3}
-    return {}
+    # These two plan within a budget of their own, which has to end before they are cut off.
+    own = {"budget": max(OWN_SHARE * seconds, 0.001)}
+    plain = found.identity.adapter in ("gymnasium", "ale")
+    return own | {"backend": TRAINING_BACKENDS} if study == "throughput" and plain else own

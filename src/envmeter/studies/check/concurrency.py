@@ -2,6 +2,7 @@
 
 import time
 from contextlib import suppress
+from dataclasses import replace
 
 import psutil
 
@@ -13,12 +14,15 @@ from envmeter.runner.calls import WorkerFailed
 from envmeter.runner.local_worker import LocalWorker
 from envmeter.studies.check.context import CheckContext
 from envmeter.studies.check.probe import CheckProbe
+from envmeter.studies.check.replays import Comparison
 from envmeter.studies.check.results import NOT_REPEATABLE, Result, Results
 from envmeter.worker.failures import ending
 
 EXIT_GRACE_S = 1.0
+FEW_STEPS = 3
 
 _EXCLUSIVE = Result(skipped="its library allows only one at a time, or runs it on a server")
+_BROKE = Result(skipped="it broke while playing beside another")
 
 
 def instances(context: CheckContext) -> Results:
@@ -40,29 +44,48 @@ def _isolation(context: CheckContext) -> Result:
     for scope, move in discovery.interference.items():
         difference = None
         if scope == "process":
-            with suppress(WorkerFailed), context.fresh() as worker:
-                difference = worker.call(CheckProbe.differs_beside_another)
-        evidence = (
-            "A seeded replay always repeats alone, but not while a second instance plays "
-            f"{CONCURRENCY[scope]}: {difference or f'it differs from move {move} on'}."
-        )
-        return Result(codes.INTERFERENCE, evidence)
+            with suppress(WorkerFailed):
+                difference = _beside_another(context).mismatch
+        return _interference(scope, difference or f"it differs from move {move} on")
     if discovery.second_process:
-        return Result(skipped="there cannot be a second instance")
+        return Result(skipped="there cannot be a second instance", blocked_by=("instances",))
     if discovery.identity.vector:
         return Result(skipped="the target is a vector: check what it holds")
     if not context.repeatable:
         return NOT_REPEATABLE
-    if len(discovery.replayed_beside) < (1 if discovery.second_instance else len(CONCURRENCY)):
-        return Result(skipped="it broke while playing beside another")
-    return Result()
+    if discovery.second_instance:  # Discovery has played it beside one in another process.
+        return Result() if discovery.replayed_beside else _BROKE
+    if not context.scripted and len(discovery.replayed_beside) < len(CONCURRENCY):
+        return _BROKE
+    # Discovery played only the first moves. Shared state may be written at an episode's end.
+    found = _beside_another(context)
+    if found.mismatch and _beside_another(context).mismatch:
+        context.interferes = True
+        return _interference("process", found.mismatch)
+    return _BROKE if found.mismatch else Result(cut_short=not found.finished)
+
+
+def _beside_another(context: CheckContext) -> Comparison:
+    with context.fresh() as worker:
+        found = worker.call(CheckProbe.compare, context.replay("beside another"))
+    return replace(
+        found, mismatch=found.mismatch and context.explained(context.replay(), found.mismatch)
+    )
+
+
+def _interference(scope: str, difference: object) -> Result:
+    evidence = (
+        "A seeded replay always repeats alone, but not while a second instance plays "
+        f"{CONCURRENCY[scope]}: {difference}."
+    )
+    return Result(codes.INTERFERENCE, evidence)
 
 
 def fork(context: CheckContext) -> Results:
     if context.discovery.identity.exclusive:
         return {"fork": _EXCLUSIVE}
     with context.fresh(closing=False) as worker:
-        worker.call(CheckProbe.cycle, 1)
+        worker.call(CheckProbe.cycle, 1, FEW_STEPS)
         if context.discovery.close_failure is None:
             worker.call(CheckProbe.close)
         worker.timeout += context.timeout_s
@@ -81,7 +104,7 @@ def closing(context: CheckContext) -> Results:
     if failure := context.discovery.close_failure:
         return {"close": Result(codes.CLOSE_FAILED, failure.text())}
     with context.fresh(closing=False) as worker:
-        worker.call(CheckProbe.cycle, 1)
+        worker.call(CheckProbe.cycle, 1, FEW_STEPS)
         worker.call(CheckProbe.close)
         deadline = time.monotonic() + EXIT_GRACE_S
         while (left := _leftover_processes(worker)) and time.monotonic() < deadline:
@@ -95,7 +118,16 @@ def _leftover_processes(worker: LocalWorker) -> list[str]:
     names = []
     for process in {*worker.processes(), *reaper.marked(worker.mark)}:
         with suppress(psutil.Error):
-            ours = process.pid == worker.pid or reaper.is_tracker(process)
+            ours = (
+                process.pid == worker.pid or reaper.is_tracker(process) or _is_fork_server(process)
+            )
             if not ours and process.status() != psutil.STATUS_ZOMBIE:
                 names.append(f"{process.name()} (pid {process.pid})")
     return sorted(names)
+
+
+def _is_fork_server(process: psutil.Process) -> bool:
+    """Python's own lives until its parent ends. Its children have the same command line."""
+    parent = process.parent()
+    serves = any("multiprocessing.forkserver" in word for word in process.cmdline())
+    return serves and parent is not None and parent.cmdline() != process.cmdline()

@@ -2,11 +2,12 @@
 
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from envmeter.adapters.base import Outcome
 from envmeter.adapters.gymnasium.env import is_gymnasium
+from envmeter.engine.replay.play import Move
 from envmeter.errors import Unsupported
 
 _WARNING_MARKUP = re.compile(r"\x1b\[\d*m|WARN: ")
@@ -30,33 +31,45 @@ def run_env_checker(env: Any) -> tuple[str | None, list[str]]:
     return objection, list(dict.fromkeys(_WARNING_MARKUP.sub("", each) for each in advice))
 
 
-def as_arrays(space: Any, value: Any) -> Any:
-    """Convert lists to arrays where a vector environment would, without casting the values."""
+def as_stored(space: Any, value: Any) -> Any:
+    """Convert an observation as a vector does, unless that would turn it into another kind."""
     import numpy as np
     from gymnasium import spaces
 
     if isinstance(space, spaces.Dict):
-        return {key: as_arrays(part, value[key]) for key, part in space.items()}
+        return {key: as_stored(part, value[key]) for key, part in space.items()}
     if isinstance(space, spaces.Tuple):
-        return tuple(map(as_arrays, space, value))
-    return np.asarray(value) if space.shape and isinstance(value, list | tuple) else value
+        return tuple(map(as_stored, space, value))
+    if not isinstance(
+        space, spaces.Box | spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary
+    ):
+        return value
+    array = np.asarray(value)
+    stored = array.astype(space.dtype, copy=False)
+    return (
+        stored if array.dtype.kind == space.dtype.kind == "f" or (stored == array).all() else array
+    )
 
 
-def through_vector(env: Any, seed: int, actions: list[Any]) -> Iterator[Outcome]:
-    """Play one episode's actions in a vector of two, and yield the second one's outcomes."""
+def through_vector(env: Any, played: Sequence[Move]) -> Iterator[Move]:
+    """Repeat moves in a vector of two, and yield them with the second environment's outcomes.
+
+    The vector resets by itself, on the call after an episode's end.
+    """
     from gymnasium.vector.utils import concatenate, create_empty_array, iterate
 
-    space = env.single_action_space
+    space, action = env.single_action_space, None
 
     def second(batch: Any) -> Any:
         return list(iterate(env.observation_space, batch))[1]
 
-    try:
-        # Both get the same seed, so that the same actions are legal for both.
-        yield Outcome(second(env.reset(seed=[seed, seed])[0]))
-        for action in actions:
-            batch = concatenate(space, [action] * 2, create_empty_array(space, 2))
-            observations, rewards, terminated, truncated, _ = env.step(batch)
-            yield Outcome(second(observations), rewards[1], bool(terminated[1]), bool(truncated[1]))
-    finally:
-        env.close()
+    for move in played:
+        if move.step == move.episode == 0:
+            # Both get the same seed, so that the same actions are legal for both.
+            yield move._replace(outcome=Outcome(second(env.reset(seed=[move.seed] * 2)[0])))
+            continue
+        action = move.action if move.step else action
+        batch = concatenate(space, [action] * 2, create_empty_array(space, 2))
+        observations, rewards, terminated, truncated, _ = env.step(batch)
+        flags = bool(terminated[1]), bool(truncated[1])
+        yield move._replace(outcome=Outcome(second(observations), rewards[1], *flags))

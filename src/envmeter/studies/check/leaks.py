@@ -1,112 +1,117 @@
-"""Checks of whether memory, file descriptors or step time keep growing with the resets."""
+"""Checks for growth of memory, descriptors, threads and step time, and finds when it happens."""
 
-import time
-from contextlib import suppress
-from itertools import pairwise
-from statistics import median
 from typing import NamedTuple
 
-import psutil
-
-from envmeter.model import MEGABYTE, codes
-from envmeter.model.figures import duration, number
-from envmeter.runner.local_worker import LocalWorker
+from envmeter.model import codes
+from envmeter.model.figures import counted, duration, number
+from envmeter.studies.check import growth
 from envmeter.studies.check.context import CheckContext
+from envmeter.studies.check.cycles import Speed
+from envmeter.studies.check.growth import Reading
 from envmeter.studies.check.probe import CheckProbe
 from envmeter.studies.check.results import Result, Results
 
-CHECKS = ("memory", "descriptors", "speed")
-
-# In (seconds, resets): monitoring ends at whichever comes first. If something is still growing,
-# the extended limits apply, since a cache needs time to fill.
-LIMITS = (2.0, 1000)
-EXTENDED_LIMITS = (8.0, 6000)
-MAX_GROWTH_MB = 1024
-MAX_DESCRIPTORS = 500
-BATCH_S = 0.1
-MIN_LEAK_MB = 0.5
+CHECKS = (*growth.RESOURCES, "speed")
 MAX_SLOWDOWN = 1.5
+STRETCH_S = 0.1
+"""Where episodes are too long to play several, a cycle has the steps of so many seconds."""
+STEPS_SHARE = 0.3
+"""Steps are to blame if episodes that are reset before their end still show this much of a leak."""
+
+_CODES = {
+    "memory": codes.MEMORY_LEAK,
+    "descriptors": codes.DESCRIPTOR_LEAK,
+    "threads": codes.THREAD_LEAK,
+}
+_SUBJECTS = {
+    "memory": "Memory grows",
+    "descriptors": "Open descriptors grow",
+    "threads": "Threads grow",
+}
 
 
-class Reading(NamedTuple):
-    resets: int
-    seconds: float
-    resident_mb: float
-    reserved_mb: float
-    """Memory that is allocated but untouched leaks too, and shows only here."""
-    descriptors: float
+class _Leak(NamedTuple):
+    per: str
+    size: float
+    last: Reading
+    per_cycle: float
 
 
 def check(context: CheckContext) -> Results:
     if context.discovery.support["sessions"].refusal is None:
         return dict.fromkeys(CHECKS, Result(skipped="the server's process is out of reach"))
+    free_mb = context.machine.available_mb
+    context.rehearse()
     with context.fresh() as worker:
-        worker.call(CheckProbe.cycle, 2)
+        first = worker.call(CheckProbe.first_cycle, context.allowance_s / (growth.LEAST_CYCLES + 2))
+        steps = None if first.ended else max(1, round(STRETCH_S * first.steps / first.seconds))
         early = worker.call(CheckProbe.speed)
-        readings = _monitor(worker, context.machine.available_mb)
-        late = worker.call(CheckProbe.speed)
+        by_reset = growth.watch(worker, 0, free_mb, context.allowance_s)
+        resets = counted(by_reset[-1].cycles, "reset")
+        slowdown = _slowdown(early, worker.call(CheckProbe.speed), resets)
+        leaks = {
+            n: _Leak("reset", x, by_reset[-1], x) for n, x in growth.leaks_in(by_reset).items()
+        }
+        if not leaks:  # It is as good as new.
+            in_play = growth.watch(worker, steps, free_mb, context.allowance_s)
+            late = worker.call(CheckProbe.speed)
+            slowdown = slowdown or _slowdown(early, late, counted(in_play[-1].steps, "step"))
+    if leaks:
+        with context.fresh() as worker:
+            in_play = growth.watch(worker, steps, free_mb, context.allowance_s)
+    later = {name: x for name, x in growth.leaks_in(in_play).items() if name not in leaks}
+    leaks |= _attributed(context, later, in_play[-1], ends=first.ended)
 
-    last = readings[-1]
-    results = dict.fromkeys(CHECKS, Result(evidence=f"{last.resets:,} resets"))
-    if leak := _memory_slope(readings):
-        until = duration(context.machine.available_mb / leak * last.seconds / last.resets)
-        evidence = (
-            f"Memory grows by {number(leak * 1024)} KB per reset, and was still growing after "
-            f"{last.resets:,}. At this pace of resets, the free memory runs out in {until}."
-        )
-        results["memory"] = Result(codes.MEMORY_LEAK, evidence)
-    if leak := slope(readings, "descriptors", 2):
-        growth = number(leak, 2)
-        evidence = f"Open descriptors grow by {growth} per reset, to {last.descriptors:.0f}."
-        results["descriptors"] = Result(codes.DESCRIPTOR_LEAK, evidence)
+    whole = first.ended and in_play[-1].cycles >= growth.LEAST_CYCLES
+    seen = Result(evidence=f"{resets} and {in_play[-1].steps:,} steps", cut_short=not whole)
+    found = {name: _result(name, leak, free_mb) for name, leak in leaks.items()}
+    return dict.fromkeys(CHECKS, seen) | found | ({"speed": slowdown} if slowdown else {})
+
+
+def _attributed(
+    context: CheckContext, per_episode: dict[str, float], last: Reading, *, ends: bool
+) -> dict[str, _Leak]:
+    """Tell growth by step from growth at an episode's end, by episodes that stop one step short."""
+    mean_steps = max(last.steps / last.cycles, 1)
+    by_step = dict(per_episode)
+    if per_episode and ends:
+        with context.fresh() as worker:
+            short = max(last.shortest - 1, 0)
+            readings = growth.watch(
+                worker, short, context.machine.available_mb, context.allowance_s
+            )
+        # A leak by step is smaller in shorter episodes.
+        expected = STEPS_SHARE * short / mean_steps
+        found = growth.leaks_in(readings)
+        by_step = {n: x for n, x in per_episode.items() if found.get(n, 0) > expected * x}
+    return {
+        name: _Leak("step", size / mean_steps, last, size)
+        if name in by_step
+        else _Leak("episode, at its end", size, last, size)
+        for name, size in per_episode.items()
+    }
+
+
+def _result(resource: str, leak: _Leak, free_mb: float) -> Result:
+    size = f"{number(leak.size * 1024)} KB" if resource == "memory" else number(leak.size, 2)
+    seen = (
+        counted(leak.last.cycles, "reset")
+        if leak.per == "reset"
+        else counted(leak.last.steps, "step")
+    )
+    evidence = (
+        f"{_SUBJECTS[resource]} by {size} per {leak.per}, with no sign of stopping after {seen}."
+    )
+    if resource == "memory":
+        until = duration(free_mb / leak.per_cycle * leak.last.seconds / leak.last.cycles)
+        evidence += f" At this pace, the free memory runs out in {until}."
+    return Result(_CODES[resource], evidence)
+
+
+def _slowdown(early: Speed, late: Speed, after: str) -> Result | None:
     # The machine's own speed drifts, so the step must also have slowed against plain Python.
-    slower = late.steps_s / early.steps_s
-    if min(slower, slower * early.reference_s / late.reference_s) > MAX_SLOWDOWN:
-        times = f"{duration(early.steps_s)} at first, and {duration(late.steps_s)}"
-        evidence = f"The same few steps took {times} after {last.resets:,} resets."
-        results["speed"] = Result(codes.SLOWDOWN, evidence)
-    return results
-
-
-def slope(readings: list[Reading], name: str, min_growth: float) -> float | None:
-    """Return the growth per reset, if it lasted through the last three quarters without fading."""
-    total = readings[-1].resets
-    quarters = [min(readings, key=lambda r: abs(r.resets - total * q / 4)) for q in (1, 2, 3, 4)]
-    points = [(getattr(each, name), each.resets) for each in quarters]
-    steps = [(after - before, end - start) for (before, start), (after, end) in pairwise(points)]
-    if any(growth < min_growth or not resets for growth, resets in steps):
+    slower = late.step_s / early.step_s
+    if min(slower, slower * early.reference_s / late.reference_s) <= MAX_SLOWDOWN:
         return None
-    slopes: list[float] = [growth / resets for growth, resets in steps]
-    return median(slopes) if slopes[-1] > 0.6 * median(slopes) else None
-
-
-def _memory_slope(readings: list[Reading]) -> float | None:
-    found = (slope(readings, name, MIN_LEAK_MB) for name in ("resident_mb", "reserved_mb"))
-    return max(filter(None, found), default=None)
-
-
-def _monitor(worker: LocalWorker, available_mb: float) -> list[Reading]:
-    readings, batch, start = [_read(worker, 0, 0.0)], 1, time.perf_counter()
-    while True:
-        worker.call(CheckProbe.cycle, batch)
-        first, before = readings[0], readings[-1]
-        readings.append(now := _read(worker, before.resets + batch, time.perf_counter() - start))
-        batch = min(2 * batch, 100) if now.seconds - before.seconds < BATCH_S else batch
-        batch = min(batch, now.resets // 8 + 1)  # To stop in time, and give slope 4 points.
-        growing = _memory_slope(readings) or slope(readings, "descriptors", 2)
-        max_s, max_resets = EXTENDED_LIMITS if growing else LIMITS
-        finished = now.seconds > max_s or now.resets >= max_resets
-        grown_mb, opened = now.resident_mb - first.resident_mb, now.descriptors - first.descriptors
-        runaway = grown_mb > min(MAX_GROWTH_MB, available_mb / 4) or opened > MAX_DESCRIPTORS
-        if now.resets >= 8 and (finished or runaway):
-            return readings
-
-
-def _read(worker: LocalWorker, resets: int, seconds: float) -> Reading:
-    resident = reserved = descriptors = 0
-    for process in worker.processes():
-        with suppress(psutil.Error):
-            memory = process.memory_info()
-            resident, reserved = resident + memory.rss, reserved + memory.vms
-            descriptors += process.num_fds()
-    return Reading(resets, seconds, resident / MEGABYTE, reserved / MEGABYTE, descriptors)
+    times = f"{duration(early.step_s)} at first, and {duration(late.step_s)}"
+    return Result(codes.SLOWDOWN, f"A step took {times} after {after}.")

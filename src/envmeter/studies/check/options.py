@@ -2,12 +2,13 @@
 
 from typing import Annotated
 
-from envmeter.options import ACTIONS, TargetOptions, option
-from envmeter.options.types import Address, one_of
+from envmeter.options import ACTIONS, EPISODE, TargetOptions, option
+from envmeter.options.types import Address, Seconds, one_of
 
 CHECK_NAMES = (
-    *("determinism", "seeding", "reset", "finite", "spaces", "aliasing", "instances", "isolation"),
-    *("vectors", "copy", "memory", "descriptors", "speed", "fork", "close", "gymnasium"),
+    *("finite", "spaces", "rewards", "actions", "aliasing"),
+    *("determinism", "seeding", "reset", "episodes", "globals", "instances", "isolation"),
+    *("vectors", "copy", "memory", "descriptors", "threads", "speed", "fork", "close", "gymnasium"),
 )
 CheckName = Annotated[str, one_of(CHECK_NAMES)]
 
@@ -23,3 +24,9 @@ class Options(TargetOptions):
     strict: bool = option("Fail on hazards too, not only on wrong data.", False)
     only: tuple[CheckName, ...] | None = option("Run just these checks.")
     actions: Address | None = option(ACTIONS)
+    policy: Address | None = option("f(observation) returns the action.")
+    episode: Address | None = option(EPISODE)
+    budget: Seconds | None = option("The time for all the checks.  [default: 60]")
+
+    def check(self) -> None:
+        self.at_most_one("policy", "episode")

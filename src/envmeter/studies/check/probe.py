@@ -1,216 +1,143 @@
 """The worker side of the checks. Each gets fresh processes, so no earlier one affects it."""
 
-import copy
 import gc
+import math
 import pickle
-import random
-import time
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from itertools import islice, takewhile
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
+from itertools import cycle, islice
 
-from envmeter.adapters.base import Player, wrappers
-from envmeter.adapters.base.tensors import is_tensor
+from envmeter.adapters.base import Outcome, Player
 from envmeter.backends.child_processes import exit_code_in_child
 from envmeter.backends.registry import BACKENDS
 from envmeter.backends.sync_vector import SyncVector
 from envmeter.engine.discovery.probe import OTHER_SEED
-from envmeter.engine.replay import players, random_play, traces
-from envmeter.engine.replay.random_play import Move
-from envmeter.engine.replay.traces import Entry, Evidence
-from envmeter.engine.replay.values import digest
+from envmeter.engine.replay import play, players, traces
+from envmeter.engine.replay.play import Episode, Move
+from envmeter.engine.replay.traces import Evidence, Place
 from envmeter.errors import Unsupported
 from envmeter.model import BackendSetup, Json
-from envmeter.studies.check.gymnasium_only import as_arrays, run_env_checker, through_vector
+from envmeter.studies.check import copies, first_play, generators, replays
+from envmeter.studies.check.cycles import Cycles, Played, RandomCycles, ReplayedCycles, Speed
+from envmeter.studies.check.gymnasium_only import as_stored, run_env_checker, through_vector
+from envmeter.studies.check.replays import Comparison, Replay
+from envmeter.studies.check.scan import Scan
+from envmeter.studies.check.seed_experiments import Blame, Reseeded, SeedExperiments
 from envmeter.targets import Instance
 from envmeter.worker.env_probe import EnvProbe
 
-SCAN_MOVES = 5000
-SCAN_S = 2.0
-SHORT_MOVES = 60
-STEPS_PER_CYCLE = 3
-
-
-@dataclass
-class Scan:
-    moves: int = 0
-    has_space: bool = False
-    non_finite: Evidence | None = None
-    outside: Evidence | None = None
-    aliased: Evidence | None = None
-
-
-@dataclass(frozen=True)
-class Speed:
-    steps_s: float
-    reference_s: float
-    """The time of a fixed piece of plain Python, which shows the machine's current speed."""
-
-
-@dataclass(frozen=True)
-class Blame:
-    """How often two replays diverged at each action, and how many distinct actions were played."""
-
-    actions: dict[str, int] = field(default_factory=dict)
-    played: int = 0
-
 
 class CheckProbe(EnvProbe):
-    def build(self, seed: int) -> None:
-        self._seed = seed
+    def prepare(self) -> None:
         self.load()
+
+    def build(self, seed: int, playbook: str | None, seeded_globals: list[str]) -> None:
+        """Build it, after `prepare`. A playbook holds the episodes of a policy or a script."""
+        self._seed = seed
+        self._playbook: list[Episode] | None = replays.read(playbook) if playbook else None
+        generators.seed_globals(seeded_globals, seed)
         self._adapter = self.add_instance(Instance(0, seed))
         self.channel.enter("step")
 
-    def write_trace(self, file: str) -> int:
-        trace = self._trace(self._player())
-        Path(file).write_bytes(pickle.dumps(trace))
-        return len(trace)
+    def rehearse(self, playbook: str, seconds: float) -> None:
+        """Let the user's policy or script play, and write the playbook."""
+        user = self._player(), self.policy, self.script
+        episodes = first_play.rehearse(
+            self._adapter, *user, self._seed, seconds, self.channel.heartbeat
+        )
+        try:
+            replays.write(playbook, episodes)
+        except (pickle.PicklingError, AttributeError, TypeError) as error:
+            raise Unsupported(f"the actions cannot be kept for a replay ({error})") from None
 
-    def differs_from(self, file: str, seed_shift: int, first_episode: bool) -> Evidence | None:
-        """Replay the saved trace, with the same actions whatever the seed, and compare the two."""
-        earlier: list[Entry] = pickle.loads(Path(file).read_bytes())
-        if first_episode:
-            earlier = [each for each in earlier if each.seed == self._seed]
-        moves = random_play.play(self._player(), self._seed + seed_shift, action_seed=self._seed)
-        return traces.first_difference(earlier, self._record(moves, len(earlier)))
-
-    def start_differs(self) -> Evidence | None:
-        """Compare several resets with the same seed and no step between them."""
-        starts = [self._trace(self._player(), 1) for _ in range(4)]
-        differences = (traces.first_difference(starts[0], each) for each in starts)
-        return next(filter(None, differences), None)
-
-    def generators_ignoring_seed(self) -> list[str]:
-        """Name the RNGs whose state varies under one seed, or that are used but never reseeded."""
+    def scan(self, file: str, seconds: float) -> Scan:
+        """Play for the first time, look at every move, and write its checksums."""
         player = self._player()
-
-        def after_reset(seed: int) -> dict[str, tuple[Any, str]]:
-            player.reset(seed)
-            return _generators(player.env)
-
-        first, other = after_reset(self._seed), after_reset(self._seed + OTHER_SEED)
-        self._trace(player, SHORT_MOVES)
-        played, again = _generators(player.env), after_reset(self._seed)
-        found = []
-        for name in sorted(first.keys() & other.keys() & played.keys() & again.keys()):
-            generator, state = first[name]
-            in_use = played[name][1] != state or again[name][0] is not generator
-            if again[name][1] != state or (other[name][1] == state and in_use):
-                found.append(name)
-        return found
-
-    def blame_actions(self) -> Blame:
-        player, diverged, played = self._player(), Counter[str](), set[str]()
-        deadline = time.perf_counter() + SCAN_S
-        for shift in takewhile(lambda _: time.perf_counter() < deadline, range(40)):
-            one, other = (self._trace(player, SHORT_MOVES, shift) for _ in range(2))
-            played.update(each.action for each in one if each.step)
-            if (mismatch := traces.first_difference(one, other)) and mismatch.step:
-                diverged[mismatch.action] += 1
-        return Blame(dict(diverged), len(played))
-
-    def differs_beside_another(self) -> Evidence | None:
-        own = self._player()
-        other = players.open_player(self.backend.build(Instance(1)), self.case)
-        alone = self._trace(own)
-        own_moves = random_play.play(own, self._seed)
-        other_moves = random_play.play(other, self._seed + OTHER_SEED)
-        interleaved = (move for move, _ in zip(own_moves, other_moves, strict=True))
-        return traces.first_difference(alone, self._record(interleaved, len(alone)))
-
-    def scan(self) -> Scan:
-        player, scan = self._player(), Scan()
-        deadline, previous = time.perf_counter() + SCAN_S, None
-        for move in islice(random_play.play(player, self._seed), SCAN_MOVES):
-            now, observation = traces.entry(move), move.outcome.observation
-            scan.moves += 1
-            non_finite = traces.non_finite(now.values)
-            scan.non_finite = scan.non_finite or _evidence(now, non_finite)
-            space = player.observation_space()
-            if space is not None and not non_finite and not _has_tensor(observation):
-                scan.has_space = True
-                if scan.outside is None and not space.contains(observation):
-                    scan.outside = _evidence(now, traces.why_outside(space, observation))
-            if previous and scan.aliased is None and digest(previous[0]) != previous[1]:
-                scan.aliased = _evidence(now, "the observation before was changed in place")
-            previous = observation, digest(observation)
-            self.channel.heartbeat()
-            if time.perf_counter() > deadline:
-                break
+        moves = self._moves(player, self._episodes())
+        scan, prints = first_play.scan(self._adapter, player, moves, seconds)
+        replays.write(file, prints)
         return scan
 
-    def cycle(self, resets: int) -> None:
-        """Reset often, with a few steps between. Seeding each would make some resets very slow."""
-        adapter = self._adapter
-        if not hasattr(self, "_cycler"):
-            self._cycler = self._player() if self.case.play.actions else None
-            adapter.reset(self._seed)
-            adapter.choose = adapter.random_actions(self._seed)
-        for _ in range(resets):
-            self._steps(STEPS_PER_CYCLE)
-            self.channel.heartbeat()
+    def record(self, replay: Replay) -> bool:
+        """Write a replay's checksums. Return whether there was time for all its moves."""
+        prints, self._recorded = [], []
+        for move in replays.until(replay.seconds, islice(self._replayed(replay), replay.moves)):
+            prints.append(traces.fingerprint(move))
+            self._recorded.append(move._replace(outcome=Outcome(None), action_after=None))
+        replays.write(replay.file, prints)
+        return len(prints) == replay.moves
+
+    def compare(self, replay: Replay) -> Comparison:
+        return replays.compare(self._replayed(replay), replay)
+
+    def explain(self, replay: Replay, mismatch: Evidence) -> Evidence:
+        """Play up to a mismatch that another worker found, and name the values that differ."""
+        move = next(islice(self._replayed(replay), mismatch.move, None), None)
+        text = move and traces.difference(
+            traces.values(move), replays.read(f"{replay.file}.differs")
+        )
+        return replace(mismatch, text=text or mismatch.text)
+
+    def generators_ignoring_seed(self) -> list[str]:
+        return self._experiments().generators_ignoring_seed()
+
+    def generators_made_anew(self) -> list[str]:
+        return self._experiments().generators_made_anew()
+
+    def blame_actions(self) -> Blame:
+        return Blame() if self._playbook else self._experiments().blame_actions()
+
+    def repeats_one_episode(self, moves: int) -> bool:
+        return self._experiments().repeats_one_episode(moves)
+
+    def reseeded_globals(self, names: list[str], moves: int) -> Reseeded:
+        return self._experiments().reseeded_globals(names, moves)
+
+    def first_cycle(self, longest_s: float) -> Played:
+        return self._cycles.play(longest_s=longest_s)
+
+    def cycle(self, count: int, steps: int | None) -> list[int]:
+        """Play episodes to their end, or for `steps` at most. Return the steps of each."""
+        taken = [
+            self._cycles.play(math.inf if steps is None else steps).steps for _ in range(count)
+        ]
         gc.collect()
+        return taken
 
     def speed(self) -> Speed:
-        """Time a few steps, and keep the best of several tries, since noise only adds time."""
-        steps, reference = [], []
-        for _ in range(9):
-            steps.append(self._steps(2 * STEPS_PER_CYCLE))
-            start = time.perf_counter()
-            sum(each * each for each in range(5000))
-            reference.append(time.perf_counter() - start)
-            self.channel.heartbeat()
-        return Speed(min(steps), min(reference))
+        return self._cycles.speed()
 
-    def copy_differs(self) -> Evidence | None:
+    def copy_differs(self, replay: Replay) -> Comparison:
         player = self._player()
-        for taken in (1, 7, 20):
-            if list(islice(random_play.play(player, self._seed), taken))[-1].outcome.ended:
-                continue
-            try:
-                clone = copy.deepcopy(player)
-            except Exception as error:
-                raise Unsupported(f"it cannot be copied at all ({error})") from None
-            original = self._record(self._continue(player, taken))
-            try:
-                copied = self._record(self._continue(clone, taken), len(original))
-            except Exception as error:
-                text = f"the copy raises {type(error).__name__}: {error}"
-                return Evidence(self._seed, taken, "any", text[:200])
-            if mismatch := traces.first_difference(original, copied):
-                return mismatch
-        return None
+        return copies.compare(player, self._episodes, replay, self.channel.heartbeat)
 
     def exit_code_in_child(self, start: dict[str, Json], timeout_s: float) -> int | None:
         return exit_code_in_child(self.case.target, start, timeout_s)
 
-    def vector_differs(self, backend: str, setup: BackendSetup) -> Evidence | None:
-        moves = islice(random_play.play(self._player(), self._seed), SHORT_MOVES * 3)
-        actions, plain = [], []
-        for move in takewhile(lambda each: each.seed == self._seed, moves):
-            actions.append(move.action)
-            observation = as_arrays(self._adapter.env.observation_space, move.outcome.observation)
-            outcome = move.outcome._replace(observation=observation)
-            plain.append(traces.entry(move._replace(outcome=outcome)))
-            self.channel.heartbeat()
-        self._adapter.close()
+    def write_moves(self, file: str) -> None:
+        """Write the moves of the last `record`, and close the environment to make room."""
+        replays.write(file, self._recorded)
+        self.adapters.pop().close()
+
+    def vector_differs(
+        self, replay: Replay, moves: str, backend: str, setup: BackendSetup, seed: int
+    ) -> Comparison:
         case = replace(self.case, backend=backend, workers=2, envs=2, setup=setup)
         builder = BACKENDS[backend](self.source, case)
         assert isinstance(builder, SyncVector)
+        self.channel.enter("env_creation")
         # The instance that played comes second, which in the shared vector is in a child.
-        vector = builder.vector([builder.env_fn(Instance(index, self._seed)) for index in (1, 0)])
-        outcomes = through_vector(vector, self._seed, actions[1:])
-        again = (Move(self._seed, at, actions[at], each) for at, each in enumerate(outcomes))
+        vector = builder.vector([builder.env_fn(Instance(index, seed)) for index in (1, 0)])
+        self.channel.enter("step")
+        played = replays.read(moves)
         try:
-            # Ask for one extra move, so that the generator finishes and closes the vector.
-            batched = self._record(again, len(plain) + 1)
+            return replays.compare(self._beating(through_vector(vector, played)), replay)
         except (TypeError, ValueError) as error:
-            return Evidence(self._seed, 0, "", f"the vector cannot hold its values ({error})")
-        return traces.first_difference(plain, batched, cast=True)
+            text = f"the vector cannot hold its values ({error})"
+            return Comparison(Evidence(Place.of(played[0]), text, move=-1))
+        finally:
+            vector.close()
 
     def gymnasium_checker(self) -> list[str]:
         """Return the checker's error, which may be empty, followed by its warnings."""
@@ -221,57 +148,59 @@ class CheckProbe(EnvProbe):
                 raise Unsupported("it ignores the action mask, and so may have broken the game")
         return [objection or "", *advice]
 
+    @cached_property
+    def _cycles(self) -> Cycles:
+        if not (self._playbook or self.case.play.actions):
+            return RandomCycles(self._adapter, self._seed, self.channel.heartbeat)
+        episodes = cycle(self._playbook) if self._playbook else self._episodes()
+        return ReplayedCycles(self._player(), episodes, self.channel.heartbeat)
+
     def _player(self) -> Player:
         return players.open_player(self._adapter, self.case)
 
-    def _trace(self, player: Player, count: int | None = None, seed_shift: int = 0) -> list[Entry]:
-        return self._record(random_play.play(player, self._seed + seed_shift), count)
+    def _episodes(self, shift: int = 0, all_seeded: bool = False) -> Iterator[Episode]:
+        """The episodes of the checks. With another seed, they still get the same actions."""
+        if not self._playbook:
+            unseeded = self._adapter.reseeds and not self._is_batched and not all_seeded
+            return (play.as_training if unseeded else play.all_seeded)(
+                self._seed + shift, self._seed
+            )
+        return (
+            each._replace(seed=(each.seed if each.seed is not None else self._seed + at) + shift)
+            if all_seeded or each.seed is not None
+            else each
+            for at, each in enumerate(self._playbook)
+        )
 
-    def _record(self, moves: Iterator[Move], count: int | None = None) -> list[Entry]:
-        return traces.record(moves, self.channel.heartbeat, count)
+    @property
+    def _is_batched(self) -> bool:
+        return self._adapter.vector and not self._adapter.batches_itself
 
-    def _continue(self, player: Player, step: int) -> Iterator[Move]:
-        player.seed_actions(self._seed + 1)
-        for at in range(step, step + SHORT_MOVES):
-            yield (move := Move(self._seed, at, action := player.sample(), player.step(action)))
-            if move.outcome.ended:
-                return
+    def _replayed(self, replay: Replay) -> Iterator[Move]:
+        shift = OTHER_SEED if replay.variant == "other seed" else 0
+        moves = self._moves(self._player(), self._episodes(shift, replay.variant == "all seeded"))
+        if replay.variant == "as stored":
+            space = self._adapter.env.observation_space
+            seen = ((move, as_stored(space, move.outcome.observation)) for move in moves)
+            return (move._replace(outcome=move.outcome._replace(observation=x)) for move, x in seen)
+        if replay.variant == "beside another":
+            if len(self.adapters) == 1:
+                self.add_instance(Instance(1, self._seed + OTHER_SEED))
+            other = players.open_player(self.adapters[1], self.case)
+            episodes = cycle(self._playbook) if self._playbook else self._episodes(OTHER_SEED)
+            return (move for move, _ in zip(moves, self._moves(other, episodes), strict=False))
+        return moves
 
-    def _steps(self, count: int) -> float:
-        """Reset, and return the seconds of the steps after it."""
-        if self._cycler is None:
-            self._adapter.reset()
-            start = time.perf_counter()
-            self._adapter.advance(count)
-            return time.perf_counter() - start
-        moves = random_play.play(self._cycler, self._seed)
-        next(moves)
-        start = time.perf_counter()
-        list(islice(moves, count))
-        return time.perf_counter() - start
+    def _moves(self, player: Player, episodes: Iterable[Episode]) -> Iterator[Move]:
+        return self._beating(play.moves(player, episodes))
 
+    def _beating(self, moves: Iterator[Move]) -> Iterator[Move]:
+        for move in moves:
+            self.channel.heartbeat()
+            yield move
 
-def _generators(env: Any) -> dict[str, tuple[Any, str]]:
-    """Find each random generator that the environment holds, with a digest of its state."""
-    owners = [getattr(each, "__dict__", {}) for each in wrappers.layers(env)]
-    held = {name: (value, _rng_state(value)) for owner in owners for name, value in owner.items()}
-    return {name: (value, digest(state)) for name, (value, state) in held.items() if state}
-
-
-def _evidence(entry: Entry, text: str | None) -> Evidence | None:
-    return Evidence(entry.seed, entry.step, entry.action, text) if text else None
-
-
-def _has_tensor(observation: Any) -> bool:
-    parts = observation.values() if isinstance(observation, dict) else [observation]
-    return any(map(is_tensor, parts))
-
-
-def _rng_state(value: Any) -> Any:
-    if isinstance(value, random.Random):
-        return value.getstate()
-    if type(value).__module__.startswith("numpy.random"):
-        if hasattr(value, "bit_generator"):
-            return value.bit_generator.state
-        return value.__getstate__()
-    return None
+    def _experiments(self) -> SeedExperiments:
+        player = self._player()
+        return SeedExperiments(
+            player, lambda each: self._moves(player, each), next(self._episodes())
+        )

@@ -4,9 +4,26 @@ from envmeter.model import codes
 
 REMEDIES = {
     codes.NONDETERMINISTIC: (
-        "Something draws from a generator that reset does not seed, or depends on the clock or "
-        "on hash order. Draw all randomness from self.np_random."
+        "Look for the clock, os.urandom, threads, or a generator that no seed reaches."
     ),
+    codes.REPEATED_EPISODE: (
+        "Training seeds only its first reset, so it would see one episode for ever. Without a "
+        "seed, let the generator go on."
+    ),
+    codes.GLOBAL_SEED: (
+        "The learner and the other environments draw from it too, so their random numbers "
+        "repeat. Keep a generator in the instance."
+    ),
+    codes.BAD_REWARD: "Return a number on every step, the last one included.",
+    codes.MUTATED_ACTION: (
+        "The learner stores that array, and so learns from an action that it never chose. Copy it "
+        "first, or write `action = action * x` for `action *= x`."
+    ),
+    codes.FINAL_OBSERVATION: (
+        "A learner needs it for the value of an episode that was cut short. Put a copy into the "
+        "info before the reset."
+    ),
+    codes.THREAD_LEAK: "End and join each thread, or start one and reuse it.",
     codes.SEED_IGNORED: (
         "Runs cannot be repeated, or all workers collect the same data. Call "
         "super().reset(seed=seed), and draw from self.np_random."
@@ -29,10 +46,10 @@ REMEDIES = {
         "A replay buffer would fill with the latest one. Return a copy, or have callers copy."
     ),
     codes.MEMORY_LEAK: (
-        "Look for a list or dict that reset adds to, or a native object that is never freed."
+        "Look for a list or dict that only grows, or a native object that is never freed."
     ),
-    codes.DESCRIPTOR_LEAK: "Close the files, pipes or sockets that reset opens.",
-    codes.SLOWDOWN: "Each step probably walks over something that reset adds to and never clears.",
+    codes.DESCRIPTOR_LEAK: "Close the files, pipes or sockets that it opens then.",
+    codes.SLOWDOWN: "Each step probably walks over something that grows and is never cleared.",
     codes.SINGLE_INSTANCE: (
         "Give each instance a process. If they take the same port or file, give the factory a "
         "worker_index parameter to choose one by."

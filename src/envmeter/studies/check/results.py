@@ -1,10 +1,19 @@
-"""The result of one check: the data of a `check` trial."""
+"""The data of the trials of `check`: the result of each check, and how much play they saw."""
 
 from dataclasses import dataclass
 
 from envmeter.model import Code
 
-PROBE = "check"
+PROBE, COVERAGE = "check", "coverage"
+"""The kinds of trial."""
+
+
+@dataclass(frozen=True)
+class Note:
+    """Advice that has a code of its own."""
+
+    code: Code
+    text: str
 
 
 @dataclass(frozen=True)
@@ -15,8 +24,36 @@ class Result:
     evidence: str = ""
     skipped: str | None = None
     advice: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
+    remedy: str | None = None
+    """In place of the usual one for its condition."""
+    harmless: bool = False
+    """Whether a fault that usually makes data wrong is only a hazard here."""
+    blocked_by: tuple[str, ...] = ()
+    """The checks whose fault may be why it could not run."""
+    cut_short: bool = False
+    """Whether the budget stopped it before it had seen whole episodes."""
+
+
+@dataclass(frozen=True)
+class Coverage:
+    steps: int
+    episodes: int
+    paid: int
+    """The steps whose reward was not zero."""
+    seconds: float
+    whole: bool
+    """Whether each environment ended an episode."""
+    budget_s: float
 
 
 Results = dict[str, Result]
 """Keyed by the name of the check."""
-NOT_REPEATABLE = Result(skipped="it compares two plays, and seeded play does not repeat")
+SEED_CHECKS = ("determinism", "seeding", "reset")
+NOT_REPEATABLE = Result(
+    skipped="it compares two plays, and seeded play does not repeat", blocked_by=SEED_CHECKS
+)
+NO_RESEEDING = Result(
+    skipped="its reset takes no seed, so an instance cannot play an episode twice"
+)
+OUT_OF_TIME = Result(skipped="the budget ran out", cut_short=True)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from envmeter.model import Metric, Report, Row, figures
 from envmeter.views.html.charts import by_name, point
 from envmeter.views.html.drawing import GREEN, GREY, RED, Chart
-from envmeter.views.spec import Table, View
+from envmeter.views.spec import FILES_ONLY, Table, View
 
 
 def _checks_charts(rows: list[Row], report: Report) -> Iterator[Chart]:
@@ -20,4 +20,6 @@ def _checks_charts(rows: list[Row], report: Report) -> Iterator[Chart]:
     yield by_name("The checks.", values, {"title": None, "axis": {"tickMinStep": 1}}, bars=True)
 
 
-VIEW = View({"checks": Table(charts=_checks_charts, in_brief=lambda row: row.status != "ok")})
+_CHECKS = Table(charts=_checks_charts, in_brief=lambda row: row.status != "ok")
+# The verdict already gives the coverage in words.
+VIEW = View({"checks": _CHECKS, "coverage": FILES_ONLY})

@@ -63,7 +63,7 @@ def analyse(record: Record) -> Analysis:
         result.findings.append(replace(overall, message=f"{overall.message} {_seen(timed)}"))
     result.findings += verdicts.unfair(differences)
     if partial := [each for each in timed if each.partial]:
-        fixed = options.steps is not None
+        fixed = bool(options.steps or options.episodes)
         result.findings.append(coverage.partial(partial, timed, schedule.budget_s, fixed))
     result.findings = verdicts.enforced(result.findings, options.strict)
     for trial in record.of(CHECKOUT):

@@ -12,6 +12,7 @@ from typing import Any
 from envmeter.adapters.base import Player, wrappers
 from envmeter.adapters.base.actions import as_gymnasium_mask
 from envmeter.engine.replay.players import ListPlayer
+from envmeter.engine.replay.values import digest
 from envmeter.errors import UsageError
 from envmeter.studies.sensitivity.rewards import listing
 
@@ -127,3 +128,8 @@ def _nested(key: Any, inner: Choice) -> Choice:
         return changed if isinstance(base, dict) else tuple(changed)
 
     return Choice(inner.name, make, lambda mask: mask[key] is None or inner.allowed(mask[key]))
+
+
+def holds(action: Any, choice: Choice) -> bool:
+    """Whether an action makes this choice, whatever its other parts are."""
+    return digest(choice.make(action)) == digest(action)

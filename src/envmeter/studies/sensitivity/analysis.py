@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from envmeter.engine.analysis import Analysis, Samples, failed_row, failure_findings, listed
 from envmeter.model import Code, Finding, Json, Record, Row, Trial, codes, decode, figures
 from envmeter.model.figures import counted
-from envmeter.studies.sensitivity import effects
-from envmeter.studies.sensitivity.experiment import Attempt, Walk
+from envmeter.studies.sensitivity import effects, objectives
 from envmeter.studies.sensitivity.options import Options
 from envmeter.studies.sensitivity.outcomes import Outcomes, mean_ms, non_finite
 from envmeter.studies.sensitivity.results import ATTEMPT, HOPELESS, SETUP, UNSTARTED, WALK, Setup
+from envmeter.studies.sensitivity.trials import Attempt, Walk
 
 _Analysed = tuple[list[Row], list[Finding], Sequence[Outcomes]]
 
@@ -23,6 +23,12 @@ _RESTORE_METHODS = {
 
 
 def analyse(record: Record) -> Analysis:
+    if split := objectives.records(record):
+        return objectives.joined(list(map(_one_objective, split)))
+    return _one_objective(record)
+
+
+def _one_objective(record: Record) -> Analysis:
     options = Options.from_settings(record.header.settings)
     key = options.mode.removesuffix("s")
     if (setup := _setup(record)) is None:
@@ -92,6 +98,7 @@ def _actions(record: Record, options: Options, setup: Setup) -> _Analysed:
     findings = effects.answer(rows, list(actions.values()), options.horizon)
     findings += failure_findings(named)
     findings += [_error_finding(each) for each in chosen if each.errors]
+    findings += _random_play_errors(setup, attempts)
     if design.paired:
         findings += effects.redundancies(chosen)
     else:
@@ -114,11 +121,15 @@ def _actions(record: Record, options: Options, setup: Setup) -> _Analysed:
     if not attempts and all(each.round == UNSTARTED for each in failed):
         return rows, findings, chosen
     states = sum(each.legal > 0 for each in attempts)
+    errors = len(failed) + sum(each.later_error is not None for each in attempts)
+    ended = len(attempts) + len(failed) - states - errors
     message = (
         f"{counted(states, 'state')} from {counted(len(attempts) + len(failed), 'attempt')}: "
-        f"{len(attempts) - states} warm-ups ended the episode, and {len(failed)} hit an error. "
+        f"{ended} warm-ups ended the episode, and {errors} hit an error. "
         f"Each state was reached again by {_RESTORE_METHODS[design.restore]}."
     )
+    if design.max_warmup_steps < options.max_warmup_steps:
+        message += " Its episodes have one turn, so there was no warm-up."
     if setup.rejected:
         message += f" Tried, and not equal to it: {', '.join(setup.rejected)}."
     if short := record.complete and states < options.trials:
@@ -126,6 +137,21 @@ def _actions(record: Record, options: Options, setup: Setup) -> _Analysed:
         message += " or raise --max-attempts-multiplier."
     findings.append(Finding(codes.ATTEMPTS, "warning" if short else "info", message))
     return rows, findings, chosen
+
+
+def _random_play_errors(setup: Setup, attempts: list[Attempt]) -> list[Finding]:
+    findings = []
+    for index, error in setup.avoided.items():
+        name = setup.names[int(index)]
+        message = f"The action {name} fails in random play, which therefore avoids it: {error}"
+        findings.append(Finding(codes.FAILED, "error", message, {"action": name}))
+    if errors := Counter(each.later_error for each in attempts if each.later_error):
+        message = (
+            f"A random step after the tried action failed in {counted(errors.total(), 'state')}, "
+            f"which the figures leave out: {errors.most_common(1)[0][0]}"
+        )
+        findings.append(Finding(codes.FAILED, "error", message))
+    return findings
 
 
 def _error_finding(action: effects.Action) -> Finding:

@@ -7,9 +7,9 @@ from statistics import fmean
 from envmeter import stats
 from envmeter.engine.analysis import listed, reward_metric
 from envmeter.model import Code, Finding, Row, codes, figures
-from envmeter.studies.sensitivity.experiment import Attempt
 from envmeter.studies.sensitivity.outcomes import Outcomes, mean_ms
 from envmeter.studies.sensitivity.results import Setup
+from envmeter.studies.sensitivity.trials import Attempt
 
 # A redundancy is reported only if the trials rule out a difference in this share of states.
 MAX_SHARE = 0.5

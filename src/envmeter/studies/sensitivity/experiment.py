@@ -2,10 +2,10 @@
 
 import random
 import time
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
-from itertools import count
+from itertools import count, zip_longest
 from typing import Any, NamedTuple
 
 from envmeter.adapters.base import Outcome, Player
@@ -14,73 +14,11 @@ from envmeter.model import Json
 from envmeter.studies.sensitivity import action_choices, state_restore
 from envmeter.studies.sensitivity.rewards import Signal
 from envmeter.studies.sensitivity.state_restore import RestoreMethod
+from envmeter.studies.sensitivity.trials import Attempt, Design, Result, Walk
 
 # With --action, the mean of all legal actions is estimated from this many of the others.
 BASELINE_ACTIONS = 16
 REDRAWS = 200
-
-
-@dataclass(frozen=True)
-class Design:
-    seed: int = 0
-    max_warmup_steps: int = 25
-    horizon: int = 0
-    task_arg: str | None = None
-    chosen: tuple[int, ...] | None = None
-    broken: tuple[int, ...] = ()
-    """Actions that always fail. Random play avoids them, so they cost only their own trials."""
-    restore: RestoreMethod = "replay"
-    paired: bool = True
-
-
-class Result(NamedTuple):
-    reward: float
-    seconds: float
-    ended: bool
-    observation: str
-    """A digest of the observations after the action, up to the horizon."""
-    still: bool
-    """Whether the observation right after the action is the one before it."""
-
-
-@dataclass
-class Attempt:
-    """The results of the actions tried at one state, in columns. A non-finite reward is null."""
-
-    legal: int = 0
-    """How many actions were legal; 0 if the warm-up ended the episode."""
-    actions: list[int] = field(default_factory=list)
-    rewards: list[float | None] = field(default_factory=list)
-    seconds: list[float] = field(default_factory=list)
-    ended: list[bool] = field(default_factory=list)
-    observations: list[str] = field(default_factory=list)
-    still: list[bool] = field(default_factory=list)
-    errors: dict[str, str] = field(default_factory=dict)
-    """By the action's index."""
-    live: int | None = None
-    """The action run in the worker itself, if the rest ran in forks, which page faults slow."""
-    mismatch: RestoreMethod | None = None
-    """The restore method that passed its proof, yet failed to reproduce this state."""
-
-    @property
-    def columns(self) -> list[list[Any]]:
-        return [self.actions, self.rewards, self.seconds, self.ended, self.observations, self.still]
-
-    def add(self, action: int, result: Result | str) -> None:
-        if isinstance(result, str):
-            self.errors[str(action)] = result
-        else:
-            for column, value in zip(self.columns, (action, *result), strict=True):
-                column.append(value)
-
-
-@dataclass(frozen=True)
-class Walk:
-    reward: float | None
-    seconds: float
-    ended: bool
-    flat: float | None = None
-    """The reward per step, if it was constant and the walk did not terminate."""
 
 
 class State(NamedTuple):
@@ -102,7 +40,7 @@ class Experiment:
         design: Design,
         heartbeat: Callable[[], None] = lambda: None,
     ) -> None:
-        self.player, self.signal, self.design, self._heartbeat = player, signal, design, heartbeat
+        self.player, self.signal, self.design, self.heartbeat = player, signal, design, heartbeat
         self.choices: list[action_choices.Choice] = []
         self._mismatch: RestoreMethod | None = None
 
@@ -121,23 +59,29 @@ class Experiment:
         self.player.seed_actions(rng.randrange(2**30))
         rewards, seconds, ended = [], 0.0, False
         for _ in range(rng.randint(*steps)):
-            action, start = self._draw(self.player), time.perf_counter()
+            action, start = self.draw(self.player), time.perf_counter()
             outcome = self.player.step(action)
             seconds += time.perf_counter() - start
             rewards.append(self.signal(outcome))
-            self._heartbeat()
+            self.heartbeat()
             if ended := outcome.ended:
                 break
-        flat = len(set(rewards)) == 1 and not outcome.terminated
-        return Walk(sum(rewards), seconds, ended, rewards[0] if flat else None)
+
+        def walk_of(paid: Sequence[float]) -> Walk:
+            flat = len(set(paid)) == 1 and not outcome.terminated
+            return Walk(sum(paid), seconds, ended, paid[0] if flat else None)
+
+        objectives = tuple(map(walk_of, zip_longest(*rewards, fillvalue=0.0)))
+        whole = walk_of([each.total for each in rewards])
+        return replace(whole, objectives=objectives) if len(objectives) > 1 else whole
 
     def random_steps(self, task: Json) -> Iterator[Outcome]:
         """Yield the outcomes of random actions, episode after episode."""
         for seed in count():
             outcome = self.reset(self.player, seed, task)
             while not outcome.ended:
-                self._heartbeat()
-                yield (outcome := self.player.step(self._draw(self.player)))
+                self.heartbeat()
+                yield (outcome := self.player.step(self.draw(self.player)))
 
     def warm_up_steps(self, number: int) -> int:
         rng = random.Random(f"{self.design.seed} {number} steps")
@@ -150,13 +94,13 @@ class Experiment:
         player.seed_actions(rng.randrange(2**30))
         path = []
         for _ in range(self.warm_up_steps(number)):
-            path.append(self._draw(player))
+            path.append(self.draw(player))
             outcome = player.step(path[-1])
-            self._heartbeat()
+            self.heartbeat()
             if outcome.ended:
                 return None
         observation = digest(outcome.observation)
-        return State(seed, task, path, observation, self._draw(player), rng.randrange(2**30))
+        return State(seed, task, path, observation, self.draw(player), rng.randrange(2**30))
 
     def actions_to_try(self, number: int) -> tuple[int, list[int]]:
         """Return how many actions are legal in the player's state, and which of them to try."""
@@ -185,7 +129,20 @@ class Experiment:
             attempt.live = live if self.design.restore == "fork" else None
             for action in actions:
                 attempt.add(action, results[action])
+        for index, error in attempt.errors.items() if self.design.horizon else ():
+            if self.succeeds_alone(number, task, int(index)):
+                return Attempt(later_error=error)
         return attempt
+
+    def succeeds_alone(self, number: int, task: Json, action: int) -> bool:
+        """Whether the action itself works at a state, without the random steps after it."""
+        alone = self.with_design(replace(self.design, horizon=0))
+        return isinstance(alone.try_after_warm_up(number, task, action), Result)
+
+    def with_design(self, design: Design) -> "Experiment":
+        experiment = Experiment(self.player, self.signal, design, self.heartbeat)
+        experiment.choices = self.choices
+        return experiment
 
     def try_after_warm_up(self, number: int, task: Json, action: int) -> Result | str | None:
         """Repeat the warm-up and try one action; None if the episode ends or it is illegal."""
@@ -196,12 +153,12 @@ class Experiment:
 
     def try_via(self, method: RestoreMethod, state: State, action: int) -> Result | str:
         """Restore the state by `method` and try an action. Only a replay moves the player."""
-        self._heartbeat()
+        self.heartbeat()
         if method == "replay":
             outcome = self.reset(self.player, state.seed, state.task)
             for each in state.path:
                 outcome = self.player.step(each)
-                self._heartbeat()
+                self.heartbeat()
             if digest(outcome.observation) != state.observation:
                 self._mismatch = "replay"
             return self.act(state, action, self.player)
@@ -224,9 +181,10 @@ class Experiment:
             for _ in range(self.design.horizon):
                 if outcome.ended:
                     break
-                self._heartbeat()
-                outcome = player.step(self._draw(player))
-                reward, seen = reward + self.signal(outcome), digest([seen, outcome.observation])
+                self.heartbeat()
+                outcome = player.step(self.draw(player))
+                reward = reward.plus(self.signal(outcome))
+                seen = digest([seen, outcome.observation])
         except Exception as error:
             return f"{type(error).__name__}: {error}"[:300]
         return Result(reward, seconds, outcome.ended, seen, still)
@@ -244,12 +202,12 @@ class Experiment:
         self._mismatch = self.design.restore
         return {each: replay(each) for each in actions}
 
-    def _draw(self, player: Player) -> Any:
-        action = player.sample()
-        choices = self.choices
-        broken = [choices[i].make(None) for i in self.design.broken if choices[i].is_fixed]
-        for _ in range(REDRAWS if broken else 0):
-            if digest(action) not in map(digest, broken):
+    def draw(self, player: Player) -> Any:
+        """Sample an action that holds none of the choices that are known to fail."""
+        action, choices = player.sample(), self.choices
+        bad = [choices[index] for index in (*self.design.broken, *self.design.avoided)]
+        for _ in range(REDRAWS if bad else 0):
+            if not any(action_choices.holds(action, each) for each in bad):
                 break
             action = player.sample()
         return action

@@ -12,10 +12,10 @@ from envmeter.engine.jobs import JobQueue
 from envmeter.model import Case, Trial
 from envmeter.runner.calls import WorkerFailed
 from envmeter.runner.local_host import Host
-from envmeter.studies.sensitivity.experiment import Attempt, Walk
 from envmeter.studies.sensitivity.options import Options
 from envmeter.studies.sensitivity.probe import SensitivityProbe
 from envmeter.studies.sensitivity.results import ATTEMPT, HOPELESS, WALK, Setup
+from envmeter.studies.sensitivity.trials import Attempt, Walk
 from envmeter.studies.sensitivity.worker import SensitivityWorker
 
 Job = tuple[int, int]
@@ -93,8 +93,21 @@ class Attempts(SensitivityQueue):
             try:
                 attempt = worker.call(SensitivityProbe.extend, attempt, number, task, action)
             except WorkerFailed as error:
+                if self._succeeds_alone(worker, number, action):
+                    return Attempt(later_error=error.failure.message)
                 attempt.add(action, error.failure.message)
+            else:
+                raised = attempt.errors.get(str(action))
+                if raised and self._succeeds_alone(worker, number, action):
+                    return Attempt(later_error=raised)
         return attempt
+
+    def _succeeds_alone(self, worker: SensitivityWorker, number: int, action: int) -> bool:
+        if self.setup.design.horizon:
+            with suppress(WorkerFailed):
+                task = self.setup.tasks[0]
+                return worker.call(SensitivityProbe.succeeds_alone, number, task, action)
+        return False
 
 
 class Walks(SensitivityQueue):

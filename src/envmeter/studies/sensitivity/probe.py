@@ -9,9 +9,10 @@ from envmeter.adapters.registry import adapt, detect, unknown_api
 from envmeter.engine.replay import players
 from envmeter.errors import UsageError, suggest
 from envmeter.model import Json, Work
-from envmeter.studies.sensitivity import action_choices, rewards
-from envmeter.studies.sensitivity.experiment import Attempt, Design, Experiment, Walk, same
+from envmeter.studies.sensitivity import action_choices, rewards, screening
+from envmeter.studies.sensitivity.experiment import Experiment, same
 from envmeter.studies.sensitivity.state_restore import RestoreMethod
+from envmeter.studies.sensitivity.trials import Attempt, Design, Walk
 from envmeter.targets import Instance
 from envmeter.worker.env_probe import EnvProbe
 from envmeter.worker.packages import imported_versions
@@ -69,11 +70,20 @@ class SensitivityProbe(EnvProbe):
         player, experiment = self._player, self._experiment
         if number is not None:
             design = replace(experiment.design, max_warmup_steps=4 * number, broken=(action,))
-            if self._with_design(design).warm_up(number, task) is None:
+            if self._experiment.with_design(design).warm_up(number, task) is None:
                 experiment.reset(player, number, task)
         allowed = action in action_choices.legal(player, experiment.choices)
         if allowed and player.step(experiment.choices[action].make(player.sample())).ended:
             experiment.reset(player, action, task)
+
+    def has_one_turn(self, task: Json) -> bool:
+        return screening.has_one_turn(self._experiment, task)
+
+    def failing_actions(self, task: Json) -> dict[str, str]:
+        return screening.failing_actions(self._experiment, task)
+
+    def succeeds_alone(self, number: int, task: Json, action: int) -> bool:
+        return self._experiment.succeeds_alone(number, task, action)
 
     def find_signal(self, task: Json) -> None:
         """Refuse a `--reward` that never appears in random play, or is not a number."""
@@ -100,7 +110,7 @@ class SensitivityProbe(EnvProbe):
         The replay itself is checked against the first visit to each state.
         """
         design = self._experiment.design
-        proof = self._with_design(replace(design, horizon=PROOF_HORIZON))
+        proof = self._experiment.with_design(replace(design, horizon=PROOF_HORIZON))
         # What a replay costs depends on its length, so states of the usual depth come first.
         middle = design.max_warmup_steps / 2
         numbers = sorted(range(-150, 0), key=lambda n: abs(proof.warm_up_steps(n) - middle))
@@ -139,8 +149,3 @@ class SensitivityProbe(EnvProbe):
 
     def walk(self, number: int, task: Json, fewest: int, most: int) -> Walk:
         return self._experiment.walk(number, task, (fewest, most))
-
-    def _with_design(self, design: Design) -> Experiment:
-        experiment = Experiment(self._player, self._signal, design, self.channel.heartbeat)
-        experiment.choices = self._experiment.choices
-        return experiment

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from envmeter.model import Failure, Json
-from envmeter.studies.sensitivity.experiment import Design
 from envmeter.studies.sensitivity.probe import TargetInfo
+from envmeter.studies.sensitivity.trials import Design
 
 SETUP, ATTEMPT, WALK = "setup", "attempt", "walk"
 UNSTARTED = -1
@@ -24,3 +24,5 @@ class Setup:
     """The actions that always fail, by index."""
     rejected: list[str] = field(default_factory=list)
     """The restore methods that did not match a replay."""
+    avoided: dict[str, str] = field(default_factory=dict)
+    """The actions that fail in random play, by index, each with its error."""

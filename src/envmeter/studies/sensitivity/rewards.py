@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from enum import EnumMeta
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import Any
 
 from envmeter.adapters.base import Outcome, wrappers
@@ -10,6 +10,22 @@ from envmeter.model import Json
 from envmeter.targets import parameters
 
 MOST_TASKS = 10_000
+
+
+class Reward(tuple[float, ...]):
+    """One number for each objective. Most environments have one."""
+
+    def plus(self, other: "Reward") -> "Reward":
+        return Reward(a + b for a, b in zip_longest(self, other, fillvalue=0.0))
+
+    @property
+    def total(self) -> float:
+        return sum(self)
+
+    @property
+    def objectives(self) -> list[float | None]:
+        """Its numbers, if there are several."""
+        return list(self) if len(self) > 1 else []
 
 
 class Signal:
@@ -36,9 +52,10 @@ class Signal:
             found = found.get(part) if isinstance(found, Mapping) else None
         return found
 
-    def __call__(self, outcome: Outcome) -> float:
+    def __call__(self, outcome: Outcome) -> Reward:
         value = self.find(outcome)
-        return 0.0 if value is None else float(value.item() if hasattr(value, "item") else value)
+        value = value.tolist() if hasattr(value, "tolist") else 0.0 if value is None else value
+        return Reward(map(float, value if isinstance(value, list | tuple) else [value]))
 
 
 def listed_tasks(env: Any) -> list[Json]:

@@ -6,12 +6,12 @@ from envmeter.engine.analysis import listed
 from envmeter.errors import UsageError, suggest
 from envmeter.model import Failure, Json
 from envmeter.runner.calls import WorkerFailed
-from envmeter.studies.sensitivity.experiment import Design
 from envmeter.studies.sensitivity.options import ALL, Options
 from envmeter.studies.sensitivity.probe import SensitivityProbe, TargetInfo
 from envmeter.studies.sensitivity.results import Setup
 from envmeter.studies.sensitivity.rewards import MOST_TASKS
 from envmeter.studies.sensitivity.state_restore import RestoreMethod
+from envmeter.studies.sensitivity.trials import Design
 from envmeter.studies.sensitivity.worker import SensitivityWorker
 
 SEEDS = 10
@@ -38,6 +38,7 @@ def prepare_setup(worker: SensitivityWorker, options: Options) -> Setup:
     worker.configure(setup.design, task)
     worker.call(SensitivityProbe.find_signal, task)
     if for_actions:
+        _screen_random_play(worker, setup, task)
         _choose_restore_method(worker, setup, task, options.replay)
         worker.configure(setup.design, task)
     return setup
@@ -87,6 +88,19 @@ def _always_fails(worker: SensitivityWorker, action: int, task: Json) -> Failure
         else:
             return None
     return failure
+
+
+def _screen_random_play(worker: SensitivityWorker, setup: Setup, task: Json) -> None:
+    """Drop a warm-up that would use the episode up, and keep failing actions out of the horizon."""
+    try:
+        if setup.design.max_warmup_steps and worker.call(SensitivityProbe.has_one_turn, task):
+            setup.design = replace(setup.design, max_warmup_steps=0)
+        elif setup.design.horizon:
+            setup.avoided = worker.call(SensitivityProbe.failing_actions, task)
+            setup.design = replace(setup.design, avoided=tuple(map(int, setup.avoided)))
+    except WorkerFailed:  # The trials will show that failure, with its state.
+        worker.discard()
+    worker.configure(setup.design, task)
 
 
 def _choose_restore_method(

@@ -10,9 +10,14 @@ from envmeter.views.html.drawing import BLUE, Chart
 from envmeter.views.spec import Column, Table, View
 
 
+def _name(row: Row) -> str:
+    subject, *objective = row.case.values()
+    return f"{subject}, objective {objective[0]}" if objective else str(subject)
+
+
 def _actions_charts(rows: list[Row], report: Report) -> Iterator[Chart]:
     shown, note = first_and_last(rows_with(rows, "effect"))
-    effects = [(row.case["action"], row.metrics["effect"], charts.colour_of(row)) for row in shown]
+    effects = [(_name(row), row.metrics["effect"], charts.colour_of(row)) for row in shown]
     values = [point(name, effect, colour=colour) for name, effect, colour in effects]
     caption = f"Each action against the mean action. Grey ones may be chance.{note}"
     zero = charts.reference("x", 0)
@@ -25,7 +30,7 @@ def _tasks_charts(rows: list[Row], report: Report) -> Iterator[Chart]:
     values = []
     for row in shown:
         least, most = row.metrics["reward_min"].value, row.metrics["reward_max"].value
-        values.append(point(row.case["task"], row.metrics["reward"], least=least, most=most))
+        values.append(point(_name(row), row.metrics["reward"], least=least, most=most))
     band = {"type": "bar", "height": 9, "color": BLUE, "opacity": 0.22}
     spread = {"mark": band, "encoding": {"x": charts.quantity("least"), "x2": {"field": "most"}}}
     caption = f"Random walks on each task: the mean, on a band from the least to the most.{note}"

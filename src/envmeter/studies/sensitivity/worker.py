@@ -6,9 +6,9 @@ from envmeter.model import Case, Json
 from envmeter.runner.calls import WorkerHandle
 from envmeter.runner.local_host import Host
 from envmeter.runner.restarting_worker import RestartingWorker
-from envmeter.studies.sensitivity.experiment import Design
 from envmeter.studies.sensitivity.options import Options
 from envmeter.studies.sensitivity.probe import SensitivityProbe
+from envmeter.studies.sensitivity.trials import Design
 
 
 class SensitivityWorker(RestartingWorker):

@@ -34,7 +34,12 @@ def analyse(record: Record) -> Analysis:
     fair = [each for each in timed if each not in unfair]
     findings = [
         *advice.recommend(fair, base, schedule.model_s),
-        *_partial(fair, all_series, schedule, fixed=bool(record.header.settings.get("steps"))),
+        *_partial(
+            fair,
+            all_series,
+            schedule,
+            fixed=any(map(record.header.settings.get, ("steps", "episodes"))),
+        ),
         *analysis.failure_findings(failed),
         *_unfair(unfair),
         *_capacity(all_series),

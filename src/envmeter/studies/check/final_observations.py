@@ -1,0 +1,64 @@
+"""Finds a vector that resets within the step, and loses the last observation of an episode."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from envmeter.adapters.base import Adapter
+from envmeter.adapters.base.tensors import to_host
+from envmeter.adapters.base.vector import Vector
+from envmeter.engine.replay.play import Move
+from envmeter.engine.replay.values import checksum, leaves
+
+LEAST_COPIES = 3
+"""So many final observations in a row do not equal the next episode's first by chance."""
+
+
+@dataclass(frozen=True)
+class Loss:
+    text: str
+    truncated: bool
+    """Whether an episode was truncated. Only then is a value learnt from its last observation."""
+
+
+class FinalObservations:
+    def __init__(self, adapter: Adapter) -> None:
+        self._vector = adapter if isinstance(adapter, Vector) else None
+        self._ends = self._missing = self._copies = self._paid_after = 0
+        self._truncated = self._moves_on = False
+        self._just_ended: list[int] = []
+        self._last = 0
+
+    def look_at(self, move: Move) -> None:
+        if self._vector is None or move.flags is None:
+            return
+        observation, rewards = move.outcome.observation, to_host(move.outcome.reward)
+        # A call that only resets an environment pays it nothing.
+        self._paid_after += any(rewards[index].any() for index in self._just_ended)
+        self._moves_on |= move.step > 1 and checksum(observation) != self._last
+        self._last = checksum(observation)
+        self._just_ended = (move.flags[0] | move.flags[1]).nonzero()[0].tolist()
+        self._truncated |= bool(move.flags[1].any())
+        for index in self._just_ended:
+            final = self._vector.final_observation(move.outcome.info, index)
+            self._ends += 1
+            self._missing += final is None
+            self._copies += final is not None and _is_row(final, observation, index)
+
+    def loss(self) -> Loss | None:
+        if self._vector is None or not (self._vector.resets_within_step or self._paid_after):
+            return None
+        how = "The vector resets within the step"
+        if not self._vector.resets_within_step:
+            how += " (it says otherwise, but pays a reward on the next call)"
+        if self._missing:
+            fault = f"for {self._missing} of {self._ends} episodes its info has no last observation"
+        elif self._copies == self._ends >= LEAST_COPIES and self._moves_on:
+            fault = f"all {self._ends} last observations in its info are the next episode's first"
+        else:
+            return None
+        return Loss(f"{how}, and {fault}.", self._truncated)
+
+
+def _is_row(single: Any, batch: Any, index: int) -> bool:
+    rows = [checksum(leaf[index]) for _, leaf in leaves(batch) if getattr(leaf, "ndim", 0)]
+    return rows == [checksum(leaf) for _, leaf in leaves(single)]

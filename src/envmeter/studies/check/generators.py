@@ -1,0 +1,48 @@
+"""Reads and seeds random generators: the global ones of the process, and an environment's own."""
+
+import random
+import sys
+from collections.abc import Iterable
+from importlib import import_module
+from typing import Any
+
+from envmeter.adapters.base import wrappers
+from envmeter.engine.replay.values import digest
+
+# The module whose generator it is -> the names of the functions that read and that seed it.
+_GLOBAL = {
+    "random": ("getstate", "seed"),
+    "numpy.random": ("get_state", "seed"),
+    "torch": ("get_rng_state", "manual_seed"),
+}
+
+
+def global_states() -> dict[str, str]:
+    modules = {name: sys.modules[name] for name in _GLOBAL if name in sys.modules}
+    return {name: digest(getattr(each, _GLOBAL[name][0])()) for name, each in modules.items()}
+
+
+def changed_since(states: dict[str, str]) -> list[str]:
+    return [name for name, state in global_states().items() if states.get(name) != state]
+
+
+def seed_globals(names: Iterable[str], seed: int) -> None:
+    for name in names:
+        getattr(import_module(name), _GLOBAL[name][1])(seed)
+
+
+def held_by(env: Any) -> dict[str, tuple[Any, str]]:
+    """Find each generator that the environment holds, with a digest of its state."""
+    owners = [getattr(each, "__dict__", {}) for each in wrappers.layers(env)]
+    held = {name: (value, _state(value)) for owner in owners for name, value in owner.items()}
+    return {name: (value, digest(state)) for name, (value, state) in held.items() if state}
+
+
+def _state(value: Any) -> Any:
+    if isinstance(value, random.Random):
+        return value.getstate()
+    if type(value).__module__.startswith("numpy.random"):
+        if hasattr(value, "bit_generator"):
+            return value.bit_generator.state
+        return value.__getstate__()
+    return None

@@ -1,0 +1,45 @@
+"""How a run's time is shared out, on a clock that the test sets."""
+
+import math
+
+import pytest
+
+from envmeter.engine.timing.budget import Budget, Need
+from envmeter.model import Case, Target
+from envmeter.studies.throughput.options import Options
+
+
+def allotted(whole_s, *, spent_s=0, number=1, required=False, **options):
+    """For each case: whether its episodes are `whole` or `cut`, or None if it sits out."""
+    now = [0.0]
+    budget = Budget(Options(target="Toy-v0", **options), clock=lambda: now[0])
+    now[0] = spent_s
+    needs = [Need(Case(Target("Toy-v0"), envs=n + 1), 0.1, each) for n, each in enumerate(whole_s)]
+    given = {case.envs: s for case, s in budget.allot(needs, 0.1, number, 1, required)}
+    kinds = {envs: "whole" if s >= whole_s[envs - 1] else "cut" for envs, s in given.items()}
+    return [kinds.get(need.case.envs) for need in needs]
+
+
+@pytest.mark.parametrize(
+    ("whole_s", "options", "expected"),
+    [
+        ([1, 2, 3], {}, ["whole"] * 3),
+        ([2, 12, 12, 1], {}, ["whole", "whole", "cut", "whole"]),
+        ([2, 12, 12, 1], {"budget": 200}, ["whole"] * 4),
+        ([math.inf] * 2, {}, ["cut"] * 2),
+        ([25, 25], {}, ["whole", None]),
+        ([2, 1], {"spent_s": 59, "number": 5}, [None] * 2),
+        ([2, 1], {"spent_s": 500, "number": 5, "required": True, "rounds": 9}, ["whole"] * 2),
+    ],
+)
+def test_the_first_cases_get_whole_episodes_and_the_budget_holds(whole_s, options, expected):
+    assert allotted(whole_s, **options) == expected
+
+
+def test_the_default_budget_binds_only_a_run_that_the_user_has_not_sized():
+    given = [{}, {"rounds": 64}, {"rounds": 64, "budget": 60}]
+    assert [Budget(Options(target="Toy-v0", **each)).binding for each in given] == [
+        True,
+        False,
+        True,
+    ]
