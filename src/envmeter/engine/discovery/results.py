@@ -107,6 +107,11 @@ class Discovery:
         """Return a short time-out for another build, which might wait for a lock for ever."""
         return min(timeout, 3 + 5 * self.building_s)
 
+    def episode_s(self, call_s: float) -> float:
+        """Estimate how long the first episode would take with calls of this length, or return 0."""
+        first, cost = self.first_episode, self.step_cost
+        return first.seconds * call_s / cost.call_s if first and cost else 0.0
+
     def adapted(self, target: Target) -> Target:
         return replace(target, adapter=self.identity.adapter)
 

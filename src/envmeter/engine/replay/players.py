@@ -10,6 +10,11 @@ from envmeter.model import Case
 from envmeter.targets import addresses, parameters
 
 
+def plays_batches(adapter: Adapter) -> bool:
+    """Whether one action of its player is a whole batch, and so its play never ends."""
+    return adapter.vector and not adapter.batches_itself
+
+
 def open_player(adapter: Adapter, case: Case) -> Player:
     if case.play.actions is None:
         return adapter.player()

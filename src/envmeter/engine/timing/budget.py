@@ -107,12 +107,12 @@ def first_need(case: Case, found: Discovery, cores: int) -> Need:
 
 def whole_seconds(series: Series) -> float | None:
     """Estimate the length of a window of whole episodes."""
-    first, cost = series.discovery.first_episode, series.discovery.step_cost
+    first = series.discovery.first_episode
     if series.whole:
         return fmean(each.seconds for each in series.timings)
-    if first is None or cost is None:
+    if first is None:
         return None
     if not first.ended:
         return math.inf
-    expected_s = first.seconds * series.median(lambda t: t.warm_up.call_s) / cost.call_s
+    expected_s = series.discovery.episode_s(series.median(lambda t: t.warm_up.call_s))
     return max(expected_s, 1.5 * max(each.seconds for each in series.timings))

@@ -58,7 +58,7 @@ class WorkerGroup:
         """Start one of the processes. Several of these calls may run at once."""
         if self.failure:
             return
-        threads = self._backend.loops(self.case) // self.processes
+        threads = self.loops // self.processes
         part = replace(self._part, first_worker=number, threads=threads)
         self._forked = parent is not None
         try:
@@ -92,9 +92,7 @@ class WorkerGroup:
 
     @property
     def episode_s(self) -> float:
-        """Estimate the time of an episode, from the first one's and this case's speed."""
-        first, cost = self._discovery.first_episode, self._discovery.step_cost
-        return first.seconds * self.warm.call_s / cost.call_s if first and cost else 0.0
+        return self._discovery.episode_s(self.warm.call_s)
 
     @property
     def lead_in_s(self) -> float:

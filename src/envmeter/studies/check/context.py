@@ -17,6 +17,7 @@ from envmeter.studies.check.probe import CheckProbe
 from envmeter.studies.check.replays import Replay, Variant
 from envmeter.studies.check.results import COVERAGE, Coverage
 from envmeter.studies.check.scan import Scan
+from envmeter.worker.env_probe import EnvProbe
 
 DEFAULT_BUDGET_S = 60.0
 FIRST_PLAY_SHARE = 1 / 6
@@ -150,4 +151,4 @@ class CheckContext:
             arguments = {str(self.seeded_by): self.seed + seed_shift} | case.target.args
             case = replace(case, target=replace(case.target, args=arguments))
         worker = self.host.launch(case, variables={"PYTHONHASHSEED": str(hash_seed)})
-        return worker, worker.send(CheckProbe.prepare)
+        return worker, worker.send(EnvProbe.load)

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from envmeter.adapters.base import Adapter, Player
-from envmeter.engine.replay import play, rehearsal, traces
+from envmeter.engine.replay import generators, play, rehearsal, traces
 from envmeter.engine.replay.play import Episode, Move
+from envmeter.engine.replay.players import plays_batches
 from envmeter.engine.replay.traces import Print
 from envmeter.errors import Unsupported
-from envmeter.studies.check import generators
 from envmeter.studies.check.scan import Scan, Scanner
 
 INTO_NEXT = 20
@@ -54,7 +54,7 @@ def rehearse(
     heartbeat: Callable[[], None],
 ) -> list[Episode]:
     """Return the episodes that the user's policy or script plays."""
-    if adapter.vector and not adapter.batches_itself:
+    if plays_batches(adapter):
         raise Unsupported("--policy and --episode play a single environment, not a vector")
     start = time.perf_counter()
 

@@ -13,12 +13,12 @@ from envmeter.backends.child_processes import exit_code_in_child
 from envmeter.backends.registry import BACKENDS
 from envmeter.backends.sync_vector import SyncVector
 from envmeter.engine.discovery.probe import OTHER_SEED
-from envmeter.engine.replay import play, players, traces
+from envmeter.engine.replay import generators, play, players, traces
 from envmeter.engine.replay.play import Episode, Move
 from envmeter.engine.replay.traces import Evidence, Place
 from envmeter.errors import Unsupported
 from envmeter.model import BackendSetup, Json
-from envmeter.studies.check import copies, first_play, generators, replays
+from envmeter.studies.check import copies, first_play, replays
 from envmeter.studies.check.cycles import Cycles, Played, RandomCycles, ReplayedCycles, Speed
 from envmeter.studies.check.gymnasium_only import as_stored, run_env_checker, through_vector
 from envmeter.studies.check.replays import Comparison, Replay
@@ -29,11 +29,9 @@ from envmeter.worker.env_probe import EnvProbe
 
 
 class CheckProbe(EnvProbe):
-    def prepare(self) -> None:
-        self.load()
-
     def build(self, seed: int, playbook: str | None, seeded_globals: list[str]) -> None:
-        """Build it, after `prepare`. A playbook holds the episodes of a policy or a script."""
+        """Build it. A playbook holds the episodes of a policy or a script."""
+        self.load()
         self._seed = seed
         self._playbook: list[Episode] | None = replays.read(playbook) if playbook else None
         generators.seed_globals(seeded_globals, seed)
@@ -135,7 +133,7 @@ class CheckProbe(EnvProbe):
             return replays.compare(self._beating(through_vector(vector, played)), replay)
         except (TypeError, ValueError) as error:
             text = f"the vector cannot hold its values ({error})"
-            return Comparison(Evidence(Place.of(played[0]), text, move=-1))
+            return Comparison(Evidence(Place.of(played[0]), text), explained=True)
         finally:
             vector.close()
 
@@ -160,21 +158,11 @@ class CheckProbe(EnvProbe):
 
     def _episodes(self, shift: int = 0, all_seeded: bool = False) -> Iterator[Episode]:
         """The episodes of the checks. With another seed, they still get the same actions."""
-        if not self._playbook:
-            unseeded = self._adapter.reseeds and not self._is_batched and not all_seeded
-            return (play.as_training if unseeded else play.all_seeded)(
-                self._seed + shift, self._seed
-            )
-        return (
-            each._replace(seed=(each.seed if each.seed is not None else self._seed + at) + shift)
-            if all_seeded or each.seed is not None
-            else each
-            for at, each in enumerate(self._playbook)
-        )
-
-    @property
-    def _is_batched(self) -> bool:
-        return self._adapter.vector and not self._adapter.batches_itself
+        if self._playbook:
+            return _reseeded(self._playbook, self._seed if all_seeded else None, shift)
+        if all_seeded or not self._adapter.reseeds or players.plays_batches(self._adapter):
+            return play.all_seeded(self._seed + shift, self._seed)
+        return play.as_training(self._seed + shift, self._seed)
 
     def _replayed(self, replay: Replay) -> Iterator[Move]:
         shift = OTHER_SEED if replay.variant == "other seed" else 0
@@ -204,3 +192,12 @@ class CheckProbe(EnvProbe):
         return SeedExperiments(
             player, lambda each: self._moves(player, each), next(self._episodes())
         )
+
+
+def _reseeded(playbook: list[Episode], first_seed: int | None, shift: int) -> Iterator[Episode]:
+    """Shift the episodes' seeds. With `first_seed`, those that have none get one."""
+    for number, episode in enumerate(playbook):
+        seed = episode.seed
+        if seed is None and first_seed is not None:
+            seed = first_seed + number
+        yield episode._replace(seed=None if seed is None else seed + shift)

@@ -29,6 +29,8 @@ class Comparison:
     mismatch: Evidence | None = None
     finished: bool = True
     """False if the time ran out first."""
+    explained: bool = False
+    """Whether the mismatch already says all, and has no values to look up."""
 
 
 def compare(moves: Iterator[Move], replay: Replay) -> Comparison:

@@ -9,6 +9,7 @@ from envmeter.adapters.base import Adapter, Player
 from envmeter.adapters.base.tensors import is_tensor, to_host
 from envmeter.engine.replay import traces
 from envmeter.engine.replay.play import Move
+from envmeter.engine.replay.players import plays_batches
 from envmeter.engine.replay.traces import Evidence, Place, short
 from envmeter.engine.replay.values import checksum, leaves
 from envmeter.studies.check.final_observations import FinalObservations, Loss
@@ -56,7 +57,7 @@ class Scanner:
     def __init__(self, adapter: Adapter, player: Player) -> None:
         self.scan, self._player = Scan(), player
         self._size = adapter.size if adapter.vector else 1
-        self._batched = adapter.vector and not adapter.batches_itself
+        self._batched = plays_batches(adapter)
         self._returned: deque[_Returned] = deque()
         self._reward_shape: tuple[int, ...] | None = None
         self._terminated_at = Counter[int]()

@@ -8,10 +8,9 @@ from itertools import islice, takewhile
 
 from envmeter.adapters.base import Player
 from envmeter.engine.discovery.probe import OTHER_SEED
-from envmeter.engine.replay import traces
+from envmeter.engine.replay import generators, traces
 from envmeter.engine.replay.play import Episode, Move
 from envmeter.engine.replay.traces import Print
-from envmeter.studies.check import generators
 
 SHORT_MOVES = 60
 BLAME_S = 2.0

@@ -60,7 +60,7 @@ def _through_vectors(context: CheckContext) -> Result:
             )
             if mismatch := found.mismatch:
                 held.close()
-                mismatch = context.explained(plain, mismatch) if mismatch.move >= 0 else mismatch
+                mismatch = mismatch if found.explained else context.explained(plain, mismatch)
                 evidence = f"A plain loop and the {backend} backend diverge: {mismatch}."
                 return Result(codes.VECTOR_MISMATCH, evidence)
             finished &= found.finished

@@ -7,6 +7,7 @@ from itertools import islice
 
 from envmeter.adapters.registry import adapt, detect, unknown_api
 from envmeter.engine.replay import players
+from envmeter.engine.replay.players import plays_batches
 from envmeter.errors import UsageError, suggest
 from envmeter.model import Json, Work
 from envmeter.studies.sensitivity import action_choices, rewards, screening
@@ -45,7 +46,7 @@ class SensitivityProbe(EnvProbe):
             adapter = adapt(adapter.env, name)
         if name == "opaque" and not self.case.play.actions:
             raise unknown_api(adapter.env)
-        if adapter.vector and not adapter.batches_itself:
+        if plays_batches(adapter):
             raise UsageError("The target is a vector. Name the single environment that it holds.")
         self._player = players.open_player(adapter, self.case)
         self._signal = rewards.Signal(adapter.env, reward)
