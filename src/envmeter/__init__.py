@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from envmeter.api.boost import boost
     from envmeter.api.check import check
     from envmeter.api.compare import compare
+    from envmeter.api.diff import diff
     from envmeter.api.profile import profile
     from envmeter.api.report import report
     from envmeter.api.result import Interrupted, Report
@@ -40,6 +41,7 @@ __all__ = [
     "boost",
     "check",
     "compare",
+    "diff",
     "profile",
     "report",
     "run",

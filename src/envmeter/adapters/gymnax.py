@@ -121,6 +121,10 @@ class _Player(Player):
         reward, *flags, info = jax.device_get(rest)
         return Outcome(jax.device_get(observation), reward, bool(flags[0]), any(flags[1:]), info)
 
+    def last_step_of(self, outcome: Outcome) -> Outcome:
+        last = outcome.info.get("final_observation", protocol.UNKNOWN)  # It is there from 1.0 on.
+        return outcome._replace(observation=last) if outcome.ended else outcome
+
 
 class Task(Source):
     adapter = "gymnax"

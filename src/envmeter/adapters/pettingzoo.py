@@ -144,6 +144,8 @@ def _for_all(env: Any, agents: _AgentChoosers) -> Chooser:
 
 
 class _AgentsPlayer(Player):
+    has_one_action_space = False
+
     def __init__(self, adapter: Adapter) -> None:
         super().__init__(adapter.env)
         self._adapter = adapter

@@ -50,6 +50,10 @@ class VecEnv(Vector):
     def final_observation(self, info: Any, index: int) -> Any:
         return info[index].get("terminal_observation")
 
+    def first_mask(self) -> Any:
+        masks = self._masks_by_method() if self.masked else None
+        return masks and masks(None, None)[0]
+
     def advance(self, calls: int) -> Counts:
         step, choose, observation = self.env.step, self.choose, self._observation
         flags = []

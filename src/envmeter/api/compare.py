@@ -20,6 +20,7 @@ def compare(
     new: Loadable | None = None,
     *,
     against: str | None = None,
+    build: str | None = None,
     base_arg: Pairs = None,
     new_arg: Pairs = None,
     base_backend: str | None = None,
@@ -58,7 +59,8 @@ def compare(
     The sides are two targets; one target at the commit `against` and in the working tree; one
     target with different `base_*` and `new_*` options; or two saved records. With `gate`, a slower
     new side is an error finding; with `strict`, so is a result that is inconclusive, partial or
-    unfair. A `preset` gives EnvPool's table as a `throughput` report instead.
+    unfair, or whose sides give different data. A `preset` gives EnvPool's table as a `throughput`
+    report instead.
     """
     given = dict(  # noqa: C408
         target=base, new=new, against=against, base_arg=base_arg, new_arg=new_arg,
@@ -68,7 +70,7 @@ def compare(
         pool_affinity=pool_affinity, rounds=rounds, duration=duration, episode=episode,
         episodes=episodes, steps=steps, policy=policy, policy_ms=policy_ms, ray_address=ray_address,
         env_arg=env_arg, python=python, adapter=adapter, seed=seed, timeout=timeout, output=output,
-        budget=budget, no_interleave=no_interleave, strict=strict,
+        budget=budget, no_interleave=no_interleave, strict=strict, build=build,
     )  # fmt: skip
     if preset is not None:
         cores = math.ceil(machine.describe().usable_cores)

@@ -25,3 +25,8 @@ BACKENDS: dict[str, type[Backend]] = {
     "ray": Ray,
     "sessions": Sessions,
 }
+
+
+def implementation(backend: str) -> str:
+    """Name the backend whose code for the environment this one runs. Most run the loop's."""
+    return backend.removesuffix("-async") if BACKENDS[backend].own_code else "loop"

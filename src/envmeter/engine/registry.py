@@ -16,6 +16,7 @@ STUDIES = {
     "audit": "audit",
     "throughput": "throughput",
     "compare": "compare",
+    "diff": "diff",
     "startup": "startup",
     "profile": "profile",
     "check": "check",

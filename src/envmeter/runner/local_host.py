@@ -147,6 +147,10 @@ class LocalHost:
             raise
         self.stop(worker, gracefully=True)
 
+    def mark_for_helpers(self) -> dict[str, str]:
+        """The environment variable with which any other process of ours ends with the run."""
+        return {reaper.MARK: f"{self._prefix}helper:"}
+
     def meter(self, workers: list[LocalWorker]) -> Callable[[], Usage]:
         return usage.Meter(workers).read
 

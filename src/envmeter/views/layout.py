@@ -39,8 +39,8 @@ def tables(section: Section, most_rows: int | None = None) -> Iterator[TextTable
         if table.limit and not any(map(section.report.settings.get, table.limit.lifted_by)):
             count, rows = len(rows), _limited(rows, table.limit)
             if more := count - len(rows):
-                option = flag(table.limit.lifted_by[0])
-                notes.append(f"{more} more with {option}, and in JSON and CSV.")
+                option = "".join(f"with {flag(each)}, and " for each in table.limit.lifted_by[:1])
+                notes.append(f"{more} more {option}in JSON and CSV.")
         if most_rows and len(rows) > most_rows:
             notes.append(f"{len(rows) - most_rows:,} more in JSON and CSV.")
         rows = rows[:most_rows]

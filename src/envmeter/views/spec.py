@@ -22,7 +22,7 @@ class Column(NamedTuple):
 
 class RowLimit(NamedTuple):
     rows: int
-    lifted_by: tuple[str, ...]
+    lifted_by: tuple[str, ...] = ()
     """The options that show all rows if given. The note under the table names the first."""
     shared_by: str = ""
     """The key whose values each get an equal share of the rows."""

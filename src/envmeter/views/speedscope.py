@@ -2,6 +2,7 @@
 
 import json
 
+from envmeter.model import Row
 from envmeter.views.document import Document
 
 SUFFIX = ".speedscope.json"
@@ -12,7 +13,7 @@ def render(document: Document) -> str:
     rows = document.report.tables.get("stacks", [])
     stacks = [row.case["stack"] for row in rows]
     frames = {name: at for at, name in enumerate(dict.fromkeys(f for each in stacks for f in each))}
-    weights = [row.metrics["own_ms"].value or 0.0 for row in rows]
+    weights = list(map(_milliseconds, rows))
     profile = {
         "type": "sampled",
         "name": document.title,
@@ -25,3 +26,9 @@ def render(document: Document) -> str:
     shared = {"frames": [{"name": name} for name in frames]}
     file = {"$schema": _SCHEMA, "shared": shared, "profiles": [profile], "exporter": "envmeter"}
     return json.dumps(file)
+
+
+def _milliseconds(row: Row) -> float:
+    """Of a comparison's two times, the file holds the new side's."""
+    *_, last = row.metrics.values()
+    return (last.value or 0.0) / (1000 if last.unit == "µs" else 1)

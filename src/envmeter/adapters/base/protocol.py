@@ -11,6 +11,8 @@ from envmeter.model import Json, Work
 
 Task = Mapping[str, Json]
 NO_TASK: Task = {}
+UNKNOWN = object()
+"""In place of an episode's last observation, where a library resets without giving it."""
 
 
 class Counts(NamedTuple):
@@ -45,6 +47,7 @@ class Player(ABC):
 
     agent_rewards: Any = None
     """Where the last reward was a sum over agents, its parts. They may cancel out."""
+    has_one_action_space = True
 
     def __init__(self, env: Any) -> None:
         self.env = env
@@ -67,6 +70,10 @@ class Player(ABC):
     @abstractmethod
     def step(self, action: Any) -> Outcome:
         """Take one step. It never resets."""
+
+    def last_step_of(self, outcome: Outcome) -> Outcome:
+        """Give an outcome its episode's own last observation, if the library had already reset."""
+        return outcome
 
     def batch_flags(self) -> tuple[Any, Any] | None:
         """For a vector, whose own play never ends: which environments terminated, and truncated."""

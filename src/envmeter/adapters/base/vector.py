@@ -24,6 +24,10 @@ class Vector(Adapter):
         """Return the last observation of an episode, from the info of the step that ended it."""
         return None
 
+    def first_mask(self) -> Any:
+        """Return the first environment's action mask, if it is kept outside the data."""
+        return None
+
     def player(self) -> Player:
         return _Player(self)
 

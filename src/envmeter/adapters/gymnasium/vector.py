@@ -50,6 +50,10 @@ class GymnasiumVector(Vector):
         batch = next((info[key] for key in ("final_obs", "final_observation") if key in info), None)
         return None if batch is None else _row(batch, index)
 
+    def first_mask(self) -> Any:
+        masks = self._masks_by_attribute()
+        return masks and masks(None, None)[0]
+
     def advance(self, calls: int) -> Counts:
         step, choose, manual = self.env.step, self.choose, self.autoreset == "Disabled"
         observation, info = self._observation, self._info

@@ -16,6 +16,14 @@ def with_identity(analysis: Analysis, record: Record) -> Analysis:
     return analysis
 
 
+def packages_of_sides(record: Record) -> dict[str, str]:
+    """The versions on both sides, as `1.0 -> 1.1` where they differ."""
+    found = {side: each.identity.packages or {} for side, each in discoveries_of(record).items()}
+    base, new = found.get("base", {}), found.get("new", {})
+    versions = {name: dict.fromkeys([base.get(name), new.get(name)]) for name in base | new}
+    return {name: " -> ".join(filter(None, each)) for name, each in versions.items()}
+
+
 def single_instance(found: Discovery) -> list[Finding]:
     if failure := found.second_process:
         fix = (

@@ -63,6 +63,7 @@ class _Discoverer:
             found.gpu_mb = max(free_mb - (machine.gpu_free_mb() or 0.0), 0.0)
         found.sources = self._worker.call(DiscoveryProbe.sources)
         found.installed = self._worker.call(DiscoveryProbe.installed)
+        found.programs = self._worker.call(DiscoveryProbe.programs)
         found.process_mb = usage.memory_mb([self._worker])
         two_fit = 2 * found.process_mb < MEMORY_SHARE * self._context.machine.available_mb
         two_fit &= 2 * found.gpu_mb <= MEMORY_SHARE * (free_mb or 0.0)

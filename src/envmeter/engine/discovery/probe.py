@@ -10,6 +10,7 @@ from statistics import median
 from envmeter.adapters.registry import adapt, detect, unknown_api
 from envmeter.backends.registry import BACKENDS
 from envmeter.engine.discovery import pacing
+from envmeter.engine.discovery.programs import ProgramLog
 from envmeter.engine.discovery.results import BackendSupport, FirstEpisode, Identity, StepCost
 from envmeter.engine.replay import play, players
 from envmeter.errors import Unsupported
@@ -35,6 +36,7 @@ SEED_PARAMETERS = ("seed", "random_seed", "random_state", "random")
 class DiscoveryProbe(EnvProbe):
     def build(self, index: int, seed: int) -> None:
         if not self.adapters:
+            self._programs = ProgramLog()
             self.load()
         self.add_instance(Instance(index, seed))
 
@@ -99,6 +101,9 @@ class DiscoveryProbe(EnvProbe):
 
     def installed(self) -> list[str]:
         return installed_modules()
+
+    def programs(self) -> list[str]:
+        return self._programs.files()
 
     def time_close(self) -> float:
         """Close every instance, and return the seconds that one took."""

@@ -91,6 +91,8 @@ class Discovery:
     """The time to build one more instance, once the imports are done."""
     gpu_mb: float = 0.0
     """The GPU memory of a process with one instance."""
+    programs: list[str] = field(default_factory=list)
+    """The compiled libraries and programs that it ran, and that are not installed."""
     preload: Preload | None = field(default=None, metadata=OMIT_DEFAULT)
     """What a warm parent would import. It is long, so records leave it out."""
 

@@ -20,7 +20,7 @@ def leaves(value: Any, path: str = "", depth: int = 0) -> Iterator[tuple[str, An
     elif getattr(value, "dtype", "O") != "O" and hasattr(value, "__array__"):
         yield path, value.__array__()
     elif depth < _DEEPEST:
-        for step, part in _parts(value):
+        for step, part in parts(value):
             yield from leaves(part, path + step, depth + 1)
 
 
@@ -50,7 +50,8 @@ def learned_from(outcome: Outcome) -> dict[str, Any]:
     return {name: value for name, value in outcome._asdict().items() if name != "info"}
 
 
-def _parts(value: Any) -> list[tuple[str, Any]]:
+def parts(value: Any) -> list[tuple[str, Any]]:
+    """List what a container or an object holds, each part with its step of a path."""
     if isinstance(value, Mapping):
         return sorted(((f"[{key!r}]", each) for key, each in value.items()), key=lambda p: p[0])
     if isinstance(value, list | tuple) or getattr(value, "shape", None):

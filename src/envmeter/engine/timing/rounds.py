@@ -53,7 +53,7 @@ class Rounds:
         self._overhead = 1.0
         """The untimed part of the last round, over what the discovery led one to expect."""
 
-    def play(self, cases: list[Case], budget: Budget, rule: Rule) -> None:
+    def play(self, cases: list[Case], budget: Budget, rule: Rule) -> list[Series]:
         """Time the cases. One that fails gets no rate, so it is left out of later rounds."""
         context, fixed = self._context, self._options.rounds
         if self._cluster and any(map(is_remote, cases)):
@@ -83,6 +83,7 @@ class Rounds:
             expected_s = sum(self._first_need(each.case).overhead_s for each in allotted)
             self._overhead = (time.monotonic() - start - timed_s) / max(expected_s, 1e-6)
         self._parents.close()
+        return all_series
 
     def _first_need(self, case: Case) -> Need:
         return first_need(case, self._discoveries[case.side], self._context.cores)

@@ -117,6 +117,10 @@ def _fix_first(found: list[Part]) -> list[Finding]:
         study, fault = worst = max(faults, key=urgency)
         lead = "Fix first:" if urgency(worst) else f"{message} Have a look at"
         message = f"{lead} {fault.code}, from {study}. " + fault.message.partition("\n")[0]
+    elif lines := _rows(profile, "lines"):
+        line, share = lines[0].case, figures.percent(lines[0].metrics["share"].value or 0.0)
+        message += f" For speed, start with {line['function']}. This line takes {share} of a step:"
+        message += f"\n{line['file']}:{line['line']}: {line['source']}"
     elif functions := _rows(profile, "functions"):
         own_ms = [row.metrics["own_ms"].value or 0.0 for row in functions]
         share = figures.percent(own_ms[0] / (sum(own_ms) or 1))

@@ -1,27 +1,26 @@
 """Builds the `comparison` table and the verdict from a live run of two sides."""
 
-import json
 from dataclasses import replace
 
 from envmeter import stats
 from envmeter.engine import analysis
-from envmeter.engine.analysis import Analysis, Samples, failed_row, listed, metric
-from envmeter.engine.checkout import PROBE as CHECKOUT
-from envmeter.engine.checkout import ImportProof
-from envmeter.engine.discovery.analysis import discoveries_of
+from envmeter.engine.analysis import Analysis, Samples, failed_row, metric
+from envmeter.engine.cause import analysis as cause
+from envmeter.engine.checkout.results import own_code
+from envmeter.engine.discovery.analysis import discoveries_of, packages_of_sides
 from envmeter.engine.discovery.results import PROBE as DISCOVERY
+from envmeter.engine.sides import SIDES
 from envmeter.engine.timing import caveats, coverage
+from envmeter.engine.timing.pairs import alpha_for, pairs_of
 from envmeter.engine.timing.series import Series, collect, schedule_of
-from envmeter.model import Code, Finding, Json, Record, Row, decode
-from envmeter.model.figures import counted
-from envmeter.studies.compare import verdicts
-from envmeter.studies.compare.options import SIDES, Options
-from envmeter.studies.compare.pairs import alpha_for, pairs_of
+from envmeter.model import Json, Record, Row
+from envmeter.studies.compare import data, verdicts
+from envmeter.studies.compare.options import Options
 
 
 def analyse(record: Record) -> Analysis:
     options, discoveries = Options.from_settings(record.header.settings), discoveries_of(record)
-    all_series, names = collect(record, discoveries), _names(options)
+    all_series, names = collect(record, discoveries), options.names()
     result = Analysis({"comparison": []})
     failed = [(f"The {t.case.side} side", t) for t in record.of(DISCOVERY) if t.failure]
     key = {**names, "backend": "loop", "workers": 1, "envs": 1}
@@ -65,12 +64,14 @@ def analyse(record: Record) -> Analysis:
     if partial := [each for each in timed if each.partial]:
         fixed = bool(options.steps or options.episodes)
         result.findings.append(coverage.partial(partial, timed, schedule.budget_s, fixed))
+    if judged:
+        result.findings = data.beside_verdict(result.findings, record)
     result.findings = verdicts.enforced(result.findings, options.strict)
-    for trial in record.of(CHECKOUT):
-        result.findings.append(_import_proof(decode(ImportProof, trial.data), options.against))
-    result.findings += caveats.of(timed, record, absolute=False)
-    packages = {side: each.identity.packages or {} for side, each in discoveries.items()}
-    result.packages = _packages(packages.get("base", {}), packages.get("new", {}))
+    if traced := cause.of(record):
+        result.tables |= traced.tables
+        result.findings += traced.findings
+    result.findings += own_code(record) + caveats.of(timed, record, absolute=False)
+    result.packages = packages_of_sides(record)
     return result
 
 
@@ -92,31 +93,3 @@ def _row(key: dict[str, Json], base: Series, new: Series, speed: stats.Estimate)
     values = {"base_value": base.rate, "new_value": new.rate}
     metrics = {name: metric(rate, "steps/s") for name, rate in values.items()}
     return Row(key, metrics={"ratio": metric(speed, "x"), **metrics})
-
-
-def _names(options: Options) -> dict[str, str]:
-    """Name each side by its target, adding the options that differ if the targets are the same."""
-    names = {side: options.side(side).address for side in SIDES}
-    if names["base"] != names["new"]:
-        return names
-    for side in SIDES:
-        arguments = getattr(options, f"{side}_arg")
-        marks: list[str | None] = [f"{key}={json.dumps(each)}" for key, each in arguments.items()]
-        marks += [getattr(options, f"{side}_python"), options.against if side == "base" else None]
-        if mark := ", ".join(filter(None, marks)):
-            names[side] += f" ({mark})"
-    return names
-
-
-def _import_proof(proof: ImportProof, against: str | None) -> Finding:
-    message = (
-        f"The base side imported {counted(len(proof.base_files), 'file')} from a copy of "
-        f"{against} ({proof.commit[:8]}), and the new side {len(proof.new_files)} "
-        f"from the working tree: {listed(proof.new_files, 5)}."
-    )
-    return Finding(Code("own-code"), "info", message)
-
-
-def _packages(base: dict[str, str], new: dict[str, str]) -> dict[str, str]:
-    versions = {name: dict.fromkeys([base.get(name), new.get(name)]) for name in base | new}
-    return {name: " -> ".join(filter(None, found)) for name, found in versions.items()}

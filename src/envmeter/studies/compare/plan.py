@@ -1,63 +1,95 @@
 """Turns the options of `compare` into pairs of cases, and times them interleaved."""
 
+import math
 from dataclasses import replace
+from itertools import product
 
-from envmeter.backends.registry import BACKENDS
-from envmeter.engine.checkout import PROBE as CHECKOUT
-from envmeter.engine.checkout import Checkout
+from envmeter import stats
+from envmeter.backends.registry import BACKENDS, implementation
+from envmeter.engine.cause import plan as cause
+from envmeter.engine.checkout.against import Discover, discover_sides
 from envmeter.engine.context import Context
 from envmeter.engine.discovery.results import Discovery
-from envmeter.engine.timing import plan, sweep
+from envmeter.engine.equivalence import quick
+from envmeter.engine.sides import SIDES
+from envmeter.engine.timing import pairs, plan, sweep
 from envmeter.engine.timing.budget import Budget
+from envmeter.engine.timing.pairs import UntilDecided
 from envmeter.engine.timing.results import SCHEDULE, Schedule
 from envmeter.engine.timing.rounds import Rounds
+from envmeter.engine.timing.series import Series
 from envmeter.model import Case
-from envmeter.studies.compare.options import SIDES, Options
-from envmeter.studies.compare.pairs import UntilDecided
-
-# Two processes that run the same code differ slightly in speed for their whole lifetime. So
-# precision comes from many short rounds, not from long ones.
-DURATION_S = 0.12
-SLICE_S = 0.002
+from envmeter.studies.compare.options import Options
 
 Discoveries = dict[str | None, Discovery]
 
 
 def run(context: Context, options: Options) -> None:
-    subjects, budget = dict(zip(SIDES, options.cases, strict=True)), Budget(options)
-    episode_s = budget.first_episode_s
-    checkout = None if options.against is None else Checkout(options.against, context.host.folder)
-    discoveries: Discoveries = {}
-    for side in reversed(SIDES):  # New first: its imports show where to look in the commit.
-        if checkout:
-            subjects[side] = checkout.point_at(subjects[side], discoveries.get("new"))
-        own = getattr(options, f"{side}_backend")
-        backends = [own] if own else options.backend or ["loop"]
-        found = plan.discover_for_timing(context, subjects[side], options, backends, episode_s)
-        if found is None:
-            return
-        if found.first_episode and not found.first_episode.ended:
-            episode_s = DURATION_S  # No whole episodes can be compared anyway.
-        discoveries[side] = found
-    if checkout:
-        proof = checkout.prove(discoveries["base"], discoveries["new"])
-        context.add(CHECKOUT, subjects["base"], proof)
-
+    budget = Budget(options)
+    if (found := discover_sides(context, options, _discoverer(context, options, budget))) is None:
+        return
+    subjects = {side: case for side, (case, _) in zip(SIDES, found, strict=True)}
+    discoveries: Discoveries = {case.side: discovery for case, discovery in found}
     cases = _paired_cases(context, subjects, discoveries, options)
-    rule = UntilDecided(options, pairs=len({number for case in cases for number in case.pairs}))
+    count = len({number for case in cases for number in case.pairs})
     cases = [case for case in cases if plan.admit(context, case, discoveries[case.side])]
-    pace = plan.pace_for(context, cases, discoveries, options, DURATION_S)
-    pace = replace(pace, shortest_slice_s=SLICE_S, paired=True, latencies=False)
+    _look_at_data(context, cases, discoveries, options, budget)
+
+    rule = UntilDecided(options.threshold / 100, count, adaptive=not options.rounds)
+    pace = pairs.paired(plan.pace_for(context, cases, discoveries, options, pairs.DURATION_S))
     context.add(SCHEDULE, subjects["new"], Schedule(budget.seconds, adaptive=not options.rounds))
     with context.cluster(plan.ray_address_for(cases, options), subjects["new"]) as cluster:
-        Rounds(context, discoveries, options, pace, cluster).play(cases, budget, rule)
+        timed = Rounds(context, discoveries, options, pace, cluster).play(cases, budget, rule)
+    if changed := _most_changed(pairs.pairs_of(timed), options, count):
+        cause.find(context, changed[0], changed[1], options.seed, budget.seconds)
+
+
+def _discoverer(context: Context, options: Options, budget: Budget) -> Discover:
+    episode_s = budget.first_episode_s
+
+    def discover(case: Case) -> Discovery | None:
+        nonlocal episode_s
+        own = getattr(options, f"{case.side}_backend")
+        backends = [own] if own else options.backend or ["loop"]
+        found = plan.discover_for_timing(context, case, options, backends, episode_s)
+        if found and found.first_episode and not found.first_episode.ended:
+            episode_s = pairs.DURATION_S  # No whole episodes can be compared anyway.
+        return found
+
+    return discover
+
+
+def _look_at_data(
+    context: Context, cases: list[Case], discoveries: Discoveries, options: Options, budget: Budget
+) -> None:
+    """Compare the data once for each pair of implementations among the cases."""
+    distinct = {}
+    for base, new in product(*([case for case in cases if case.side == side] for side in SIDES)):
+        if set(base.pairs) & set(new.pairs):
+            distinct[implementation(base.backend), implementation(new.backend)] = base, new
+    for pair in distinct.values():
+        quick.look(context, [(c, discoveries[c.side]) for c in pair], options.seed, budget.seconds)
+
+
+def _most_changed(timed: list[list[Series]], options: Options, count: int) -> list[Series] | None:
+    """Return the pair whose speed changed most, among those whose sides are run alike."""
+    changes = []
+    for sides in (each for each in timed if len(each) == 2 and not any(s.failed for s in each)):
+        base, new = sides
+        alpha = pairs.alpha_for(len(new.rounds_with(base)), count, not options.rounds)
+        speed = new.speedup_over(base, alpha)
+        if speed and base.case.backend == new.case.backend:
+            verdict = stats.verdict(speed, options.threshold / 100)
+            if verdict in ("slower", "faster"):
+                changes.append((abs(math.log(speed.value)), sides))
+    return max(changes, key=lambda each: each[0])[1] if changes else None
 
 
 def _paired_cases(
     context: Context, subjects: dict[str, Case], discoveries: Discoveries, options: Options
 ) -> list[Case]:
     """List the cases of all pairs. A case that is in several pairs is timed only once."""
-    pairs: list[list[Case]] = []
+    chosen: list[list[Case]] = []
     for shared in options.backend or [""]:
         given = {side: getattr(options, f"{side}_backend") or shared for side in SIDES}
         backends = {side: given[side] or discoveries[side].default_backend for side in SIDES}
@@ -66,12 +98,12 @@ def _paired_cases(
             for side, name in backends.items():
                 size = _supported_size(name, workers, envs)
                 pair.append(plan.case_of(subjects[side], discoveries[side], options, name, *size))
-            if pair not in pairs:
-                pairs.append(pair)
-    plan.check_count(2 * len(pairs))
-    cases = [case for pair in pairs for case in pair]
+            if pair not in chosen:
+                chosen.append(pair)
+    plan.check_count(2 * len(chosen))
+    cases = [case for pair in chosen for case in pair]
     return [
-        replace(case, pairs=tuple(number for number, pair in enumerate(pairs) if case in pair))
+        replace(case, pairs=tuple(number for number, pair in enumerate(chosen) if case in pair))
         for at, case in enumerate(cases)
         if case not in cases[:at]
     ]

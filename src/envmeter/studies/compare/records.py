@@ -8,11 +8,11 @@ from statistics import fmean
 from envmeter import stats
 from envmeter.engine import fairness, reports
 from envmeter.engine.analysis import Analysis, Samples, listed, metric
+from envmeter.engine.timing.pairs import alpha_for
 from envmeter.errors import UsageError
 from envmeter.model import Code, Finding, Record, Report, Row, Severity, codes, encode, store
 from envmeter.studies.compare import verdicts
 from envmeter.studies.compare.options import Options
-from envmeter.studies.compare.pairs import alpha_for
 
 SETTINGS = ("target", "new", "threshold", "gate", "strict")
 """The options that apply to saved records."""

@@ -10,7 +10,7 @@ from envmeter.model.figures import number, percent
 
 _WORST_FIRST = ("slower", "inconclusive", "faster", "same")
 _GATED: dict[str, Severity] = {"slower": "error", "inconclusive": "warning"}
-_STRICT = ("inconclusive", codes.PARTIAL, codes.UNFAIR)
+_STRICT = (codes.INCONCLUSIVE, codes.PARTIAL, codes.UNFAIR, codes.DIFFERENT)
 # Two noisy rounds can put a bound millions of times above the estimate, where it means nothing.
 _MAX_BOUND_FACTOR = 20
 

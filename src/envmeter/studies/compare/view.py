@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from envmeter.engine.cause import analysis as cause
 from envmeter.model import Report, Row
 from envmeter.model.case import label
 from envmeter.views.html import charts
@@ -43,4 +44,4 @@ _COLUMNS = [
     Column("new_value", "new"),
 ]
 _TABLE = Table(_COLUMNS, charts=_comparison_charts, hidden_keys=("base", "new"))
-VIEW = View({"comparison": _TABLE}, subject=_subject)
+VIEW = View({"comparison": _TABLE, **cause.TABLES}, subject=_subject)

@@ -6,6 +6,8 @@ from statistics import fmean
 from envmeter import stats
 from envmeter.engine import analysis
 from envmeter.engine.analysis import Analysis, Samples, failed_row, failure_findings, metric
+from envmeter.engine.cause.results import PROBE as LINES
+from envmeter.engine.cause.results import Trace
 from envmeter.engine.discovery.analysis import with_identity
 from envmeter.engine.discovery.results import PROBE as DISCOVERY
 from envmeter.engine.function_table import function_row
@@ -38,12 +40,15 @@ def analyse(record: Record) -> Analysis:
     ]
     failed_rows = [failed_row({"layer": "all"}, each) for each in failed]
     tables = {"layers": layers + failed_rows, "functions": functions, "stacks": stacks}
+    for trial in (each for each in record.of(LINES) if each.data):
+        tables["lines"] = _lines(decode(Trace, trial.data))[: options.top_n or TOP_N]
     findings = [
         *_slowest_layers(layers, rounds),
         *gc_pauses(fmean([each.gc_share for each in timed] or [0.0]), headline=True),
         *failure_findings([("The target", each) for each in failed]),
         *analysis.profiling_failures("Sampling native frames", record.of(NATIVE)),
         *analysis.profiling_failures("The profiled run", record.of(FUNCTIONS)),
+        *analysis.profiling_failures("Timing each line", record.of(LINES)),
     ]
     samples = [
         Samples({"layer": n}, [each[n] for each in rounds], "µs", "time", 0.5, main=False)
@@ -66,6 +71,17 @@ def _layer(name: str, rounds: list[dict[str, float]]) -> Row:
     clamped = Metric(share, low and max(low, 0.0), high and min(high, 1.0), "share")
     own_us = metric(stats.geometric_mean([each[name] for each in rounds]), "µs")
     return Row({"layer": name}, metrics={"own_us": own_us, "share": clamped})
+
+
+def _lines(trace: Trace) -> list[Row]:
+    shares: dict[tuple[str, int, str, str], float] = defaultdict(float)
+    for line in (each for each in trace.lines if each.file):
+        shares[line.file, line.number, line.stack[-1], line.source] += line.share
+    keys = ("file", "line", "function", "source")
+    return [
+        Row(dict(zip(keys, key, strict=True)), metrics={"share": Metric(share, unit="share")})
+        for key, share in sorted(shares.items(), key=lambda item: -item[1])
+    ]
 
 
 def _merged(record: Record, kind: str) -> dict[tuple[str, ...], float]:

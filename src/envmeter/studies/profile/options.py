@@ -26,6 +26,6 @@ class Options(TargetOptions):
     envs: Envs | None = option("The vector's size.")
     rounds: RoundCount = option("Fresh processes that time the layers.", 3)
     duration: Seconds = option("The length of each pass.", 1.0)
-    top_n: Count | None = option(f"Hot functions to report.  [default: {TOP_N}]")
+    top_n: Count | None = option(f"Hot functions and lines to report.  [default: {TOP_N}]")
     native: bool = option("Add C frames, through py-spy.", False)
     episode: Address | None = option(EPISODE)

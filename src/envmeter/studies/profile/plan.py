@@ -2,6 +2,9 @@
 
 from dataclasses import replace
 
+from envmeter.engine.cause.plan import in_one_process
+from envmeter.engine.cause.probe import TraceProbe
+from envmeter.engine.cause.results import PROBE as LINES
 from envmeter.engine.context import Context
 from envmeter.engine.discovery.plan import discover
 from envmeter.engine.discovery.results import Discovery
@@ -30,7 +33,7 @@ def run(context: Context, options: Options) -> None:
         context.add(LAYERS, case, obstacle)
         return
 
-    context.progress.expect(options.rounds + 2)
+    context.progress.expect(options.rounds + 3)
     for number in range(options.rounds):
         context.progress.stage(f"round {number + 1} of {options.rounds}")
         seed = options.seed + number
@@ -50,6 +53,19 @@ def run(context: Context, options: Options) -> None:
             _profile(context, case, worker, options)
     except WorkerFailed as error:
         context.add(FUNCTIONS, case, error.failure, seed=options.seed)
+        return
+    _trace_lines(context, in_one_process(case, found), found, options)
+
+
+def _trace_lines(context: Context, case: Case, found: Discovery, options: Options) -> None:
+    context.progress.stage("timing each line")
+    seconds = options.duration / 2
+    try:
+        with context.host.worker(case, closing=found.close_failure is None) as worker:
+            trace = worker.call(TraceProbe.trace, options.seed, seconds, 4 * seconds, None)
+            context.add(LINES, case, trace, seed=options.seed)
+    except WorkerFailed as error:
+        context.add(LINES, case, error.failure, seed=options.seed)
 
 
 def _default_backend(found: Discovery, envs: int | None) -> str:

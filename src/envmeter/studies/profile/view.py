@@ -9,7 +9,7 @@ from envmeter.views import speedscope
 from envmeter.views.document import Document
 from envmeter.views.html.charts import by_name, point, rows_with
 from envmeter.views.html.drawing import Chart
-from envmeter.views.spec import FILES_ONLY, Column, Export, Table, View
+from envmeter.views.spec import FILES_ONLY, Column, Export, RowLimit, Table, View
 
 
 def _layers_charts(rows: list[Row], report: Report) -> Iterator[Chart]:
@@ -26,5 +26,11 @@ def _flame_graph(report: Report, record: Path) -> Export | None:
 
 _COLUMNS = [Column("own_us", "µs a step", margin=True), Column("share", "share")]
 _LAYERS = Table(_COLUMNS, charts=_layers_charts)
-_TABLES = {"layers": _LAYERS, "functions": FUNCTIONS_TABLE, "stacks": FILES_ONLY}
+_LINES = Table(
+    [Column("share", "share")],
+    limit=RowLimit(8, ("top_n",)),
+    hidden_keys=("function",),
+    key_formats={"file": lambda path: Path(path).name},
+)
+_TABLES = {"layers": _LAYERS, "functions": FUNCTIONS_TABLE, "lines": _LINES, "stacks": FILES_ONLY}
 VIEW: View = View(_TABLES, attachment=_flame_graph)

@@ -11,6 +11,7 @@ from envmeter.engine.timing.results import Schedule
 from envmeter.engine.timing.series import Series, collect, schedule_of
 from envmeter.model import Finding, Metric, Record, Row, codes
 from envmeter.studies.throughput import advice, scaling
+from envmeter.studies.throughput.ports import Ports
 from envmeter.studies.throughput.priority import is_baseline, training_rate
 from envmeter.targets.resolve import SERVER_SCHEMES
 
@@ -27,13 +28,13 @@ def analyse(record: Record) -> Analysis:
     all_series = collect(record, discoveries, alpha)
     timed = [each for each in all_series if not each.failed]
     base = next((each for each in timed if is_baseline(each.case)), None)
-    suspects = [each for each in timed if each.backend.may_differ()]
-    unfair = {s: found for s in suspects if base and (found := s.differences_from(base))}
+    ports = Ports(record)
+    unfair = {s: found for s in timed if (found := ports.differences(s, base))}
     failed = [(each.case.label, each.failed) for each in all_series if each.failed]
     machine = record.header.machine
     fair = [each for each in timed if each not in unfair]
     findings = [
-        *advice.recommend(fair, base, schedule.model_s),
+        *map(ports.qualified, advice.recommend(fair, base, schedule.model_s)),
         *_partial(
             fair,
             all_series,

@@ -1,8 +1,9 @@
 """Turns the options of `throughput` into cases, and times them."""
 
-from envmeter.backends.registry import BACKENDS
+from envmeter.backends.registry import BACKENDS, implementation
 from envmeter.engine.context import Context
 from envmeter.engine.discovery.results import Discovery
+from envmeter.engine.equivalence import quick
 from envmeter.engine.timing import plan, sweep
 from envmeter.engine.timing.budget import Budget, first_need
 from envmeter.engine.timing.coverage import OVER_BUDGET
@@ -34,6 +35,7 @@ def run(context: Context, options: Options) -> None:
     cases = sorted((case for case in cases if plan.admit(context, case, found)), key=promise)
     if budget.binding:
         cases = _affordable(context, cases, found, budget)
+    different = _with_other_data(context, cases, found, options.seed, budget)
     duration_s = min(max(ROUND_S / max(len(cases), 1), MIN_DURATION_S), MAX_DURATION_S)
     pace = plan.pace_for(context, cases, {None: found}, options, duration_s)
     has_model = options.play.has_policy or options.episode
@@ -41,7 +43,27 @@ def run(context: Context, options: Options) -> None:
     context.add(SCHEDULE, subject, schedule)
     with context.cluster(plan.ray_address_for(cases, options), subject) as cluster:
         rounds = Rounds(context, {None: found}, options, pace, cluster)
-        rounds.play(cases, budget, UntilSettled(schedule, budget))
+        rounds.play(cases, budget, UntilSettled(schedule, budget, different))
+
+
+def _with_other_data(
+    context: Context, cases: list[Case], found: Discovery, seed: int, budget: Budget
+) -> set[str]:
+    """Compare each other implementation's data with the loop's, and return those that differ."""
+    loop = next((case for case in cases if case.backend == "loop"), None)
+    ports = {implementation(c.backend): c for c in reversed(cases) if _is_port(c, found)}
+    if loop is None:
+        return set()
+    looks = {
+        name: quick.look(context, [(loop, found), (port, found)], seed, budget.seconds)
+        for name, port in ports.items()
+    }
+    return {name for name, each in looks.items() if each and each.verdict == "different"}
+
+
+def _is_port(case: Case, found: Discovery) -> bool:
+    """A target that is a vector is its own `native`, and one from EnvPool its own `envpool`."""
+    return BACKENDS[case.backend].own_code and not found.identity.vector
 
 
 def _affordable(

@@ -1,10 +1,10 @@
 """Chooses the cases of each round of a sweep: those still in doubt, the likely winners first."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from statistics import geometric_mean
 
 from envmeter import stats
-from envmeter.backends.registry import BACKENDS
+from envmeter.backends.registry import BACKENDS, implementation
 from envmeter.engine.timing import stopping
 from envmeter.engine.timing.budget import Budget
 from envmeter.engine.timing.results import Schedule
@@ -38,8 +38,9 @@ class UntilSettled:
 
     most_rounds = stopping.PRECISION_ROUNDS[-1]
 
-    def __init__(self, schedule: Schedule, budget: Budget) -> None:
-        self._schedule, self._budget = schedule, budget
+    def __init__(self, schedule: Schedule, budget: Budget, different: Collection[str] = ()) -> None:
+        """`different` names the implementations whose data is not the loop's."""
+        self._schedule, self._budget, self._different = schedule, budget, different
 
     def wanted(self, all_series: list[Series]) -> list[Series]:
         if not all_series or not all(each.rounds for each in all_series):
@@ -84,4 +85,5 @@ class UntilSettled:
 
     def _claim(self, series: Series, base: Series | None) -> tuple[bool, bool, float]:
         unfair = bool(base and series.backend.may_differ() and series.differences_from(base))
+        unfair |= implementation(series.case.backend) in self._different
         return unfair, series.backend.independent, -training_rate(series, self._schedule.model_s)

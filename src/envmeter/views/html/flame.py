@@ -4,10 +4,12 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from envmeter.model import Row
+from envmeter.model.figures import number
 from envmeter.views.text import one_line
 
 NARROWEST = 0.003
 DEEPEST = 40
+Stack = tuple[str, ...]
 
 
 class Frame(NamedTuple):
@@ -15,6 +17,9 @@ class Frame(NamedTuple):
     depth: int
     left: float
     width: float
+    change: float | None = None
+    """In a comparison, the time that it gained or lost, as a share of the largest such change."""
+    detail: str = ""
 
     @property
     def short_name(self) -> str:
@@ -24,17 +29,28 @@ class Frame(NamedTuple):
 
 
 def frames(stacks: list[Row]) -> list[Frame]:
-    spent: dict[tuple[str, ...], float] = defaultdict(float)
+    """Each row has one time, or one for each side. A box is then as wide as the longer."""
+    spent: dict[Stack, float] = defaultdict(float)
+    sides: dict[Stack, list[float]] = defaultdict(lambda: [0.0, 0.0])
+    own_change: dict[Stack, float] = defaultdict(float)
     for row in stacks:
         stack = tuple(row.case["stack"][:DEEPEST])
-        for depth in range(len(stack) + 1):
-            spent[stack[:depth]] += row.metrics["own_ms"].value or 0.0
+        times = [each.value or 0.0 for each in row.metrics.values()]
+        own_change[stack] += times[-1] - times[0]
+        for path in (stack[:depth] for depth in range(len(stack) + 1)):
+            spent[path] += max(times)
+            sides[path] = [sides[path][0] + times[0], sides[path][1] + times[-1]]
     total, found = spent.pop((), 0.0), []
-    next_free = {tuple[str, ...](): 0.0}
+    largest = max(map(abs, own_change.values()), default=0.0)
+    next_free = {Stack(): 0.0}
     for path in sorted(spent) if total else ():  # A caller sorts before all that it calls.
         width = spent[path] / total
         left = next_free[path] = next_free[path[:-1]]
         next_free[path[:-1]] += width
+        frame = Frame(one_line(path[-1]), len(path) - 1, left, width, detail=f"{width:.1%}")
+        if largest:
+            detail = " to ".join(f"{number(each)} µs" for each in sides[path])
+            frame = frame._replace(change=own_change[path] / largest, detail=detail)
         if width >= NARROWEST:
-            found.append(Frame(one_line(path[-1]), len(path) - 1, left, width))
+            found.append(frame)
     return found

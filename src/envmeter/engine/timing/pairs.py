@@ -1,11 +1,21 @@
 """The pairs of a comparison: their ratios, and which of them need another round."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from envmeter import stats
 from envmeter.engine.timing import stopping
+from envmeter.engine.timing.pace import Pace
 from envmeter.engine.timing.series import Series
-from envmeter.studies.compare.options import Options
+
+# Two processes that run the same code differ slightly in speed for their whole lifetime. So
+# precision comes from many short rounds, not from long ones.
+DURATION_S = 0.12
+SLICE_S = 0.002
+
+
+def paired(pace: Pace) -> Pace:
+    return replace(pace, shortest_slice_s=SLICE_S, paired=True, latencies=False)
 
 
 def pairs_of(all_series: Iterable[Series]) -> list[list[Series]]:
@@ -27,8 +37,8 @@ class UntilDecided:
 
     most_rounds = stopping.VERDICT_ROUNDS[-1]
 
-    def __init__(self, options: Options, pairs: int) -> None:
-        self._options, self._pairs = options, pairs
+    def __init__(self, threshold: float, pairs: int = 1, *, adaptive: bool = True) -> None:
+        self._threshold, self._pairs, self._adaptive = threshold, pairs, adaptive
 
     def wanted(self, all_series: list[Series]) -> list[Series]:
         open_pairs = [p for p in pairs_of(all_series) if len(p) == 2 and not self._is_decided(*p)]
@@ -38,10 +48,8 @@ class UntilDecided:
         return len(wanted)
 
     def _is_decided(self, base: Series, new: Series) -> bool:
-        if self._options.rounds:
+        if not self._adaptive:
             return False
         rounds = len(new.rounds_with(base))
         speed = new.speedup_over(base, alpha_for(rounds, self._pairs, adaptive=True))
-        return speed is not None and stopping.is_decided(
-            speed, rounds, self._options.threshold / 100
-        )
+        return speed is not None and stopping.is_decided(speed, rounds, self._threshold)

@@ -1,0 +1,1 @@
+"""Finds the lines that a step's time goes to, and the line behind a change of speed."""

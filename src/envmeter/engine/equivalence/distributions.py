@@ -1,0 +1,215 @@
+"""Compares two sides' episodes in distribution, statistic by statistic.
+
+Episodes with the same number had the same seed and actions, so they are compared in pairs. That
+costs nothing if the sides draw other random numbers, and shows a tiny change if they draw the same.
+"""
+
+import math
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from envmeter.engine.equivalence import summaries
+from envmeter.engine.equivalence.episode_data import is_part_of
+from envmeter.engine.equivalence.matrices import Floats
+from envmeter.engine.equivalence.results import (
+    OBSERVATION,
+    REWARD,
+    TERMINATED,
+    TRUNCATED,
+    Difference,
+    Tolerance,
+)
+from envmeter.engine.equivalence.sample import Moments, Sample, Statistic
+from envmeter.engine.equivalence.summaries import FIRST, LAST, LENGTH, TOTAL
+
+FALSE_ALARMS = 0.0002
+"""The chance that one look calls equal distributions different. A run has about ten looks."""
+INTERVAL_Z = NormalDist().inv_cdf(0.99)
+LEAST_EPISODES = 30
+"""With fewer, no interval is trusted to show that the sides are alike."""
+ACCUMULATED_ROUNDING = 10
+"""A shift has to pass the tolerances this many times, since an episode adds errors up."""
+COUPLED = 0.1
+"""Pairs whose difference has this share of its usual variance drew the same random numbers."""
+
+_PHRASES = {
+    summaries.FIRST: "{}'s first value",
+    summaries.LAST: "{}'s last value",
+    summaries.MEAN: "{}",
+    summaries.DEVIATION: "the standard deviation of {} within an episode",
+    summaries.TOTAL: "an episode's total {}",
+    summaries.CHANGE: "the change of {} in a step",
+    summaries.RESPONSE: "the covariance of the action with {}",
+    summaries.WITH_REWARD: "the covariance of the reward with {}",
+    summaries.NON_FINITE: "the share of episodes in which {} is not finite",
+}
+
+
+@dataclass(frozen=True)
+class Shift:
+    """How one statistic's mean over episodes differs between the sides."""
+
+    statistic: Statistic
+    of_variance: bool
+    base: float
+    new: float
+    half_interval: float
+    margin: float
+    spread: float
+    evidence: float
+    """Its size in standard errors, as a share of what counts as shown."""
+    coupled: bool
+
+    @property
+    def size(self) -> float:
+        return abs(self.new - self.base)
+
+    @property
+    def shown(self) -> bool:
+        return self.evidence > 1
+
+    @property
+    def inside(self) -> bool:
+        return self.size + self.half_interval <= self.margin
+
+    @property
+    def decisive(self) -> bool:
+        return self.shown and (self.coupled or self.size > self.margin)
+
+    @property
+    def reach(self) -> float:
+        """The far end of its interval, as a share of the spread between episodes."""
+        return (self.size + self.half_interval) / self.spread if self.spread else 0.0
+
+    def __str__(self) -> str:
+        digits = next((n for n in range(3, 9) if f"{self.base:.{n}g}" != f"{self.new:.{n}g}"), 3)
+        means = f"{self.base:.{digits}g} against {self.new:.{digits}g}"
+        return f"{self.subject} {'has the variance' if self.of_variance else 'averages'} {means}"
+
+    @property
+    def subject(self) -> str:
+        name, statistic, element = self.statistic
+        if name == LENGTH:
+            return "an episode's length"
+        if name in (TERMINATED, TRUNCATED):
+            return f"the share of episodes that end as {name}"
+        if (name, statistic) == (REWARD, TOTAL):
+            return "the return"
+        return _PHRASES[statistic].format(name if element is None else f"{name}[{element}]")
+
+
+class _Test(NamedTuple):
+    """Each has an entry for each statistic."""
+
+    base: Floats
+    new: Floats
+    error: Floats
+    """The standard error of the difference."""
+    null_error: Floats
+    """The same if there were no difference. It keeps a few rare events from passing as proof."""
+    coupled: Floats
+
+
+def shifts(base: Sample, new: Sample, tolerance: Tolerance) -> list[Shift]:
+    """Test the mean of each statistic, and the variance of starts, returns and lengths."""
+    statistics = list(dict.fromkeys([*base.statistics, *new.statistics]))
+    varied = [at for at, each in enumerate(statistics) if _has_variance_tested(each)]
+    stored = [each.stored_moments(statistics) for each in (base, new)]
+    tables = [each.values(statistics) for each in (base, new)]
+    # Both sides get the same centre, so that a variance is a mean like any other.
+    centre = next(filter(None, stored), Moments.of(tables[0])).mean
+    a, b = (np.hstack([each, (each - centre)[:, varied] ** 2]) for each in tables)
+    own = [
+        _with_squares(s, varied) if s else Moments.of(x)
+        for s, x in zip(stored, (a, b), strict=True)
+    ]
+    tests = [_paired(a[: len(b)], b[: len(a)])]
+    if any(stored) and min(base.episodes, new.episodes) > min(len(a), len(b)):
+        tests.append(_unpaired(own[0], base.episodes, own[1], new.episodes))
+
+    spread = np.sqrt((own[0].variance + own[1].variance) / 2)
+    for at, each in enumerate(statistics):
+        if is_part_of(each.field, REWARD) and each.name == TOTAL:
+            # By the standard deviation, a reward that is seldom paid could vanish in the margin.
+            spread[at] = (own[0].deviation[at] + own[1].deviation[at]) / 2
+    rounding = tolerance.atol + tolerance.rtol * (np.abs(own[0].mean) + spread)
+    rounding *= ACCUMULATED_ROUNDING
+    count = len(tests) * max(int(np.count_nonzero(spread)), 1)
+    critical = NormalDist().inv_cdf(1 - FALSE_ALARMS / count / 2)
+    evidence = [
+        (np.abs(t.new - t.base) - rounding) / np.maximum(t.null_error, 1e-300) / critical
+        for t in tests
+    ]
+
+    def shift(at: int, statistic: Statistic) -> Shift:
+        best = int(np.argmax([each[at] for each in evidence]))
+        test = tests[best if evidence[best][at] > 1 else -1]
+        return Shift(
+            statistic,
+            of_variance=at >= len(statistics),
+            base=float(test.base[at]),
+            new=float(test.new[at]),
+            half_interval=float(INTERVAL_Z * test.error[at]),
+            margin=float(tolerance.margin * spread[at] + rounding[at]),
+            spread=float(spread[at]),
+            evidence=float(evidence[best][at]),
+            coupled=bool(test.coupled[at]),
+        )
+
+    every = [*statistics, *(statistics[at] for at in varied)]
+    return [shift(at, each) for at, each in enumerate(every)]
+
+
+def differences(found: list[Shift]) -> list[Difference]:
+    """Describe each field that has been shown to differ, by the statistic that shows it best."""
+    ending = max(
+        (each for each in found if each.statistic.field in (TERMINATED, TRUNCATED)),
+        key=lambda each: each.base + each.new,
+    ).statistic.field
+    best: dict[str, Shift] = {}
+    for each in sorted(found, key=lambda each: (not _is_plain(each), -each.evidence)):
+        if each.shown:
+            name = ending if each.statistic.field == LENGTH else each.statistic.field
+            best.setdefault(name, each)
+    # What follows the reward differs as soon as the reward does.
+    if any(is_part_of(name, REWARD) for name in best):
+        best = {k: x for k, x in best.items() if x.statistic.name != summaries.WITH_REWARD}
+    return [Difference(k, str(x), max_error=x.size, in_distribution=True) for k, x in best.items()]
+
+
+def episodes_needed(found: list[Shift], episodes: int) -> int:
+    """Estimate the episodes at which all intervals would fit, if the sides are alike."""
+    widest = max(each.half_interval / each.margin for each in found if each.margin)
+    return max(math.ceil(episodes * max(2 * widest, 1.5) ** 2), LEAST_EPISODES)
+
+
+def _has_variance_tested(statistic: Statistic) -> bool:
+    return statistic.name == (FIRST if is_part_of(statistic.field, OBSERVATION) else TOTAL)
+
+
+def _is_plain(shift: Shift) -> bool:
+    return shift.statistic.name in (FIRST, LAST, TOTAL, summaries.MEAN)
+
+
+def _with_squares(stored: Moments, varied: list[int]) -> Moments:
+    squares = stored.variance, stored.variance_of_squares, stored.variance, stored.variance
+    return Moments(*(np.append(a, b[varied]) for a, b in zip(stored, squares, strict=True)))
+
+
+def _paired(a: Floats, b: Floats) -> _Test:
+    pairs, count = b - a, len(a)
+    error = np.sqrt(pairs.var(axis=0) / max(count - 1, 1))
+    null_error = np.sqrt((pairs**2).mean(axis=0) / count)
+    coupled = pairs.var(axis=0) <= COUPLED * (a.var(axis=0) + b.var(axis=0))
+    return _Test(a.mean(axis=0), b.mean(axis=0), error, null_error, coupled)
+
+
+def _unpaired(a: Moments, a_count: int, b: Moments, b_count: int) -> _Test:
+    error = np.sqrt(a.variance / a_count + b.variance / b_count)
+    share = a_count / (a_count + b_count)
+    pooled = share * a.variance + (1 - share) * (b.variance + share * (a.mean - b.mean) ** 2)
+    null_error = np.maximum(error, np.sqrt(pooled * (1 / a_count + 1 / b_count)))
+    return _Test(a.mean, b.mean, null_error, null_error, np.zeros_like(error))

@@ -1,0 +1,47 @@
+"""The quick look at two sides' data that comes before their speeds are compared."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+
+from envmeter.backends.registry import implementation
+from envmeter.engine.context import Context
+from envmeter.engine.discovery.results import Discovery
+from envmeter.engine.equivalence import plan
+from envmeter.engine.equivalence.effort import Effort
+from envmeter.engine.equivalence.results import PROBE, Comparison, Tolerance
+from envmeter.engine.equivalence.side import LiveSide, SideFailed
+from envmeter.engine.timing import sweep
+from envmeter.model import Case, PoolSetup
+
+LANES = 2
+"""The size of a vector with code of its own. A second environment shows cross-talk."""
+
+
+def look(
+    context: Context, sides: Sequence[tuple[Case, Discovery]], seed: int, budget_s: float
+) -> Comparison | None:
+    """Record how the data of two timed cases compares, under the second of them."""
+    episode_s = max(found.first_episode.seconds if found.first_episode else 0 for _, found in sides)
+    effort, recorded = Effort.quick(episode_s, budget_s), sides[1][0]
+    with ExitStack() as stack:
+        base, new = (
+            stack.enter_context(LiveSide(context, _as_played(case, found), found, seed))
+            for case, found in sides
+        )
+        try:
+            comparison = plan.compare(context, base, new, Tolerance(), effort)
+        except SideFailed as error:
+            context.add(PROBE, recorded, error.failure)
+            return None
+    context.add(PROBE, recorded, comparison)
+    return comparison
+
+
+def _as_played(case: Case, found: Discovery) -> Case:
+    """Return the smallest case that runs the same code for the environment."""
+    if (backend := implementation(case.backend)) == "loop":
+        case = sweep.prepared(replace(case, backend=found.default_backend, envs=1), found)
+    else:
+        case = replace(case, backend=backend, envs=min(case.envs, LANES))
+    return replace(case, workers=1, envs=found.identity.fixed_size or case.envs, pool=PoolSetup())

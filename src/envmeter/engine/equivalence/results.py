@@ -1,0 +1,133 @@
+"""What a side's play leaves behind, and the result of comparing two sides."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from envmeter.model import Json
+
+PROBE = "equivalence"
+OBSERVATION, REWARD, TERMINATED, TRUNCATED = "observation", "reward", "terminated", "truncated"
+ACTION, ACTION_SPACE = "action", "action_space"
+
+Kind = Literal["real", "integer", "text"]
+SeedUse = Literal["start", "later", "never"]
+"""Where another seed first changes an episode whose actions stay the same."""
+Verdict = Literal["identical", "close", "equivalent", "different", "inconclusive"]
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    rtol: float = 1e-5
+    atol: float = 1e-6
+    margin: float = 0.2
+    """For distributions, as a share of the spread between episodes."""
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """A matrix of floats, packed as text."""
+
+    rows: int
+    columns: int
+    data: str
+
+
+@dataclass(frozen=True)
+class Track:
+    """One field over all the moves of a recording, or over the first of them."""
+
+    kind: Kind
+    shapes: list[str]
+    sizes: Matrix
+    """For each move, the field's number of elements: 0 if it is absent, -1 if it is not known."""
+    values: Matrix
+    """A row for each move. A field with more elements than columns is kept as block means."""
+    peak: float
+    """The largest finite magnitude among its elements."""
+
+
+@dataclass(frozen=True)
+class PlayedEpisode:
+    seed: int
+    after_seed: int
+    """The number of resets since the one that was given the seed."""
+    steps: int
+    ended: bool
+    paid: int
+    digest: str
+    generators: str | None = None
+    """A digest of the random generators that its reset moved, if its steps moved none."""
+
+
+@dataclass(frozen=True)
+class Recording:
+    episodes: list[PlayedEpisode]
+    tracks: dict[str, Track]
+    action_space: Json
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Repeatability:
+    repeats: bool
+    """Whether another process gives the same bits."""
+    seed_use: SeedUse | None = None
+
+
+@dataclass(frozen=True)
+class Summaries:
+    """Episodes, each reduced to the same statistics."""
+
+    blocks: list[list[str]]
+    """The field and the statistic of each block of columns."""
+    widths: list[int]
+    values: Matrix
+    steps: list[int]
+    ended: list[bool]
+    paid: list[int]
+    opaque: list[str]
+    """The fields that statistics cannot stand for: text, and arrays whose size varies."""
+
+
+@dataclass(frozen=True)
+class Coverage:
+    steps: int = 0
+    episodes: int = 0
+    """Those that were seen to their end."""
+    paid: int = 0
+    cut: int = 0
+    """The episodes that were not."""
+
+
+@dataclass(frozen=True)
+class Difference:
+    field: str
+    evidence: str
+    seed: int | None = None
+    after_seed: int = 0
+    first_step: int | None = None
+    max_error: float | None = None
+    at_least: bool = False
+    """Whether only block means were compared, so that single elements are off by more."""
+    in_distribution: bool = False
+    actions: list[Json] | None = None
+    """The actions that lead there, if they are few."""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    verdict: Verdict
+    coverage: Coverage
+    differences: list[Difference] = field(default_factory=list)
+    detail: str = ""
+    """A sentence on the largest error that was let pass, or on what is still in doubt."""
+    why_distributions: str = ""
+    """Why equal seeds could not settle it."""
+    unrepeatable: list[str] = field(default_factory=list)
+    """The sides that differ from themselves."""
+    reduced: list[str] = field(default_factory=list)
+    """The fields that were compared by block means, or on some of the moves only."""
+    needs_episodes: int | None = None
+    """About how many episodes might settle an inconclusive comparison."""
+    episode_s: float = 0.0
+    """The time of an episode on both sides together."""

@@ -1,0 +1,90 @@
+"""The episodes of one side as a table of statistics, whether just played or stored."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from envmeter.engine.equivalence import matrices
+from envmeter.engine.equivalence.matrices import Floats
+from envmeter.engine.equivalence.results import Coverage, Summaries
+
+
+class Statistic(NamedTuple):
+    field: str
+    name: str
+    element: int | None
+    """None if the field is a single number."""
+
+
+class Moments(NamedTuple):
+    """Each has an entry for each statistic."""
+
+    mean: Floats
+    variance: Floats
+    deviation: Floats
+    """The mean absolute deviation."""
+    variance_of_squares: Floats
+    """The variance of the squared deviations."""
+
+    @classmethod
+    def of(cls, values: Floats) -> "Moments":
+        centred = values - (mean := values.mean(axis=0))
+        squares = centred**2
+        return cls(mean, squares.mean(axis=0), np.abs(centred).mean(axis=0), squares.var(axis=0))
+
+
+@dataclass
+class Sample:
+    parts: list[Summaries] = field(default_factory=list)
+    stored: Moments | None = None
+    """A golden file keeps its first episodes only, and these of all `stored_episodes`."""
+    stored_episodes: int = 0
+
+    @property
+    def rows(self) -> int:
+        return sum(len(each.steps) for each in self.parts)
+
+    @property
+    def episodes(self) -> int:
+        return self.stored_episodes or self.rows
+
+    @property
+    def statistics(self) -> list[Statistic]:
+        return list(dict.fromkeys(each for part in self.parts for each in _statistics(part)))
+
+    @property
+    def opaque(self) -> list[str]:
+        return [name for each in self.parts for name in each.opaque]
+
+    def coverage(self, episodes: int) -> Coverage:
+        """Count the first of its episodes."""
+        steps, ended, paid = (
+            [each for part in self.parts for each in getattr(part, name)][:episodes]
+            for name in ("steps", "ended", "paid")
+        )
+        return Coverage(sum(steps), sum(ended), sum(paid), len(ended) - sum(ended))
+
+    def values(self, wanted: Sequence[Statistic]) -> Floats:
+        """A row for each episode. A statistic that an episode lacks is 0."""
+        tables = (_spread(matrices.unpack(p.values), _statistics(p), wanted) for p in self.parts)
+        return np.vstack(list(tables))
+
+    def stored_moments(self, wanted: Sequence[Statistic]) -> Moments | None:
+        return self.stored and Moments(*_spread(np.array(self.stored), self.statistics, wanted))
+
+
+def _statistics(part: Summaries) -> list[Statistic]:
+    return [
+        Statistic(name, statistic, element if width > 1 else None)
+        for (name, statistic), width in zip(part.blocks, part.widths, strict=True)
+        for element in range(width)
+    ]
+
+
+def _spread(values: Floats, own: Sequence[Statistic], wanted: Sequence[Statistic]) -> Floats:
+    place = {each: index for index, each in enumerate(wanted)}
+    table = np.zeros((len(values), len(wanted)))
+    table[:, [place[each] for each in own]] = values
+    return table

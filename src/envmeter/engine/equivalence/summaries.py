@@ -1,0 +1,102 @@
+"""Reduces each episode to statistics. Episodes are independent, which their steps are not."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from envmeter.engine.equivalence import matrices
+from envmeter.engine.equivalence.episode_data import Column, EpisodeData, is_part_of
+from envmeter.engine.equivalence.matrices import Floats
+from envmeter.engine.equivalence.results import (
+    ACTION,
+    OBSERVATION,
+    REWARD,
+    TERMINATED,
+    TRUNCATED,
+    Summaries,
+)
+
+WIDTH = 128
+LENGTH = "length"
+FIRST, LAST, MEAN, DEVIATION, TOTAL = "first", "last", "mean", "deviation", "total"
+CHANGE, RESPONSE, WITH_REWARD, NON_FINITE = "change", "response", "with reward", "non-finite"
+Block = tuple[str, str]
+
+
+class Summariser:
+    def __init__(self) -> None:
+        self._rows: list[dict[Block, Floats]] = []
+        self._episodes: list[tuple[int, bool, int]] = []
+        self._opaque: dict[str, None] = {}
+
+    def add(self, episode: EpisodeData) -> None:
+        row = {(LENGTH, TOTAL): np.array([float(episode.steps)])}
+        action, reward = (_signal(episode, root) for root in (ACTION, REWARD))
+        for name, column in episode.columns.items():
+            if name in (TERMINATED, TRUNCATED):
+                row[name, LAST] = np.array(column.rows[-1:])
+            elif not is_part_of(name, ACTION):
+                with np.errstate(all="ignore"):
+                    found = _statistics(name, column, action, reward)
+                    row |= {(name, statistic): values for statistic, values in found}
+                if column.kind == "text" or len(column.shapes) > 1:
+                    self._opaque[name] = None
+        if episode.unknown_last_observation:
+            row = {key: each for key, each in row.items() if not is_part_of(key[0], OBSERVATION)}
+            self._opaque[OBSERVATION] = None
+        self._rows.append(row)
+        self._episodes.append((episode.steps, episode.ended, episode.paid))
+
+    def finish(self) -> Summaries:
+        widths: dict[Block, int] = {}
+        for row in self._rows:
+            widths |= {block: max(len(each), widths.get(block, 0)) for block, each in row.items()}
+        starts = dict(zip(widths, np.cumsum([0, *widths.values()]), strict=False))
+        values = np.zeros((len(self._rows), sum(widths.values())))
+        for index, row in enumerate(self._rows):
+            for block, each in row.items():
+                values[index, starts[block] : starts[block] + len(each)] = each
+        return Summaries(
+            blocks=list(map(list, widths)),
+            widths=list(widths.values()),
+            values=matrices.pack(values),
+            steps=[each[0] for each in self._episodes],
+            ended=[each[1] for each in self._episodes],
+            paid=[each[2] for each in self._episodes],
+            opaque=list(self._opaque),
+        )
+
+
+def _statistics(
+    name: str, column: Column, action: Floats, reward: Floats
+) -> Iterator[tuple[str, Floats]]:
+    values, steps = matrices.block_means(column.matrix(), WIDTH), np.array(column.steps)
+    finite = np.isfinite(values)
+    values, count = np.where(finite, values, 0.0), len(steps)
+    total = values.sum(axis=0)
+    centred = values - total / count
+    yield NON_FINITE, np.array([1.0 - finite.all()])
+    yield FIRST, values[0]
+    yield LAST, values[-1]
+    yield MEAN, total / count
+    yield DEVIATION, np.sqrt((centred**2).sum(axis=0) / count)
+    # Swapped or reversed actions leave all of the above as it was, under random play.
+    if is_part_of(name, OBSERVATION):
+        changes = np.diff(values, axis=0)
+        yield CHANGE, np.abs(changes).sum(axis=0) / count
+        yield RESPONSE, action[steps[1:]] @ changes / count
+        yield WITH_REWARD, reward[steps] @ centred / count
+    else:
+        yield TOTAL, total
+        yield RESPONSE, action[steps] @ values / count
+
+
+def _signal(episode: EpisodeData, root: str) -> Floats:
+    """One number for each move, around 0, that follows all the parts of a field."""
+    signal = np.zeros(episode.steps + 1)
+    for name, column in episode.columns.items():
+        if is_part_of(name, root):
+            means = matrices.block_means(column.matrix(), 1).sum(axis=1)
+            signal[column.steps] += np.nan_to_num(means, posinf=0, neginf=0)
+    signal[1:] -= signal[1:].sum() / max(episode.steps, 1)
+    return signal

@@ -1,0 +1,39 @@
+"""Joins the fields of all episodes into the tracks of a recording."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from envmeter.engine.equivalence import matrices
+from envmeter.engine.equivalence.episode_data import WIDTH, EpisodeData, finite_peak, is_part_of
+from envmeter.engine.equivalence.results import OBSERVATION, Kind, Track
+
+NOT_KNOWN = -1
+_KINDS: tuple[Kind, ...] = ("integer", "real", "text")
+
+
+def of(episodes: Sequence[EpisodeData]) -> dict[str, Track]:
+    names = dict.fromkeys(name for episode in episodes for name in episode.columns)
+    return {name: _track(name, episodes) for name in names}
+
+
+def _track(name: str, episodes: Sequence[EpisodeData]) -> Track:
+    columns = [each.columns[name] for each in episodes if name in each.columns]
+    width = min(max(max(each.sizes) for each in columns), WIDTH)
+    moves = sum(each.steps + 1 for each in episodes)
+    sizes, values, first = np.zeros((moves, 1)), np.zeros((moves, width)), 0
+    for episode in episodes:
+        if column := episode.columns.get(name):
+            rows, own = first + np.array(column.steps), column.matrix()
+            sizes[rows, 0], values[rows, : own.shape[1]] = column.sizes, own
+        first += episode.steps + 1
+        if episode.unknown_last_observation and is_part_of(name, OBSERVATION):
+            sizes[first - 1] = NOT_KNOWN
+    shapes = {tuple(n for n in shape if n != 1) for each in columns for shape in each.shapes}
+    return Track(
+        kind=max((each.kind for each in columns), key=_KINDS.index),
+        shapes=sorted("x".join(map(str, shape)) or "1" for shape in shapes)[:2],
+        sizes=matrices.pack(sizes),
+        values=matrices.pack(values),
+        peak=max(finite_peak(values), *(each.peak for each in columns)),
+    )

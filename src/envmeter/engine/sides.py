@@ -1,0 +1,66 @@
+"""The options that name two sides."""
+
+import json
+from typing import Annotated
+
+from annotated_types import Interval
+
+from envmeter.engine.timing.options import BackendName
+from envmeter.errors import UsageError
+from envmeter.model import Case, Target
+from envmeter.options import Syntax, TargetOptions, option
+from envmeter.options.types import Address, Arguments, Interpreter
+
+SIDES = ("base", "new")
+BUILD = "The shell command that compiles a side. It runs at the top of each side's files."
+Percent = Annotated[float, Interval(gt=0, le=99), Syntax("PERCENT")]
+GitRef = Annotated[str, Syntax("REF")]
+Command = Annotated[str, Syntax("COMMAND")]
+
+
+class SideOptions(TargetOptions):
+    target: Address = option("BASE", position=1)
+    new: Address | None = option("NEW", position=2)
+    base_arg: Arguments = option("Like --env-arg, for the base side alone.", {})
+    new_arg: Arguments = option("Like --env-arg, for the new side alone.", {})
+    base_python: Interpreter | None = option("The base side's interpreter.")
+    new_python: Interpreter | None = option("The new side's interpreter.")
+    base_backend: BackendName | None = option("The base side's backend.")
+    new_backend: BackendName | None = option("The new side's backend.")
+    against: GitRef | None = option("The base is this git commit; the new side is your files.")
+    build: Command | None = option(BUILD)
+
+    def check(self) -> None:
+        super().check()
+        if self.new and self.against:
+            raise UsageError("--against takes one target, which it measures at two commits.")
+        if self.build and not self.against:
+            raise UsageError("--build compiles each side of --against, so give that too.")
+
+    @property
+    def has_two_sides(self) -> bool:
+        apart = self.new or self.against or self.base_backend or self.new_backend
+        return bool(apart) or self.side("base") != self.side("new")
+
+    def side(self, name: str) -> Target:
+        address = (self.new if name == "new" else None) or self.target
+        arguments = self.env_arg | getattr(self, f"{name}_arg")
+        python = getattr(self, f"{name}_python") or self.python
+        return Target(address, arguments, python, self.adapter)
+
+    @property
+    def cases(self) -> list[Case]:
+        return [Case(self.side(side), play=self.play, side=side) for side in SIDES]
+
+    def names(self) -> dict[str, str]:
+        """Name each side by its target, adding the options that differ if those are the same."""
+        names = {side: self.side(side).address for side in SIDES}
+        if names["base"] != names["new"]:
+            return names
+        for side in SIDES:
+            arguments = getattr(self, f"{side}_arg").items()
+            marks: list[str | None] = [f"{key}={json.dumps(each)}" for key, each in arguments]
+            marks += [getattr(self, f"{side}_python"), self.against if side == "base" else None]
+            if mark := ", ".join(filter(None, marks)):
+                names[side] += f" ({mark})"
+        return names

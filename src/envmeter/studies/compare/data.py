@@ -1,0 +1,38 @@
+"""Says beside the verdict on speed what the quick look at both sides' data found."""
+
+from dataclasses import replace
+
+from envmeter.engine.equivalence import findings as words
+from envmeter.engine.equivalence.results import PROBE, Comparison
+from envmeter.model import Code, Finding, Record, Trial, codes, decode
+
+NOT_COMPARED = Code("data-unknown")
+"""In place of `diff`'s `inconclusive`, which here is the verdict on speed."""
+_WORST_FIRST = (codes.DIFFERENT, NOT_COMPARED, "equivalent", "close", codes.IDENTICAL)
+
+
+def beside_verdict(findings: list[Finding], record: Record) -> list[Finding]:
+    """Add the worst result. If the sides differ, the verdict, which comes first, says so too."""
+    found = map(_finding, record.of(PROBE))
+    if (worst := min(found, key=lambda f: _WORST_FIRST.index(f.code), default=None)) is None:
+        return findings
+    verdict, *rest = findings
+    if worst.code == codes.DIFFERENT:
+        verdict = replace(verdict, message=f"{verdict.message} But the sides give different data.")
+    return [verdict, *rest, worst]
+
+
+def _finding(trial: Trial) -> Finding:
+    if trial.failure:
+        message = f"The sides' data could not be compared: {trial.failure.first_line.rstrip('.')}."
+        return Finding(NOT_COMPARED, "info", message)
+    found = decode(Comparison, trial.data)
+    if found.verdict == "different":
+        return Finding(codes.DIFFERENT, "warning", words.verdict(found), headline=True)
+    if found.verdict == "inconclusive":
+        message = (
+            f"A quick look could not tell whether the data is the same: {found.why_distributions}. "
+            "`envmeter diff` takes longer."
+        )
+        return Finding(NOT_COMPARED, "info", message)
+    return Finding(Code(found.verdict), "info", words.verdict(found))

@@ -1,0 +1,1 @@
+"""The `diff` study: do two sides give the same data?"""
