@@ -66,9 +66,9 @@ def ratio(base, new, digits=3):
     return interval(stats.paired_ratio(base, new), digits)
 
 
-def seconds_of(command):
+def seconds_of(command, check=True):
     start = time.perf_counter()
-    subprocess.run(command, check=True, capture_output=True)
+    subprocess.run(command, check=check, capture_output=True)
     return time.perf_counter() - start
 
 

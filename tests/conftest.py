@@ -14,6 +14,8 @@ from envmeter.model.telemetry import TELEMETRY_OFF
 TESTS = Path(__file__).parent
 
 os.environ.update(TELEMETRY_OFF, HF_HUB_OFFLINE="1", MUJOCO_GL="disable", SDL_VIDEODRIVER="dummy")
+# The tests start thousands of interpreters, and OpenBLAS spins up its threads in each.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 os.environ["PYTHONPATH"] = str(TESTS)
 hypothesis.settings.register_profile("quick", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("quick")

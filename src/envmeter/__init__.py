@@ -8,6 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from envmeter.adapters.base.protocol import Adapter, Counts
     from envmeter.api.audit import audit
+    from envmeter.api.bisect import bisect
     from envmeter.api.boost import boost
     from envmeter.api.check import check
     from envmeter.api.compare import compare
@@ -38,6 +39,7 @@ __all__ = [
     "UsageError",
     "Work",
     "audit",
+    "bisect",
     "boost",
     "check",
     "compare",

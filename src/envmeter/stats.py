@@ -10,8 +10,6 @@ from collections.abc import Sequence
 from statistics import correlation, fmean, variance
 from typing import Literal, NamedTuple
 
-from scipy.special import bdtri, stdtrit
-
 ALPHA = 0.05
 
 Verdict = Literal["faster", "slower", "same", "inconclusive"]
@@ -123,10 +121,12 @@ def rank_correlation(pairs: Sequence[tuple[float, float]]) -> tuple[float, float
 
 def unseen_share(trials: int, alpha: float = ALPHA) -> float:
     """Return the upper confidence bound on the probability of an event that no trial showed."""
-    return float(bdtri(0, trials, alpha)) if trials else 1.0
+    return 1 - math.pow(alpha, 1 / trials) if trials else 1.0
 
 
 def _t(freedom: float, alpha: float) -> float:
+    from scipy.special import stdtrit  # It takes a third of a second, and `diff` has no use for it.
+
     return float(stdtrit(freedom, 1 - alpha / 2))
 
 

@@ -14,7 +14,7 @@ from envmeter.options import BaseOptions, syntax_of
 from envmeter.options.callables import display
 from envmeter.runner import machine
 from envmeter.runner.local_host import LocalHost
-from envmeter.runner.progress import Progress
+from envmeter.runner.progress import NoProgress, Progress
 from envmeter.runner.ray.host import RayHost
 from envmeter.runner.ray.node_actor import Node
 
@@ -33,6 +33,10 @@ class Context:
     def cores(self) -> int:
         """The number of workers needed to use all usable cores."""
         return math.ceil(self.machine.usable_cores)
+
+    def unrecorded(self) -> "Context":
+        """A silent context, for work of which only a summary belongs in the record."""
+        return Context(self.host, Recorder(self.recorder.record.header, saved=False), NoProgress())
 
     def add(
         self,

@@ -17,6 +17,7 @@ STUDIES = {
     "throughput": "throughput",
     "compare": "compare",
     "diff": "diff",
+    "bisect": "bisect",
     "startup": "startup",
     "profile": "profile",
     "check": "check",

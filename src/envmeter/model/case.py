@@ -18,6 +18,7 @@ class Target:
     """Folders to import from before any other."""
     folder: str | None = None
     """The worker's working directory, if it differs from ours."""
+    writes_bytecode: bool = field(default=True, metadata=OMIT_DEFAULT)
 
 
 @dataclass(frozen=True)

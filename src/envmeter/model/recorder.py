@@ -21,13 +21,15 @@ class Recorder:
     A disk that fails does not stop the run: the record stays complete in memory.
     """
 
-    def __init__(self, header: Header, parent: "Recorder | None" = None) -> None:
+    def __init__(
+        self, header: Header, parent: "Recorder | None" = None, saved: bool = True
+    ) -> None:
         self.scrub = Scrubber(header.settings)
         self.record = Record(decode(Header, self.scrub(encode(header))))
         self.write_error: str | None = None
         self.earlier: Record | None = None
         """The run to resume, for a study that can."""
-        self._parent = parent
+        self._parent, self._saved = parent, saved
 
     @property
     def artifact_dir(self) -> Path | None:
@@ -88,7 +90,7 @@ class Recorder:
     def _append(self, entry: Json) -> None:
         if self._parent:
             self._parent._append(entry)
-        if self._parent or self.write_error:
+        if self._parent or self.write_error or not self._saved:
             return
         try:
             with (self.record.path or self._create()).open("a", encoding="ascii") as file:

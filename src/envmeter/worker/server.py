@@ -45,6 +45,7 @@ def _answer(requests: int, replies: int, own_path: list[str]) -> None:
         case = decode(Case, first_message["case"])
         os.chdir(case.target.folder or ".")
         sys.path[:] = dict.fromkeys([*case.target.roots, *first_message["path"], *own_path])
+        sys.dont_write_bytecode |= not case.target.writes_bytecode
         probe = None
         for request in takewhile(bool, map(json.loads, lines)):
             try:

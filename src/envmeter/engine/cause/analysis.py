@@ -1,21 +1,19 @@
 """Compares the traces of two sides, and names the function and line behind a change of speed."""
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable
-from typing import NamedTuple, TypeVar
-
 from envmeter.engine.analysis import Analysis, profiling_failures
-from envmeter.engine.cause.results import OUTSIDE, PROBE, Line, Trace
+from envmeter.engine.cause import changes
+from envmeter.engine.cause.changes import Change, LineKey
+from envmeter.engine.cause.results import OUTSIDE, PROBE, Trace
 from envmeter.model import Finding, Json, Metric, Record, Row, codes, decode
 from envmeter.model.figures import counted, number, percent
 from envmeter.views.spec import FILES_ONLY, Column, RowLimit, Table
 
-K = TypeVar("K", bound=Hashable)
-LEAST_EXPLAINED = 1 / 3
-"""A function is the cause only if it accounts for this much of the change."""
+LEAST_SEEN = 1 / 10
+"""The traces have to show this much of the change that was timed."""
+LEAST_EXPLAINED = 1 / 2
+"""A function is the cause only if it has this much of what they show."""
 STANDS_OUT = 2
-"""And only if it changed this many times as much as the rest did, or is nearly all there is."""
-NEARLY_ALL = 0.8
+"""And only if, for its size, it changed this many times as much as the rest did."""
 MOST_FUNCTIONS = 30
 
 _COLUMNS = [
@@ -24,18 +22,7 @@ _COLUMNS = [
     Column("base_calls", "base calls"),
     Column("new_calls", "new calls"),
 ]
-TABLES = {"functions": Table(_COLUMNS, limit=RowLimit(5)), "stacks": FILES_ONLY}
-
-
-class Change(NamedTuple):
-    """Seconds for one step."""
-
-    base: float
-    new: float
-
-    @property
-    def added(self) -> float:
-        return self.new - self.base
+TABLES = {"functions": Table(_COLUMNS, limit=RowLimit(3)), "stacks": FILES_ONLY}
 
 
 def of(record: Record, key: Json = None) -> Analysis | None:
@@ -49,27 +36,26 @@ def of(record: Record, key: Json = None) -> Analysis | None:
 
 
 def compared(base: Trace, new: Trace) -> Analysis:
-    total = Change(base.step_s, new.step_s)
-    direction = 1 if total.added > 0 else -1
-    functions = _changes(base, new, lambda line: line.stack[-1])
-    ranked = sorted(functions, key=lambda name: -direction * functions[name].added)
-    rows = [_function_row(name, functions[name], base, new) for name in ranked]
-    telling = sorted(rows, key=lambda row: -abs(functions[row.case["function"]].added))
-    kept = [row for row in rows if row in telling[:MOST_FUNCTIONS]]
+    direction = 1 if new.step_s > base.step_s else -1
+    by_line = {key: direction * added for key, added in changes.evidence(base, new).items()}
+    functions = changes.times(base, new, lambda line: line.function)
+    by_function = dict.fromkeys(functions, 0.0)
+    for (name, _), added in by_line.items():
+        by_function[name] += added
+    rest = sorted(functions, key=lambda name: -abs(functions[name].added))
+    suspect = max(by_function, key=by_function.__getitem__)
+    shown = list(dict.fromkeys([suspect, *rest]))[:MOST_FUNCTIONS]
     stacks = [
         Row({"stack": list(stack)}, metrics=_times(change, "base_us", "new_us"))
-        for stack, change in sorted(_changes(base, new, lambda line: line.stack).items())
+        for stack, change in sorted(changes.times(base, new, lambda line: line.stack).items())
     ]
-    finding = _cause(ranked[0], functions[ranked[0]], total, base, new)
-    return Analysis({"functions": kept, "stacks": stacks}, [finding])
-
-
-def _changes(base: Trace, new: Trace, key: Callable[[Line], K]) -> dict[K, Change]:
-    seconds: dict[K, list[float]] = defaultdict(lambda: [0.0, 0.0])
-    for side, trace in enumerate((base, new)):
-        for line in trace.lines:
-            seconds[key(line)][side] += line.share * trace.step_s
-    return {name: Change(*each) for name, each in seconds.items()}
+    rows = [_function_row(name, functions[name], base, new) for name in shown]
+    if doubt := _doubt(suspect, by_function, functions[suspect], Change(base.step_s, new.step_s)):
+        finding = Finding(codes.CAUSE, "info", doubt)
+    else:
+        guilty = max((key for key in by_line if key[0] == suspect), key=by_line.__getitem__)
+        finding = _cause(guilty, functions[suspect], base, new)
+    return Analysis({"functions": rows, "stacks": stacks}, [finding])
 
 
 def _times(change: Change, *names: str) -> dict[str, Metric]:
@@ -84,40 +70,37 @@ def _function_row(name: str, change: Change, base: Trace, new: Trace) -> Row:
     return Row({"function": name}, metrics=_times(change, "base_us", "new_us") | calls)
 
 
-def _cause(name: str, own: Change, total: Change, base: Trace, new: Trace) -> Finding:
-    explained = own.added / total.added if total.added else 0.0
-    share = min(own.base / total.base, own.new / total.new)
-    # How much more it changed, for its size, than the rest of the step did.
-    stands_out = explained * (1 - share) >= STANDS_OUT * (1 - explained) * share
+def _doubt(name: str, added: dict[str, float], own: Change, total: Change) -> str | None:
+    """Say why the function that changed most is not shown to be the cause, if it is not."""
+    gained = sum(each for each in added.values() if each > 0)
+    if gained < LEAST_SEEN * abs(total.added):
+        return (
+            "The cause is not known: no line of its Python code changed enough. It may be in the "
+            "interpreter, in garbage collection, or in another thread."
+        )
     if name == OUTSIDE:
-        message = "The cause is in compiled code or in a library, where no line of it can be named."
-    elif explained < LEAST_EXPLAINED or not (stands_out or share >= NEARLY_ALL):
-        message = (
-            "No one function is the cause: the change is spread over many. The largest part, "
-            f"{percent(max(explained, 0))}, is in {name}."
-        )
-    else:
-        calls = [_calls(each.calls_by_function.get(name, 0)) for each in (base, new)]
-        how_often = calls[1] if calls[0] == calls[1] else f"{calls[1]} in place of {calls[0]}"
-        message = (
-            f"The cause is {name}, with {'all' if explained > 0.95 else percent(explained)} of "
-            f"the change. A step makes {how_often}, and spends {_from_to(own)} there."
-        )
-        line, change = _guilty_line(name, total, base, new)
-        message += f" Its line that changed most takes {_from_to(change)}:"
-        message += f"\n{line.file}:{line.number}: {line.source}"
-        case = {"function": name, "file": line.file, "line": line.number}
-        return Finding(codes.CAUSE, "info", message, case, headline=True)
-    return Finding(codes.CAUSE, "info", message)
+        return "The cause is in compiled code or in a library, where no line of it can be named."
+    explained, share = added[name] / gained, min(own.base / total.base, own.new / total.new)
+    stands_out = explained * (1 - share) >= STANDS_OUT * (1 - explained) * share
+    if explained >= LEAST_EXPLAINED and stands_out:
+        return None
+    return (
+        "No one function is the cause: the change is spread over several. The largest part, "
+        f"{percent(explained)}, is in {name}."
+    )
 
 
-def _guilty_line(name: str, total: Change, base: Trace, new: Trace) -> tuple[Line, Change]:
-    """Lines are matched by their text, since an edit moves their numbers."""
-    changes = _changes(base, new, lambda line: (line.stack[-1], line.source))
-    own = (key for key in changes if key[0] == name)
-    key = max(own, key=lambda each: changes[each].added * total.added)
-    lines = (each for trace in (new, base) for each in trace.lines)
-    return next(each for each in lines if (each.stack[-1], each.source) == key), changes[key]
+def _cause(guilty: LineKey, own: Change, base: Trace, new: Trace) -> Finding:
+    name = guilty[0]
+    line = next(x for trace in (new, base) for x in trace.lines if changes.key_of(x) == guilty)
+    calls = [_calls(each.calls_by_function.get(name, 0)) for each in (base, new)]
+    how_often = calls[1] if calls[0] == calls[1] else f"{calls[1]} in place of {calls[0]}"
+    message = (
+        f"The cause is {name}. A step makes {how_often}, and spends {_from_to(own)} there. This "
+        f"line changed most:\n{line.file}:{line.number}: {line.source}"
+    )
+    case = {"function": name, "file": line.file, "line": line.number}
+    return Finding(codes.CAUSE, "info", message, case, headline=True)
 
 
 def _from_to(change: Change) -> str:

@@ -12,16 +12,12 @@ from statistics import median
 from types import CodeType, FrameType
 from typing import Any
 
-LEAST_SHARE = 0.1
-"""Of a line's traced time, at least this much counts as its own and not as the tracer's."""
-
 
 @dataclass(slots=True)
 class Tally:
     seconds: float = 0.0
     events: int = 0
     """The tracer's own calls that this time includes."""
-    hits: int = 0
 
 
 @dataclass(slots=True)
@@ -81,7 +77,6 @@ class LineTracer:
             follow: Any = trace
             if event == "line":
                 tally = node.lines.get(frame.f_lineno) or _added(node, frame.f_lineno)
-                tally.hits += 1
             elif event == "return":
                 node, tally = callers.pop()
             elif event == "call":
@@ -99,10 +94,6 @@ class LineTracer:
 
         self._restart = restart
         return trace
-
-
-def own_seconds(tally: Tally, event_s: float) -> float:
-    return max(tally.seconds - tally.events * event_s, LEAST_SHARE * tally.seconds)
 
 
 def event_seconds(clock: Callable[[], float] = time.perf_counter) -> float:

@@ -1,6 +1,8 @@
-"""Traces the lines of both sides of a change of speed, in processes that time nothing else."""
+"""Traces the lines of a side, or of both sides of a change, in processes that time nothing else."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 
 from envmeter.backends.registry import BACKENDS
@@ -11,12 +13,23 @@ from envmeter.engine.discovery.results import Discovery
 from envmeter.engine.timing import sweep
 from envmeter.engine.timing.series import Series
 from envmeter.model import Case
+from envmeter.runner import usage
 from envmeter.runner.calls import WorkerFailed
-from envmeter.worker.env_probe import EnvProbe
+from envmeter.vector.limits import allowed_cpus
 
-TRACE_S = 0.3
+PASS_S = 0.01
+"""Without the tracer, which can make a pass ten times as long."""
+MOST_PASSES, USUAL_S = 7, 0.6
+LONG_EPISODE_S = 0.3
+"""An episode this long is not played once more just to count its steps."""
 BUDGET_SHARE = 1 / 6
-"""The most that a side may take to reach the end of an episode."""
+"""The most that a pass may take to reach the end of an episode."""
+
+
+def expected_seconds(discoveries: Iterable[Discovery], budget_s: float) -> float:
+    """The time to keep back for `find`."""
+    episodes = [each.first_episode.seconds for each in discoveries if each.first_episode]
+    return min(sum(episodes) + 2 * USUAL_S, BUDGET_SHARE * budget_s)
 
 
 def find(
@@ -24,25 +37,49 @@ def find(
 ) -> None:
     """Record a trace of the same steps on each side, scaled to the speeds that were timed."""
     context.progress.stage("looking for the cause")
-    speed = new.speedup_over(base)
-    assert speed is not None
-    host, calls = context.host, None
-    cases = [in_one_process(each.case, each.discovery) for each in (base, new)]
-    workers = [host.launch(case) for case in cases]
-    imports: list[Callable[[], None]] = [each.send(EnvProbe.load) for each in workers]
-    step_s = 1 / base.rate.value if cases[0].backend == base.case.backend else None
-    for series, case, worker, imported in zip((base, new), cases, workers, imports, strict=True):
-        try:
-            with host.holding(worker, closing=series.discovery.close_failure is None):
-                imported()
-                longest_s = max(BUDGET_SHARE * budget_s, TRACE_S)
-                trace: Trace = worker.call(TraceProbe.trace, seed, TRACE_S, longest_s, calls)
-        except WorkerFailed as error:
-            context.add(PROBE, case, error.failure, key=key)
-            continue
-        calls = trace.calls
-        timed_s = step_s and (step_s if series is base else step_s / speed.value)
-        context.add(PROBE, case, replace(trace, step_s=timed_s or trace.step_s), key=key)
+    sides = [(in_one_process(each.case, each.discovery), each.discovery) for each in (base, new)]
+    longest_s = BUDGET_SHARE * budget_s
+    try:
+        if any(each.first.why_alone for each in (base, new)):
+            traces = [trace(context, [side], seed, longest_s)[0] for side in sides]
+        else:
+            traces = trace(context, sides, seed, longest_s)
+    except WorkerFailed as error:
+        context.add(PROBE, base.case, error.failure, key=key)
+        return
+    if (speed := new.speedup_over(base)) and sides[0][0].backend == base.case.backend:
+        traces[1] = replace(traces[1], step_s=traces[0].step_s / speed.value)
+    for (case, _), each in zip(sides, traces, strict=True):
+        context.add(PROBE, case, each, key=key)
+
+
+def trace(
+    context: Context, sides: Sequence[tuple[Case, Discovery]], seed: int, longest_s: float
+) -> list[Trace]:
+    """Trace the same steps on each side, in turns on one core. Raises `WorkerFailed`."""
+    with ExitStack() as stack:
+        workers = [
+            stack.enter_context(context.host.worker(case, closing=found.close_failure is None))
+            for case, found in sides
+        ]
+        firsts = (found.first_episode for _, found in sides)
+        known = [each.calls for each in firsts if each and each.seconds > LONG_EPISODE_S]
+        search_s = 0.0 if known else longest_s
+        waits = [
+            worker.send(TraceProbe.prepare, at * sides[0][0].envs, seed, PASS_S, search_s)
+            for at, worker in enumerate(workers)
+        ]
+        calls = max([*known, *(wait() for wait in waits)])
+        if len(workers) > 1 and (cpus := allowed_cpus()):
+            for worker in workers:
+                usage.pin(worker, cpus[0])
+        start = time.monotonic()
+        for number in range(MOST_PASSES):
+            if time.monotonic() - start > USUAL_S * (1 if number >= 3 else 3):
+                break
+            for worker in workers[:: -1 if number % 2 else 1]:
+                worker.call(TraceProbe.play, calls, longest_s)
+        return [each.call(TraceProbe.trace) for each in workers]
 
 
 def in_one_process(case: Case, found: Discovery) -> Case:

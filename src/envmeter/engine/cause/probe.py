@@ -4,63 +4,102 @@ import gc
 import linecache
 import math
 import sys
-import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from statistics import median
 from types import CodeType
-from typing import Any
+from typing import Any, NamedTuple
 
-from envmeter.adapters.base import Adapter, wrappers
-from envmeter.engine.cause.line_tracer import LineTracer, event_seconds, own_seconds
+from envmeter.adapters.base import wrappers
+from envmeter.engine.cause.line_tracer import LineTracer, Tally, event_seconds
 from envmeter.engine.cause.results import OUTSIDE, Line, Trace
+from envmeter.engine.timing.probe import MANY_EPISODES
 from envmeter.targets import Instance
 from envmeter.worker.env_probe import EnvProbe
 from envmeter.worker.failures import is_internal
 from envmeter.worker.profiled_functions import Labeller
 from envmeter.worker.script import Script
-from envmeter.worker.step_loop import StepLoop, merge
+from envmeter.worker.step_loop import StepLoop
 
 MOST_LINES = 600
+UNNOTICED = 0.003
 _FRAMEWORKS = ("gymnasium", "gym", "pettingzoo", "stable_baselines3", "builtins")
+_Place = tuple[tuple[str, ...], str, int]
+"""A line's stack, file and number."""
+
+
+class _Pass(NamedTuple):
+    tracer: LineTracer
+    steps: int
+    step_s: float
+    event_s: float
 
 
 class TraceProbe(EnvProbe):
-    def trace(self, seed: int, seconds: float, longest_s: float, calls: int | None) -> Trace:
-        """Trace `calls` calls, or else for `seconds` and on to an episode's end."""
-        self.load()
-        adapter = self.add_instance(Instance(0, seed, self.case.envs))
-        env, adapter = adapter.env, Script(adapter, self.script) if self.script else adapter
-        self.channel.enter("warm_up")
-        self._begin(adapter, seed)
-        loop = StepLoop(adapter, self.channel.heartbeat)
-        call_s = loop.warm_up().call_s
-        self._begin(adapter, seed if adapter.reseeds else None)
-        loop.start_counting(adapter.size)
-        gc.freeze()  # Or scans of the old heap would be blamed on whatever line set them off.
-        self.channel.enter("step")
-        event_s, start = event_seconds(), time.perf_counter()
-        with LineTracer(_own_code(env, self.sources())) as tracer:
-            if calls:
-                window = loop.run(start + longest_s, most_calls=calls)
-            else:
-                window = loop.run(start + seconds)
-                if loop.episodes_per_env < 10 and not loop.at_episode_end:
-                    window = merge([window, loop.run(start + longest_s, to_episode_end=True)])
-        steps, event_s = max(window.steps, 1), (event_s + event_seconds()) / 2
-        lines, calls_by_function = _lines(tracer, event_s, steps)
-        step_s = call_s * window.calls / steps
-        return Trace(window.calls, loop.episodes_per_env >= 1, step_s, lines, calls_by_function)
+    """It plays the same steps several times. The median of each line leaves out any bursts."""
 
-    def _begin(self, adapter: Adapter, seed: int | None) -> None:
+    def prepare(self, index: int, seed: int, seconds: float, longest_s: float) -> int:
+        """Return the calls that take about `seconds`, and then reach the end of an episode."""
+        self.load()
+        adapter = self.add_instance(Instance(index, seed, self.case.envs))
+        self._is_own, self._seed = _own_code(adapter.env, self.sources()), seed
+        adapter = Script(adapter, self.script) if self.script else adapter
+        self.channel.enter("warm_up")
+        self._loop = loop = StepLoop(adapter, self.channel.heartbeat)
+        self._begin(seed)
+        loop.warm_up()
+        gc.freeze()  # Or scans of the old heap would be blamed on whatever line set them off.
+        self._passes: list[_Pass] = []
+        self.channel.enter("step")
+        self._begin(seed if adapter.reseeds else None)
+        calls = loop.run(loop.clock() + seconds).calls
+        if loop.episodes_per_env < MANY_EPISODES and not loop.at_episode_end:
+            calls += loop.run(loop.clock() + longest_s, to_episode_end=True).calls
+        return calls
+
+    def play(self, calls: int, longest_s: float) -> None:
+        """Play that many calls under the tracer, and again without it if it slowed them."""
+        loop, seed = self._loop, self._seed if self._loop.adapter.reseeds else None
+        self._begin(seed)
+        with LineTracer(self._is_own) as tracer:
+            traced = loop.run(loop.clock() + longest_s, most_calls=calls)
+        steps, event_s = max(traced.steps, 1), event_seconds()
+        step_s, nodes = traced.seconds / steps, (node for _, node in tracer.root.walk())
+        events = sum(tally.events for node in nodes for tally in node.lines.values())
+        if events * event_s > UNNOTICED * traced.seconds:
+            self._begin(seed)
+            plain = loop.run(math.inf, most_calls=traced.calls)
+            step_s = plain.seconds / max(plain.steps, 1)
+        self._passes.append(_Pass(tracer, steps, step_s, event_s))
+
+    def trace(self) -> Trace:
+        found = [_lines(each) for each in self._passes]
+        lines = []
+        for key in dict.fromkeys(key for tallies, _ in found for key in tallies):
+            tallies = [each.get(key, (0.0, 0.0)) for each, _ in found]
+            stack, file, number = key
+            figures = (median(each) for each in zip(*tallies, strict=True))
+            lines.append(Line(stack, _short(file), number, _source(file, number), *figures))
+        lines.sort(key=lambda each: -each.traced_s)
+        return Trace(
+            step_s=median(each.step_s for each in self._passes),
+            event_s=median(each.event_s for each in self._passes),
+            lines=[each for each in lines[:MOST_LINES] if each.events],
+            calls_by_function=found[0][1],
+        )
+
+    def _begin(self, seed: int | None) -> None:
+        adapter, policy = self._loop.adapter, self.policy
         if isinstance(adapter, Script):
             adapter.assign(0, 1, None)
-            return
-        adapter.reset(seed)
-        if policy := self.policy:
-            adapter.choose = lambda observation, info: policy(observation)
-        elif seed is not None:
-            adapter.choose = adapter.random_actions(seed)
+        else:
+            adapter.reset(seed)
+            if policy:
+                adapter.choose = lambda observation, info: policy(observation)
+            elif seed is not None:
+                adapter.choose = adapter.random_actions(seed)
+        self._loop.start_counting(adapter.size)
 
 
 def _own_code(env: Any, sources: dict[str, str]) -> Callable[[CodeType], bool]:
@@ -92,22 +131,16 @@ def _all_layers(env: Any) -> Iterator[Any]:
             yield from _all_layers(inner)
 
 
-def _lines(tracer: LineTracer, event_s: float, steps: int) -> tuple[list[Line], dict[str, float]]:
-    label, calls = Labeller(), Counter[str]()
-    found: list[tuple[tuple[str, ...], str, int, float, int]]
-    found = [((OUTSIDE,), "", 0, own_seconds(tracer.outside, event_s), 0)]
-    for path, node in tracer.root.walk():
-        names = (getattr(code, "co_qualname", code.co_name) for code in path)
-        stack = tuple(label((c.co_filename, 0, name)) for c, name in zip(path, names, strict=True))
+def _lines(played: _Pass) -> tuple[dict[_Place, tuple[float, float]], dict[str, float]]:
+    """Return each line's seconds and events, and each function's calls, all for one step."""
+    label, calls, steps = Labeller(), Counter[str](), played.steps
+    tallies: dict[_Place, Tally] = {((OUTSIDE,), "", 0): played.tracer.outside}
+    for path, node in played.tracer.root.walk():
+        names = ((code.co_filename, 0, getattr(code, "co_qualname", code.co_name)) for code in path)
+        stack = tuple(map(label, names))
         calls[stack[-1]] += node.calls
-        file = path[-1].co_filename
-        found += [(stack, file, n, own_seconds(t, event_s), t.hits) for n, t in node.lines.items()]
-    total = math.fsum(each[3] for each in found) or 1.0
-    found.sort(key=lambda each: -each[3])
-    lines = [
-        Line(stack, _short(file), number, _source(file, number), seconds / total, hits / steps)
-        for stack, file, number, seconds, hits in found[:MOST_LINES]
-    ]
+        tallies |= {(stack, path[-1].co_filename, line): each for line, each in node.lines.items()}
+    lines = {place: (each.seconds / steps, each.events / steps) for place, each in tallies.items()}
     return lines, {name: count / steps for name, count in calls.most_common(MOST_LINES)}
 
 

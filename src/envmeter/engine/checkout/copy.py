@@ -16,10 +16,6 @@ from envmeter.runner.local_host import LocalHost
 OWN_REPOSITORY = "Run in the environment's own repository, and install it with pip install -e."
 
 
-class BuildFailed(UsageError):
-    """The user's `--build` did not succeed."""
-
-
 class NotItsOwnCode(UsageError):
     """A side ran code that is not in its commit."""
 
@@ -123,7 +119,7 @@ def build(host: LocalHost, command: str, folder: Path, name: str) -> None:
     )
     if done.returncode:
         output = "\n".join(done.stdout.decode(errors="replace").splitlines()[-10:])[-2000:]
-        raise BuildFailed(f"--build exited with {done.returncode} in {name}.\n{output}".rstrip())
+        raise UsageError(f"--build exited with {done.returncode} in {name}.\n{output}".rstrip())
 
 
 def refuse_unbuilt(repository: Repository, working: Discovery) -> None:

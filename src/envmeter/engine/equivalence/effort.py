@@ -28,5 +28,5 @@ class Effort:
     @classmethod
     def quick(cls, episode_s: float, budget_s: float) -> "Effort":
         """A look ahead of a timing, with a whole episode if the timing's budget allows it."""
-        most_s = min(max(3 * episode_s, 0.25), budget_s / 12)
-        return cls(1.5, Extent(most_s, 200, 2, 2000, 0.05))
+        most_s = min(max(2 * episode_s, 0.25), budget_s / 8)
+        return cls(1.5, Extent(most_s, 200, 2 if episode_s < 0.25 else 1, 2000, 0.05))

@@ -107,7 +107,7 @@ class FieldErrors:
         """The base side's values, as they would be typed, if it holds them whole."""
         if self.reduced or "text" in self._kinds or not self._a.held[moves].all():
             return None
-        number = int if self._kinds == {"integer"} else lambda each: float(f"{each:.9g}")
+        number = int if self._kinds == {"integer"} else lambda each: float(str(np.float32(each)))
         rows = [[number(each) for each in row] for row in self._a.values[moves]]
         is_discrete = self._kinds == {"integer"} and self._a.largest == 1
         return [row[0] for row in rows] if is_discrete else rows

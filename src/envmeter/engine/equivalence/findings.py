@@ -19,6 +19,13 @@ def fields_of(found: Comparison) -> str:
     return listed((each.field for each in found.differences), most=5)
 
 
+def doubt(found: Comparison) -> str | None:
+    """Say why the sides are not shown to be alike, if they were not shown to differ either."""
+    if found.verdict == "inconclusive":
+        return found.why_distributions
+    return None if found.coverage.episodes or found.differences else "no episode ended"
+
+
 def verdict(found: Comparison) -> str:
     """The verdict in one paragraph, and then a line for each field that differs."""
     over = f"over {seen(found.coverage)}"

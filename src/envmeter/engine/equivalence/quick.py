@@ -23,6 +23,8 @@ def look(
 ) -> Comparison | None:
     """Record how the data of two timed cases compares, under the second of them."""
     episode_s = max(found.first_episode.seconds if found.first_episode else 0 for _, found in sides)
+    if not all(found.first_episode and found.first_episode.ended for _, found in sides):
+        episode_s = 0.0  # Its end is out of reach anyway.
     effort, recorded = Effort.quick(episode_s, budget_s), sides[1][0]
     with ExitStack() as stack:
         base, new = (

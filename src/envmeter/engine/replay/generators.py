@@ -19,7 +19,7 @@ _GLOBAL = {
 
 def global_states() -> dict[str, str]:
     modules = {name: sys.modules[name] for name in _GLOBAL if name in sys.modules}
-    return {name: digest(getattr(each, _GLOBAL[name][0])()) for name, each in modules.items()}
+    return {name: _digest(getattr(each, _GLOBAL[name][0])()) for name, each in modules.items()}
 
 
 def changed_since(states: dict[str, str]) -> list[str]:
@@ -35,7 +35,7 @@ def held_by(env: Any) -> dict[str, tuple[Any, str]]:
     """Find each generator that the environment holds, with a digest of its state."""
     owners = [getattr(each, "__dict__", {}) for each in wrappers.layers(env)]
     held = {name: (value, _state(value)) for owner in owners for name, value in owner.items()}
-    return {name: (value, digest(state)) for name, (value, state) in held.items() if state}
+    return {name: (value, _digest(state)) for name, (value, state) in held.items() if state}
 
 
 def _state(value: Any) -> Any:
@@ -46,3 +46,9 @@ def _state(value: Any) -> Any:
             return value.bit_generator.state
         return value.__getstate__()
     return None
+
+
+def _digest(state: Any) -> str:
+    """Python's own state holds a tuple of 625 integers, which `digest` would take one by one."""
+    is_pythons = isinstance(state, tuple) and isinstance(state[1], tuple)
+    return digest((hash(state[1]), state[2]) if is_pythons else state)

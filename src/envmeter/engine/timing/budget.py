@@ -48,6 +48,10 @@ class Budget:
     def left_s(self) -> float:
         return self._end - self._clock()
 
+    def keep_back(self, seconds: float) -> None:
+        """Leave this much for work that follows the rounds."""
+        self._end -= seconds
+
     def allot(
         self, needs: Sequence[Need], duration_s: float, number: int, essential: int, required: bool
     ) -> list[Allotment]:

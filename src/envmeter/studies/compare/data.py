@@ -29,10 +29,7 @@ def _finding(trial: Trial) -> Finding:
     found = decode(Comparison, trial.data)
     if found.verdict == "different":
         return Finding(codes.DIFFERENT, "warning", words.verdict(found), headline=True)
-    if found.verdict == "inconclusive":
-        message = (
-            f"A quick look could not tell whether the data is the same: {found.why_distributions}. "
-            "`envmeter diff` takes longer."
-        )
-        return Finding(NOT_COMPARED, "info", message)
+    if doubt := words.doubt(found):
+        message = f"A quick look could not tell whether the data is the same, since {doubt}."
+        return Finding(NOT_COMPARED, "info", f"{message} `envmeter diff` takes longer.")
     return Finding(Code(found.verdict), "info", words.verdict(found))

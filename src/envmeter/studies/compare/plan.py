@@ -34,6 +34,7 @@ def run(context: Context, options: Options) -> None:
     count = len({number for case in cases for number in case.pairs})
     cases = [case for case in cases if plan.admit(context, case, discoveries[case.side])]
     _look_at_data(context, cases, discoveries, options, budget)
+    budget.keep_back(cause.expected_seconds(discoveries.values(), budget.seconds))
 
     rule = UntilDecided(options.threshold / 100, count, adaptive=not options.rounds)
     pace = pairs.paired(plan.pace_for(context, cases, discoveries, options, pairs.DURATION_S))

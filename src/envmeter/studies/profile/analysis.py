@@ -75,8 +75,9 @@ def _layer(name: str, rounds: list[dict[str, float]]) -> Row:
 
 def _lines(trace: Trace) -> list[Row]:
     shares: dict[tuple[str, int, str, str], float] = defaultdict(float)
-    for line in (each for each in trace.lines if each.file):
-        shares[line.file, line.number, line.stack[-1], line.source] += line.share
+    for line, seconds in zip(trace.lines, trace.seconds(), strict=True):
+        if line.file:
+            shares[line.file, line.number, line.function, line.source] += seconds / trace.step_s
     keys = ("file", "line", "function", "source")
     return [
         Row(dict(zip(keys, key, strict=True)), metrics={"share": Metric(share, unit="share")})

@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from envmeter.engine.cause.plan import in_one_process
-from envmeter.engine.cause.probe import TraceProbe
+from envmeter.engine.cause.plan import in_one_process, trace
 from envmeter.engine.cause.results import PROBE as LINES
 from envmeter.engine.context import Context
 from envmeter.engine.discovery.plan import discover
@@ -59,11 +58,9 @@ def run(context: Context, options: Options) -> None:
 
 def _trace_lines(context: Context, case: Case, found: Discovery, options: Options) -> None:
     context.progress.stage("timing each line")
-    seconds = options.duration / 2
     try:
-        with context.host.worker(case, closing=found.close_failure is None) as worker:
-            trace = worker.call(TraceProbe.trace, options.seed, seconds, 4 * seconds, None)
-            context.add(LINES, case, trace, seed=options.seed)
+        (lines,) = trace(context, [(case, found)], options.seed, options.duration)
+        context.add(LINES, case, lines, seed=options.seed)
     except WorkerFailed as error:
         context.add(LINES, case, error.failure, seed=options.seed)
 

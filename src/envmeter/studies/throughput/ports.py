@@ -30,7 +30,7 @@ class Ports:
         name = advice.case and implementation(advice.case["backend"])
         if not name or name not in self._data:
             return advice
-        if (data := self._data[name]) and data.verdict != "inconclusive":
+        if (data := self._data[name]) and not words.doubt(data):
             note = f"Its data is {data.verdict} to the loop's."
         else:
             note = f"Its data may not be the loop's: `envmeter diff --new-backend {name}` tells."

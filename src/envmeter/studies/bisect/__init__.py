@@ -1,0 +1,1 @@
+"""The `bisect` study: which commit changed the speed, the behaviour or the start-up time?"""

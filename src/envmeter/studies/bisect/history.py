@@ -1,0 +1,46 @@
+"""Reads chains of commits, and the branches of merges, from git."""
+
+from contextlib import suppress
+
+from envmeter.engine.checkout.git import GitFailed, Repository
+from envmeter.errors import UsageError
+from envmeter.studies.bisect.results import Commit
+
+
+class GitHistory:
+    def __init__(self, repository: Repository) -> None:
+        self._repository = repository
+
+    def commit(self, ref: str) -> Commit:
+        found = self._repository.commit(ref)
+        subject = self._repository.git("rev-list", "-1", "--format=%s", found).partition("\n")[2]
+        return Commit(found, subject[:72])
+
+    def line(self, good: Commit, bad: Commit) -> list[Commit]:
+        between = f"{good.id}..{bad.id}"
+        text = self._repository.git("rev-list", "--ancestry-path", "--format=%P%x00%s", between)
+        lines, commits, parents = text.split("\n"), {good.id: good}, {}
+        for heading, details in zip(lines[::2], lines[1::2], strict=False):
+            name, (own, _, subject) = heading.removeprefix("commit "), details.partition("\0")
+            commits[name], parents[name] = Commit(name, subject[:72]), own.split()
+        if bad.id not in parents:
+            raise UsageError(
+                f"--good {good.short} is not an ancestor of --bad {bad.short}. Name an earlier "
+                "commit, such as the one that `git merge-base` gives."
+            )
+        line = [bad]
+        while line[-1].id != good.id:
+            line.append(next(commits[each] for each in parents[line[-1].id] if each in commits))
+        return line[::-1]
+
+    def branches(self, parent: Commit, merge: Commit) -> list[tuple[Commit, Commit]]:
+        found = []
+        for tip in self._repository.git("rev-parse", f"{merge.id}^@").split():
+            with suppress(GitFailed):  # Unrelated histories have no commit in common.
+                if (start := self._repository.git("merge-base", parent.id, tip)) != tip:
+                    found.append((self.commit(start), self.commit(tip)))
+        return found
+
+    def changed_files(self, parent: Commit, commit: Commit) -> list[str]:
+        paths = self._repository.paths("diff-tree", "-r", "--name-only", parent.id, commit.id)
+        return list(map(str, paths))
