@@ -39,7 +39,7 @@ def planted():
 
 
 def faithful():
-    """Twenty rewrites with other generators, draws, precisions and types. Target: none different."""
+    """Twenty rewrites with other generators, precisions and types. Target: none different."""
     heading(*(f"`{each}`" for each in VERDICTS))
     same = [(wind, "usual", style) for wind, style in product((0, 3), carts.STYLES[1:])]
     other = islice(zip(cycle((0, 3)), cycle(carts.SOURCES[1:]), cycle(carts.STYLES)), 12)

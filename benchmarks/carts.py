@@ -62,7 +62,7 @@ CHANGES = {
         "angle 15% wider": {"angle_limit": 0.24},
         "angle 2% wider": {"angle_limit": 0.214},
         "short track": {"track": 0.2},
-        "never falls": {"angle_limit": math.inf},
+        "never falls": {"angle_limit": 1e9},
     },
     "sensor": {
         "speed 1% larger": {"scale": (1, 1.01, 1, 1)},

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from envmeter.api.sensitivity import sensitivity
     from envmeter.api.startup import startup
     from envmeter.api.throughput import throughput
+    from envmeter.api.watch import watch
     from envmeter.errors import UsageError
     from envmeter.model.work import Work
     from envmeter.trainers.protocol import Rollout, Trainer
@@ -50,6 +51,7 @@ __all__ = [
     "sensitivity",
     "startup",
     "throughput",
+    "watch",
 ]
 
 _HOMES = {

@@ -33,14 +33,17 @@ def _command(study: str, mode: str | None, text: str | None) -> click.Command:
     params += drop_in.params if drop_in else [_argument(n, declared[n]) for n in positional]
     params.append(click.Option(["--json", "as_json"], is_flag=True, help="Print only JSON."))
 
+    has_command = any(syntax_of(each.hint).is_command for each in declared.values())
+
     def callback(as_json: bool, **given: Any) -> None:
         given = drop_in.translate(**given) if drop_in else given
         words = [mode] if mode else []
         for value in map(given.pop, positional):
-            words += value if isinstance(value, tuple) else [value]
+            words += value if isinstance(value, tuple) and not has_command else [value]
         launch(study, *words, as_json=as_json, **given)
 
-    return click.Command(mode or study, callback=callback, params=params, help=text)
+    settings = {"allow_interspersed_args": not has_command}
+    return click.Command(mode or study, settings, callback, params, help=text)
 
 
 def _argument(name: str, option: Option) -> click.Argument:

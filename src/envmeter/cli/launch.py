@@ -1,7 +1,10 @@
 """Calls a public function for a command, prints its report, and exits with its status."""
 
+import os
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Any, NoReturn
 
 import envmeter
@@ -20,7 +23,8 @@ def launch(function: str, /, *arguments: Any, as_json: bool, **options: Any) -> 
         if signal.getsignal(number) is not signal.SIG_IGN:  # As under nohup.
             signal.signal(number, signal.default_int_handler)
     try:
-        report, status = _run_with_progress(function, arguments, given)
+        with _output_to_errors() if as_json else nullcontext():
+            report, status = _run_with_progress(function, arguments, given)
     except envmeter.UsageError as error:
         sys.stderr.write(f"Error: {printable(Scrubber()(str(error)))}\n")
         sys.exit(BAD_USAGE)
@@ -28,6 +32,18 @@ def launch(function: str, /, *arguments: Any, as_json: bool, **options: Any) -> 
         sys.exit(INTERRUPTED)
     _print(report, as_json)
     sys.exit(status)
+
+
+@contextmanager
+def _output_to_errors() -> Iterator[None]:
+    """Keep standard output for the JSON, whatever a command that we run prints."""
+    kept = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        yield
+    finally:
+        os.dup2(kept, 1)
+        os.close(kept)
 
 
 def _run_with_progress(function: str, arguments: Any, given: Any) -> tuple[Report, int]:

@@ -50,6 +50,7 @@ class Analysis:
     packages: dict[str, str] = field(default_factory=dict)
     samples: list[Samples] = field(default_factory=list)
     work: Work | None = None
+    command_status: int | None = None
     parts: list[Report] = field(default_factory=list)
     leaves: list[tuple[Report, list[Samples]]] = field(default_factory=list)
     """The individual studies among the parts, at any depth, each with its samples."""

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 STUDIES = {
     "audit": "audit",
     "throughput": "throughput",
+    "watch": "watch",
     "compare": "compare",
     "diff": "diff",
     "bisect": "bisect",

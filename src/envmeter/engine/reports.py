@@ -42,6 +42,7 @@ def build(record: Record, analysis: Analysis) -> Report:
         command=command,
         name=header.name,
         parts=analysis.parts,
+        command_status=analysis.command_status,
     )
     return with_findings(result, incomplete + analysis.findings + nodes.findings(record))
 

@@ -88,10 +88,17 @@ class Report:
     name: str = ""
     parts: "list[Report]" = field(default_factory=list)
     """The reports that this one is made of. Its own tables and findings include theirs."""
+    command_status: int | None = None
+    """If the study ran a command of the user's to its end: the status that it exited with."""
 
     @property
     def exit_status(self) -> int:
-        """0 when done, 1 with an error finding, 3 when nothing could be measured."""
+        """0 when done, 1 with an error finding, 3 when nothing could be measured.
+
+        A study that ran the user's command passes its status on.
+        """
+        if self.command_status is not None:
+            return self.command_status
         if not any(row.status == "ok" for rows in self.tables.values() for row in rows):
             return 3
         return int(any(finding.severity == "error" for finding in self.findings))

@@ -22,6 +22,8 @@ def repeat_command(study: str, options: BaseOptions) -> str:
         else:
             positional[each.position] = value if isinstance(value, list) else [value]
     arguments = [word for position in sorted(positional) for word in positional[position]]
+    if any(syntax_of(each.hint).is_command for each in declared.values()):
+        return shlex.join(["envmeter", study, *flags, "--", *arguments])
     return shlex.join(["envmeter", study, *arguments, *flags])
 
 

@@ -29,6 +29,8 @@ class Syntax:
     """Replaces the validation that the type implies."""
     repeatable: bool = False
     is_path: bool = False
+    is_command: bool = False
+    """It is another program's command line, which comes last and is taken as it stands."""
     is_code: bool = False
     """It names code, so Python callers may also pass a class or a function."""
 

@@ -10,6 +10,9 @@ class Progress(Protocol):
     def stage(self, text: str) -> None:
         """Name what is being done now."""
 
+    def note(self, text: str) -> None:
+        """Say something that has to be known before the report."""
+
     def expect(self, parts: float) -> None:
         """Reset the progress to zero, with this much to do."""
 
@@ -19,6 +22,8 @@ class Progress(Protocol):
 
 class NoProgress:
     def stage(self, text: str) -> None: ...
+    def note(self, text: str) -> None: ...
+
     def expect(self, parts: float) -> None: ...
     def advance(self, parts: float = 1.0) -> None: ...
 
@@ -28,7 +33,7 @@ class PartProgress:
 
     def __init__(self, parent: Progress, name: str) -> None:
         self._parent, self._name = parent, name
-        self.expect, self.advance = parent.expect, parent.advance
+        self.note, self.expect, self.advance = parent.note, parent.expect, parent.advance
         parent.expect(0)
 
     def stage(self, text: str) -> None:

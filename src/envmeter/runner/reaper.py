@@ -56,16 +56,16 @@ def end(processes: Iterable[psutil.Process], groups: Iterable[int]) -> None:
             else:
                 process.kill()
     deadline = time.monotonic() + 2
-    while any(map(_is_alive, trackers)) and time.monotonic() < deadline:
+    while any(map(is_alive, trackers)) and time.monotonic() < deadline:
         time.sleep(0.005)
     for group in groups:
         with suppress(*_GONE):
             os.killpg(group, signal.SIGKILL)
 
 
-def _is_alive(process: psutil.Process) -> bool:
+def is_alive(process: psutil.Process) -> bool:
     try:
-        return process.status() != psutil.STATUS_ZOMBIE
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     except _GONE:
         return False
 

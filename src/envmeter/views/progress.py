@@ -25,8 +25,6 @@ class ProgressView:
         self.expect(0)
 
     def __enter__(self) -> "ProgressView":
-        if self._console.is_interactive:
-            self._live.start()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -34,11 +32,15 @@ class ProgressView:
 
     def stage(self, text: str) -> None:
         self._stage = one_line(text)
-        if self._live.is_started:
+        if self._console.is_interactive:
+            self._live.start()  # Not before now, so that a command that we run has the terminal.
             self._draw()
         else:
             left = self._time_left()
             self._console.print(Text(f"{self._stage}, {left}" if left else self._stage))
+
+    def note(self, text: str) -> None:
+        self._console.print(Text(one_line(text), style="dim"))
 
     def expect(self, parts: float) -> None:
         self._parts, self._done, self._began = parts, 0.0, time.monotonic()

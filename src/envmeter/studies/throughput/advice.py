@@ -5,7 +5,7 @@ from envmeter.engine.analysis import metric
 from envmeter.engine.timing import coverage
 from envmeter.engine.timing.results import Timing
 from envmeter.engine.timing.series import Rate, Series
-from envmeter.model import Code, Finding, codes, figures
+from envmeter.model import Finding, codes, figures
 from envmeter.studies.throughput import training
 
 # A real gain smaller than this does not pay for a more complex setup.
@@ -40,7 +40,7 @@ def recommend(timed: list[Series], base: Series | None, model_s: float) -> list[
         findings.append(_recommendation(lead, choice, fastest, base, _raw, []))
     elif independent:
         message = "Independent workers showed no clear gain over the loop."
-        findings.append(Finding(Code("no-speedup"), "info", message, headline=True))
+        findings.append(Finding(codes.NO_SPEEDUP, "info", message, headline=True))
     return findings
 
 
@@ -118,10 +118,10 @@ def _bottleneck(series: Series) -> list[Finding]:
         return []
     gain = f"Even an environment that took no time would gain at most {figures.number(1 / share)}x."
     if share > 0.5:
-        code, limit, limit_share = Code("policy-bound"), "policy", share
+        code, limit, limit_share = codes.POLICY_BOUND, "policy", share
         remedy = "Speed up the model, or give it larger batches."
     else:
-        code, limit, limit_share = Code("env-bound"), "environment", 1 - share
+        code, limit, limit_share = codes.ENV_BOUND, "environment", 1 - share
         remedy = "`envmeter profile` shows where that time goes."
     message = (
         f"The {limit} is the limit: it takes {figures.percent(limit_share)} of the time with "

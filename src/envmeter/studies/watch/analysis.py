@@ -1,0 +1,121 @@
+"""Builds the tables of phases, gains and time, and says which phase is the limit."""
+
+from envmeter.engine.analysis import Analysis, Samples, listed
+from envmeter.model import Code, Finding, Metric, Record, Row, codes, decode, decode_hint
+from envmeter.model.figures import counted, duration, number, percent
+from envmeter.studies.watch import gains, limits, trend
+from envmeter.studies.watch.gains import Gain
+from envmeter.studies.watch.options import Options
+from envmeter.studies.watch.phases import Split
+from envmeter.studies.watch.results import PROBE, STAND_IN, Run, StandInTime
+from envmeter.studies.watch.setup import LEAST_TRAINING_S, setup_of
+
+
+def analyse(record: Record) -> Analysis:
+    options = Options.from_settings(record.header.settings)
+    result = Analysis({"phases": [], "gains": [], "timeline": []})
+    if not (trials := record.of(PROBE)):
+        return result
+    run = decode(Run, trials[0].data)
+    result.command_status = run.status if run.ending == "exited" else None
+    if limits.saw_training(run):
+        _add_training(result, run, record)
+    else:
+        result.findings.append(limits.no_environment(run, options.target))
+    result.findings += _ending(run) + limits.faults(run)
+    return result
+
+
+def _add_training(result: Analysis, run: Run, record: Record) -> None:
+    split = Split.of(run)
+    result.tables |= {"phases": _phases(run, split), "timeline": trend.rows(run, split)}
+    if rates := [row.metrics["steps_per_s"].value for row in result.tables["timeline"]]:
+        values = [each for each in rates if each]
+        result.samples += [Samples({"phase": "all"}, values, "steps/s", "rate")] if values else []
+    if not (doubts := limits.not_one_loop(run)):
+        timed = (decode_hint(list[StandInTime], t.data, STAND_IN) for t in record.of(STAND_IN))
+        setup, cores = setup_of(run, split), record.header.machine.usable_cores
+        predicted = gains.predict(run, split, setup, next(timed, []), cores)
+        advice = gains.recommendations(predicted, setup)
+        result.tables["gains"] = [each.row for each in predicted]
+        result.findings += [_limit(run, split, predicted), *advice, *_too_little(run, split)]
+        if not advice and any(each.vector for each in predicted):
+            message = "No other vector or size is predicted to pay."
+            result.findings.append(Finding(codes.NO_SPEEDUP, "info", message, headline=True))
+    result.findings += doubts + trend.slowdown(run, split)
+    result.findings += _evaluation(split) + limits.caveats(run, split)
+
+
+def _phases(run: Run, split: Split) -> list[Row]:
+    spent = split.spent
+    calls = {"env_step": spent.calls, "env_reset": spent.resets, "acting": spent.calls}
+    calls |= {"startup": 1, "learning": spent.updates}
+    rows = []
+    for name, seconds in split.phases.items():
+        metrics = {
+            "seconds": Metric(seconds, unit="s"),
+            "share": Metric(seconds / split.wall_s, unit="share"),
+            "calls": Metric(calls.get(name)),
+        }
+        if name == "env_step" and run.workers.count:
+            metrics["worker_cpu_s"] = Metric(run.workers.process_cpu_s, unit="s")
+        rows.append(Row({"phase": name}, metrics=metrics))
+    return rows
+
+
+def _limit(run: Run, split: Split, predicted: list[Gain]) -> Finding:
+    spent, main = split.spent, split.splitter.main
+    parts = {
+        codes.ENV_BOUND: ("The environment", spent.env),
+        codes.POLICY_BOUND: ("Acting" if spent.updates else "The work between steps", spent.acting),
+        Code("learner-bound"): ("Learning", split.phases["learning"]),
+    }
+    code = max(parts, key=lambda each: parts[each][1])
+    subject, seconds = parts[code]
+    training_s = split.wall_s - split.phases["startup"]
+    message = f"{subject} is the limit: after the start, it takes {percent(seconds / training_s)}"
+    message += " of the time"
+    if code != codes.ENV_BOUND:
+        message += f", and the environment {percent(spent.env / training_s)}"
+    twice, free = (number(each.training_speedup, 3) for each in predicted[:2])
+    name = main.layers[0].rpartition(".")[2] + (f" x{main.size}" if main.size > 1 else "")
+    message += (
+        f". An environment twice as fast would give {twice}x, and a free one {free}x. Seen: "
+        f"{counted(spent.steps, 'step')} of {name} and {counted(spent.updates, 'update')} in "
+        f"{duration(split.wall_s)}, at {number(spent.steps / spent.total)} steps/s."
+    )
+    return Finding(code, "info", message, headline=True)
+
+
+def _too_little(run: Run, split: Split) -> list[Finding]:
+    longer = "Raise --seconds." if run.ending == "out of time" else "Watch a longer run."
+    if not split.spent.updates:
+        reason = "no learning was seen. If the run learns at every step without PyTorch, that is "
+        reason += "inside acting." if run.ending == "exited" else f"inside acting. {longer}"
+    elif split.spent.total < LEAST_TRAINING_S:
+        reason = f"only {duration(split.spent.total)} of training was seen. {longer}"
+    elif run.ending != "exited" and split.rounds < 3:
+        reason = f"it saw under three rounds of learning, so the shares are rough. {longer}"
+    else:
+        return []
+    return [Finding(codes.PARTIAL, "warning", f"Partial: {reason}", headline=True)]
+
+
+def _evaluation(split: Split) -> list[Finding]:
+    places = listed((f"{each.function} ({each.place})" for each in split.splitter.evaluation), 3)
+    share = percent(split.spent.evaluation / split.wall_s)
+    message = f"Evaluation takes {share} of the run, and counts as other. It steps in {places}."
+    return [Finding(Code("evaluation"), "info", message)] if places else []
+
+
+def _ending(run: Run) -> list[Finding]:
+    if run.ending == "out of time":
+        message = (
+            f"After {duration(run.end - run.start)}, envmeter ended the command as Ctrl-C would. "
+            "It is no longer running. The gains leave out its start."
+        )
+        return [Finding(Code("stopped"), "info", message)]
+    if run.ending == "exited" and run.status:
+        message = f"The command failed, with status {run.status}. This is what was seen until then."
+        return [Finding(Code("command-failed"), "error", message)]
+    return []

@@ -1,0 +1,97 @@
+"""Runs the user's command with the hook on its path, and ends it early if asked to."""
+
+import os
+import shutil
+import signal
+import subprocess
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+from envmeter.errors import UsageError
+from envmeter.runner.reaper import is_alive
+from envmeter.studies.watch.options import Options
+from envmeter.studies.watch.results import Ending
+
+HOOK = Path(__file__).with_name("hook")
+GRACE_S = {signal.SIGINT: 30.0, signal.SIGTERM: 5.0, signal.SIGKILL: 5.0}
+"""How long the command has to end after each signal, before it gets the next."""
+
+
+class Outcome(NamedTuple):
+    start: float
+    end: float
+    ending: Ending
+    status: int
+
+
+def run(options: Options, folder: Path) -> Outcome:
+    """The command shares our terminal and our process group, so Ctrl-C reaches it as usual."""
+    shutil.copytree(HOOK, folder / "_envmeter_hook", ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copy(HOOK / "start.py", folder / "sitecustomize.py")
+    path = os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))
+    variables = {"PYTHONPATH": path, "ENVMETER_WATCH_TARGET": options.target or ""}
+    start = time.perf_counter()
+    try:
+        process = subprocess.Popen(options.command, env=os.environ | variables, close_fds=False)
+    except OSError as error:
+        is_script = options.command[0].endswith(".py")
+        fix = "Put python before it." if is_script else "Check its name, and your PATH."
+        raise UsageError(f"Cannot run {options.command[0]}: {error.strerror}. {fix}") from None
+    ending: Ending = "exited"
+    try:
+        process.wait(options.seconds)
+    except subprocess.TimeoutExpired:
+        ending = "out of time"
+    except KeyboardInterrupt:
+        ending = "interrupted"
+    end = time.perf_counter()
+    if ending != "exited":
+        _stop(process, already_told=ending == "interrupted")
+    code = process.wait()
+    return Outcome(start, end, ending, code if code >= 0 else 128 - code)
+
+
+def _stop(process: "subprocess.Popen[bytes]", *, already_told: bool) -> None:
+    """Signal the command and all below it. A further Ctrl-C goes on to the next signal."""
+    family = _family(process.pid)
+    if already_told:  # A terminal signals the whole group. Anyone else may have signalled only us.
+        _all_end(process, family, None if _in_foreground() else 1.0)
+    for number, grace_s in GRACE_S.items():
+        if number == signal.SIGINT and signal.getsignal(number) is signal.SIG_IGN:
+            continue  # The command has inherited that.
+        if process.poll() is None:
+            family = list({*family, *_family(process.pid)})
+        for each in family:
+            with suppress(psutil.Error):
+                each.send_signal(number)  # psutil makes sure that the id is still that process's.
+        if _all_end(process, family, grace_s):
+            return
+
+
+def _all_end(
+    process: "subprocess.Popen[bytes]", family: list[psutil.Process], seconds: float | None
+) -> bool:
+    start = time.monotonic()
+    with suppress(KeyboardInterrupt):
+        while seconds is None or time.monotonic() - start < seconds:
+            if process.poll() is not None and not any(map(is_alive, family)):
+                return True
+            time.sleep(0.02)
+    return False
+
+
+def _family(pid: int) -> list[psutil.Process]:
+    with suppress(psutil.Error):
+        own = psutil.Process(pid)
+        return [own, *own.children(recursive=True)]
+    return []
+
+
+def _in_foreground() -> bool:
+    with suppress(OSError), Path("/dev/tty").open("rb") as terminal:
+        return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
+    return False

@@ -1,0 +1,109 @@
+"""Predicts the whole run's speed after a change to its environment or to its vector."""
+
+from dataclasses import dataclass
+
+from envmeter.model import Finding, Metric, Row, codes
+from envmeter.model.figures import number
+from envmeter.studies.watch.phases import Split
+from envmeter.studies.watch.results import Run, StandInTime
+from envmeter.studies.watch.setup import Setup
+
+TWICE_AS_FAST, FREE = "environment twice as fast", "free environment"
+PAYS = 1.15
+"""A smaller predicted gain is within the error of the prediction."""
+ACTING_PER_ENV = 0.03
+"""What each further environment adds to a small model's call, as a share of a call for one."""
+
+
+@dataclass(frozen=True)
+class Gain:
+    change: str
+    speedup: float
+    training_speedup: float
+    """Without the start, and so what a long run would gain."""
+    vector: StandInTime | None = None
+    changes_batch: bool = False
+
+    @property
+    def row(self) -> Row:
+        labels = ("changes-batch",) if self.changes_batch else ()
+        speedups = {"speedup": self.speedup, "training_speedup": self.training_speedup}
+        metrics = {name: Metric(each, unit="x") for name, each in speedups.items()}
+        return Row({"change": self.change}, metrics=metrics, labels=labels)
+
+
+def predict(
+    run: Run, split: Split, setup: Setup | None, stand_ins: list[StandInTime], cores: float
+) -> list[Gain]:
+    """A run that was cut short would have gone on for long, so its start does not count."""
+    spent = split.spent
+    training_s = split.wall_s - split.phases["startup"]
+    whole_s = split.wall_s if run.ending == "exited" else training_s
+
+    def speedups(saved_s: float) -> tuple[float, float]:
+        return whole_s / max(whole_s - saved_s, 1e-9), training_s / max(training_s - saved_s, 1e-9)
+
+    own_s = spent.env
+    if setup:  # A faster environment leaves its vector's own work as it is.
+        at_once = 1 if setup.backend in ("loop", "sync") else _at_once(setup, cores)
+        own_s = min(setup.step_s * spent.steps / at_once, spent.env)
+    gains = [Gain(TWICE_AS_FAST, *speedups(own_s / 2)), Gain(FREE, *speedups(spent.env))]
+    current = next((each for each in stand_ins if setup and _is_current(each, setup)), None)
+    if setup is None or current is None:
+        return gains
+    # The stand-in's speed is off by whatever the machine's has drifted, and its vector is leaner.
+    error = (spent.env / spent.calls) / current.batch_s
+    for other in (each for each in stand_ins if each is not current):
+        batches = spent.steps / other.envs
+        acting_s = setup.acting_s * _model_call(other.envs) / _model_call(setup.envs)
+        saved_s = spent.env + spent.acting - batches * (error * other.batch_s + acting_s)
+        name = f"{other.backend} x{other.envs}"
+        gains.append(Gain(name, *speedups(saved_s), other, other.envs != setup.envs))
+    return gains
+
+
+def recommendations(gains: list[Gain], setup: Setup | None) -> list[Finding]:
+    """Recommend the best vector of the same size, and a larger one only for a further gain."""
+    findings, to_beat = [], PAYS
+    for changes_batch in (False, True):
+        group = [each for each in gains if each.vector and each.changes_batch == changes_batch]
+        best = max(group, key=lambda each: each.training_speedup, default=None)
+        if setup is None or best is None or best.training_speedup < to_beat:
+            continue
+        # A serial vector is the simplest, so it wins unless another is clearly faster.
+        serial = (each for each in group if each.vector and each.vector.backend == "sync")
+        good = (
+            each
+            for each in serial
+            if each.training_speedup >= max(best.training_speedup / 1.05, to_beat)
+        )
+        best, to_beat = next(good, best), PAYS * best.training_speedup
+        case = {"change": best.change}
+        findings.append(Finding(codes.RECOMMENDATION, "info", _advice(best, setup), case, True))
+    return findings
+
+
+def _advice(gain: Gain, setup: Setup) -> str:
+    assert gain.vector is not None
+    vector = f"{setup.class_of(gain.vector.backend)} with {gain.vector.envs} environments"
+    advice = f"Use {vector}: training should be {number(gain.training_speedup, 2)} times as fast."
+    if not gain.changes_batch:
+        return f"{advice} The algorithm gets the same batches."
+    return (
+        f"{advice} That changes the batch that the algorithm learns from: each step collects "
+        f"{gain.vector.envs} samples in place of {setup.envs}. Shorten the rollouts, or add "
+        "updates, to match. It assumes a small model, whose call hardly grows with the batch."
+    )
+
+
+def _is_current(other: StandInTime, setup: Setup) -> bool:
+    return (other.backend, other.envs) == (setup.backend.replace("loop", "sync"), setup.envs)
+
+
+def _at_once(setup: Setup, cores: float) -> float:
+    in_processes = setup.envs if setup.backend == "async" else min(setup.envs, cores)
+    return min(in_processes, cores / max(1 - setup.waiting_share, 1e-3))
+
+
+def _model_call(envs: int) -> float:
+    return 1 + ACTING_PER_ENV * (envs - 1)

@@ -1,0 +1,1 @@
+"""What runs inside the user's training. It is copied there, and imports nothing of envmeter."""

@@ -1,0 +1,119 @@
+"""Finds environments and optimisers as their modules are imported, and puts timers on them."""
+
+from __future__ import annotations
+
+import builtins
+import os
+import sys
+from types import FunctionType, ModuleType
+from typing import Any
+
+from . import output, timeline, timers
+from .timers import IN_SINGLE, IN_VECTOR
+
+TARGET = "ENVMETER_WATCH_TARGET"
+OPTIMISERS = "torch.optim.optimizer"
+# Module -> the base classes that it defines, and whether each steps a batch.
+BASES = {
+    "gymnasium.core": {"Env": IN_SINGLE},
+    "gymnasium.vector.vector_env": {"VectorEnv": IN_VECTOR},
+    "gym.core": {"Env": IN_SINGLE},
+    "stable_baselines3.common.vec_env.base_vec_env": {"VecEnv": IN_VECTOR},
+    "envpool.python.envpool": {"EnvPoolMixin": IN_VECTOR},
+    "torchrl.envs.common": {"EnvBase": IN_VECTOR},
+    "dm_env._environment": {"Environment": IN_SINGLE},
+    "pettingzoo.utils.env": {"AECEnv": IN_SINGLE, "ParallelEnv": IN_SINGLE},
+    "openenv.core.env_server.interfaces": {"Environment": IN_SINGLE},
+}
+_ASYNC = 0x80
+"""`inspect.CO_COROUTINE`, whose import would slow the start of every process."""
+
+
+def install() -> None:
+    timeline.start()
+    place, _, name = os.environ.get(TARGET, "").rpartition(":")
+    sys.meta_path.insert(0, _AfterImport({*BASES, OPTIMISERS, place}, name))
+    if name:
+        _await_class(name)
+
+
+class _AfterImport:
+    """Finds nothing itself, and has the usual loader tell it when a module is done."""
+
+    def __init__(self, modules: set[str], target: str) -> None:
+        self._modules, self._target = modules, target
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        if name not in self._modules:
+            return None
+        others = (f for f in sys.meta_path if f is not self and hasattr(f, "find_spec"))
+        self._modules.discard(name)  # Another finder may ask all of them in its turn.
+        try:
+            spec = next(filter(None, (each.find_spec(name, path, target) for each in others)), None)
+        finally:
+            self._modules.add(name)
+        loader: Any = getattr(spec, "loader", None)
+        if hasattr(loader, "exec_module") and not isinstance(loader, type):
+            run = loader.exec_module
+
+            def exec_module(module: ModuleType) -> None:
+                run(module)
+                with output.never_failing():
+                    self._adopt(module)
+
+            with output.never_failing():
+                loader.exec_module = exec_module
+        return spec
+
+    def _adopt(self, module: ModuleType) -> None:
+        if module.__name__ == OPTIMISERS and hasattr(module, "register_optimizer_step_post_hook"):
+            module.register_optimizer_step_post_hook(timers.after_update)
+        for name, level in BASES.get(module.__name__, {}).items():
+            _watch(getattr(module, name), level)
+        if isinstance(kind := vars(module).get(self._target), type):
+            _watch(kind, IN_SINGLE)
+
+
+def _await_class(wanted: str) -> None:
+    """Watch each class statement until one has that name. It may be in the script itself."""
+    build = builtins.__build_class__
+
+    def build_class(body: Any, name: str, /, *bases: Any, **keywords: Any) -> Any:
+        kind = build(body, name, *bases, **keywords)
+        if name == wanted and hasattr(kind, "step"):
+            builtins.__build_class__ = build
+            with output.never_failing():
+                _watch(kind, IN_SINGLE)
+        return kind
+
+    builtins.__build_class__ = build_class
+
+
+def _watch(base: Any, level: int) -> None:
+    """Put timers on a class, on its subclasses, and on those that it gets later."""
+    own = vars(base).get("__init_subclass__")
+
+    def on_subclass(cls: Any, /, **keywords: Any) -> None:
+        if own:
+            own.__func__(cls, **keywords)
+        else:
+            super(base, cls).__init_subclass__(**keywords)
+        with output.never_failing():
+            _put_timers(cls, level)
+
+    base.__init_subclass__ = classmethod(on_subclass)
+    kinds = [base]
+    for kind in kinds:
+        _put_timers(kind, level)
+        kinds += type.__subclasses__(kind)
+
+
+def _put_timers(kind: type, level: int) -> None:
+    if any("Vec" in each.__name__ for each in kind.__mro__):  # The old Gym's vectors are Envs.
+        level = IN_VECTOR
+    for owner in kind.__mro__:
+        for name in timers.METHODS.keys() & vars(owner).keys():
+            method = vars(owner)[name]
+            is_plain = isinstance(method, FunctionType) and not method.__code__.co_flags & _ASYNC
+            if is_plain and not hasattr(method, timers.MARK):
+                setattr(owner, name, timers.timed(method, name, level))

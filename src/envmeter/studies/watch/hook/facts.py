@@ -1,0 +1,65 @@
+"""What the hook reads about an environment, and about the process that it is in."""
+
+from __future__ import annotations
+
+import resource
+import sys
+import time
+from contextlib import suppress
+from typing import Any
+
+_LIBRARIES = ("torch", "jax", "tensorflow", "ray", "gymnax", "brax", "jumanji", "pgx")
+_OF_THREAD = getattr(resource, "RUSAGE_THREAD", resource.RUSAGE_SELF)
+
+
+def own(env: Any, name: str) -> Any:
+    """Read an attribute without a wrapper's forwarding, which may warn or raise."""
+    with suppress(Exception):
+        return object.__getattribute__(env, name)
+    return None
+
+
+def layers(env: Any) -> list[str]:
+    found: list[str] = []
+    while env is not None and len(found) < 20:
+        found.append(f"{type(env).__module__}.{type(env).__name__}")
+        inner = (own(env, name) for name in ("venv", "env", "base_env"))
+        env = next((each for each in inner if hasattr(type(each), "step")), None)
+    return found
+
+
+def size(env: Any) -> int:
+    config, batch = own(env, "config"), own(env, "batch_size")
+    if isinstance(config, dict) and "batch_size" in config:  # EnvPool.
+        return int(config["batch_size"])
+    return int(batch.numel() if hasattr(batch, "numel") else own(env, "num_envs") or 1)
+
+
+def bytes_of(observation: Any) -> int:
+    if isinstance(observation, dict):
+        return sum(map(bytes_of, observation.values()))
+    return int(getattr(observation, "nbytes", 0))
+
+
+def surroundings() -> dict[str, Any]:
+    cuda = getattr(sys.modules.get("torch"), "cuda", None)
+    libraries = [name for name in _LIBRARIES if name in sys.modules]
+    return {"libraries": libraries, "uses_gpu": bool(cuda and cuda.is_initialized())}
+
+
+def candidates() -> list[str]:
+    """The script's own classes that have `step` and `reset`."""
+    found = vars(sys.modules["__main__"]).values()
+    kinds = {each if isinstance(each, type) else type(each) for each in found}
+    return sorted(k.__name__ for k in kinds if hasattr(k, "step") and hasattr(k, "reset"))[:5]
+
+
+def times_blocked() -> int:
+    return resource.getrusage(_OF_THREAD).ru_nvcsw
+
+
+def reference_s() -> float:
+    """Time some fixed work, which tells a machine that slows down from a run that does."""
+    start = time.perf_counter()
+    sum(range(2000))
+    return time.perf_counter() - start

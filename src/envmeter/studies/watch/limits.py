@@ -1,0 +1,86 @@
+"""Says what the hook could not see, and why it may have seen no environment at all."""
+
+from envmeter.engine.analysis import listed
+from envmeter.model import Code, Finding, codes
+from envmeter.model.figures import counted
+from envmeter.studies.watch.phases import Split
+from envmeter.studies.watch.results import Run
+
+UNSEEN = Code("unseen")
+_JITTED = ("gymnax", "brax", "jumanji", "pgx", "jax")
+LEAST_CALLS = 10
+"""A loop that JAX compiles calls `step` only to trace it."""
+
+
+def saw_training(run: Run) -> bool:
+    calls = run.timeline[-1].calls if run.timeline else 0
+    return calls >= (LEAST_CALLS if "jax" in run.libraries else 1)
+
+
+def no_environment(run: Run, target: str | None) -> Finding:
+    if not run.hook_loaded:
+        why = (
+            "No Python process loaded the hook. It needs Python 3.10 or later on this machine, "
+            "without -I, -E or -S, and a command that adds to PYTHONPATH and does not replace it."
+        )
+    elif run.ending != "exited":
+        why = "It may still have been starting: give it longer."
+    elif run.status:
+        why = "The command failed before its first step."
+    elif target:
+        why = f"No class named {target.rpartition(':')[2]} had its step called. Check --target."
+    elif run.candidates:
+        why = f"If its class has an API of its own, name it: --target {run.candidates[0]}."
+    elif any(name in run.libraries for name in _JITTED):
+        why = (
+            "JAX was loaded, and no hook can see into a jitted loop. `envmeter throughput` times "
+            "such an environment by itself."
+        )
+    elif "ray" in run.libraries:
+        why = "Ray was loaded, and its workers may be outside this command, or on other machines."
+    else:
+        why = (
+            "It may have an API of its own (name its class with --target), have an async step, or "
+            "run in a jitted loop or on another machine."
+        )
+    message = f"No environment was seen to step. {why}"
+    return Finding(Code("no-environment"), "warning", message, headline=True)
+
+
+def not_one_loop(run: Run) -> list[Finding]:
+    """Shares name the limit only if one thread waits for each phase in turn."""
+    if run.learns_elsewhere:
+        what = "The optimiser runs in another thread or process than the environments."
+    elif run.other_steppers and not run.timeline[-1].updates:
+        what = f"{counted(run.other_steppers + 1, 'thread')} step environments side by side."
+    else:
+        return []
+    message = (
+        f"Partial: {what} The table is that of one actor, whose waits for the others count as "
+        "acting or other. It cannot say which side is the limit."
+    )
+    return [Finding(codes.PARTIAL, "warning", message, headline=True)]
+
+
+def caveats(run: Run, split: Split) -> list[Finding]:
+    last, notes = run.timeline[-1], []
+    if split.splitter.infers_learning:
+        notes.append(
+            "No PyTorch optimiser ran, so learning is the long gaps that recur between steps."
+        )
+    if run.other_steppers and last.updates:
+        others = counted(run.other_steppers, "other thread")
+        notes.append(
+            f"Environments were also stepped by {others}. The table is the trainer's alone."
+        )
+    if last.uses_gpu or "jax" in last.libraries:
+        notes.append(
+            "Work that is queued on a GPU, or by JAX, counts towards the phase that next waits for "
+            "it. The hook adds no waits, since those would slow the run."
+        )
+    return [Finding(UNSEEN, "info", each) for each in notes]
+
+
+def faults(run: Run) -> list[Finding]:
+    message = f"The hook failed, and the command went on without it: {listed(run.faults)}."
+    return [Finding(Code("hook-failed"), "warning", message)] if run.faults else []

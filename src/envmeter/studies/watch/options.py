@@ -1,0 +1,52 @@
+"""The options of `watch`: their flags, help, defaults and validation."""
+
+import os
+import shlex
+import shutil
+from dataclasses import MISSING
+from typing import Annotated
+
+from envmeter.errors import UsageError
+from envmeter.options import BaseOptions, Syntax, option
+from envmeter.options.types import Seconds
+from envmeter.options.validation import as_iterable
+
+
+def _words(name: str, value: object) -> tuple[str, ...]:
+    """One string that is no program is split as a shell would, but nothing is expanded."""
+    words = [os.fspath(w) if isinstance(w, os.PathLike) else str(w) for w in as_iterable(value)]
+    if len(words) == 1 and "\0" not in words[0] and not shutil.which(words[0]):
+        try:
+            words = shlex.split(words[0])
+        except ValueError as error:
+            raise UsageError(f"The command cannot be split into words: {error}.") from None
+    if not words or any("\0" in each for each in words):
+        raise UsageError("Name the command to watch, as in: envmeter watch -- python train.py")
+    return tuple(words)
+
+
+Words = Annotated[tuple[str, ...], Syntax("COMMAND...", _words, repeatable=True, is_command=True)]
+ClassName = Annotated[str, Syntax("CLASS")]
+
+
+class Options(BaseOptions):
+    """In a real training run, is the environment the limit?
+
+    COMMAND runs unchanged, with its own input, output and exit status. Its Python needs no
+    envmeter.
+
+    \b
+    Examples:
+      envmeter watch -- python train.py --lr 3e-4
+      envmeter watch --seconds 60 -o run.html -- ./train.sh
+    """
+
+    command: Words = option(default=MISSING, position=1)
+    seconds: Seconds | None = option("Answer after this long, and end the command as Ctrl-C would.")
+    target: ClassName | None = option("An environment's class that is not found by itself.")
+
+    def check(self) -> None:
+        if self.target is not None and not self.target.rpartition(":")[2].isidentifier():
+            raise UsageError(
+                f"--target takes a class, as in my_env:MyEnv, not {self.target!r:.60}."
+            )

@@ -1,0 +1,191 @@
+"""Splits a watched run's time into its phases."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from typing import Self
+
+from envmeter.studies.watch.results import Bucket, Run, Site, Totals
+
+_EVALUATION = re.compile(r"eval|test|valid", re.I)
+LONG_BURST = 5
+"""Sites that take turns after fewer steps than this belong to one loop."""
+LONG_BUCKETS = 4
+"""A gap is long if it is this many buckets above the median: about four times as long."""
+LEAST_PAUSE, LEAST_UPDATE = 24, 19
+"""And if it is in this bucket at least: 4 ms beside an optimiser, and 0.7 ms without one."""
+RARE, OFF_POLICY = 1 / 3, 1 / 16
+"""Long gaps are rarer than the first. Updates as common as the second are part of each step."""
+
+
+@dataclass(frozen=True)
+class Spent:
+    """Seconds by phase, and counts, from the first step on."""
+
+    env_step: float = 0.0
+    env_reset: float = 0.0
+    acting: float = 0.0
+    learning: float = 0.0
+    evaluation: float = 0.0
+    pauses: float = 0.0
+    """Long gaps that are not learning: checkpoints, logging, and the like."""
+    steps: int = 0
+    calls: int = 0
+    resets: int = 0
+    updates: int = 0
+
+    @property
+    def env(self) -> float:
+        return self.env_step + self.env_reset
+
+    @property
+    def total(self) -> float:
+        return self.env + self.acting + self.learning + self.evaluation + self.pauses
+
+    def __sub__(self, other: Self) -> "Spent":
+        return Spent(
+            *(max(getattr(self, f.name) - getattr(other, f.name), 0) for f in fields(self))
+        )
+
+
+class Splitter:
+    """It makes its rules from the whole run, and applies them to any moment of it."""
+
+    def __init__(self, last: Totals) -> None:
+        self._is_evaluation = [_is_evaluation(site, last) for site in last.sites]
+        self.evaluation = [s for s, x in zip(last.sites, self._is_evaluation, strict=True) if x]
+        self.training = training = [s for s in last.sites if s not in self.evaluation]
+        self.main = max(training, key=lambda each: each.calls * each.size)
+        gaps = _merged(each.gaps for each in training)
+        after_updates = _merged(each.after_updates for each in training)
+        least = LEAST_PAUSE if last.updates else LEAST_UPDATE
+        self._usual_s, self._first_long = _usual(gaps, least)
+        self._usual_after_s, self._first_long_after = self._usual_s, _median(gaps) + LONG_BUCKETS
+        if _count(after_updates) > OFF_POLICY * _count(gaps):
+            self._usual_after_s, self._first_long_after = _usual(after_updates, least)
+        self._learning_buckets = set() if last.updates else _recurring(gaps, self._first_long)
+
+    @property
+    def infers_learning(self) -> bool:
+        """Whether long gaps that recur were taken for learning, since no optimiser was seen."""
+        return bool(self._learning_buckets)
+
+    def spent(self, totals: Totals) -> Spent:
+        sites = list(zip(totals.sites, self._is_evaluation, strict=False))
+        training = [site for site, is_evaluation in sites if not is_evaluation]
+        acting = pauses = 0.0
+        learning, updates = totals.learning_s, totals.updates
+        for number, count, seconds in _merged(each.gaps for each in training):
+            excess = max(seconds - count * self._usual_s, 0) if number >= self._first_long else 0
+            acting += seconds - excess
+            if number in self._learning_buckets:
+                learning, updates = learning + excess, updates + int(count)
+            else:
+                pauses += excess
+        for number, count, seconds in _merged(each.after_updates for each in training):
+            is_long = number >= self._first_long_after
+            excess = max(seconds - count * self._usual_after_s, 0) if is_long else 0
+            acting, pauses = acting + seconds - excess, pauses + excess
+        return Spent(
+            env_step=sum(each.step_s for each in training),
+            env_reset=sum(each.reset_s for each in training),
+            acting=acting,
+            learning=learning,
+            evaluation=sum(_all_of(site) for site, is_evaluation in sites if is_evaluation),
+            pauses=pauses,
+            steps=sum(each.calls * each.size for each in training),
+            calls=sum(each.calls for each in training),
+            resets=sum(each.resets for each in training),
+            updates=updates,
+        )
+
+
+@dataclass(frozen=True)
+class Split:
+    """A whole run. `phases` add up to its wall time."""
+
+    splitter: Splitter
+    spent: Spent
+    phases: dict[str, float]
+
+    @classmethod
+    def of(cls, run: Run) -> "Split":
+        last = run.timeline[-1]
+        splitter = Splitter(last)
+        # After the hook's last word comes the interpreter's teardown, which is no part of a run.
+        was_killed = run.ending == "exited" and not last.is_last
+        spent, end = splitter.spent(last), run.end if was_killed else last.now
+        learning = spent.learning
+        if splitter.infers_learning and last.is_last:  # A run ends with an update, and no step.
+            learning += min(last.now - last.mark, spent.learning / spent.updates)
+        phases = {
+            "startup": last.first_step - run.start,
+            "env_step": spent.env_step,
+            "env_reset": spent.env_reset,
+            "acting": spent.acting,
+            "learning": learning,
+        }
+        return cls(
+            splitter, spent, phases | {"other": max(end - run.start - sum(phases.values()), 0)}
+        )
+
+    @property
+    def rounds(self) -> int:
+        """How often it went from learning back to the environment."""
+        after_updates = _merged(each.after_updates for each in self.splitter.training)
+        return int(_count(after_updates)) or self.spent.updates
+
+    @property
+    def wall_s(self) -> float:
+        return sum(self.phases.values())
+
+
+def _is_evaluation(site: Site, totals: Totals) -> bool:
+    """It is named so, or it plays on after learning began and never has an update in its loop."""
+    others = [each for each in totals.sites if each is not site]
+    trained = [each for each in others if each.updates_within]
+    if site.updates_within or site.calls < LONG_BURST * site.bursts:
+        return False
+    if _EVALUATION.search(site.function):
+        return bool(trained) or any(not _EVALUATION.search(each.function) for each in others)
+    return bool(trained) and site.last > totals.first_update
+
+
+def _all_of(site: Site) -> float:
+    return site.step_s + site.reset_s + sum(each[2] for each in (*site.gaps, *site.after_updates))
+
+
+def _merged(histograms: Iterable[list[Bucket]]) -> list[Bucket]:
+    merged: dict[float, Bucket] = {}
+    for number, count, seconds in (bucket for each in histograms for bucket in each):
+        _, counted, so_far = merged.get(number, (number, 0, 0))
+        merged[number] = [number, counted + count, so_far + seconds]
+    return sorted(merged.values())
+
+
+def _count(buckets: Iterable[Bucket]) -> float:
+    return sum(each[1] for each in buckets)
+
+
+def _median(buckets: list[Bucket]) -> float:
+    half = _count(buckets) / 2
+    return next((x[0] for at, x in enumerate(buckets) if _count(buckets[: at + 1]) >= half), 0)
+
+
+def _usual(buckets: list[Bucket], least: int) -> tuple[float, float]:
+    """Return the mean of the usual gaps, and the first bucket of the long ones."""
+    first_long = max(_median(buckets) + LONG_BUCKETS, least)
+    while _count(each for each in buckets if each[0] >= first_long) > RARE * _count(buckets):
+        first_long += 1
+    usual = [each for each in buckets if each[0] < first_long]
+    return sum(each[2] for each in usual) / max(_count(usual), 1), first_long
+
+
+def _recurring(buckets: list[Bucket], first_long: float) -> set[float]:
+    """Return the buckets around the long gaps that recur and take the most time, if they matter."""
+    long = [each for each in buckets if each[0] >= first_long]
+    groups = [[each for each in long if abs(each[0] - centre[0]) <= 2] for centre in long]
+    recurring = (group for group in groups if _count(group) >= 2)
+    best = max(recurring, key=lambda group: sum(each[2] for each in group), default=[])
+    matters = sum(each[2] for each in best) > 0.1 * sum(each[2] for each in buckets)
+    return {each[0] for each in best} if matters else set()

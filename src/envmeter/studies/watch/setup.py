@@ -1,0 +1,69 @@
+"""How the watched run steps its environments, and what one of their steps costs."""
+
+from dataclasses import dataclass
+
+from envmeter.studies.watch.phases import Split
+from envmeter.studies.watch.results import Run
+
+LEAST_TRAINING_S = 2.0
+"""A shorter run says too little for advice."""
+# The name of a vector's class -> the backend that works like it.
+_BACKENDS = {
+    **dict.fromkeys(("DummyVecEnv", "SyncVectorEnv", "SerialEnv"), "sync"),
+    **dict.fromkeys(("SubprocVecEnv", "AsyncVectorEnv", "ParallelEnv"), "async"),
+    **dict.fromkeys(("SharedVecEnv", "SharedVectorEnv"), "shared"),
+}
+_CLASSES = {
+    "stable_baselines3": {"sync": "DummyVecEnv", "async": "SubprocVecEnv"},
+    "torchrl": {"sync": "SerialEnv", "async": "ParallelEnv"},
+    "gymnasium": {"sync": "SyncVectorEnv", "async": "AsyncVectorEnv"},
+}
+_SHARED = {"stable_baselines3": "envmeter.SharedVecEnv", "gymnasium": "envmeter.SharedVectorEnv"}
+
+
+@dataclass(frozen=True)
+class Setup:
+    library: str
+    backend: str
+    envs: int
+    step_s: float
+    """One environment's step, with its part of the resets."""
+    waiting_share: float
+    """The part of that which needs no core."""
+    observed_bytes: int
+    acting_s: float
+    """For one batch."""
+
+    def class_of(self, backend: str) -> str | None:
+        """What the run's own library calls a backend, if it has it."""
+        return _SHARED.get(self.library) if backend == "shared" else _CLASSES[self.library][backend]
+
+
+def setup_of(run: Run, split: Split) -> Setup | None:
+    """Return None unless it steps single environments, alone or in a vector that we know."""
+    main, last, workers = split.splitter.main, run.timeline[-1], run.workers
+    names = [layer.rpartition(".")[2] for layer in main.layers]
+    packages = [layer.partition(".")[0] for layer in main.layers]
+    backend = next((_BACKENDS[name] for name in names if name in _BACKENDS), None)
+    if main.is_single or backend is None:
+        backend = "loop" if main.size == 1 and {"gymnasium", "torchrl"} & {*packages} else None
+    library = "stable_baselines3" if "SharedVecEnv" in names else "gymnasium"
+    library = next((each for each in packages if each in _CLASSES), library)
+    samples = last.samples + workers.samples
+    if backend is None or not samples:
+        return None
+    cpu_s, waiting_s = last.cpu_s + workers.cpu_s, last.waiting_s + workers.waiting_s
+    if backend in ("loop", "sync"):
+        own_s = (main.inner_s or main.step_s) + main.reset_s
+        step_s = own_s / (main.calls * main.size)
+    else:  # A worker's wall time also holds its waits for a core.
+        step_s = (cpu_s + waiting_s) / samples + workers.reset_s / max(workers.calls, 1)
+    return Setup(
+        library,
+        backend,
+        main.size,
+        step_s,
+        waiting_share=waiting_s / ((cpu_s + waiting_s) or 1.0),
+        observed_bytes=max(last.observed_bytes, workers.observed_bytes),
+        acting_s=split.spent.acting / split.spent.calls,
+    )

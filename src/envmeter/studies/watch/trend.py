@@ -1,0 +1,78 @@
+"""Follows a watched run over time, and finds one that slows down."""
+
+from itertools import pairwise
+from statistics import median
+
+from envmeter.model import Finding, Metric, Row, codes
+from envmeter.model.figures import duration, number
+from envmeter.studies.watch.phases import Spent, Split
+from envmeter.studies.watch.results import Run, Totals
+
+MOST_WINDOWS = 40
+SLOWER = 1.25
+LEAST_S = 2.0
+_NAMES = {"env": "the environment", "acting": "acting", "learning": "learning"}
+
+
+def rows(run: Run, split: Split) -> list[Row]:
+    """A window holds at least one round of collecting and learning, or its shares would jump."""
+    windows = min(max(split.rounds or MOST_WINDOWS, 3), MOST_WINDOWS)
+    found = []
+    for before, after in pairwise(_evenly(run.timeline, windows)):
+        spent = split.splitter.spent(after) - split.splitter.spent(before)
+        if not spent.total:
+            continue
+        seconds = {
+            name: getattr(spent, name) for name in ("env_step", "env_reset", "acting", "learning")
+        }
+        seconds["other"] = spent.evaluation + spent.pauses
+        metrics = {name: Metric(each / spent.total, unit="share") for name, each in seconds.items()}
+        metrics["steps_per_s"] = Metric(spent.steps / spent.total, unit="steps/s")
+        span = {"from_s": round(before.now - run.start, 2), "to_s": round(after.now - run.start, 2)}
+        found.append(Row(span, metrics=metrics))
+    return found
+
+
+def slowdown(run: Run, split: Split) -> list[Finding]:
+    """Compare the first and the last third of the time since learning began."""
+    began = run.timeline[-1].first_update
+    timeline = [each for each in run.timeline if each.now >= began]
+    marks = _evenly(timeline, 3) if timeline else []
+    if len(marks) < 4 or marks[-1].now - marks[0].now < LEAST_S:
+        return []
+    spent = list(map(split.splitter.spent, marks))
+    whole, thirds = spent[-1] - spent[0], [after - before for before, after in pairwise(spent)]
+    if not all(each.steps for each in thirds):
+        return []
+    early, middle, late = (_per_step(each, whole) for each in thirds)
+    first, second, last = (sum(each.values()) for each in (early, middle, late))
+    machine = _reference_s(timeline, marks[2], marks[3]) / _reference_s(timeline, *marks[:2])
+    if last / first / max(machine, 1.0) < SLOWER or second < 0.9 * first:
+        return []
+    name = max(late, key=lambda each: late[each] - early[each])
+    message = (
+        f"The run slows down: its last third is {number(last / first, 2)} times slower than its "
+        f"first. Most of that is in {_NAMES[name]}, which went from {duration(early[name])} a step "
+        f"to {duration(late[name])}."
+    )
+    if name == "env":
+        message += " Later episodes may cost more; `envmeter check` looks for a leak."
+    return [Finding(codes.SLOWDOWN, "warning", message, headline=True)]
+
+
+def _per_step(part: Spent, whole: Spent) -> dict[str, float]:
+    """A third may hold one round of updates more than another, so learning goes by the update."""
+    updating = part if part.updates else whole
+    learning = updating.learning / max(updating.updates, 1) * whole.updates / whole.steps
+    return {"env": part.env / part.steps, "acting": part.acting / part.steps, "learning": learning}
+
+
+def _reference_s(timeline: list[Totals], first: Totals, last: Totals) -> float:
+    return median(each.reference_s for each in timeline if first.now <= each.now <= last.now)
+
+
+def _evenly(timeline: list[Totals], windows: int) -> list[Totals]:
+    start, length = timeline[0].now, timeline[-1].now - timeline[0].now
+    moments = (start + length * number / windows for number in range(windows + 1))
+    nearest = (min(timeline, key=lambda each: abs(each.now - moment)) for moment in moments)
+    return list({each.now: each for each in nearest}.values())

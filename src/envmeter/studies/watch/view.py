@@ -1,0 +1,56 @@
+"""How `watch` is shown: the columns of its tables, and its charts over time."""
+
+import shlex
+from collections.abc import Iterator
+
+from envmeter.model import Report, Row
+from envmeter.views.html.charts import curves, point, quantity
+from envmeter.views.html.drawing import BLUE, COLOURS, GREEN, GREY, ORANGE, Chart
+from envmeter.views.spec import Column, Table, View
+
+_COLOURS = {"env_step": BLUE, "env_reset": COLOURS[5], "acting": ORANGE, "learning": GREEN}
+_COLOURS["other"] = GREY
+_TIME = {"title": "seconds since the command began", "scale": {"zero": False, "nice": False}}
+
+
+def _timeline_charts(rows: list[Row], report: Report) -> Iterator[Chart]:
+    bands, rates = [], []
+    for row in rows:
+        start, end, bottom = row.case["from_s"], row.case["to_s"], 0.0
+        about = f", {start:g} to {end:g} s"
+        for name in _COLOURS:
+            top = bottom + (row.metrics[name].value or 0.0)
+            place = {"x": start, "end": end, "bottom": bottom, "top": min(top, 1.0)}
+            bands.append(point(name, row.metrics[name], about=about, **place))
+            bottom = top
+        rates.append(
+            point("training", row.metrics["steps_per_s"], about=about, x=(start + end) / 2)
+        )
+    scale = {"domain": list(_COLOURS), "range": list(_COLOURS.values())}
+    encoding = {
+        "x": quantity("x", **_TIME),
+        "x2": {"field": "end"},
+        "y": quantity("bottom", title="share of the time", axis={"format": "%"}),
+        "y2": {"field": "top"},
+        "color": {"field": "name", "type": "nominal", "scale": scale},
+    }
+    yield Chart("The phases over time.", bands, [{"mark": "rect", "encoding": encoding}])
+    yield curves("The rate over time.", rates, _TIME, {"title": "steps/s"})
+
+
+_PHASES = [
+    Column("share", "share"),
+    Column("seconds", "seconds"),
+    Column("calls", "calls"),
+    Column("worker_cpu_s", "workers' CPU seconds"),
+]
+_GAINS = [
+    Column("speedup", "predicted speedup"),
+    Column("training_speedup", "without the start", unless_like="speedup"),
+]
+_TABLES = {
+    "phases": Table(_PHASES),
+    "gains": Table(_GAINS),
+    "timeline": Table(charts=_timeline_charts, shown=lambda rows: False),
+}
+VIEW = View(_TABLES, subject=lambda report: shlex.join(report.settings["command"])[:100])
