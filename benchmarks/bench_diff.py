@@ -21,7 +21,9 @@ VERDICTS = ("different", "identical", "close", "equivalent", "inconclusive")
 
 
 def verdict(wind, **new):
-    return envmeter.diff(CART, CART, env_arg={"wind": wind}, new_arg=new).findings[0].code
+    report = envmeter.diff(CART, CART, env_arg={"wind": wind}, new_arg=new)
+    assert report.findings[0].code in VERDICTS, report
+    return report.findings[0].code
 
 
 def planted():

@@ -106,7 +106,7 @@ class Cart(gymnasium.Env):
 
     def reset(self, *, seed=None, options=None):
         super().reset(seed=seed)
-        if seed is not None:
+        if seed is not None or not hasattr(self, "own"):
             bits = {"mt19937": np.random.MT19937, "philox": np.random.Philox}.get(self.source)
             self.own = np.random.Generator(bits(seed)) if bits else random.Random(seed)
         self.state = [self.number(self.start * (2 * each - 1)) for each in self.uniform(4)]

@@ -28,7 +28,7 @@ class Costly(gymnasium.Wrapper):
         return super().step(action)
 
 
-def sb3_ppo(vector="DummyVecEnv", envs=8, turns=0, updates=3, evaluate=False):
+def sb3_ppo(vector="DummyVecEnv", envs=8, turns=0, updates=3, horizon=2048, evaluate=False):
     from stable_baselines3 import PPO
     from stable_baselines3.common import callbacks, vec_env
 
@@ -38,9 +38,11 @@ def sb3_ppo(vector="DummyVecEnv", envs=8, turns=0, updates=3, evaluate=False):
         kind = getattr(vec_env, vector)
     start = {"start_method": "fork"} if vector == "SubprocVecEnv" else {}
     env = kind([partial(Costly, "CartPole-v1", turns)] * envs, **start)
-    model = PPO("MlpPolicy", env, n_steps=2048 // envs, n_epochs=4, seed=0, device="cpu")
-    watcher = callbacks.EvalCallback(gymnasium.make("CartPole-v1"), eval_freq=200, verbose=0)
-    return model.policy, lambda: model.learn(2048 * updates, watcher if evaluate else None)
+    model = PPO("MlpPolicy", env, n_steps=horizon // envs, n_epochs=4, seed=0, device="cpu")
+    watcher = callbacks.EvalCallback(
+        gymnasium.make("CartPole-v1"), eval_freq=horizon // envs // 2, verbose=0
+    )
+    return model.policy, lambda: model.learn(horizon * updates, watcher if evaluate else None)
 
 
 def sb3_sac(steps=500):

@@ -72,8 +72,13 @@ _HOMES = {
 def __getattr__(name: str) -> object:
     if name not in __all__ and name not in _HOMES:
         raise AttributeError(f"module 'envmeter' has no attribute {name!r}")
+    import sys
     from importlib import import_module
 
+    if sys.platform == "win32" and name not in _HOMES:
+        from envmeter.errors import NOT_ON_WINDOWS, UsageError
+
+        raise UsageError(NOT_ON_WINDOWS)
     return getattr(import_module(_HOMES.get(name, f"envmeter.api.{name}")), name)
 
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+NOT_ON_WINDOWS = "envmeter needs POSIX signals and process groups. On Windows, run it under WSL."
+
 
 class UsageError(ValueError):
     """Bad usage or input. The message names the cause and the fix."""

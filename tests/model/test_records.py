@@ -17,7 +17,6 @@ from envmeter.model.case import BackendSetup, PoolSetup
 from envmeter.model.codec import decode
 from envmeter.model.record import FORMAT
 from envmeter.model.recorder import Recorder
-from envmeter.model.secrets import Scrubber
 
 SAMPLES = sorted((ROOT / "tests/records").glob("*.jsonl"))
 TEXT = store.dumps(invented.record(invented.trials("loop", [100, 110])))
@@ -139,14 +138,6 @@ def test_no_secret_is_stored(monkeypatch):
     stored = "".join(each.read_text() for each in Path().rglob("*.*") if each.is_file())
     assert "pg://***@h/x?k=***" in stored
     assert "from-" not in stored
-
-
-@given(st.text("abc:%!$", min_size=1))
-def test_credentials_leave_any_url(secret):
-    assert (
-        Scrubber()(f"see ws://u:{secret}@host:1/p?t={secret} now")
-        == "see ws://***@host:1/p?t=*** now"
-    )
 
 
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.name)

@@ -86,4 +86,5 @@ def dumps(value, depth):
 if __name__ == "__main__":
     (HERE / "surface.json").write_text(dumps(surface(), 2) + "\n")
     for sample in SAMPLES:
-        (HERE / "reports" / f"{sample.stem}.json").write_text(dumps(report(sample), 3) + "\n")
+        if not (file := HERE / "reports" / f"{sample.stem}.json").exists():
+            file.write_text(dumps(report(sample), 3) + "\n")

@@ -6,47 +6,85 @@ from envmeter.api import saving
 from envmeter.api.result import Interrupted, Report
 from envmeter.engine import registry, reports
 from envmeter.engine.context import Context, new_header
+from envmeter.engine.identity import resuming
+from envmeter.engine.identity.code import CodeLog
 from envmeter.errors import UsageError
+from envmeter.model import Record, writing
+from envmeter.model.folder import FOLDER
 from envmeter.model.recorder import Recorder
+from envmeter.model.secrets import Scrubber
+from envmeter.options import BaseOptions, TargetOptions
 from envmeter.options.callables import AddressBook
 from envmeter.options.shared import TIMEOUT_S
 from envmeter.runner.local_host import LocalHost
 from envmeter.runner.progress import watcher
 from envmeter.views import files
+from envmeter.views.text import relative_path
+
+_PRELIMINARY = ("discovery", "checkout", "code", "measured-again", "node", "schedule", "trainer")
+"""The kinds of trial that come before any measurement. A record of only these is not kept."""
 
 
 def run_study(study: str, /, **given: Any) -> Report:
     """Run a study with its public function's arguments, among which None means the default."""
-    interrupted = False
     with LocalHost(TIMEOUT_S) as host:
-        foreign = any(name.endswith("python") and value for name, value in given.items())
-        book = AddressBook(host.folder, foreign_python=foreign)
-        options = registry.options_model(study).parse(given, book.address)
+        options = _parse(study, given, host)
         outputs, destination = files.check(options.output), saving.checked(options.destination)
-        host.timeout = getattr(options, "timeout", host.timeout)
         recorder = Recorder(new_header(study, options))
-        try:
-            if given.get("resume"):
-                free = [name for name, each in options.declared().items() if each.free_on_resume]
-                recorder.find_earlier(ignoring=free)
-            registry.run(study, Context(host, recorder, watcher.get()), options)
-            recorder.finish()
-        except UsageError as error:
-            recorder.discard()
-            raise UsageError(recorder.scrub(str(error))) from None
-        except KeyboardInterrupt:
-            interrupted = True
-
+        finished = _run(Context(host, recorder, watcher.get()), options)
+    recorder.save_again()
     record, view = recorder.record, registry.view(study)
     report = reports.build(record, reports.analyse(record))
     exports = list(saving.exports(report, record, destination)) if destination else []
     if view and view.attachment and record.path:
         exports += filter(None, [view.attachment(report, record.path)])
     findings = list(map(saving.write, exports))
-    if recorder.write_error:
-        message = f"The record could not be saved in {recorder.write_error}. Make room, or use -o."
-        findings.append(saving.not_saved(message))
+    if error := recorder.write_error:
+        why = writing.explained(error, "save it elsewhere with -o FILE.jsonl")
+        findings.append(
+            saving.not_saved(f"The record could not be saved in {FOLDER.absolute()}: {why}")
+        )
     saved = saving.save(reports.with_findings(report, findings), record, outputs)
-    if interrupted:
+    if not finished:
         raise Interrupted(saved)
     return saved
+
+
+def _parse(study: str, given: dict[str, Any], host: LocalHost) -> BaseOptions:
+    foreign = any(name.endswith("python") and value for name, value in given.items())
+    book = AddressBook(host.folder, foreign_python=foreign)
+    try:
+        return registry.options_model(study).parse(given, book.address)
+    except UsageError as error:
+        raise UsageError(Scrubber(given).text(str(error))) from None
+
+
+def _run(context: Context, options: BaseOptions) -> bool:
+    """Return False after Ctrl-C."""
+    host, recorder = context.host, context.recorder
+    host.timeout = getattr(options, "timeout", host.timeout)
+    try:
+        if getattr(options, "resume", False):
+            resuming.find_earlier(recorder, options)
+        if hasattr(options, "resume") and isinstance(options, TargetOptions):
+            host.on_imports = CodeLog(recorder, options).note
+        registry.run(recorder.record.header.study, context, options)
+        recorder.finish()
+    except UsageError as error:
+        message = recorder.scrub.text(str(error))
+        recorder.save_again()
+        if not _has_measurements(recorder.record):
+            recorder.discard()
+        elif path := recorder.record.path:
+            message += (
+                f"\nWhat was measured until then is kept: envmeter report {relative_path(path)}"
+            )
+        raise UsageError(message) from None
+    except KeyboardInterrupt:
+        return False
+    return True
+
+
+def _has_measurements(record: Record) -> bool:
+    measured = any(each.data and each.probe not in _PRELIMINARY for each in record.trials)
+    return measured or any(map(_has_measurements, record.parts))

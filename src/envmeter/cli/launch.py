@@ -8,30 +8,36 @@ from contextlib import contextmanager, nullcontext
 from typing import Any, NoReturn
 
 import envmeter
-from envmeter.engine import registry
+from envmeter.errors import NOT_ON_WINDOWS
 from envmeter.model import Report
 from envmeter.model.secrets import Scrubber
 from envmeter.views.text import printable
 
+NOT_PRINTED = 1
 BAD_USAGE = 2
 INTERRUPTED = 130
 
 
 def launch(function: str, /, *arguments: Any, as_json: bool, **options: Any) -> NoReturn:
+    if sys.platform == "win32":
+        sys.stderr.write(f"Error: {NOT_ON_WINDOWS}\n")
+        sys.exit(BAD_USAGE)
     given = {name: value for name, value in options.items() if value is not None and value != ()}
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is not signal.SIG_IGN:  # As under nohup.
             signal.signal(number, signal.default_int_handler)
     try:
+        from envmeter.cli import printing
+
+        printing.prepare_streams()
         with _output_to_errors() if as_json else nullcontext():
             report, status = _run_with_progress(function, arguments, given)
+        sys.exit(status if printing.print_report(report, as_json) else status or NOT_PRINTED)
     except envmeter.UsageError as error:
-        sys.stderr.write(f"Error: {printable(Scrubber()(str(error)))}\n")
+        printing.print_error(printable(Scrubber([list(arguments), given]).text(str(error))))
         sys.exit(BAD_USAGE)
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
-    _print(report, as_json)
-    sys.exit(status)
 
 
 @contextmanager
@@ -47,34 +53,16 @@ def _output_to_errors() -> Iterator[None]:
 
 
 def _run_with_progress(function: str, arguments: Any, given: Any) -> tuple[Report, int]:
-    from rich.console import Console
-
+    from envmeter.cli.printing import error_console
     from envmeter.runner.progress import watcher
     from envmeter.views.progress import ProgressView
 
     # Looked up now: after an interrupted import of NumPy, importing it again would fail.
     interrupted = envmeter.Interrupted
-    with ProgressView(Console(stderr=True)) as progress:
+    with ProgressView(error_console()) as progress:
         watcher.set(progress)
         try:
             report = getattr(envmeter, function)(*arguments, **given)
         except interrupted as interruption:
             return interruption.report, INTERRUPTED
     return report, report.exit_status
-
-
-def _print(report: Report, as_json: bool) -> None:
-    from rich.console import Console
-
-    from envmeter.views import json, terminal
-    from envmeter.views.document import Document
-
-    document = Document(report, registry.view)
-    if hasattr(sys.stdout, "reconfigure"):
-        sys.stdout.reconfigure(errors="replace")
-    if as_json:
-        sys.stdout.write(json.render(document))
-    elif sys.stdout.isatty():
-        terminal.show(document, Console(highlight=False))
-    else:
-        sys.stdout.write(terminal.as_text(document) + "\n")

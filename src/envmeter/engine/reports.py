@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from envmeter.engine import nodes, registry
 from envmeter.engine.analysis import Analysis
+from envmeter.engine.identity import resuming
 from envmeter.errors import UsageError
 from envmeter.model import Finding, Record, Report, codes, encode
 from envmeter.options.command_line import repeat_command
@@ -44,7 +45,8 @@ def build(record: Record, analysis: Analysis) -> Report:
         parts=analysis.parts,
         command_status=analysis.command_status,
     )
-    return with_findings(result, incomplete + analysis.findings + nodes.findings(record))
+    general = resuming.findings(record) + nodes.findings(record)
+    return with_findings(result, incomplete + analysis.findings + general)
 
 
 def with_findings(report: Report, more: list[Finding]) -> Report:

@@ -28,7 +28,7 @@ class SideOptions(TargetOptions):
     base_backend: BackendName | None = option("The base side's backend.")
     new_backend: BackendName | None = option("The new side's backend.")
     against: GitRef | None = option("The base is this git commit; the new side is your files.")
-    build: Command | None = option(BUILD)
+    build: Command | None = option(BUILD, defining=False)
 
     def check(self) -> None:
         super().check()

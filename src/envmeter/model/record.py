@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from envmeter.model.codec import Json
+from envmeter.model.codec import OMIT_DEFAULT, Json
 from envmeter.model.machine import Machine
 from envmeter.model.trial import Trial
 
@@ -21,6 +21,8 @@ class Header:
     machine: Machine
     name: str = ""
     """The name of a part within its audit or suite."""
+    hidden: str = field(default="", metadata=OMIT_DEFAULT)
+    """A keyed digest of the secrets among the settings, by which `--resume` tells them apart."""
 
 
 @dataclass

@@ -9,12 +9,12 @@ from pathlib import Path
 from envmeter.errors import UsageError
 from envmeter.model import migration
 from envmeter.model.codec import DecodeError, Json, decode, encode
+from envmeter.model.folder import FOLDER
 from envmeter.model.machine import Machine
 from envmeter.model.record import FORMAT, Header, Record
 from envmeter.model.text_file import read_text
 from envmeter.model.trial import Trial
 
-FOLDER = Path(".envmeter")
 DEEPEST_PART = 8
 LARGEST_MB = 256
 DEEPEST = 64

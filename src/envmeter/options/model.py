@@ -30,6 +30,8 @@ class Option:
     """False if it only says where results go. Records and suites then leave it out."""
     export: Literal["folder", "format"] | None = None
     free_on_resume: bool = False
+    defining: bool = True
+    """False if it changes only the precision, the verdict, or which rows there are."""
     mode: str | None = None
     """The only mode of the study that has it."""
     source: str | None = None

@@ -21,7 +21,7 @@ class TargetOptions(BaseOptions):
     env_arg: Arguments = option("For the environment; JSON if it parses. Repeatable.", {})
     python: Interpreter | None = option("The workers' interpreter; it needs no envmeter.")
     adapter: Address | None = option("Use this adapter, and not the one detected.")
-    seed: Seed = option("The first seed.", 0)
+    seed: Seed = option("The first seed.", 0, defining=False)
     timeout: Seconds = option("The longest silence of a worker.", TIMEOUT_S, free_on_resume=True)
 
     @property

@@ -11,15 +11,20 @@ from envmeter.errors import UsageError, suggest
 from envmeter.model.text_file import read_text
 
 LARGEST_MB = 1
+MOST_KEY_PARTS = 64
+"""The parser's time and memory grow with the square of a key's parts."""
+_LONG_KEY = re.compile(
+    rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{MOST_KEY_PARTS}}}"""
+)
 
 
 def read(path: Path, what: str) -> dict[str, Any]:
+    if _LONG_KEY.search(text := read_text(path, what, LARGEST_MB)):
+        raise UsageError(f"The {what} {path} has a key of more than {MOST_KEY_PARTS} dotted parts.")
     try:
-        return tomllib.loads(read_text(path, what, LARGEST_MB))
+        return tomllib.loads(text)
     except RecursionError:
         raise UsageError(f"The {what} {path} nests too deeply.") from None
-    except UsageError:
-        raise
     except ValueError as error:
         raise UsageError(f"The {what} {path} is not valid TOML: {error}.") from None
 

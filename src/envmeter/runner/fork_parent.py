@@ -2,15 +2,15 @@
 
 import os
 import signal
-import subprocess
 import threading
-import time
+from contextlib import suppress
+
+import psutil
 
 from envmeter.runner.calls import OutOfTime, WorkerFailed
 from envmeter.runner.local_worker import LocalWorker
+from envmeter.runner.process import Process
 from envmeter.worker.forking import ForkProbe
-
-_POLL_S = 0.001
 
 
 class ForkParent:
@@ -27,24 +27,24 @@ class ForkParent:
         return ForkedProcess(self, pid)
 
     def exit_code(self, pid: int) -> int | None:
+        with self._lock:
+            return self.worker.call(ForkProbe.exit_code, pid)
+
+
+class ForkedProcess(Process):
+    def __init__(self, parent: ForkParent, pid: int) -> None:
+        self._parent, self.pid = parent, pid
+        self._own: psutil.Process | None = None
+        with suppress(psutil.Error):
+            self._own = psutil.Process(pid)
+
+    def poll(self) -> int | None:
         try:
-            with self._lock:
-                return self.worker.call(ForkProbe.exit_code, pid)
+            return self._parent.exit_code(self.pid)
         except (WorkerFailed, OutOfTime, OSError):  # The run is ending, and kills all it started.
             return -signal.SIGKILL
 
-
-class ForkedProcess:
-    def __init__(self, parent: ForkParent, pid: int) -> None:
-        self._parent, self.pid = parent, pid
-
-    def poll(self) -> int | None:
-        return self._parent.exit_code(self.pid)
-
-    def wait(self, timeout: float | None = None) -> int:
-        start = time.monotonic()
-        while (code := self.poll()) is None:
-            if timeout is not None and time.monotonic() - start > timeout:
-                raise subprocess.TimeoutExpired("worker", timeout)
-            time.sleep(_POLL_S)
-        return code
+    @property
+    def holds_id(self) -> bool:
+        """If its parent is killed, others reap it. psutil can tell, by its time of birth."""
+        return self._own is not None and self._own.is_running()

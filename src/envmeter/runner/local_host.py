@@ -21,8 +21,9 @@ from envmeter.model.paths import SCRATCH
 from envmeter.runner import reaper, usage, worker_settings
 from envmeter.runner.calls import WorkerFailed, WorkerHandle
 from envmeter.runner.fork_parent import ForkParent
-from envmeter.runner.local_worker import LocalWorker, Start, spawn
+from envmeter.runner.local_worker import LocalWorker, OnImports
 from envmeter.runner.log import Log
+from envmeter.runner.process import Spawned, Start
 from envmeter.worker.probe import Probe
 
 T = TypeVar("T")
@@ -55,6 +56,8 @@ class LocalHost:
         self._workers: dict[LocalWorker, None] = {}  # In the order of their launch.
         self._lock = threading.RLock()
         self.closing = False
+        self.on_imports: OnImports | None = None
+        """If set, it is told of the files and packages that each worker imports."""
 
     def __enter__(self) -> "LocalHost":
         try:
@@ -106,7 +109,7 @@ class LocalHost:
                 start = partial(parent.fork, ours)
             else:
                 start = partial(
-                    spawn, python or sys.executable, worker_settings.variables(python) | ours
+                    Spawned, python or sys.executable, worker_settings.variables(python) | ours
                 )
             try:
                 log = Log(self.folder / f"{number}.log")
@@ -117,7 +120,8 @@ class LocalHost:
             self._workers[worker] = None
             self._tell_reaper(worker.pid)
         worker.forked = parent is not None
-        worker.post({"case": encode(case), "path": worker_settings.import_path(case.target)})
+        worker.on_imports, path = self.on_imports, worker_settings.import_path(case.target)
+        worker.post({"case": encode(case), "path": path, "tell_imports": bool(self.on_imports)})
         return worker
 
     def stop(self, worker: LocalWorker, *, gracefully: bool = False) -> None:
@@ -128,8 +132,9 @@ class LocalHost:
             if worker not in self._workers:
                 return
             del self._workers[worker]
+        worker.kill()
+        self._tell_reaper(-worker.pid)  # While the id is still the worker's.
         worker.release()
-        self._tell_reaper(-worker.pid)
 
     def worker(self, case: Case, *, closing: bool = False) -> AbstractContextManager[LocalWorker]:
         return self.holding(self.launch(case), closing=closing)

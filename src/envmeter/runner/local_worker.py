@@ -9,8 +9,6 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import replace
-from pathlib import Path
-from typing import Protocol
 
 import psutil
 
@@ -19,44 +17,23 @@ from envmeter.model.trial import Cause
 from envmeter.runner import reaper
 from envmeter.runner.calls import OutOfTime, WorkerFailed, WorkerHandle
 from envmeter.runner.log import Log
+from envmeter.runner.process import Start
 from envmeter.worker import server
 from envmeter.worker.failures import ending
 
-BOOT = Path(server.__file__).with_name("boot.py")
 _TICK_S = 0.2
 # On a busy machine the interpreter alone can take longer than a strict --timeout allows a step.
 _MIN_START_S = 15.0
 
 
-class Process(Protocol):
-    """What a spawned and a forked worker have in common with `subprocess.Popen`."""
-
-    pid: int
-
-    def poll(self) -> int | None: ...
-    def wait(self, timeout: float | None = None) -> int: ...
-
-
-Start = Callable[[int, int, int], Process]
-"""Starts a worker's process, given the descriptors of its requests, its replies and its log."""
-
-
-def spawn(python: str, variables: dict[str, str], requests: int, replies: int, log: int) -> Process:
-    return subprocess.Popen(
-        [python, str(BOOT), str(requests), str(replies)],
-        env=variables,
-        stdin=subprocess.DEVNULL,
-        stdout=log,
-        stderr=log,
-        pass_fds=(requests, replies),
-        start_new_session=True,
-    )
+OnImports = Callable[[list[str], list[str]], None]
 
 
 class LocalWorker(WorkerHandle):
     """A worker process on this machine, in its own process group."""
 
     forked = False
+    on_imports: OnImports | None = None
 
     def __init__(self, start: Start, mark: str, log: Log, timeout: float, end: float) -> None:
         self.timeout, self._end = timeout, end
@@ -93,7 +70,9 @@ class LocalWorker(WorkerHandle):
             if "failure" in message:
                 failure = decode(Failure, message["failure"])
                 raise WorkerFailed(self._with_evidence(failure))
-            self.phase = message["phase"]
+            if "imported" in message and self.on_imports:
+                self.on_imports(*message["imported"])
+            self.phase = message.get("phase", self.phase)
 
     def pause(self) -> None:
         self._signal_group(signal.SIGSTOP)
@@ -103,6 +82,8 @@ class LocalWorker(WorkerHandle):
 
     def processes(self) -> list[psutil.Process]:
         """The worker, then its descendants."""
+        if not self._process.holds_id:
+            return []
         try:
             own = psutil.Process(self.pid)
             return [own, *own.children(recursive=True)]
@@ -118,16 +99,18 @@ class LocalWorker(WorkerHandle):
     def kill(self) -> None:
         """Kill the worker and its descendants, from any thread. A waiting call then fails."""
         # Process ids wrap around, rarely; the reaper's last sweep looks at them all.
-        reaper.end([*self.processes(), *reaper.marked(self.mark, after=self.pid)], [self.pid])
+        groups = [self.pid] if self._process.holds_id else []
+        reaper.end([*self.processes(), *reaper.marked(self.mark, after=self.pid)], groups)
 
     def release(self) -> None:
-        self.kill()
-        self._process.wait()
+        """Give up its id and its descriptors, once it has been killed."""
+        self._process.reap()
         self._descriptors.close()
 
     def _signal_group(self, number: int) -> None:
         with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self.pid, number)
+            if self._process.holds_id:
+                os.killpg(self.pid, number)
 
     def _read_line(self) -> bytes:
         """Wait for the next message. The time-out starts now, so paused time never counts."""

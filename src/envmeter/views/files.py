@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from envmeter.errors import UsageError
-from envmeter.model import File, Record, expanded, store
+from envmeter.model import File, Record, expanded, store, writing
 from envmeter.views import csv, json, markdown, speedscope
 from envmeter.views.document import Document
 from envmeter.views.html import page
@@ -58,7 +58,7 @@ def check_writable(path: Path) -> None:
             raise UsageError(f"Cannot write {path}: there is no folder {path.parent}. Create it.")
         if not os.access(path, os.W_OK) and path.exists():
             raise UsageError(f"Cannot write {path}: it is read-only. Choose another name.")
-        (draft := _draft(path)).touch()
+        (draft := writing.draft_beside(path)).touch()
         draft.unlink()
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", None) or error
@@ -74,23 +74,12 @@ def write(path: Path, document: Document, record: Record | None) -> str | None:
 
 
 def write_text(path: Path, text: str) -> str | None:
-    """Write a temporary file and rename it, so that a full disk leaves the old file intact."""
-    target = path.resolve()
-    draft = target if target.exists() and not target.is_file() else _draft(target)
     try:
-        draft.write_text(text, encoding="utf-8")
-        if draft != target:
-            draft.replace(target)
+        writing.write_atomically(path, text)
     except OSError as error:
-        if draft != target:
-            draft.unlink(missing_ok=True)
-        return f"{path} could not be written: {error.strerror}. Make room, or choose another place."
+        return f"{path} could not be written: {writing.explained(error, 'choose another place')}"
     return None
 
 
 def _kind(path: Path) -> str | None:
     return next((each for each in (RECORD, *RENDERERS) if path.name.lower().endswith(each)), None)
-
-
-def _draft(path: Path) -> Path:
-    return path.with_name(f".envmeter-{os.getpid()}.tmp")

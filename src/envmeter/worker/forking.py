@@ -64,16 +64,20 @@ class ForkProbe(Probe):
         raise Forked(reader, writer)
 
     def exit_code(self, child: int) -> int | None:
-        """It is not reaped yet, so that no other process can get its id while the runner has it."""
-        ended = os.waitid(os.P_PID, child, os.WEXITED | os.WNOHANG | os.WNOWAIT)
-        if ended is None:
-            return None
-        return ended.si_status if ended.si_code == os.CLD_EXITED else -ended.si_status
+        return exit_code_of(child)
 
     def close(self) -> None:
         with suppress(ChildProcessError):
             while os.waitpid(-1, os.WNOHANG)[0]:
                 pass
+
+
+def exit_code_of(child: int) -> int | None:
+    """It is not reaped yet, so that no other process can get its id while the runner has it."""
+    ended = os.waitid(os.P_PID, child, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    if ended is None:
+        return None
+    return ended.si_status if ended.si_code == os.CLD_EXITED else -ended.si_status
 
 
 def _entries(folder: str) -> int:

@@ -8,6 +8,7 @@ from pathlib import Path
 from envmeter.adapters.base import tensors
 
 _FIRST_VARIABLES = dict(os.environ)
+_LIBRARIES = (f"{sys.prefix}/lib", f"{sys.base_prefix}/lib")
 
 
 def imported_versions() -> dict[str, str]:
@@ -26,15 +27,30 @@ def imported_versions() -> dict[str, str]:
 
 def imported_sources() -> dict[str, str]:
     """Module -> file, for all that was imported from outside Python and its installed packages."""
-    libraries = (f"{sys.prefix}/lib", f"{sys.base_prefix}/lib")
-    sources = {}
-    for name, module in sorted(sys.modules.items()):
-        ours = name.partition(".")[0] in ("envmeter", "__main__", "__mp_main__")
-        if ours or not Path(file := _file_of(module)).is_absolute():
-            continue
-        if "-packages/" not in file and not file.startswith(libraries):
-            sources[name] = str(Path(file).resolve())
-    return sources
+    files = ((name, _file_of(module)) for name, module in sorted(sys.modules.items()))
+    return {name: str(Path(file).resolve()) for name, file in files if _is_source(name, file)}
+
+
+class NewImports:
+    def __init__(self) -> None:
+        self._told: set[str] = set()
+
+    def take(self) -> tuple[list[str], list[str]] | None:
+        """Return the source files, and the first files of packages, that are new by now."""
+        if len(sys.modules) == len(self._told):
+            return None
+        modules = dict(sys.modules)
+        files = {name: _file_of(modules[name]) for name in modules.keys() - self._told}
+        self._told = set(modules)
+        sources = sorted(file for name, file in files.items() if _is_source(name, file))
+        packages = sorted(f for name, f in files.items() if "." not in name and "-packages/" in f)
+        return (sources, packages) if sources or packages else None
+
+
+def _is_source(module: str, file: str) -> bool:
+    ours = module.partition(".")[0] in ("envmeter", "__main__", "__mp_main__")
+    installed = "-packages/" in file or file.startswith(_LIBRARIES)
+    return file.startswith("/") and not (ours or installed)
 
 
 def installed_modules() -> list[str]:

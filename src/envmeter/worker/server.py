@@ -16,6 +16,7 @@ from envmeter.targets import EXIT_STACK
 from envmeter.worker.channel import Channel
 from envmeter.worker.failures import describe
 from envmeter.worker.forking import Forked
+from envmeter.worker.packages import NewImports
 
 DUMP_STACKS = signal.SIGUSR2
 
@@ -46,21 +47,24 @@ def _answer(requests: int, replies: int, own_path: list[str]) -> None:
         os.chdir(case.target.folder or ".")
         sys.path[:] = dict.fromkeys([*case.target.roots, *first_message["path"], *own_path])
         sys.dont_write_bytecode |= not case.target.writes_bytecode
-        probe = None
+        probe, imports = None, NewImports() if first_message["tell_imports"] else None
         for request in takewhile(bool, map(json.loads, lines)):
             try:
                 module, name = request["probe"]
                 kind = getattr(import_module(module), name)
                 if not isinstance(probe, kind):  # An inherited method names a base class.
                     probe = kind(case, channel)
-                channel.send(result=encode(dispatch(probe, request)))
+                reply = {"result": encode(dispatch(probe, request))}
             except Forked:
                 channel.close()
                 raise
             except BaseException as error:  # An environment may well call sys.exit.
                 if os.getpid() != os.getpgrp():
                     raise  # A forked child must never answer in the worker's place.
-                channel.send(failure=encode(describe(error, channel.phase)))
+                reply = {"failure": encode(describe(error, channel.phase))}
+            if imports and (imported := imports.take()):
+                channel.send(imported=imported)
+            channel.send(**reply)
     EXIT_STACK.close()
 
 

@@ -1,4 +1,3 @@
-import subprocess
 from pathlib import Path
 
 import invented
@@ -6,6 +5,7 @@ import pytest
 from envs import faulty, known
 from helpers import ROOT, cli, codes, message, row, statuses, strict_json, value, venv
 from invented import NOISE, trials
+from repositories import git
 
 import envmeter
 from envmeter.engine.fairness import PlayTotals, length_difference
@@ -194,11 +194,6 @@ def test_one_side_is_not_a_comparison():
         envmeter.compare("CartPole-v1")
 
 
-def git(*words):
-    who = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
-    return subprocess.check_output(["git", *who, *words], text=True)
-
-
 def repository(package):
     """The committed environment has a frame skip of 1, and the working tree's of 3."""
     package.mkdir(parents=True)
@@ -310,6 +305,9 @@ def test_a_cost_at_the_end_of_the_episode_fails_the_gate_and_both_sides_play_ali
     assert codes(report, "error") == ["slower"]
     assert "Each side played" in message(report, "slower")
     assert "whole episodes" in message(report, "slower")
+    assert "envs.known:wait" in message(report, "cause")
+    assert value(report, "new_us", "functions", function="envs.known:wait") > 1000
+    assert "identical" in codes(report)
 
 
 def test_strict_fails_on_a_partial_comparison_and_the_gate_does_not():

@@ -56,10 +56,10 @@ def test_each_mode_of_sensitivity_takes_only_its_own_defaults():
 
 
 def test_names_stay_apart_once_their_secrets_are_hidden():
-    text = '[[run]]\nstudy = "check"\ntarget = ["ws://h/?task=a", "ws://h/?task=b"]'
+    text = '[[run]]\nstudy = "check"\ntarget = ["ws://h/?token=a", "ws://h/?token=b"]'
     assert [each.name for each in suite_file.read(written(text))] == [
-        "ws://h/?task=*** check",
-        "ws://h/?task=*** check (2)",
+        "ws://h/?token=*** check",
+        "ws://h/?token=*** check (2)",
     ]
 
 
@@ -185,3 +185,9 @@ def test_a_secret_among_the_arguments_is_not_stored():
     report = envmeter.run(written(text), output=["run.html", "run.json"])
     for path in (report.record, Path("run.html"), Path("run.json")):
         assert "hunter2" not in path.read_text()
+
+
+@pytest.mark.parametrize("part", ["a.", '"a b" . '])
+def test_a_key_of_thousands_of_parts_is_refused_before_it_is_parsed(part):
+    with pytest.raises(envmeter.UsageError, match="more than 64 dotted parts"):
+        suite_file.read(written(part * 50_000 + "a = 1"))

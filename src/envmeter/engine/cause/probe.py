@@ -7,7 +7,6 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from statistics import median
 from types import CodeType
 from typing import Any, NamedTuple
 
@@ -37,7 +36,7 @@ class _Pass(NamedTuple):
 
 
 class TraceProbe(EnvProbe):
-    """It plays the same steps several times. The median of each line leaves out any bursts."""
+    """It plays the same steps several times. Noise only adds time, so each line's least counts."""
 
     def prepare(self, index: int, seed: int, seconds: float, longest_s: float) -> int:
         """Return the calls that take about `seconds`, and then reach the end of an episode."""
@@ -77,14 +76,14 @@ class TraceProbe(EnvProbe):
         found = [_lines(each) for each in self._passes]
         lines = []
         for key in dict.fromkeys(key for tallies, _ in found for key in tallies):
-            tallies = [each.get(key, (0.0, 0.0)) for each, _ in found]
+            tallies = [each[key] for each, _ in found if key in each]
             stack, file, number = key
-            figures = (median(each) for each in zip(*tallies, strict=True))
+            figures = min(tallies)
             lines.append(Line(stack, _short(file), number, _source(file, number), *figures))
         lines.sort(key=lambda each: -each.traced_s)
         return Trace(
-            step_s=median(each.step_s for each in self._passes),
-            event_s=median(each.event_s for each in self._passes),
+            step_s=min(each.step_s for each in self._passes),
+            event_s=min(each.event_s for each in self._passes),
             lines=[each for each in lines[:MOST_LINES] if each.events],
             calls_by_function=found[0][1],
         )

@@ -42,6 +42,7 @@ _PHRASES = {
     summaries.DEVIATION: "the standard deviation of {} within an episode",
     summaries.TOTAL: "an episode's total {}",
     summaries.CHANGE: "the change of {} in a step",
+    summaries.STILL: "the share of steps that leave {} as it was",
     summaries.RESPONSE: "the covariance of the action with {}",
     summaries.WITH_REWARD: "the covariance of the reward with {}",
     summaries.NON_FINITE: "the share of episodes in which {} is not finite",
@@ -178,6 +179,24 @@ def differences(found: list[Shift]) -> list[Difference]:
     if any(is_part_of(name, REWARD) for name in best):
         best = {k: x for k, x in best.items() if x.statistic.name != summaries.WITH_REWARD}
     return [Difference(k, str(x), max_error=x.size, in_distribution=True) for k, x in best.items()]
+
+
+def other_limit(base: Sample, new: Sample) -> list[Difference]:
+    """Find a limit that is off by a step or two, which hardly moves a mean.
+
+    If the sides were alike, the longest k would all be one side's once in 2^k times.
+    """
+    count = min(base.rows, new.rows)
+    a, b = ([n for part in each.parts for n in part.steps][:count] for each in (base, new))
+    if (beyond := sum(each > min(max(a), max(b)) for each in (*a, *b))) < -math.log2(
+        FALSE_ALARMS / 50
+    ):
+        return []
+    evidence = (
+        f"the longest episode has {max(a):,} steps against {max(b):,}, and {beyond:,} of one "
+        "side's outlast all of the other's"
+    )
+    return [Difference(TRUNCATED, evidence, in_distribution=True)]
 
 
 def episodes_needed(found: list[Shift], episodes: int) -> int:

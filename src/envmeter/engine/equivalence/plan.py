@@ -98,6 +98,8 @@ class _Sampling:
             found = replace(
                 found, episode_s=sum(s.episode_s for s in self.sides if not s.is_stored)
             )
+            if found.verdict != "different" and (limit := distributions.other_limit(base, new)):
+                return replace(found, verdict="different", differences=limit, detail="")
             thorough = episodes >= THOROUGH_EPISODES or spent >= THOROUGH_SHARE * seconds
             settled = found.verdict == "equivalent" or found.needs_episodes is None
             if is_last or found.verdict == "different" or (settled and thorough):

@@ -20,6 +20,8 @@ WIDTH = 128
 LENGTH = "length"
 FIRST, LAST, MEAN, DEVIATION, TOTAL = "first", "last", "mean", "deviation", "total"
 CHANGE, RESPONSE, WITH_REWARD, NON_FINITE = "change", "response", "with reward", "non-finite"
+STILL = "still"
+"""It shows a sensor that is clipped, rounded or stale."""
 Block = tuple[str, str]
 
 
@@ -84,6 +86,7 @@ def _statistics(
     if is_part_of(name, OBSERVATION):
         changes = np.diff(values, axis=0)
         yield CHANGE, np.abs(changes).sum(axis=0) / count
+        yield STILL, (np.abs(changes) <= 1e-5 * np.abs(values[1:])).sum(axis=0) / count
         yield RESPONSE, action[steps[1:]] @ changes / count
         yield WITH_REWARD, reward[steps] @ centred / count
     else:

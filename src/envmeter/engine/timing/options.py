@@ -15,16 +15,24 @@ Milliseconds = Annotated[Seconds, Syntax("MS")]
 
 
 class TimingOptions(TargetOptions):
-    backend: tuple[BackendName, ...] | None = option(", ".join(BACKENDS))
-    workers: tuple[Workers, ...] | None = option("Threads, processes, actors or sessions.")
-    envs: tuple[Envs, ...] | None = option("Sizes of a vector, or environments in each worker.")
+    backend: tuple[BackendName, ...] | None = option(", ".join(BACKENDS), defining=False)
+    workers: tuple[Workers, ...] | None = option(
+        "Threads, processes, actors or sessions.", defining=False
+    )
+    envs: tuple[Envs, ...] | None = option(
+        "Sizes of a vector, or environments in each worker.", defining=False
+    )
     batch_size: Envs | None = option("The batch of envpool-async.  [default: a third]")
     pool_threads: Workers | None = option("EnvPool's thread count.")
     pool_affinity: CoreIndex | None = option("Pin EnvPool's threads to the cores from this one on.")
-    budget: Seconds | None = option("The time for the whole run.  [default: 60]")
-    rounds: RoundCount | None = option("Fresh processes for each case.  [default: until settled]")
-    duration: Seconds | None = option("The least measured time per case and round.")
-    no_interleave: bool = option("Never pause a case: run them one after the other.", False)
+    budget: Seconds | None = option("The time for the whole run.  [default: 60]", defining=False)
+    rounds: RoundCount | None = option(
+        "Fresh processes for each case.  [default: until settled]", defining=False
+    )
+    duration: Seconds | None = option("The least measured time per case and round.", defining=False)
+    no_interleave: bool = option(
+        "Never pause a case: run them one after the other.", False, defining=False
+    )
     episode: Address | None = option(EPISODE)
     episodes: Count | None = option("Play this many episodes per case and round, for no set time.")
     steps: Count | None = option("Take this many steps per case and round, for no set time.")

@@ -14,6 +14,6 @@ class Options(TargetOptions):
       envmeter audit LunarLander-v3 -o report.html
     """
 
-    budget: Seconds = option("The time for all of it.", 75.0)
+    budget: Seconds = option("The time for all of it.", 75.0, defining=False)
     episode: Address | None = option(EPISODE)
     actions: Address | None = option(ACTIONS)

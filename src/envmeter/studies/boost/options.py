@@ -102,21 +102,31 @@ class Options(TargetOptions):
 
     trainer: TrainerName = option("sb3, rllib, or the address of your own.", "sb3")
     trainer_arg: Arguments = option("A hyperparameter, or rllib's algorithm=APPO. Repeatable.", {})
-    checkpoint: PathList | None = option("Checkpoint paths or globs. Loading one runs code in it.")
-    at: Rounds | None = option("Or the rounds at which to save a baseline.  [default: 2,5,10,20]")
+    checkpoint: PathList | None = option(
+        "Checkpoint paths or globs. Loading one runs code in it.", defining=False
+    )
+    at: Rounds | None = option(
+        "Or the rounds at which to save a baseline.  [default: 2,5,10,20]", defining=False
+    )
     target_reward: Reward | None = option("Stop the baseline at this reward.")
     max_cost: Dollars | None = option("Stop the baseline at this cost.")
     plateau: Patience | None = option("Stop the baseline after N rounds with no new best.")
     candidates: Candidates = option("WORKERSxENVS, the base first.", ("1x1", "2x2", "2x8"))
-    repeats: RoundCount = option("Repeats of each candidate; they give the intervals.", 10)
+    repeats: RoundCount = option(
+        "Repeats of each candidate; they give the intervals.", 10, defining=False
+    )
     steps: Steps = option("Steps of each environment in a round.", 128)
     update: Annotated[str, types.one_of(UPDATES)] = option("grow, fixed or fixed-batch.", "grow")
-    control: bool = option("Also make as many updates without the extra data.", False)
+    control: bool = option(
+        "Also make as many updates without the extra data.", False, defining=False
+    )
     episodes: Annotated[int, Interval(ge=1, le=1000)] = option("Episodes per evaluation.", 16)
     max_episode_steps: Count = option("Cut an evaluation's episodes here.", 10_000)
     serverless: bool = option("Start the samplers anew for each round.", False)
-    prices: FilePath | None = option("TOML, in dollars a second.  [default: Nitro's]")
-    price: PriceFile = option(default=Prices(), source="prices")
+    prices: FilePath | None = option(
+        "TOML, in dollars a second.  [default: Nitro's]", defining=False
+    )
+    price: PriceFile = option(default=Prices(), source="prices", defining=False)
     ray_address: RayAddress | None = option(RAY_ADDRESS, free_on_resume=True)
     resume: bool = option(RESUME, False, saved=False)
     output_dir: FilePath | None = option("The folder for Nitro's CSVs.", export="folder")

@@ -21,12 +21,12 @@ class Options(TargetOptions):
       envmeter check my_env.py:MyEnv --strict
     """
 
-    strict: bool = option("Fail on hazards too, not only on wrong data.", False)
-    only: tuple[CheckName, ...] | None = option("Run just these checks.")
+    strict: bool = option("Fail on hazards too, not only on wrong data.", False, defining=False)
+    only: tuple[CheckName, ...] | None = option("Run just these checks.", defining=False)
     actions: Address | None = option(ACTIONS)
     policy: Address | None = option("f(observation) returns the action.")
     episode: Address | None = option(EPISODE)
-    budget: Seconds | None = option("The time for all the checks.  [default: 60]")
+    budget: Seconds | None = option("The time for all the checks.  [default: 60]", defining=False)
 
     def check(self) -> None:
         self.at_most_one("policy", "episode")

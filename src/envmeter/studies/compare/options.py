@@ -20,10 +20,12 @@ class Options(SideOptions, TimingOptions):
       envmeter compare monday.jsonl tuesday.jsonl
     """
 
-    threshold: Percent = option("The smallest change that matters.", 3.0)
-    gate: bool = option("Exit with 1 if the new side is slower.", False)
+    threshold: Percent = option("The smallest change that matters.", 3.0, defining=False)
+    gate: bool = option("Exit with 1 if the new side is slower.", False, defining=False)
     strict: bool = option(
-        "Like --gate, and also if inconclusive, partial, unfair or different.", False
+        "Like --gate, and also if inconclusive, partial, unfair or different.",
+        False,
+        defining=False,
     )
     preset: str | None = option(f"EnvPool's table: {', '.join(PRESETS)}.", saved=False)
 

@@ -50,6 +50,7 @@ def _analyse(
     changed = [after.name for (_, after), row in zip(pairs, rows, strict=True) if row.labels]
     faulty = [name for name, side in zip(names, sides, strict=True) if _has_failed_case(side)]
     lost = [each.name for each in base.samples if all(each is not before for before, _ in pairs)]
+    lost += sorted(_checks_run(base) - _checks_run(new))
     if faulty:
         findings = [verdicts.no_verdict(f"a case failed in the {faulty[0]} record", error=True)]
     elif gate and lost:
@@ -88,6 +89,12 @@ def _has_failed_case(side: Analysis) -> bool:
     """Whether a measured case failed. Failed checks are compared as findings instead."""
     rows = (row for name, rows in side.tables.items() if name != "checks" for row in rows)
     return bool(side.samples) and any(row.status in ("failed", "timeout") for row in rows)
+
+
+def _checks_run(side: Analysis) -> set[str]:
+    """Name the checks that gave an answer, good or bad."""
+    rows = (row for row in side.tables.get("checks", ()) if row.status != "unsupported")
+    return {" ".join(filter(None, [row.part, *map(str, row.case.values())])) for row in rows}
 
 
 def _compared(

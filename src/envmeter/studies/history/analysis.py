@@ -5,23 +5,20 @@ from dataclasses import replace
 
 from envmeter.engine import parts
 from envmeter.engine.analysis import Analysis
-from envmeter.model import Code, Finding, Json, Record, Row, codes, figures
+from envmeter.engine.identity import settings
+from envmeter.model import Code, Finding, Record, Report, Row, codes, figures
 
 MAX_HEADLINES = 6
-# Figures of the same name are comparable only if these options are equal.
-_DEFINING_OPTIONS = (
-    *("mode", "new", "against", "python", "episode", "policy", "policy_ms", "actions", "task"),
-    *("reward", "horizon", "trainer", "update", "steps", "task_arg", "base_backend", "new_backend"),
-)
 
 
 def analyse(record: Record) -> Analysis:
     combined = parts.combined(Analysis(), parts.of(record))
     lines: dict[tuple[str, ...], list[Row]] = defaultdict(list)
     for leaf, samples in combined.leaves:
+        subject = _subject(leaf)
         when = {"started": leaf.started, "commit": (leaf.machine["git_commit"] or "")[:8]}
         for each in (one for one in samples if one.main):
-            key = {"study": leaf.study, "target": _subject(leaf.settings), "figure": each.name}
+            key = {"study": leaf.study, "target": subject, "figure": each.name}
             lines[tuple(key.values())].append(Row(key | when, metrics={"value": each.centre}))
     repeated = [rows for rows in lines.values() if len(rows) > 1]
     # A study's first figure is its most basic one: the loop's rate, or the total.
@@ -37,12 +34,18 @@ def analyse(record: Record) -> Analysis:
     return replace(combined, tables=tables, findings=findings + combined.findings)
 
 
-def _subject(settings: dict[str, Json]) -> str:
-    defining = {name: settings[name] for name in _DEFINING_OPTIONS if settings.get(name)}
-    for name in ("env_arg", "base_arg", "new_arg", "trainer_arg"):
-        prefix = "" if name == "env_arg" else f"{name}."
-        defining |= {prefix + key: each for key, each in sorted(settings.get(name, {}).items())}
-    return " ".join([settings["target"], *(f"{key}={value}" for key, value in defining.items())])
+def _subject(report: Report) -> str:
+    """Name a run by all that defines it. Its commit is left out, to be followed."""
+    defining, words = settings.defining(report.study, report.settings), []
+    for name, value in sorted(defining.items(), key=lambda item: item[0] != "target"):
+        if name in ("target", "command"):
+            words += value if isinstance(value, list) else [value]
+        elif isinstance(value, dict) and name.endswith("_arg"):
+            prefix = "" if name == "env_arg" else f"{name}."
+            words += [f"{prefix}{key}={each}" for key, each in sorted(value.items())]
+        else:
+            words.append(f"{name}={value}")
+    return " ".join(words)
 
 
 def _trend(rows: list[Row]) -> Finding:

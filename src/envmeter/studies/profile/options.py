@@ -24,8 +24,10 @@ class Options(TargetOptions):
 
     backend: ProfiledBackend | None = option("Such as sync or async.  [default: loop]")
     envs: Envs | None = option("The vector's size.")
-    rounds: RoundCount = option("Fresh processes that time the layers.", 3)
-    duration: Seconds = option("The length of each pass.", 1.0)
-    top_n: Count | None = option(f"Hot functions and lines to report.  [default: {TOP_N}]")
-    native: bool = option("Add C frames, through py-spy.", False)
+    rounds: RoundCount = option("Fresh processes that time the layers.", 3, defining=False)
+    duration: Seconds = option("The length of each pass.", 1.0, defining=False)
+    top_n: Count | None = option(
+        f"Hot functions and lines to report.  [default: {TOP_N}]", defining=False
+    )
+    native: bool = option("Add C frames, through py-spy.", False, defining=False)
     episode: Address | None = option(EPISODE)

@@ -107,8 +107,13 @@ def _bound_choices(space: Any, prefix: str) -> Iterator[Choice]:
     middle = np.asarray((low + high) / 2).astype(space.dtype)
     for index in np.ndindex(space.shape):
         for word, bound in (("low", low), ("high", high)):
-            action = _with_item(index, bound[index], middle)
-            yield replace(_fixed(f"{prefix}{list(index)}={word}", action), is_fixed=False)
+            name = f"{prefix}{list(index)}={word}"
+            yield Choice(name, partial(_at_bound, index, bound[index], middle))
+
+
+def _at_bound(index: Any, bound: Any, middle: Any, base: Any) -> Any:
+    """Made only when played: a copy for each choice would grow with the square of the size."""
+    return _with_item(index, bound, middle)
 
 
 def _allows(path: tuple[int, ...], mask: Any) -> bool:

@@ -38,7 +38,7 @@ def _one_objective(record: Record) -> Analysis:
 
     analyse_mode = _actions if options.mode == "actions" else _tasks
     rows, findings, results = analyse_mode(record, options, setup)
-    case = record.trials[0].case
+    case = record.of(SETUP)[0].case
     broken = [
         (f"The action {setup.names[int(index)]}", Trial(SETUP, case, failure=failure))
         for index, failure in setup.broken.items()

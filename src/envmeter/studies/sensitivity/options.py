@@ -9,15 +9,14 @@ from annotated_types import Interval
 
 from envmeter.errors import UsageError
 from envmeter.model import Json
-from envmeter.model.text_file import read_text
 from envmeter.options import ACTIONS, RAY_ADDRESS, RESUME, Syntax, TargetOptions, items, option
 from envmeter.options.json_values import json_or_text, json_safe
 from envmeter.options.types import Address, FilePath, RayAddress, Workers, one_of
+from envmeter.studies.sensitivity import task_list
 from envmeter.studies.sensitivity.action_choices import MOST_CHOICES
 from envmeter.studies.sensitivity.rewards import MOST_TASKS
 
 ALL = "all"
-LIST_SUFFIXES = (".txt", ".csv", ".lst", ".list")
 
 
 def _task(name: str, value: object) -> Json:
@@ -25,21 +24,17 @@ def _task(name: str, value: object) -> Json:
 
 
 def _tasks(name: str, value: object) -> tuple[Json, ...]:
-    """Parse a list, or read one task a line from `@path` or a name that ends in LIST_SUFFIXES."""
+    """Parse a list, or read the file of `@path`, or of a name with a list's suffix."""
     text = os.fspath(value) if isinstance(value, os.PathLike) else value
     if isinstance(value, os.PathLike) or (isinstance(text, str) and _names_a_file(text)):
-        path = Path(str(text).removeprefix("@"))
-        lines = [line.strip() for line in read_text(path, "task list", 16).split("\n")]
-        found = [line for line in lines if line.strip(",; ") and not line.startswith("#")]
-        if not 0 < len(found) <= MOST_TASKS:
-            raise UsageError(f"The task list {path} needs 1 to {MOST_TASKS:,} tasks, one a line.")
+        found = task_list.read(Path(str(text).removeprefix("@")))
     else:
         found = items(name, value, MOST_TASKS)
     return tuple({repr(task): task for task in (_task(name, each) for each in found)}.values())
 
 
 def _names_a_file(text: str) -> bool:
-    return text.startswith("@") or ("," not in text and text.lower().endswith(LIST_SUFFIXES))
+    return text.startswith("@") or ("," not in text and text.lower().endswith(task_list.SUFFIXES))
 
 
 def _action_names(name: str, value: object) -> tuple[str, ...]:
@@ -70,18 +65,23 @@ class Options(TargetOptions):
 
     # The aliases are CompilerGym's spellings.
     mode: Annotated[str, one_of(modes)] = option(default=MISSING, position=0)
-    trials: Trials = option("Trials of each action or task.", 100, aliases=["--num_trials"])
+    trials: Trials = option(
+        "Trials of each action or task.", 100, aliases=["--num_trials"], defining=False
+    )
     max_warmup_steps: Steps = option(
         "The most random steps before a trial.", 25, aliases=["--max_warmup_steps"], mode="actions"
     )
     horizon: Steps = option("Add the rewards of N shared random steps.", 0, mode="actions")
     max_attempts_multiplier: Annotated[int, Interval(ge=1, le=1000)] = option(
-        "The most attempts for each trial.", 5, aliases=["--max_attempts_multiplier"]
+        "The most attempts for each trial.",
+        5,
+        aliases=["--max_attempts_multiplier"],
+        defining=False,
     )
     min_steps: Steps = option("The shortest walk.", 10, aliases=["--min_steps"], mode="tasks")
     max_steps: Steps = option("The longest walk.", 100, aliases=["--max_steps"], mode="tasks")
     action: Annotated[tuple[str, ...], Syntax("LIST", _action_names)] | None = option(
-        "Only these, by name, as in --action=-adce,-sroa.", mode="actions"
+        "Only these, by name, as in --action=-adce,-sroa.", mode="actions", defining=False
     )
     actions: Address | None = option(ACTIONS)
     task: Annotated[Json, Syntax("VALUE", _task)] = option(
@@ -91,10 +91,13 @@ class Options(TargetOptions):
         "Values, @FILE with one a line, or all that the environment lists.  [default: seeds 0-9]",
         aliases=["--benchmark"],
         mode="tasks",
+        defining=False,
     )
     task_arg: str | None = option("The argument or option of reset for a task.")
     reward: str | None = option("An entry of info, or one of its reward spaces.")
-    replay: bool = option("Restore states only by replay, not copy or fork.", False, mode="actions")
+    replay: bool = option(
+        "Restore states only by replay, not copy or fork.", False, mode="actions", defining=False
+    )
     workers: Workers | None = option(
         "Parallel processes.  [default: the usable cores]", aliases=["--nproc"], free_on_resume=True
     )

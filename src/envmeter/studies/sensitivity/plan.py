@@ -12,7 +12,7 @@ from envmeter.studies.sensitivity.jobs import Attempts, SensitivityQueue, Walks
 from envmeter.studies.sensitivity.options import Options
 from envmeter.studies.sensitivity.probe import SensitivityProbe
 from envmeter.studies.sensitivity.results import SETUP, UNSTARTED, Setup
-from envmeter.studies.sensitivity.setup import prepare_setup
+from envmeter.studies.sensitivity.setup import prepare_setup, tasks_of
 from envmeter.studies.sensitivity.worker import SensitivityWorker
 
 
@@ -30,7 +30,6 @@ def run(context: Context, options: Options) -> None:
         if cluster:
             failure = _on_cluster(queue, cluster, first, count)
         else:
-            first.design = queue.design  # A resumed run has not set it.
             failure = queue.run_locally(first, count or context.cores)
     if failure:
         context.add(queue.probe, case, failure, UNSTARTED, options.seed, key=0)
@@ -41,13 +40,18 @@ def _set_up(
 ) -> Setup | None:
     context.progress.stage("looking at the environment")
     setup = next((decode(Setup, t.data) for t in context.recorder.record.of(SETUP) if t.data), None)
-    if setup is None:
-        try:
-            context.add(SETUP, case, setup := prepare_setup(worker, options), seed=options.seed)
-        except WorkerFailed as error:
-            if error.failure.cause in ("usage", "unsupported"):
-                raise UsageError(error.failure.message) from None
-            context.add(SETUP, case, error.failure, seed=options.seed)
+    try:
+        if setup:  # The record's copy of the tasks has its secrets hidden.
+            worker.open()
+            tasks = tasks_of(options, worker.target)[1]
+            worker.configure(setup.design, tasks[0] if options.mode == "actions" else None)
+            return replace(setup, tasks=tasks)
+        context.add(SETUP, case, setup := prepare_setup(worker, options), seed=options.seed)
+    except WorkerFailed as error:
+        if error.failure.cause in ("usage", "unsupported"):
+            raise UsageError(error.failure.message) from None
+        context.add(SETUP, case, error.failure, seed=options.seed)
+        return None
     return setup
 
 

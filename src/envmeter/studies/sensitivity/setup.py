@@ -22,7 +22,7 @@ CONFIRMATIONS = 3
 def prepare_setup(worker: SensitivityWorker, options: Options) -> Setup:
     worker.open()
     for_actions = options.mode == "actions"
-    task_arg, tasks = _tasks(options, worker.target)
+    task_arg, tasks = tasks_of(options, worker.target)
     design = Design(options.seed, options.max_warmup_steps, options.horizon, task_arg)
     setup = Setup(worker.target, design, tasks)
     # One bad task among many must not stop the others, so `tasks` screens on the default one.
@@ -44,7 +44,7 @@ def prepare_setup(worker: SensitivityWorker, options: Options) -> Setup:
     return setup
 
 
-def _tasks(options: Options, target: TargetInfo) -> tuple[str | None, list[Json]]:
+def tasks_of(options: Options, target: TargetInfo) -> tuple[str | None, list[Json]]:
     """Return the argument that selects a task, and the tasks. With no argument, they are seeds."""
     tasks = [options.task] if options.mode == "actions" else list(options.tasks or ())
     if options.mode == "tasks" and (tasks == [ALL] or (not tasks and options.task_arg)):

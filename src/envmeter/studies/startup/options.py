@@ -28,14 +28,22 @@ class Options(TargetOptions):
       envmeter startup --task Isaac-Cartpole --num_envs 4096 --benchmark_backend json
     """
 
-    rounds: RoundCount = option("Fresh processes after the first.", 5)
-    envs: tuple[Envs, ...] | None = option("Several give the cost of each.", aliases=["--num_envs"])
-    top_n: Count | None = option("Functions for each phase.  [default: 30]", aliases=["--top_n"])
-    whitelist: FilePath | None = option(
-        "YAML: for each phase, patterns of the functions to report.", aliases=["--whitelist_config"]
+    rounds: RoundCount = option("Fresh processes after the first.", 5, defining=False)
+    envs: tuple[Envs, ...] | None = option(
+        "Several give the cost of each.", aliases=["--num_envs"], defining=False
     )
-    patterns: Patterns = option(default={}, source="whitelist")
-    package: tuple[str, ...] = option("Count these packages as the environment's own.", ())
+    top_n: Count | None = option(
+        "Functions for each phase.  [default: 30]", aliases=["--top_n"], defining=False
+    )
+    whitelist: FilePath | None = option(
+        "YAML: for each phase, patterns of the functions to report.",
+        aliases=["--whitelist_config"],
+        defining=False,
+    )
+    patterns: Patterns = option(default={}, source="whitelist", defining=False)
+    package: tuple[str, ...] = option(
+        "Count these packages as the environment's own.", (), defining=False
+    )
     config: Address | None = option("A function to time as task_config.")
     launch: Address | None = option("A context manager to time as app_launch.")
     isaac_format: IsaacFormat | None = option(

@@ -29,13 +29,13 @@ def no_environment(run: Run, target: str | None) -> Finding:
         why = "The command failed before its first step."
     elif target:
         why = f"No class named {target.rpartition(':')[2]} had its step called. Check --target."
-    elif run.candidates:
-        why = f"If its class has an API of its own, name it: --target {run.candidates[0]}."
     elif any(name in run.libraries for name in _JITTED):
         why = (
             "JAX was loaded, and no hook can see into a jitted loop. `envmeter throughput` times "
             "such an environment by itself."
         )
+    elif run.candidates:
+        why = f"If its class has an API of its own, name it: --target {run.candidates[0]}."
     elif "ray" in run.libraries:
         why = "Ray was loaded, and its workers may be outside this command, or on other machines."
     else:

@@ -42,7 +42,9 @@ class Options(BaseOptions):
     """
 
     command: Words = option(default=MISSING, position=1)
-    seconds: Seconds | None = option("Answer after this long, and end the command as Ctrl-C would.")
+    seconds: Seconds | None = option(
+        "Answer after this long, and end the command as Ctrl-C would.", defining=False
+    )
     target: ClassName | None = option("An environment's class that is not found by itself.")
 
     def check(self) -> None:

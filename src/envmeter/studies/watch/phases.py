@@ -7,7 +7,7 @@ from typing import Self
 
 from envmeter.studies.watch.results import Bucket, Run, Site, Totals
 
-_EVALUATION = re.compile(r"eval|test|valid", re.I)
+_EVALUATION = re.compile(r"(^|_)(eval|test|validat)", re.I)
 LONG_BURST = 5
 """Sites that take turns after fewer steps than this belong to one loop."""
 LONG_BUCKETS = 4
@@ -141,14 +141,13 @@ class Split:
 
 
 def _is_evaluation(site: Site, totals: Totals) -> bool:
-    """It is named so, or it plays on after learning began and never has an update in its loop."""
+    """It plays after learning began with no update in its loop, as others have, or is named so."""
     others = [each for each in totals.sites if each is not site]
-    trained = [each for each in others if each.updates_within]
-    if site.updates_within or site.calls < LONG_BURST * site.bursts:
+    only_warms_up = site.last < totals.first_update
+    if site.updates_within or only_warms_up or site.calls < LONG_BURST * site.bursts:
         return False
-    if _EVALUATION.search(site.function):
-        return bool(trained) or any(not _EVALUATION.search(each.function) for each in others)
-    return bool(trained) and site.last > totals.first_update
+    is_named = [bool(_EVALUATION.search(each.function)) for each in (site, *others)]
+    return any(each.updates_within for each in others) or (is_named[0] and not all(is_named))
 
 
 def _all_of(site: Site) -> float:

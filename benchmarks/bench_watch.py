@@ -1,0 +1,176 @@
+"""Does `watch` split a run truly, cost it nothing, and predict what a change brings?"""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+from statistics import geometric_mean
+
+import common
+from common import ENVMETER, HERE, heading, repeats, row
+
+import envmeter
+
+TRAIN = [sys.executable, str(HERE / "trainings.py")]
+KNOWN = """
+import json, sys, time, gymnasium as gym
+step_us, reset_us, act_us, learn_us, every, envs, with_torch = json.loads(sys.argv[1])
+spent = dict.fromkeys(["env_step", "env_reset", "acting", "learning"], 0.0)
+
+def spend(phase, us):
+    start = time.perf_counter()
+    while time.perf_counter() < start + us / 1e6: pass
+    if phase == "learning" and with_torch: optimiser.step()
+    spent[phase] += time.perf_counter() - start
+
+class Env(gym.Env):
+    observation_space = action_space = gym.spaces.Discrete(2)
+    def reset(self, **_):
+        spend("env_reset", reset_us); self.age = 0
+        return 0, {}
+    def step(self, action):
+        spend("env_step", step_us); self.age += 1
+        return 0, 0.0, False, self.age == 50, {}
+
+if with_torch:
+    import torch
+    optimiser = torch.optim.SGD([torch.zeros(1, requires_grad=True)], 0.1)
+env = gym.vector.SyncVectorEnv([Env] * envs, autoreset_mode="SameStep") if envs > 1 else Env()
+env.reset()
+for number in range(1, 2001):
+    spend("acting", act_us)
+    if env.step([0] * envs if envs > 1 else 0)[3] is True: env.reset()
+    if number % every == 0: spend("learning", learn_us)
+json.dump(spent, open("spent.json", "w"))
+"""
+CALLS = """
+import time, gymnasium as gym
+class Env(gym.Env):
+    def step(self, action): pass
+step, best = gym.Wrapper(gym.Wrapper(Env())).step if {wrapped} else Env().step, 1.0
+for _ in range(50):
+    start = time.perf_counter()
+    for _ in range(10_000): step(0)
+    best = min(best, time.perf_counter() - start)
+print(best * 100)
+"""
+IDLE = """
+import gymnasium as gym, resource, time
+class Env(gym.Env):
+    def step(self, action): pass
+env, start, marks = Env(), time.time(), []
+for part in (1, 2, 3):
+    while time.time() < start + 10 * part: env.step(0)
+    marks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
+print(marks)
+"""
+
+
+def watched(command):
+    """Return the command's own output, and the report."""
+    words = [*ENVMETER, "watch", "--json", "--", *command]
+    done = subprocess.run(words, capture_output=True, text=True, check=True)
+    return done.stderr.split("\n")[0], envmeter.report(json.loads(done.stdout)["record"])
+
+
+def shares():
+    """Scripts that time their own phases, without the start. Target: each share within 3 points."""
+    heading("Loop", "Environment", "Resets", "Acting", "Learning", "Largest error, points")
+    Path("known.py").write_text(KNOWN)
+    for name, costs in (
+        ("On-policy", (1000, 5000, 300, 100_000, 200, 1, True)),
+        ("On-policy, a vector of 4", (200, 1000, 500, 300_000, 200, 4, True)),
+        ("Off-policy", (300, 2000, 1000, 1500, 1, 1, True)),
+        ("On-policy, without PyTorch", (500, 2000, 500, 200_000, 200, 1, False)),
+    ):
+        _, report = watched([sys.executable, "known.py", json.dumps(costs)])
+        true, seen = json.loads(Path("spent.json").read_text()), report.rows("phases")[1:]
+        ours = {each["phase"]: each["seconds"] / sum(x["seconds"] for x in seen) for each in seen}
+        pairs = [(each / sum(true.values()), ours[phase]) for phase, each in true.items()]
+        error = 100 * max(abs(a - b) for a, b in pairs)
+        row(name, *(f"{b:.1%} of {a:.1%}" for a, b in pairs), f"{error:.1f}")
+
+
+def cost():
+    """What the hook adds to a call, and so to PPO on CartPole. Targets: under 2 µs, and under 1%.
+
+    Whole runs vary by far more than 1%, so PPO's figure is its calls times the cost of one.
+    """
+    heading("Figure", "Measured")
+    added = []
+    for name, wrapped in (("a bare environment", False), ("one in two wrappers", True)):
+        command = [sys.executable, "-c", CALLS.format(wrapped=wrapped)]
+        plain = min(float(subprocess.check_output(command)) for _ in repeats(3))
+        added.append(min(float(watched(command)[0]) for _ in repeats(3)) - plain)
+        row(f"Added to a step of {name}, µs", f"{added[-1]:.2f}")
+    for envs in (1, 8):
+        output, _ = watched([*TRAIN, "sb3_ppo", f"envs={envs}", "updates=2"])
+        share = 4096 * (1 + 1 / envs) * added[-1] / 1e6 / json.loads(output)["seconds"]
+        row(f"Of PPO with {envs}, at most", f"{share:.2%}")
+
+
+def weights():
+    """Seeded runs, watched and not. Target: the same final weights."""
+    heading("Script", "Same weights", "Verdict")
+    for words in (
+        ["sb3_ppo", "updates=1"],
+        ["sb3_ppo", "updates=1", "vector=SubprocVecEnv", "envs=4"],
+        ["sb3_sac", "steps=200"],
+        ["plain_ppo", "updates=5"],
+        ["torchrl_collector"],
+    ):
+        output, report = watched([*TRAIN, *words])
+        same = json.loads(output)["weights"] == _trained(words)["weights"]
+        row(" ".join(words), "yes" if same else "NO", f"`{report.findings[0].code}`")
+
+
+def predictions():
+    """Stable-Baselines3 PPO, changed as `gains` says. Target: within 15% of the measured speedup.
+
+    The changed and the unchanged run take turns, three times each.
+    """
+    heading("From", "Change", "Predicted", "Measured", "Predicted / measured")
+    dummy, piped = {"turns": 40_000, "envs": 4}, {"vector": "SubprocVecEnv", "envs": 4}
+    for base, changes in (
+        (
+            dummy,
+            {
+                "environment twice as fast": {"turns": 20_000},
+                "shared x4": {"vector": "SharedVecEnv"},
+                "async x4": {"vector": "SubprocVecEnv"},
+                "sync x8": {"envs": 8},
+            },
+        ),
+        (piped, {"sync x4": {"vector": "DummyVecEnv"}}),
+        ({"envs": 1}, {"sync x8": {"envs": 8}}),
+    ):
+        _, report = watched([*TRAIN, *_ppo(base | {"updates": 3})])
+        predicted = {each["change"]: each["training_speedup"] for each in report.rows("gains")}
+        runs = [base, *(base | each for each in changes.values())]
+        times = [[_trained(_ppo(each))["seconds"] for each in runs] for _ in repeats(3)]
+        for at, name in enumerate(changes, 1):
+            measured = geometric_mean(each[0] / each[at] for each in times)
+            figures = predicted[name], measured, predicted[name] / measured
+            row(" ".join(_ppo(base)[2:]), name, *(f"{each:.2f}" for each in figures))
+
+
+def size():
+    """Half a minute of steps that do nothing: some ten million. The record keeps 150 totals
+    however long a run is. Targets: a record under 5 MB, and memory that does not grow."""
+    output, report = watched([sys.executable, "-c", IDLE])
+    heading("Steps", "Record, MB", "The trainer's MB after 10, 20 and 30 s")
+    steps = report.rows("phases")[1]["calls"]
+    marks = ", ".join(f"{each:.1f}" for each in json.loads(output))
+    row(f"{steps:,}", f"{report.record.stat().st_size / 2**20:.2f}", marks)
+
+
+def _ppo(options):
+    return ["sb3_ppo", *(f"{key}={each}" for key, each in ({"updates": 2} | options).items())]
+
+
+def _trained(words):
+    return json.loads(subprocess.check_output([*TRAIN, *words]))
+
+
+if __name__ == "__main__":
+    common.main(shares, cost, weights, predictions, size)

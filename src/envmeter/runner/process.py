@@ -1,0 +1,72 @@
+"""A worker's process, which is reaped only at the very end, so that no other can get its id."""
+
+import os
+import subprocess
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from pathlib import Path
+
+from envmeter.worker import forking
+
+BOOT = Path(forking.__file__).with_name("boot.py")
+_POLL_S = 0.001
+
+
+class Process(ABC):
+    pid: int
+
+    @property
+    @abstractmethod
+    def holds_id(self) -> bool:
+        """Whether its id is sure to be still its own, and so may be signalled."""
+
+    @abstractmethod
+    def poll(self) -> int | None:
+        """Return its exit code, if it has ended."""
+
+    def wait(self, timeout: float | None = None) -> int:
+        start = time.monotonic()
+        while (code := self.poll()) is None:
+            if timeout is not None and time.monotonic() - start > timeout:
+                raise subprocess.TimeoutExpired("worker", timeout)
+            time.sleep(_POLL_S)
+        return code
+
+    def reap(self) -> None:
+        self.wait()
+
+
+Start = Callable[[int, int, int], Process]
+"""Starts a worker's process, given the descriptors of its requests, its replies and its log."""
+
+
+class Spawned(Process):
+    def __init__(
+        self, python: str, variables: dict[str, str], requests: int, replies: int, log: int
+    ) -> None:
+        self._popen = subprocess.Popen(
+            [python, str(BOOT), str(requests), str(replies)],
+            env=variables,
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            pass_fds=(requests, replies),
+            start_new_session=True,
+        )
+        self.pid = self._popen.pid
+
+    def poll(self) -> int | None:
+        if self.holds_id and hasattr(os, "waitid"):  # macOS has it only from Python 3.13 on.
+            try:
+                return forking.exit_code_of(self.pid)
+            except ChildProcessError:  # The user's program ignores SIGCHLD.
+                pass
+        return self._popen.poll()
+
+    @property
+    def holds_id(self) -> bool:
+        return self._popen.returncode is None
+
+    def reap(self) -> None:
+        self._popen.wait()

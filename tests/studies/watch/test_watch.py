@@ -1,0 +1,171 @@
+import json
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+from helpers import COMMAND, ROOT, cli, codes, message, saved, value, venv
+
+import envmeter
+
+TRAININGS = ROOT / "benchmarks/trainings.py"
+OWN_API = """
+import os, sys, time
+class Game:
+    def reset(self): pass
+    def step(self, action): time.sleep(0.002)
+game = Game()
+game.reset()
+for number in range(int(sys.argv[1])):
+    game.step(0)
+    if number == 100: open("going", "w").write(str(os.getpid()))
+"""
+
+
+def script(text):
+    Path("train.py").write_text(text)
+    return [sys.executable, "train.py"]
+
+
+def test_the_command_keeps_its_arguments_input_output_status_path_and_sitecustomize(monkeypatch):
+    Path("site").mkdir()
+    Path("site/sitecustomize.py").write_text("MINE = 'mine'")
+    monkeypatch.setenv("PYTHONPATH", str(Path("site").absolute()))
+    Path("train.py").write_text(
+        "import sys, sitecustomize\n"
+        "print(sys.argv[1:], input(), sitecustomize.MINE, sys.path)\n"
+        "sys.exit(7)"
+    )
+    command = ["sh", "-c", f'{sys.executable} -m train "$@"', "-", "--json", "a b", "$HOME"]
+    plain = subprocess.run(command, input="typed", capture_output=True, text=True)
+    done = cli("watch", "--json", "--", *command, input="typed")
+    assert (done.returncode, done.stderr) == (7, plain.stdout)
+    assert codes(saved(done)) == ["no-environment", "command-failed"]
+
+
+def test_a_class_with_its_own_api_is_pointed_out_and_then_watched():
+    command = [*script(OWN_API), "30"]
+    assert "--target Game" in message(envmeter.watch(command), "no-environment")
+    report = envmeter.watch(command, target="train.py:Game")
+    assert value(report, "calls", phase="env_step") == 30
+    assert sum(each["share"] for each in report.rows("phases")) == pytest.approx(1)
+    assert codes(report) == ["env-bound", "partial"]
+
+
+def test_a_python_that_ignores_the_hook_is_explained():
+    report = envmeter.watch([sys.executable, "-I", "-c", "pass"])
+    assert "No Python process loaded the hook" in message(report, "no-environment")
+    assert report.exit_status == 0
+
+
+def test_a_fault_in_the_hook_never_stops_the_training():
+    breaks = "import sys; sys.modules['_envmeter_hook.timeline'].log2 = None\n"
+    report = envmeter.watch([*script(breaks + OWN_API), "101"], target="Game")
+    assert Path("going").exists()
+    assert ("hook-failed" in codes(report), report.exit_status) == (True, 0)
+
+
+@pytest.mark.parametrize("ending", ["seconds", "ctrl-c", "crash"])
+def test_a_run_that_is_cut_short_is_reported_and_ended(ending):
+    limit = ["--seconds", "3"] if ending == "seconds" else []
+    process = subprocess.Popen(
+        [*COMMAND, "watch", "--json", "--target", "Game", *limit, *script(OWN_API), "1000000"],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    )
+    while not (Path("going").exists() and Path("going").read_text()) and process.poll() is None:
+        time.sleep(0.02)
+    trainer = psutil.Process(int(Path("going").read_text()))
+    if ending == "ctrl-c":
+        process.send_signal(signal.SIGINT)
+    elif ending == "crash":
+        trainer.kill()
+    report = envmeter.report(json.loads(process.communicate()[0])["record"])
+    assert process.returncode == {"seconds": 0, "ctrl-c": 130, "crash": 137}[ending]
+    assert "env-bound" in codes(report)
+    assert not trainer.is_running()
+
+
+def test_a_vector_is_counted_once_with_its_workers_cpu_and_a_pickled_class_needs_no_hook():
+    report = envmeter.watch(
+        script(
+            "import cloudpickle, gymnasium as gym, time\n"
+            "from envs.known import Walk\n"
+            "class Slow(Walk):\n"
+            "    def step(self, action):\n"
+            "        end = time.thread_time() + 0.002\n"
+            "        while time.thread_time() < end: pass\n"
+            "        return super().step(action)\n"
+            "open('class', 'wb').write(cloudpickle.dumps(Slow))\n"
+            "vector = gym.vector.AsyncVectorEnv([Slow] * 2, context='fork')\n"
+            "vector = gym.wrappers.vector.RecordEpisodeStatistics(vector)\n"
+            "vector.reset(seed=0)\n"
+            "for _ in range(200): vector.step(vector.action_space.sample())\n"
+        )
+    )
+    assert value(report, "calls", phase="env_step") == 200
+    assert value(report, "worker_cpu_s", phase="env_step") > 0.3
+    assert "400 steps of RecordEpisodeStatistics x2" in message(report, "env-bound")
+    loads = "import pickle; e = pickle.load(open('class', 'rb'))(); e.reset(); e.step(0)"
+    subprocess.run([sys.executable, "-c", loads], check=True)
+
+
+def test_a_serial_vector_of_steps_that_wait_is_told_to_use_processes():
+    report = envmeter.watch(
+        script(
+            "import gymnasium as gym\nfrom envs.known import Walk\n"
+            "vector = gym.vector.SyncVectorEnv([lambda: Walk(1000, step_ms=10)] * 4)\n"
+            "vector.reset(seed=0)\n"
+            "for _ in range(55): vector.step(vector.action_space.sample())\n"
+        ),
+        output="run.html",
+    )
+    assert value(report, "training_speedup", "gains", change="async x4") > 1.15
+    assert "The algorithm gets the same batches" in message(report, "recommendation")
+    assert "The phases over time" in Path("run.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("words", "calls", "updates"),
+    [
+        (["sb3_ppo", "envs=4", "updates=1", "horizon=256", "evaluate=1"], 64, 16),
+        (["sb3_ppo", "envs=2", "updates=1", "horizon=128", "vector=SubprocVecEnv"], 64, 8),
+        (["sb3_sac", "steps=105"], 105, 15),
+        (["torchrl_collector", "batches=1"], 100, 20),
+    ],
+    ids=["ppo", "subprocesses", "sac", "torchrl"],
+)
+def test_real_trainers_have_their_steps_and_updates_counted(words, calls, updates):
+    report = envmeter.watch([sys.executable, TRAININGS, *words])
+    assert value(report, "calls", phase="env_step") == calls
+    assert value(report, "calls", phase="learning") == updates
+    assert ("evaluation" in codes(report)) == ("evaluate=1" in words)
+
+
+def test_a_seeded_run_ends_with_the_same_weights(capfd):
+    command = [sys.executable, TRAININGS, "plain_ppo", "updates=2"]
+    subprocess.run(command, check=True)
+    assert envmeter.watch(command).exit_status == 0
+    plain, watched = (json.loads(each)["weights"] for each in capfd.readouterr().out.splitlines())
+    assert plain == watched
+
+
+@pytest.mark.extended
+def test_a_jitted_loop_in_a_venv_without_envmeter_is_said_to_be_out_of_sight():
+    code = (
+        "import gymnax, jax; env, p = gymnax.make('CartPole-v1'); env.reset(jax.random.key(0), p)"
+    )
+    assert "jitted loop" in message(envmeter.watch([venv("jax"), "-c", code]), "no-environment")
+
+
+@pytest.mark.parametrize(
+    ("command", "advice"), [("train.py", "Put python before it"), ("", "Name the command")]
+)
+def test_a_command_that_cannot_run_is_refused(command, advice):
+    with pytest.raises(envmeter.UsageError, match=advice):
+        envmeter.watch(command)
