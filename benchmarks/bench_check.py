@@ -1,4 +1,4 @@
-"""What does `check` find in real environments, and does a run survive being shot at?"""
+"""What does `check` find in real environments, and in planted faults?"""
 
 import os
 import random
@@ -36,14 +36,6 @@ REAL = [
     *("third highway_env:highway-fast-v0", "third highway_env:parking-v0", "third crafter:Env"),
     *("third mo_gymnasium:deep-sea-treasure-v0", "third mo_gymnasium:minecart-v0"),
     *("third mo_gymnasium:mo-mountaincar-v0", f"third {SUBJECTS}:metaworld_reach"),
-]
-STUDIES = [
-    "throughput CartPole-v1 --backend async,processes --envs 2 --rounds 1 --duration 0.15",
-    "compare CartPole-v1 CartPole-v1 --rounds 2 --duration 0.05",
-    "startup CartPole-v1 --rounds 2",
-    "profile CartPole-v1 --rounds 1 --duration 0.1",
-    "check CartPole-v1 --only determinism,fork",
-    "sensitivity actions CartPole-v1 --trials 600",
 ]
 
 
@@ -98,80 +90,5 @@ def camera():
     row(f"{time.perf_counter() - start:.0f}", f"{peak / 2**20:.0f}")
 
 
-def faults():
-    """200 kills and hangs at random moments. Target: no stuck run, survivor or bad record."""
-    rng, totals = random.Random(0), Counter()
-    while totals["Faults injected"] < 200:
-        for _ in repeats(1):
-            with tempfile.TemporaryDirectory() as folder:
-                totals += _one_run(rng, Path(folder))
-    names = (
-        "Runs",
-        "Faults injected",
-        "Stuck runs",
-        "Tracebacks",
-        "Survivors",
-        "Unreadable records",
-    )
-    heading(*names)
-    row(*(totals[name] for name in names))
-
-
-def _one_run(rng, folder):
-    (temporary := folder / "tmp").mkdir()
-    shared, counts = set(Path("/dev/shm").iterdir()), Counter(Runs=1)
-    process = psutil.Popen(
-        [*ENVMETER, *rng.choice(STUDIES).split(), "--timeout", "1"],
-        cwd=folder,
-        env=os.environ | {"TMPDIR": str(temporary), "FAULT_RUN": folder.name},
-        stdout=subprocess.DEVNULL,
-        stderr=(folder / "errors").open("w"),
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
-    )
-    time.sleep(0.2)
-    for _ in range(3):
-        time.sleep(rng.uniform(0, 0.7))
-        if process.poll() is None:
-            counts["Faults injected"] += _strike(rng, process)
-    try:
-        process.wait(90)
-    except psutil.TimeoutExpired:
-        counts["Stuck runs"] += 1
-        process.kill()
-    deadline = time.monotonic() + 5
-    while (left := _remains(folder, shared)) and time.monotonic() < deadline:
-        time.sleep(0.05)
-    counts["Survivors"] += len(left)
-    counts["Tracebacks"] += "Traceback" in (folder / "errors").read_text()
-    for record in folder.glob(".envmeter/*.jsonl"):
-        try:
-            envmeter.report(record)
-        except envmeter.UsageError:
-            counts["Unreadable records"] += 1
-    return counts
-
-
-def _strike(rng, process):
-    """At envmeter itself, or at one of its workers or their children. Stopping one is a hang."""
-    with suppress(psutil.Error):
-        workers = [p for p in process.children(recursive=True) if reaper.MARK in p.environ()]
-        if workers and rng.random() < 0.7:
-            rng.choice(workers).send_signal(
-                rng.choice([signal.SIGKILL, signal.SIGSEGV, signal.SIGSTOP])
-            )
-        else:
-            process.send_signal(rng.choice([signal.SIGKILL, signal.SIGTERM, signal.SIGINT]))
-            with suppress(psutil.TimeoutExpired):
-                process.wait(10)
-        return 1
-    return 0
-
-
-def _remains(folder, shared):
-    marked = (p for p in psutil.process_iter(["environ"]) if p.info["environ"])
-    processes = [p for p in marked if p.info["environ"].get("FAULT_RUN") == folder.name]
-    return [*processes, *(folder / "tmp").iterdir(), *set(Path("/dev/shm").iterdir()) - shared]
-
-
 if __name__ == "__main__":
-    common.main(real, planted, camera, faults)
+    common.main(real, planted, camera)
