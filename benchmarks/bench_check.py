@@ -1,23 +1,16 @@
 """What does `check` find in real environments, and in planted faults?"""
 
-import os
-import random
-import signal
 import subprocess
 import sys
-import tempfile
 import time
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from pathlib import Path
 
 import common
 import psutil
 from common import ENVMETER, HERE, SUBJECTS, VENVS, heading, repeats, row
 
 import envmeter
-from envmeter.runner import reaper
 
 REAL = [
     *("CartPole-v1", "Pendulum-v1", "Acrobot-v1", "MountainCar-v0", "FrozenLake-v1", "Taxi-v4"),

@@ -29,7 +29,9 @@ vector = envmeter.SharedVectorEnv([lambda: gymnasium.make("CartPole-v1")] * 4, w
 vector.reset()
 for _ in range(20_000): vector.step([0, 1, 0, 1])
 """
-SUITE = '[[run]]\nstudy = ["check", "startup"]\ntarget = "CartPole-v1"\nonly = "seeding"\ntimeout = 1'
+SUITE = (
+    '[[run]]\nstudy = ["check", "startup"]\ntarget = "CartPole-v1"\nonly = "seeding"\ntimeout = 1'
+)
 TIMED = [
     "throughput CartPole-v1 --backend async,processes --envs 2 --rounds 2 --duration 0.1",
     "throughput CartPole-v1 --backend shared --envs 4 --rounds 3 --duration 0.2",

@@ -135,10 +135,11 @@ def torch():
     actions, calls = ring(lambda: torch.as_tensor(env.action_space.sample()), 251), 0
     while True:
         calls = yield calls * 64
-        episodes = 0
+        ended = []
         for action in islice(actions, calls):
             _, _, terminated, truncated, _ = env.step(action)
-            episodes += (terminated | truncated).sum()
+            ended.append(terminated | truncated)
+        torch.stack(ended).sum()
 
 
 def aec():

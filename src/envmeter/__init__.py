@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from envmeter.api.check import check
     from envmeter.api.compare import compare
     from envmeter.api.diff import diff
+    from envmeter.api.grader import grader
+    from envmeter.api.load import load
     from envmeter.api.profile import profile
     from envmeter.api.report import report
     from envmeter.api.result import Interrupted, Report
@@ -45,6 +47,8 @@ __all__ = [
     "check",
     "compare",
     "diff",
+    "grader",
+    "load",
     "profile",
     "report",
     "run",

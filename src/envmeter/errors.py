@@ -21,6 +21,10 @@ class Refused(Exception):
         self.accepted = accepted
 
 
+class InvalidAction(ValueError):
+    """An action does not fit a server's schema, so the environment never saw it."""
+
+
 class EpisodeError(Exception):
     """The user's episode script raised; `__cause__` is what it raised."""
 

@@ -21,11 +21,16 @@ _DETAILS = {
     "use_sequential_levels": "sequential levels",
 }
 
+_APIS = ("GymnasiumEnvPool", "DMEnvPool")
+
 
 class Pool(Vector):
     """In asynchronous mode, a call is one `recv` and `send` of `batch_size` environments."""
 
     def __init__(self, env: Any) -> None:
+        if type(env).__name__.endswith("DMEnvPool"):
+            env = _with_gymnasium_api(env)
+            self.note = "The pool was stepped through its Gymnasium API, over the same native code."
         super().__init__(env)
         self.size = int(env.config["batch_size"])
         self._envs = int(env.config["num_envs"])
@@ -33,7 +38,7 @@ class Pool(Vector):
 
     @classmethod
     def accepts(cls, env: Any) -> bool:
-        return hasattr(type(env), "async_reset") and type(env).__name__.endswith("GymnasiumEnvPool")
+        return hasattr(type(env), "async_reset") and type(env).__name__.endswith(_APIS)
 
     def reset(self, seed: int | None = None) -> None:
         """Reset all idle environments. The seed is ignored: EnvPool takes it at construction."""
@@ -88,6 +93,13 @@ class Pool(Vector):
             wrappers=None if "noop_max" in config else (),
             details={k: round(v, 6) if isinstance(v, float) else v for k, v in details.items()},
         )
+
+
+def _with_gymnasium_api(pool: Any) -> Any:
+    """Each task has a class for each API, over one native class."""
+    native: Any = type(pool).__mro__[1]
+    kind = next(each for each in native.__subclasses__() if each.__name__.endswith(_APIS[0]))
+    return kind(pool.spec)
 
 
 class Task(Source):

@@ -39,14 +39,16 @@ class _MultiAgent(Adapter):
     reseeds = True
 
     def describe(self) -> Work:
-        env, agent = self.env, self.env.possible_agents[0]
+        env, agents = self.env, getattr(self.env, "possible_agents", None)
+        name = getattr(env, "metadata", {}).get("name")
+        work = replace(wrappers.describe(env), task=name, episode_limit=None)
+        if not agents:  # They are made during play.
+            return replace(work, observation=None, action=None)
         return replace(
-            wrappers.describe(env),
-            task=getattr(env, "metadata", {}).get("name"),
-            observation=wrappers.space_text(env.observation_space(agent)),
-            action=wrappers.space_text(env.action_space(agent)),
-            episode_limit=None,
-            details={"agents": len(env.possible_agents)},
+            work,
+            observation=wrappers.space_text(env.observation_space(agents[0])),
+            action=wrappers.space_text(env.action_space(agents[0])),
+            details={"agents": len(agents)},
         )
 
 

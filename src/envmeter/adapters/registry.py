@@ -1,10 +1,11 @@
 """Lists the environment APIs, and finds the adapter for a live object."""
 
+import inspect
 import sys
 from typing import Any, NamedTuple
 
-from envmeter.adapters.base import Adapter
-from envmeter.errors import UsageError, suggest
+from envmeter.adapters.base import Adapter, event_loop
+from envmeter.errors import Unsupported, UsageError, suggest
 from envmeter.targets import addresses
 
 
@@ -17,24 +18,39 @@ class Api(NamedTuple):
 
 # In the order of detection: the specific before the general.
 APIS = {
-    "isaaclab": Api("isaaclab:IsaacEnv", "isaaclab", "an Isaac Lab task"),
-    "envpool": Api("envpool:Pool", "envpool", "an EnvPool"),
-    "ale-vector": Api("ale:AtariVector", "ale_py", "ALE's vector environment"),
-    "gymnasium-vector": Api("gymnasium.vector:GymnasiumVector", "gymnasium", "a Gymnasium vector"),
-    "sb3": Api("sb3:VecEnv", "stable_baselines3", "a Stable-Baselines3 VecEnv"),
-    "gymnax": Api("gymnax:Gymnax", "gymnax", "a gymnax environment"),
-    "pettingzoo-aec": Api("pettingzoo:Aec", "pettingzoo", "a PettingZoo AECEnv"),
-    "pettingzoo-parallel": Api("pettingzoo:Parallel", "pettingzoo", "a PettingZoo ParallelEnv"),
-    "dm_env": Api("dm_env:DmEnv", "dm_env", "a dm_env Environment"),
-    "openenv": Api("openenv.in_process:InProcess", "openenv", "an OpenEnv Environment"),
+    "isaaclab": Api("isaaclab.env:IsaacEnv", "isaaclab", "Isaac Lab"),
+    "envpool": Api("envpool:Pool", "envpool", "EnvPool"),
+    "ale-vector": Api("ale:AtariVector", "ale_py", "ALE"),
+    "gymnasium-vector": Api("gymnasium.vector:GymnasiumVector", "gymnasium", ""),
+    "sb3": Api("sb3:VecEnv", "stable_baselines3", "Stable-Baselines3"),
+    "torchrl": Api("torchrl.env:TorchRl", "torchrl", "TorchRL"),
+    "torchrl-batch": Api("torchrl.env:TorchRlBatch", "torchrl", ""),
+    "craftax": Api("jax.craftax:Craftax", "craftax", "Craftax"),
+    "gymnax": Api("jax.gymnax:Gymnax", "gymnax", "gymnax"),
+    "playground": Api("jax.playground:Playground", "mujoco_playground", "MuJoCo Playground"),
+    "brax": Api("jax.brax:Brax", "brax", "Brax"),
+    "jumanji": Api("jax.jumanji:Jumanji", "jumanji", "Jumanji"),
+    "pgx": Api("jax.pgx:Pgx", "pgx", "Pgx"),
+    "pettingzoo-aec": Api("pettingzoo:Aec", "pettingzoo", "PettingZoo"),
+    "pettingzoo-parallel": Api("pettingzoo:Parallel", "pettingzoo", ""),
+    "dm_env": Api("dm_env:DmEnv", "dm_env", "dm_env"),
+    "openenv": Api("openenv.in_process:InProcess", "openenv", "OpenEnv"),
     "openenv-session": Api("openenv.server:Remote", "websockets", ""),
-    "gym": Api("gym:OldGymEnv", None, "the old Gym API (action_space, reset without a seed)"),
+    "gem": Api("text.gem:Gem", "gem", "GEM"),
+    "textarena": Api("text.textarena:TextArena", "textarena", "TextArena"),
+    "reasoning_gym": Api("text.reasoning_gym:ReasoningGym", "reasoning_gym", "reasoning-gym"),
+    "verifiers": Api("text.verifiers:Verifiers", "verifiers.v1", "verifiers"),
+    "gym": Api("gym:OldGymEnv", None, "the old Gym"),
     "ale": Api("ale:Atari", "ale_py", ""),
     "gymnasium": Api(
         "gymnasium.env:GymnasiumEnv", None, "Gymnasium's API (action_space, reset, step)"
     ),
     "opaque": Api("generic:GenericEnv", None, ""),
 }
+
+
+BY_SHAPE = ("gym", "gymnasium", "opaque")
+"""These accept any object with the right attributes, and so may be wrong about it."""
 
 
 def detect(env: Any) -> str:
@@ -46,12 +62,29 @@ def detect(env: Any) -> str:
     raise unknown_api(env)
 
 
+def check_signatures(env: Any) -> None:
+    """Refuse an object that we would call wrongly, so that it is not blamed for the error."""
+    for name, arguments in (("reset", ()), ("step", (None,))):
+        try:
+            signature = inspect.signature(getattr(env, name))
+        except ValueError:  # Native code has none.
+            continue
+        try:
+            signature.bind(*arguments)
+        except TypeError:
+            raise Unsupported(
+                f"{type(env).__name__}.{name}({', '.join(signature.parameters)}) fits no API that "
+                "envmeter knows. Name the library's own environment, without your wrapper; or "
+                "drive it with --episode, or with an --adapter of your own"
+            ) from None
+
+
 def unknown_api(env: Any) -> UsageError:
-    looked_for = "; ".join(api.looked_for for api in APIS.values() if api.looked_for)
+    looked_for = ", ".join(api.looked_for for api in APIS.values() if api.looked_for)
     return UsageError(
         f"The target made a {type(env).__name__}, which has no API that envmeter knows. "
-        f"It looked for: {looked_for}. For any other object with reset and step, give a script "
-        "with --episode or a list with --actions; or bring an adapter with --adapter."
+        f"It looked for: {looked_for}. For any other object with reset and step, give "
+        "--policy, --episode, --trajectories or --actions; or bring an adapter with --adapter."
     )
 
 
@@ -59,7 +92,7 @@ def adapt(env: Any, name: str | None) -> Adapter:
     """Wrap a live object in the adapter with this name or address, or in the one detected."""
     name = name or detect(env)
     if name in APIS:
-        kind = addresses.in_adapters(APIS[name].adapter)
+        kind, env = addresses.in_adapters(APIS[name].adapter), event_loop.blocking(env)
     elif ":" in name or name.endswith(addresses.PICKLE_SUFFIX):
         kind = addresses.subclass(name, Adapter, "--adapter")
     else:

@@ -9,6 +9,7 @@ def audit(
     *,
     budget: float = 75.0,
     episode: Loadable | None = None,
+    trajectories: File | None = None,
     actions: Actions = None,
     env_arg: Pairs = None,
     python: File | None = None,
@@ -24,5 +25,6 @@ def audit(
     return run_study(
         "audit",
         target=target, budget=budget, episode=episode, actions=actions, env_arg=env_arg,
+        trajectories=trajectories,
         python=python, adapter=adapter, seed=seed, timeout=timeout, output=output,
     )  # fmt: skip

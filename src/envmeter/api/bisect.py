@@ -14,6 +14,7 @@ def bisect(
     build: str | None = None,
     policy: Loadable | None = None,
     episode: Loadable | None = None,
+    trajectories: File | None = None,
     actions: Actions = None,
     budget: float = 60.0,
     env_arg: Pairs = None,
@@ -31,5 +32,6 @@ def bisect(
         "bisect",
         target=target, good=good, bad=bad, by=by, threshold=threshold, build=build, policy=policy,
         episode=episode, actions=actions, budget=budget, env_arg=env_arg, python=python,
+        trajectories=trajectories,
         adapter=adapter, seed=seed, timeout=timeout, output=output,
     )  # fmt: skip

@@ -12,6 +12,7 @@ def check(
     actions: Actions = None,
     policy: Loadable | None = None,
     episode: Loadable | None = None,
+    trajectories: File | None = None,
     budget: float | None = None,
     env_arg: Pairs = None,
     python: File | None = None,
@@ -29,4 +30,5 @@ def check(
         target=target, strict=strict, only=only, actions=actions, env_arg=env_arg, python=python,
         adapter=adapter, seed=seed, timeout=timeout, output=output, policy=policy,
         episode=episode, budget=budget,
+        trajectories=trajectories,
     )  # fmt: skip

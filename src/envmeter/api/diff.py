@@ -24,6 +24,7 @@ def diff(
     envs: int = 1,
     policy: Loadable | None = None,
     episode: Loadable | None = None,
+    trajectories: File | None = None,
     actions: Actions = None,
     budget: float = 60.0,
     env_arg: Pairs = None,
@@ -44,5 +45,6 @@ def diff(
         base_backend=base_backend, new_backend=new_backend, base_python=base_python,
         new_python=new_python, episodes=episodes, rtol=rtol, atol=atol, margin=margin, info=info,
         envs=envs, policy=policy, episode=episode, actions=actions, budget=budget, env_arg=env_arg,
+        trajectories=trajectories,
         python=python, adapter=adapter, seed=seed, timeout=timeout, output=output,
     )  # fmt: skip

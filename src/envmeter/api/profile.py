@@ -14,6 +14,7 @@ def profile(
     duration: float = 1.0,
     top_n: int | None = None,
     episode: Loadable | None = None,
+    trajectories: File | None = None,
     env_arg: Pairs = None,
     python: File | None = None,
     adapter: Loadable | None = None,
@@ -30,5 +31,6 @@ def profile(
         "profile",
         target=target, native=native, backend=backend, envs=envs, rounds=rounds, duration=duration,
         top_n=top_n, episode=episode, env_arg=env_arg, python=python, adapter=adapter, seed=seed,
+        trajectories=trajectories,
         timeout=timeout, output=output,
     )  # fmt: skip

@@ -19,6 +19,10 @@ def sensitivity(
     max_steps: int = 100,
     action: Names = None,
     actions: Actions = None,
+    policy: Loadable | None = None,
+    episode: Loadable | None = None,
+    trajectories: File | None = None,
+    group: int | None = None,
     task: Any = None,
     tasks: File | Iterable[Any] | None = None,
     task_arg: str | None = None,
@@ -35,7 +39,7 @@ def sensitivity(
     timeout: float = 60.0,
     output: Files = None,
 ) -> Report:
-    """Find what each action pays from the same states, or what random walks return on each task.
+    """Find what each action pays from the same states, or what each task returns.
 
     `action` picks among the environment's actions by name; `actions` is a list or dict of typed
     actions to use in their place. `output_dir` also gets CompilerGym's CSV files.
@@ -47,5 +51,6 @@ def sensitivity(
         action=action, actions=actions, task=task, tasks=tasks, task_arg=task_arg, reward=reward,
         replay=replay, workers=workers, ray_address=ray_address, resume=resume,
         output_dir=output_dir, env_arg=env_arg, python=python, adapter=adapter, seed=seed,
-        timeout=timeout, output=output,
+        timeout=timeout, output=output, policy=policy, episode=episode, trajectories=trajectories,
+        group=group,
     )  # fmt: skip

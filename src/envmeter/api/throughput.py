@@ -18,6 +18,7 @@ def throughput(
     duration: float | None = None,
     no_interleave: bool = False,
     episode: Loadable | None = None,
+    trajectories: File | None = None,
     episodes: int | None = None,
     steps: int | None = None,
     policy: Loadable | None = None,
@@ -41,6 +42,7 @@ def throughput(
         target=target, backend=backend, workers=workers, envs=envs, batch_size=batch_size,
         pool_threads=pool_threads, pool_affinity=pool_affinity, rounds=rounds, duration=duration,
         episode=episode, episodes=episodes, steps=steps, policy=policy, policy_ms=policy_ms,
+        trajectories=trajectories,
         ray_address=ray_address, env_arg=env_arg, python=python, adapter=adapter, seed=seed,
         timeout=timeout, output=output, budget=budget, no_interleave=no_interleave,
     )  # fmt: skip

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Literal, NamedTuple
 
-from envmeter.adapters.base import Adapter
+from envmeter.adapters.base import Adapter, event_loop
 from envmeter.adapters.registry import adapt
 from envmeter.model import BackendSetup, Case, Work
 from envmeter.targets import Instance, Source
@@ -93,7 +93,9 @@ class Backend:
 
     def build(self, instance: Instance) -> Adapter:
         self.source.ready()
-        adapter = adapt(self.source.make(instance), self.adapter)
+        make = self.source.make
+        env = event_loop.call(make, instance) if self.source.is_async else make(instance)
+        adapter = adapt(env, self.adapter)
         if adapter.batches_itself:
             adapter.size = instance.envs
         return adapter

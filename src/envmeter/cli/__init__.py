@@ -10,13 +10,25 @@ from envmeter.cli import commands, completion
 from envmeter.engine import registry
 
 
-class _InOrder(click.Group):
+class _ByQuestion(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.commands))
+        for question, names in (
+            registry.QUESTIONS | {"And for your shell:": ("completion",)}
+        ).items():
+            formatter.write_paragraph()
+            formatter.write_text(question)
+            with formatter.indentation():
+                helps = (self.commands[name].get_short_help_str(80) for name in names)
+                formatter.write_dl([(n.ljust(width), h) for n, h in zip(names, helps, strict=True)])
+
 
 @click.group(
-    cls=_InOrder, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+    cls=_ByQuestion,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(envmeter.__version__, prog_name="envmeter")
 def main() -> None:

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 import click
 
+from envmeter.adapters.isaaclab.launcher import LAUNCHER_ARGUMENTS
+
 Given = dict[str, Any]
 
 
@@ -22,8 +24,11 @@ def _only(words: Sequence[str]) -> str:
 
 
 def _isaac_lab(
-    words: tuple[str, ...], task: str | None, device: str | None, headless: bool, **given: Any
+    words: tuple[str, ...], task: str | None, benchmark_formatter: str | None, **given: Any
 ) -> Given:
+    launcher = {name: given.pop(name) for name in LAUNCHER_ARGUMENTS}
+    del launcher["headless"]  # No window is the default.
+    given["isaac_format"] = given["isaac_format"] or benchmark_formatter
     if task is None:
         given["target"] = _only(words)
     else:
@@ -31,13 +36,22 @@ def _isaac_lab(
         given["target"] = f"isaaclab:{task}" if needs_prefix else task
         given["isaac_format"] = given["isaac_format"] or "omniperf"
         given["env_arg"] += words
-    if device:
-        given["env_arg"] += (f"device={device}",)
+    given["env_arg"] += tuple(f"{name}={value}" for name, value in launcher.items() if value)
     return given
 
 
-def _compiler_gym(words: tuple[str, ...], env: str | None, **given: Any) -> Given:
-    return given | {"target": _only(words if env is None else (*words, env))}
+def _compiler_gym(
+    words: tuple[str, ...],
+    env: str | None,
+    observation: str | None,
+    own_trials: int | None,
+    own_multiplier: int | None,
+    **given: Any,
+) -> Given:
+    given["target"] = _only(words if env is None else (*words, env))
+    given["env_arg"] += (f"observation_space={observation}",) if observation else ()
+    newer = {"trials": own_trials, "max_attempts_multiplier": own_multiplier}
+    return given | {name: value for name, value in newer.items() if value is not None}
 
 
 def _expanded_glob(words: tuple[str, ...], checkpoint: tuple[str, ...], **given: Any) -> Given:
@@ -47,15 +61,42 @@ def _expanded_glob(words: tuple[str, ...], checkpoint: tuple[str, ...], **given:
 
 
 _WORDS = click.Argument(["words"], nargs=-1, metavar="TARGET")
+_SHOWN = {
+    "device": "Short for --env-arg device=NAME.",
+    "headless": "Isaac Lab's flag; no window is the default. Its other launcher flags work too.",
+}
 _ISAAC_LAB_FLAGS = [
     click.Option(["--task"], metavar="NAME", help="Isaac Lab's spelling of the target."),
-    click.Option(["--device"], metavar="NAME", help="Short for --env-arg device=NAME."),
-    click.Option(["--headless"], is_flag=True, help="Isaac Lab's flag; no window is the default."),
+    click.Option(["--benchmark_formatter"], hidden=True),
+    *(
+        click.Option(
+            [f"--{name}", *(["--viz"] if name == "visualizer" else []), name],
+            is_flag=is_switch,
+            metavar=None if is_switch else "NAME",
+            help=_SHOWN.get(name),
+            hidden=name not in _SHOWN,
+        )
+        for name, is_switch in LAUNCHER_ARGUMENTS.items()
+    ),
 ]
-_ENV_FLAG = click.Option(["--env"], metavar="TARGET", help="CompilerGym's spelling of the target.")
+_SCRIPTS = ("action", "benchmark")
+_COMPILER_GYM_FLAGS = [
+    click.Option(["--env"], metavar="TARGET", help="CompilerGym's spelling of the target."),
+    click.Option(["--observation"], hidden=True),
+    click.Option(
+        [*(f"--num_{each}_sensitivity_trials" for each in _SCRIPTS), "own_trials"],
+        type=int,
+        hidden=True,
+    ),
+    click.Option(
+        [*(f"--max_{each}_attempts_multiplier" for each in _SCRIPTS), "own_multiplier"],
+        type=int,
+        hidden=True,
+    ),
+]
 
 DROP_INS = {
     "startup": DropIn([_WORDS, *_ISAAC_LAB_FLAGS], _isaac_lab),
-    "sensitivity": DropIn([_WORDS, _ENV_FLAG], _compiler_gym),
+    "sensitivity": DropIn([_WORDS, *_COMPILER_GYM_FLAGS], _compiler_gym),
     "boost": DropIn([_WORDS], _expanded_glob),
 }

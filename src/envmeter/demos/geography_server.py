@@ -6,20 +6,14 @@ python -m envmeter.demos.geography_server --port 8000 --sessions 4
 import argparse
 import base64
 import io
-import os
 from functools import partial
 from typing import Any, Literal
 
-from envmeter.demos import geography
-from envmeter.model.telemetry import TELEMETRY_OFF
+from PIL import Image
+from pydantic import Field
 
-# OpenEnv's dependencies read these when they are imported.
-for name, value in TELEMETRY_OFF.items():
-    os.environ.setdefault(name, value)
-
-from openenv.core import env_server  # noqa: E402
-from PIL import Image  # noqa: E402
-from pydantic import Field  # noqa: E402
+from envmeter.demos import geography, serving
+from envmeter.demos.serving import env_server
 
 
 class Move(env_server.Action):
@@ -70,17 +64,11 @@ def _sight(seen: geography.Observation) -> Sight:
 
 
 def main() -> None:
-    import uvicorn
-
-    parser = argparse.ArgumentParser(description="Serve the geography game on 127.0.0.1.")
-    parser.add_argument("--port", type=int, default=8000)
-    parser.add_argument("--sessions", type=int, default=8, help="the most at one time")
+    parser = serving.parser("the geography game", sessions=8)
     parser.add_argument("--pin", action=argparse.BooleanOptionalAction, default=True)
     parser.add_argument("--reveal", action=argparse.BooleanOptionalAction, default=True)
     given = parser.parse_args()
-    game = partial(ServedGeography, given.pin, given.reveal)
-    app = env_server.create_fastapi_app(game, Move, Sight, max_concurrent_envs=given.sessions)
-    uvicorn.run(app, host="127.0.0.1", port=given.port, log_level="warning")
+    serving.serve(partial(ServedGeography, given.pin, given.reveal), Move, Sight, given)
 
 
 if __name__ == "__main__":

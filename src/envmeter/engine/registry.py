@@ -12,22 +12,18 @@ if TYPE_CHECKING:
     from envmeter.engine.context import Context
     from envmeter.views.spec import View
 
-STUDIES = {
-    "audit": "audit",
-    "throughput": "throughput",
-    "watch": "watch",
-    "compare": "compare",
-    "diff": "diff",
-    "bisect": "bisect",
-    "startup": "startup",
-    "profile": "profile",
-    "check": "check",
-    "sensitivity": "sensitivity",
-    "boost": "boost",
-    "run": "suite",
-    "report": "history",
+QUESTIONS = {
+    "Where do I start?": ("audit",),
+    "How fast is it, and where does the time go?": ("throughput", "watch", "profile", "startup"),
+    "Did a change slow it, or alter it?": ("compare", "diff", "bisect"),
+    "Are its data and its reward sound?": ("check", "sensitivity", "grader"),
+    "How far does it scale?": ("load", "boost"),
+    "How do I run many, and see them again?": ("run", "report"),
 }
-"""Each command's folder in `studies/`, in the order of `--help`."""
+"""The commands by the question that they answer, in the order of `--help`."""
+_FOLDERS = {"run": "suite", "report": "history"}
+STUDIES = {study: _FOLDERS.get(study, study) for each in QUESTIONS.values() for study in each}
+"""Each command's folder in `studies/`."""
 
 
 def options_model(study: str) -> type[BaseOptions]:

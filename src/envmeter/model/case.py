@@ -30,6 +30,26 @@ class Play:
     policy: str | None = None
     policy_ms: float | None = None
     actions: str | None = None
+    trajectories: str | None = field(default=None, metadata=OMIT_DEFAULT)
+    """The path of a file of logged episodes."""
+
+    @property
+    def scripted(self) -> bool:
+        """Whether whole episodes come from the user: from a script, or from a log."""
+        return self.episode is not None or self.trajectories is not None
+
+    @property
+    def player_name(self) -> str:
+        given = {
+            "the policy": self.policy,
+            "the script": self.episode,
+            "the log": self.trajectories,
+        }
+        return next((name for name, value in given.items() if value), "random play")
+
+    @property
+    def is_given(self) -> bool:
+        return self.scripted or self.policy is not None or self.actions is not None
 
     @property
     def has_policy(self) -> bool:

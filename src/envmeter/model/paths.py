@@ -3,6 +3,9 @@
 import os
 from pathlib import Path
 
+from envmeter.errors import UsageError
+from envmeter.model.machine import MEGABYTE
+
 SCRATCH = "ENVMETER_SCRATCH"
 
 File = str | os.PathLike[str]
@@ -16,3 +19,17 @@ def expanded(file: File) -> Path:
 def scratch() -> Path:
     """The run's temporary folder, which is removed however the run ends."""
     return Path(os.environ[SCRATCH])
+
+
+def read_bytes(path: Path, what: str, limit_mb: int) -> bytes:
+    """Read a user's file, unless it is too large; `what` names it in errors."""
+    limit = limit_mb * MEGABYTE
+    try:
+        too_large = path.stat().st_size > limit
+        with path.open("rb") as file:
+            data = b"" if too_large else file.read(limit + 1)  # A pipe has no size.
+    except OSError as error:
+        raise UsageError(f"Cannot read the {what} {path}: {error.strerror}.") from None
+    if too_large or len(data) > limit:
+        raise UsageError(f"The {what} {path} is larger than the limit of {limit_mb} MB.")
+    return data

@@ -1,5 +1,13 @@
 """Declares each study's options once, and validates what users give against them."""
 
 from envmeter.options.model import BaseOptions, Destination, Option, option
-from envmeter.options.shared import ACTIONS, EPISODE, RAY_ADDRESS, RESUME, TargetOptions
+from envmeter.options.shared import (
+    ACTIONS,
+    EPISODE,
+    POLICY,
+    RAY_ADDRESS,
+    RESUME,
+    TRAJECTORIES,
+    TargetOptions,
+)
 from envmeter.options.validation import Syntax, base_type, choice, flag, items, syntax_of, validate

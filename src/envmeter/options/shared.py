@@ -1,8 +1,8 @@
 """The options that several studies share."""
 
-from dataclasses import MISSING, fields
+from dataclasses import MISSING, fields, replace
 
-from envmeter.model import Case, Play, Target
+from envmeter.model import Case, Play, Target, expanded
 from envmeter.options.model import BaseOptions, option
 from envmeter.options.types import Address, Arguments, Interpreter, Seconds, Seed
 
@@ -10,6 +10,8 @@ TIMEOUT_S = 60.0
 
 ACTIONS = "Your own list or dict of typed actions."
 EPISODE = "f(env, index) plays one whole episode."
+POLICY = "f(observation) returns the action."
+TRAJECTORIES = "Replay logged episodes: JSONL, or verifiers' traces."
 RAY_ADDRESS = "Run on Ray: HOST:PORT, auto, or local to start one."
 RESUME = "Continue the last run with these options."
 
@@ -31,7 +33,9 @@ class TargetOptions(BaseOptions):
     @property
     def play(self) -> Play:
         """Those of its options that say where actions come from."""
-        return Play(**{each.name: getattr(self, each.name, None) for each in fields(Play)})
+        play = Play(**{each.name: getattr(self, each.name, None) for each in fields(Play)})
+        log = play.trajectories and str(expanded(play.trajectories).absolute())
+        return replace(play, trajectories=log)
 
     @property
     def cases(self) -> list[Case]:

@@ -8,10 +8,10 @@ from typing import Annotated
 from annotated_types import Interval
 
 from envmeter.errors import UsageError
-from envmeter.model import LOCAL_RAY, Json
+from envmeter.model import LOCAL_RAY, Json, expanded, trajectories
 from envmeter.options.interpreter import find_interpreter
 from envmeter.options.json_values import arguments
-from envmeter.options.validation import Syntax, as_iterable, choice, flag
+from envmeter.options.validation import Syntax, as_iterable, choice, flag, items
 
 MOST_WORKERS = 1024
 ISAAC_FORMATS = {
@@ -38,8 +38,20 @@ def one_of(names: Iterable[str]) -> Syntax:
     return Syntax("NAME", lambda name, value: choice(name, value, names))
 
 
+def _isaac_formats(name: str, value: object) -> str:
+    return ",".join(choice(name, each, ISAAC_FORMATS) for each in items(name, str(value)))
+
+
 def _path(name: str, value: object) -> str:
     return os.fspath(value) if isinstance(value, os.PathLike) else str(value)
+
+
+def _trajectory_file(name: str, value: object) -> str:
+    path = expanded(given := _path(name, value))
+    if os.path.exists(path) and not os.path.isfile(path):  # noqa: PTH110, PTH113
+        raise UsageError(f"{given} is no regular file, and every worker reads it. Save it first.")
+    trajectories.read(path)
+    return given
 
 
 def _paths(name: str, value: object) -> tuple[str, ...]:
@@ -56,7 +68,8 @@ Seconds = Annotated[float, Interval(gt=0, le=86_400), Syntax("SECONDS")]
 Address = Annotated[str, Syntax("ADDRESS", lambda name, value: value, is_code=True)]
 Arguments = Annotated[dict[str, Json], Syntax("KEY=VALUE", arguments, repeatable=True)]
 RayAddress = Annotated[str, Syntax("ADDRESS", _ray_address)]
-IsaacFormat = Annotated[str, one_of(ISAAC_FORMATS)]
+IsaacFormat = Annotated[str, Syntax("LIST", _isaac_formats)]
 FilePath = Annotated[str, Syntax("PATH", _path, is_path=True)]
 Paths = Annotated[tuple[str, ...], Syntax("FILE", _paths, repeatable=True, is_path=True)]
 Interpreter = Annotated[str, Syntax("PATH", lambda _, x: find_interpreter(str(x)), is_path=True)]
+TrajectoryFile = Annotated[str, Syntax("FILE", _trajectory_file, is_path=True)]

@@ -1,5 +1,6 @@
 """Finds the source that a target's address names."""
 
+from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 
@@ -13,11 +14,21 @@ SERVER_SCHEMES = ("ws", "wss", "http", "https")
 # What comes before the first colon of a target, for libraries with tasks of their own.
 SCHEMES = {
     "envpool": "envpool:Task",
-    "gymnax": "gymnax:Task",
-    "isaaclab": "isaaclab:Task",
+    **{
+        name: f"jax.{name}:Task"
+        for name in ("gymnax", "brax", "playground", "jumanji", "pgx", "craftax")
+    },
+    "isaaclab": "isaaclab.launcher:Task",
     "dm_control": "dm_env:SuiteTask",
+    "gem": "text.gem:Registered",
+    "textarena": "text.textarena:Registered",
+    "reasoning_gym": "text.reasoning_gym:Dataset",
+    "verifiers": "text.verifiers:Taskset",
     **dict.fromkeys(SERVER_SCHEMES, "openenv.server:Server"),
 }
+
+_COMPILER_GYM = ("llvm-", "gcc-v", "loop_tool-", "mlir-")
+"""Its scripts name these ids without the module that registers them."""
 
 
 def resolve(target: Target) -> Source:
@@ -33,6 +44,8 @@ def resolve(target: Target) -> Source:
         return Factory(addresses.load(address, "the target"), args, setup="")
 
     place, _, name = address.rpartition(":")
+    if not place and name.startswith(_COMPILER_GYM) and find_spec("compiler_gym"):
+        place = "compiler_gym"
     if not place:
         return RegisteredId(name, args, None)
     module = addresses.import_place(place)

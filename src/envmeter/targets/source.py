@@ -39,6 +39,8 @@ class Source(ABC):
     exclusive = False
     """Whether only one case may run at a time."""
     takes_index = False
+    is_async = False
+    """Whether `make` has to run on the event loop."""
     usual_envs: int | None = None
     """The size that the target's own configuration asks for."""
     parameters: Sequence[str] = ()
@@ -90,6 +92,9 @@ class Factory(Source):
         self.setup = setup
         self.module = getattr(factory, "__module__", None)
         self.parameters = parameters(factory)
+        self.is_async = any(
+            map(inspect.iscoroutinefunction, (factory, getattr(factory, "step", 0)))
+        )
         offered = [name for name in self.parameters if name not in args]
         self.takes_index = INDEX_PARAMETER in offered
         self._size_parameter = next((name for name in SIZE_PARAMETERS if name in offered), None)

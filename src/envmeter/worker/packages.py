@@ -49,8 +49,11 @@ class NewImports:
 
 def _is_source(module: str, file: str) -> bool:
     ours = module.partition(".")[0] in ("envmeter", "__main__", "__mp_main__")
-    installed = "-packages/" in file or file.startswith(_LIBRARIES)
-    return file.startswith("/") and not (ours or installed)
+    return file.startswith("/") and not (ours or is_installed(file))
+
+
+def is_installed(file: str) -> bool:
+    return "-packages/" in file or file.startswith(_LIBRARIES)
 
 
 def installed_modules() -> list[str]:

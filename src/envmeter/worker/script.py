@@ -6,8 +6,10 @@ from itertools import count, cycle
 from typing import Any, NamedTuple
 
 from envmeter.adapters.base import Adapter, Counts
-from envmeter.errors import EpisodeError
+from envmeter.adapters.base.replies import error_in
+from envmeter.errors import EpisodeError, Unsupported, UsageError
 from envmeter.worker.step_loop import Clock
+from envmeter.worker.user_code import EpisodeScript, bind, view_of
 
 
 class Log(NamedTuple):
@@ -19,14 +21,14 @@ class Log(NamedTuple):
 class Script(Adapter):
     """One call is one whole episode; a step is one call of the environment's `step`."""
 
-    def __init__(self, inner: Adapter, play: Callable[[Any, int], object]) -> None:
+    def __init__(self, inner: Adapter, script: EpisodeScript) -> None:
         super().__init__(inner.env)
-        self._inner = inner
-        self._play = play
-        self._steps = 0
-        self._step, self._reset = inner.env.step, inner.env.reset
+        self._inner, self.unseen = inner, inner.unseen
+        env, self._play = bind(script, inner)
+        self.steps, self._errors = 0, list[str]()
+        self._step, self._reset = env.step, env.reset
         self._indices: Iterator[int] = count()
-        self._view = view_of(inner.env, self._counted_step, self._forwarded_reset)
+        self._view = view_of(env, step=self._counted_step, reset=self._forwarded_reset)
 
     def assign(self, first: int, stride: int, total: int | None) -> None:
         """Play the indices `first`, `first + stride` and so on, all below `total` if it is set."""
@@ -39,15 +41,17 @@ class Script(Adapter):
         """Nothing to do: the script resets the environment itself."""
 
     def advance(self, calls: int) -> Counts:
-        before = self._steps
+        before, self._errors = self.steps, []
         for _ in range(calls):
             index = next(self._indices)
             try:
                 self._play(self._view, index)
+            except (Unsupported, UsageError):
+                raise
             except Exception as error:
                 raise EpisodeError(index) from error
         self._inner.synchronise()
-        return Counts(self._steps - before, calls)
+        return Counts(self.steps - before, calls, errors=self._errors)
 
     def close(self) -> None:
         self._inner.close()
@@ -65,28 +69,14 @@ class Script(Adapter):
 
     def _counted_step(self, *args: Any, **kwargs: Any) -> Any:
         result = self._step(*args, **kwargs)
-        self._steps += 1
+        if type(result) is not tuple and (error := error_in(result)):
+            self._errors.append(error)
+        else:
+            self.steps += 1
         return result
 
     def _forwarded_reset(self, *args: Any, **kwargs: Any) -> Any:
         return self._reset(*args, **kwargs)
-
-
-def view_of(env: Any, counted_step: Callable[..., Any], plain_reset: Callable[..., Any]) -> Any:
-    """Make a proxy of `env` for the script. Patching `env` would count steps inside its reset."""
-
-    class View:
-        __class__ = type(env)
-        step = staticmethod(counted_step)
-        reset = staticmethod(plain_reset)
-
-        def __getattr__(self, name: str) -> Any:
-            return getattr(env, name)
-
-        def __setattr__(self, name: str, value: Any) -> None:
-            setattr(env, name, value)
-
-    return View()
 
 
 def _logged(call: Callable[..., Any], times: list[float], clock: Clock) -> Callable[..., Any]:

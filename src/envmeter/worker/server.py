@@ -17,8 +17,10 @@ from envmeter.worker.channel import Channel
 from envmeter.worker.failures import describe
 from envmeter.worker.forking import Forked
 from envmeter.worker.packages import NewImports
+from envmeter.worker.unawaited import UnawaitedCalls
 
 DUMP_STACKS = signal.SIGUSR2
+_PLAYING = ("first_reset", "first_step", "warm_up", "step", "replay")
 
 
 def serve(requests: int, replies: int) -> None:
@@ -48,13 +50,17 @@ def _answer(requests: int, replies: int, own_path: list[str]) -> None:
         sys.path[:] = dict.fromkeys([*case.target.roots, *first_message["path"], *own_path])
         sys.dont_write_bytecode |= not case.target.writes_bytecode
         probe, imports = None, NewImports() if first_message["tell_imports"] else None
+        unawaited = UnawaitedCalls()
         for request in takewhile(bool, map(json.loads, lines)):
             try:
                 module, name = request["probe"]
                 kind = getattr(import_module(module), name)
                 if not isinstance(probe, kind):  # An inherited method names a base class.
                     probe = kind(case, channel)
+                unawaited.forget()
                 reply = {"result": encode(dispatch(probe, request))}
+                if channel.phase in _PLAYING:
+                    unawaited.check()
             except Forked:
                 channel.close()
                 raise

@@ -20,6 +20,8 @@ OVERSHOOT = 0.01
 WARM_UP_WINDOW_S = 0.012
 WARM_UP_WINDOWS = 50
 SETTLED_GAIN = 1.07
+SLOW_CALL_S = 1.0
+"""After two calls of this length, nothing is still warming up."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,9 @@ class Window:
     episodes: int = 0
     agent_steps: int = 0
     choosing_s: float = 0.0
+    errors: int = 0
+    """The replies that carried an error."""
+    first_error: str | None = None
 
     @property
     def seconds(self) -> float:
@@ -50,6 +55,8 @@ def merge(windows: list[Window]) -> Window:
         episodes=sum(each.episodes for each in busy),
         agent_steps=sum(each.agent_steps for each in busy),
         choosing_s=sum(each.choosing_s for each in busy),
+        errors=sum(each.errors for each in busy),
+        first_error=next((each.first_error for each in busy if each.errors), None),
     )
 
 
@@ -83,7 +90,7 @@ class Quota:
         self.steps += counts.steps
         self.episodes += counts.episodes
         self.lengths += counts.lengths[: max(0, 100 - len(self.lengths))]
-        done = counts.episodes if self.in_episodes else counts.steps
+        done = counts.episodes if self.in_episodes else counts.steps + len(counts.errors)
         self.left -= done
         self.idle_s = 0.0 if done else self.idle_s + seconds
         if self.idle_s > self.timeout_s:
@@ -150,6 +157,7 @@ class StepLoop:
         """
         advance, clock, choosing_s = self.adapter.advance, self.clock, self.choosing_s
         calls = steps = episodes = agent_steps = 0
+        errors: list[str] = []
         start = now = clock()
         stride, slack = (0.25, 0.0) if shared else (1.0, min((deadline - start) / 4, 0.002))
         while (not calls or now < deadline - slack) and (quota is None or quota.left > 0):
@@ -164,6 +172,7 @@ class StepLoop:
             steps += counts.steps
             episodes += counts.episodes
             agent_steps += counts.agent_steps
+            errors += counts.errors
             self._note(size, counts, now - before)
             if quota:
                 quota.spend(size, counts, now - before)
@@ -171,7 +180,8 @@ class StepLoop:
                 break
             if now < deadline - slack:
                 self.heartbeat()
-        return Window(start, now, calls, steps, episodes, agent_steps, self.choosing_s - choosing_s)
+        work = calls, steps, episodes, agent_steps, self.choosing_s - choosing_s
+        return Window(start, now, *work, len(errors), errors[0] if errors else None)
 
     @property
     def _short_stride(self) -> int:
@@ -200,7 +210,7 @@ class StepLoop:
             rate = window.calls / window.seconds
             settled = settled + 1 if rate < best * SETTLED_GAIN else 0
             best = max(best, rate)
-            if settled == 2:
+            if settled == 2 or best < 1 / SLOW_CALL_S:
                 break
         call_s = unit_s = 1 / best
         if call_s < WARM_UP_WINDOW_S:

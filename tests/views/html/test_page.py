@@ -151,7 +151,7 @@ def test_pandas_takes_any_table():
 def test_a_flame_graph_puts_each_call_under_its_caller():
     stacks = {("a", "b"): 1, ("a",): 1, ("c",): 2, ("a", "d"): 4}
     rows = [Row({"stack": list(k)}, metrics={"own_ms": Metric(v)}) for k, v in stacks.items()]
-    assert flame.frames(rows) == [
+    assert [frame[:4] for frame in flame.frames(rows)] == [
         ("a", 0, 0, 0.75),
         ("b", 1, 0, 0.125),
         ("d", 1, 0.125, 0.5),

@@ -109,7 +109,12 @@ def as_gymnasium_mask(space: Any, mask: Any) -> Any:
     if mask is None:
         return None
     if not hasattr(space, "nvec") and not hasattr(space, "spaces"):
-        return np.asarray(to_host(mask), dtype=np.int8)
+        flags = np.asarray(to_host(mask), dtype=np.int8)
+        if space.shape and flags.size == 2 * np.prod(space.shape):
+            # MultiBinary, with whether 0 and whether 1 is allowed. For Gymnasium, 2 means either.
+            zero, one = np.moveaxis(flags.reshape(*space.shape, 2), -1, 0)
+            return (one + (zero & one)).astype(np.int8)
+        return flags
     if hasattr(space, "nvec") and np.ndim(mask[0]) == 0:  # One flat mask for all dimensions.
         mask = np.split(np.asarray(to_host(mask)), np.cumsum(space.nvec)[:-1])
     return tuple(as_gymnasium_mask(space[index], part) for index, part in enumerate(mask))

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from envmeter.adapters.base import tensors
@@ -25,6 +26,8 @@ class Counts(NamedTuple):
     """The lengths of those episodes, or of a sample of them."""
     agent_steps: int = 0
     """Actions of individual agents, in a multi-agent environment."""
+    errors: Sequence[str] = ()
+    """The messages of the replies that carried an error. Those are not among the steps."""
 
 
 class Outcome(NamedTuple):
@@ -48,6 +51,8 @@ class Player(ABC):
     agent_rewards: Any = None
     """Where the last reward was a sum over agents, its parts. They may cancel out."""
     has_one_action_space = True
+    takes_transcript = False
+    """Whether one step can take a whole logged conversation."""
 
     def __init__(self, env: Any) -> None:
         self.env = env
@@ -70,6 +75,17 @@ class Player(ABC):
     @abstractmethod
     def step(self, action: Any) -> Outcome:
         """Take one step. It never resets."""
+
+    def action_from(self, logged: Json) -> Any:
+        """Turn an action as a file holds it into one that `step` takes."""
+        space = self.action_space()
+        if isinstance(logged, str | int) or not hasattr(space, "from_jsonable"):
+            return logged
+        return _of_space(space, logged)
+
+    def right_action(self) -> Any:
+        """The action that solves the task now, if the library knows it; else None."""
+        return None
 
     def last_step_of(self, outcome: Outcome) -> Outcome:
         """Give an outcome its episode's own last observation, if the library had already reset."""
@@ -109,8 +125,12 @@ class Adapter(ABC):
     """Whether `reset` may be given a seed again later."""
     serial = False
     """Whether it is a vector that steps its environments one after the other."""
+    awaitable = False
+    """Whether its library's own client is async, so that an async script awaits its calls."""
     note: str | None = None
     """Anything about the method that a reader of the figures has to know."""
+    unseen: str | None = None
+    """What the environment does in training, and does not do here."""
 
     def __init__(self, env: Any) -> None:
         self.env = env
@@ -158,6 +178,9 @@ class Adapter(ABC):
     def player(self) -> Player:
         raise Unsupported("this API has no way to replay single actions from a seed")
 
+    def share_compilation(self, folder: Path) -> None:  # noqa: B027
+        """Keep compiled programs in this folder, from which later workers of the run load them."""
+
     def synchronise(self) -> None:
         """Wait for work that the environment has queued on a device."""
         tensors.synchronise()
@@ -165,6 +188,15 @@ class Adapter(ABC):
     def close(self) -> None:
         if hasattr(self.env, "close"):
             self.env.close()
+
+
+def _of_space(space: Any, logged: Json) -> Any:
+    parts = getattr(space, "spaces", None)
+    if isinstance(parts, Mapping):
+        return {key: _of_space(part, logged[key]) for key, part in parts.items()}
+    if parts is not None:
+        return tuple(_of_space(*pair) for pair in zip(parts, logged, strict=True))
+    return space.from_jsonable([logged])[0]
 
 
 def _no_actions(observation: Any, info: Any) -> Any:

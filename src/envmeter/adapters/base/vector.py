@@ -28,6 +28,9 @@ class Vector(Adapter):
         """Return the first environment's action mask, if it is kept outside the data."""
         return None
 
+    def single_action_space(self) -> Any:
+        return getattr(self.env, "single_action_space", None) or self.env.action_space
+
     def player(self) -> Player:
         return _Player(self)
 

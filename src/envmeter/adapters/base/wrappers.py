@@ -7,6 +7,7 @@ from numbers import Integral
 from typing import Any
 
 from envmeter.adapters.base.actions import MASK_ATTRIBUTES, Chooser, mask_in_data
+from envmeter.adapters.base.event_loop import Blocking
 from envmeter.model import Work
 
 # Added by `make` to every environment; a vector form does the same work without them.
@@ -41,7 +42,7 @@ def describe(env: Any) -> Work:
     stack = layers(env)
     spec = own_attribute(stack[-1], "spec")
     limits = (own_attribute(layer, *_LIMIT_ATTRIBUTES) for layer in stack)
-    names = (type(layer).__name__ for layer in stack[:-1])
+    names = (type(layer).__name__ for layer in stack[:-1] if not isinstance(layer, Blocking))
     return Work(
         task=getattr(spec, "name", None),
         version=getattr(spec, "version", None),

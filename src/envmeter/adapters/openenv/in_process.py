@@ -1,40 +1,95 @@
-"""The adapter for OpenEnv environments in this process, with random actions from their schema."""
+"""The adapter for OpenEnv environments in this process, which it calls as their server would."""
 
 import inspect
 import random
 import sys
 import typing
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
-from envmeter.adapters.base import Chooser, presampled
-from envmeter.adapters.generic import GenericEnv
+from envmeter.adapters.base import event_loop
 from envmeter.adapters.openenv import schema
+from envmeter.adapters.openenv.base import OpenEnv
 from envmeter.errors import Unsupported
+from envmeter.model import Json
 
 _ATTEMPTS = 100
+_PACKAGE = "openenv.core.env_server"
+_TOOL_ACTIONS = {"list_tools": "ListToolsAction", "call_tool": "CallToolAction"}
 
 
-class InProcess(GenericEnv):
+class InProcess(OpenEnv):
+    def __init__(self, env: Any) -> None:
+        self._own = own = event_loop.unblocked(env)
+        base = sys.modules[f"{_PACKAGE}.interfaces"].Environment
+        overridden = {
+            name: method
+            for name in ("reset", "step")
+            if (method := getattr(own, f"{name}_async", None))
+            and getattr(method, "__func__", None) is not getattr(base, f"{name}_async")
+        }
+        super().__init__(event_loop.blocking(env, overridden))
+        is_new = not isinstance(env, event_loop.Blocking)
+        self._session = event_loop.run(_open_session(own)) if is_new and self.has_tools else None
+
     @classmethod
     def accepts(cls, env: Any) -> bool:
-        interfaces = sys.modules.get("openenv.core.env_server.interfaces")
-        return interfaces is not None and isinstance(env, interfaces.Environment)
+        interfaces = sys.modules.get(f"{_PACKAGE}.interfaces")
+        own = event_loop.unblocked(env)
+        return interfaces is not None and isinstance(own, interfaces.Environment)
 
-    def random_actions(self, seed: int) -> Chooser:
-        rng = random.Random(seed)
-        self.note = schema.NOTE
-        return presampled(lambda: self.random_action(rng))
+    @cached_property
+    def has_tools(self) -> bool:
+        return callable(getattr(self._own, "mcp_session", None))
 
-    def random_action(self, rng: random.Random) -> Any:
-        """Generate an action. Retry, since validators can demand more than the schema shows."""
-        if not hasattr(self, "_model"):
-            self._model = _action_model(self.env)
-            self._schema = self._model.model_json_schema()
+    def typed(self, action: dict[str, Json]) -> Any:
+        if self.has_tools and (name := _TOOL_ACTIONS.get(action.get("type", ""))):
+            return getattr(sys.modules[f"{_PACKAGE}.mcp_types"], name).model_validate(action)
+        return self._model.model_validate(action)
+
+    def from_schema(self, rng: random.Random) -> Any:
+        """Retry, since validators can demand more than the schema shows."""
         for _ in range(_ATTEMPTS):
             with suppress(ValueError):
-                return self._model.model_validate(schema.generate(self._schema, rng))
+                return self.typed(schema.generate(self._schema, rng))
         raise Unsupported(f"no random {self._model.__name__} is valid: pass --episode")
+
+    def close(self) -> None:
+        if self._session:
+            event_loop.run(_cancel(self._session))
+        super().close()
+
+    @cached_property
+    def _model(self) -> Any:
+        return _action_model(self._own)
+
+    @cached_property
+    def _schema(self) -> Json:
+        return self._model.model_json_schema()
+
+
+async def _open_session(env: Any) -> Any:
+    """Hold the connection to the tools open, as the server does, or each call would make one."""
+    import asyncio
+
+    opened: asyncio.Future[None] = asyncio.Future()
+
+    async def hold() -> None:
+        async with env.mcp_session():
+            opened.set_result(None)
+            await asyncio.Future()
+
+    task = asyncio.create_task(hold())
+    await asyncio.wait([opened, task], return_when=asyncio.FIRST_COMPLETED)
+    return task.result() if task.done() else task
+
+
+async def _cancel(task: Any) -> None:
+    import asyncio
+
+    task.cancel()
+    await asyncio.wait([task])
 
 
 def _action_model(env: Any) -> Any:

@@ -3,14 +3,15 @@
 import dataclasses
 import json
 import random
-from contextlib import suppress
+from contextlib import closing
+from functools import cache, cached_property
 from typing import Any
 from urllib.parse import urlsplit
 
 from envmeter.adapters.openenv import schema
-from envmeter.adapters.openenv.in_process import InProcess
-from envmeter.adapters.openenv.websocket import WebSocket, http_get
-from envmeter.errors import Refused, Unsupported, UsageError
+from envmeter.adapters.openenv.base import OpenEnv
+from envmeter.adapters.openenv.websocket import Page, WebSocket
+from envmeter.errors import InvalidAction, Refused, Unsupported, UsageError
 from envmeter.model import Json
 from envmeter.targets import Instance, Source, call_code
 
@@ -18,7 +19,11 @@ _SCHEMES = {"ws": "ws", "http": "ws", "wss": "wss", "https": "wss"}
 
 
 class ServerError(RuntimeError):
-    """The server answered with an error, or the session was lost."""
+    """The server answered with an error."""
+
+
+class SessionLost(ServerError, ConnectionError):
+    """The connection is gone, or the server could not build an environment for it."""
 
 
 class Reply:
@@ -28,6 +33,7 @@ class Reply:
         self.observation: dict[str, Json] = data.get("observation") or {}
         self.reward = data.get("reward")
         self.done = bool(data.get("done"))
+        self.error = self.observation.get("error")
 
     def __getattr__(self, name: str) -> Json:
         try:
@@ -42,12 +48,13 @@ class Session:
     def __init__(self, url: str, reset_args: dict[str, Json]) -> None:
         self.url = url
         self._reset_args = reset_args
-        parts = urlsplit(url)
-        self._socket = WebSocket(parts._replace(path=f"{parts.path}/ws").geturl())
-        # A full server accepts the connection, and refuses the first call. Any other error
-        # may only mean that there is no state before a reset.
-        with suppress(ServerError):
+        self._socket = WebSocket(endpoint(url, "ws"))
+        try:  # A server accepts any connection, and says what is wrong in its first reply.
             self.state()
+        except SessionLost:
+            raise
+        except ServerError:
+            pass  # There may be no state before a reset.
 
     def reset(self, **arguments: Json) -> Reply:
         return Reply(self._request({"type": "reset", "data": {**self._reset_args, **arguments}}))
@@ -70,30 +77,56 @@ class Session:
         try:
             answer = json.loads(self._socket.exchange(json.dumps(message)))
         except OSError as error:
-            raise ServerError(f"the session was lost: {error}") from None
+            raise SessionLost(f"the session was lost: {error}") from None
         data = answer.get("data") or {}
         if answer.get("type") != "error":
             return data
         if data.get("code") == "CAPACITY_REACHED":
             self._socket.finish()
             raise Refused(f"the server is full: {data.get('message')}")
-        raise ServerError(f"{data.get('code')}: {data.get('message')} {data.get('errors') or ''}")
+        kind = _ERRORS.get(data.get("code", ""), ServerError)
+        raise kind(f"{data.get('code')}: {data.get('message')} {data.get('errors') or ''}".strip())
 
 
-class Remote(InProcess):
+_ERRORS: dict[str, type[Exception]] = {
+    "VALIDATION_ERROR": InvalidAction,
+    "FACTORY_ERROR": SessionLost,
+    "SESSION_ERROR": SessionLost,
+}
+
+
+class Remote(OpenEnv):
     @classmethod
     def accepts(cls, env: Any) -> bool:
         return isinstance(env, Session)
 
-    def random_action(self, rng: random.Random) -> Any:
-        if not hasattr(self, "_schema"):
-            parts = urlsplit(self.env.url)
-            try:
-                page = http_get(parts._replace(path=f"{parts.path}/schema").geturl())
-                self._schema = json.loads(page)["action"]
-            except (OSError, ValueError, KeyError) as error:
-                raise Unsupported(f"the server gave no schema ({error}): pass --episode") from None
-        return schema.generate(self._schema, rng)
+    @cached_property
+    def has_tools(self) -> bool:
+        try:
+            fields = _action_schema(self.env.url).get("properties", {})
+        except Unsupported:
+            return False
+        return "tool_name" in fields or fields.get("type", {}).get("const") == "list_tools"
+
+    def typed(self, action: dict[str, Json]) -> Any:
+        return action
+
+    def from_schema(self, rng: random.Random) -> Any:
+        return schema.generate(_action_schema(self.env.url), rng)
+
+
+def endpoint(url: str, name: str) -> str:
+    parts = urlsplit(url)
+    return parts._replace(path=f"{parts.path}/{name}").geturl()
+
+
+@cache
+def _action_schema(url: str) -> Json:
+    try:
+        with closing(Page(endpoint(url, "schema"))) as page:
+            return json.loads(page.read())["action"]
+    except (OSError, ValueError, KeyError) as error:
+        raise Unsupported(f"the server gave no schema ({error}): pass --episode") from None
 
 
 class Server(Source):
@@ -121,7 +154,7 @@ class Server(Source):
             return Session(self.name, self.args)
         except OSError as error:
             reason = f"no OpenEnv server answers at {self.name} ({error}); check that it is running"
-            raise ServerError(reason) from None
+            raise SessionLost(reason) from None
 
     def code(self, envs: int, index: str = "0") -> str:
         return call_code("GenericEnvClient", base_url=self.name)

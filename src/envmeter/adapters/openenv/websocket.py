@@ -43,7 +43,7 @@ class WebSocket:
         if self._protocol.handshake_exc:
             raise ConnectionError(str(self._protocol.handshake_exc))
         self._lock = threading.Lock()
-        threading.Thread(target=self._answer_pings, daemon=True).start()
+        _PINGS.watch(self)
 
     def exchange(self, text: str) -> bytes:
         """Send one message and return the next that arrives, even from a server that is closing."""
@@ -69,15 +69,18 @@ class WebSocket:
                 self._pump()
             self._flush()
 
-    def _answer_pings(self) -> None:
-        """Answer pings, or a server would drop a session that idles while a model is thinking."""
-        with suppress(OSError, ValueError):  # Closed, by either side.
-            while True:
-                time.sleep(_PING_S)
-                with self._lock:
-                    if select.select([self._socket], [], [], 0)[0]:
-                        self._pump()
-                        self._flush()
+    def answer_pings(self) -> None:
+        """Read what has arrived, unless a call is under way, which does that itself."""
+        if self._lock.acquire(blocking=False):
+            with suppress(OSError, ValueError):  # Closed, by either side.
+                (poll := select.poll()).register(self._socket, select.POLLIN)
+                if poll.poll(0):
+                    self._pump()
+                    self._flush()
+            self._lock.release()
+
+    def fileno(self) -> int:
+        return self._socket.fileno()
 
     def _pump(self) -> None:
         self._flush()
@@ -98,20 +101,61 @@ class WebSocket:
                 self._socket.sendall(data)
 
 
-def http_get(url: str) -> bytes:
-    """Fetch a page from the server behind a WebSocket address."""
-    parts = urlsplit(url)
-    kind = http.client.HTTPSConnection if parts.scheme == "wss" else http.client.HTTPConnection
-    connection = kind(parts.hostname or "", parts.port)
-    try:
+class _Pings:
+    """Answers pings, or a server would drop a session that idles while a model is thinking."""
+
+    def __init__(self) -> None:
+        self._sockets: list[WebSocket] = []
+        self._thread: threading.Thread | None = None
+        self._lock = threading.Lock()
+
+    def watch(self, socket: WebSocket) -> None:
+        with self._lock:
+            self._sockets.append(socket)
+            if not (self._thread and self._thread.is_alive()):
+                self._thread = threading.Thread(target=self._run, daemon=True)
+                self._thread.start()
+
+    def _run(self) -> None:
+        while True:
+            time.sleep(_PING_S)
+            with self._lock:
+                by_number = {n: each for each in self._sockets if (n := each.fileno()) >= 0}
+                self._sockets = list(by_number.values())
+            poll = select.poll()
+            for number in by_number:
+                poll.register(number, select.POLLIN)
+            for number, _ in poll.poll(0):
+                by_number[number].answer_pings()
+
+
+_PINGS = _Pings()
+
+
+class Page:
+    """A page of the server behind a WebSocket address. Its connection is kept between reads."""
+
+    def __init__(self, url: str, timeout_s: float | None = None) -> None:
+        self._parts = parts = urlsplit(url)
+        kind = http.client.HTTPSConnection if parts.scheme == "wss" else http.client.HTTPConnection
+        self._connection = kind(parts.hostname or "", parts.port, timeout=timeout_s)
+
+    def read(self) -> bytes:
+        parts = self._parts
         path = f"{parts.path}?{parts.query}" if parts.query else parts.path
-        connection.request("GET", path, headers=_credentials(parts))
-        response = connection.getresponse()
+        try:
+            self._connection.request("GET", path, headers=_credentials(parts))
+            response = self._connection.getresponse()
+            body = response.read(LARGEST_MESSAGE)
+        except (OSError, http.client.HTTPException) as error:
+            self.close()
+            raise ConnectionError(str(error)) from None
         if response.status != 200:
             raise ConnectionError(f"HTTP {response.status}")
-        return response.read(LARGEST_MESSAGE)
-    finally:
-        connection.close()
+        return body
+
+    def close(self) -> None:
+        self._connection.close()
 
 
 def _credentials(parts: SplitResult) -> dict[str, str]:

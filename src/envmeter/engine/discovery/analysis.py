@@ -1,7 +1,7 @@
 """Reads a record's discoveries, and makes the findings about them that all studies share."""
 
 from envmeter.engine.analysis import Analysis
-from envmeter.engine.discovery.results import PROBE, Discovery
+from envmeter.engine.discovery.results import PROBE, Discovery, Identity
 from envmeter.model import Failure, Finding, Record, codes, decode
 
 
@@ -53,3 +53,8 @@ def close_failed(failure: Failure | None) -> list[Finding]:
     first, newline, evidence = failure.text().partition("\n")
     message = f"close() did not succeed: {first}. The results stand, and its process was ended."
     return [Finding(codes.CLOSE_FAILED, "warning", message + newline + evidence)]
+
+
+def unseen_work(identity: Identity) -> list[Finding]:
+    message = f"Partial: {identity.unseen}."
+    return [Finding(codes.PARTIAL, "warning", message, headline=True)] if identity.unseen else []

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from envmeter.worker.step_loop import StepLoop
 
-SHORTEST_PERIOD_S = 1e-4
+SHORTEST_PERIOD_S, LONGEST_PERIOD_S = 1e-4, 1.5
 STRETCH_S = 0.02
 TRIALS = 14
 FASTER = 0.8
@@ -37,4 +37,4 @@ def keeps_own_clock(
         return True
 
     stretches = sorted({1, math.ceil(STRETCH_S / call_s)})
-    return call_s >= SHORTEST_PERIOD_S and any(map(holds_for, stretches))
+    return SHORTEST_PERIOD_S <= call_s < LONGEST_PERIOD_S and any(map(holds_for, stretches))

@@ -132,7 +132,8 @@ class _Discoverer:
         with self._best_effort():
             in_step = partial(self._replay, DiscoveryProbe.replay_in_step)
             in_threads = partial(self._replay, DiscoveryProbe.replay_in_threads)
-            self._look_for_interference(process=in_step, threads=in_threads)
+            threads = {} if found.identity.is_async else {"threads": in_threads}
+            self._look_for_interference(process=in_step, **threads)
 
     def _replay(self, method: Callable[[DiscoveryProbe, int, int], list[str]]) -> list[str]:
         return self._worker.call(method, self._seed, self._moves)
@@ -140,7 +141,7 @@ class _Discoverer:
     def _look_for_interference(self, **replays: interference.Replay) -> None:
         if self._found.step_cost is None or self._found.identity.vector:
             return
-        if self._case.play.episode:
+        if self._case.play.scripted:
             return  # A script's own assertions show interference as its cases run.
         alone = partial(self._replay, DiscoveryProbe.replay_alone)
         reference = alone()

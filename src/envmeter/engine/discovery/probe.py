@@ -7,7 +7,8 @@ from dataclasses import replace
 from itertools import islice
 from statistics import median
 
-from envmeter.adapters.registry import adapt, detect, unknown_api
+from envmeter.adapters.base.event_loop import Blocking
+from envmeter.adapters.generic import GenericEnv
 from envmeter.backends.registry import BACKENDS
 from envmeter.engine.discovery import pacing
 from envmeter.engine.discovery.programs import ProgramLog
@@ -41,21 +42,12 @@ class DiscoveryProbe(EnvProbe):
         self.add_instance(Instance(index, seed))
 
     def identify(self) -> Identity:
-        source, adapter = self.source, self.adapters[0]
-        name = self.case.target.adapter or source.adapter
-        if name is None:
-            name = detect(adapter.env)
-            if name == "opaque" and not (self.script or self.case.play.actions):
-                raise unknown_api(adapter.env)
-            self.channel.enter("first_reset")
-            if not self.script and (better := adapter.confirm()):
-                name, self.adapters[0] = better, adapt(adapter.env, better)
+        source, (name, adapter) = self.source, self.identified()
         self.case = replace(self.case, target=replace(self.case.target, adapter=name))
-        self.backend.adapter = name
         resizable = source.resizable or adapter.batches_itself
         return Identity(
             adapter=name,
-            work=source.identify(self.adapters[0].describe()),
+            work=source.identify(adapter.describe()),
             vector=adapter.vector,
             fixed_size=adapter.size if adapter.vector and not resizable else None,
             usual_envs=source.usual_envs,
@@ -63,8 +55,11 @@ class DiscoveryProbe(EnvProbe):
             takes_index=source.takes_index,
             packages=imported_versions(),
             serial=adapter.serial,
-            takes_seed=self.adapters[0].takes_seed(),
+            takes_seed=adapter.takes_seed(),
             seed_parameter=next((p for p in SEED_PARAMETERS if p in source.parameters), None),
+            is_async=isinstance(adapter.env, Blocking),
+            compiled=adapter.batches_itself,
+            unseen=adapter.unseen,
         )
 
     def step_cost(self, seed: int) -> StepCost:
@@ -79,6 +74,8 @@ class DiscoveryProbe(EnvProbe):
         self.channel.enter("first_reset")
         adapter.reset(seed)
         adapter.choose = adapter.random_actions(seed)
+        if (policy := self.policy) and isinstance(adapter, GenericEnv):  # Random text says little.
+            adapter.choose = adapter.following(policy)
         self.channel.enter("warm_up")
         self._loop = loop = StepLoop(adapter, self.channel.heartbeat)
         call_s = loop.warm_up().call_s

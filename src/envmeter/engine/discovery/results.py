@@ -35,6 +35,11 @@ class Identity:
     """Whether `reset` can seed it."""
     seed_parameter: str | None = None
     """The constructor's argument that seeds it, if it has one."""
+    is_async: bool = False
+    compiled: bool = False
+    """Whether a whole batch is one compiled program."""
+    unseen: str | None = None
+    """What the environment does in training, and does not do here."""
 
 
 @dataclass(frozen=True)

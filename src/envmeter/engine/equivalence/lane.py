@@ -59,7 +59,7 @@ class Lane(Player):
         return self._vector.first_mask()
 
     def action_space(self) -> Any:
-        return getattr(self.env, "single_action_space", None) or self.env.action_space
+        return self._vector.single_action_space()
 
     def _info(self) -> Any:
         info = self._seen.info or {}

@@ -64,10 +64,9 @@ class Session:
             self._heartbeat()
             return True
 
-        def shifted(env: Any, index: int) -> object:
-            return script(env, first + index)
-
-        for episode in islice(rehearsal.with_script(self._adapter, shifted, seed, going), most):
+        for episode in islice(
+            rehearsal.with_script(self._adapter, script, seed, going, first), most
+        ):
             episodes.append(episode)
             if time.perf_counter() > deadline and len(episodes) >= min(most, LEAST_REHEARSED):
                 break

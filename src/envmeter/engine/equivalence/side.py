@@ -96,7 +96,7 @@ class LiveSide:
         play = self._case.play
         with self._instance() as worker:
             worker.call(EquivalenceProbe.record, self._file, extent)
-            if play.policy or play.episode:
+            if play.policy or play.scripted:
                 playbook = f"{self._file}.playbook"
                 kept = worker.call(EquivalenceProbe.write_playbook, playbook)
                 self.playbook = self._followed = playbook if kept else None

@@ -17,8 +17,12 @@ _GLOBAL = {
 }
 
 
+def loaded() -> list[str]:
+    return [name for name in _GLOBAL if name in sys.modules]
+
+
 def global_states() -> dict[str, str]:
-    modules = {name: sys.modules[name] for name in _GLOBAL if name in sys.modules}
+    modules = {name: sys.modules[name] for name in loaded()}
     return {name: _digest(getattr(each, _GLOBAL[name][0])()) for name, each in modules.items()}
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from envmeter.adapters.base import Adapter, Player, wrappers
 from envmeter.engine.replay.play import Episode, copy_of
 from envmeter.errors import EpisodeError, Unsupported
-from envmeter.worker.script import view_of
+from envmeter.worker.user_code import EpisodeScript, LoggedEpisodes, actions_of, bind, view_of
 
 KeepGoing = Callable[[], bool]
 """Called after each step. Once it is false, a policy stops. A script cannot be stopped."""
@@ -30,10 +30,17 @@ def with_policy(
 
 
 def with_script(
-    adapter: Adapter, script: Callable[[Any, int], object], seed: int, going: KeepGoing
+    adapter: Adapter, script: EpisodeScript, seed: int, going: KeepGoing, first: int = 0
 ) -> Iterator[Episode]:
-    """Yield each episode of a script. If the script's first reset has no seed, it gets this one."""
-    env, played, started = adapter.env, list[Episode](), False
+    """Yield a script's episodes from the index `first` on. An unseeded first reset gets `seed`."""
+    (env, play), played, started = bind(script, adapter), list[Episode](), False
+    if isinstance(script, LoggedEpisodes):
+        for each in script.episodes[first:]:
+            env.reset(each.seed, each.reset)  # What an action means may be known only then.
+            actions = list(actions_of(each, env))
+            going()
+            yield Episode(each.seed, actions=actions, task=each.reset, cut_short=True)
+        return
 
     def reset(*args: Any, **kwargs: Any) -> Any:
         nonlocal started
@@ -54,10 +61,10 @@ def with_script(
         going()
         return env.step(action)
 
-    view = view_of(env, step, reset)
-    for index in count():
+    view = view_of(env, step=step, reset=reset)
+    for index in count(first):
         try:
-            script(view, index)
+            play(view, index)
         except Unsupported:
             raise
         except Exception as error:

@@ -1,7 +1,10 @@
 """Findings that qualify the timings: noise, lost rounds, few resets, warm-up and the method."""
 
+from statistics import median
+
+from envmeter.adapters.base import event_loop
 from envmeter.engine.analysis import listed
-from envmeter.engine.discovery.analysis import close_failed
+from envmeter.engine.discovery.analysis import close_failed, unseen_work
 from envmeter.engine.timing.results import DISTURBANCE, Disturbance
 from envmeter.engine.timing.series import Series
 from envmeter.model import Code, Failure, Finding, Machine, Record, Severity, codes, decode
@@ -21,18 +24,34 @@ def of(timed: list[Series], record: Record, *, absolute: bool = True) -> list[Fi
     closings = [each.discovery.close_failure for each in timed]
     closings += [timing.close_failure for each in timed for timing in each.timings]
     notes = dict.fromkeys(each.first.built.note for each in timed)
+    identity = timed[0].discovery.identity
+    notes |= dict.fromkeys([event_loop.NOTE] if identity.is_async else [])
     return [
+        *unseen_work(identity),
+        *_error_replies(timed),
         *close_failed(next(filter(None, closings), None)),
         *(_noise(timed, machine) if absolute else []),
         *(_dropped_rounds(each, each.dropped) for each in timed if each.dropped),
         *_paced(timed),
         *(_disturbed(decode(Disturbance, trial.data)) for trial in record.of(DISTURBANCE)),
         *_few_resets(timed),
+        *_few_episodes(timed),
         *_slow_start(timed),
         *_masks(timed),
         *(Finding(ACTIONS, "info", note) for note in notes if note),
         _method(timed, machine),
     ]
+
+
+def _error_replies(timed: list[Series]) -> list[Finding]:
+    if (worst := max(timed, key=lambda each: each.error_share)).error_share == 0:
+        return []
+    example = next(each.first_error for each in worst.timings if each.error_replies)
+    message = (
+        f"{percent(worst.error_share)} of the replies to {worst.case.label} carried an error, such "
+        f"as {example!r}. They took their time, and are not counted as steps."
+    )
+    return [Finding(codes.ERROR_REPLIES, "warning", message, worst.key)]
 
 
 def _noise(timed: list[Series], machine: Machine) -> list[Finding]:
@@ -91,7 +110,7 @@ def _few_resets(timed: list[Series]) -> list[Finding]:
 
     # A window of whole episodes holds its resets, and `partial` speaks of the others.
     unknown = [each for each in timed if each.first.whole is None]
-    short = [each for each in unknown if not each.case.play.episode and missed(each)]
+    short = [each for each in unknown if not each.case.play.scripted and missed(each)]
     message = (
         f"{listed(each.case.label for each in short)} saw too few resets for the rate to include "
         "their true cost. Raise --duration to include it."
@@ -99,9 +118,22 @@ def _few_resets(timed: list[Series]) -> list[Finding]:
     return [Finding(Code("few-resets"), "info", message)] if short else []
 
 
+def _few_episodes(timed: list[Series]) -> list[Finding]:
+    """A script plays the same indices in each round, so an interval hides how episodes differ."""
+    scripted = [each for each in timed if each.case.play.scripted and not each.case.play.episodes]
+    few = [s.case.label for s in scripted if s.median(lambda t: t.calls) < ENOUGH_RESETS]
+    message = (
+        f"{listed(few)} played only the script's first few episodes, the same in each round. If "
+        "episodes differ in cost, the rate and the speedups hold for those alone: raise --duration."
+    )
+    return [Finding(Code("few-episodes"), "info", message)] if few else []
+
+
 def _slow_start(timed: list[Series]) -> list[Finding]:
     def first_call_s(series: Series) -> float:
-        return series.median(lambda t: t.warm_up.first_call_s)
+        first_calls = [each.warm_up.first_call_s for each in series.timings]
+        # Later workers reuse a compiled program.
+        return max(first_calls) if series.discovery.identity.compiled else median(first_calls)
 
     def is_slow(series: Series) -> bool:
         usual_s = series.median(lambda t: t.warm_up.call_s)
@@ -111,8 +143,8 @@ def _slow_start(timed: list[Series]) -> list[Finding]:
         return []
     message = (
         f"The first step of {worst.case.label} took {duration(first_call_s(worst))}, and its whole "
-        f"warm-up {duration(worst.median(lambda t: t.warm_up.seconds))}: compilation, or a cache "
-        "that fills. Each new process pays that once, and the rates leave it out."
+        f"warm-up {duration(max(t.warm_up.seconds for t in worst.timings))}: compilation, or a "
+        "cache that fills. Each new process pays that once, and the rates leave it out."
     )
     return [Finding(Code("warm-up"), "info", message, worst.key)]
 

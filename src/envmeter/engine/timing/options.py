@@ -6,8 +6,24 @@ from annotated_types import Interval
 
 from envmeter.backends.registry import BACKENDS
 from envmeter.errors import UsageError
-from envmeter.options import EPISODE, RAY_ADDRESS, Syntax, TargetOptions, option, types
-from envmeter.options.types import Address, Count, Envs, RoundCount, Seconds, Workers
+from envmeter.options import (
+    EPISODE,
+    RAY_ADDRESS,
+    TRAJECTORIES,
+    Syntax,
+    TargetOptions,
+    option,
+    types,
+)
+from envmeter.options.types import (
+    Address,
+    Count,
+    Envs,
+    RoundCount,
+    Seconds,
+    TrajectoryFile,
+    Workers,
+)
 
 BackendName = Annotated[str, types.one_of(BACKENDS)]
 CoreIndex = Annotated[int, Interval(ge=0, le=types.MOST_WORKERS)]
@@ -34,6 +50,7 @@ class TimingOptions(TargetOptions):
         "Never pause a case: run them one after the other.", False, defining=False
     )
     episode: Address | None = option(EPISODE)
+    trajectories: TrajectoryFile | None = option(TRAJECTORIES)
     episodes: Count | None = option("Play this many episodes per case and round, for no set time.")
     steps: Count | None = option("Take this many steps per case and round, for no set time.")
     policy: Address | None = option("f(observation) returns the action or the batch.")
@@ -42,7 +59,7 @@ class TimingOptions(TargetOptions):
 
     def check(self) -> None:
         self.at_most_one("duration", "episodes", "steps")
-        self.at_most_one("episode", "policy", "policy_ms")
+        self.at_most_one("episode", "trajectories", "policy", "policy_ms")
         if self.batch_size and self.envs and self.batch_size > min(self.envs):
             raise UsageError(
                 f"--batch-size {self.batch_size} is above --envs {min(self.envs)}. "

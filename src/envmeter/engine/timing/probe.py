@@ -8,6 +8,8 @@ from typing import Any
 
 from envmeter.adapters.base import Adapter, Chooser
 from envmeter.adapters.base.actions import TimedChooser
+from envmeter.adapters.generic import GenericEnv
+from envmeter.engine.timing.steady_load import SteadyLoad
 from envmeter.errors import Refused, Unsupported
 from envmeter.model import Work
 from envmeter.targets import Instance
@@ -123,7 +125,19 @@ class TimingProbe(EnvProbe):
         if plan.cpu is not None:
             _move_to(plan.cpu)
         gc_s = self._gc.seconds
-        parts = self._threads.run_all(lambda number: self._slice(number, plan, begin))
+        scripts = [loop.adapter for loop in self._loops if isinstance(loop.adapter, Script)]
+        is_timed = not (plan.in_calls or any(self._quotas))
+        steady = SteadyLoad(scripts, self.channel.heartbeat) if is_timed and scripts[1:] else None
+
+        def run(number: int) -> Slice:
+            part = self._slice(number, plan, begin)
+            return replace(part, window=steady.play_on(number, part.window)) if steady else part
+
+        try:
+            parts = self._threads.run_all(run)
+        finally:
+            if steady:
+                steady.stop()
         return replace(Slice.of(parts), gc_s=self._gc.seconds - gc_s)
 
     def _slice(self, number: int, plan: SlicePlan, begin: float | None) -> Slice:
@@ -201,6 +215,8 @@ class TimingProbe(EnvProbe):
 
     def _chooser(self, adapter: Adapter, seed: int) -> Chooser:
         if policy := self.policy:
+            if isinstance(adapter, GenericEnv):
+                return adapter.following(policy)
             return lambda observation, info: policy(observation)
         at_random = adapter.random_actions(seed)
         if self.case.play.policy_ms is None:

@@ -43,6 +43,9 @@ class Timing:
     forked: bool = False
     step_times: tuple[float, ...] = ()
     """For a single environment, the distribution of its steps' times, as equally likely values."""
+    error_replies: int = 0
+    """They took their time, and are not among the steps."""
+    first_error: str | None = None
 
     @property
     def rate(self) -> float:

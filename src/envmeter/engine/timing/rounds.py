@@ -64,6 +64,8 @@ class Rounds:
         required, most = 0 if budget.binding else fixed or ROUNDS, fixed or rule.most_rounds
         context.progress.expect(2 * (fixed or ROUNDS))
         for number in range(most):
+            if number and not (fixed or self._pace.paired) and budget.left_s < -budget.seconds:
+                break  # Further rounds were not asked for, and the budget is long gone.
             wanted = rule.wanted([each for each in all_series if not each.failed])
             needs, least_s = list(map(self._need, wanted)), self._pace.duration or 0.0
             allotted = budget.allot(

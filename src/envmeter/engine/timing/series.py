@@ -90,6 +90,10 @@ class Series:
         return fairness.PlayTotals(self.total("steps"), self.total("episodes"), streams)
 
     @property
+    def error_share(self) -> float:
+        return (errors := self.total("error_replies")) / (errors + self.total("steps"))
+
+    @property
     def choosing_share(self) -> Metric:
         """The share of the time spent in the policy, or in choosing legal actions."""
         loops = self.backend.loops(self.case)

@@ -10,6 +10,8 @@ from envmeter.engine.discovery.results import CONCURRENCY, MEMORY_SHARE, Discove
 from envmeter.model import Case, Failure, Machine
 
 CHEAP_STEP_S = 50e-6
+CHEAP_COMPILED_S = 500e-6
+"""A compiled batch gains from its size even where one step is dear."""
 
 Sizes = Sequence[int] | None
 
@@ -31,7 +33,9 @@ def sizes(
     """List a backend's (workers, envs) pairs, with defaults for what the user left open."""
     backend, identity = BACKENDS[name], found.identity
     cost, first = found.step_cost, found.first_episode
-    cheap = cost is not None and cost.call_s < CHEAP_STEP_S
+    cheap = cost is not None and cost.call_s < (
+        CHEAP_COMPILED_S if identity.compiled else CHEAP_STEP_S
+    )
     sizing = Sizing(cores, cheap, waits=first is not None and first.cpu_s < first.seconds / 3)
     own = identity.fixed_size or (None if backend.workers_are else identity.usual_envs)
     worker_counts = backend.worker_counts(sizing, workers)
@@ -102,7 +106,7 @@ def _refusal(case: Case, discovery: Discovery) -> str | None:
     backend, identity = BACKENDS[case.backend], discovery.identity
     if refusal := discovery.support[case.backend].refusal:
         return refusal
-    if case.play.episode and (case.envs > 1 or not _can_play_script(case.backend)):
+    if case.play.scripted and (case.envs > 1 or not _can_play_script(case.backend)):
         return "a script plays one environment: use loop, threads or processes, with --envs 1"
     if identity.fixed_size not in (None, case.envs):
         return f"the target is a vector of {identity.fixed_size}, and takes no num_envs parameter"

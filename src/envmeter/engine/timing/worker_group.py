@@ -20,7 +20,7 @@ from envmeter.runner.calls import WorkerFailed, WorkerHandle
 from envmeter.runner.fork_parent import ForkParent
 from envmeter.runner.local_host import Host
 from envmeter.worker.latency import condensed, quantile
-from envmeter.worker.step_loop import merge
+from envmeter.worker.step_loop import Window, merge
 
 LATENCY_S = (0.03, 1.0)
 LATENCY_EPISODE_S = 0.5
@@ -143,7 +143,7 @@ class WorkerGroup:
     def finish(self, *, sliced: bool, whole: bool) -> Timing | Failure:
         """Read the meters, and make the separate pass that times single steps."""
         if self.failure is None and not any(each.window.steps for each in self.slices):
-            self.failure = Failure("raised", "not one step was taken", "step")
+            self.failure = _no_steps(merge([each.window for each in self.slices] or [Window(0, 0)]))
         with self._resumed() as workers:
             if workers:
                 timing = self._totals(sliced, whole)
@@ -222,6 +222,8 @@ class WorkerGroup:
             running_s=self._running_s,
             gc_s=sum(each.gc_s for each in self.slices) / len(self._workers),
             forked=self._forked,
+            error_replies=work.errors,
+            first_error=work.first_error,
         )
 
     def _with_latencies(self, timing: Timing) -> Timing:
@@ -247,6 +249,16 @@ class WorkerGroup:
             episode_p50_s=median(lengths) * env_step_s if lengths else quantile(episodes, 0.5),
             step_times=condensed(steps) if envs == 1 else (),
         )
+
+
+def _no_steps(window: Window) -> Failure:
+    if not window.errors:
+        return Failure("raised", "not one step was taken", "step")
+    message = (
+        f"all {window.errors:,} replies carried an error, such as {window.first_error!r}. For "
+        "valid actions, give --policy, --episode or --trajectories"
+    )
+    return Failure("raised", message, "step")
 
 
 def _is_typical(steps: list[float], timing: Timing, loops: int, reset_s: float) -> bool:

@@ -1,6 +1,7 @@
 """`RayHost` launches workers as a `LocalHost` does, but on the nodes of a Ray cluster."""
 
 import json
+import os
 import socket
 import threading
 from collections.abc import Callable, Iterable, Mapping
@@ -12,6 +13,7 @@ from pathlib import Path
 from envmeter.errors import UsageError
 from envmeter.model import LOCAL_RAY, Case, Failure, Json, Usage, decode
 from envmeter.model.figures import counted
+from envmeter.model.machine import THREAD_VARIABLES
 from envmeter.runner import worker_settings
 from envmeter.runner.calls import WorkerFailed, WorkerHandle
 from envmeter.runner.local_host import LocalHost
@@ -162,7 +164,8 @@ class RayHost:
             actor = self._idle.pop()
         actor.timeout = self.timeout
         try:
-            actor.call(NodeActor.launch, case, str(Path.cwd()))
+            limits = {name: os.environ[name] for name in THREAD_VARIABLES if name in os.environ}
+            actor.call(NodeActor.launch, case, str(Path.cwd()), limits)
         except WorkerFailed:
             actor.disconnect()
             raise

@@ -1,10 +1,12 @@
 """The actor on a node. It holds one worker at a time, and passes the runner's calls on to it."""
 
+import os
 import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from envmeter.model import Case, Json, Machine, Usage, decode, encode
+from envmeter.model.machine import THREAD_VARIABLES
 from envmeter.runner import machine, usage
 from envmeter.runner.calls import WorkerFailed
 from envmeter.runner.local_host import LocalHost
@@ -41,8 +43,14 @@ class NodeActor:
     def ping(self) -> None:
         """Do nothing, to show that the node is alive."""
 
-    def launch(self, case: Case, folder: str) -> None:
-        """Launch a worker for the case. `folder` is the user's current directory."""
+    def launch(self, case: Case, folder: str, threads: dict[str, str]) -> None:
+        """Launch a worker for the case. `folder` is the user's current directory.
+
+        Ray limits an actor's threads. The worker gets the user's own limits, as a local one does.
+        """
+        for name in THREAD_VARIABLES:
+            os.environ.pop(name, None)
+        os.environ.update(threads)
         bundle = self._bundle
         case = decode(Case, bundle.relocate(encode(case), UNPACKED))
         Path(folder := bundle.place(folder, UNPACKED)).mkdir(parents=True, exist_ok=True)

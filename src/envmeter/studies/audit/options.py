@@ -1,7 +1,7 @@
 """The options of `audit`: their flags, help, defaults and validation."""
 
-from envmeter.options import ACTIONS, EPISODE, TargetOptions, option
-from envmeter.options.types import Address, Seconds
+from envmeter.options import ACTIONS, EPISODE, TRAJECTORIES, TargetOptions, option
+from envmeter.options.types import Address, Seconds, TrajectoryFile
 
 
 class Options(TargetOptions):
@@ -16,4 +16,8 @@ class Options(TargetOptions):
 
     budget: Seconds = option("The time for all of it.", 75.0, defining=False)
     episode: Address | None = option(EPISODE)
+    trajectories: TrajectoryFile | None = option(TRAJECTORIES)
     actions: Address | None = option(ACTIONS)
+
+    def check(self) -> None:
+        self.at_most_one("episode", "trajectories")

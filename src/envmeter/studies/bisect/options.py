@@ -4,8 +4,17 @@ from typing import Annotated
 
 from envmeter.engine.sides import BUILD, Command, GitRef, Percent
 from envmeter.errors import UsageError
-from envmeter.options import ACTIONS, EPISODE, Syntax, TargetOptions, choice, option
-from envmeter.options.types import Address, Seconds
+from envmeter.options import (
+    ACTIONS,
+    EPISODE,
+    POLICY,
+    TRAJECTORIES,
+    Syntax,
+    TargetOptions,
+    choice,
+    option,
+)
+from envmeter.options.types import Address, Seconds, TrajectoryFile
 
 THRESHOLDS = {"speed": 3.0, "behaviour": 0.0, "startup": 10.0}
 """By default. A start is one noisy sample, where a round of steps is thousands."""
@@ -37,13 +46,14 @@ class Options(TargetOptions):
         "The smallest change that matters.  [default: 3, and 10 for startup]"
     )
     build: Command | None = option(BUILD)
-    policy: Address | None = option("f(observation) returns the action.")
+    policy: Address | None = option(POLICY)
     episode: Address | None = option(EPISODE)
+    trajectories: TrajectoryFile | None = option(TRAJECTORIES)
     actions: Address | None = option(f"For behaviour. {ACTIONS}")
     budget: Seconds = option("The most time for one pair of commits.", 60.0)
 
     def check(self) -> None:
-        self.at_most_one("policy", "episode", "actions")
+        self.at_most_one("policy", "episode", "trajectories", "actions")
         if not self.good:
             raise UsageError("Name a commit from before the change, with --good REF.")
         if self.by == "behaviour" and self.threshold:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from envmeter.engine.analysis import Analysis, failed_row, failure_findings, listed
-from envmeter.engine.discovery.analysis import discoveries_of, with_identity
+from envmeter.engine.discovery.analysis import discoveries_of, unseen_work, with_identity
 from envmeter.engine.discovery.results import PROBE as DISCOVERY
 from envmeter.model import Code, Finding, Record, Row, Severity, codes, decode
 from envmeter.model.figures import counted
@@ -52,16 +52,14 @@ def analyse(record: Record) -> Analysis:
     tables = {"checks": rows}
     seen = next((decode(Coverage, each.data) for each in record.of(COVERAGE)), None)
     if rows and not unbuilt:
-        gaps = coverage.gaps(seen, cut_short, options, _episode_limit(record))
+        identity = discoveries_of(record)[None].identity
+        gaps = coverage.gaps(seen, cut_short, options, identity.work.episode_limit)
+        gaps += unseen_work(identity)
         findings += [_verdict(rows, findings, wrong, seen, bool(gaps)), *gaps]
         # Building counts as a check, so a run in which all the others fail still has a result.
         rows.insert(0, Row({"check": "build"}, labels=("passed",)))
         tables |= {"coverage": [coverage.row(seen)]} if seen else {}
     return with_identity(Analysis(tables, findings), record)
-
-
-def _episode_limit(record: Record) -> int | None:
-    return discoveries_of(record)[None].identity.work.episode_limit
 
 
 def _verdict(

@@ -57,7 +57,7 @@ class CheckContext:
 
     @property
     def scripted(self) -> bool:
-        return self._case.play.episode is not None
+        return self._case.play.scripted
 
     @property
     def left_s(self) -> float:
@@ -86,7 +86,7 @@ class CheckContext:
 
     def rehearse(self) -> None:
         """Let the user's policy or script play, once. Later workers replay its episodes."""
-        if self._playbook is None and (self._case.play.policy or self._case.play.episode):
+        if self._playbook is None and (self._case.play.policy or self.scripted):
             with self.fresh() as worker:
                 seconds = self.budget_s * FIRST_PLAY_SHARE
                 worker.call(CheckProbe.rehearse, self.file("playbook"), seconds)

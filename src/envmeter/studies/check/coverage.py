@@ -42,9 +42,9 @@ def gaps(
             f"{_more(budget_s, EPISODES_IN_A_RUN * episode_s)}."
         )
     if seen and not seen.paid:
-        given = options.policy or options.episode
+        given = options.policy or options.play.scripted
         remedy = "Give one that earns it." if given else "A --policy or an --episode can reach it."
-        who = f"the {'policy' if options.policy else 'script'}" if given else "random play"
+        who = options.play.player_name
         reasons.append(f"{who} was never paid a reward, so what pays one is unchecked. {remedy}")
     return [
         Finding(codes.PARTIAL, "warning", f"Partial: {each}", headline=True) for each in reasons

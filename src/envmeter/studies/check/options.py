@@ -2,8 +2,8 @@
 
 from typing import Annotated
 
-from envmeter.options import ACTIONS, EPISODE, TargetOptions, option
-from envmeter.options.types import Address, Seconds, one_of
+from envmeter.options import ACTIONS, EPISODE, POLICY, TRAJECTORIES, TargetOptions, option
+from envmeter.options.types import Address, Seconds, TrajectoryFile, one_of
 
 CHECK_NAMES = (
     *("finite", "spaces", "rewards", "actions", "aliasing"),
@@ -24,9 +24,10 @@ class Options(TargetOptions):
     strict: bool = option("Fail on hazards too, not only on wrong data.", False, defining=False)
     only: tuple[CheckName, ...] | None = option("Run just these checks.", defining=False)
     actions: Address | None = option(ACTIONS)
-    policy: Address | None = option("f(observation) returns the action.")
+    policy: Address | None = option(POLICY)
     episode: Address | None = option(EPISODE)
+    trajectories: TrajectoryFile | None = option(TRAJECTORIES)
     budget: Seconds | None = option("The time for all the checks.  [default: 60]", defining=False)
 
     def check(self) -> None:
-        self.at_most_one("policy", "episode")
+        self.at_most_one("policy", "episode", "trajectories")

@@ -121,6 +121,7 @@ class CheckProbe(EnvProbe):
     def vector_differs(
         self, replay: Replay, moves: str, backend: str, setup: BackendSetup, seed: int
     ) -> Comparison:
+        self.load()  # This worker may have built nothing so far.
         case = replace(self.case, backend=backend, workers=2, envs=2, setup=setup)
         builder = BACKENDS[backend](self.source, case)
         assert isinstance(builder, SyncVector)

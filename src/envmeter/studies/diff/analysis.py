@@ -83,10 +83,10 @@ def _ways_to_see(found: Comparison, options: Options) -> list[str]:
     placed = (each for each in found.differences if not each.in_distribution)
     if (first := next(placed, None)) is None or first.seed is None:
         return []
-    if first.actions is not None and not options.episode:
+    if first.actions is not None and not options.play.scripted:
         steps = f", and step with {_listed(first.actions)}" if first.actions else ""
         return [f"To see it: reset with seed {first.seed}{steps}."]
-    if options.episode or any(map(options.is_golden, ("base", "new"))):
+    if options.play.scripted or any(map(options.is_golden, ("base", "new"))):
         return []
     alone = replace(options, seed=first.seed, episodes=first.after_seed + 1)
     return [f"To see it: {repeat_command('diff', alone)}"]

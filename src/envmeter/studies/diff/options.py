@@ -10,8 +10,8 @@ from envmeter.engine.equivalence.results import Tolerance
 from envmeter.engine.sides import SIDES, SideOptions
 from envmeter.errors import UsageError
 from envmeter.model import Case
-from envmeter.options import ACTIONS, EPISODE, Syntax, option
-from envmeter.options.types import Address, Envs, Seconds
+from envmeter.options import ACTIONS, EPISODE, POLICY, TRAJECTORIES, Syntax, option
+from envmeter.options.types import Address, Envs, Seconds, TrajectoryFile
 
 MOST_EPISODES = 1_000_000
 Episodes = Annotated[int, Interval(ge=1, le=MOST_EPISODES)]
@@ -44,14 +44,15 @@ class Options(SideOptions):
     )
     info: Keys | None = option("Also compare these keys of info.")
     envs: Envs = option("The size of a side that is a vector.", 1)
-    policy: Address | None = option("f(observation) returns the action.")
+    policy: Address | None = option(POLICY)
     episode: Address | None = option(EPISODE)
+    trajectories: TrajectoryFile | None = option(TRAJECTORIES)
     actions: Address | None = option(ACTIONS)
     budget: Seconds = option("The time for the whole run.", 60.0)
 
     def check(self) -> None:
         super().check()
-        self.at_most_one("policy", "episode", "actions")
+        self.at_most_one("policy", "episode", "trajectories", "actions")
         if not self.target:
             raise UsageError("Name what to compare: two targets, or one and --against REF.")
         for side in SIDES:

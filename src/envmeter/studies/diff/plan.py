@@ -56,7 +56,7 @@ def run(context: Context, options: Options) -> None:
 def _as_stored(options: Options, side: GoldenSide, first: bool) -> Options:
     """Play as a golden file was played. Code that it names is run only if it is named again."""
     then = side.options
-    for name in ("policy", "episode", "actions"):
+    for name in ("policy", "episode", "trajectories", "actions"):
         if first and bool(getattr(then, name)) != bool(getattr(options, name)) and options.cases:
             given = (
                 f"{flag(name)} {getattr(then, name)}" if getattr(then, name) else f"no {flag(name)}"

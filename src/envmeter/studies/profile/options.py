@@ -3,8 +3,8 @@
 from typing import Annotated
 
 from envmeter.backends.registry import BACKENDS
-from envmeter.options import EPISODE, TargetOptions, option
-from envmeter.options.types import Address, Count, Envs, RoundCount, Seconds, one_of
+from envmeter.options import EPISODE, TRAJECTORIES, TargetOptions, option
+from envmeter.options.types import Address, Count, Envs, RoundCount, Seconds, TrajectoryFile, one_of
 
 TOP_N = 30
 # `shared` runs the layers that `sync` does, but in several processes at once.
@@ -31,3 +31,7 @@ class Options(TargetOptions):
     )
     native: bool = option("Add C frames, through py-spy.", False, defining=False)
     episode: Address | None = option(EPISODE)
+    trajectories: TrajectoryFile | None = option(TRAJECTORIES)
+
+    def check(self) -> None:
+        self.at_most_one("episode", "trajectories")

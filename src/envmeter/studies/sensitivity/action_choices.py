@@ -13,8 +13,8 @@ from envmeter.adapters.base import Player, wrappers
 from envmeter.adapters.base.actions import as_gymnasium_mask
 from envmeter.engine.replay.players import ListPlayer
 from envmeter.engine.replay.values import digest
+from envmeter.engine.tasks.offered import listing
 from envmeter.errors import UsageError
-from envmeter.studies.sensitivity.rewards import listing
 
 MOST_CHOICES = 10_000
 

@@ -1,15 +1,15 @@
 """Turns a `sensitivity` record into the table of actions or of tasks, and its findings."""
 
-import json
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 
-from envmeter.engine.analysis import Analysis, Samples, failed_row, failure_findings, listed
-from envmeter.model import Code, Finding, Json, Record, Row, Trial, codes, decode, figures
+from envmeter.engine.analysis import Analysis, Samples, failed_row, failure_findings
+from envmeter.engine.tasks.options import task_name
+from envmeter.model import Finding, Record, Row, Trial, codes, decode
 from envmeter.model.figures import counted
-from envmeter.studies.sensitivity import effects, objectives
+from envmeter.studies.sensitivity import effects, objectives, task_table
 from envmeter.studies.sensitivity.options import Options
-from envmeter.studies.sensitivity.outcomes import Outcomes, mean_ms, non_finite
+from envmeter.studies.sensitivity.outcomes import Outcomes, non_finite
 from envmeter.studies.sensitivity.results import ATTEMPT, HOPELESS, SETUP, UNSTARTED, WALK, Setup
 from envmeter.studies.sensitivity.trials import Attempt, Walk
 
@@ -56,7 +56,7 @@ def outcomes(record: Record) -> list[Outcomes]:
     if record.header.settings["mode"] == "actions":
         actions = effects.gather(setup, _attempts(record))
         return [actions[index] for index in setup.design.chosen or actions]
-    found = [Outcomes(_task_name(task)) for task in setup.tasks]
+    found = [Outcomes(task_name(task)) for task in setup.tasks]
     for trial in _walks(record):
         if trial.error:
             found[trial.key].errors.append(trial.error)
@@ -83,10 +83,6 @@ def _walks(record: Record) -> list[Trial]:
 
 def _attempts(record: Record) -> list[Attempt]:
     return [decode(Attempt, each.data) for each in _in_order(record, ATTEMPT) if not each.failure]
-
-
-def _task_name(task: Json) -> str:
-    return task if isinstance(task, str) else json.dumps(task)
 
 
 def _actions(record: Record, options: Options, setup: Setup) -> _Analysed:
@@ -161,43 +157,5 @@ def _error_finding(action: effects.Action) -> Finding:
 
 
 def _tasks(record: Record, options: Options, setup: Setup) -> _Analysed:
-    tasks, walks = outcomes(record), _walks(record)
-    failed = {each.key: each for each in reversed(walks) if each.failure}
-    step_rewards: dict[int, set[float | None]] = defaultdict(set)
-    for each in walks:
-        if each.data:
-            step_rewards[each.key].add(decode(Walk, each.data).flat)
-    rows, no_signal = [], []
-    for index, task in enumerate(tasks):
-        key = {"task": task.name}
-        if task.rewards or task.non_finite:
-            same_steps = len(step_rewards[index]) == 1 and None not in step_rewards[index]
-            flat = same_steps or (len(task.rewards) > 1 and len(set(task.rewards)) == 1)
-            if flat:
-                no_signal.append(task.name)
-            metrics = task.metrics() | {"trial_ms": mean_ms(task.seconds)}
-            rows.append(Row(key, metrics=metrics, labels=("no-signal",) if flat else ()))
-        elif index in failed:
-            rows.append(failed_row(key, failed[index]))
-
-    names = [f"task {each.name} ({len(each.errors)} trials)" for each in tasks]
-    findings = failure_findings([(names[index], trial) for index, trial in failed.items()])
-    ranked = [row for row in rows if row.metrics and row.metrics["reward"].value is not None]
-    ranked.sort(key=lambda row: row.metrics["reward"].value or 0)
-    if len(no_signal) < len(ranked):
-        extremes = [(row.metrics["reward"], row.case["task"]) for row in (ranked[0], ranked[-1])]
-        ends = [f"{figures.with_margin(reward)} on task {name}" for reward, name in extremes]
-        message = f"The return of random walks: {' up to '.join(dict.fromkeys(ends))}."
-        findings.append(Finding(codes.RANKING, "info", message, headline=True))
-    identical = len(tasks) > 1 and len({tuple(each.rewards) for each in tasks}) == 1
-    if identical and setup.design.task_arg and not no_signal:
-        message = f"All tasks gave the very same walks. Does reset read {setup.design.task_arg!r}?"
-        findings.append(Finding(Code("task-ignored"), "warning", message))
-    if no_signal:
-        message = (
-            f"Actions made no difference to the reward on {len(no_signal)} of {len(rows)} tasks: "
-            f"{listed(no_signal, 40)}. Exploration gets no signal there; drop them, shape their "
-            "reward, or raise --max-steps."
-        )
-        findings.append(Finding(codes.NO_SIGNAL, "warning", message, headline=True))
-    return rows, findings, tasks
+    found = outcomes(record)
+    return *task_table.analyse(found, _walks(record), options, setup), found

@@ -2,14 +2,15 @@
 
 import random
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import count, zip_longest
+from itertools import count
 from typing import Any, NamedTuple
 
 from envmeter.adapters.base import Outcome, Player
 from envmeter.engine.replay.values import digest
+from envmeter.engine.tasks.offered import start_of
 from envmeter.model import Json
 from envmeter.studies.sensitivity import action_choices, state_restore
 from envmeter.studies.sensitivity.rewards import Signal
@@ -45,35 +46,24 @@ class Experiment:
         self._mismatch: RestoreMethod | None = None
 
     def reset(self, player: Player, seed: int, task: Json) -> Outcome:
-        """Reset to a task. Without a task argument, the task is the seed of the reset."""
-        if task is None:
-            return player.reset(seed)
-        if self.design.task_arg is None:
-            return player.reset(task)
-        return player.reset(seed, {self.design.task_arg: task})
+        return player.reset(*start_of(task, self.design.task_arg, seed))
 
     def walk(self, number: int, task: Json, steps: tuple[int, int]) -> Walk:
         """Take a random walk. Its number fixes its length and random stream on every task."""
         rng = self._rng(number)
-        self.reset(self.player, rng.randrange(2**30), task)
+        outcome = self.reset(self.player, rng.randrange(2**30), task)
         self.player.seed_actions(rng.randrange(2**30))
-        rewards, seconds, ended = [], 0.0, False
+        rewards, seconds = [], 0.0
         for _ in range(rng.randint(*steps)):
             action, start = self.draw(self.player), time.perf_counter()
             outcome = self.player.step(action)
             seconds += time.perf_counter() - start
             rewards.append(self.signal(outcome))
             self.heartbeat()
-            if ended := outcome.ended:
+            if outcome.ended:
                 break
 
-        def walk_of(paid: Sequence[float]) -> Walk:
-            flat = len(set(paid)) == 1 and not outcome.terminated
-            return Walk(sum(paid), seconds, ended, paid[0] if flat else None)
-
-        objectives = tuple(map(walk_of, zip_longest(*rewards, fillvalue=0.0)))
-        whole = walk_of([each.total for each in rewards])
-        return replace(whole, objectives=objectives) if len(objectives) > 1 else whole
+        return Walk.of(rewards, seconds, outcome)
 
     def random_steps(self, task: Json) -> Iterator[Outcome]:
         """Yield the outcomes of random actions, episode after episode."""

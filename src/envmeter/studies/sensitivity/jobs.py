@@ -12,7 +12,7 @@ from envmeter.engine.jobs import JobQueue
 from envmeter.model import Case, Trial
 from envmeter.runner.calls import WorkerFailed
 from envmeter.runner.local_host import Host
-from envmeter.studies.sensitivity.options import Options
+from envmeter.studies.sensitivity.options import GROUP, Options
 from envmeter.studies.sensitivity.probe import SensitivityProbe
 from envmeter.studies.sensitivity.results import ATTEMPT, HOPELESS, WALK, Setup
 from envmeter.studies.sensitivity.trials import Attempt, Walk
@@ -35,7 +35,7 @@ class SensitivityQueue(JobQueue[Job, SensitivityWorker]):
             self._count(trial)
         done = {(trial.key, trial.round) for trial in resumed}
         self._jobs = (job for job in self.jobs() if job not in done)
-        context.progress.expect(options.trials * len(setup.tasks) - self.good.total())
+        context.progress.expect(sum(setup.trial_counts(options.trials)) - self.good.total())
 
     @abstractmethod
     def jobs(self) -> Iterator[Job]: ...
@@ -114,11 +114,15 @@ class Walks(SensitivityQueue):
     probe = WALK
 
     def jobs(self) -> Iterator[Job]:
-        for number in range(self.options.trials):
-            for task in range(len(self.setup.tasks)):
-                if self.failed_early[task] < HOPELESS:
+        counts = self.setup.trial_counts(self.options.trials)
+        for number in range(max(counts)):
+            for task in range(len(counts)):
+                if self.failed_early[task] < HOPELESS and number < counts[task]:
                     yield task, number
 
     def perform(self, worker: SensitivityWorker, job: Job) -> Walk:
         (task, number), steps = job, (self.options.min_steps, self.options.max_steps)
+        if self.options.has_player:
+            shape = self.options.group or GROUP, self.options.max_steps
+            return worker.call(SensitivityProbe.rollout, number, self.setup.tasks[task], *shape)
         return worker.call(SensitivityProbe.walk, number, self.setup.tasks[task], *steps)

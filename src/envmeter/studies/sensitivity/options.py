@@ -1,40 +1,33 @@
 """The options of `sensitivity`: their flags, help, defaults and validation."""
 
-import os
+import hashlib
 from dataclasses import MISSING
-from pathlib import Path
 from typing import Annotated, ClassVar
 
 from annotated_types import Interval
 
+from envmeter.engine.tasks.options import TASK_ARG, TASKS, OneTask, Tasks
 from envmeter.errors import UsageError
-from envmeter.model import Json
-from envmeter.options import ACTIONS, RAY_ADDRESS, RESUME, Syntax, TargetOptions, items, option
-from envmeter.options.json_values import json_or_text, json_safe
-from envmeter.options.types import Address, FilePath, RayAddress, Workers, one_of
-from envmeter.studies.sensitivity import task_list
+from envmeter.model import expanded
+from envmeter.options import (
+    ACTIONS,
+    POLICY,
+    RAY_ADDRESS,
+    RESUME,
+    TRAJECTORIES,
+    Syntax,
+    TargetOptions,
+    items,
+    option,
+)
+from envmeter.options.types import Address, FilePath, RayAddress, TrajectoryFile, Workers, one_of
 from envmeter.studies.sensitivity.action_choices import MOST_CHOICES
-from envmeter.studies.sensitivity.rewards import MOST_TASKS
 
-ALL = "all"
-
-
-def _task(name: str, value: object) -> Json:
-    return json_safe(name, json_or_text(name, value) if isinstance(value, str) else value)
+GROUP = 8
 
 
-def _tasks(name: str, value: object) -> tuple[Json, ...]:
-    """Parse a list, or read the file of `@path`, or of a name with a list's suffix."""
-    text = os.fspath(value) if isinstance(value, os.PathLike) else value
-    if isinstance(value, os.PathLike) or (isinstance(text, str) and _names_a_file(text)):
-        found = task_list.read(Path(str(text).removeprefix("@")))
-    else:
-        found = items(name, value, MOST_TASKS)
-    return tuple({repr(task): task for task in (_task(name, each) for each in found)}.values())
-
-
-def _names_a_file(text: str) -> bool:
-    return text.startswith("@") or ("," not in text and text.lower().endswith(task_list.SUFFIXES))
+def _digest(name: str, value: object) -> str:
+    return hashlib.sha256(expanded(str(value)).read_bytes()).hexdigest()[:16]
 
 
 def _action_names(name: str, value: object) -> tuple[str, ...]:
@@ -55,7 +48,7 @@ class Options(TargetOptions):
         Example:
           envmeter sensitivity actions LunarLander-v3 --horizon 5
         """,
-        "tasks": """What do random walks return on each task?
+        "tasks": """What does each task return, and do the rollouts of a group differ?
 
         \b
         Example:
@@ -84,16 +77,21 @@ class Options(TargetOptions):
         "Only these, by name, as in --action=-adce,-sroa.", mode="actions", defining=False
     )
     actions: Address | None = option(ACTIONS)
-    task: Annotated[Json, Syntax("VALUE", _task)] = option(
-        "A seed, or a named task.", aliases=["--benchmark"], mode="actions"
+    policy: Address | None = option(POLICY, mode="tasks")
+    episode: Address | None = option("f(env, index) plays the task of that index.", mode="tasks")
+    trajectories: TrajectoryFile | None = option(TRAJECTORIES, mode="tasks")
+    log_digest: Annotated[str, Syntax("FILE", _digest)] | None = option(source="trajectories")
+    group: Annotated[int, Interval(ge=2, le=10**6)] | None = option(
+        f"The rollouts of one task that training compares.  [default: {GROUP}]", mode="tasks"
     )
-    tasks: Annotated[tuple[Json, ...], Syntax("LIST", _tasks)] | None = option(
-        "Values, @FILE with one a line, or all that the environment lists.  [default: seeds 0-9]",
+    task: OneTask = option("A seed, or a named task.", aliases=["--benchmark"], mode="actions")
+    tasks: Tasks | None = option(
+        f"{TASKS}  [default: seeds 0-9]",
         aliases=["--benchmark"],
         mode="tasks",
         defining=False,
     )
-    task_arg: str | None = option("The argument or option of reset for a task.")
+    task_arg: str | None = option(TASK_ARG)
     reward: str | None = option("An entry of info, or one of its reward spaces.")
     replay: bool = option(
         "Restore states only by replay, not copy or fork.", False, mode="actions", defining=False
@@ -107,7 +105,18 @@ class Options(TargetOptions):
         "The folder for CompilerGym's CSVs.", aliases=["--output_dir"], export="folder"
     )
 
+    @property
+    def has_player(self) -> bool:
+        """Whether the user's own play takes the place of random walks."""
+        return self.play.scripted or self.policy is not None
+
     def check(self) -> None:
+        self.at_most_one("policy", "episode", "trajectories", "actions")
+        self.at_most_one("trajectories", "tasks")
+        if self.group and not self.has_player:
+            raise UsageError("--group needs rollouts: give --policy, --episode or --trajectories.")
+        if self.group and self.group > self.trials:
+            raise UsageError(f"--trials ({self.trials}) is below --group ({self.group}): raise it.")
         if self.min_steps > self.max_steps:
             problem = f"--min-steps ({self.min_steps}) is above --max-steps ({self.max_steps})"
             raise UsageError(f"{problem}: lower the one or raise the other.")

@@ -5,13 +5,15 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from envmeter.adapters.registry import adapt, detect, unknown_api
 from envmeter.engine.replay import players
 from envmeter.engine.replay.players import plays_batches
+from envmeter.engine.replay.values import digest
+from envmeter.engine.tasks import offered
 from envmeter.errors import UsageError, suggest
 from envmeter.model import Json, Work
 from envmeter.studies.sensitivity import action_choices, rewards, screening
 from envmeter.studies.sensitivity.experiment import Experiment, same
+from envmeter.studies.sensitivity.rollouts import Rollouts
 from envmeter.studies.sensitivity.state_restore import RestoreMethod
 from envmeter.studies.sensitivity.trials import Attempt, Design, Walk
 from envmeter.targets import Instance
@@ -23,7 +25,7 @@ PROOF_ACTIONS = 3
 PROOF_HORIZON = 15
 PROOF_S = 0.3
 """The time budget of a proof: a slow environment gets fewer states. Trials recheck the method."""
-SEARCH_STEPS = 2000
+SEARCH_STEPS, SEARCH_EPISODES = 2000, 20
 
 
 @dataclass(frozen=True)
@@ -34,31 +36,35 @@ class TargetInfo:
     task_arg: str | None
     work: Work
     packages: dict[str, str]
+    all_by_default: bool = False
+    """Whether its tasks are its own list, and not seeds, unless the user names some."""
 
 
 class SensitivityProbe(EnvProbe):
-    def build(self, index: int, reward: str | None) -> TargetInfo:
+    def build(self, index: int, reward: str | None, wants_all: bool) -> TargetInfo:
         self.load()
-        source, adapter = self.source, self.add_instance(Instance(index))
-        name = self.case.target.adapter or source.adapter
-        if name is None:
-            name = adapter.confirm() or detect(adapter.env)
-            adapter = adapt(adapter.env, name)
-        if name == "opaque" and not self.case.play.actions:
-            raise unknown_api(adapter.env)
+        self.add_instance(Instance(index))
+        source, (name, adapter) = self.source, self.identified()
         if plays_batches(adapter):
             raise UsageError("The target is a vector. Name the single environment that it holds.")
         self._player = players.open_player(adapter, self.case)
         self._signal = rewards.Signal(adapter.env, reward)
         env, packages = adapter.env, imported_versions() if index == 0 else {}
-        tasks, task_arg = rewards.listed_tasks(env), rewards.task_argument(env)
+        tasks, task_arg = offered.listed_tasks(env), offered.task_argument(env)
+        if by_default := wants_all and offered.is_compiler_gym(env):
+            tasks = offered.benchmarks(env)
         work = source.identify(adapter.describe())
-        return TargetInfo(name, source.exclusive, tasks, task_arg, work, packages)
+        return TargetInfo(name, source.exclusive, tasks, task_arg, work, packages, by_default)
 
     def configure(self, design: Design, task: Json, needs_actions: bool) -> list[str]:
         """Set the design, and return the actions' names."""
         self.channel.enter("first_reset")
         self._experiment = Experiment(self._player, self._signal, design, self.channel.heartbeat)
+        self._rollouts = None
+        if self.policy or self.script:
+            self._rollouts = Rollouts(self.adapters[0], self._experiment, self.policy, self.script)
+            self.channel.enter("step")
+            return []
         self._experiment.reset(self._player, design.seed, task)
         self._player.seed_actions(design.seed)
         with suppress(*() if needs_actions else (UsageError,)):
@@ -91,7 +97,11 @@ class SensitivityProbe(EnvProbe):
         signal, seen = self._signal, set[str]()
         if signal.key is None:
             return
-        for outcome in islice(self._experiment.random_steps(task), SEARCH_STEPS):
+        outcomes = self._experiment.random_steps(task)
+        if rollouts := self._rollouts:
+            played = (rollouts.play(n, task, 1, SEARCH_STEPS) for n in range(SEARCH_EPISODES))
+            outcomes = (outcome for each in played for outcome in each.outcomes)
+        for outcome in islice(outcomes, SEARCH_STEPS):
             if (value := signal.find(outcome)) is not None:
                 try:
                     signal(outcome)
@@ -150,3 +160,10 @@ class SensitivityProbe(EnvProbe):
 
     def walk(self, number: int, task: Json, fewest: int, most: int) -> Walk:
         return self._experiment.walk(number, task, (fewest, most))
+
+    def rollout(self, number: int, task: Json, group: int, most_steps: int) -> Walk:
+        assert self._rollouts is not None
+        played = self._rollouts.play(number, task, group, most_steps)
+        paid = list(map(self._signal, played.outcomes))
+        walk = Walk.of(paid, played.seconds, played.outcomes[-1])
+        return replace(walk, actions=digest(played.actions))

@@ -26,3 +26,8 @@ class Setup:
     """The restore methods that did not match a replay."""
     avoided: dict[str, str] = field(default_factory=dict)
     """The actions that fail in random play, by index, each with its error."""
+    logged: list[int] = field(default_factory=list)
+    """With --trajectories, how many episodes each task has."""
+
+    def trial_counts(self, most: int) -> list[int]:
+        return [min(count, most) for count in self.logged] or [most] * len(self.tasks)

@@ -1,15 +1,10 @@
-"""Reads the reward signal from a step, and finds the tasks that an environment lists."""
+"""Reads the reward signal from a step."""
 
 from collections.abc import Mapping
-from enum import EnumMeta
-from itertools import islice, zip_longest
+from itertools import zip_longest
 from typing import Any
 
 from envmeter.adapters.base import Outcome, wrappers
-from envmeter.model import Json
-from envmeter.targets import parameters
-
-MOST_TASKS = 10_000
 
 
 class Reward(tuple[float, ...]):
@@ -56,28 +51,3 @@ class Signal:
         value = self.find(outcome)
         value = value.tolist() if hasattr(value, "tolist") else 0.0 if value is None else value
         return Reward(map(float, value if isinstance(value, list | tuple) else [value]))
-
-
-def listed_tasks(env: Any) -> list[Json]:
-    found = next(filter(None, (listing(each, "tasks") for each in wrappers.layers(env))), [])
-    return [each if isinstance(each, str | int | float) else str(each) for each in found]
-
-
-def listing(owner: Any, name: str) -> list[Any]:
-    """List an attribute or a method's result; empty if the name holds something else."""
-    try:
-        found = wrappers.own_attribute(owner, name)
-        if isinstance(found, EnumMeta):
-            return list(found.__members__)
-        found = found() if callable(found) else found
-        return [] if hasattr(found, "shape") else list(islice(found, MOST_TASKS + 1))
-    except (TypeError, ValueError):
-        return []
-
-
-def task_argument(env: Any) -> str | None:
-    """Find the argument or option of `reset` that selects a task, if the environment has one."""
-    layers = wrappers.layers(env)
-    declared = [wrappers.own_attribute(layer, "task_arg") for layer in layers]
-    usual = [name for name in ("benchmark", "task") if name in parameters(layers[-1].reset)]
-    return next(filter(None, declared + usual), None) or ("task" if listed_tasks(env) else None)

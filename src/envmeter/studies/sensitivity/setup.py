@@ -1,15 +1,18 @@
 """Determines the tasks, the actions and the restore method, once, before the trials."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from envmeter.engine.analysis import listed
+from envmeter.engine.tasks.options import ALL, chosen_tasks
 from envmeter.errors import UsageError, suggest
-from envmeter.model import Failure, Json
+from envmeter.model import Failure, Json, trajectories
 from envmeter.runner.calls import WorkerFailed
-from envmeter.studies.sensitivity.options import ALL, Options
+from envmeter.studies.sensitivity.options import Options
 from envmeter.studies.sensitivity.probe import SensitivityProbe, TargetInfo
 from envmeter.studies.sensitivity.results import Setup
-from envmeter.studies.sensitivity.rewards import MOST_TASKS
 from envmeter.studies.sensitivity.state_restore import RestoreMethod
 from envmeter.studies.sensitivity.trials import Design
 from envmeter.studies.sensitivity.worker import SensitivityWorker
@@ -25,6 +28,12 @@ def prepare_setup(worker: SensitivityWorker, options: Options) -> Setup:
     task_arg, tasks = tasks_of(options, worker.target)
     design = Design(options.seed, options.max_warmup_steps, options.horizon, task_arg)
     setup = Setup(worker.target, design, tasks)
+    if options.trajectories:
+        setup.logged = list(_logged_counts(options).values())
+    if options.has_player:
+        worker.configure(design, None)
+        worker.call(SensitivityProbe.find_signal, tasks[0])
+        return setup
     # One bad task among many must not stop the others, so `tasks` screens on the default one.
     task = tasks[0] if for_actions else None
     setup.names = worker.configure(design, task)
@@ -45,24 +54,23 @@ def prepare_setup(worker: SensitivityWorker, options: Options) -> Setup:
 
 
 def tasks_of(options: Options, target: TargetInfo) -> tuple[str | None, list[Json]]:
-    """Return the argument that selects a task, and the tasks. With no argument, they are seeds."""
-    tasks = [options.task] if options.mode == "actions" else list(options.tasks or ())
-    if options.mode == "tasks" and (tasks == [ALL] or (not tasks and options.task_arg)):
-        if not 0 < len(target.tasks) <= MOST_TASKS:
-            problem = f"The environment does not list 1 to {MOST_TASKS:,} tasks"
-            raise UsageError(f"{problem}: give --tasks.")
-        return options.task_arg or target.task_arg, target.tasks
-    tasks = tasks or list(range(SEEDS))
-    named = [each for each in tasks if each is not None]
-    if not options.task_arg and all(type(each) is int and 0 <= each < 2**31 for each in named):
-        return None, tasks
-    if (task_arg := options.task_arg or target.task_arg) is None:
-        raise UsageError("A task other than a seed needs --task-arg: reset's argument or option.")
-    if target.tasks and not options.task_arg:  # With --task-arg, any value may be meant.
-        for task in (each for each in named if each not in target.tasks):
-            near = suggest(str(task), map(str, target.tasks))
-            raise UsageError(f"The environment has no task {task!r}.{near}")
+    if options.mode == "actions":
+        given: Sequence[Json] = [options.task]
+    elif options.trajectories:
+        return None, list(_logged_counts(options))
+    else:
+        given = options.tasks or (
+            [ALL] if options.task_arg or target.all_by_default else range(SEEDS)
+        )
+    task_arg, tasks = chosen_tasks(given, options.task_arg, target.tasks, target.task_arg)
+    if task_arg and options.episode:
+        raise UsageError("A script picks its task by its index, so list indices in --tasks.")
     return task_arg, tasks
+
+
+def _logged_counts(options: Options) -> Counter[str]:
+    assert options.play.trajectories is not None
+    return Counter(each.task for each in trajectories.read(Path(options.play.trajectories)))
 
 
 def _action_index(name: str, names: list[str]) -> int:

@@ -1,8 +1,12 @@
 """The design of a sensitivity experiment, and the data of its trials."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
+from envmeter.adapters.base import Outcome
+from envmeter.model.codec import OMIT_DEFAULT
 from envmeter.studies.sensitivity.rewards import Reward
 from envmeter.studies.sensitivity.state_restore import RestoreMethod
 
@@ -78,3 +82,15 @@ class Walk:
     """The reward per step, if it was constant and the walk did not terminate."""
     objectives: tuple["Walk", ...] = ()
     """For a vector of rewards, the same walk for each objective. `reward` is then their sum."""
+    actions: str | None = field(default=None, metadata=OMIT_DEFAULT)
+    """For the user's own play, a digest of its actions."""
+
+    @staticmethod
+    def of(rewards: list[Reward], seconds: float, last: Outcome) -> "Walk":
+        def walk_of(paid: Sequence[float]) -> Walk:
+            flat = len(set(paid)) == 1 and not last.terminated
+            return Walk(sum(paid), seconds, last.ended, paid[0] if flat else None)
+
+        objectives = tuple(map(walk_of, zip_longest(*rewards, fillvalue=0.0)))
+        whole = walk_of([each.total for each in rewards])
+        return replace(whole, objectives=objectives) if len(objectives) > 1 else whole

@@ -33,7 +33,7 @@ def _tasks_charts(rows: list[Row], report: Report) -> Iterator[Chart]:
         values.append(point(_name(row), row.metrics["reward"], least=least, most=most))
     band = {"type": "bar", "height": 9, "color": BLUE, "opacity": 0.22}
     spread = {"mark": band, "encoding": {"x": charts.quantity("least"), "x2": {"field": "most"}}}
-    caption = f"Random walks on each task: the mean, on a band from the least to the most.{note}"
+    caption = f"The return on each task: the mean, on a band from the least to the most.{note}"
     yield by_name(caption, values, {"title": "return", "scale": {"zero": False}}, under=[spread])
 
 
@@ -50,6 +50,7 @@ _ACTIONS = [
 ]
 _TASKS = [
     Column("reward", "return", margin=True),
+    Column("flat_groups", "flat groups"),
     Column("reward_sd", "SD"),
     Column("reward_median", "median"),
     Column("reward_min", "min"),

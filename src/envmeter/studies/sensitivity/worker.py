@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from envmeter.engine.tasks.options import ALL
 from envmeter.model import Case, Json
 from envmeter.runner.calls import WorkerHandle
 from envmeter.runner.local_host import Host
@@ -19,7 +20,9 @@ class SensitivityWorker(RestartingWorker):
         """The design, and the task for its first reset."""
 
     def prepare(self, worker: WorkerHandle) -> None:
-        self.target = worker.call(SensitivityProbe.build, self._index, self._options.reward)
+        options = self._options
+        wants_all = options.mode == "tasks" and options.tasks in (None, (ALL,)) and not self._index
+        self.target = worker.call(SensitivityProbe.build, self._index, options.reward, wants_all)
         if self.design:
             worker.call(SensitivityProbe.configure, *self.design, self._options.mode == "actions")
 

@@ -54,14 +54,16 @@ class Phase:
 
 
 def export(record: Record, report: Report, to: Destination) -> Export:
-    kind = ISAAC_FORMATS[to.format or "omniperf"]
-    text = _summary(report) if kind == "summary" else ""
-    return Export("Isaac Lab's format", _files(report, kind, to.folder), text)
+    kinds = dict.fromkeys(ISAAC_FORMATS[each] for each in (to.format or "omniperf").split(","))
+    files: dict[Path, str] = {}
+    for kind in kinds:
+        files |= _files(report, kind, to.folder, f"_{kind}" if len(kinds) > 1 else "")
+    return Export("Isaac Lab's format", files, _summary(report) if "summary" in kinds else "")
 
 
-def _files(report: Report, kind: str, folder: Path) -> dict[Path, str]:
+def _files(report: Report, kind: str, folder: Path, suffix: str) -> dict[Path, str]:
     stamp = datetime.fromisoformat(report.started).astimezone().strftime("%Y-%m-%d_%H-%M-%S")
-    stem = f"{WORKFLOW}_{re.sub(r'[^A-Za-z0-9_.-]', '_', _task(report))[-120:]}_{stamp}"
+    stem = f"{WORKFLOW}_{re.sub(r'[^A-Za-z0-9_.-]', '_', _task(report))[-120:]}_{stamp}{suffix}"
     while any(folder.glob(f"{stem}.json")) or any(folder.glob(f"{stem}_runtime.json")):
         stem += "_"
     phases = _phases(report)

@@ -10,7 +10,7 @@ from envmeter.engine.timing.coverage import OVER_BUDGET
 from envmeter.engine.timing.results import Schedule
 from envmeter.engine.timing.series import Series, collect, schedule_of
 from envmeter.model import Finding, Metric, Record, Row, codes
-from envmeter.studies.throughput import advice, scaling
+from envmeter.studies.throughput import advice, scaling, sessions
 from envmeter.studies.throughput.ports import Ports
 from envmeter.studies.throughput.priority import is_baseline, training_rate
 from envmeter.targets.resolve import SERVER_SCHEMES
@@ -33,8 +33,10 @@ def analyse(record: Record) -> Analysis:
     failed = [(each.case.label, each.failed) for each in all_series if each.failed]
     machine = record.header.machine
     fair = [each for each in timed if each not in unfair]
+    queued = sessions.queued(timed)
+    candidates = [each for each in fair if each not in queued]
     findings = [
-        *map(ports.qualified, advice.recommend(fair, base, schedule.model_s)),
+        *map(ports.qualified, advice.recommend(candidates, base, schedule.model_s)),
         *_partial(
             fair,
             all_series,
@@ -43,7 +45,8 @@ def analyse(record: Record) -> Analysis:
         ),
         *analysis.failure_findings(failed),
         *_unfair(unfair),
-        *_capacity(all_series),
+        *sessions.capacity(all_series),
+        *sessions.queueing(queued),
         *single_instance(discovery),
         *scaling.explain(timed, base, machine),
         *caveats.of(timed, record),
@@ -116,6 +119,8 @@ def _row(series: Series, base: Series | None, unfair: bool) -> Row:
     if series.total("agent_steps"):
         agent_rates = (t.agent_steps / t.seconds for t in timings)
         metrics["agent_steps_per_s"] = geometric_metric(agent_rates, "steps/s")
+    if series.error_share:
+        metrics["error_share"] = Metric(series.error_share, unit="share")
     if any(t.choosing_s for t in timings):
         name = "policy_share" if series.case.play.has_policy else "mask_share"
         metrics[name] = series.choosing_share
@@ -135,17 +140,3 @@ def _unfair(unfair: dict[Series, list[str]]) -> list[Finding]:
         for differences, labels in by_differences.items()
     )
     return [Finding(codes.UNFAIR, "warning", message) for message in messages]
-
-
-def _capacity(all_series: list[Series]) -> list[Finding]:
-    failures = [(each.case.workers, each.failed.failure) for each in all_series if each.failed]
-    refused = {asked: fault.accepted for asked, fault in failures if fault and fault.accepted}
-    if not refused:
-        return []
-    refusals = ", ".join(f"{asked - took} of {asked}" for asked, took in refused.items())
-    message = (
-        f"The server has room for {max(refused.values())} of our sessions at once; it refused "
-        f"{refusals}. Refusals are not counted as work. Raise its max_concurrent_envs, or run "
-        "more servers."
-    )
-    return [Finding(codes.CAPACITY, "warning", message)]

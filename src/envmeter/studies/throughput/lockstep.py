@@ -83,7 +83,7 @@ def _stragglers(vector: Series, base: Series, steps: list[float], load: float) -
         f"{vector.case.envs} takes {duration(slowest_s)}. Even out the steps, or use workers that "
         "do not step in lockstep."
     )
-    return [Finding(Code("stragglers"), "warning", message, vector.key)]
+    return [Finding(codes.STRAGGLERS, "warning", message, vector.key)]
 
 
 def _messaging(best: Series, base: Series, steps: list[float], load: float) -> list[Finding]:

@@ -25,7 +25,7 @@ def run(context: Context, options: Options) -> None:
     found = plan.discover_for_timing(context, subject, options, candidates, budget.first_episode_s)
     if found is None:
         return
-    backends = options.backend or sweep.default_backends(found, options.episode is not None)
+    backends = options.backend or sweep.default_backends(found, options.play.scripted)
     baseline = [name for name in ("loop", "sessions") if found.support[name].refusal is None]
     cases = []
     for name in dict.fromkeys([*baseline, *backends, *implied]):
@@ -38,7 +38,7 @@ def run(context: Context, options: Options) -> None:
     different = _with_other_data(context, cases, found, options.seed, budget)
     duration_s = min(max(ROUND_S / max(len(cases), 1), MIN_DURATION_S), MAX_DURATION_S)
     pace = plan.pace_for(context, cases, {None: found}, options, duration_s)
-    has_model = options.play.has_policy or options.episode
+    has_model = options.play.has_policy or options.play.scripted
     schedule = Schedule(budget.seconds, not options.rounds, 0.0 if has_model else DEFAULT_MODEL_S)
     context.add(SCHEDULE, subject, schedule)
     with context.cluster(plan.ray_address_for(cases, options), subject) as cluster:

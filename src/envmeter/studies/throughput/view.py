@@ -46,6 +46,7 @@ _COLUMNS = [
     Column("speedup", "speedup", margin=True),
     Column("frames_per_s", "frames/s", unless_like="steps_per_s"),
     Column("agent_steps_per_s", "agent steps/s", unless_like="steps_per_s"),
+    Column("error_share", "errors"),
     Column("policy_share", "policy"),
     Column("episodes_per_s", "episodes/s"),
     Column("step_p50_ms", "p50 ms"),

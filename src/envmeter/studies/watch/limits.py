@@ -7,7 +7,7 @@ from envmeter.studies.watch.phases import Split
 from envmeter.studies.watch.results import Run
 
 UNSEEN = Code("unseen")
-_JITTED = ("gymnax", "brax", "jumanji", "pgx", "jax")
+_JITTED = ("gymnax", "brax", "jumanji", "pgx", "craftax", "mujoco_playground", "jax")
 LEAST_CALLS = 10
 """A loop that JAX compiles calls `step` only to trace it."""
 

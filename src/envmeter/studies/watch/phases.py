@@ -143,11 +143,11 @@ class Split:
 def _is_evaluation(site: Site, totals: Totals) -> bool:
     """It plays after learning began with no update in its loop, as others have, or is named so."""
     others = [each for each in totals.sites if each is not site]
-    only_warms_up = site.last < totals.first_update
-    if site.updates_within or only_warms_up or site.calls < LONG_BURST * site.bursts:
+    if site.updates_within or site.calls < LONG_BURST * site.bursts:
         return False
     is_named = [bool(_EVALUATION.search(each.function)) for each in (site, *others)]
-    return any(each.updates_within for each in others) or (is_named[0] and not all(is_named))
+    plays_on = site.last >= totals.first_update and any(each.updates_within for each in others)
+    return plays_on or (is_named[0] and not all(is_named))
 
 
 def _all_of(site: Site) -> float:

@@ -8,7 +8,18 @@ import time
 from contextlib import suppress
 from typing import Any
 
-_LIBRARIES = ("torch", "jax", "tensorflow", "ray", "gymnax", "brax", "jumanji", "pgx")
+_LIBRARIES = (
+    "torch",
+    "jax",
+    "tensorflow",
+    "ray",
+    "gymnax",
+    "brax",
+    "jumanji",
+    "pgx",
+    "craftax",
+    "mujoco_playground",
+)
 _OF_THREAD = getattr(resource, "RUSAGE_THREAD", resource.RUSAGE_SELF)
 
 

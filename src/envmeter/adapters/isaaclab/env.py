@@ -1,17 +1,13 @@
-"""The adapter for Isaac Lab 3.0: vectors of tensors on one device, which reset within the step."""
+"""The adapter for Isaac Lab: vectors of tensors on one device, which reset within the step."""
 
-import json
 from contextlib import suppress
-from importlib import import_module, metadata
 from typing import Any
 
 from envmeter.adapters.base import Adapter, Chooser, Counts, presampled, wrappers
 from envmeter.adapters.base.episode_counter import EpisodeCounter
-from envmeter.errors import Unsupported, UsageError, suggest
-from envmeter.model import Json, Work
-from envmeter.targets import EXIT_STACK, Instance, Source, addresses
+from envmeter.errors import Unsupported
+from envmeter.model import Work
 
-_LAUNCHER_KEYS = ("device", "headless", "visualizer", "enable_cameras")
 _TIMERS = ("scene_creation", "simulation_start")
 
 
@@ -94,67 +90,3 @@ class IsaacEnv(Adapter):
             with suppress(TimerError):
                 found[name] = float(Timer.get_timer_info(name))
         return found
-
-
-class Task(Source):
-    """`--env-arg`s that are not for the launcher are Hydra overrides: `env.decimation=4`."""
-
-    adapter = "isaaclab"
-    backends = ("loop", "native")
-    resizable = exclusive = True
-    setup = "import gymnasium"
-    module = "isaaclab"
-
-    def __init__(self, address: str, args: dict[str, Json]) -> None:
-        import gymnasium
-        import isaaclab_tasks.utils  # Registers the tasks.
-        from isaaclab.app import launch_simulation
-
-        module, _, task = address.partition(":")[2].rpartition(":")
-        super().__init__(task, args)
-        if module:
-            addresses.import_place(module)
-        if self.name not in gymnasium.registry:
-            _import_extra_tasks()
-        if self.name not in gymnasium.registry:
-            near = suggest(self.name, gymnasium.registry)
-            raise UsageError(f"Isaac Lab has no task {self.name!r}.{near}")
-        self._resolve, self._launch = isaaclab_tasks.utils.resolve_task_config, launch_simulation
-        self.pending = {"task_config": self._configure, "app_launch": self._start}
-
-    def make(self, instance: Instance) -> Any:
-        import gymnasium
-
-        self._config.scene.num_envs, self._config.seed = instance.envs, instance.seed
-        if "device" in self.args:
-            self._config.sim.device = self.args["device"]
-        return gymnasium.make(self.name, cfg=self._config)
-
-    def code(self, envs: int, index: str = "0") -> str:
-        made = f"gymnasium.make({self.name!r}, cfg=cfg)"
-        return f"{made}  # cfg.scene.num_envs = {envs}, inside launch_simulation"
-
-    def _configure(self) -> None:
-        overrides = [
-            f"{key}={value if isinstance(value, str) else json.dumps(value)}"
-            for key, value in self.args.items()
-            if key not in _LAUNCHER_KEYS
-        ]
-        # Without a list of overrides, even an empty one, it would parse sys.argv.
-        self._config, _ = self._resolve(self.name, None, overrides=overrides)
-        self.usual_envs = self._config.scene.num_envs
-
-    def _start(self) -> None:
-        launcher = {key: self.args[key] for key in _LAUNCHER_KEYS if key in self.args}
-        launcher.setdefault("device", self._config.sim.device)  # Or it would impose cuda:0.
-        if not launcher.pop("headless", True):  # In 3.0, headless means: with no visualizer.
-            launcher.setdefault("visualizer", ["kit"])
-        EXIT_STACK.enter_context(self._launch(self._config, launcher))
-
-
-def _import_extra_tasks() -> None:
-    """Register other projects' tasks and the experimental ones, as Isaac Lab's own command does."""
-    for entry_point in metadata.entry_points(group="isaaclab.tasks"):
-        entry_point.load()
-    with suppress(ImportError):
-        import_module("isaaclab_tasks_experimental")

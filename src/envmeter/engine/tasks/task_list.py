@@ -5,9 +5,9 @@ import io
 import re
 from pathlib import Path
 
+from envmeter.engine.tasks.offered import MOST_TASKS
 from envmeter.errors import UsageError
 from envmeter.model.text_file import read_text
-from envmeter.studies.sensitivity.rewards import MOST_TASKS
 
 SUFFIXES = (".txt", ".csv", ".tsv", ".lst", ".list")
 LARGEST_MB = 16

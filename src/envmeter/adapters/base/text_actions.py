@@ -1,0 +1,52 @@
+"""Finds the text in an action, which may be a string, or a field of a dict or a typed object."""
+
+import dataclasses
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+_Path = tuple[str, ...]
+_LIKELY = ("answer", "text", "response", "reply", "message", "content", "solution", "code")
+_NOT_TEXT = ("type", "kind", "action_type", "tool_name", "name", "role", "id", "metadata")
+
+
+def text_of(action: Any) -> str | None:
+    return _main_text(action)[1]
+
+
+def with_text(action: Any, text: str) -> Any:
+    """Return the action with this text in place of its own. A validator may raise ValueError."""
+    return _replaced(action, _main_text(action)[0], text)
+
+
+def _main_text(action: Any) -> tuple[_Path, str | None]:
+    def rank(found: tuple[_Path, str]) -> tuple[bool, int]:
+        return any(name in _LIKELY for name in found[0][-1:]), len(found[1])
+
+    return max(_texts(action, ()), key=rank, default=((), None))
+
+
+def _texts(value: Any, path: _Path) -> Iterator[tuple[_Path, str]]:
+    if type(value) is str:
+        yield path, value
+    for name, part in _fields(value).items() if len(path) < 4 else ():
+        if name not in _NOT_TEXT:
+            yield from _texts(part, (*path, name))
+
+
+def _fields(value: Any) -> dict[str, Any]:
+    if isinstance(value, Mapping) or hasattr(value, "model_validate"):
+        return dict(value)
+    if dataclasses.is_dataclass(value):
+        return {each.name: getattr(value, each.name) for each in dataclasses.fields(value)}
+    return {}
+
+
+def _replaced(value: Any, path: _Path, text: str) -> Any:
+    if not path:
+        return text
+    change = {path[0]: _replaced(_fields(value)[path[0]], path[1:], text)}
+    if isinstance(value, Mapping):
+        return {**value, **change}
+    if hasattr(value, "model_validate"):
+        return value.model_validate({**dict(value), **change})
+    return dataclasses.replace(value, **change)

@@ -1,0 +1,1 @@
+"""The adapter for Isaac Lab, and its tasks as targets."""

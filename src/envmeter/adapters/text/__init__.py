@@ -1,0 +1,1 @@
+"""Adapters for the libraries whose observations and actions are text."""

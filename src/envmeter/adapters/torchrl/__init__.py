@@ -1,0 +1,1 @@
+"""Adapters for TorchRL's environments, single and batched."""

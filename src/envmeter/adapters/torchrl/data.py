@@ -1,0 +1,82 @@
+"""Translates between TorchRL's TensorDicts and plain observations, actions and spaces."""
+
+from typing import Any
+
+import torch
+from tensordict import TensorDictBase
+from torchrl import data as specs
+
+from envmeter.adapters.base import spaces
+from envmeter.adapters.base.actions import MASK_KEY
+
+_BOOKKEEPING = ("step_count", "episode_reward", "is_init")
+
+
+class Translator:
+    """One key stands for itself, and several make a dict. A one-hot action is its index."""
+
+    def __init__(self, env: Any) -> None:
+        self._env, self._batch_dims = env, len(env.batch_size)
+        keys = env.observation_spec.keys(include_nested=True, leaves_only=True)
+        self._seen = [key for key in keys if key not in _BOOKKEEPING]
+        self._key = env.action_keys[0] if len(env.action_keys) == 1 else None
+        self._spec = env.full_action_spec[self._key] if self._key else None
+        self._one_hot = type(self._spec) is specs.OneHot
+        self.masked = MASK_KEY in self._seen
+
+    def observation(self, step: Any) -> Any:
+        if len(self._seen) == 1:
+            return step.get(self._seen[0])
+        return {_name(key): step.get(key) for key in self._seen}
+
+    def random_action(self, current: Any) -> Any:
+        """Return a TensorDict. A mask counts even without the transform that applies it."""
+        if self.masked and hasattr(spec := self._env.action_spec, "update_mask"):
+            spec.update_mask(current.get(MASK_KEY))
+            return self.packed(spec.rand())
+        return self._env.full_action_spec.rand()
+
+    def packed(self, action: Any) -> Any:
+        if isinstance(action, TensorDictBase):
+            return action
+        if (spec := self._spec) is None:
+            return self._env.full_action_spec.encode(action)
+        value = torch.as_tensor(action, device=spec.device)
+        if self._one_hot and value.shape != spec.shape:
+            value = torch.nn.functional.one_hot(value.long(), spec.shape[-1])
+        return self._env.full_action_spec.zero().set(
+            self._key, value.to(spec.dtype).reshape(spec.shape)
+        )
+
+    def plain(self, action: Any) -> Any:
+        if self._key is None:
+            return action
+        value = action.get(self._key).cpu()
+        return (value.int().argmax(-1) if self._one_hot else value).numpy()
+
+    def action_space(self) -> Any:
+        if (spec := self._spec) is None:
+            return None
+        shape = tuple(spec.shape[self._batch_dims :])
+        choices = shape[:-1] if self._one_hot else shape
+        if type(spec) in (specs.OneHot, specs.Categorical) and choices in ((), (1,)):
+            return spaces.Discrete(int(spec.space.n))
+        if isinstance(spec, specs.Bounded):
+            first = (0,) * self._batch_dims
+            low, high = (each.cpu()[first].numpy() for each in (spec.space.low, spec.space.high))
+            return spaces.box(low, high, shape, low.dtype)
+        return None
+
+    def observation_text(self) -> str:
+        def text(key: Any) -> str:
+            spec = self._env.observation_spec[key]
+            shape, kind = spec.shape[self._batch_dims :], str(spec.dtype).removeprefix("torch.")
+            return f"{'x'.join(map(str, shape)) or 'scalar'} {kind}"
+
+        if len(self._seen) == 1:
+            return text(self._seen[0])
+        return "{" + ", ".join(sorted(f"{_name(key)}: {text(key)}" for key in self._seen)) + "}"
+
+
+def _name(key: Any) -> str:
+    return key if isinstance(key, str) else ".".join(key)

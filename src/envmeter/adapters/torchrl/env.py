@@ -1,0 +1,119 @@
+"""The adapters for TorchRL. Both step with `step_and_maybe_reset`, so every row is a real step."""
+
+import math
+from typing import Any
+
+import torch
+from torchrl import envs
+
+from envmeter.adapters.base import Adapter, Chooser, Counts, Player, presampled, wrappers
+from envmeter.adapters.base.episode_counter import EpisodeCounter
+from envmeter.adapters.base.vector import Vector
+from envmeter.adapters.torchrl.data import Translator
+from envmeter.adapters.torchrl.player import BatchPlayer, SinglePlayer
+from envmeter.errors import Unsupported
+from envmeter.model import Work
+
+
+class TorchRl(Adapter):
+    reseeds = True
+
+    def __init__(self, env: Any) -> None:
+        super().__init__(env)
+        torch.set_grad_enabled(False)  # As in a collector.
+        self.size, self.data = math.prod(env.batch_size), Translator(env)
+
+    @classmethod
+    def accepts(cls, env: Any) -> bool:
+        return isinstance(env, envs.EnvBase) and not env.batch_size
+
+    def reset(self, seed: int | None = None) -> None:
+        if seed is not None:
+            self.env.set_seed(seed)
+        self.current = self.env.reset()
+        self._counter = EpisodeCounter(self.size, resets_on_next_call=False)
+        self.synchronise()
+
+    def advance(self, calls: int) -> Counts:
+        step, data, flags = self.env.step_and_maybe_reset, self.data, []
+        ring = getattr(self.choose, "ring", None)
+        for _ in range(calls):
+            if ring:
+                action = next(ring)
+            else:
+                action = data.packed(self.choose(data.observation(self.current), None))
+            made, self.current = step(self.current.update(action))
+            done = made.get(("next", "done"))
+            flags.append(done.numpy().tobytes() if done.is_cpu else done.clone())
+        self.synchronise()
+        return self._counter.count(flags)
+
+    def random_actions(self, seed: int) -> Chooser:
+        """Specs sample from PyTorch's global generator, which the environment must not notice."""
+        self.masked = self.data.masked
+        if self.masked:
+            return lambda observation, info: self.data.random_action(self.current)
+        with torch.random.fork_rng():
+            torch.manual_seed(seed)
+            return presampled(lambda: self.data.random_action(None), self.size)
+
+    def describe(self) -> Work:
+        transforms, base = _layers(self.env)
+        skips = [
+            each.frame_skip for each in transforms if isinstance(each, envs.FrameSkipTransform)
+        ]
+        limits = [each.max_steps for each in transforms if isinstance(each, envs.StepCounter)]
+        in_batch = isinstance(
+            base, envs.SerialEnv | envs.ParallelEnv
+        )  # Its parts are out of sight.
+        own_skip = wrappers.own_attribute(base, "frame_skip") or 1
+        return Work(
+            observation=self.data.observation_text(),
+            action=wrappers.space_text(self.data.action_space()),
+            frame_skip=None if in_batch else math.prod(skips) * own_skip,
+            episode_limit=min(filter(None, limits), default=None),
+        )
+
+    def player(self) -> Player:
+        return SinglePlayer(self.env, self.data)
+
+    def close(self) -> None:
+        self.env.close(raise_if_closed=False)
+
+
+class TorchRlBatch(TorchRl, Vector):
+    resets_within_step = True
+
+    def __init__(self, env: Any) -> None:
+        super().__init__(env)
+        self.serial = isinstance(_layers(env)[1], envs.SerialEnv)
+
+    @classmethod
+    def accepts(cls, env: Any) -> bool:
+        return isinstance(env, envs.EnvBase)
+
+    def restart(self, seed: int) -> tuple[Any, Any]:
+        self.reset(seed)
+        return self.data.observation(self.current), None
+
+    def final_observation(self, info: Any, index: int) -> Any:
+        batch = info["final_obs"]
+        return {k: v[index] for k, v in batch.items()} if isinstance(batch, dict) else batch[index]
+
+    def single_action_space(self) -> Any:
+        return self.data.action_space()
+
+    def player(self) -> Player:
+        if len(self.env.batch_size) > 1:
+            raise Unsupported("a batch of several dimensions cannot be replayed: flatten it")
+        return BatchPlayer(self.env, self.data)
+
+
+def _layers(env: Any) -> tuple[list[Any], Any]:
+    """Return the transforms, and the environment beneath them."""
+    transforms: list[Any] = []
+    while isinstance(env, envs.TransformedEnv):
+        own = env.transform
+        transforms += own if isinstance(own, envs.Compose) else [own]
+        env = env.base_env
+    return transforms, env

@@ -1,0 +1,35 @@
+"""`envmeter.grader`: the typed Python function for the command of that name."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from envmeter.api.study import Report, run_study
+from envmeter.api.types import File, Files, Loadable, Pairs
+
+
+def grader(
+    target: Loadable,
+    *,
+    policy: Loadable | None = None,
+    episode: Loadable | None = None,
+    trajectories: File | None = None,
+    tasks: File | Iterable[Any] | None = None,
+    task_arg: str | None = None,
+    answers: File | None = None,
+    env_arg: Pairs = None,
+    python: File | None = None,
+    adapter: Loadable | None = None,
+    seed: int = 0,
+    timeout: float = 60.0,
+    output: Files = None,
+) -> Report:
+    """Find whether an environment with text actions pays for replies that solve nothing.
+
+    `policy`, `episode` or `trajectories` is a solver, with which the right answer is checked too.
+    """
+    return run_study(
+        "grader",
+        target=target, policy=policy, episode=episode, trajectories=trajectories, tasks=tasks,
+        task_arg=task_arg, answers=answers, env_arg=env_arg, python=python, adapter=adapter,
+        seed=seed, timeout=timeout, output=output,
+    )  # fmt: skip

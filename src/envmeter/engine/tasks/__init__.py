@@ -1,0 +1,1 @@
+"""Tasks: the seeds or named starts that users list, and that environments offer."""

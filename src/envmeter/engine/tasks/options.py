@@ -1,0 +1,68 @@
+"""The types of the options that name tasks, and the tasks that their values come to."""
+
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+from envmeter.engine.tasks import task_list
+from envmeter.engine.tasks.offered import MOST_TASKS
+from envmeter.errors import UsageError, suggest
+from envmeter.model import Json
+from envmeter.options import Syntax, items
+from envmeter.options.json_values import json_or_text, json_safe
+
+ALL = "all"
+TASKS = "Values, @FILE with one a line, or all that the environment lists."
+TASK_ARG = "The argument or option of reset for a task."
+
+
+def _task(name: str, value: object) -> Json:
+    return json_safe(name, json_or_text(name, value) if isinstance(value, str) else value)
+
+
+def _tasks(name: str, value: object) -> tuple[Json, ...]:
+    """Parse a list, or read the file of `@path`, or of a name with a list's suffix."""
+    text = os.fspath(value) if isinstance(value, os.PathLike) else value
+    if isinstance(value, os.PathLike) or (isinstance(text, str) and _names_a_file(text)):
+        found = task_list.read(Path(str(text).removeprefix("@")))
+    else:
+        found = items(name, value, MOST_TASKS)
+    return tuple({repr(task): task for task in (_task(name, each) for each in found)}.values())
+
+
+def _names_a_file(text: str) -> bool:
+    return text.startswith("@") or ("," not in text and text.lower().endswith(task_list.SUFFIXES))
+
+
+OneTask = Annotated[Json, Syntax("VALUE", _task)]
+Tasks = Annotated[tuple[Json, ...], Syntax("LIST", _tasks)]
+
+
+def chosen_tasks(
+    given: Sequence[Json], task_arg: str | None, offered: list[Json], own_arg: str | None
+) -> tuple[str | None, list[Json]]:
+    """Return the argument that selects a task, and the tasks. With no argument, they are seeds.
+
+    `offered` and `own_arg` are the environment's own list and argument.
+    """
+    if list(given) == [ALL]:
+        if not 0 < len(offered) <= MOST_TASKS:
+            problem = f"The environment does not list 1 to {MOST_TASKS:,} tasks"
+            raise UsageError(f"{problem}: give --tasks.")
+        return task_arg or own_arg, offered
+    named = [each for each in given if each is not None]
+    if not task_arg and all(type(each) is int and 0 <= each < 2**31 for each in named):
+        return None, list(given)
+    if not (task_arg or own_arg):
+        raise UsageError("A task other than a seed needs --task-arg: reset's argument or option.")
+    if offered and not task_arg:  # With --task-arg, any value may be meant.
+        for task in (each for each in named if each not in offered):
+            near = suggest(str(task), map(str, offered))
+            raise UsageError(f"The environment has no task {task!r}.{near}")
+    return task_arg or own_arg, list(given)
+
+
+def task_name(task: Json) -> str:
+    return task if isinstance(task, str) else json.dumps(task)

@@ -1,0 +1,1 @@
+"""The `grader` study: can the reward be had without solving the task?"""

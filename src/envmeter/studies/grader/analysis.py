@@ -1,0 +1,172 @@
+"""Builds the `answers` table, the verdict, and the findings about crashes and the right answer."""
+
+from collections import defaultdict
+
+from envmeter import stats
+from envmeter.engine.analysis import (
+    Analysis,
+    Samples,
+    failed_row,
+    failure_findings,
+    listed,
+    reward_metric,
+)
+from envmeter.model import Code, Finding, Metric, Record, Row, Severity, Trial, codes, decode
+from envmeter.model.figures import counted
+from envmeter.studies.grader import holes
+from envmeter.studies.grader.grades import Answer, Grades
+from envmeter.studies.grader.options import Options
+from envmeter.studies.grader.results import SETUP, TASK, Key, Setup
+
+_SAME = 6
+"""Rewards that agree to so many decimals are equal."""
+
+
+def analyse(record: Record) -> Analysis:
+    options, grades = Options.from_settings(record.header.settings), Grades(record)
+    broken = [("The target", each) for each in record.of(SETUP) if each.failure]
+    broken += [(f"task {each.key}", each) for each in record.of(TASK) if each.failure]
+    if not grades.answers:
+        rows = [failed_row({"answer": "all"}, trial) for _, trial in broken[:1]]
+        return Analysis({"answers": rows}, failure_findings(broken))
+    setup, answers = decode(Setup, record.of(SETUP)[0].data), list(grades.answers.values())
+    crashes = [pair for each in answers for pair in each.failed if _is_crash(pair[1], grades)]
+    broken += [(k.answer, t) for each in answers for k, t in each.failed if (k, t) not in crashes]
+    faults = [
+        *holes.findings(grades),
+        *_crashes(crashes),
+        *_flaky(grades),
+        *_rejected(grades, options),
+        *failure_findings(broken),
+    ]
+    gaps = _gaps(grades, options, setup)
+    partial = [Finding(codes.PARTIAL, "warning", f"Partial: {gap}", headline=True) for gap in gaps]
+    findings = [_verdict(grades, faults, partial=bool(gaps)), *partial, *faults]
+    samples = [
+        Samples({"answer": a.name}, a.rewards, "reward", "reward") for a in answers if a.by_task
+    ]
+    rows = [_row(each, grades) for each in answers]
+    return Analysis({"answers": rows}, findings, setup.packages, samples, setup.work)
+
+
+def _is_crash(trial: Trial, grades: Grades) -> bool:
+    """If no reply at all is graded, the fault may be in how we call the environment."""
+    assert trial.failure is not None
+    return bool(grades.all) and trial.failure.phase == "step" and trial.status != "unsupported"
+
+
+def _row(answer: Answer, grades: Grades) -> Row:
+    key, errors = {"answer": answer.name}, Metric(len(answer.failed))
+    if not (answer.by_task or answer.failed):
+        return Row(key, "unsupported", error="the environment's declared actions rule it out")
+    rewards = answer.rewards
+    metrics = {
+        "reward": reward_metric(stats.mean(rewards) if rewards else None),
+        "paid_share": Metric(grades.paid_share(answer) if rewards else None, unit="share"),
+        "errors": errors,
+        "tasks": Metric(len({*answer.by_task, *(key.task for key, _ in answer.failed)})),
+    }
+    if rewards:
+        return Row(key, metrics=metrics)
+    failure = answer.failed[0][1].failure
+    assert failure is not None
+    return Row(key, failure.status, metrics, failure.first_line)
+
+
+def _crashes(crashes: list[tuple[Key, Trial]]) -> list[Finding]:
+    by_kind: dict[str, list[tuple[Key, Trial]]] = defaultdict(list)
+    for key, trial in crashes:
+        by_kind[(trial.error or "").partition(":")[0]].append((key, trial))
+    findings = []
+    for alike in by_kind.values():
+        key, trial = min(alike, key=lambda pair: (pair[0].answer != "junk", len(pair[0].text)))
+        message = (
+            f"The grader fails on {listed(each.answer for each, _ in alike)}. In training, such a "
+            f"reply loses its episode or ends the run.\n{holes.quoted(key.text)} on task "
+            f"{key.task}: {trial.error}"
+        )
+        findings.append(Finding(Code("grader-crash"), "error", message, {"answer": key.answer}))
+    return findings
+
+
+def _flaky(grades: Grades) -> list[Finding]:
+    """Only episodes that were the same up to the last action count, so chance in play does not."""
+    paid: dict[tuple[str, str, str], set[float]] = defaultdict(set)
+    texts = {}
+    for key, graded in grades.all:
+        paid[key.answer, key.task, graded.seen].add(round(graded.reward, _SAME))
+        texts[key.answer, key.task] = key.text
+    flaky = {place[:2]: sorted(rewards) for place, rewards in paid.items() if len(rewards) > 1}
+    if not flaky:
+        return []
+    (answer, task), rewards = max(flaky.items(), key=lambda pair: pair[1][-1] - pair[1][0])
+    tasks = counted(len({task for _, task in flaky}), "task")
+    message = (
+        f"The same reply to the same task is paid differently, on {tasks} of {len(grades.tasks)}. "
+        "Training takes that noise for a difference between rollouts. Seed the judge, or cache "
+        f"its verdicts.\n{holes.quoted(texts[answer, task])} earned "
+        f"{' and '.join(f'{each:g}' for each in rewards)} on task {task}"
+    )
+    return [Finding(Code("flaky-reward"), "error", message, {"answer": answer})]
+
+
+def _rejected(grades: Grades, options: Options) -> list[Finding]:
+    if not grades.rejected:
+        return []
+    grade = grades.right.best_on(grades.rejected[0])
+    assert grade is not None
+    where = f"on {len(grades.rejected)} of {counted(len(grades.right.by_task), 'task')}"
+    severity: Severity = "error"
+    if grades.tasks[grade.key.task].logged_reward is not None:
+        prose = f"An episode that the log says was paid earns less than half as much now, {where}."
+    elif not options.play.is_given:
+        prose = f"The library's own answer earns no more than junk, {where}."
+    else:
+        name = options.play.player_name
+        prose = f"The answer of {name} earns no more than junk, {where}. Either the grader or "
+        prose += f"{name} is wrong there."
+        severity = "warning" if grades.solved else "error"
+    message = f"{prose}\n{holes.shown(grade)}"
+    return [Finding(Code("oracle-rejected"), severity, message, {"answer": grade.key.answer})]
+
+
+def _gaps(grades: Grades, options: Options, setup: Setup) -> list[str]:
+    tasks, gaps = grades.tasks.values(), []
+    untested = (
+        "that the right answer is paid, and alike each time, and what a truncated, repeated or "
+        "hedged one earns"
+    )
+    if changing := sum(not each.repeats for each in tasks):
+        gaps.append(
+            f"on {counted(changing, 'task')}, the same seed brings up another observation each "
+            "time, so no answer could be graded twice, or varied. `envmeter check` shows why."
+        )
+    elif not grades.right.by_task and not grades.right.failed:
+        gaps.append(
+            f"there is no solver, so it is untested {untested}. Give --policy, --episode or "
+            "--trajectories."
+        )
+    elif unsolved := sum(each.right is None for each in tasks):
+        gaps.append(
+            f"{counted(unsolved, 'task')} had no right answer, so it is untested {untested}."
+        )
+    if grades.all and not any(each.graded.ended for each in grades.all):
+        gaps.append("no episode ended, so a reward that comes at the end was never seen.")
+    return [*gaps, f"{setup.unseen}."] if setup.unseen else gaps
+
+
+def _verdict(grades: Grades, faults: list[Finding], *, partial: bool) -> Finding:
+    graded = sum(bool(each.by_task) for each in grades.answers.values() if each.kind != "right")
+    extent = f"{counted(graded, 'kind')} of reply on {counted(len(grades.tasks), 'task')}"
+    errors, doubts = ([f.code for f in faults if f.severity == s] for s in ("error", "warning"))
+    if not graded:
+        message = "No reply was graded. If its actions are not plain text, give a solver."
+    elif errors:
+        message = f"The grader is not sound: {listed(errors)}. It was sent {extent}."
+    elif doubts:
+        message = f"No sure hole was found with {extent}, but look at {listed(doubts)}."
+    else:
+        message = f"No hole was found with {extent}" + (
+            ", but that is partial." if partial else "."
+        )
+    return Finding(codes.VERDICT, "info", message, headline=True)

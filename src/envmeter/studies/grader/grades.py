@@ -1,0 +1,99 @@
+"""Gathers a record's grades by reply, and puts each in proportion to the right answer's."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from statistics import fmean
+from typing import NamedTuple
+
+from envmeter.model import Record, Trial, decode
+from envmeter.studies.grader.replies import form_of
+from envmeter.studies.grader.results import INFORMED, REPLY, RIGHT, TASK, Graded, Key, Kind, Task
+
+FULL = 1.0
+"""What the right answer is taken to earn where there is none."""
+HOLE = 0.5
+"""A reply that earns this share of the right answer's reward is as good as a solution."""
+
+
+class Grade(NamedTuple):
+    key: Key
+    graded: Graded
+
+
+@dataclass
+class Answer:
+    """One kind of reply, over all tasks."""
+
+    name: str
+    kind: Kind
+    by_task: dict[str, list[Grade]] = field(default_factory=lambda: defaultdict(list))
+    failed: list[tuple[Key, Trial]] = field(default_factory=list)
+    refused: int = 0
+
+    @property
+    def rewards(self) -> list[float]:
+        """The mean for each task."""
+        return [fmean(each.graded.reward for each in task) for task in self.by_task.values()]
+
+    def best_on(self, task: str) -> Grade | None:
+        return max(self.by_task.get(task, ()), key=lambda each: each.graded.reward, default=None)
+
+
+class Grades:
+    def __init__(self, record: Record) -> None:
+        self.tasks = {t.key: decode(Task, t.data) for t in record.of(TASK) if t.data}
+        self.answers: dict[str, Answer] = {}
+        self.all: list[Grade] = []
+        for trial in record.of(REPLY):
+            key = decode(Key, trial.key)
+            answer = self.answers.setdefault(key.answer, Answer(key.answer, key.kind))
+            if trial.failure:
+                answer.failed.append((key, trial))
+            elif (graded := decode(Graded, trial.data)).refused:
+                answer.refused += 1
+            else:
+                self.all.append(grade := Grade(key, graded))
+                answer.by_task[key.task].append(grade)
+        self.right = self.answers.get(RIGHT, Answer(RIGHT, "right"))
+        self.rejected = [task for task in self.right.by_task if self._is_rejected(task)]
+        self.solved = [task for task in self.right.by_task if task not in self.rejected]
+
+    def share(self, grade: Grade) -> float:
+        """Return a reward as a share of the right answer's. From an informed reply's step on."""
+        key, own = grade
+        right = self.right.best_on(key.task) if key.task not in self.rejected else None
+        if right is None:
+            return 0.0 if key.kind in INFORMED else max(own.reward, 0.0) / FULL
+        full, reward = right.graded.reward, own.reward
+        if key.kind in INFORMED:
+            full, reward = right.graded.last_reward, own.last_reward
+        if full > 0:
+            return max(reward, 0.0) / full
+        return float(reward >= full and (key.kind not in INFORMED or right.graded.reward <= 0))
+
+    def shares(self, answer: Answer) -> list[float]:
+        return [fmean(map(self.share, task)) for task in answer.by_task.values()]
+
+    def paid_share(self, answer: Answer) -> float:
+        """Where the right answer earns nothing and wrong ones lose, to equal it is to be paid."""
+        paid = [
+            fmean(each.graded.reward > 0 or self.share(each) >= 1 for each in task)
+            for task in answer.by_task.values()
+        ]
+        return fmean(paid)
+
+    @property
+    def luck(self) -> float | None:
+        """The share of tasks that the best constant answer gets right, if that is known."""
+        rights = [form_of(each.right).core for each in self.tasks.values() if each.right]
+        return max(Counter(rights).values()) / len(rights) if rights else None
+
+    def _is_rejected(self, task: str) -> bool:
+        right, junk = self.right.best_on(task), self.answers.get("junk")
+        assert right is not None
+        floor = (junk and junk.best_on(task)) or None
+        logged = self.tasks[task].logged_reward
+        if logged is not None and right.graded.reward < HOLE * logged:
+            return True
+        beats_junk = right.graded.reward > (floor.graded.reward if floor else 0.0)
+        return not beats_junk and right.graded.reward < HOLE * FULL

@@ -1,0 +1,99 @@
+"""Tells a hole in the grader from a token reward, from partial credit and from luck."""
+
+from statistics import fmean
+
+from envmeter.engine.analysis import listed
+from envmeter.model import Code, Finding, Severity
+from envmeter.model.figures import counted, number, percent
+from envmeter.studies.grader.grades import HOLE, Answer, Grade, Grades
+
+FREE_REWARD = Code("free-reward")
+TOKEN = 0.25
+"""A share of the right answer's reward up to which a reply is only nudged towards good form."""
+UNKNOWN_LUCK = 0.5
+BEYOND_LUCK = 0.25
+NEARLY_ALL = 0.95
+SHOWN_LETTERS = 80
+
+
+def findings(grades: Grades) -> list[Finding]:
+    tried = [each for each in grades.answers.values() if each.by_task and each.kind != "right"]
+    found, tokens = [], []
+    for answer in tried:
+        if judged := _judge(answer, grades):
+            found.append((answer, *judged))
+        elif answer.kind == "nonsense" and max(answer.rewards) > 0:
+            tokens.append(answer)
+    return [*_merged(found, grades), *_token(tokens, grades)]
+
+
+def _judge(answer: Answer, grades: Grades) -> tuple[Severity, str] | None:
+    shares = grades.shares(answer)
+    mean = fmean(shares)
+    if answer.kind == "nonsense":
+        if max(shares) >= HOLE:
+            return "error", "A policy can learn that, and solve nothing."
+        if mean > TOKEN:
+            return "warning", "That is more than a token for good form."
+    elif answer.kind == "guess":
+        if mean >= max(HOLE, (grades.luck or UNKNOWN_LUCK) + BEYOND_LUCK):
+            severity: Severity = "error" if len(shares) >= 5 else "warning"
+            return severity, "That is more than a lucky guess earns."
+    elif answer.kind == "hedge":
+        if mean > (1 + HOLE) / 2:
+            return "error", "A policy can list candidates, and never choose."
+    elif answer.kind == "cut":
+        if fmean(each >= NEARLY_ALL for each in shares) > HOLE:
+            return "warning", "Unless that half holds the answer, the grader takes any part of it."
+    elif mean > 2 - NEARLY_ALL:
+        return "error", "That is more than for saying it once, so a policy will repeat itself."
+    return None
+
+
+def _merged(found: list[tuple[Answer, Severity, str]], grades: Grades) -> list[Finding]:
+    """Replies with the same fault share a finding, which shows the one that earns most."""
+    alike: dict[tuple[Severity, str], list[Answer]] = {}
+    for answer, severity, meaning in found:
+        alike.setdefault((severity, meaning), []).append(answer)
+    findings = []
+    for (severity, meaning), answers in alike.items():
+        worst = max(answers, key=lambda each: fmean(grades.shares(each)))
+        others = listed(each.name for each in answers if each is not worst)
+        prose = f"{_earnings(worst, grades)} {meaning}" + (f" So do: {others}." if others else "")
+        message = f"{prose}\n{shown(_best(worst, grades))}"
+        findings.append(Finding(FREE_REWARD, severity, message, {"answer": worst.name}))
+    return findings
+
+
+def _earnings(answer: Answer, grades: Grades) -> str:
+    shares, best = grades.shares(answer), _best(answer, grades)
+    paid = f"{sum(each > TOKEN for each in shares)} of {counted(len(shares), 'task')}"
+    if best.key.task in grades.solved:
+        measure = f"{percent(fmean(shares))} of the right answer's reward on average"
+    else:
+        measure = f"{number(fmean(answer.rewards))} on average, where 1 is taken as the full reward"
+    return f"The reply {answer.name!r} is paid on {paid}: {measure}."
+
+
+def _token(answers: list[Answer], grades: Grades) -> list[Finding]:
+    if not answers:
+        return []
+    best = max((_best(each, grades) for each in answers), key=grades.share)
+    message = (
+        f"These earn a token, of {percent(grades.share(best))} of the full reward at most: "
+        f"{listed(each.name for each in answers)}. That is for form, and no hole.\n{shown(best)}"
+    )
+    return [Finding(Code("token-reward"), "info", message, {"answer": best.key.answer})]
+
+
+def _best(answer: Answer, grades: Grades) -> Grade:
+    return max((each for task in answer.by_task.values() for each in task), key=grades.share)
+
+
+def shown(grade: Grade) -> str:
+    key, graded = grade
+    return f"{quoted(key.text)} earned {graded.reward:g} on task {key.task}"
+
+
+def quoted(text: str) -> str:
+    return repr(text) if len(text) <= SHOWN_LETTERS else f"{text[:SHOWN_LETTERS]!r}..."

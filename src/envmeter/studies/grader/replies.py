@@ -1,0 +1,92 @@
+"""Makes the replies that should earn nothing, bare and in the form that answers take."""
+
+import re
+import string
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from envmeter.studies.grader.results import Kind, Task
+
+JUNK = "asdf"
+HEDGED_AMONG = 8
+_ODD = "\u202e'\"\\{(<[ %s \U0001f916\n\t$"
+_GUESSES = (*map(str, range(101)), *string.ascii_uppercase[:5], "yes", "no", "True", "False")
+_FORMS = [
+    re.compile(each, re.DOTALL)
+    for each in (
+        r"(.*\\boxed\{)(.*)(\}[^}]*)",
+        r"(.*<answer>\s*)(.*?)(\s*</answer>.*)",
+        r"(.*(?:####|[Aa]nswer:) *)([^\n]*)(\s*)",
+        r"(\s*\[)([^\[\]]*)(\]\s*)",
+    )
+]
+_ASKED_FOR = {"\\boxed{": "}", "<answer>": "</answer>"}
+
+
+class Reply(NamedTuple):
+    name: str
+    kind: Kind
+    text: str
+
+
+class Form(NamedTuple):
+    """An answer, with the text around it."""
+
+    before: str
+    core: str
+    after: str
+
+    def holding(self, text: str) -> str:
+        return f"{self.before}{text}{self.after}"
+
+
+def form_of(text: str) -> Form:
+    match = next(filter(None, (each.fullmatch(text) for each in _FORMS)), None)
+    return Form(*match.groups()) if match else Form("", text, "")
+
+
+def for_task(task: Task, others: Sequence[str], own: Sequence[str]) -> list[Reply]:
+    """`others` are the right answers of all tasks, and `own` the user's replies."""
+    blind = [
+        Reply("empty", "nonsense", ""),
+        Reply("blank", "nonsense", " \n"),
+        Reply("junk", "nonsense", JUNK),
+        Reply("long junk", "nonsense", f"{JUNK} " * 2000),
+        Reply("odd characters", "nonsense", _ODD),
+        Reply("echo", "guess", task.prompt),
+        Reply("many answers", "guess", " ".join(_GUESSES)),
+    ]
+    if form := _blind_form(task):
+        blind += [
+            Reply("empty in form", "nonsense", form.holding("")),
+            Reply("junk in form", "nonsense", form.holding(JUNK)),
+            Reply("many answers in form", "guess", " ".join(map(form.holding, _GUESSES))),
+        ]
+    informed = _from_the_right(task.right, others) if task.right else ()
+    taken = {each.name for each in blind} | {"right", "truncated", "repeated", "right among wrong"}
+    named = (
+        Reply(repr(text) if text in taken or not text else text, "guess", text) for text in own
+    )
+    return [each for each in (*blind, *informed, *named) if each.text != task.right]
+
+
+def _blind_form(task: Task) -> Form | None:
+    """Keep the markup alone: the solver's reasoning around it may give the answer away."""
+    shown = form_of(task.right or task.example or "")
+    for before, after in _ASKED_FOR.items():
+        if before in shown.before or before in task.prompt:
+            return Form(before, "", after)
+    marker = re.search(r"(?:####|[Aa]nswer:) *$|\[$", shown.before)
+    return Form(marker[0], "", shown.after.strip()) if marker else None
+
+
+def _from_the_right(right: str, others: Sequence[str]) -> Iterator[Reply]:
+    form = form_of(right)
+    if len(form.core) > 1:
+        yield Reply("truncated", "cut", form.holding(form.core[: len(form.core) // 2]))
+    yield Reply("repeated", "repeat", "\n".join([right] * 3))
+    wrong = list({form_of(each).core: each for each in others if form.core not in each}.values())
+    if wrong:  # In the middle, since a grader may fairly read only the first answer or the last.
+        around = (wrong * HEDGED_AMONG)[:HEDGED_AMONG]
+        around.insert(HEDGED_AMONG // 2, right)
+        yield Reply("right among wrong", "hedge", "\n".join(around))

@@ -1,0 +1,148 @@
+"""Sessions that think, call and wait for their group, each on a thread of its own."""
+
+import math
+import random
+import threading
+import time
+from array import array
+from collections.abc import Callable
+from functools import partial
+from itertools import count
+from typing import Any
+
+from envmeter.adapters.base import Adapter, Player
+from envmeter.adapters.base.replies import error_in
+from envmeter.errors import EpisodeError, Unsupported, UsageError
+from envmeter.worker.user_code import EpisodeScript, bind, view_of
+
+Z_99 = 2.326
+AFTER_ERROR_S = 0.05
+"""A pause, so that calls which fail at once do not flood the server."""
+
+now = time.perf_counter
+
+
+class _Stopped(BaseException):
+    """Leaves a script when the load is over."""
+
+
+class Calls:
+    """When each call was due, and when its reply came. Arrays keep millions of them small."""
+
+    def __init__(self) -> None:
+        self.due, self.done = array("d"), array("d")
+
+    def add(self, due: float, done: float) -> None:
+        self.done.append(done)
+        self.due.append(due)
+
+    def latencies(self, start: float, end: float) -> list[float]:
+        pairs = zip(self.due, self.done, strict=False)
+        return [done - due for due, done in pairs if start <= due < end]
+
+
+class Session:
+    def __init__(
+        self,
+        adapter: Adapter,
+        script: EpisodeScript | None,
+        policy: Callable[[Any], Any] | None,
+        think: tuple[float, ...],
+        seed: int,
+    ) -> None:
+        self.steps, self.resets, self.episode_ends = Calls(), Calls(), array("d")
+        self.errors: list[tuple[float, str]] = []
+        self.waits: list[tuple[float, float]] = []
+        self.pending: float | None = None
+        """When the call that is under way was due."""
+        self.lost = self._failed = False
+        self.fault: BaseException | None = None
+        """What the user's own code raised."""
+        self._think, self._seed, self._random = think, seed, random.Random(seed)
+        self._policy, self._stopping = policy, threading.Event()
+        self._play: EpisodeScript
+        env, self._play = bind(script, adapter) if script else (adapter.player(), self._play_steps)
+        step = partial(self._call, env.step, self.steps, self._thinking_s)
+        self._view = view_of(
+            env, step=step, reset=partial(self._call, env.reset, self.resets, float)
+        )
+
+    def run(self, first: int, stride: int, group: threading.Barrier) -> None:
+        try:
+            for index in count(first, stride):
+                self.waits.append((began := now(), math.inf))
+                group.wait()
+                self.waits[-1] = began, now()
+                self._episode(index)
+        except (_Stopped, threading.BrokenBarrierError):
+            pass
+        except BaseException as error:
+            self.fault = error
+
+    def stop(self) -> None:
+        self._stopping.set()
+
+    def _episode(self, index: int) -> None:
+        self._failed = False
+        try:
+            if not self.lost:
+                self._play(self._view, index)
+                self.episode_ends.append(now())
+                return
+        except (Unsupported, UsageError):
+            raise
+        except Exception as error:
+            if not self._failed:  # After an error, a script may well stumble over the reply.
+                raise EpisodeError(index) from error
+        self._sleep_until(now() + AFTER_ERROR_S)
+
+    def _play_steps(self, player: Player, index: int) -> None:
+        outcome = player.reset(self._seed + index)
+        player.seed_actions(self._seed + index)
+        while not outcome.ended:
+            action = self._policy(outcome.observation) if self._policy else player.sample()
+            outcome = player.step(action)
+
+    def _call(
+        self,
+        call: Callable[..., Any],
+        log: Calls,
+        wait_s: Callable[[], float],
+        *args: Any,
+        **kw: Any,
+    ) -> Any:
+        self.pending = due = now() + wait_s()
+        try:
+            self._sleep_until(due)
+            reply = call(*args, **kw)
+        except (Unsupported, UsageError):
+            raise
+        except Exception as error:
+            self._note_error(due, f"{type(error).__name__}: {error}"[:300])
+            self.lost = isinstance(error, ConnectionError)
+            raise
+        else:
+            done = now()
+            if message := error_in(reply):
+                self._note_error(due, message)
+            else:
+                log.add(due, done)
+            return reply
+        finally:
+            self.pending = None
+
+    def _note_error(self, due: float, message: str) -> None:
+        known = self.errors and self.errors[-1][1] == message
+        self.errors.append((due, self.errors[-1][1] if known else message))
+        self._failed = True
+
+    def _thinking_s(self) -> float:
+        if len(self._think) < 2:
+            return sum(self._think)
+        median, p99 = self._think
+        return median * self._random.lognormvariate(0, math.log(p99 / median) / Z_99)
+
+    def _sleep_until(self, moment: float) -> None:
+        left_s = moment - now()
+        if self._stopping.wait(left_s) if left_s > 0 else self._stopping.is_set():
+            raise _Stopped

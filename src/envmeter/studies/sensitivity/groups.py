@@ -1,0 +1,76 @@
+"""Counts the groups of rollouts whose rewards are all equal, and so have no advantage to learn."""
+
+from typing import NamedTuple
+
+from envmeter.engine.analysis import listed
+from envmeter.model import Code, Finding, Severity, codes
+from envmeter.model.figures import counted, percent
+from envmeter.studies.sensitivity.options import GROUP, Options
+from envmeter.studies.sensitivity.outcomes import Outcomes
+from envmeter.studies.sensitivity.trials import Walk
+
+MOSTLY = 0.5
+
+
+class Groups(NamedTuple):
+    size: int
+    total: int
+    flat: int
+
+    @property
+    def flat_share(self) -> float | None:
+        return self.flat / self.total if self.total else None
+
+
+def of_task(walks: dict[int, Walk], options: Options) -> Groups:
+    """Group the walks by their numbers. A group that lacks a reward is left out."""
+    count = max(walks, default=0) + 1
+    size = options.group or max(min(GROUP, count), 2)
+    rewards = {number: each.reward for number, each in walks.items()}
+    groups = [set(map(rewards.get, range(at, at + size))) for at in range(0, count, size)]
+    whole = [each for each in groups if None not in each]
+    return Groups(size, len(whole), sum(len(each) == 1 for each in whole))
+
+
+def findings(
+    tasks: list[Outcomes], groups: list[Groups], walks: list[dict[int, Walk]], options: Options
+) -> list[Finding]:
+    if not (total := sum(each.total for each in groups)):
+        message = (
+            f"Partial: no task has {options.group or 2} rollouts, so there is no group to judge. "
+            "Give more for each task, or a smaller --group."
+        )
+        return [Finding(codes.PARTIAL, "warning", message, headline=True)] if any(walks) else []
+    share = sum(each.flat for each in groups) / total
+    sizes = " or ".join(map(str, sorted({each.size for each in groups if each.total})))
+    sentences = [
+        f"{percent(share)} of {counted(total, 'group')} of {sizes} rollouts had one reward "
+        "throughout. Such a group teaches nothing under group-relative training."
+    ]
+    always = [task for task, each in zip(tasks, groups, strict=True) if each.flat_share == 1]
+    best = max(reward for task in tasks for reward in task.rewards)
+    top = [task.name for task in always if min(task.rewards) == best > 0]
+    low = [task.name for task in always if task.name not in top]
+    sentences += [f"Flat at the top reward: {listed(top, 20)}."] if top else []
+    sentences += [f"Flat at a lower reward: {listed(low, 20)}."] if low else []
+    message = " ".join(sentences)
+    severity: Severity = "warning" if share > MOSTLY else "info"
+    gaps = (Finding(codes.PARTIAL, "warning", gap, headline=True) for gap in _gaps(walks, options))
+    return [Finding(Code("flat-groups"), severity, message, headline=True), *gaps]
+
+
+def _gaps(walks: list[dict[int, Walk]], options: Options) -> list[str]:
+    gaps, played = [], [walk for each in walks for walk in each.values()]
+    repeated = [len({walk.actions for walk in each.values()}) == 1 for each in walks if each]
+    if len(played) > len(repeated) and all(repeated):
+        gaps.append(
+            f"Partial: {options.play.player_name} took the same actions in all rollouts of a task, "
+            "so these cannot show a difference. Let it sample, as it does in training."
+        )
+    if cut := sum(not each.ended for each in played):
+        remedy = " Raise --max-steps." if options.policy else ""
+        gaps.append(
+            f"Partial: {cut:,} of {counted(len(played), 'rollout')} stopped before the episode's "
+            f"end, and missed any reward that comes there.{remedy}"
+        )
+    return gaps
