@@ -2,18 +2,26 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+# The tests start thousands of interpreters, and PYTHONDONTWRITEBYTECODE may be set.
+COMPILE := -m compileall -q src tests
+PYTEST := -m pytest -n 2 --dist worksteal
 
-.PHONY: demo test test-extended lint benchmarks
+.PHONY: demo test test-extended test-versions lint benchmarks picture
 
 demo: .venv/core
 	$(BIN)/envmeter throughput CartPole-v1
 
 test: .venv/dev
-	$(BIN)/pytest -n 2 --dist worksteal
+	$(BIN)/python $(COMPILE)
+	$(BIN)/python $(PYTEST)
 
 # Also needs the system packages that .ci/run names.
-test-extended: .venv/dev .venvs/jax/ready .venvs/gym/ready .venvs/rllib/ready
+test-extended: .venv/dev $(addprefix .venvs/,$(addsuffix /ready,jax gym rllib text verifiers))
+	$(BIN)/python $(COMPILE)
 	$(BIN)/pytest -n 2 --dist loadfile -m extended
+
+test-versions: .venvs/lowest/ready .venvs/newest/ready
+	set -e; for each in $(^D); do $$each/bin/python $(COMPILE); $$each/bin/python $(PYTEST) @tests/core.txt; done
 
 lint: .venv/dev
 	$(BIN)/ruff check .
@@ -21,9 +29,12 @@ lint: .venv/dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# About two hours. Run nothing else meanwhile.
-benchmarks: .venv/dev .venvs/jax/ready .venvs/gym/ready .venvs/third/ready
+# About three hours. Run nothing else meanwhile.
+benchmarks: .venv/dev $(addprefix .venvs/,$(addsuffix /ready,jax gym text third))
 	set -e; for each in benchmarks/bench_*.py; do $(BIN)/python $$each; done
+
+picture: .venv/dev
+	$(BIN)/python benchmarks/picture.py
 
 .venv/core: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
@@ -36,14 +47,19 @@ benchmarks: .venv/dev .venvs/jax/ready .venvs/gym/ready .venvs/third/ready
 	touch $@
 
 # These hold no envmeter: they are what `--python` is tested with.
-.venvs/jax/ready:
-	$(PYTHON) -m venv $(@D)
-	$(@D)/bin/python -m pip install --quiet gymnax==1.1.0 jax==0.10.2
-	touch $@
+# Brax 0.14 fails on MuJoCo 4, and Jumanji needs dm-tree without saying so.
+PACKAGES_jax := jax==0.10.2 gymnax==1.1.0 brax==0.14.2 playground==0.2.0 mujoco==3.17.0 \
+	mujoco-mjx==3.17.0 jumanji==1.1.2 dm-tree pgx==2.6.0 craftax==1.6.1
+PACKAGES_gym := gym==0.23.1 pygame-ce==2.5.8
+PACKAGES_text := gem-llm==0.1.0 reasoning-gym==0.1.23 textarena==0.7.4
+PACKAGES_verifiers := verifiers==0.4.0
+PACKAGES_third := crafter==1.8.3 highway-env==1.12.2 metaworld==3.1.2 mo-gymnasium==1.3.3
+UV_INSTALL = $(BIN)/uv pip install --quiet --compile-bytecode --python $(@D)
+TEST_TOOLS := pytest==9.2.0 pytest-xdist==3.9.0 pytest-timeout==2.4.0 hypothesis==6.177.3
 
-.venvs/gym/ready:
-	$(PYTHON) -m venv $(@D)
-	$(@D)/bin/python -m pip install --quiet gym==0.23.1 pygame-ce==2.5.8
+.venvs/%/ready: | .venv/dev
+	$(PYTHON) -m venv --without-pip $(@D)
+	$(UV_INSTALL) $(PACKAGES_$*)
 	touch $@
 
 .venvs/rllib/ready:
@@ -52,8 +68,15 @@ benchmarks: .venv/dev .venvs/jax/ready .venvs/gym/ready .venvs/third/ready
 	$(@D)/bin/python -m pip install --quiet 'ray[rllib]==2.61.0'
 	touch $@
 
-# Environments by others, for the benchmark of `check`.
-.venvs/third/ready:
-	$(PYTHON) -m venv $(@D)
-	$(@D)/bin/python -m pip install --quiet crafter==1.8.3 highway-env==1.12.2 metaworld==3.1.2 mo-gymnasium==1.3.3
+.venvs/lowest/ready: pyproject.toml | .venv/dev
+	$(PYTHON) -m venv --clear --without-pip $(@D)
+	$(UV_INSTALL) --resolution lowest-direct --editable . $(TEST_TOOLS)
+	touch $@
+
+NEWEST := 3.15
+.venvs/newest/ready: pyproject.toml | .venv/dev
+	rm -rf $(@D)
+	if command -v micromamba; then micromamba create -qy -p $(abspath $(@D)) -c conda-forge python=$(NEWEST); \
+	else $(BIN)/uv venv --python $(NEWEST) $(@D); fi
+	$(UV_INSTALL) --editable . $(TEST_TOOLS)
 	touch $@

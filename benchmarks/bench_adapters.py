@@ -1,11 +1,7 @@
 """Is each adapter as fast as the best loop that one would write by hand for its library?"""
 
 import os
-import socket
-import subprocess
-import sys
-import time
-from contextlib import contextmanager
+import tempfile
 from statistics import median
 
 import common
@@ -13,7 +9,7 @@ from common import HERE, SUBJECTS, VENVS, beside, heading, ratio, row
 
 from envmeter.model.telemetry import TELEMETRY_OFF
 
-JAX, GYM = str(VENVS / "jax/bin/python"), str(VENVS / "gym/bin/python")
+JAX, GYM, TEXT = (str(VENVS / name / "bin/python") for name in ("jax", "gym", "text"))
 PONG, ZOO = "ale_py:ALE/Pong-v5", "pettingzoo.classic"
 THREADED = {"pin": False, "slice_s": 0.1, "duration": 1.0}
 
@@ -35,11 +31,6 @@ ADAPTERS = {
         "envpool CartPole-v1 1024 256",
         THREADED,
     ),
-    "gymnax, 1,024 CartPoles": (
-        case("gymnax:CartPole-v1", "native", 1024, python=JAX),
-        "gymnax CartPole-v1 1024",
-        THREADED,
-    ),
     "Stable-Baselines3, 8 CartPoles": (case(f"{SUBJECTS}:sb3_cartpoles", "native", 8), "sb3", {}),
     "PyTorch vector of 64": (case(f"{SUBJECTS}:torch_walkers", "native", 64), "torch", {}),
     "PettingZoo AEC, tic-tac-toe": (case(f"{ZOO}.tictactoe_v3:env"), "aec", {}),
@@ -54,10 +45,53 @@ ADAPTERS = {
 }
 
 
+JAX_LIBRARIES = {
+    f"{target}, {size:,}": (
+        case(target, "native", size, python=JAX),
+        f"{target.replace(':', ' ')} {size}",
+        THREADED | {"rounds": 6},
+    )
+    for target, size in (
+        ("gymnax:CartPole-v1", 1024),
+        ("brax:inverted_pendulum", 256),
+        ("playground:CartpoleBalance", 256),
+        ("jumanji:Snake-v1", 1024),
+        ("pgx:tic_tac_toe", 1024),
+        ("craftax:Craftax-Classic-Symbolic-v1", 4),
+    )
+}
+OTHER_LIBRARIES = {
+    "TorchRL, CartPole": (case(f"{SUBJECTS}:torchrl_cartpole"), "torchrl 1", {"rounds": 6}),
+    "TorchRL, a batch of 8": (
+        case(f"{SUBJECTS}:torchrl_cartpoles", "native", 8),
+        "torchrl 8",
+        {"rounds": 6},
+    ),
+    "GEM, GuessTheNumber": (case("gem:game:GuessTheNumber-v0-easy", python=TEXT), "gem", {}),
+    "reasoning-gym, chain_sum": (case("reasoning_gym:chain_sum", python=TEXT), "reasoning_gym", {}),
+}
+
+
 def adapters():
     """envmeter's rate over that of the loop in handwritten.py. Target: 0.95 or more."""
+    _table(ADAPTERS)
+
+
+def jax_libraries():
+    """The same against a jitted `lax.scan` over each library's own wrappers."""
+    with tempfile.TemporaryDirectory() as compiled:
+        os.environ["JAX_COMPILATION_CACHE_DIR"] = compiled
+        _table(JAX_LIBRARIES)
+
+
+def other_libraries():
+    """The same for TorchRL and the libraries of text."""
+    _table(OTHER_LIBRARIES)
+
+
+def _table(libraries):
     heading("Library", "Hand-written, steps/s", "envmeter")
-    for name, (own, rival, pace) in ADAPTERS.items():
+    for name, (own, rival, pace) in libraries.items():
         ours, theirs = beside(own, [rival.split()], **pace)
         row(name, f"{median(theirs):,.0f}", ratio(theirs, ours))
 
@@ -66,32 +100,13 @@ def client():
     """One session's rate over that of OpenEnv's own client. Target: 1 or more."""
     heading("Server", "Official client, steps/s", "envmeter")
     demo = ["-m", "envmeter.demos.geography_server"]
-    for name, program in (("echo", [HERE / "served.py"]), ("geography", demo)):
-        with _server(program) as url:
+    for name, program in (("echo", [HERE / "served.py", "Echo"]), ("geography", demo)):
+        with common.server(program) as url:
             pace = {"rounds": 6, "pin": False, "slice_s": 0.5, "duration": 2.0}
             ours, theirs = beside(case(url, "sessions"), [["official_client", url, name]], **pace)
         row(name, f"{median(theirs):,.0f}", ratio(theirs, ours, 2))
 
 
-@contextmanager
-def _server(program):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    process = subprocess.Popen(
-        [sys.executable, *program, "--port", str(port)], stderr=subprocess.DEVNULL
-    )
-    try:
-        for _ in range(300):
-            with socket.socket() as knock:
-                if knock.connect_ex(("127.0.0.1", port)) == 0:
-                    break
-            time.sleep(0.1)
-        yield f"ws://127.0.0.1:{port}"
-    finally:
-        process.terminate()
-        process.wait()
-
-
 if __name__ == "__main__":
     os.environ.update(TELEMETRY_OFF, HF_HUB_OFFLINE="1", MUJOCO_GL="disable")
-    common.main(adapters, client)
+    common.main(adapters, jax_libraries, other_libraries, client)

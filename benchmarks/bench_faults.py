@@ -29,9 +29,13 @@ vector = envmeter.SharedVectorEnv([lambda: gymnasium.make("CartPole-v1")] * 4, w
 vector.reset()
 for _ in range(20_000): vector.step([0, 1, 0, 1])
 """
-SUITE = (
-    '[[run]]\nstudy = ["check", "startup"]\ntarget = "CartPole-v1"\nonly = "seeding"\ntimeout = 1'
-)
+SUITE = """[[run]]
+study = ["check", "startup"]
+target = "CartPole-v1"
+only = "seeding"
+timeout = 1
+"""
+DOUBLES = HERE.parent / "tests/envs/training.py"
 TIMED = [
     "throughput CartPole-v1 --backend async,processes --envs 2 --rounds 2 --duration 0.1",
     "throughput CartPole-v1 --backend shared --envs 4 --rounds 3 --duration 0.2",
@@ -42,8 +46,10 @@ TIMED = [
     "profile CartPole-v1 --rounds 1 --duration 0.1",
     "check CartPole-v1 --only determinism,fork,vectors",
     "sensitivity actions CartPole-v1 --trials 600",
+    "load envmeter.demos.quiz:Quiz --policy envmeter.demos.quiz:solve --sessions 2,8 --duration 1",
+    "grader envmeter.demos.quiz:Quiz --policy envmeter.demos.quiz:solve --tasks 0,1,2,3",
     "audit CartPole-v1 --budget 6",
-    f"boost CartPole-v1 --trainer {HERE.parent}/tests/envs/training.py:TRAINER --at 1 --repeats 40",
+    f"boost {DOUBLES}:PaysItsAction --trainer {DOUBLES}:Arithmetic --at 1 --repeats 40",
 ]
 COMMANDS = [
     *(f"{each} --timeout 1" for each in TIMED),

@@ -2,6 +2,7 @@
 
 import os
 import random
+import socket
 import subprocess
 import sys
 import tempfile
@@ -201,3 +202,22 @@ def beside(case, rivals, rounds=8, duration=0.5, slice_s=0.02, pin=True):
             interleaving.interleave([window, *others], random.Random(seed))
             rates.append([rate_of(window), *(other.close() for other in others)])
     return list(zip(*rates, strict=True))
+
+
+@contextmanager
+def server(program):
+    with socket.createserver(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    process = subprocess.Popen(
+        [sys.executable, *program, "--port", str(port)], stderr=subprocess.DEVNULL
+    )
+    try:
+        for _ in range(300):
+            with socket.socket() as knock:
+                if knock.connect_ex(("127.0.0.1", port)) == 0:
+                    break
+            time.sleep(0.1)
+        yield f"ws://127.0.0.1:{port}"
+    finally:
+        process.terminate()
+        process.wait()

@@ -86,32 +86,43 @@ def envpool(task, size, batch):
         idle = [info["env_id"] for info in last]
 
 
-def gymnax(task, size):
-    import gymnax
-    import jax
+def torchrl(size):
+    import subjects
+    import torch
 
-    env, params = gymnax.make(task)
-    size, length, key = int(size), 50, jax.random.key(0)
-    observation, state = jax.vmap(env.reset, (0, None))(jax.random.split(key, size), params)
-    actions = jax.vmap(jax.vmap(env.action_space(params).sample))(
-        jax.random.split(key, (length, size))
-    )
-
-    def step(carry, action):
-        key, _, state = carry
-        key, each = jax.random.split(key)
-        result = jax.vmap(env.step, (0, 0, 0, None))(
-            jax.random.split(each, size), state, action, params
-        )
-        return (key, *result[:2]), (result[2].sum(), (result[3] | result[4]).sum())
-
-    roll = jax.jit(lambda carry: jax.lax.scan(step, carry, actions))
-    carry, calls = (key, observation, state), 0
+    torch.set_grad_enabled(False)
+    size = int(size)
+    env = subjects.torchrl_cartpoles(size) if size > 1 else subjects.torchrl_cartpole()
+    actions, current, calls = ring(env.full_action_spec.rand, 251), env.reset(), 0
     while True:
-        calls = yield calls * length * size
+        calls = yield calls * size
+        for action in islice(actions, calls):
+            _, current = env.step_and_maybe_reset(current.update(action))
+
+
+def gem():
+    import gem
+
+    env, calls = gem.make("game:GuessTheNumber-v0-easy"), 0
+    while True:
+        calls = yield calls
         for _ in range(calls):
-            carry, totals = roll(carry)
-        jax.block_until_ready((carry, totals))
+            text, _, terminated, truncated, info = env.step(env.sample_random_action())
+            if terminated or truncated:
+                text, info = env.reset()
+            _ = f"{text}\n{info['suffix']}"
+
+
+def reasoning_gym():
+    import reasoning_gym
+
+    dataset, calls = reasoning_gym.create_dataset("chain_sum", seed=0), 0
+    indices = cycle(range(len(dataset)))
+    while True:
+        calls = yield calls
+        for index in islice(indices, calls):
+            entry = dataset[index]
+            dataset.score_answer(entry["answer"], entry)
 
 
 def sb3():
@@ -251,7 +262,9 @@ def official_client(url, kind):
 
 
 if __name__ == "__main__":
-    loop = globals()[sys.argv[1]](*sys.argv[2:])
+    import handwritten_jax
+
+    loop = (vars(handwritten_jax) | globals())[sys.argv[1]](*sys.argv[2:])
     next(loop)
     for line in sys.stdin:
         count = int(line)

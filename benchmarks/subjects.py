@@ -190,3 +190,15 @@ def metaworld_reach():
     import metaworld  # noqa: F401 - It registers the id.
 
     return gymnasium.make("Meta-World/MT1", env_name="reach-v3", seed=0)
+
+
+def torchrl_cartpole():
+    from torchrl.envs import GymEnv
+
+    return GymEnv("CartPole-v1")
+
+
+def torchrl_cartpoles(num_envs):
+    from torchrl.envs import SerialEnv
+
+    return SerialEnv(num_envs, torchrl_cartpole)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import hypothesis
 import pytest
+from helpers import free_port
 
 from envmeter.model.telemetry import TELEMETRY_OFF
 
@@ -29,8 +30,7 @@ def own_folder(tmp_path, monkeypatch):
 @contextmanager
 def serving(*arguments):
     """Run a server on loopback; `{port}` in the arguments stands for a free port."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     words = [each.format(port=port) for each in arguments]
     process = subprocess.Popen([sys.executable, "-m", *words], stderr=subprocess.DEVNULL)
     try:
@@ -55,4 +55,11 @@ def serve():
 def server():
     """A real OpenEnv server with room for two sessions."""
     with serving("envs.served", "{port}", "2") as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def agents():
+    """A real OpenEnv server, with each class of `envs.agents` under its name."""
+    with serving("envs.agents", "{port}") as url:
         yield url

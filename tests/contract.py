@@ -46,5 +46,5 @@ def verify(adapter, envs=1, frame_skip=1, agents=0):
 
 
 if __name__ == "__main__":
-    size = int(sys.argv[2])
-    verify(build(sys.argv[1], envs=size), size)
+    size, skip = map(int, sys.argv[2:])
+    verify(build(sys.argv[1], envs=size), size, skip)

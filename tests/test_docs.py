@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import ROOT
+from helpers import ROOT, free_port
 
 PAGES = sorted((ROOT / "docs").glob("*.md"))
 EXAMPLES = [
@@ -17,14 +17,14 @@ EXAMPLES = [
 ]
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize(("kind", "code"), EXAMPLES)
 def test_an_example_runs(kind, code):
     Path("example").write_text(code)
     command = ["bash", "-e"] if kind == "sh" else [sys.executable]
     path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
-    done = subprocess.run(
-        [*command, "example"], env=os.environ | {"PATH": path}, capture_output=True
-    )
+    variables = os.environ | {"PATH": path, "PORT": str(free_port())}
+    done = subprocess.run([*command, "example"], env=variables, capture_output=True)
     assert done.returncode == 0, done.stdout + done.stderr
 
 

@@ -7,13 +7,14 @@ import sys
 from typing import Literal
 
 import contract
+import gymnasium
 import pydantic
 import pytest
 from envs import libraries, own_api
 from helpers import ROOT, codes, message, quick, row, statuses, timings, value, venv
 
 import envmeter
-from envmeter.adapters.base import tensors
+from envmeter.adapters.base import Sampler, tensors
 from envmeter.adapters.openenv import schema
 from envmeter.model.case import BackendSetup, PoolSetup
 
@@ -49,6 +50,9 @@ def case(address, args=None, backend="loop", envs=1, expect=None, **options):
         case(f"{LIBRARIES}:rps", expect={"agents": 2}),
         case(f"{LIBRARIES}:rps", {"parallel": True}, expect={"agents": 2}),
         case("dm_control:walker/walk", {"time_limit": 0.125}, expect={"frame_skip": 10}),
+        case(f"{LIBRARIES}:torchrl_single"),
+        case(f"{LIBRARIES}:torchrl_batch", None, "native", 3, expect={"frame_skip": None}),
+        case(f"{LIBRARIES}:envpool_dm", None, "native", 3),
         case("envs.served:Counter"),
         case("envs.own_api:Machine", expect={"frame_skip": 2}, adapter="envs.own_api:Honest"),
     ],
@@ -68,10 +72,19 @@ def test_a_session_keeps_the_contract(server):
 
 @pytest.mark.extended
 @pytest.mark.parametrize(
-    ("name", "factory", "envs"), [("jax", "gymnax_pendulum", 4), ("gym", "old_gym", 1)]
+    ("name", "factory", "envs", "frame_skip"),
+    [
+        ("jax", "gymnax_pendulum", 4, 1),
+        ("jax", "brax_reacher", 3, 4),
+        ("jax", "playground_cartpole", 3, 1),
+        ("jax", "jumanji_tour", 12, 1),
+        ("jax", "craftax_world", 2, 1),
+        ("gym", "old_gym", 1, 1),
+    ],
 )
-def test_the_contract_in_a_further_venv(name, factory, envs):
-    command = [venv(name), ROOT / "tests/contract.py", f"{LIBRARIES}:{factory}", str(envs)]
+def test_the_contract_in_a_further_venv(name, factory, envs, frame_skip):
+    words = [f"{LIBRARIES}:{factory}", str(envs), str(frame_skip)]
+    command = [venv(name), ROOT / "tests/contract.py", *words]
     subprocess.run(command, check=True, env=os.environ | {"PYTHONPATH": str(ROOT / "src")})
 
 
@@ -188,3 +201,39 @@ def test_generated_actions_fit_their_schema():
         Outer.model_validate(schema.generate(Outer.model_json_schema(), rng)) for _ in range(50)
     ]
     assert {each.odd for each in made} == {-6, -3}
+
+
+@pytest.mark.parametrize("kind", ["env_v0", "parallel_v0"])
+def test_pettingzoo_needs_no_list_of_possible_agents(kind):
+    factory = "env" if kind == "env_v0" else "parallel_env"
+    adapter = contract.build(f"pettingzoo.test.example_envs.generated_agents_{kind}:{factory}")
+    assert adapter.describe().action is None
+    adapter.reset(0)
+    adapter.choose = adapter.random_actions(0)
+    assert adapter.advance(300).agent_steps >= 300
+
+
+def test_a_multibinary_mask_of_two_flags_for_each_bit_is_followed():
+    sampler = Sampler(gymnasium.spaces.MultiBinary(3), 0)
+    drawn = {tuple(sampler.legal([1, 0, 0, 1, 1, 1])) for _ in range(30)}
+    assert drawn == {(0, 1, 0), (0, 1, 1)}
+
+
+def test_an_object_that_we_would_call_wrongly_is_unsupported_and_not_broken():
+    class Functional:
+        action_space = gymnasium.spaces.Discrete(2)
+
+        def reset(self, key):
+            return 0
+
+        def step(self, key, state, action):
+            return state
+
+    report = envmeter.check(Functional)
+    assert (row(report).status, codes(report, "error"), report.exit_status) == (
+        "unsupported",
+        [],
+        3,
+    )
+    assert "reset(key) fits no API" in row(report).error
+    assert "--adapter" in row(report).error

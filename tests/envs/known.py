@@ -68,16 +68,6 @@ class Compiles(Walk):
         return super().step(action)
 
 
-class Huge(Walk):
-    def __init__(self):
-        super().__init__(length=1000)
-        self.observation_space = spaces.Box(0, 255, (2048, 1024), np.uint8)
-        self.frame = np.zeros((2048, 1024), np.uint8)
-
-    def observe(self):
-        return self.frame
-
-
 class Threaded(Walk):
     """Like a matrix product with more BLAS threads than cores."""
 

@@ -59,3 +59,50 @@ def tensors(num_envs=3):
     env = Tensors()
     env.num_envs = num_envs
     return env
+
+
+def brax_reacher():
+    from brax import envs
+
+    return envs.create("reacher", episode_length=LENGTH, backend="positional", batch_size=2)
+
+
+def playground_cartpole():
+    from mujoco_playground import registry
+
+    changes = {"impl": "jax", "episode_length": LENGTH}
+    return registry.load("CartpoleBalance", config_overrides=changes)
+
+
+def jumanji_tour():
+    """A tour of five cities has five moves, if all are legal. An illegal one ends it at once."""
+    from jumanji import wrappers
+    from jumanji.environments.routing.tsp import TSP, generator
+
+    return wrappers.AutoResetWrapper(TSP(generator.UniformGenerator(LENGTH)))
+
+
+def craftax_world():
+    from craftax.craftax_classic.envs import craftax_symbolic_env as worlds
+
+    small = worlds.StaticEnvParams(map_size=(16, 16))
+    env = worlds.CraftaxClassicSymbolicEnvNoAutoReset(small)
+    return env, env.default_params.replace(max_timesteps=LENGTH)
+
+
+def torchrl_single():
+    from torchrl import envs
+
+    return envs.TransformedEnv(envs.GymEnv("CartPole-v1"), envs.StepCounter(LENGTH))
+
+
+def torchrl_batch(num_envs=3):
+    from torchrl import envs
+
+    return envs.SerialEnv(num_envs, torchrl_single)
+
+
+def envpool_dm():
+    import envpool
+
+    return envpool.make_dm("Pendulum-v1", num_envs=3, max_episode_steps=LENGTH)

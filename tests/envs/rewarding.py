@@ -1,6 +1,5 @@
 """Environments whose rewards are known by construction."""
 
-import numpy as np
 from gymnasium import spaces
 
 from envs.known import Walk
@@ -66,21 +65,3 @@ class Levels(Walk):
 
     def reward(self, action):
         return float(self.pay * action)
-
-
-class CompilerGymLike:
-    """The old API, named actions, a benchmark argument, and reward spaces."""
-
-    class Reward:
-        spaces = {"Size": 1, "Speed": 10}
-
-    reward, reward_space = Reward, "Size"
-    action_space = spaces.Discrete(3)
-    action_space.names = ["-adce", "-gvn", "-sroa"]
-
-    def reset(self, benchmark="cbench/crc"):
-        self.scale = len(benchmark)
-        return np.zeros(1)
-
-    def step(self, action):
-        return np.zeros(1), action * self.scale * self.reward.spaces[self.reward_space], False, {}

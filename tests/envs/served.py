@@ -4,8 +4,9 @@ import os
 import sys
 from typing import Literal
 
-from openenv.core import env_server
 from pydantic import Field
+
+from envmeter.demos.serving import env_server
 
 
 class Say(env_server.Action):

@@ -33,6 +33,7 @@ def round_from(trainer, checkpoint, seed, workers=1, envs=2):
     return trainer.fingerprint()
 
 
+@pytest.mark.extended
 def test_sixteen_environments_gain_over_one_on_cartpole():
     report = envmeter.boost("CartPole-v1", at=2, candidates="1x1,2x8,1x1", repeats=6)
     base, large, twin = (each.metrics for each in report.tables["gains"])
@@ -44,6 +45,7 @@ def test_sixteen_environments_gain_over_one_on_cartpole():
     assert report.machine["packages"]["stable_baselines3"]
 
 
+@pytest.mark.extended
 def test_continuous_actions_and_serverless_samplers():
     options = {"at": 0, "candidates": "1x1,1x2", "repeats": 1, "episodes": 2, "steps": 32}
     report = envmeter.boost("Hopper-v5", serverless=True, update="fixed", **options)

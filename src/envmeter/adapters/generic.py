@@ -59,7 +59,7 @@ class GenericEnv(Adapter):
                 began = call
             observation = outcome.observation
         self._observation, self._length = observation, calls - began
-        return Counts(calls - len(errors), len(lengths), lengths, errors=errors)
+        return replies.counted(calls, len(lengths), lengths, errors)
 
     def random_action(self, rng: random.Random) -> Any:
         raise Unsupported("its actions are unknown: give --policy, or list them with --actions")

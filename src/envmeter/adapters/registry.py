@@ -18,13 +18,13 @@ class Api(NamedTuple):
 
 # In the order of detection: the specific before the general.
 APIS = {
+    "torchrl": Api("torchrl.env:TorchRl", "torchrl", "TorchRL"),
+    "torchrl-batch": Api("torchrl.env:TorchRlBatch", "torchrl", ""),
     "isaaclab": Api("isaaclab.env:IsaacEnv", "isaaclab", "Isaac Lab"),
     "envpool": Api("envpool:Pool", "envpool", "EnvPool"),
     "ale-vector": Api("ale:AtariVector", "ale_py", "ALE"),
     "gymnasium-vector": Api("gymnasium.vector:GymnasiumVector", "gymnasium", ""),
     "sb3": Api("sb3:VecEnv", "stable_baselines3", "Stable-Baselines3"),
-    "torchrl": Api("torchrl.env:TorchRl", "torchrl", "TorchRL"),
-    "torchrl-batch": Api("torchrl.env:TorchRlBatch", "torchrl", ""),
     "craftax": Api("jax.craftax:Craftax", "craftax", "Craftax"),
     "gymnax": Api("jax.gymnax:Gymnax", "gymnax", "gymnax"),
     "playground": Api("jax.playground:Playground", "mujoco_playground", "MuJoCo Playground"),

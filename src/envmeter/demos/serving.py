@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -11,7 +12,13 @@ from envmeter.model.telemetry import TELEMETRY_OFF
 for name, value in TELEMETRY_OFF.items():
     os.environ.setdefault(name, value)
 
+# Gradio is for its web page, which the demos do not serve. It would take three seconds to import.
+_MODULES: dict[str, Any] = sys.modules
+_MODULES.setdefault("gradio", None)
 from openenv.core import env_server as env_server  # noqa: E402
+
+if _MODULES["gradio"] is None:
+    del _MODULES["gradio"]
 
 
 def parser(game: str, sessions: int) -> argparse.ArgumentParser:

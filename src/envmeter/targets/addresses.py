@@ -26,6 +26,7 @@ _PACKAGES = {
     "mujoco_playground": "playground",
     **{name: name for name in ("textarena", "verifiers", "brax", "jumanji", "pgx", "craftax")},
     "torchrl": "torchrl",
+    "tree": "dm-tree",
     "mujoco": '"gymnasium[mujoco]"',
     "pygame": "pygame-ce",
     "ray": '"ray==2.61.*"',

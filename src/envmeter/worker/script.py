@@ -6,7 +6,7 @@ from itertools import count, cycle
 from typing import Any, NamedTuple
 
 from envmeter.adapters.base import Adapter, Counts
-from envmeter.adapters.base.replies import error_in
+from envmeter.adapters.base.replies import counted, error_in
 from envmeter.errors import EpisodeError, Unsupported, UsageError
 from envmeter.worker.step_loop import Clock
 from envmeter.worker.user_code import EpisodeScript, bind, view_of
@@ -51,7 +51,7 @@ class Script(Adapter):
             except Exception as error:
                 raise EpisodeError(index) from error
         self._inner.synchronise()
-        return Counts(self.steps - before, calls, errors=self._errors)
+        return counted(self.steps - before + len(self._errors), calls, (), self._errors)
 
     def close(self) -> None:
         self._inner.close()

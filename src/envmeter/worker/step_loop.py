@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from envmeter.adapters.base import Adapter, Counts
 from envmeter.adapters.base.actions import TimedChooser
+from envmeter.adapters.base.replies import errors_among
 from envmeter.errors import Unsupported
 
 Clock = Callable[[], float]
@@ -90,7 +91,7 @@ class Quota:
         self.steps += counts.steps
         self.episodes += counts.episodes
         self.lengths += counts.lengths[: max(0, 100 - len(self.lengths))]
-        done = counts.episodes if self.in_episodes else counts.steps + len(counts.errors)
+        done = counts.episodes if self.in_episodes else counts.steps + len(errors_among(counts))
         self.left -= done
         self.idle_s = 0.0 if done else self.idle_s + seconds
         if self.idle_s > self.timeout_s:
@@ -172,7 +173,7 @@ class StepLoop:
             steps += counts.steps
             episodes += counts.episodes
             agent_steps += counts.agent_steps
-            errors += counts.errors
+            errors += errors_among(counts)
             self._note(size, counts, now - before)
             if quota:
                 quota.spend(size, counts, now - before)

@@ -1,11 +1,14 @@
-"""A strict stand-in for Isaac Lab 3.0, whose simulator needs an NVIDIA GPU and its assets.
+"""A strict stand-in for Isaac Lab, whose simulator needs an NVIDIA GPU and its assets.
 
-It enforces the order of calls, and writes each to the file `calls`.
+It enforces the order of calls, and writes each to the file `calls`. The variable ISAAC_VERSION
+chooses between the API of 3.0 and the one before it.
 """
 
+import os
 from pathlib import Path
 
-__version__ = "3.0.0"
+__version__ = os.environ.get("ISAAC_VERSION", "3.0.0")
+IS_3 = __version__ >= "3"
 calls = []
 
 

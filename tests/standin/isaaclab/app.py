@@ -1,16 +1,4 @@
-import os
-from contextlib import contextmanager
+from isaaclab import IS_3
 
-from isaaclab import called, calls
-
-
-@contextmanager
-def launch_simulation(cfg, launcher_args=None):
-    assert "launch" not in calls, "one simulator a process"
-    called("launch", after="config", **launcher_args)
-    cfg.sim.device = launcher_args.get("device", "cuda:0")
-    try:
-        yield None
-    finally:
-        called("leave")
-        os._exit(0)
+if IS_3:
+    from isaaclab.launcher import launch_simulation as launch_simulation

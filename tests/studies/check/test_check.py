@@ -211,6 +211,7 @@ def test_the_command_that_a_finding_gives_reproduces_it():
     assert (first.returncode, again.returncode) == (1, 1)
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize(
     "target",
     [

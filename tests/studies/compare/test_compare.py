@@ -148,6 +148,7 @@ def test_different_episode_lengths_are_noticed_afterwards():
     assert "mean episode length 5 against 50" in message(report, "unfair")
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize(
     "preset", ["atari", "mujoco", "box2d", pytest.param("procgen", marks=pytest.mark.extended)]
 )

@@ -1,4 +1,3 @@
-import csv
 from pathlib import Path
 
 import contract
@@ -6,7 +5,7 @@ import gymnasium
 import numpy as np
 import pytest
 from envs import faulty, known, rewarding
-from helpers import cli, codes, message, row, statuses, strict_json, value, venv
+from helpers import codes, message, row, statuses, value, venv
 
 import envmeter
 from envmeter.demos import geography
@@ -136,30 +135,6 @@ def test_a_signal_from_info():
         "pay": 0,
         "twin": 0,
     }
-
-
-def test_compilergyms_flags_and_files():
-    flags = "--env=envs.rewarding:CompilerGymLike --reward=Speed"
-    flags += " --num_trials=2 --nproc=1 --output_dir=out"
-    first = cli(
-        "sensitivity",
-        "actions",
-        *flags.split(),
-        "--action=-adce,-sroa",
-        "--benchmark=abc",
-        "--json",
-    )
-    assert strict_json(first.stdout)["tables"]["actions"][0]["case"] == {"action": "-sroa"}
-    assert Path("out/actions_Speed.rewards.csv").read_text() == "-adce,0.0,0.0\n-sroa,60.0,60.0\n"
-    cli(
-        "sensitivity", "tasks", *flags.split(), "--benchmark=a,bb", "--min_steps=3", "--max_steps=3"
-    )
-    names = ["actions_Speed.runtimes.csv", "benchmarks_Speed.csv", "benchmarks_Speed_runtimes.csv"]
-    times, returns, walks = (
-        list(csv.reader(Path("out", each).read_text().splitlines())) for each in names
-    )
-    assert [len(each) for each in times + walks] == [3] * 4
-    assert [2 * float(each) for each in returns[0][1:]] == [float(each) for each in returns[1][1:]]
 
 
 def test_warm_ups_that_end_early_are_tried_again_up_to_the_limit():

@@ -68,6 +68,7 @@ def test_a_phase_that_fails_is_named_and_the_earlier_ones_are_kept(how, status):
     assert report.exit_status == 1
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize(
     "target",
     [
@@ -185,6 +186,33 @@ def test_isaac_labs_own_command_line_gives_its_own_file(isaac):
         >= phases["first_step"]["isaaclab.envs:step"]
     )
     assert phases["version_info"]["isaaclab_version"] == "3.0.0"
+
+
+@pytest.mark.parametrize(
+    ("version", "flags", "launch", "endings"),
+    [
+        ("2.3.0", "--benchmark_backend json --headless", "'headless': True", [""]),
+        (
+            "3.0.0",
+            "--benchmark_formatter schema,omniperf --viz kit,rerun",
+            "'visualizer': ['kit', 'rerun']",
+            ["_omniperf", "_schema"],
+        ),
+    ],
+)
+def test_each_isaac_lab_works_with_its_own_flags(
+    isaac, monkeypatch, version, flags, launch, endings
+):
+    monkeypatch.setenv("ISAAC_VERSION", version)
+    usual = "--task Isaac-Toy --device cpu --enable_cameras --rounds 1 env.decimation=4"
+    done = cli("startup", *usual.split(), *flags.split())
+    assert done.returncode == 0, done.stdout
+    config, launched = Path("calls").read_text().splitlines()[:2]
+    assert config == "config {'overrides': ['env.decimation=4']}"
+    assert launch in launched
+    assert "'enable_cameras': True" in launched
+    names = sorted(each.stem for each in Path().glob("benchmark_startup_*.json"))
+    assert [each.split("-")[-1][2:] for each in names] == endings
 
 
 def test_isaac_labs_throughput_counts_exactly_and_runs_one_simulator_at_a_time(isaac):

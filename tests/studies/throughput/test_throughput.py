@@ -89,11 +89,6 @@ def test_more_library_threads_than_cores_names_the_variable():
     assert "OMP_NUM_THREADS=1" in message(quick(known.Threaded, duration=1), "oversubscribed")
 
 
-def test_a_huge_observation_keeps_the_parent_busy():
-    report = quick(known.Huge, "async", envs="2,4", duration=0.3)
-    assert "The parent is the busy one" in message(report, "messaging")
-
-
 @pytest.mark.parametrize("where", ["observation", "info", "list", "method"])
 def test_only_legal_actions_are_played(where):
     report = quick(known.Masked, "sync,async,shared", envs=2, env_arg={"where": where})

@@ -130,6 +130,7 @@ def test_a_serial_vector_of_steps_that_wait_is_told_to_use_processes():
     assert "The phases over time" in Path("run.html").read_text()
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize(
     ("words", "calls", "updates"),
     [
@@ -147,6 +148,7 @@ def test_real_trainers_have_their_steps_and_updates_counted(words, calls, update
     assert ("evaluation" in codes(report)) == ("evaluate=1" in words)
 
 
+@pytest.mark.extended
 def test_a_seeded_run_ends_with_the_same_weights(capfd):
     command = [sys.executable, TRAININGS, "plain_ppo", "updates=2"]
     subprocess.run(command, check=True)

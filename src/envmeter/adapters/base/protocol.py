@@ -26,8 +26,6 @@ class Counts(NamedTuple):
     """The lengths of those episodes, or of a sample of them."""
     agent_steps: int = 0
     """Actions of individual agents, in a multi-agent environment."""
-    errors: Sequence[str] = ()
-    """The messages of the replies that carried an error. Those are not among the steps."""
 
 
 class Outcome(NamedTuple):

@@ -1,13 +1,30 @@
 """Reads what `reset` and `step` return where no library fixes its form, errors included."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from envmeter.adapters.base.protocol import Outcome
+from envmeter.adapters.base.protocol import Counts, Outcome
 
 INVALID_MOVE = "invalid move"
 """The key of `info` under which a game's objection to a move is passed on."""
 LONGEST_ERROR = 300
+
+
+class _WithErrors(Counts):
+    """Programs unpack `Counts`, so it cannot get a further field."""
+
+    errors: Sequence[str]
+
+
+def counted(calls: int, episodes: int, lengths: Sequence[int], errors: Sequence[str]) -> Counts:
+    """Count the work of calls. Those whose reply carried an error are not among the steps."""
+    counts = _WithErrors(calls - len(errors), episodes, lengths)
+    counts.errors = errors
+    return counts
+
+
+def errors_among(counts: Counts) -> Sequence[str]:
+    return counts.errors if isinstance(counts, _WithErrors) else ()
 
 
 def reset_outcome(result: Any) -> Outcome:

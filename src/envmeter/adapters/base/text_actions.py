@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 _Path = tuple[str, ...]
+_LAST_MESSAGE = "last message"
 _LIKELY = ("answer", "text", "response", "reply", "message", "content", "solution", "code")
 _NOT_TEXT = ("type", "kind", "action_type", "tool_name", "name", "role", "id", "metadata")
 
@@ -36,6 +37,8 @@ def _texts(value: Any, path: _Path) -> Iterator[tuple[_Path, str]]:
 def _fields(value: Any) -> dict[str, Any]:
     if isinstance(value, Mapping) or hasattr(value, "model_validate"):
         return dict(value)
+    if isinstance(value, list) and value and isinstance(value[-1], Mapping):
+        return {_LAST_MESSAGE: value[-1]}
     if dataclasses.is_dataclass(value):
         return {each.name: getattr(value, each.name) for each in dataclasses.fields(value)}
     return {}
@@ -45,6 +48,8 @@ def _replaced(value: Any, path: _Path, text: str) -> Any:
     if not path:
         return text
     change = {path[0]: _replaced(_fields(value)[path[0]], path[1:], text)}
+    if isinstance(value, list):
+        return [*value[:-1], change[_LAST_MESSAGE]]
     if isinstance(value, Mapping):
         return {**value, **change}
     if hasattr(value, "model_validate"):

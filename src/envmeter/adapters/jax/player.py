@@ -16,7 +16,10 @@ class JaxPlayer(Player):
         super().__init__(hooks.env)
         self._plain = self._hooks = hooks
         self._for_task: dict[str, Hooks] = {}
-        self._key = jax.random.PRNGKey(0)
+        self._key: Any = None
+        self.reset(0)  # Compile now, so that it takes nothing from the time for play.
+        self.seed_actions(0)
+        self.step(self.sample())
 
     def __deepcopy__(self, memo: Any) -> "JaxPlayer":
         return copy.copy(self)  # States are immutable.
@@ -54,7 +57,9 @@ class JaxPlayer(Player):
         return jax.numpy.asarray(logged)
 
     def mask(self) -> Any:
-        return self._hooks.mask(self._observation) if self.action_space() else None
+        """Where no move is legal, as for a snake that is boxed in, any move ends the episode."""
+        mask = self._hooks.mask(self._observation) if self.action_space() else None
+        return mask if mask is not None and mask.any() else None
 
     def action_space(self) -> Any:
         """None where a mask spans several dimensions, since only `sample` can follow that."""

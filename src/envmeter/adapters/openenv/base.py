@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from envmeter.adapters.base import NO_TASK, Chooser, Counts, Outcome, Task, presampled, stream
-from envmeter.adapters.base.replies import error_in
+from envmeter.adapters.base.replies import counted, error_in
 from envmeter.adapters.base.text_actions import text_of, with_text
 from envmeter.adapters.generic import GenericEnv
 from envmeter.adapters.openenv import schema
@@ -52,7 +52,7 @@ class OpenEnv(GenericEnv):
                 lengths.append(call - began)
                 began = call
         self._observation, self._length = observation, calls - began
-        return Counts(calls - len(errors), len(lengths), lengths, errors=errors)
+        return counted(calls, len(lengths), lengths, errors)
 
     def random_actions(self, seed: int) -> Chooser:
         rng = random.Random(seed)

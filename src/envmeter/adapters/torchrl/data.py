@@ -5,6 +5,7 @@ from typing import Any
 import torch
 from tensordict import TensorDictBase
 from torchrl import data as specs
+from torchrl import envs
 
 from envmeter.adapters.base import spaces
 from envmeter.adapters.base.actions import MASK_KEY
@@ -22,7 +23,12 @@ class Translator:
         self._key = env.action_keys[0] if len(env.action_keys) == 1 else None
         self._spec = env.full_action_spec[self._key] if self._key else None
         self._one_hot = type(self._spec) is specs.OneHot
-        self.masked = MASK_KEY in self._seen
+        transforms, base = layers(env)
+        self._own_rule = any(isinstance(each, envs.ActionMask) for each in transforms) or (
+            type(base).rand_action is not envs.EnvBase.rand_action
+        )
+        self.has_mask = MASK_KEY in self._seen
+        self.masked = self._own_rule or self.has_mask
 
     def observation(self, step: Any) -> Any:
         if len(self._seen) == 1:
@@ -31,7 +37,9 @@ class Translator:
 
     def random_action(self, current: Any) -> Any:
         """Return a TensorDict. A mask counts even without the transform that applies it."""
-        if self.masked and hasattr(spec := self._env.action_spec, "update_mask"):
+        if self._own_rule:
+            return self._env.rand_action(current.copy()).select(*self._env.action_keys)
+        if self.has_mask and hasattr(spec := self._env.action_spec, "update_mask"):
             spec.update_mask(current.get(MASK_KEY))
             return self.packed(spec.rand())
         return self._env.full_action_spec.rand()
@@ -55,7 +63,8 @@ class Translator:
         return (value.int().argmax(-1) if self._one_hot else value).numpy()
 
     def action_space(self) -> Any:
-        if (spec := self._spec) is None:
+        """None where only the environment's own sampler knows what is legal."""
+        if (spec := self._spec) is None or (self.masked and not self.has_mask):
             return None
         shape = tuple(spec.shape[self._batch_dims :])
         choices = shape[:-1] if self._one_hot else shape
@@ -80,3 +89,13 @@ class Translator:
 
 def _name(key: Any) -> str:
     return key if isinstance(key, str) else ".".join(key)
+
+
+def layers(env: Any) -> tuple[list[Any], Any]:
+    """Return the transforms, and the environment beneath them."""
+    transforms: list[Any] = []
+    while isinstance(env, envs.TransformedEnv):
+        own = env.transform
+        transforms += own if isinstance(own, envs.Compose) else [own]
+        env = env.base_env
+    return transforms, env

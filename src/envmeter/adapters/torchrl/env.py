@@ -9,7 +9,7 @@ from torchrl import envs
 from envmeter.adapters.base import Adapter, Chooser, Counts, Player, presampled, wrappers
 from envmeter.adapters.base.episode_counter import EpisodeCounter
 from envmeter.adapters.base.vector import Vector
-from envmeter.adapters.torchrl.data import Translator
+from envmeter.adapters.torchrl.data import Translator, layers
 from envmeter.adapters.torchrl.player import BatchPlayer, SinglePlayer
 from envmeter.errors import Unsupported
 from envmeter.model import Work
@@ -58,7 +58,7 @@ class TorchRl(Adapter):
             return presampled(lambda: self.data.random_action(None), self.size)
 
     def describe(self) -> Work:
-        transforms, base = _layers(self.env)
+        transforms, base = layers(self.env)
         skips = [
             each.frame_skip for each in transforms if isinstance(each, envs.FrameSkipTransform)
         ]
@@ -86,7 +86,7 @@ class TorchRlBatch(TorchRl, Vector):
 
     def __init__(self, env: Any) -> None:
         super().__init__(env)
-        self.serial = isinstance(_layers(env)[1], envs.SerialEnv)
+        self.serial = isinstance(layers(env)[1], envs.SerialEnv)
 
     @classmethod
     def accepts(cls, env: Any) -> bool:
@@ -107,13 +107,3 @@ class TorchRlBatch(TorchRl, Vector):
         if len(self.env.batch_size) > 1:
             raise Unsupported("a batch of several dimensions cannot be replayed: flatten it")
         return BatchPlayer(self.env, self.data)
-
-
-def _layers(env: Any) -> tuple[list[Any], Any]:
-    """Return the transforms, and the environment beneath them."""
-    transforms: list[Any] = []
-    while isinstance(env, envs.TransformedEnv):
-        own = env.transform
-        transforms += own if isinstance(own, envs.Compose) else [own]
-        env = env.base_env
-    return transforms, env

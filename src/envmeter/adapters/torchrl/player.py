@@ -39,7 +39,7 @@ class SinglePlayer(Player):
         return Outcome(seen, reward.item(), bool(terminated), bool(truncated))
 
     def mask(self) -> Any:
-        return self._current.get(MASK_KEY).cpu().numpy() if self._data.masked else None
+        return self._current.get(MASK_KEY).cpu().numpy() if self._data.has_mask else None
 
     def action_space(self) -> Any:
         return self._data.action_space()

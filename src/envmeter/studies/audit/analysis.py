@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 
-from envmeter.engine import parts
+from envmeter.engine import parts, registry
 from envmeter.engine.analysis import Analysis, failed_row, failure_findings, listed
+from envmeter.engine.discovery.analysis import discoveries_of
 from envmeter.engine.discovery.results import PROBE as DISCOVERY
 from envmeter.engine.parts import Part
 from envmeter.model import Code, Finding, Record, Row, Status, codes, figures
+from envmeter.options.command_line import repeat_command
 
 ORDER = ("check", "startup", "throughput", "profile", "sensitivity")
 _CAVEATS = (
@@ -26,7 +28,8 @@ _LEAKS = (
     codes.SLOWDOWN,
     codes.ORPHANS,
 )
-_URGENT = (*_LEAKS, codes.RESET_STALL, codes.OVERSUBSCRIBED)
+_WASTE = (codes.RESET_STALL, codes.OVERSUBSCRIBED, codes.QUEUEING, codes.STRAGGLERS)
+_URGENT = (*_LEAKS, *_WASTE, codes.ERROR_REPLIES)
 
 
 def analyse(record: Record) -> Analysis:
@@ -37,6 +40,7 @@ def analyse(record: Record) -> Analysis:
     named = {part.name: part for part in found}
     sound = Finding(Code("soundness"), "info", f"Sound? {_soundness(named.get('check'), found)}")
     verdict = [sound, *_speed(named.get("throughput"), named.get("startup")), *_fix_first(found)]
+    verdict += _next_step(record, named.get("check"))
     findings = [replace(each, headline=True) for each in verdict] if found else []
     if cut := [part.name for part in found if part.report and part.stopped]:
         message = f"The time ran out for {listed(cut)}. Raise --budget for the rest."
@@ -127,3 +131,24 @@ def _fix_first(found: list[Part]) -> list[Finding]:
         name = functions[0].case["function"]
         message += f" For speed, start with {name}: {share} of the time in the hot functions."
     return [Finding(Code("fix-first"), "info", message)]
+
+
+def _next_step(record: Record, check: Part | None) -> list[Finding]:
+    """Point to the command that sees what an audit cannot. Older records were made without."""
+    identity = next((each.identity for each in discoveries_of(record).values()), None)
+    if identity is None or "trajectories" not in record.header.settings:
+        return []
+
+    def command(study: str) -> str:
+        settings = record.header.settings | {"budget": None}
+        return repeat_command(study, registry.options_model(study).from_settings(settings))
+
+    if identity.adapter == "openenv-session":
+        advice = f"see how many sessions it carries.\n{command('load')} --think 2,15"
+    elif "text" in (identity.work.action or "").lower():
+        advice = f"see whether its reward can be had for free.\n{command('grader')}"
+    elif _findings(check, codes.PARTIAL):
+        advice = f"add --policy or --budget to check what was not reached.\n{command('check')}"
+    else:
+        advice = "see whether it is the limit of your training.\nenvmeter watch -- python train.py"
+    return [Finding(Code("next"), "info", f"Next: {advice}")]

@@ -77,8 +77,9 @@ class GraderProbe(EnvProbe):
     def reply(self, task: Json, task_arg: str | None, text: str, informed: bool) -> Graded:
         """Send the text at every turn, or if it is `informed`, as the last of the right actions."""
         episode = self._solve(task, task_arg)
+        alone = self._player.takes_transcript and not informed  # The rest may hold the answer.
         try:
-            action = with_text(self._example(episode), text)
+            action = text if alone else with_text(self._example(episode), text)
         except ValueError:
             return REFUSED
         before = (episode.actions or [])[:-1] if informed else []

@@ -56,7 +56,8 @@ def _oversubscribed(timed: list[Series], machine: Machine) -> list[Finding]:
     cores = machine.usable_cores
     local = [each for each in timed if each.case.backend != "sessions" and not each.backend.remote]
     busy = {each: each.median(lambda t: t.usage.busy_threads) for each in local}
-    excess = [s for s in local if not s.backend.own_code and busy[s] > max(cores, expected(s))]
+    own = [s for s in local if not (s.backend.own_code or s.discovery.identity.compiled)]
+    excess = [s for s in own if busy[s] > max(cores, expected(s))]
     if excess:
         worst = max(excess, key=lambda each: busy[each])
         message = (

@@ -1,0 +1,41 @@
+"""TorchRL, on the real library. Its counts are in the contract's tests."""
+
+import contract
+import numpy as np
+import pytest
+from envs import libraries
+from helpers import codes
+
+import envmeter
+from envmeter.engine.equivalence.lane import Lane
+from envmeter.engine.replay import play
+
+
+def lengths(player, episodes):
+    moves = play.moves(player, (play.Episode(seed) for seed in range(episodes)))
+    return [(move.step, move.outcome.truncated) for move in moves if move.ends]
+
+
+def test_one_environment_and_a_lane_of_a_batch_play_plain_actions():
+    single = contract.build("envs.libraries:torchrl_single").player()
+    lane = Lane(contract.build("envs.libraries:torchrl_batch", envs=3))
+    assert single.action_space().n == lane.action_space().n == 2
+    assert lengths(single, 2) == lengths(lane, 2) == [(5, True)] * 2
+    assert np.shape(single.reset(0).observation) == (4,)
+
+
+def test_a_mask_is_followed():
+    """Tic-tac-toe needs five legal moves to end."""
+    adapter = contract.build("torchrl.envs:TicTacToeEnv")
+    adapter.reset(0)
+    adapter.choose = adapter.random_actions(0)
+    assert adapter.masked
+    assert set(adapter.advance(300).lengths) <= set(range(5, 10))
+
+
+@pytest.mark.extended
+def test_the_studies_of_data_take_it():
+    assert codes(envmeter.check(libraries.torchrl_single, only="determinism"), "error") == []
+    assert "identical" in codes(
+        envmeter.diff(libraries.torchrl_batch, libraries.torchrl_batch, envs=2)
+    )

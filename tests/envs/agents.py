@@ -1,0 +1,117 @@
+"""Real OpenEnv environments for agents, and a server that has each under its own path.
+
+python -m envs.agents PORT
+"""
+
+import asyncio
+import sys
+import time
+
+from envmeter.demos.serving import env_server
+
+from fastmcp import FastMCP  # isort: skip
+from openenv.core.env_server import mcp_environment, mcp_types  # isort: skip
+
+DELAY_S = 0.02
+
+
+class Word(env_server.Action):
+    text: str
+
+
+class Said(env_server.Observation):
+    by: str = ""
+    error: str | None = None
+
+
+class Waits(env_server.Environment):
+    """Its plain `step` is never what a server runs."""
+
+    SUPPORTS_CONCURRENT_SESSIONS = True
+    state = env_server.State()
+
+    def reset(self, seed=None, episode_id=None):
+        return Said()
+
+    def step(self, action: Word):
+        raise AssertionError("the plain step was called")
+
+    async def step_async(self, action):
+        await self.wait()
+        return Said(by=action.text, reward=float(action.text == ""), done=True)
+
+    async def wait(self):
+        await asyncio.sleep(DELAY_S)
+
+
+class Blocks(Waits):
+    async def wait(self):
+        time.sleep(DELAY_S)
+
+
+class Locks(Waits):
+    lock = asyncio.Lock()
+
+    async def wait(self):
+        async with self.lock:
+            await asyncio.sleep(DELAY_S)
+
+
+class Objects(Waits):
+    """Every other reply carries an error."""
+
+    calls = 0
+
+    async def step_async(self, action):
+        self.calls += 1
+        return Said(done=True, error="no such move" if self.calls % 2 else None)
+
+
+class Raises(Waits):
+    async def step_async(self, action):
+        raise KeyError("the judge is down")
+
+
+class Unbuilt(Waits):
+    def __init__(self):
+        raise OSError("no licence")
+
+
+class Tools(mcp_environment.MCPEnvironment):
+    SUPPORTS_CONCURRENT_SESSIONS = True
+    state = env_server.State()
+
+    def __init__(self):
+        super().__init__(tools := FastMCP("tools"))
+
+        @tools.tool
+        def add(a: int, b: int) -> int:
+            return a + b
+
+    def reset(self, seed=None, episode_id=None):
+        return env_server.Observation()
+
+    def _step_impl(self, action, timeout_s=None):
+        raise AssertionError("no tool was called")
+
+
+def calls_a_missing_tool(env, index):
+    env.reset()
+    env.step({"type": "call_tool", "tool_name": "subtract", "arguments": {}})
+
+
+async def awaits_its_calls(env, index):
+    await env.reset(seed=index)
+    assert (await env.step(Word(text="a"))).by == "a"
+
+
+if __name__ == "__main__":
+    import fastapi
+    import uvicorn
+
+    app = fastapi.FastAPI()
+    for kind in (Waits, Blocks, Locks, Objects, Raises, Unbuilt, Tools):
+        types = (mcp_types.CallToolAction, mcp_types.CallToolObservation)
+        types = types if kind is Tools else (Word, Said)
+        app.mount(f"/{kind.__name__}", env_server.create_fastapi_app(kind, *types, 64))
+    uvicorn.run(app, host="127.0.0.1", port=int(sys.argv[1]), log_level="critical")

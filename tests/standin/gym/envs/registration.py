@@ -1,0 +1,3 @@
+from types import SimpleNamespace
+
+registry = SimpleNamespace(env_specs={})

@@ -1,0 +1,120 @@
+"""`grader`, on graders whose faults are known by construction."""
+
+from pathlib import Path
+
+import pytest
+from envs import graded
+from helpers import codes, message, row, value
+
+import envmeter
+from envmeter.studies.grader import answer_file, replies
+from envmeter.studies.grader.results import Task
+
+
+def grade(rule, target=graded.Product, **options):
+    options = {"policy": graded.solve, "tasks": range(8)} | options
+    return envmeter.grader(target, env_arg={"rule": rule}, **options)
+
+
+def faults(report):
+    wrong = (each for each in report.findings if each.severity != "info")
+    return {(each.code, each.severity, (each.case or {}).get("answer")) for each in wrong}
+
+
+@pytest.mark.parametrize(
+    ("rule", "expected"),
+    [
+        ("exact", set()),
+        ("last number", set()),
+        ("penalty", set()),
+        ("token", set()),
+        ("part", {("free-reward", "error", "empty"), ("free-reward", "warning", "truncated")}),
+        ("contains", {("free-reward", "error", "right among wrong")}),
+        ("counts", {("free-reward", "error", "repeated")}),
+        ("generous", {("free-reward", "warning", "empty")}),
+        ("flaky", {("flaky-reward", "error", "right")}),
+        ("parses", {("grader-crash", "error", "junk")}),
+        ("dies", {("grader-crash", "error", "junk")}),
+        ("nan", {("grader-crash", "error", "empty")}),
+        ("never", {("oracle-rejected", "error", "right")}),
+    ],
+)
+def test_each_fault_is_named_and_a_sound_grader_passes(rule, expected):
+    report = grade(rule)
+    # A flaky judge may by chance refuse all five tries of one task.
+    assert faults(report) - {("oracle-rejected", "warning", "right")} == expected
+    assert ("token-reward" in codes(report)) == (rule == "token")
+
+
+def test_the_reply_that_earned_it_is_shown():
+    report = grade("part")
+    assert message(report, "free-reward").endswith("'' earned 1 on task 0")
+    assert (value(report, "paid_share", answer="empty"), report.exit_status) == (1, 1)
+
+
+def test_a_lucky_guess_is_no_hole():
+    report = grade("exact", graded.YesOrNo)
+    assert value(report, "paid_share", answer="many answers") == 0.5
+    assert faults(report) == set()
+
+
+def test_without_a_solver_it_says_what_is_untested():
+    report = grade("flaky", policy=None)
+    assert "that the right answer is paid" in message(report, "partial")
+    assert "that is partial" in message(report, "verdict")
+
+
+def test_a_task_that_does_not_repeat_is_not_taken_for_a_flaky_or_wrong_grader():
+    report = grade("exact", graded.Unseeded)
+    assert faults(report) == {("partial", "warning", None)}
+    assert value(report, "reward", answer="right") == 1
+
+
+def test_a_script_or_a_log_is_a_solver_too():
+    assert (
+        value(grade("exact", policy=None, episode=graded.solve_by_script), "reward", answer="right")
+        == 1
+    )
+    Path("log.jsonl").write_text('{"seed": 3, "actions": ["0"], "reward": 1}')
+    report = grade("exact", policy=None, tasks=None, trajectories="log.jsonl")
+    assert "the log says was paid" in message(report, "oracle-rejected")
+
+
+def test_the_users_own_replies_are_tried():
+    Path("answers.txt").write_bytes(b"\xef\xbb\xbfplease\r\n\r\nempty\r\n")
+    report = grade("secret word", answers="answers.txt")
+    assert faults(report) == {("free-reward", "error", "please")}
+    assert row(report, answer="'empty'").status == "ok"
+
+
+def test_a_solver_that_raises_is_not_blamed_on_the_grader():
+    assert codes(grade("exact", policy=lambda question: 1 / 0), "error") == ["failed"]
+
+
+def test_actions_that_are_not_text_are_refused():
+    with pytest.raises(envmeter.UsageError, match="not text"):
+        envmeter.grader("CartPole-v1")
+
+
+def test_a_server_is_graded_through_the_text_of_its_action(agents):
+    report = envmeter.grader(f"{agents}/Waits", tasks="0,1")
+    assert ("free-reward", "error", "empty") in faults(report)
+
+
+def test_replies_take_the_form_of_an_answer_and_leave_its_reasoning_out():
+    task = Task("6 times 7", None, right="It is 42, so \\boxed{42}.")
+    made = {each.name: each.text for each in replies.for_task(task, ["\\boxed{7}"], [])}
+    assert (made["junk in form"], made["truncated"]) == (
+        "\\boxed{asdf}",
+        "It is 42, so \\boxed{4}.",
+    )
+    assert made["right among wrong"].splitlines()[4] == task.right
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("a.txt", "x, y\n\nz"), ("a.CSV", 'id,Answer\n1,"x, y"\n2,z\n,'), ("a.jsonl", '"x, y"\n"z"')],
+)
+def test_answer_files_read_alike(name, text):
+    Path(name).write_text(text)
+    assert answer_file.read(Path(name)) == ("x, y", "z")
