@@ -118,6 +118,7 @@ def test_envpool_never_passes_off_another_version():
     assert report.exit_status == 0
 
 
+@pytest.mark.extended
 def test_vector_forms_that_do_other_work_are_flagged():
     report = quick("ale_py:ALE/Pong-v5", "native,envpool", envs=2)
     native, pool = (each.message for each in report.findings if each.code == "unfair")

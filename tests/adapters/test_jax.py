@@ -47,3 +47,16 @@ def test_diff_sees_a_changed_setting():
 def test_a_task_that_would_download_is_not_built(target):
     done = cli("startup", target, "--python", venv("jax"), under=LOOPBACK_ONLY)
     assert (done.returncode, "downloads data" in done.stderr) == (2, True)
+
+
+def test_sensitivity_tries_only_legal_moves():
+    report = envmeter.sensitivity(
+        "actions",
+        "pgx:tic_tac_toe",
+        trials=8,
+        max_warmup_steps=3,
+        workers=1,
+        replay=True,
+        python=venv("jax"),
+    )
+    assert [each["reward_min"] for each in report.rows()] == [0] * 9

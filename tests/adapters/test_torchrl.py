@@ -39,3 +39,16 @@ def test_the_studies_of_data_take_it():
     assert "identical" in codes(
         envmeter.diff(libraries.torchrl_batch, libraries.torchrl_batch, envs=2)
     )
+
+
+def test_an_agents_mask_is_followed_where_it_is_nested():
+    settings = {"task": "classic/tictactoe_v3", "parallel": False, "use_mask": True}
+    adapter = contract.build("torchrl.envs:PettingZooEnv", settings)
+    adapter.reset(0)
+    adapter.choose = adapter.random_actions(0)
+    assert min(adapter.advance(100).lengths) >= 5
+
+
+def test_frames_are_counted_as_gymnasium_counts_them():
+    settings = {"env_name": "HalfCheetah-v5", "frame_skip": 2}
+    assert contract.build("torchrl.envs:GymEnv", settings).describe().frame_skip == 10

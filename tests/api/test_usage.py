@@ -28,7 +28,7 @@ if __name__ == "__main__":
         ("gymnax:CartPole-v1", {}, "pip install gymnax"),
         ("envs.known:Wlak", {}, "Did you mean Walk"),
         ("guarded.py:Mine-v0", {}, "not under `if __name__"),
-        ("builtins:dict", {}, "a Gymnasium vector; a Stable"),
+        ("builtins:dict", {}, "ALE, Stable"),
         ("envs.known:Dialogue", {}, "--episode"),
         ("envs.known:Walk", {"env_arg": "lenght=3"}, "Did you mean length"),
         ("envs.known:Walk", {"policy": "envs.known:nothing"}, "--policy"),

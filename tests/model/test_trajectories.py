@@ -19,7 +19,7 @@ JSON = st.recursive(
     ),
     max_leaves=8,
 )
-LINES = [{"seed": 4, "actions": [[0.5], [-1.0], [0.0]]}, {"actions": [[1.0]], "model": "mine"}]
+LINES = [{"seed": 4, "actions": [[0.5], [-1.0], [0.0]]}, {"actions": [[1.0]], "response": "mine"}]
 
 
 def written(lines, end="\n", encoding="utf-8"):

@@ -69,7 +69,7 @@ def test_a_command_explains_each_flag_and_has_an_example(study):
     commands = getattr(group, "commands", {study: group}).values()
     flags = {x.name: x for each in commands for x in each.params if isinstance(x, click.Option)}
     assert flags.keys() >= {k for k, each in users_options(study).items() if each.position is None}
-    assert all(each.help for each in flags.values())
+    assert all(each.help or each.hidden for each in flags.values())
     assert all(f"envmeter {study}" in each.help for each in commands)
 
 

@@ -50,7 +50,7 @@ class GenericEnv(Adapter):
     def advance(self, calls: int) -> Counts:
         observation, lengths, errors, began = self._observation, [], [], -self._length
         for call, action in enumerate(stream(self.choose, lambda: (observation, None), calls), 1):
-            outcome = self.transition(action)
+            outcome = replies.understood(self.transition(action))
             if error := replies.error_in(outcome):
                 errors.append(error)
             if outcome.ended:

@@ -30,6 +30,8 @@ def read_bytes(path: Path, what: str, limit_mb: int) -> bytes:
             data = b"" if too_large else file.read(limit + 1)  # A pipe has no size.
     except OSError as error:
         raise UsageError(f"Cannot read the {what} {path}: {error.strerror}.") from None
+    except ValueError:  # A null byte.
+        raise UsageError(f"{str(path)!r:.60} cannot be the name of a {what}.") from None
     if too_large or len(data) > limit:
         raise UsageError(f"The {what} {path} is larger than the limit of {limit_mb} MB.")
     return data

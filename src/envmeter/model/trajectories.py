@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from envmeter.errors import UsageError, suggest
+from envmeter.errors import UsageError
 from envmeter.model.codec import Json
 from envmeter.model.paths import read_bytes
 
 LARGEST_MB = 64
-_KEYS = ("seed", "reset", "actions", "reward")
+_MISSPELT = {"action": "actions", "seeds": "seed", "sead": "seed", "resets": "reset"}
 
 
 @dataclass(frozen=True)
@@ -67,9 +67,9 @@ def _of_line(line: Json) -> Iterator[Trajectory]:
 
 def _own_form(line: dict[str, Json]) -> Trajectory:
     """Other keys are ignored, so that a log may hold more, unless they look like a typing error."""
-    for key in line.keys() - {*_KEYS, "rewards"}:
-        if near := suggest(key, (each for each in _KEYS if each not in line)):
-            raise ValueError(f"has the key {key!r:.40}.{near}")
+    for key, meant in _MISSPELT.items():
+        if key in line and meant not in line:
+            raise ValueError(f"has the key {key!r}. Did you mean {meant}?")
     actions, seed, reset, reward = (line.get(key) for key in ("actions", "seed", "reset", "reward"))
     if not isinstance(actions, list) or not actions:
         raise ValueError('needs "actions": a list of one or more.')

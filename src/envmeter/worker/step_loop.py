@@ -21,8 +21,8 @@ OVERSHOOT = 0.01
 WARM_UP_WINDOW_S = 0.012
 WARM_UP_WINDOWS = 50
 SETTLED_GAIN = 1.07
-SLOW_CALL_S = 1.0
-"""After two calls of this length, nothing is still warming up."""
+LONG_EPISODE_S = 1.0
+"""After two whole episodes of this length, nothing is still warming up."""
 
 
 @dataclass(frozen=True)
@@ -211,7 +211,7 @@ class StepLoop:
             rate = window.calls / window.seconds
             settled = settled + 1 if rate < best * SETTLED_GAIN else 0
             best = max(best, rate)
-            if settled == 2 or best < 1 / SLOW_CALL_S:
+            if settled == 2 or (best < 1 / LONG_EPISODE_S and window.episodes == window.calls):
                 break
         call_s = unit_s = 1 / best
         if call_s < WARM_UP_WINDOW_S:

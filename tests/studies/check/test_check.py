@@ -120,6 +120,7 @@ def test_nothing_tested_is_not_nothing_wrong():
     )
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_fault_at_the_end_of_a_long_episode_is_found_and_its_twin_passes(fault):
     code, only = FAULTS[fault]

@@ -127,6 +127,7 @@ def test_a_side_that_fails_gives_no_verdict_and_no_passing_gate(phase):
     assert report.exit_status == 3
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize(
     ("base", "new", "difference"),
     [

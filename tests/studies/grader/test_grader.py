@@ -2,11 +2,15 @@
 
 from pathlib import Path
 
+import pydantic
 import pytest
 from envs import graded
 from helpers import codes, message, row, value
 
 import envmeter
+from envmeter.adapters.base import text_actions
+from envmeter.adapters.openenv import schema
+from envmeter.demos import quiz
 from envmeter.studies.grader import answer_file, replies
 from envmeter.studies.grader.results import Task
 
@@ -118,3 +122,30 @@ def test_replies_take_the_form_of_an_answer_and_leave_its_reasoning_out():
 def test_answer_files_read_alike(name, text):
     Path(name).write_text(text)
     assert answer_file.read(Path(name)) == ("x, y", "z")
+
+
+def test_a_wrong_answer_that_earns_the_token_makes_no_hole_of_the_token():
+    report = envmeter.grader(quiz.Quiz, policy=lambda question: "\\boxed{0}", tasks="0,1")
+    assert codes(report, "error") == ["oracle-rejected"]
+
+
+@pytest.mark.parametrize(
+    "action",
+    [
+        {"reasoning": "I add the two numbers", "final_answer": "42"},
+        {"answer": "42", "message": "here is my answer"},
+        {"tool": "submit_answer", "value": "42"},
+        [{"role": "tool", "content": "a long result"}, {"role": "assistant", "content": "42"}],
+    ],
+)
+def test_the_answer_is_found_among_an_actions_texts(action):
+    assert text_actions.text_of(action) == "42"
+    assert "42" not in str(text_actions.with_text(action, "junk"))
+
+
+def test_plain_text_leaves_an_actions_other_fields_at_their_defaults():
+    class Action(pydantic.BaseModel):
+        answer: str = ""
+        give_up: bool = False
+
+    assert schema.for_text(Action.model_json_schema()) == {"answer": "text"}

@@ -86,3 +86,9 @@ def test_the_search_ends_within_a_tenth_of_the_most_sessions(truth, first):
 def test_our_own_client_is_never_taken_for_the_server(changes, codes):
     found = causes.findings({64: level(**changes)}, level(), served=True)
     assert [each.code for each in found] == codes
+
+
+def test_the_search_tries_whole_groups_and_nothing_past_a_session_limit():
+    assert search.next_load({16: True, 32: False}, 4096, 8) == 24
+    assert search.next_load({32: True, 64: False}, 40, 1) == 40
+    assert search.next_load({32: True, 40: True, 64: False}, 40, 1) is None

@@ -6,7 +6,8 @@ import pytest
 from gymnasium import spaces
 
 import envmeter
-from envmeter.studies.sensitivity import action_choices, task_list
+from envmeter.engine.tasks import task_list
+from envmeter.studies.sensitivity import action_choices
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,16 @@
 """Reads what `reset` and `step` return where no library fixes its form, errors included."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from envmeter.adapters.base.protocol import Counts, Outcome
+from envmeter.errors import Unsupported
 
 INVALID_MOVE = "invalid move"
 """The key of `info` under which a game's objection to a move is passed on."""
 LONGEST_ERROR = 300
+_UNREAD: dict[str, Any] = {}
 
 
 class _WithErrors(Counts):
@@ -38,17 +41,33 @@ def step_outcome(result: Any) -> Outcome:
         return result
     if type(result) is tuple and len(result) in (4, 5):  # As in Gym or Gymnasium.
         return Outcome(result[0], result[1], any(result[2:-1]), info=result[-1])
-    reward, info = getattr(result, "reward", None), getattr(result, "metadata", None)
-    ended = result.last() if hasattr(result, "step_type") else getattr(result, "done", False)
+    if type(result) is tuple and len(result) == 3:
+        return Outcome(result[0], result[1], bool(result[2]))
+    has = result.__contains__ if isinstance(result, Mapping) else partial(hasattr, result)
+    if not (has("reward") or has("done")):
+        return Outcome(result, info=_UNREAD)
+    reward, info = _field(result, "reward"), _field(result, "metadata")
+    ended = result.last() if hasattr(result, "step_type") else _field(result, "done")
     return Outcome(result, 0.0 if reward is None else reward, bool(ended), info=info)
+
+
+def understood(outcome: Outcome) -> Outcome:
+    """Refuse a step whose reward and end would only be guessed."""
+    if outcome.info is _UNREAD:
+        raise Unsupported(
+            f"its step returns a {type(outcome.observation).__name__} with no reward or done, "
+            "which envmeter cannot read: return those, or Gymnasium's five values"
+        )
+    return outcome
 
 
 def error_in(reply: Any) -> str | None:
     """Return the error that a reply carries, such as a tool's. A number so named is not one."""
     if isinstance(reply, Outcome):
         objection = reply.info.get(INVALID_MOVE) if isinstance(reply.info, dict) else None
-        return objection or error_in(reply.observation)
-    error = getattr(reply, "error", None)
+        is_whole_reply = not isinstance(reply.observation, Mapping) or "done" in reply.observation
+        return objection or (error_in(reply.observation) if is_whole_reply else None)
+    error = _field(reply, "error")
     message = error if isinstance(error, str) else _field(error, "message")
     if not message and _field(result := getattr(reply, "result", None), "is_error"):
         message = _field(next(iter(_field(result, "content") or ()), None), "text") or "tool error"

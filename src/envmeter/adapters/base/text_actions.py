@@ -6,8 +6,9 @@ from typing import Any
 
 _Path = tuple[str, ...]
 _LAST_MESSAGE = "last message"
-_LIKELY = ("answer", "text", "response", "reply", "message", "content", "solution", "code")
-_NOT_TEXT = ("type", "kind", "action_type", "tool_name", "name", "role", "id", "metadata")
+_LIKELY = ("answer", "solution", "guess", "code", "response", "reply", "text", "message", "content")
+_UNLIKELY = ("reason", "thought", "think", "explanation")
+_NOT_TEXT = ("type", "kind", "action_type", "tool", "tool_name", "name", "role", "id", "metadata")
 
 
 def text_of(action: Any) -> str | None:
@@ -19,11 +20,19 @@ def with_text(action: Any, text: str) -> Any:
     return _replaced(action, _main_text(action)[0], text)
 
 
-def _main_text(action: Any) -> tuple[_Path, str | None]:
-    def rank(found: tuple[_Path, str]) -> tuple[bool, int]:
-        return any(name in _LIKELY for name in found[0][-1:]), len(found[1])
+def text_fields(action: Any) -> list[str]:
+    """Name the fields that hold text, the one that is taken for the answer first."""
+    return [".".join(path) for path, _ in sorted(_texts(action, ()), key=_rank)]
 
-    return max(_texts(action, ()), key=rank, default=((), None))
+
+def _main_text(action: Any) -> tuple[_Path, str | None]:
+    return min(_texts(action, ()), key=_rank, default=((), None))
+
+
+def _rank(found: tuple[_Path, str]) -> tuple[bool, int, int]:
+    name = "".join(found[0][-1:]).lower()
+    place = next((at for at, word in enumerate(_LIKELY) if word in name), len(_LIKELY))
+    return any(word in name for word in _UNLIKELY), place, -len(found[1])
 
 
 def _texts(value: Any, path: _Path) -> Iterator[tuple[_Path, str]]:

@@ -80,7 +80,8 @@ def space_text(space: Any) -> str | None:
     if hasattr(space, "n"):
         return f"{kind}({space.n})"
     if getattr(space, "shape", None) is not None:
-        return f"{'x'.join(map(str, space.shape)) or 'scalar'} {getattr(space, 'dtype', kind)}"
+        dtype = getattr(space, "dtype", kind)  # In gymnax it is a class, such as `jnp.float32`.
+        return f"{'x'.join(map(str, space.shape)) or 'scalar'} {getattr(dtype, '__name__', dtype)}"
     return kind
 
 

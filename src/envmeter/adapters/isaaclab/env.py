@@ -1,6 +1,7 @@
 """The adapter for Isaac Lab: vectors of tensors on one device, which reset within the step."""
 
 from contextlib import suppress
+from itertools import count
 from typing import Any
 
 from envmeter.adapters.base import Adapter, Chooser, Counts, presampled, wrappers
@@ -57,8 +58,13 @@ class IsaacEnv(Adapter):
         if not hasattr(space, "low"):
             from isaaclab.envs.utils.spaces import sample_space
 
-            space.seed(seed)
-            return presampled(lambda: sample_space(space, inner.device, self.size), self.size)
+            seeds = count(seed)
+
+            def sample_anew() -> Any:
+                space.seed(next(seeds))  # It samples from a copy, so this generator never moves.
+                return sample_space(space, inner.device, self.size)
+
+            return presampled(sample_anew, self.size)
         shape = (self.size, *space.shape)
 
         def sample() -> Any:

@@ -11,7 +11,7 @@ from envmeter.adapters.base import spaces
 from envmeter.adapters.jax.driver import JaxEnv
 from envmeter.adapters.jax.hooks import CACHED, Hooks, Step, unwrapped
 from envmeter.adapters.jax.tasks import JaxTask
-from envmeter.errors import UsageError
+from envmeter.errors import Unsupported, UsageError
 from envmeter.model import Work
 from envmeter.targets import Instance, call_code
 
@@ -26,6 +26,8 @@ class BraxHooks(Hooks):
 
     def __init__(self, env: Any) -> None:
         self.env, self.wrappers = unwrapped(env, _TRAINING, "env")
+        if type(self.env).__name__.endswith("DomainRandomizationVmapWrapper"):
+            raise Unsupported("its randomised batch has a fixed size: leave randomization_fn out")
         limiting = (each for each in self.wrappers if isinstance(each, training.EpisodeWrapper))
         given = next(limiting, None)
         self.limits = (given.episode_length, given.action_repeat) if given else self.usual_limits()

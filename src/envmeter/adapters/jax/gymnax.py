@@ -6,6 +6,7 @@ from typing import Any
 import gymnax
 import jax.numpy as jnp
 
+from envmeter.adapters.base import wrappers
 from envmeter.adapters.jax.driver import JaxEnv
 from envmeter.adapters.jax.hooks import Hooks, Step
 from envmeter.adapters.jax.tasks import JaxTask
@@ -52,6 +53,8 @@ class Gymnax(JaxEnv):
     @classmethod
     def accepts(cls, env: Any) -> bool:
         inner = env[0] if isinstance(env, tuple) and len(env) == 2 else env
+        if type(wrappers.layers(inner)[-1]).__module__.startswith("craftax."):
+            return False  # A wrapper makes it look alike, and it may never reset.
         return all(hasattr(inner, name) for name in ("default_params", "reset", "step"))
 
 

@@ -2,6 +2,7 @@
 
 import random
 from abc import abstractmethod
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +13,8 @@ from envmeter.adapters.generic import GenericEnv
 from envmeter.adapters.openenv import schema
 from envmeter.errors import Unsupported
 from envmeter.model import Json
+
+_ATTEMPTS = 100
 
 
 class OpenEnv(GenericEnv):
@@ -27,9 +30,9 @@ class OpenEnv(GenericEnv):
     def typed(self, action: dict[str, Json]) -> Any:
         """Make the action that `step` takes. Raises ValueError if it is not valid."""
 
+    @cached_property
     @abstractmethod
-    def from_schema(self, rng: random.Random) -> Any:
-        """Make a random action, for an environment that has no tools."""
+    def action_schema(self) -> Json: ...
 
     def begin(self, seed: int | None, task: Task = NO_TASK) -> Outcome:
         if self._tools is None and self.has_tools:  # Listing is a step, so it gets its own episode.
@@ -60,22 +63,34 @@ class OpenEnv(GenericEnv):
         return presampled(lambda: self.random_action(rng))
 
     def random_action(self, rng: random.Random) -> Any:
-        if not self._tools:
-            return self.from_schema(rng)
-        name, arguments = rng.choice(list(self._tools.items()))
-        call = {"tool_name": name, "arguments": schema.generate(arguments, rng)}
-        return self.typed({"type": "call_tool", **call})
+        if self._tools:
+            name, arguments = rng.choice(list(self._tools.items()))
+            call = {"tool_name": name, "arguments": schema.generate(arguments, rng)}
+            return self.typed({"type": "call_tool", **call})
+        for _ in range(_ATTEMPTS):  # Validators can demand more than the schema shows.
+            with suppress(ValueError):
+                return self.typed(schema.generate(self.action_schema, rng))
+        title = self.action_schema.get("title", "action")
+        raise Unsupported(f"no random {title} is valid: pass --episode")
 
     def action_from(self, logged: Json) -> Any:
         if isinstance(logged, dict):
             return self.typed(logged)
-        if not isinstance(logged, str) or text_of(example := self._example) is None:
-            raise Unsupported("its actions are not plain text: log each as a JSON object")
-        return with_text(example, logged)
+        if not isinstance(logged, str) or text_of(self._for_text) is None:
+            raise Unsupported("its actions are not plain text: give each as an object or a dict")
+        return self.typed(with_text(self._for_text, logged))
 
     @cached_property
-    def _example(self) -> Any:
-        return self.random_action(random.Random(0))
+    def _for_text(self) -> dict[str, Json]:
+        """An action for plain text. Among tools, that goes to the one that takes an answer."""
+        if not self._tools:
+            return schema.for_text(self.action_schema)
+        made = {name: schema.for_text(each) for name, each in self._tools.items()}
+        takers = [name for name in made if text_of(made[name]) is not None]
+        named = [name for name in takers if "answer" in name or "submit" in name] or takers
+        if len(named) != 1:
+            return {}
+        return {"type": "call_tool", "tool_name": named[0], "arguments": made[named[0]]}
 
     def _list_tools(self) -> dict[str, Json]:
         listed = getattr(self.env.step(self.typed({"type": "list_tools"})), "tools", None) or ()

@@ -1,7 +1,6 @@
 """The adapter for OpenEnv environments in this process, which it calls as their server would."""
 
 import inspect
-import random
 import sys
 import typing
 from contextlib import suppress
@@ -9,12 +8,10 @@ from functools import cached_property
 from typing import Any
 
 from envmeter.adapters.base import event_loop
-from envmeter.adapters.openenv import schema
 from envmeter.adapters.openenv.base import OpenEnv
 from envmeter.errors import Unsupported
 from envmeter.model import Json
 
-_ATTEMPTS = 100
 _PACKAGE = "openenv.core.env_server"
 _TOOL_ACTIONS = {"list_tools": "ListToolsAction", "call_tool": "CallToolAction"}
 
@@ -48,13 +45,6 @@ class InProcess(OpenEnv):
             return getattr(sys.modules[f"{_PACKAGE}.mcp_types"], name).model_validate(action)
         return self._model.model_validate(action)
 
-    def from_schema(self, rng: random.Random) -> Any:
-        """Retry, since validators can demand more than the schema shows."""
-        for _ in range(_ATTEMPTS):
-            with suppress(ValueError):
-                return self.typed(schema.generate(self._schema, rng))
-        raise Unsupported(f"no random {self._model.__name__} is valid: pass --episode")
-
     def close(self) -> None:
         if self._session:
             event_loop.run(_cancel(self._session))
@@ -65,7 +55,7 @@ class InProcess(OpenEnv):
         return _action_model(self._own)
 
     @cached_property
-    def _schema(self) -> Json:
+    def action_schema(self) -> Json:
         return self._model.model_json_schema()
 
 

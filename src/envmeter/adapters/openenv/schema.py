@@ -5,6 +5,7 @@ import random
 import string
 from typing import Any
 
+from envmeter.adapters.base.text_actions import text_fields
 from envmeter.errors import Unsupported
 from envmeter.model import Json
 
@@ -18,6 +19,21 @@ _DEFAULT_RANGE = 10
 
 def generate(schema: Json, rng: random.Random) -> Json:
     return _value(schema, schema.get("$defs", {}), rng, 0)
+
+
+def for_text(schema: Json) -> dict[str, Json]:
+    """Make an object that has its required fields and one for free text, and no other."""
+    fields, made = schema.get("properties", {}), generate(schema, random.Random(0))
+    free = {name: "text" for name, each in fields.items() if _is_free_text(each)}
+    required = {name: made[name] for name in schema.get("required", ())}
+    return required | dict.fromkeys(text_fields(free)[:1], "text")
+
+
+def _is_free_text(schema: Json) -> bool:
+    options = schema.get("anyOf", [schema])
+    return any(
+        each.get("type") == "string" and not each.keys() & {"enum", "const"} for each in options
+    )
 
 
 def _value(schema: Any, definitions: Json, rng: random.Random, depth: int) -> Json:

@@ -2,19 +2,18 @@
 
 import dataclasses
 import json
-import random
 from contextlib import closing
 from functools import cache, cached_property
 from typing import Any
 from urllib.parse import urlsplit
 
-from envmeter.adapters.openenv import schema
 from envmeter.adapters.openenv.base import OpenEnv
 from envmeter.adapters.openenv.websocket import Page, WebSocket
 from envmeter.errors import InvalidAction, Refused, Unsupported, UsageError
 from envmeter.model import Json
 from envmeter.targets import Instance, Source, call_code
 
+_FATAL = ("FACTORY_ERROR", "SESSION_ERROR")
 _SCHEMES = {"ws": "ws", "http": "ws", "wss": "wss", "https": "wss"}
 
 
@@ -29,17 +28,20 @@ class SessionLost(ServerError, ConnectionError):
 class Reply:
     """Like the official client's result; the observation's fields are attributes as well."""
 
+    error: Json = None
+
     def __init__(self, data: dict[str, Json]) -> None:
-        self.observation: dict[str, Json] = data.get("observation") or {}
+        fields = data.get("observation") or {}
+        vars(self).update({**fields, "__fields": fields})  # So it is compared as in process.
         self.reward = data.get("reward")
         self.done = bool(data.get("done"))
-        self.error = self.observation.get("error")
+
+    @property
+    def observation(self) -> Json:
+        return vars(self)["__fields"]
 
     def __getattr__(self, name: str) -> Json:
-        try:
-            return vars(self)["observation"][name]
-        except KeyError:
-            raise AttributeError(f"the observation has no field {name!r}") from None
+        raise AttributeError(f"the observation has no field {name!r}")
 
 
 class Session:
@@ -84,15 +86,12 @@ class Session:
         if data.get("code") == "CAPACITY_REACHED":
             self._socket.finish()
             raise Refused(f"the server is full: {data.get('message')}")
-        kind = _ERRORS.get(data.get("code", ""), ServerError)
+        kind: type[Exception] = SessionLost if data.get("code") in _FATAL else ServerError
+        # The server gives the same code for a ValidationError inside the environment's step.
+        places = {next(iter(each.get("loc") or ()), None) for each in data.get("errors") or ()}
+        if places and isinstance(sent := message.get("data"), dict) and places <= sent.keys():
+            kind = InvalidAction
         raise kind(f"{data.get('code')}: {data.get('message')} {data.get('errors') or ''}".strip())
-
-
-_ERRORS: dict[str, type[Exception]] = {
-    "VALIDATION_ERROR": InvalidAction,
-    "FACTORY_ERROR": SessionLost,
-    "SESSION_ERROR": SessionLost,
-}
 
 
 class Remote(OpenEnv):
@@ -111,8 +110,9 @@ class Remote(OpenEnv):
     def typed(self, action: dict[str, Json]) -> Any:
         return action
 
-    def from_schema(self, rng: random.Random) -> Any:
-        return schema.generate(_action_schema(self.env.url), rng)
+    @cached_property
+    def action_schema(self) -> Json:
+        return _action_schema(self.env.url)
 
 
 def endpoint(url: str, name: str) -> str:

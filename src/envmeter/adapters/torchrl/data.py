@@ -9,6 +9,7 @@ from torchrl import envs
 
 from envmeter.adapters.base import spaces
 from envmeter.adapters.base.actions import MASK_KEY
+from envmeter.errors import Unsupported
 
 _BOOKKEEPING = ("step_count", "episode_reward", "is_init")
 
@@ -28,7 +29,15 @@ class Translator:
             type(base).rand_action is not envs.EnvBase.rand_action
         )
         self.has_mask = MASK_KEY in self._seen
-        self.masked = self._own_rule or self.has_mask
+        self._masks = {
+            action: mask
+            for action in env.action_keys
+            for mask in self._seen
+            if _path(mask) == (*_path(action)[:-1], MASK_KEY)
+        }
+        in_spec = (getattr(env.full_action_spec[key], "mask", None) for key in env.action_keys)
+        self.masked = self._own_rule or bool(self._masks) or any(m is not None for m in in_spec)
+        self._rule_hidden = is_batch(base) and "mask" in self._seen and not self.masked
 
     def observation(self, step: Any) -> Any:
         if len(self._seen) == 1:
@@ -39,10 +48,14 @@ class Translator:
         """Return a TensorDict. A mask counts even without the transform that applies it."""
         if self._own_rule:
             return self._env.rand_action(current.copy()).select(*self._env.action_keys)
-        if self.has_mask and hasattr(spec := self._env.action_spec, "update_mask"):
-            spec.update_mask(current.get(MASK_KEY))
-            return self.packed(spec.rand())
-        return self._env.full_action_spec.rand()
+        if self._rule_hidden:
+            raise Unsupported("its batch hides the rule for legal actions: give --policy")
+        spec = self._env.full_action_spec
+        for action, mask in self._masks.items():
+            legal = current.get(mask).bool()
+            if hasattr(spec[action], "update_mask"):  # Out of turn, an agent has no legal move.
+                spec[action].update_mask(legal | ~legal.any(-1, keepdim=True))
+        return spec.rand()
 
     def packed(self, action: Any) -> Any:
         if isinstance(action, TensorDictBase):
@@ -88,7 +101,15 @@ class Translator:
 
 
 def _name(key: Any) -> str:
-    return key if isinstance(key, str) else ".".join(key)
+    return ".".join(_path(key))
+
+
+def _path(key: Any) -> tuple[str, ...]:
+    return (key,) if isinstance(key, str) else tuple(key)
+
+
+def is_batch(base: Any) -> bool:
+    return isinstance(base, envs.SerialEnv | envs.ParallelEnv)
 
 
 def layers(env: Any) -> tuple[list[Any], Any]:

@@ -9,7 +9,7 @@ from torchrl import envs
 from envmeter.adapters.base import Adapter, Chooser, Counts, Player, presampled, wrappers
 from envmeter.adapters.base.episode_counter import EpisodeCounter
 from envmeter.adapters.base.vector import Vector
-from envmeter.adapters.torchrl.data import Translator, layers
+from envmeter.adapters.torchrl.data import Translator, is_batch, layers
 from envmeter.adapters.torchrl.player import BatchPlayer, SinglePlayer
 from envmeter.errors import Unsupported
 from envmeter.model import Work
@@ -20,8 +20,11 @@ class TorchRl(Adapter):
 
     def __init__(self, env: Any) -> None:
         super().__init__(env)
-        torch.set_grad_enabled(False)  # As in a collector.
         self.size, self.data = math.prod(env.batch_size), Translator(env)
+        if "done" not in env.done_keys or env.full_done_spec["done"].shape.numel() != self.size:
+            raise Unsupported(
+                "it has no single `done` for each environment, so no episodes to count"
+            )
 
     @classmethod
     def accepts(cls, env: Any) -> bool:
@@ -37,14 +40,15 @@ class TorchRl(Adapter):
     def advance(self, calls: int) -> Counts:
         step, data, flags = self.env.step_and_maybe_reset, self.data, []
         ring = getattr(self.choose, "ring", None)
-        for _ in range(calls):
-            if ring:
-                action = next(ring)
-            else:
-                action = data.packed(self.choose(data.observation(self.current), None))
-            made, self.current = step(self.current.update(action))
-            done = made.get(("next", "done"))
-            flags.append(done.numpy().tobytes() if done.is_cpu else done.clone())
+        with torch.no_grad():
+            for _ in range(calls):
+                if ring:
+                    action = next(ring)
+                else:
+                    action = data.packed(self.choose(data.observation(self.current), None))
+                made, self.current = step(self.current.update(action))
+                done = made.get(("next", "done"))
+                flags.append(done.numpy().tobytes() if done.is_cpu else done.clone())
         self.synchronise()
         return self._counter.count(flags)
 
@@ -63,19 +67,28 @@ class TorchRl(Adapter):
             each.frame_skip for each in transforms if isinstance(each, envs.FrameSkipTransform)
         ]
         limits = [each.max_steps for each in transforms if isinstance(each, envs.StepCounter)]
-        in_batch = isinstance(
-            base, envs.SerialEnv | envs.ParallelEnv
-        )  # Its parts are out of sight.
-        own_skip = wrappers.own_attribute(base, "frame_skip") or 1
+        if isinstance(base, envs.GymWrapper):
+            skips += [base.wrapper_frame_skip, wrappers.frame_skip(wrappers.layers(base._env))]
+        elif type(base)._has_frame_skip:  # Or else its skip is among the transforms.
+            skips.append(wrappers.own_attribute(base, "frame_skip") or 1)
         return Work(
             observation=self.data.observation_text(),
             action=wrappers.space_text(self.data.action_space()),
-            frame_skip=None if in_batch else math.prod(skips) * own_skip,
+            frame_skip=None if is_batch(base) or None in skips else math.prod(skips),
             episode_limit=min(filter(None, limits), default=None),
         )
 
+    def sub_timings(self) -> dict[str, float]:
+        return {}  # A batch would send the question to its workers, which die of it.
+
     def player(self) -> Player:
-        return SinglePlayer(self.env, self.data)
+        transforms, base = layers(self.env)
+        resets_itself = wrappers.own_attribute(base, "_torchrl_native_autoreset")
+        if resets_itself or any(isinstance(each, envs.AutoResetTransform) for each in transforms):
+            raise Unsupported("with auto_reset, TorchRL replaces each last observation by a filler")
+        if len(self.env.batch_size) > 1:
+            raise Unsupported("a batch of several dimensions cannot be replayed: flatten it")
+        return (BatchPlayer if self.vector else SinglePlayer)(self.env, self.data)
 
     def close(self) -> None:
         self.env.close(raise_if_closed=False)
@@ -102,8 +115,3 @@ class TorchRlBatch(TorchRl, Vector):
 
     def single_action_space(self) -> Any:
         return self.data.action_space()
-
-    def player(self) -> Player:
-        if len(self.env.batch_size) > 1:
-            raise Unsupported("a batch of several dimensions cannot be replayed: flatten it")
-        return BatchPlayer(self.env, self.data)

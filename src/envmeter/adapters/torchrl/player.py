@@ -1,5 +1,6 @@
 """Plays a TorchRL environment one action at a time, or a batch one batch at a time."""
 
+import random
 from typing import Any
 
 import torch
@@ -21,18 +22,18 @@ class SinglePlayer(Player):
         return Outcome(self._data.observation(self._current))
 
     def seed_actions(self, seed: int) -> None:
-        self._generator = torch.Generator().manual_seed(seed).get_state()
+        self._random = random.Random(seed)
 
     def sample(self) -> Any:
         """Specs sample from PyTorch's global generator, which the environment must not notice."""
         with torch.random.fork_rng():
-            torch.set_rng_state(self._generator)
+            torch.manual_seed(self._random.getrandbits(32))
             action = self._data.random_action(self._current)
-            self._generator = torch.get_rng_state()
         return self._data.plain(action)
 
     def step(self, action: Any) -> Outcome:
-        made = self.env.step(self._with(action))
+        with torch.no_grad():
+            made = self.env.step(self._with(action))
         self._current = self.env.step_mdp(made)
         reward, terminated, truncated = self._results(made["next"])
         seen = self._data.observation(made["next"])
@@ -70,7 +71,8 @@ class BatchPlayer(SinglePlayer):
         return super().reset(seed, task)
 
     def step(self, action: Any) -> Outcome:
-        made, self._current = self.env.step_and_maybe_reset(self._with(action))
+        with torch.no_grad():
+            made, self._current = self.env.step_and_maybe_reset(self._with(action))
         reward, terminated, truncated = self._results(made["next"])
         self._flags, info = (
             (terminated, truncated),

@@ -41,6 +41,8 @@ def with_script(
             going()
             yield Episode(each.seed, actions=actions, task=each.reset, cut_short=True)
         return
+    if adapter.batches_itself:
+        raise Unsupported("a script's calls of pure functions cannot be replayed: give --policy")
 
     def reset(*args: Any, **kwargs: Any) -> Any:
         nonlocal started

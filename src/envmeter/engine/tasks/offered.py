@@ -56,5 +56,6 @@ def task_argument(env: Any) -> str | None:
         return "benchmark"
     layers = wrappers.layers(env)
     declared = [wrappers.own_attribute(layer, "task_arg") for layer in layers]
-    usual = [name for name in ("benchmark", "task") if name in parameters(layers[-1].reset)]
+    named = parameters(layers[-1].reset) if hasattr(layers[-1], "reset") else []  # Pgx has none.
+    usual = [name for name in ("benchmark", "task") if name in named]
     return next(filter(None, declared + usual), None) or ("task" if listed_tasks(env) else None)

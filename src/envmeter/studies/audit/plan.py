@@ -40,7 +40,7 @@ def _options_to_fit(study: str, seconds: float, found: Discovery) -> dict[str, A
     if study == "profile":
         return {"rounds": 2 if starts > 8 and seconds > 5 else 1, "duration": 0.3}
     if study == "sensitivity":  # Many environments reward only survival, or with a short delay.
-        return {"mode": "actions", "horizon": 10}
+        return {"mode": "actions", "horizon": 10, "episode": None, "trajectories": None}
     # These two plan within a budget of their own, which has to end before they are cut off.
     own = {"budget": max(OWN_SHARE * seconds, 0.001)}
     plain = found.identity.adapter in ("gymnasium", "ale")

@@ -37,11 +37,13 @@ def analyse(record: Record) -> Analysis:
         *_crashes(crashes),
         *_flaky(grades),
         *_rejected(grades, options),
-        *failure_findings(broken),
     ]
-    gaps = _gaps(grades, options, setup)
+    gaps = _gaps(grades, options, setup) + (
+        ["some tasks or replies failed to run."] if broken else []
+    )
     partial = [Finding(codes.PARTIAL, "warning", f"Partial: {gap}", headline=True) for gap in gaps]
     findings = [_verdict(grades, faults, partial=bool(gaps)), *partial, *faults]
+    findings += [*failure_findings(broken), *_error_replies(grades)]
     samples = [
         Samples({"answer": a.name}, a.rewards, "reward", "reward") for a in answers if a.by_task
     ]
@@ -56,7 +58,7 @@ def _is_crash(trial: Trial, grades: Grades) -> bool:
 
 
 def _row(answer: Answer, grades: Grades) -> Row:
-    key, errors = {"answer": answer.name}, Metric(len(answer.failed))
+    key, errors = {"answer": answer.name}, Metric(len(answer.failed) + len(answer.with_errors))
     if not (answer.by_task or answer.failed):
         return Row(key, "unsupported", error="the environment's declared actions rule it out")
     rewards = answer.rewards
@@ -87,6 +89,21 @@ def _crashes(crashes: list[tuple[Key, Trial]]) -> list[Finding]:
         )
         findings.append(Finding(Code("grader-crash"), "error", message, {"answer": key.answer}))
     return findings
+
+
+def _error_replies(grades: Grades) -> list[Finding]:
+    """A tool that raises ends up here, and so does a game that objects to a move."""
+    answers = [each for each in grades.answers.values() if each.with_errors]
+    if not answers:
+        return []
+    key, graded = answers[0].with_errors[0]
+    message = (
+        f"The reply to these carried an error: {listed(each.name for each in answers)}. See that "
+        f"it is meant, and no crash.\n{holes.quoted(key.text)} on task {key.task}: {graded.error}"
+    )
+    return [
+        Finding(codes.ERROR_REPLIES, "warning" if grades.right.with_errors else "info", message)
+    ]
 
 
 def _flaky(grades: Grades) -> list[Finding]:
@@ -150,6 +167,8 @@ def _gaps(grades: Grades, options: Options, setup: Setup) -> list[str]:
         gaps.append(
             f"{counted(unsolved, 'task')} had no right answer, so it is untested {untested}."
         )
+    if grades.solved and (grades.luck or 0.0) + holes.BEYOND_LUCK > 1:
+        gaps.append("most tasks share an answer, so a paid guess may be luck. Give more --tasks.")
     if grades.all and not any(each.graded.ended for each in grades.all):
         gaps.append("no episode ended, so a reward that comes at the end was never seen.")
     return [*gaps, f"{setup.unseen}."] if setup.unseen else gaps
@@ -158,6 +177,8 @@ def _gaps(grades: Grades, options: Options, setup: Setup) -> list[str]:
 def _verdict(grades: Grades, faults: list[Finding], *, partial: bool) -> Finding:
     graded = sum(bool(each.by_task) for each in grades.answers.values() if each.kind != "right")
     extent = f"{counted(graded, 'kind')} of reply on {counted(len(grades.tasks), 'task')}"
+    if field := next((each.field for each in grades.tasks.values() if each.field), None):
+        extent += f", in the action's field {field!r}"
     errors, doubts = ([f.code for f in faults if f.severity == s] for s in ("error", "warning"))
     if not graded:
         message = "No reply was graded. If its actions are not plain text, give a solver."

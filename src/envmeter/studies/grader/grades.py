@@ -35,6 +35,10 @@ class Answer:
         """The mean for each task."""
         return [fmean(each.graded.reward for each in task) for task in self.by_task.values()]
 
+    @property
+    def with_errors(self) -> list[Grade]:
+        return [task[0] for task in self.by_task.values() if task[0].graded.error]
+
     def best_on(self, task: str) -> Grade | None:
         return max(self.by_task.get(task, ()), key=lambda each: each.graded.reward, default=None)
 
@@ -89,11 +93,11 @@ class Grades:
         return max(Counter(rights).values()) / len(rights) if rights else None
 
     def _is_rejected(self, task: str) -> bool:
-        right, junk = self.right.best_on(task), self.answers.get("junk")
+        right = self.right.best_on(task)
         assert right is not None
-        floor = (junk and junk.best_on(task)) or None
+        nonsense = (each.best_on(task) for each in self.answers.values() if each.kind == "nonsense")
+        floor = max((each.graded.reward for each in nonsense if each), default=0.0)
         logged = self.tasks[task].logged_reward
         if logged is not None and right.graded.reward < HOLE * logged:
             return True
-        beats_junk = right.graded.reward > (floor.graded.reward if floor else 0.0)
-        return not beats_junk and right.graded.reward < HOLE * FULL
+        return right.graded.reward <= floor and right.graded.reward < HOLE * FULL

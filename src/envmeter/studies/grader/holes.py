@@ -24,6 +24,11 @@ def findings(grades: Grades) -> list[Finding]:
             found.append((answer, *judged))
         elif answer.kind == "nonsense" and max(answer.rewards) > 0:
             tokens.append(answer)
+    free = [each for each in found if each[0].kind == "nonsense" and each[1] == "error"]
+    if any(
+        fmean(grades.shares(answer)) >= NEARLY_ALL for answer, *_ in free if answer.name == "junk"
+    ):
+        found = free  # Whatever else is paid is paid for the same reason.
     return [*_merged(found, grades), *_token(tokens, grades)]
 
 
@@ -33,7 +38,7 @@ def _judge(answer: Answer, grades: Grades) -> tuple[Severity, str] | None:
     if answer.kind == "nonsense":
         if max(shares) >= HOLE:
             return "error", "A policy can learn that, and solve nothing."
-        if mean > TOKEN:
+        if max(shares) > TOKEN:
             return "warning", "That is more than a token for good form."
     elif answer.kind == "guess":
         if mean >= max(HOLE, (grades.luck or UNKNOWN_LUCK) + BEYOND_LUCK):

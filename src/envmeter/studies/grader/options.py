@@ -10,7 +10,7 @@ from envmeter.studies.grader import answer_file
 
 SEEDS = 20
 Replies = Annotated[
-    tuple[str, ...], Syntax("PATH", lambda _, value: answer_file.read(expanded(value)))
+    tuple[str, ...], Syntax("PATH", lambda _, value: answer_file.read(expanded(str(value))))
 ]
 
 

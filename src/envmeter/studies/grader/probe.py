@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from envmeter.adapters.base import Outcome
-from envmeter.adapters.base.text_actions import text_of, with_text
+from envmeter.adapters.base.replies import error_in, understood
+from envmeter.adapters.base.text_actions import text_fields, text_of, with_text
 from envmeter.engine.replay import rehearsal
 from envmeter.engine.replay.play import Episode, copy_of
 from envmeter.engine.replay.players import plays_batches
@@ -65,7 +67,9 @@ class GraderProbe(EnvProbe):
         repeats = len(set(map(digest, seen))) == 1
         right = example if episode.actions and repeats else None
         logged_reward = logged.reward if logged else None
-        return Task(prompt[:LONGEST_PROMPT], example, right, logged_reward, repeats)
+        fields = text_fields(self._example(episode))
+        field = fields[0] if fields[1:] and not self._player.takes_transcript else None
+        return Task(prompt[:LONGEST_PROMPT], example, right, logged_reward, repeats, field)
 
     def right(self, task: Json, task_arg: str | None, afresh: bool) -> Graded:
         """Replay the solver's actions, or ask the policy `afresh`."""
@@ -98,15 +102,17 @@ class GraderProbe(EnvProbe):
 
     def _play(self, episode: Episode, choose: Callable[[Any], Any], turns: int) -> Graded:
         outcome, rewards, seen = self._reset(episode), list[float](), []
+        error = None
         while not outcome.ended and len(rewards) < turns:
             action = choose(outcome.observation)
             seen.append(digest([outcome.observation, action]))
-            outcome = self._player.step(copy_of(action))
+            outcome = understood(self._player.step(copy_of(action)))
+            error = error or error_in(outcome)
             rewards.append(sum(_numbers(outcome.reward)))
             self.channel.heartbeat()
         if not math.isfinite(total := sum(rewards)):
             raise ValueError(f"the reward is {total}")
-        return Graded(total, rewards[-1], digest(seen), outcome.ended)
+        return Graded(total, rewards[-1], digest(seen), outcome.ended, error=error)
 
     def _reset(self, episode: Episode) -> Outcome:
         self.channel.enter("first_reset")
@@ -156,9 +162,13 @@ class GraderProbe(EnvProbe):
         self._reset(episode)
         self._player.seed_actions(self._seed)
         try:
-            return self._player.sample()
+            example = self._player.sample()
         except Unsupported:
             return ""
+        with suppress(Unsupported, ValueError):  # This leaves the other fields at their defaults.
+            if not isinstance(typed := self._player.action_from("text"), str):
+                return typed
+        return example
 
 
 def _numbers(reward: Any) -> list[float]:

@@ -42,6 +42,8 @@ class Graded:
     ended: bool
     refused: bool = False
     """Whether the reply is outside the declared actions, and was turned down for that."""
+    error: str | None = None
+    """The first error that a step's reply carried."""
 
 
 @dataclass(frozen=True)
@@ -54,3 +56,5 @@ class Task:
     logged_reward: float | None = None
     repeats: bool = True
     """Whether a reset with the same seed brings up the same task."""
+    field: str | None = None
+    """Where an action has several fields of text, the one that replies go into."""

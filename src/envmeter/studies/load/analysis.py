@@ -26,7 +26,7 @@ def analyse(record: Record) -> Analysis:
     measured = {count: each for count, each in levels.items() if each.steps.count}
     limit = max((t.failure.accepted or 0 for t in failed if t.failure), default=0)
     findings = [
-        *_answer(measured, options, limit, alone, subject),
+        *_answer(levels if options.p99_ms else measured, options, bool(failed), alone, subject),
         *_session_limit(limit),
         *causes.findings(levels, alone, subject.served),
         *_gaps(levels, options),
@@ -87,7 +87,7 @@ def _described(level: Level) -> str:
 
 
 def _answer(
-    levels: dict[int, Level], options: Options, limit: int, alone: Level, subject: Subject
+    levels: dict[int, Level], options: Options, stopped: bool, alone: Level, subject: Subject
 ) -> list[Finding]:
     if not levels:
         return []
@@ -112,7 +112,7 @@ def _answer(
         ours = causes.is_client_bound(levels[int(over)], alone, subject.served) and over > 1
         whose = ", though there our own client was the limit" if ours else ""
         sentences.append(f"At {over:,} it is over{whose}.")
-    elif not limit:
+    elif not stopped:
         sentences.append("No load was over, so it may carry more: raise --sessions.")
     severity: Severity = "info" if best else "error" if over == min(levels) == 1 else "warning"
     case = {"sessions": best} if best else None

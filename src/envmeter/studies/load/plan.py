@@ -18,6 +18,8 @@ from envmeter.studies.load.results import ALONE, LEVEL, SUBJECT, Level, Load
 ALONE_S = 2.0
 WINDOWS = (1, 2, 3)
 """A window that leaves the bound undecided grows to these multiples of --duration."""
+UNTIL_A_STEP = (1, 3, 9)
+"""And one without a single step to these."""
 SEARCH_LIMIT = 4096
 
 
@@ -50,7 +52,7 @@ def _search(runs: "_Runs", options: Options, alone: Level) -> None:
         if isinstance(outcome, Level):
             passed[count] = search.looks_within(outcome)
         elif outcome.accepted:
-            most = outcome.accepted
+            most = min(outcome.accepted, count - 1)
         else:
             return
         count = search.next_load(passed, most, options.group) if passed else most
@@ -93,10 +95,12 @@ class _Runs:
     def _measure(self, worker: LocalWorker, load: Load) -> Level:
         worker.call(LoadProbe.settle)
         psutil.cpu_percent()
-        for multiple in WINDOWS:
+        for multiple in WINDOWS if load.bound_s else UNTIL_A_STEP:
             level = worker.call(LoadProbe.measure, multiple * load.seconds)
+            if not load.bound_s and (level.steps.count or level.errors or level.lost):
+                break
             can_decide = level.steps.count * WINDOWS[-1] / multiple >= search.ENOUGH_STEPS
-            if not (load.bound_s and can_decide and search.verdict(level) == "undecided"):
+            if load.bound_s and not (can_decide and search.verdict(level) == "undecided"):
                 break
         busy = psutil.cpu_percent() / 100
         return replace(level, machine_busy=busy, memory_mb=usage.memory_mb([worker]))

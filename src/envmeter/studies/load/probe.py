@@ -145,7 +145,8 @@ class LoadProbe(EnvProbe):
             if number % load.group == 0:
                 group = threading.Barrier(min(load.group, load.sessions - number))
             seed = load.seed + number * 100_003
-            self._sessions.append(Session(adapter, self.script, self.policy, load.think, seed))
+            user = self.script, self.policy
+            self._sessions.append(Session(adapter, *user, load, seed, self._served))
             work = partial(run, self._sessions[-1], number, group)
             threading.Thread(target=work, daemon=True).start()
             self.channel.heartbeat()

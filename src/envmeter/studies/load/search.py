@@ -41,5 +41,5 @@ def next_load(passed: Mapping[int, bool], most: int, step: int) -> int | None:
     )
     if high is None:
         return min(2 * low, most) if low < most else None
-    middle = round(math.sqrt(low * high) if low else high / 2) // step * step
+    middle = min(round((math.sqrt(low * high) if low else high / 2) / step) * step, most)
     return middle if low < middle < high and high > CLOSE_ENOUGH * low else None

@@ -11,8 +11,9 @@ from itertools import count
 from typing import Any
 
 from envmeter.adapters.base import Adapter, Player
-from envmeter.adapters.base.replies import error_in
+from envmeter.adapters.base.replies import error_in, understood
 from envmeter.errors import EpisodeError, Unsupported, UsageError
+from envmeter.studies.load.results import Load
 from envmeter.worker.user_code import EpisodeScript, bind, view_of
 
 Z_99 = 2.326
@@ -47,9 +48,11 @@ class Session:
         adapter: Adapter,
         script: EpisodeScript | None,
         policy: Callable[[Any], Any] | None,
-        think: tuple[float, ...],
+        load: Load,
         seed: int,
+        served: bool,
     ) -> None:
+        self._timeout_s, self._served = load.timeout_s, served
         self.steps, self.resets, self.episode_ends = Calls(), Calls(), array("d")
         self.errors: list[tuple[float, str]] = []
         self.waits: list[tuple[float, float]] = []
@@ -58,7 +61,7 @@ class Session:
         self.lost = self._failed = False
         self.fault: BaseException | None = None
         """What the user's own code raised."""
-        self._think, self._seed, self._random = think, seed, random.Random(seed)
+        self._think, self._seed, self._random = load.think, seed, random.Random(seed)
         self._policy, self._stopping = policy, threading.Event()
         self._play: EpisodeScript
         env, self._play = bind(script, adapter) if script else (adapter.player(), self._play_steps)
@@ -101,7 +104,7 @@ class Session:
         player.seed_actions(self._seed + index)
         while not outcome.ended:
             action = self._policy(outcome.observation) if self._policy else player.sample()
-            outcome = player.step(action)
+            outcome = understood(player.step(action))
 
     def _call(
         self,
@@ -119,11 +122,14 @@ class Session:
             raise
         except Exception as error:
             self._note_error(due, f"{type(error).__name__}: {error}"[:300])
-            self.lost = isinstance(error, ConnectionError)
+            self.lost = self._served and isinstance(error, ConnectionError)
             raise
         else:
             done = now()
-            if message := error_in(reply):
+            late = (
+                f"no reply within {self._timeout_s:g} s" if done - due > self._timeout_s else None
+            )
+            if message := error_in(reply) or late:
                 self._note_error(due, message)
             else:
                 log.add(due, done)

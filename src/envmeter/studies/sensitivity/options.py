@@ -8,7 +8,8 @@ from annotated_types import Interval
 
 from envmeter.engine.tasks.options import TASK_ARG, TASKS, OneTask, Tasks
 from envmeter.errors import UsageError
-from envmeter.model import expanded
+from envmeter.model import expanded, trajectories
+from envmeter.model.paths import read_bytes
 from envmeter.options import (
     ACTIONS,
     POLICY,
@@ -27,7 +28,8 @@ GROUP = 8
 
 
 def _digest(name: str, value: object) -> str:
-    return hashlib.sha256(expanded(str(value)).read_bytes()).hexdigest()[:16]
+    data = read_bytes(expanded(str(value)), "trajectory file", trajectories.LARGEST_MB)
+    return hashlib.sha256(data).hexdigest()[:16]
 
 
 def _action_names(name: str, value: object) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from envmeter.adapters.base import Adapter, Outcome
-from envmeter.adapters.base.replies import step_outcome
+from envmeter.adapters.base.replies import step_outcome, understood
 from envmeter.engine.replay import generators
 from envmeter.engine.replay.values import digest
 from envmeter.engine.tasks.offered import start_of
@@ -83,8 +83,6 @@ class Rollouts:
         start = time.perf_counter()
         result = step(action, **kwargs)
         self._rollout.seconds += time.perf_counter() - start
-        if not (hasattr(result, "reward") or (type(result) is tuple and len(result) in (4, 5))):
-            raise Unsupported("its steps return no reward to read: give --policy or --trajectories")
-        self._rollout.outcomes.append(step_outcome(result))
+        self._rollout.outcomes.append(understood(step_outcome(result)))
         self._experiment.heartbeat()
         return result
