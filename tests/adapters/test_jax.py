@@ -1,7 +1,10 @@
 """The JAX libraries, each on the real one. Their counts are in the contract's tests."""
 
+import os
+import subprocess
+
 import pytest
-from helpers import LOOPBACK_ONLY, cli, codes, message, quick, row, timings, value, venv
+from helpers import LOOPBACK_ONLY, ROOT, cli, codes, message, quick, timings, value, venv
 
 import envmeter
 
@@ -16,23 +19,28 @@ def test_pgx_plays_legal_moves_of_real_games():
     assert "computed on each step" in message(report, "actions")
 
 
-@pytest.mark.parametrize("target", ["pgx:tic_tac_toe", "jumanji:Tetris-v0"])
-def test_seeded_play_repeats(target):
-    report = envmeter.check(target, only="finite,determinism", python=venv("jax"))
+def test_seeded_play_repeats_under_a_joint_mask():
+    report = envmeter.check("jumanji:Tetris-v0", only="finite,determinism", python=venv("jax"))
     assert codes(report, "error") == []
     assert value(report, "steps", "coverage") > 5 * value(report, "episodes", "coverage") > 0
 
 
-def test_a_cached_reset_is_a_fact_of_fairness():
-    options = {"python": venv("jax"), "rounds": 2, "duration": 0.05, "timeout": 300}
-    target, arguments = "playground:CartpoleBalance", {"episode_length": 5}
-    report = envmeter.compare(target, env_arg=arguments, new_arg={"full_reset": True}, **options)
-    assert "reset from a cache against computed on each step" in message(report, "unfair")
+def test_the_way_of_resetting_is_a_fact_of_fairness():
+    code = """import contract
+for full in (False, True):
+    print(contract.build("playground:CartpoleBalance", {"full_reset": full}).describe().details)"""
+    variables = os.environ | {"PYTHONPATH": f"{ROOT}/src:{ROOT}/tests"}
+    lines = subprocess.check_output(
+        [venv("jax"), "-c", code], env=variables, text=True
+    ).splitlines()
+    assert "'reset': 'from a cache'" in lines[-2]
+    assert "'reset': 'computed on each step'" in lines[-1]
 
 
-def test_diff_sees_a_changed_setting():
-    report = envmeter.diff("jumanji:Snake-v1", new_arg={"time_limit": 3}, python=venv("jax"))
-    assert row(report, "differences", field="terminated").metrics["first_step"].value == 3
+def test_diff_plays_the_same_legal_moves_on_both_sides():
+    report = envmeter.diff("pgx:tic_tac_toe", "pgx:tic_tac_toe", episodes=6, python=venv("jax"))
+    assert codes(report)[0] == "identical"
+    assert value(report, "steps", "coverage") >= 5 * 6
 
 
 @pytest.mark.parametrize(

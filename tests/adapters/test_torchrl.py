@@ -42,8 +42,7 @@ def test_the_studies_of_data_take_it():
 
 
 def test_an_agents_mask_is_followed_where_it_is_nested():
-    settings = {"task": "classic/tictactoe_v3", "parallel": False, "use_mask": True}
-    adapter = contract.build("torchrl.envs:PettingZooEnv", settings)
+    adapter = contract.build("envs.libraries:torchrl_game")
     adapter.reset(0)
     adapter.choose = adapter.random_actions(0)
     assert min(adapter.advance(100).lengths) >= 5

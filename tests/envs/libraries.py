@@ -106,3 +106,10 @@ def envpool_dm():
     import envpool
 
     return envpool.make_dm("Pendulum-v1", num_envs=3, max_episode_steps=LENGTH)
+
+
+def torchrl_game():
+    from pettingzoo.classic import tictactoe_v3
+    from torchrl import envs
+
+    return envs.PettingZooWrapper(tictactoe_v3.env(), use_mask=True, categorical_actions=True)

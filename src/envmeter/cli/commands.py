@@ -1,5 +1,6 @@
 """Builds each study's command from its options model."""
 
+import inspect
 from dataclasses import MISSING
 from typing import Any
 
@@ -26,7 +27,7 @@ def _command(study: str, mode: str | None, text: str | None) -> click.Command:
     declared = model.declared()
     offered = {k for k, each in declared.items() if each.mode in (None, mode) and not each.source}
     # The study's own options come first, and those that all studies share come last.
-    order = [name for kind in model.__mro__ for name in vars(kind).get("__annotations__", ())]
+    order = [name for kind in model.__mro__ for name in inspect.get_annotations(kind)]
     names = sorted(offered - {"mode"}, key=order.index)
     positional = [name for name in names if declared[name].position is not None]
     params: list[click.Parameter] = [_flag(n, declared[n]) for n in names if n not in positional]

@@ -28,6 +28,8 @@ def run(context: Context, options: Options) -> None:
         seconds = (end - time.monotonic()) * left[study] / sum(left.values())
         del left[study]
         given = options.settings() | {"budget": None} | _options_to_fit(study, seconds, found)
+        if study == "sensitivity":  # Its trials of single actions have no use for whole episodes.
+            given |= {"episode": None, "trajectories": None}
         study_options = registry.target_studies()[study].parse(given)
         run_part(context, study, study, study_options, seconds=seconds)
 
@@ -40,7 +42,7 @@ def _options_to_fit(study: str, seconds: float, found: Discovery) -> dict[str, A
     if study == "profile":
         return {"rounds": 2 if starts > 8 and seconds > 5 else 1, "duration": 0.3}
     if study == "sensitivity":  # Many environments reward only survival, or with a short delay.
-        return {"mode": "actions", "horizon": 10, "episode": None, "trajectories": None}
+        return {"mode": "actions", "horizon": 10}
     # These two plan within a budget of their own, which has to end before they are cut off.
     own = {"budget": max(OWN_SHARE * seconds, 0.001)}
     plain = found.identity.adapter in ("gymnasium", "ale")
