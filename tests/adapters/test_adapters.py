@@ -82,6 +82,7 @@ def test_a_session_keeps_the_contract(server):
         ("gym", "old_gym", 1, 1),
     ],
 )
+@pytest.mark.timeout(900)  # Craftax builds its textures, and then compiles for a minute.
 def test_the_contract_in_a_further_venv(name, factory, envs, frame_skip):
     words = [f"{LIBRARIES}:{factory}", str(envs), str(frame_skip)]
     command = [venv(name), ROOT / "tests/contract.py", *words]

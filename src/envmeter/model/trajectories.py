@@ -73,6 +73,7 @@ def _own_form(line: dict[str, Json]) -> Trajectory:
     actions, seed, reset, reward = (line.get(key) for key in ("actions", "seed", "reset", "reward"))
     if not isinstance(actions, list) or not actions:
         raise ValueError('needs "actions": a list of one or more.')
+    seed = int(seed) if isinstance(seed, float) and seed.is_integer() else seed
     if seed is not None and not (type(seed) is int and 0 <= seed < 2**32):
         raise ValueError('has a "seed" that is no integer from 0 to 4,294,967,295.')
     if not isinstance(reset, dict | None):

@@ -117,7 +117,12 @@ def test_replies_take_the_form_of_an_answer_and_leave_its_reasoning_out():
 
 @pytest.mark.parametrize(
     ("name", "text"),
-    [("a.txt", "x, y\n\nz"), ("a.CSV", 'id,Answer\n1,"x, y"\n2,z\n,'), ("a.jsonl", '"x, y"\n"z"')],
+    [
+        ("a.txt", "x, y\n\nz"),
+        ("a.CSV", 'id,Answer\n1,"x, y"\n2,z\n,'),
+        ("a.csv", "Title;\nid;answer\n1;x, y\n2;z"),
+        ("a.jsonl", '"x, y"\n"z"'),
+    ],
 )
 def test_answer_files_read_alike(name, text):
     Path(name).write_text(text)
