@@ -29,7 +29,7 @@ def accuracy():
     for name, think, rate, p99_ms in SERVERS:
         with common.server([HERE / "served.py", name]) as url:
             report = envmeter.load(url, sessions=256, think=think)
-        found = (value(report, "load", each) for each in ("steps_per_s", "step_p99_ms"))
+        found = (value(report, "load", each).value for each in ("steps_per_s", "step_p99_ms"))
         row(name, think, f"{rate:.0f}", f"{next(found):.0f}", p99_ms, f"{next(found):,.0f}")
 
 
@@ -39,7 +39,7 @@ def many():
         report = envmeter.load(url, sessions=2000, think=5, duration=15)
     heading("True steps/s", "Reported", "The client's MB", "Its cores")
     rate, mb, cores = (
-        value(report, "load", m) for m in ("steps_per_s", "client_mb", "client_cores")
+        value(report, "load", m).value for m in ("steps_per_s", "client_mb", "client_cores")
     )
     row(f"{2000 / 5.2:.0f}", f"{rate:.0f}", f"{mb:.0f}", f"{cores:.2f}")
 

@@ -1,17 +1,21 @@
 """Does `watch` split a run truly, cost it nothing, and predict what a change brings?"""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
-from statistics import geometric_mean
+from timeit import timeit
 
 import common
+import trainings
 from common import ENVMETER, HERE, heading, repeats, row
 
 import envmeter
+from envmeter import stats
 
 TRAIN = [sys.executable, str(HERE / "trainings.py")]
+FIGURES = re.compile(r"\{.*\}|\[[\d., ]+\]|[\d.]+")
 KNOWN = """
 import json, sys, time, gymnasium as gym
 step_us, reset_us, act_us, learn_us, every, envs, with_torch = json.loads(sys.argv[1])
@@ -67,10 +71,11 @@ print(marks)
 
 
 def watched(command):
-    """Return the command's own output, and the report."""
+    """Return the line of figures that the command printed, and the report."""
     words = [*ENVMETER, "watch", "--json", "--", *command]
     done = subprocess.run(words, capture_output=True, text=True, check=True)
-    return done.stderr.split("\n")[0], envmeter.report(json.loads(done.stdout)["record"])
+    figures = next((each for each in done.stderr.splitlines() if FIGURES.fullmatch(each)), None)
+    return figures, envmeter.report(json.loads(done.stdout)["record"])
 
 
 def shares():
@@ -127,7 +132,8 @@ def weights():
 def predictions():
     """Stable-Baselines3 PPO, changed as `gains` says. Target: within 15% of the measured speedup.
 
-    The changed and the unchanged run take turns, three times each.
+    The prediction is from one watched run. For the truth, the changed and the unchanged trainer
+    take turns, an update at a time.
     """
     heading("From", "Change", "Predicted", "Measured", "Predicted / measured")
     dummy, piped = {"turns": 40_000, "envs": 4}, {"vector": "SubprocVecEnv", "envs": 4}
@@ -144,14 +150,16 @@ def predictions():
         (piped, {"sync x4": {"vector": "DummyVecEnv"}}),
         ({"envs": 1}, {"sync x8": {"envs": 8}}),
     ):
-        _, report = watched([*TRAIN, *_ppo(base | {"updates": 3})])
+        _, report = watched([*TRAIN, *_ppo(base | {"updates": 5})])
         predicted = {each["change"]: each["training_speedup"] for each in report.rows("gains")}
         runs = [base, *(base | each for each in changes.values())]
-        times = [[_trained(_ppo(each))["seconds"] for each in runs] for _ in repeats(3)]
-        for at, name in enumerate(changes, 1):
-            measured = geometric_mean(each[0] / each[at] for each in times)
-            figures = predicted[name], measured, predicted[name] / measured
-            row(" ".join(_ppo(base)[2:]), name, *(f"{each:.2f}" for each in figures))
+        trainers = [trainings.sb3_ppo(**each, updates=1)[1] for each in runs]
+        _, *times = [[timeit(each, number=1) for each in trainers] for _ in repeats(13)]
+        unchanged, *changed = zip(*times, strict=True)
+        for name, seconds in zip(changes, changed, strict=True):
+            measured = stats.paired_ratio(seconds, unchanged)
+            figures = f"{predicted[name]:.2f}", common.interval(measured, 2)
+            row(" ".join(_ppo(base)[1:]), name, *figures, f"{predicted[name] / measured.value:.2f}")
 
 
 def size():
@@ -165,7 +173,7 @@ def size():
 
 
 def _ppo(options):
-    return ["sb3_ppo", *(f"{key}={each}" for key, each in ({"updates": 2} | options).items())]
+    return ["sb3_ppo", *(f"{key}={each}" for key, each in options.items())]
 
 
 def _trained(words):

@@ -206,7 +206,7 @@ def beside(case, rivals, rounds=8, duration=0.5, slice_s=0.02, pin=True):
 
 @contextmanager
 def server(program):
-    with socket.createserver(("127.0.0.1", 0)) as free:
+    with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     process = subprocess.Popen(
         [sys.executable, *program, "--port", str(port)], stderr=subprocess.DEVNULL

@@ -14,6 +14,8 @@ import numpy as np
 import torch
 from torch import nn
 
+torch.set_num_threads(1)
+
 
 class Costly(gymnasium.Wrapper):
     """A task whose step also does `turns` of plain Python."""
@@ -114,7 +116,6 @@ def torchrl_collector(envs=2, batches=10):
 
 
 if __name__ == "__main__":
-    torch.set_num_threads(1)
     torch.manual_seed(0)
     np.random.seed(0)
     pairs = (each.split("=") for each in sys.argv[2:])

@@ -69,6 +69,14 @@ class BreaksInChild(Breaks):
         super().__init__(how, "step" if multiprocessing.parent_process() else "never")
 
 
+class BreaksInFirstChild(Breaks):
+    """Children that crash at the same moment garble each other's stacks."""
+
+    def __init__(self, how):
+        is_first = multiprocessing.current_process().name.endswith("-0")
+        super().__init__(how, "step" if is_first else "never")
+
+
 class SharedPosition(Walk):
     position = [0.0]
 

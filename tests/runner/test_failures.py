@@ -6,6 +6,7 @@ import subprocess
 import time
 from pathlib import Path
 
+import gymnasium
 import psutil
 import pytest
 from envs import faulty, known
@@ -46,7 +47,8 @@ def test_the_phase_is_named_when_nothing_can_be_measured(phase, name):
 
 
 def test_a_dead_child_of_a_vector_is_more_than_a_broken_pipe():
-    report = quick(faulty.Breaks, "async", envs=2, steps=3000, env_arg={"how": "segfault"})
+    how = {"how": "segfault"}
+    report = quick(faulty.BreaksInFirstChild, "async", envs=2, steps=3000, env_arg=how)
     error = row(report, backend="async").error
     assert "was killed by SIGSEGV" in error
     assert "in misbehave" in error
@@ -150,3 +152,21 @@ def test_a_record_that_cannot_be_saved_still_gives_the_results():
     assert statuses(report) == {"loop": "ok"}
     assert codes(report, "error") == ["not-saved", "not-saved"]
     assert "No space left" in repr(report).replace("\n  ", " ")
+
+
+def test_an_error_with_no_frame_of_the_target_is_not_laid_at_its_door():
+    class ThreeValues(gymnasium.Env):
+        action_space = observation_space = gymnasium.spaces.Discrete(2)
+
+        def reset(self, *, seed=None, options=None):
+            return 0, {}
+
+        def step(self, action):
+            return 0, 1.0, False
+
+    report = envmeter.check(ThreeValues, only="finite")
+    assert "raised at envmeter's adapters/gymnasium/env.py:" in message(report, "failed")
+    assert "the fault may be envmeter's" in message(report, "verdict")
+    broken = envmeter.check(faulty.Breaks, only="finite", env_arg={"how": "raise"})
+    assert "envmeter's" not in message(broken, "failed")
+    assert "The environment broke" in message(broken, "verdict")

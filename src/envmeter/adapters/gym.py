@@ -1,11 +1,10 @@
 """The adapter for Gym before 0.26: `reset` returns only the observation, `step` four values."""
 
-import inspect
 import sys
 from typing import Any
 
 from envmeter.adapters.base import NO_TASK, Counts, Outcome, Task, stream, wrappers
-from envmeter.adapters.gymnasium.env import GymnasiumEnv
+from envmeter.adapters.gymnasium.env import GymnasiumEnv, reset_parameters, reset_takes_seed
 from envmeter.errors import UsageError
 
 
@@ -19,17 +18,17 @@ class OldGymEnv(GymnasiumEnv):
     def accepts(cls, env: Any) -> bool:
         if not super().accepts(env):
             return False
-        parameters = _reset_parameters(env)
-        if "return_info" in parameters:
-            return True
-        takes_seed = "seed" in parameters or _takes_any_keyword(parameters)
-        return not takes_seed or _from_old_release(env)
+        return _is_surely_old(env) or not reset_takes_seed(env)
 
     def confirm(self) -> str | None:
-        return None
+        """A `reset` without a seed may still follow Gymnasium in all else."""
+        space = getattr(self.env, "observation_space", None)
+        if _is_surely_old(self.env) or type(space).__name__ == "Tuple":
+            return None
+        return None if super().confirm() else "gymnasium"
 
     def begin(self, seed: int | None, task: Task = NO_TASK) -> tuple[Any, Any]:
-        if seed is not None and "seed" in _reset_parameters(self.env):
+        if seed is not None and "seed" in reset_parameters(self.env):
             return self.env.reset(seed=seed, **task), {}
         if seed is not None and callable(getattr(self.env, "seed", None)):
             self.env.seed(seed)
@@ -39,7 +38,7 @@ class OldGymEnv(GymnasiumEnv):
         # Gym's base class has a `seed` that does nothing, and its wrappers pass the call on.
         method = getattr(wrappers.layers(self.env)[-1], "seed", None)
         inherited = getattr(method, "__module__", None) in ("gym.core", "gymnasium.core")
-        return "seed" in _reset_parameters(self.env) or (callable(method) and not inherited)
+        return "seed" in reset_parameters(self.env) or (callable(method) and not inherited)
 
     def transition(self, action: Any) -> Outcome:
         observation, reward, done, info = self.env.step(action)
@@ -73,23 +72,9 @@ def _raise_service_error(info: Any) -> None:
         raise ServiceFailed(f"{info['error_type']}: {info.get('error_details', '')}".rstrip(": "))
 
 
-def _reset_parameters(env: Any) -> dict[str, inspect.Parameter]:
-    """The parameters of the outermost `reset` that does more than pass its keywords on."""
-    for layer in wrappers.layers(env):
-        try:
-            parameters = dict(inspect.signature(layer.reset).parameters)
-        except ValueError:  # Native code has no signature; the trial reset will tell.
-            return {"seed": inspect.Parameter("seed", inspect.Parameter.KEYWORD_ONLY)}
-        if "seed" in parameters or not _takes_any_keyword(parameters):
-            break
-    return parameters
-
-
-def _takes_any_keyword(parameters: dict[str, inspect.Parameter]) -> bool:
-    return any(each.kind is each.VAR_KEYWORD for each in parameters.values())
-
-
-def _from_old_release(env: Any) -> bool:
+def _is_surely_old(env: Any) -> bool:
+    if "return_info" in reset_parameters(env):
+        return True
     gym = sys.modules.get("gym")
     if gym is None or gym.__name__ != "gym" or not isinstance(env, gym.Env):
         return False

@@ -27,6 +27,8 @@ class Failure:
     """The index that the episode script failed on."""
     accepted: int | None = None
     """The sessions that a server took before it refused the rest."""
+    own_line: str | None = None
+    """The line of envmeter that raised, if no Python code of the target was running."""
 
     @property
     def status(self) -> Status:
@@ -46,7 +48,11 @@ class Failure:
         place = ", ".join(f"{word} {value}" for word, value in where.items() if value is not None)
         first, _, rest = self.message.partition("\n")
         log = self.log and f"Last output:\n{self.log}"
-        parts = [f"{first} ({place})" if place else first, self.stack or rest, log]
+        doubt = self.own_line and (
+            f"It was raised at envmeter's {self.own_line}. Either the target has native code or "
+            "returned what its API does not allow, or this is a bug in envmeter."
+        )
+        parts = [f"{first} ({place})" if place else first, self.stack or rest, doubt, log]
         return "\n".join(part.rstrip() for part in parts if part)
 
 

@@ -2,9 +2,11 @@
 
 import signal
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from envmeter.errors import EpisodeError, Refused, Unsupported, UsageError
 from envmeter.model import Failure
@@ -12,6 +14,7 @@ from envmeter.vector.errors import ChildDied
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 _INTERNAL = ("<frozen importlib", "/concurrent/futures/")
+_SLIPS = (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError)
 LONGEST_TEXT = 4000
 
 
@@ -51,7 +54,15 @@ def describe(error: BaseException, phase: str) -> Failure:
     frames = [each for each in found if not is_internal(each[0])]
     stack = "".join(traceback.format_list(frames))[-LONGEST_TEXT:]
     stack = stack and f"Traceback (most recent call last):\n{stack}{message}"
-    return Failure("raised", message, phase, stack, episode=episode)
+    own_line = None if frames else _own_line(error, found)
+    return Failure("raised", message, phase, stack, episode=episode, own_line=own_line)
+
+
+def _own_line(error: BaseException, frames: Sequence[Any]) -> str | None:
+    """Name our line, unless we raised on purpose, as for a server's error."""
+    if not frames or not isinstance(error, _SLIPS) or type(error).__module__ != "builtins":
+        return None
+    return f"{frames[-1][0].removeprefix(f'{_PACKAGE}/')}:{frames[-1][1]}"
 
 
 def ending(code: int) -> str:

@@ -101,9 +101,12 @@ def test_a_change_that_luck_could_explain_is_found_in_distribution(both, new, fi
     assert found.why_distributions
 
 
-def test_a_limit_that_is_one_step_off_is_found_though_few_episodes_reach_it():
-    found = compared({"sinks": 0.15, "length": 15}, {"own_generator": True, "length": 16}, margin=1)
+@pytest.mark.parametrize("flag", ["truncated", "terminated"])
+def test_a_limit_that_is_one_step_off_is_found_though_few_episodes_reach_it(flag):
+    both = {"sinks": 0.15, "length": 15, "terminates": flag == "terminated"}
+    found = compared(both, {"own_generator": True, "length": 16}, margin=1)
     assert "15 steps against 16" in found.differences[0].evidence
+    assert list(fields(found)) == [flag]
 
 
 def test_finding_nothing_is_not_equivalence():

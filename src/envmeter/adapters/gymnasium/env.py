@@ -1,5 +1,7 @@
 """The adapter for single Gymnasium environments, and for any object that follows their API."""
 
+import inspect
+from functools import cached_property
 from importlib.util import find_spec
 from typing import Any
 
@@ -39,8 +41,16 @@ class GymnasiumEnv(Adapter):
                 f"Gymnasium's wrappers do not pass {', '.join(task)} on to reset. "
                 "Name the class as the target, or read the task from options."
             )
-        observation, info = self.env.reset(seed=seed, **arguments)
+        seeded = {"seed": seed} if self._reset_takes_seed else {}
+        observation, info = self.env.reset(**seeded, **arguments)
         return observation, info
+
+    def takes_seed(self) -> bool:
+        return self._reset_takes_seed
+
+    @cached_property
+    def _reset_takes_seed(self) -> bool:
+        return reset_takes_seed(self.env)
 
     def transition(self, action: Any) -> Outcome:
         observation, reward, terminated, truncated, info = self.env.step(action)
@@ -122,3 +132,24 @@ def is_gymnasium(env: Any) -> bool:
     import gymnasium
 
     return isinstance(env, gymnasium.Env) and not isinstance(env, gymnasium.vector.VectorEnv)
+
+
+def reset_parameters(env: Any) -> dict[str, inspect.Parameter]:
+    """The parameters of the outermost `reset` that does more than pass its keywords on."""
+    for layer in wrappers.layers(env):
+        try:
+            found = dict(inspect.signature(layer.reset).parameters)
+        except ValueError:  # Native code has no signature; the trial reset will tell.
+            return {"seed": inspect.Parameter("seed", inspect.Parameter.KEYWORD_ONLY)}
+        if "seed" in found or not _takes_any_keyword(found):
+            break
+    return found
+
+
+def reset_takes_seed(env: Any) -> bool:
+    found = reset_parameters(env)
+    return "seed" in found or _takes_any_keyword(found)
+
+
+def _takes_any_keyword(found: dict[str, inspect.Parameter]) -> bool:
+    return any(each.kind is each.VAR_KEYWORD for each in found.values())

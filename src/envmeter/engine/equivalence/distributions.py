@@ -181,7 +181,7 @@ def differences(found: list[Shift]) -> list[Difference]:
     return [Difference(k, str(x), max_error=x.size, in_distribution=True) for k, x in best.items()]
 
 
-def other_limit(base: Sample, new: Sample) -> list[Difference]:
+def other_limit(base: Sample, new: Sample, found: list[Shift]) -> list[Difference]:
     """Find a limit that is off by a step or two, which hardly moves a mean.
 
     If the sides were alike, the longest k would all be one side's once in 2^k times.
@@ -196,7 +196,8 @@ def other_limit(base: Sample, new: Sample) -> list[Difference]:
         f"the longest episode has {max(a):,} steps against {max(b):,}, and {beyond:,} of one "
         "side's outlast all of the other's"
     )
-    return [Difference(TRUNCATED, evidence, in_distribution=True)]
+    truncates = any(each.base + each.new for each in found if each.statistic.field == TRUNCATED)
+    return [Difference(TRUNCATED if truncates else TERMINATED, evidence, in_distribution=True)]
 
 
 def episodes_needed(found: list[Shift], episodes: int) -> int:

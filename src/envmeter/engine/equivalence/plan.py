@@ -91,14 +91,15 @@ class _Sampling:
             live = base if self.sides[1].is_stored else new
             found = _judged(
                 replace(found, coverage=live.coverage(episodes)),
-                distributions.shifts(base, new, self.tolerance),
+                shifts := distributions.shifts(base, new, self.tolerance),
                 list(dict.fromkeys([*base.opaque, *new.opaque])),
                 is_last,
             )
             found = replace(
                 found, episode_s=sum(s.episode_s for s in self.sides if not s.is_stored)
             )
-            if found.verdict != "different" and (limit := distributions.other_limit(base, new)):
+            limit = distributions.other_limit(base, new, shifts)
+            if found.verdict != "different" and limit:
                 return replace(found, verdict="different", differences=limit, detail="")
             thorough = episodes >= THOROUGH_EPISODES or spent >= THOROUGH_SHARE * seconds
             settled = found.verdict == "equivalent" or found.needs_episodes is None

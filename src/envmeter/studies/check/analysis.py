@@ -5,7 +5,7 @@ from dataclasses import replace
 from envmeter.engine.analysis import Analysis, failed_row, failure_findings, listed
 from envmeter.engine.discovery.analysis import discoveries_of, unseen_work, with_identity
 from envmeter.engine.discovery.results import PROBE as DISCOVERY
-from envmeter.model import Code, Finding, Record, Row, Severity, codes, decode
+from envmeter.model import Code, Failure, Finding, Record, Row, Severity, codes, decode
 from envmeter.model.figures import counted
 from envmeter.options.command_line import repeat_command
 from envmeter.studies.check import coverage
@@ -55,7 +55,8 @@ def analyse(record: Record) -> Analysis:
         identity = discoveries_of(record)[None].identity
         gaps = coverage.gaps(seen, cut_short, options, identity.work.episode_limit)
         gaps += unseen_work(identity)
-        findings += [_verdict(rows, findings, wrong, seen, bool(gaps)), *gaps]
+        failures = [t.failure for _, t in failed if t.failure and t.status != "unsupported"]
+        findings += [_verdict(rows, findings, wrong, seen, bool(gaps), failures), *gaps]
         # Building counts as a check, so a run in which all the others fail still has a result.
         rows.insert(0, Row({"check": "build"}, labels=("passed",)))
         tables |= {"coverage": [coverage.row(seen)]} if seen else {}
@@ -63,14 +64,21 @@ def analyse(record: Record) -> Analysis:
 
 
 def _verdict(
-    rows: list[Row], findings: list[Finding], wrong: list[Code], seen: Coverage | None, gaps: bool
+    rows: list[Row],
+    findings: list[Finding],
+    wrong: list[Code],
+    seen: Coverage | None,
+    gaps: bool,
+    failures: list[Failure],
 ) -> Finding:
     hazards = [f.code for f in findings if f.code in REMEDIES and f.code not in wrong]
     passed, skipped = (sum(row.status == each for row in rows) for each in ("ok", "unsupported"))
     extent = f" in {coverage.described(seen)}" if seen else ""
     if wrong:
         message = f"The data is wrong: {listed(wrong)}."
-    elif any(each.severity == "error" and each.code not in REMEDIES for each in findings):
+    elif failures and all(each.own_line for each in failures):
+        message = "A check failed to run, and the fault may be envmeter's."
+    elif failures:
         message = "The environment broke while it was being checked."
     elif not any(row.status == "ok" and row.case["check"] in DATA_CHECKS for row in rows):
         message = "The data was not checked."
