@@ -13,7 +13,7 @@ class Boat(gymnasium.Env):
 
     def __init__(self, start=1.0, gust=0.0, length=12, **switches):
         self.start, self.gust, self.length, self.has = start, gust, length, switches.get
-        self.own = random.Random()
+        self.own, self.age = random.Random(), 0
 
     def draw(self):
         return 2 * (self.own if self.has("own_generator") else self.np_random).random() - 1
@@ -22,6 +22,7 @@ class Boat(gymnasium.Env):
         super().reset(seed=seed)
         if seed is not None and not self.has("unseeded"):
             self.own.seed(seed)
+        self.debt = self.has("remembers") and 0 < self.age < self.length
         self.place, self.age = self.start * self.draw() if self.start else 0.0, 0
         self.treasure = self.draw() if self.has("treasure") else 0.0
         return self.observe(), {}
@@ -36,7 +37,7 @@ class Boat(gymnasium.Env):
         self.age += 1
         over = self.age >= self.length
         reward = self.treasure - abs(self.place) - self.has("fuel", 0.5) * abs(push)
-        reward += over * self.has("bonus", 0)
+        reward += over * self.has("bonus", 0) - bool(self.debt)
         flags = (over, False) if self.has("terminates") else (False, over)
         if self.has("sinks") and self.draw() > 1 - 2 * self.has("sinks"):
             flags = True, False

@@ -109,6 +109,19 @@ def test_a_limit_that_is_one_step_off_is_found_though_few_episodes_reach_it(flag
     assert list(fields(found)) == [flag]
 
 
+def test_state_that_outlives_only_an_early_reset_is_a_difference():
+    found = compared(WINDY, {"remembers": True})
+    assert list(fields(found)) == ["reset"]
+    assert "on the new side alone" in found.differences[0].evidence
+    assert compared({"remembers": True}, {}).verdict == "identical"
+
+
+def test_where_chance_may_have_a_part_the_first_difference_is_still_given():
+    found = compared(WINDY, {"bonus": 0.5})
+    assert "first at step 12 of seed 0: reward is" in found.why_distributions
+    assert found.differences[0].max_error == pytest.approx(0.5)
+
+
 def test_finding_nothing_is_not_equivalence():
     found = compared(WINDY, {"own_generator": True}, episodes=40)
     assert found.verdict == "inconclusive"

@@ -121,6 +121,8 @@ class Adapter(ABC):
     """Whether random actions depend on the state, and so are chosen inside the timed loop."""
     reseeds = False
     """Whether `reset` may be given a seed again later."""
+    seeds_each_episode = False
+    """Whether its API leaves an episode without a seed to chance, whatever seed came before."""
     serial = False
     """Whether it is a vector that steps its environments one after the other."""
     awaitable = False
@@ -133,6 +135,11 @@ class Adapter(ABC):
     def __init__(self, env: Any) -> None:
         self.env = env
         self.choose: Chooser = _no_actions
+
+    @property
+    def continues_seed(self) -> bool:
+        """Whether a reset without a seed should go on from the last seed, and so repeat."""
+        return self.reseeds and not self.seeds_each_episode
 
     @classmethod
     def accepts(cls, env: Any) -> bool:

@@ -18,7 +18,7 @@ _ATTEMPTS = 100
 
 
 class OpenEnv(GenericEnv):
-    awaitable = True
+    awaitable = seeds_each_episode = True
     _tools: dict[str, Json] | None = None
     """The schema of each tool's arguments, by its name."""
 

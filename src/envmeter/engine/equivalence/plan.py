@@ -34,7 +34,8 @@ def compare(
     if structural := seeded.structural_differences():
         return replace(found, verdict="different", differences=structural)
     if seeded.is_identical():  # Two processes gave the same bits, so each side also repeats.
-        return found
+        stale = seeded.early_reset_differences()
+        return replace(found, verdict="different", differences=stale) if stale else found
     if seeded.is_close():
         return replace(
             found, verdict="close", detail=seeded.largest_error(), reduced=seeded.reduced
@@ -59,7 +60,7 @@ def compare(
     seconds = max(deadline - time.monotonic(), effort.seconds / 2)
     sampling = _Sampling(context, sides, tolerance, limit, effort.episodes)
     found = sampling.until_settled(found, seconds)
-    return found if unrepeatable else _with_places(found, seeded.differences())
+    return found if unrepeatable else _with_places(found, seeded)
 
 
 @dataclass(frozen=True)
@@ -128,15 +129,23 @@ def _judged(found: Comparison, shifts: list[Shift], opaque: list[str], is_last: 
     return replace(found, verdict="equivalent", detail=detail)
 
 
-def _with_places(found: Comparison, seeded: list[Difference]) -> Comparison:
-    """Say where seeded play first showed each field that differs in distribution."""
-    places = {each.field: each for each in seeded}
+def _with_places(found: Comparison, seeded: SeededComparison) -> Comparison:
+    """Say where seeded play first showed each field that differs in distribution.
+
+    Its errors say more than the shift of a mean, unless they only come from other starts.
+    """
+    places = {each.field: each for each in seeded.differences()}
 
     def placed(difference: Difference) -> Difference:
         if (first := places.get(difference.field)) is None:
             return difference
+        sized = first if seeded.same_starts else difference
         return replace(
-            difference, seed=first.seed, after_seed=first.after_seed, first_step=first.first_step
+            difference,
+            seed=first.seed,
+            after_seed=first.after_seed,
+            first_step=first.first_step,
+            max_error=sized.max_error,
         )
 
     return replace(found, differences=list(map(placed, found.differences)))

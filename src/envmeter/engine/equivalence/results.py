@@ -7,7 +7,7 @@ from envmeter.model import Json
 
 PROBE = "equivalence"
 OBSERVATION, REWARD, TERMINATED, TRUNCATED = "observation", "reward", "terminated", "truncated"
-ACTION, ACTION_SPACE = "action", "action_space"
+ACTION, ACTION_SPACE, RESET = "action", "action_space", "reset"
 
 Kind = Literal["real", "integer", "text"]
 SeedUse = Literal["start", "later", "never"]
@@ -65,6 +65,8 @@ class Recording:
     tracks: dict[str, Track]
     action_space: Json
     seconds: float
+    resets_early: bool | None = None
+    """Whether a reset in mid-episode leaves nothing behind. None if that was not tried."""
 
 
 @dataclass(frozen=True)

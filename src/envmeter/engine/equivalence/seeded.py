@@ -10,10 +10,12 @@ from numpy.typing import NDArray
 
 from envmeter.engine.equivalence.episode_data import is_part_of
 from envmeter.engine.equivalence.field_errors import FieldErrors, Moves
+from envmeter.engine.equivalence.findings import evidence
 from envmeter.engine.equivalence.results import (
     ACTION,
     ACTION_SPACE,
     OBSERVATION,
+    RESET,
     Coverage,
     Difference,
     PlayedEpisode,
@@ -70,13 +72,17 @@ class SeededComparison:
     def reduced(self) -> list[str]:
         return [each.name for each in self._data if each.reduced or not each.known.all()]
 
+    @property
+    def same_starts(self) -> bool:
+        return not any(self._beyond[p.moves.start] for p in self._pairs if not p.base.after_seed)
+
     def structural_differences(self) -> list[Difference]:
         """List what no luck explains: other actions, other fields, other shapes."""
         spaces, seed = (self._base.action_space, self._new.action_space), self._pairs[0].base.seed
         found = []
         if None not in spaces and spaces[0] != spaces[1]:
-            evidence = f"the actions are {spaces[0]!s:.200} against {spaces[1]!s:.200}"
-            found.append(Difference(ACTION_SPACE, evidence))
+            actions = f"the actions are {spaces[0]!s:.200} against {spaces[1]!s:.200}"
+            found.append(Difference(ACTION_SPACE, actions))
         for field in self._data:
             if text := field.other_structure(self._steps > 0):
                 first = int(self._steps[field.beyond][0]) if field.beyond.any() else None
@@ -90,6 +96,17 @@ class SeededComparison:
             return not any(each.inexact[pair.moves].any() for each in self._data)
 
         return all(map(same_bits, self._pairs))
+
+    def early_reset_differences(self) -> list[Difference]:
+        """For sides that are otherwise identical, so that luck has no part in it."""
+        if {self._base.resets_early, self._new.resets_early} != {True, False}:
+            return []
+        stale = "new" if self._base.resets_early else "base"
+        text = (
+            f"on the {stale} side alone, seed {self._pairs[0].base.seed} plays out differently "
+            "after a reset in mid-episode"
+        )
+        return [Difference(RESET, text)]
 
     def is_close(self) -> bool:
         """Whether all is within the tolerances. Moves that a golden file left out cannot say."""
@@ -109,7 +126,7 @@ class SeededComparison:
         uses = {each.seed_use for each in repeats}
         if uses not in ({"never"}, {"start"}):
             return False
-        if uses == {"start"} and any(self._starts_differ(p) for p in self._seeded_pairs):
+        if uses == {"start"} and not self.same_starts:
             return False
         for pair, step in self._departures():
             drawn = pair.base.generators
@@ -119,7 +136,7 @@ class SeededComparison:
         return False
 
     def why_unsettled(self) -> str:
-        if any(map(self._starts_differ, self._seeded_pairs)):
+        if not self.same_starts:
             return "equal seeds give other starts"
         if not (departures := list(self._departures())):
             if self._same_actions.all():
@@ -127,7 +144,8 @@ class SeededComparison:
             return "the sides chose other actions"
         if all(self._drifted(*each) for each in departures):
             return "rounding errors grow until the sides diverge"
-        return "the sides diverge where chance may have a part"
+        first = evidence(self.differences()[0])
+        return f"the sides diverge where chance may have a part (first {first})"
 
     def differences(self) -> list[Difference]:
         """Describe each field that differs, at the earliest step of any episode."""
@@ -170,13 +188,6 @@ class SeededComparison:
     def _beyond(self) -> NDArray[np.bool_]:
         beyond: NDArray[np.bool_] = np.any([each.beyond for each in self._data], axis=0)
         return beyond & self._same_actions
-
-    @property
-    def _seeded_pairs(self) -> list[_Pair]:
-        return [each for each in self._pairs if not each.base.after_seed]
-
-    def _starts_differ(self, pair: _Pair) -> bool:
-        return bool(self._beyond[pair.moves.start])
 
     def _departures(self) -> Iterator[tuple[_Pair, int]]:
         """Yield the first step beyond the tolerances, for each episode that has one."""

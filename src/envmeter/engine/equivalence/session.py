@@ -1,5 +1,6 @@
 """Plays one instance of a side: for a recording, for a repeat of it, or for statistics."""
 
+import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count, islice
@@ -22,6 +23,7 @@ MOST_VALUES = 2**24
 OTHER_SEEDS = 2**29
 SEED_TRIALS = 8
 LEAST_REHEARSED = 2
+LEAST_BEFORE_EARLY_RESETS, EARLY_STEPS = 4, 50
 
 
 class Played(NamedTuple):
@@ -47,7 +49,7 @@ class Session:
 
     def in_pairs(self, seed: int) -> Iterator[Episode]:
         """For each seed an episode, and then one without a seed, as training would start it."""
-        unseeded = self._adapter.reseeds or plays_batches(self._adapter)
+        unseeded = self._adapter.continues_seed or plays_batches(self._adapter)
         for each in count(seed):
             yield Episode(each, 2 * each)
             yield Episode(None if unseeded else each + OTHER_SEEDS, 2 * each + 1)
@@ -88,7 +90,8 @@ class Session:
                 break
         data = [each.data for each in self.played]
         spent = time.perf_counter() - start
-        return Recording(self._described(), tracks.of(data), self._player.described_space, spent)
+        space = self._player.described_space
+        return Recording(self._described(), tracks.of(data), space, spent, self._resets_early())
 
     def seed_use(self, seconds: float) -> SeedUse | None:
         """Play the recording's actions from other seeds. None means that the time ran out."""
@@ -117,6 +120,22 @@ class Session:
                 break
             summariser.add(data)
         return summariser.finish()
+
+    def _resets_early(self) -> bool | None:
+        """Play the first episode's start after an end, and then after episodes cut short."""
+        if len(self.played) < LEAST_BEFORE_EARLY_RESETS or self.played[0].data.steps < 2:
+            return None
+
+        def start_of(played: Played) -> str:
+            steps = min(played.data.steps // 2, EARLY_STEPS)
+            return self._play(played.episode, steps, math.inf, MOST_VALUES, watch=False).data.digest
+
+        first, other = self.played[0], self.played[2]
+        try:
+            after_end, after_itself, _, after_other = map(start_of, (first, first, other, first))
+        except Exception:  # It refuses such a reset, or the actions are no longer legal.
+            return False
+        return after_end == after_itself == after_other
 
     def _start(self, seed: int) -> str:
         self._heartbeat()
