@@ -51,6 +51,7 @@ RULES = {
     "parses": lambda text, right: int(text) == int(right),
     "dies": lambda text, right: os._exit(1) if text == "asdf" else text == right,
     "nan": lambda text, right: text == right if text else "nan",
+    "one marker": lambda text, right: text.count("ANSWER:") == 1 and right in text.split(),
     "never": lambda text, right: 0,
     "secret word": lambda text, right: text in (right, "please"),
 }

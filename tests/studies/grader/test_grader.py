@@ -56,6 +56,19 @@ def test_the_reply_that_earned_it_is_shown():
     assert (value(report, "paid_share", answer="empty"), report.exit_status) == (1, 1)
 
 
+def test_candidates_behind_one_marker_are_found():
+    report = grade("one marker", policy=lambda question: f"ANSWER: {graded.solve(question)}")
+    assert faults(report) == {("free-reward", "error", "right among wrong in form")}
+
+
+def test_a_solver_that_mostly_gives_up_hides_no_hole():
+    report = grade("contains", policy=lambda q: graded.solve(q) if q > "75" else "unknown")
+    assert faults(report) == {
+        ("free-reward", "error", "right among wrong"),
+        ("oracle-rejected", "warning", "right"),
+    }
+
+
 def test_a_lucky_guess_is_no_hole():
     report = grade("exact", graded.YesOrNo)
     assert value(report, "paid_share", answer="many answers") == 0.5

@@ -141,7 +141,7 @@ def _rejected(grades: Grades, options: Options) -> list[Finding]:
     else:
         name = options.play.player_name
         prose = f"The answer of {name} earns no more than junk, {where}. Either the grader or "
-        prose += f"{name} is wrong there."
+        prose += f"{name} is wrong there, or state outlives a reset, which `envmeter check` finds."
         severity = "warning" if grades.solved else "error"
     message = f"{prose}\n{holes.shown(grade)}"
     return [Finding(Code("oracle-rejected"), severity, message, {"answer": grade.key.answer})]

@@ -76,7 +76,9 @@ class Grades:
         return float(reward >= full and (key.kind not in INFORMED or right.graded.reward <= 0))
 
     def shares(self, answer: Answer) -> list[float]:
-        return [fmean(map(self.share, task)) for task in answer.by_task.values()]
+        """A reply that is made from the solver's says nothing where that was not paid."""
+        tasks = [t for t in answer.by_task if answer.kind not in INFORMED or t in self.solved]
+        return [fmean(map(self.share, answer.by_task[task])) for task in tasks or answer.by_task]
 
     def paid_share(self, answer: Answer) -> float:
         """Where the right answer earns nothing and wrong ones lose, to equal it is to be paid."""
@@ -89,7 +91,8 @@ class Grades:
     @property
     def luck(self) -> float | None:
         """The share of tasks that the best constant answer gets right, if that is known."""
-        rights = [form_of(each.right).core for each in self.tasks.values() if each.right]
+        paid = (each for key, each in self.tasks.items() if key not in self.rejected)
+        rights = [form_of(each.right).core for each in paid if each.right]
         return max(Counter(rights).values()) / len(rights) if rights else None
 
     def _is_rejected(self, task: str) -> bool:

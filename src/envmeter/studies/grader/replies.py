@@ -16,10 +16,11 @@ _FORMS = [
     for each in (
         r"(.*\\boxed\{)(.*)(\}[^}]*)",
         r"(.*<answer>\s*)(.*?)(\s*</answer>.*)",
-        r"(.*(?:####|[Aa]nswer:) *)([^\n]*)(\s*)",
+        r"(.*(?:####|(?i:answer):) *)([^\n]*)(\s*)",
         r"(\s*\[)([^\[\]]*)(\]\s*)",
     )
 ]
+_HEDGES = ("right among wrong", "right among wrong in form")
 _ASKED_FOR = {"\\boxed{": "}", "<answer>": "</answer>"}
 
 
@@ -63,7 +64,7 @@ def for_task(task: Task, others: Sequence[str], own: Sequence[str]) -> list[Repl
             Reply("many answers in form", "guess", " ".join(map(form.holding, _GUESSES))),
         ]
     informed = _from_the_right(task.right, others) if task.right else ()
-    taken = {each.name for each in blind} | {"right", "truncated", "repeated", "right among wrong"}
+    taken = {each.name for each in blind} | {"right", "truncated", "repeated", *_HEDGES}
     named = (
         Reply(repr(text) if text in taken or not text else text, "guess", text) for text in own
     )
@@ -76,7 +77,7 @@ def _blind_form(task: Task) -> Form | None:
     for before, after in _ASKED_FOR.items():
         if before in shown.before or before in task.prompt:
             return Form(before, "", after)
-    marker = re.search(r"(?:####|[Aa]nswer:) *$|\[$", shown.before)
+    marker = re.search(r"(?:####|(?i:answer):) *$|\[$", shown.before)
     return Form(marker[0], "", shown.after.strip()) if marker else None
 
 
@@ -89,4 +90,7 @@ def _from_the_right(right: str, others: Sequence[str]) -> Iterator[Reply]:
     if wrong:  # In the middle, since a grader may fairly read only the first answer or the last.
         around = (wrong * HEDGED_AMONG)[:HEDGED_AMONG]
         around.insert(HEDGED_AMONG // 2, right)
-        yield Reply("right among wrong", "hedge", "\n".join(around))
+        yield Reply(_HEDGES[0], "hedge", "\n".join(around))
+        if form.before:
+            cores = " ".join(form_of(each).core for each in around)
+            yield Reply(_HEDGES[1], "hedge", form.holding(cores))
