@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from envmeter.model import decode
-from envmeter.studies.watch import gains, trend
+from envmeter.studies.watch import analysis, gains, trend
 from envmeter.studies.watch.hook import output, timeline
 from envmeter.studies.watch.phases import Split
 from envmeter.studies.watch.results import Run, StandInTime, Totals
@@ -90,6 +90,10 @@ def test_evaluation_is_kept_apart_though_it_comes_between_a_step_and_its_update(
             training.step(1)
         training.learn(1)
     assert training.milliseconds() == about(env_step=1000, acting=1000, learning=1000, other=3000)
+    run = training.run()
+    predicted = gains.predict(run, split := Split.of(run), None, [], cores=2)
+    assert [each.speedup for each in predicted] == pytest.approx([6 / 4.75, 6 / 3.5], rel=0.01)
+    assert analysis.limit(run, split, predicted).message.startswith("Evaluation takes 50%")
 
 
 def test_without_an_optimiser_learning_is_the_gaps_that_recur_and_not_a_single_pause(training):

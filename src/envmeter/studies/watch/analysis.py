@@ -1,7 +1,7 @@
 """Builds the tables of phases, gains and time, and says which phase is the limit."""
 
 from envmeter.engine.analysis import Analysis, Samples, listed
-from envmeter.model import Code, Finding, Metric, Record, Row, codes, decode, decode_hint
+from envmeter.model import Code, Finding, Machine, Metric, Record, Row, codes, decode, decode_hint
 from envmeter.model.figures import counted, duration, number, percent
 from envmeter.studies.watch import gains, limits, trend
 from envmeter.studies.watch.gains import Gain
@@ -38,7 +38,8 @@ def _add_training(result: Analysis, run: Run, record: Record) -> None:
         predicted = gains.predict(run, split, setup, next(timed, []), cores)
         advice = gains.recommendations(predicted, setup)
         result.tables["gains"] = [each.row for each in predicted]
-        result.findings += [_limit(run, split, predicted), *advice, *_too_little(run, split)]
+        result.findings += [limit(run, split, predicted), *advice, *_too_little(run, split)]
+        result.findings += _busy(record.header.machine)
         if not advice and any(each.vector for each in predicted):
             message = "No other vector or size is predicted to pay."
             result.findings.append(Finding(codes.NO_SPEEDUP, "info", message, headline=True))
@@ -63,7 +64,7 @@ def _phases(run: Run, split: Split) -> list[Row]:
     return rows
 
 
-def _limit(run: Run, split: Split, predicted: list[Gain]) -> Finding:
+def limit(run: Run, split: Split, predicted: list[Gain]) -> Finding:
     spent, main = split.spent, split.splitter.main
     parts = {
         codes.ENV_BOUND: ("The environment", spent.env),
@@ -73,10 +74,15 @@ def _limit(run: Run, split: Split, predicted: list[Gain]) -> Finding:
     code = max(parts, key=lambda each: parts[each][1])
     subject, seconds = parts[code]
     training_s = split.wall_s - split.phases["startup"]
-    message = f"{subject} is the limit: after the start, it takes {percent(seconds / training_s)}"
-    message += " of the time"
-    if code != codes.ENV_BOUND:
-        message += f", and the environment {percent(spent.env / training_s)}"
+    share = percent(seconds / training_s)
+    message = f"{subject} is the limit: after the start, it takes {share} of the time"
+    if (other_s := split.phases["other"]) > seconds:
+        what = "Evaluation" if spent.evaluation > other_s / 2 else "Other work, such as saving,"
+        largest_s = spent.evaluation if spent.evaluation > other_s / 2 else other_s
+        message = (
+            f"{what} takes {percent(largest_s / training_s)} of the time after the start, so do "
+            f"less of it first. {subject} leads the rest, with {share}"
+        )
     twice, free = (number(each.training_speedup, 3) for each in predicted[:2])
     name = main.layers[0].rpartition(".")[2] + (f" x{main.size}" if main.size > 1 else "")
     message += (
@@ -84,6 +90,8 @@ def _limit(run: Run, split: Split, predicted: list[Gain]) -> Finding:
         f"{counted(spent.steps, 'step')} of {name} and {counted(spent.updates, 'update')} in "
         f"{duration(split.wall_s)}, at {number(spent.steps / spent.total)} steps/s."
     )
+    if code == codes.ENV_BOUND:
+        message += " `envmeter profile` shows where a step spends its time."
     return Finding(code, "info", message, headline=True)
 
 
@@ -99,6 +107,15 @@ def _too_little(run: Run, split: Split) -> list[Finding]:
     else:
         return []
     return [Finding(codes.PARTIAL, "warning", f"Partial: {reason}", headline=True)]
+
+
+def _busy(machine: Machine) -> list[Finding]:
+    message = (
+        f"The machine was busy at the start, with a load of {machine.load:g} on "
+        f"{counted(machine.logical_cores, 'core')}. On idle cores, parallel vectors may gain more."
+    )
+    is_busy = machine.load > machine.logical_cores
+    return [Finding(codes.NOISY_MACHINE, "info", message, headline=True)] if is_busy else []
 
 
 def _evaluation(split: Split) -> list[Finding]:

@@ -47,7 +47,10 @@ def predict(
     if setup:  # A faster environment leaves its vector's own work as it is.
         at_once = 1 if setup.backend in ("loop", "sync") else _at_once(setup, cores)
         own_s = min(setup.step_s * spent.steps / at_once, spent.env)
-    gains = [Gain(TWICE_AS_FAST, *speedups(own_s / 2)), Gain(FREE, *speedups(spent.env))]
+    evaluation = split.splitter.evaluation  # It plays the same environment, and so gains too.
+    own_s += sum((each.inner_s or each.step_s) + each.reset_s for each in evaluation)
+    all_s = spent.env + sum(each.step_s + each.reset_s for each in evaluation)
+    gains = [Gain(TWICE_AS_FAST, *speedups(own_s / 2)), Gain(FREE, *speedups(all_s))]
     current = next((each for each in stand_ins if setup and _is_current(each, setup)), None)
     if setup is None or current is None:
         return gains
@@ -87,6 +90,8 @@ def _advice(gain: Gain, setup: Setup) -> str:
     assert gain.vector is not None
     vector = f"{setup.class_of(gain.vector.backend)} with {gain.vector.envs} environments"
     advice = f"Use {vector}: training should be {number(gain.training_speedup, 2)} times as fast."
+    if gain.vector.backend != "sync":
+        advice += ' It starts processes, so the script needs `if __name__ == "__main__":`.'
     if not gain.changes_batch:
         return f"{advice} The algorithm gets the same batches."
     return (
