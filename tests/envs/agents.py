@@ -4,6 +4,7 @@ python -m envs.agents PORT
 """
 
 import asyncio
+import random
 import sys
 import time
 
@@ -67,6 +68,22 @@ class Objects(Waits):
         return Said(done=True, error="no such move" if self.calls % 2 else None)
 
 
+class Asks(Waits):
+    """As many do, it leaves an episode without a seed to chance."""
+
+    def reset(self, seed=None, episode_id=None):
+        return Said(by=str(random.Random(seed).random()))
+
+
+class SharesItsGenerator(Waits):
+    def reset(self, seed=None, episode_id=None):
+        random.seed(seed)
+        return Said()
+
+    async def step_async(self, action):
+        return Said(by=str(random.random()), done=True)
+
+
 class Raises(Waits):
     async def step_async(self, action):
         raise KeyError("the judge is down")
@@ -110,7 +127,7 @@ if __name__ == "__main__":
     import uvicorn
 
     app = fastapi.FastAPI()
-    for kind in (Waits, Blocks, Locks, Objects, Raises, Unbuilt, Tools):
+    for kind in (Waits, Blocks, Locks, Objects, Asks, SharesItsGenerator, Raises, Unbuilt, Tools):
         types = (mcp_types.CallToolAction, mcp_types.CallToolObservation)
         types = types if kind is Tools else (Word, Said)
         app.mount(f"/{kind.__name__}", env_server.create_fastapi_app(kind, *types, 64))

@@ -270,3 +270,14 @@ def test_a_bad_list_of_actions_is_bad_usage():
 
 def test_every_check_that_can_be_named_is_run():
     assert [name for group in GROUPS for name in group] == list(CHECK_NAMES)
+
+
+@pytest.mark.parametrize(
+    ("name", "faults"), [("Asks", {}), ("SharesItsGenerator", {"interference": "error"})]
+)
+def test_a_server_is_checked_beside_a_second_session(agents, name, faults):
+    report = envmeter.check(f"{agents}/{name}", only="determinism,globals,isolation")
+    assert found(report) == faults
+    statuses = {each.case["check"]: each.status for each in report.tables["checks"]}
+    assert (statuses["determinism"], statuses["globals"]) == ("ok", "unsupported")
+    assert statuses["isolation"] == ("failed" if faults else "ok")

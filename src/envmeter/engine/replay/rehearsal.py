@@ -52,7 +52,7 @@ def with_script(
             task["seed"] = seed
         started, result = True, env.reset(**task)
         own_seed, options = task.pop("seed", None), task.pop("options", None)
-        first_seed = seed if own_seed is None and not adapter.reseeds else own_seed
+        first_seed = seed if own_seed is None and not adapter.continues_seed else own_seed
         played.append(Episode(first_seed, actions=[], task=task | (options or {})))
         return result
 

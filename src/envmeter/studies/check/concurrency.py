@@ -15,7 +15,7 @@ from envmeter.runner.local_worker import LocalWorker
 from envmeter.studies.check.context import CheckContext
 from envmeter.studies.check.probe import CheckProbe
 from envmeter.studies.check.replays import Comparison
-from envmeter.studies.check.results import NOT_REPEATABLE, Result, Results
+from envmeter.studies.check.results import NOT_REPEATABLE, ON_A_SERVER, Result, Results
 from envmeter.worker.failures import ending
 
 EXIT_GRACE_S = 1.0
@@ -27,6 +27,8 @@ _BROKE = Result(skipped="it broke while playing beside another")
 
 def instances(context: CheckContext) -> Results:
     discovery = context.discovery
+    if context.is_served:
+        return {"instances": ON_A_SERVER, "isolation": _beside_a_session(context)}
     if not discovery.tried_concurrency:
         no_memory = Result(skipped="there is no memory for a second instance")
         skipped = _EXCLUSIVE if discovery.identity.exclusive else no_memory
@@ -58,6 +60,19 @@ def _isolation(context: CheckContext) -> Result:
     if not context.scripted and len(discovery.replayed_beside) < len(CONCURRENCY):
         return _BROKE
     # Discovery played only the first moves. Shared state may be written at an episode's end.
+    return _beside_another_throughout(context)
+
+
+def _beside_a_session(context: CheckContext) -> Result:
+    if not context.repeatable:
+        return NOT_REPEATABLE
+    try:
+        return _beside_another_throughout(context)
+    except WorkerFailed as error:
+        return Result(skipped=f"a second session failed: {error.failure.first_line}")
+
+
+def _beside_another_throughout(context: CheckContext) -> Result:
     found = _beside_another(context)
     if found.mismatch and _beside_another(context).mismatch:
         context.interferes = True

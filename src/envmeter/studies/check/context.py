@@ -56,6 +56,10 @@ class CheckContext:
         return self.seeded_by in self._case.target.args
 
     @property
+    def is_served(self) -> bool:
+        return self.discovery.support["sessions"].refusal is None
+
+    @property
     def scripted(self) -> bool:
         return self._case.play.scripted
 

@@ -6,7 +6,7 @@ from envmeter.model import Code, codes
 from envmeter.model.figures import counted
 from envmeter.studies.check.context import CheckContext
 from envmeter.studies.check.probe import CheckProbe
-from envmeter.studies.check.results import NOT_REPEATABLE, Note, Result, Results
+from envmeter.studies.check.results import NOT_REPEATABLE, ON_A_SERVER, Note, Result, Results
 from envmeter.studies.check.scan import Scan
 
 VALUE_CHECKS = ("finite", "spaces", "rewards", "actions", "aliasing")
@@ -67,6 +67,8 @@ def _time_limit(scan: Scan) -> list[Note]:
 
 
 def global_generators(context: CheckContext) -> Results:
+    if context.is_served:
+        return {"globals": ON_A_SERVER}
     if not (used := context.scan.used_generators):
         return {"globals": Result()}
     with context.fresh() as worker:

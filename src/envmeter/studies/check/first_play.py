@@ -66,7 +66,7 @@ def rehearse(
         source = rehearsal.with_script(adapter, script, seed, going)
     else:
         assert policy is not None
-        episodes = (play.as_training if adapter.reseeds else play.all_seeded)(seed)
+        episodes = (play.as_training if adapter.continues_seed else play.all_seeded)(seed)
         source = rehearsal.with_policy(player, policy, episodes, going)
     played, moves = list[Episode](), 0
     for episode in source:

@@ -9,7 +9,7 @@ from envmeter.studies.check.context import CheckContext
 from envmeter.studies.check.cycles import Speed
 from envmeter.studies.check.growth import Reading
 from envmeter.studies.check.probe import CheckProbe
-from envmeter.studies.check.results import Result, Results
+from envmeter.studies.check.results import ON_A_SERVER, Result, Results
 
 CHECKS = (*growth.RESOURCES, "speed")
 MAX_SLOWDOWN = 1.5
@@ -38,8 +38,8 @@ class _Leak(NamedTuple):
 
 
 def check(context: CheckContext) -> Results:
-    if context.discovery.support["sessions"].refusal is None:
-        return dict.fromkeys(CHECKS, Result(skipped="the server's process is out of reach"))
+    if context.is_served:
+        return dict.fromkeys(CHECKS, ON_A_SERVER)
     free_mb = context.machine.available_mb
     context.rehearse()
     with context.fresh() as worker:

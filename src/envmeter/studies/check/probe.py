@@ -161,7 +161,7 @@ class CheckProbe(EnvProbe):
         """The episodes of the checks. With another seed, they still get the same actions."""
         if self._playbook:
             return _reseeded(self._playbook, self._seed if all_seeded else None, shift)
-        if all_seeded or not self._adapter.reseeds or players.plays_batches(self._adapter):
+        if all_seeded or not self._adapter.continues_seed or players.plays_batches(self._adapter):
             return play.all_seeded(self._seed + shift, self._seed)
         return play.as_training(self._seed + shift, self._seed)
 

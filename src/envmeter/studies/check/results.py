@@ -50,8 +50,9 @@ class Coverage:
 Results = dict[str, Result]
 """Keyed by the name of the check."""
 SEED_CHECKS = ("determinism", "seeding", "reset")
+ON_A_SERVER = Result(skipped="the server's process is out of reach: run check on its class too")
 NOT_REPEATABLE = Result(
-    skipped="it compares two plays, and seeded play does not repeat", blocked_by=SEED_CHECKS
+    skipped="it compares two plays, and seeded play was not shown to repeat", blocked_by=SEED_CHECKS
 )
 NO_RESEEDING = Result(
     skipped="its reset takes no seed, so an instance cannot play an episode twice"

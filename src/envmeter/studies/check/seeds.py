@@ -46,7 +46,10 @@ def check(context: CheckContext) -> Results:
         hidden = {"episodes": _HIDDEN} | ({"reset": _HIDDEN} if stale else {})
         return results | hidden | {"seeding": _seed_ignored(context, ignored)}
     if stale:
-        evidence = f"A new environment and a used one diverge, given the same seed: {stale}."
+        evidence = (
+            "A new environment and a used one, which may have been reset in mid-episode, diverge "
+            f"given the same seed: {stale}."
+        )
         return results | {"reset": Result(codes.STALE_RESET, evidence), "episodes": _HIDDEN}
     passed = replace(results["reset"], cut_short=not used.finished)
     results["reset"] = passed if can_replay else NO_RESEEDING
