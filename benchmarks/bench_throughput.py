@@ -14,11 +14,12 @@ from common import ENVMETER, SUBJECTS, beside, heading, interval, ratio, repeats
 import envmeter
 from envmeter import stats
 from envmeter.engine.timing import interleaving
+from envmeter.engine.timing.probe import SlicePlan
+from envmeter.engine.timing.windows import TimedWindow
 from envmeter.model.case import label
 
 EXACT = f"{SUBJECTS}:Exact"
-ROUNDS = 24
-ALONE = (None, "asked for", "asked for")
+WINDOW_S, PASSES = 0.1, 25
 
 
 def loop():
@@ -56,19 +57,40 @@ REAL = (("CartPole-v1", "loop", 1, 1), ("Ant-v5", "loop", 1, 1), ("Ant-v5", "env
 
 
 def slices():
-    """An interleaved rate over that of windows without a pause. Target: within 3%."""
+    """An interleaved rate over that of windows without a pause. Target: within 3%.
+
+    The same two processes play both ways in turns, so that their own luck cancels out.
+    """
     heading("Environment", "Backend", "Interleaved / uninterrupted")
     for case in (*REAL, ("Ant-v5", "shared", 2, 8)):
         rates = []
         with common.windows_of(*case) as start:
-            for seed in repeats(ROUNDS):
-                # Two sliced windows, so that each slice follows one of another process.
-                first = start(seed, 0.15, fork=True)
-                others = [start(seed, 0.15, fork=True, renew=False, alone=a) for a in ALONE]
-                interleaving.interleave([first, *others], random.Random(seed))
-                one, two, *unbroken = map(common.rate_of, [first, *others])
-                rates.append((sum(unbroken), one + two))
+            for seed in repeats(4):
+                windows = [start(seed, WINDOW_S, fork=True, renew=first) for first in (True, False)]
+                groups, rng = [each.groups[0] for each in windows], random.Random(seed)
+                for _ in repeats(PASSES):
+                    ways = rng.sample([_unbroken, _interleaved], 2)
+                    found = {way: _rate_during(way, groups, rng) for way in ways}
+                    rates.append((found[_unbroken], found[_interleaved]))
+                for group in groups:
+                    group.close()
         row(*case[:2], ratio(*zip(*rates, strict=True)))
+
+
+def _unbroken(groups, rng):
+    for group in groups:
+        group.run_slice(SlicePlan(lead_in=WINDOW_S / 2, length=WINDOW_S))
+
+
+def _interleaved(groups, rng):
+    interleaving.interleave([TimedWindow(g, g.seconds + WINDOW_S, 0) for g in groups], rng)
+
+
+def _rate_during(play, groups, rng):
+    counts = [len(group.slices) for group in groups]
+    play(groups, rng)
+    new = [s.window for group, n in zip(groups, counts, strict=True) for s in group.slices[n:]]
+    return sum(each.steps for each in new) / sum(each.seconds for each in new)
 
 
 def forks():
@@ -77,7 +99,7 @@ def forks():
     for case in REAL:
         rates = []
         with common.windows_of(*case) as start:
-            for seed in repeats(ROUNDS // 2):
+            for seed in repeats(16):
                 windows = [start(seed, 0.4), start(seed, 0.4, fork=True)]
                 interleaving.interleave(windows, random.Random(seed))
                 rates.append(list(map(common.rate_of, windows)))
