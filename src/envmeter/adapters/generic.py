@@ -62,7 +62,9 @@ class GenericEnv(Adapter):
         return replies.counted(calls, len(lengths), lengths, errors)
 
     def random_action(self, rng: random.Random) -> Any:
-        raise Unsupported("its actions are unknown: give --policy, or list them with --actions")
+        raise Unsupported(
+            "its actions are unknown: give --episode, or --policy or --actions where offered"
+        )
 
     def action_from(self, logged: Json) -> Any:
         return logged

@@ -83,8 +83,9 @@ def unknown_api(env: Any) -> UsageError:
     looked_for = ", ".join(api.looked_for for api in APIS.values() if api.looked_for)
     return UsageError(
         f"The target made a {type(env).__name__}, which has no API that envmeter knows. "
-        f"It looked for: {looked_for}. For any other object with reset and step, give "
-        "--policy, --episode, --trajectories or --actions; or bring an adapter with --adapter."
+        "The simplest fix is to subclass gymnasium.Env, and give it spaces. Or have a function "
+        "f(env, index) play one episode, and name it with --episode; or bring an --adapter. "
+        f"It looked for: {looked_for}."
     )
 
 

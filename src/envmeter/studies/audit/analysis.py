@@ -148,7 +148,7 @@ def _next_step(record: Record, check: Part | None) -> list[Finding]:
     elif "text" in (identity.work.action or "").lower():
         advice = f"see whether its reward can be had for free.\n{command('grader')}"
     elif _findings(check, codes.PARTIAL):
-        advice = f"add --policy or --budget to check what was not reached.\n{command('check')}"
+        advice = f"run check alone, with a --policy if it is still partial.\n{command('check')}"
     else:
         advice = "see whether it is the limit of your training.\nenvmeter watch -- python train.py"
     return [Finding(Code("next"), "info", f"Next: {advice}")]

@@ -44,6 +44,6 @@ def _options_to_fit(study: str, seconds: float, found: Discovery) -> dict[str, A
     if study == "sensitivity":  # Many environments reward only survival, or with a short delay.
         return {"mode": "actions", "horizon": 10}
     # These two plan within a budget of their own, which has to end before they are cut off.
-    own = {"budget": max(OWN_SHARE * seconds, 0.001)}
+    own = {"budget": max(round(OWN_SHARE * seconds, 1), 0.1)}
     plain = found.identity.adapter in ("gymnasium", "ale")
     return own | {"backend": TRAINING_BACKENDS} if study == "throughput" and plain else own

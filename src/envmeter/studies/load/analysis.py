@@ -155,7 +155,7 @@ def _method(options: Options, subject: Subject, alone: Level) -> Finding:
         "Each call is timed from when it was due.",
     ]
     if alone.steps.p50:
-        sentences.append(f"Alone, a step takes {duration(alone.steps.p50)}.")
+        sentences.append(f"Alone, the median step takes {duration(alone.steps.p50)}.")
     if not subject.served:
         sentences.append("The instances ran in one process, as in a server, with no messages.")
     return Finding(codes.METHOD, "info", " ".join([*sentences, subject.note or ""]).strip())

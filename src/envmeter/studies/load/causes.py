@@ -12,6 +12,7 @@ LONGER = 1.5
 NOTICEABLE_S = 0.002
 MOSTLY = 0.5
 BUSY_CLIENT_CORES, BUSY_MACHINE = 0.8, 0.9
+CORE_WAIT_S = 0.02
 NOTABLE_WAIT = 0.2
 
 
@@ -54,6 +55,8 @@ def _queueing(count: int, level: Level, alone: Level, served: bool) -> Finding:
     ]
     if health_s is None:
         sentences.append("What they wait for is not known, since /health gave no answer.")
+    elif level.machine_busy > BUSY_MACHINE and max(health_s, wait_s) < CORE_WAIT_S:
+        sentences.append("The cause is not known, since waiting for a core can take that long.")
     elif health_s > MOSTLY / 2 * wait_s:
         sentences.append(
             f"The event loop is blocked: a call that runs no environment code took "

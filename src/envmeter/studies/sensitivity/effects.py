@@ -71,7 +71,7 @@ def effect(
 def rows(setup: Setup, actions: dict[int, Action]) -> list[Row]:
     """Build the rows, ranked by effect. Ties keep the environment's order."""
     shown, tried = setup.design.chosen or list(actions), list(actions.values())
-    found = []
+    found, any_ran = [], any(each.results or each.errors for each in tried)
     for index in shown:
         action, key = actions[index], {"action": actions[index].name}
         if failure := setup.broken.get(str(index)):
@@ -88,7 +88,8 @@ def rows(setup: Setup, actions: dict[int, Action]) -> list[Row]:
         elif action.errors:
             found.append(Row(key, "failed", error=action.errors[0]))
         else:
-            found.append(Row(key, "unsupported", error="it was legal in no state that was reached"))
+            why = "it was legal in no state that was reached" if any_ran else "no trial was made"
+            found.append(Row(key, "unsupported", error=why))
     return sorted(found, key=_rank)
 
 
