@@ -24,10 +24,11 @@ from envmeter.runner import reaper
 
 FAULTS, AT_ONCE = 1000, 3
 TRAINING = """
-import gymnasium, envmeter
+import gymnasium, envmeter, time
 vector = envmeter.SharedVectorEnv([lambda: gymnasium.make("CartPole-v1")] * 4, workers=2)
 vector.reset()
-for _ in range(20_000): vector.step([0, 1, 0, 1])
+end = time.monotonic() + 5
+while time.monotonic() < end: vector.step([0, 1, 0, 1])
 """
 SUITE = """[[run]]
 study = ["check", "startup"]

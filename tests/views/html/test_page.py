@@ -17,12 +17,12 @@ from envmeter.views.html import flame, page
 
 RECORDS = ROOT / "tests/records"
 CHARTS = {
-    "audit": 6,
+    "audit": 4,
     "boost": 3,
-    "check": 1,
+    "check": 0,
     "compare": 1,
-    "profile": 1,
-    "run": 3,
+    "profile": 0,
+    "run": 2,
     "sensitivity-actions": 1,
     "sensitivity-tasks": 1,
     "startup": 1,
@@ -75,7 +75,7 @@ def test_each_studys_page_has_its_charts_and_fits_a_phone(opened, name):
         assert chart.bounding_box()["width"] > 300
         sizes = [each.bounding_box() for each in chart.locator("path[data-tip]").all()]
         assert any(size["width"] > 2 and size["height"] > 2 for size in sizes)
-    assert tab.locator(".verdict").bounding_box()["y"] < charts[0].bounding_box()["y"]
+        assert tab.locator(".verdict").bounding_box()["y"] < chart.bounding_box()["y"]
     assert (tab.locator(".flame div").count() > 0) == (name in ("profile", "audit"))
     assert tab.evaluate("document.documentElement.scrollWidth") <= 360
     assert tab.locator("footer pre").inner_text() == report.command

@@ -1,20 +1,12 @@
-"""How `profile` is shown: its tables' columns, its chart, and its flame graph."""
+"""How `profile` is shown: its tables' columns, and its flame graph."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 from envmeter.engine.function_table import FUNCTIONS_TABLE
-from envmeter.model import Report, Row
+from envmeter.model import Report
 from envmeter.views import speedscope
 from envmeter.views.document import Document
-from envmeter.views.html.charts import by_name, point, rows_with
-from envmeter.views.html.drawing import Chart
 from envmeter.views.spec import FILES_ONLY, Column, Export, RowLimit, Table, View
-
-
-def _layers_charts(rows: list[Row], report: Report) -> Iterator[Chart]:
-    values = [point(row.case["layer"], row.metrics["own_us"]) for row in rows_with(rows, "own_us")]
-    yield by_name("A step's time by layer.", values, {"title": "µs a step"}, bars=True)
 
 
 def _flame_graph(report: Report, record: Path) -> Export | None:
@@ -24,8 +16,7 @@ def _flame_graph(report: Report, record: Path) -> Export | None:
     return Export("A flame graph for speedscope", {record.with_suffix(speedscope.SUFFIX): text})
 
 
-_COLUMNS = [Column("own_us", "µs a step", margin=True), Column("share", "share")]
-_LAYERS = Table(_COLUMNS, charts=_layers_charts)
+_LAYERS = Table([Column("own_us", "µs a step", margin=True), Column("share", "share")])
 _LINES = Table(
     [Column("share", "share")],
     limit=RowLimit(8, ("top_n",)),
