@@ -3,10 +3,12 @@
 import os
 import signal
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 import psutil
 
+from envmeter.model import Failure
 from envmeter.runner.calls import OutOfTime, WorkerFailed
 from envmeter.runner.local_worker import LocalWorker
 from envmeter.runner.process import Process
@@ -18,17 +20,34 @@ class ForkParent:
 
     def __init__(self, worker: LocalWorker) -> None:
         self.worker = worker
+        self.failure: Failure | None = None
+        """Once it has died or hung, nobody waits for it again."""
         self._lock = threading.Lock()
 
     def fork(self, variables: dict[str, str], *descriptors: int) -> "ForkedProcess":
         requests, replies, log = (f"/proc/{os.getpid()}/fd/{each}" for each in descriptors)
-        with self._lock:
-            pid = self.worker.call(ForkProbe.fork, requests, replies, log, variables)
+        with self._alive() as worker:
+            pid = worker.call(ForkProbe.fork, requests, replies, log, variables)
         return ForkedProcess(self, pid)
 
     def exit_code(self, pid: int) -> int | None:
+        with self._alive() as worker:
+            return worker.call(ForkProbe.exit_code, pid)
+
+    def close(self) -> None:
+        with suppress(WorkerFailed), self._alive() as worker:
+            worker.call(ForkProbe.close)
+
+    @contextmanager
+    def _alive(self) -> Iterator[LocalWorker]:
         with self._lock:
-            return self.worker.call(ForkProbe.exit_code, pid)
+            if self.failure:
+                raise WorkerFailed(self.failure)
+            try:
+                yield self.worker
+            except WorkerFailed as error:
+                self.failure = error.failure
+                raise
 
 
 class ForkedProcess(Process):

@@ -46,7 +46,8 @@ class Parents:
         self._at_once = min(context.cores, MOST_AT_ONCE, room)
 
     def of(self, case: Case) -> ForkParent | None:
-        return None if BACKENDS[case.backend].remote else self._current.get(_kind(case))
+        parent = None if BACKENDS[case.backend].remote else self._current.get(_kind(case))
+        return None if parent is None or parent.failure else parent
 
     def renew(self, cases: list[Case], most_rounds: int) -> None:
         """Get parents for a round of these cases, the first of at most `most_rounds`."""
@@ -103,8 +104,7 @@ class Parents:
 
     def _stop(self, parents: list[ForkParent]) -> None:
         for parent in parents:
-            with suppress(WorkerFailed):
-                parent.worker.call(ForkProbe.close)
+            parent.close()
             self._context.host.stop(parent.worker)
 
 
