@@ -83,7 +83,8 @@ def _unbroken(groups, rng):
 
 
 def _interleaved(groups, rng):
-    interleaving.interleave([TimedWindow(g, g.seconds + WINDOW_S, 0) for g in groups], rng)
+    cpu = common.cpu_for(rng.randrange(2))
+    interleaving.interleave([TimedWindow(g, g.seconds + WINDOW_S, 0, cpu) for g in groups], rng)
 
 
 def _rate_during(play, groups, rng):

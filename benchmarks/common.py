@@ -85,6 +85,11 @@ def value(report, table, metric, **case):
     return next(rows).metrics[metric]
 
 
+def cpu_for(number):
+    cpus = sorted(os.sched_getaffinity(0))
+    return cpus[number % len(cpus)]
+
+
 @contextmanager
 def windows_of(address, backend="loop", workers=1, envs=1, python=None, **play):
     """Yield a function that starts a case's workers and gives its window, as a round does."""
@@ -106,7 +111,7 @@ def windows_of(address, backend="loop", workers=1, envs=1, python=None, **play):
                 group.launch(number, describe=False, parent=parents.of(case) if fork else None)
             assert parents.of(case) or not fork, "it cannot be forked"
             group.warm_up()
-            return TimedWindow(group, duration, longest_s=60 if whole else 0)
+            return TimedWindow(group, duration, 60 if whole else 0, cpu_for(seed))
 
         yield start
 
@@ -196,7 +201,7 @@ def beside(case, rivals, rounds=8, duration=0.5, slice_s=0.02, pin=True):
             others = [Rival(each, duration, slice_s, case.get("python")) for each in rivals]
             window = start(seed, duration, shortest_slice_s=slice_s)
             if pin:
-                window.groups[0].pin(cpu := min(os.sched_getaffinity(0)))
+                window.groups[0].pin(cpu := cpu_for(seed))
                 for other in others:
                     os.sched_setaffinity(other.pid, {cpu})
             interleaving.interleave([window, *others], random.Random(seed))

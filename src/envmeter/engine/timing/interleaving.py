@@ -15,7 +15,7 @@ GIL_SWITCH_S = 0.005
 QUOTA_PERIOD_S = 0.1
 # After a pause, one thread runs slowly until the caches hold its data again. Several also have to
 # be spread over the cores again.
-LEAD_IN_S, PARALLEL_LEAD_IN_S = 0.0005, 0.008
+LEAD_IN_S, PARALLEL_LEAD_IN_S = 0.002, 0.008
 
 
 class Sliceable(Protocol):

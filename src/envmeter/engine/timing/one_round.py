@@ -66,10 +66,12 @@ class Round:
         for group in self.rng.sample(groups, len(groups)):
             group.warm_up()
         time.sleep(self.stall_s)
-        if pace.paired and (cpus := allowed_cpus()) and all(g.single_threaded for g in groups):
+        # Cores of a shared machine differ in speed for a while, so a round's cases share one.
+        cpu = cpus[self.number % len(cpus)] if (cpus := allowed_cpus()) else None
+        if pace.paired and cpu is not None and all(group.single_threaded for group in groups):
             for group in groups:
-                group.pin(cpus[self.number % len(cpus)])
-        windows = windows_for(longest, pace, self.rng)
+                group.pin(cpu)
+        windows = windows_for(longest, pace, self.rng, cpu)
         self._interleave(windows, share)
         results = {group: each for window in windows for group, each in window.outcomes().items()}
         closings = context.host.each(WorkerGroup.close, groups, at_once=len(groups))

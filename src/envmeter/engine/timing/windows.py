@@ -11,9 +11,6 @@ from envmeter.engine.timing.probe import MANY_EPISODES, SlicePlan
 from envmeter.engine.timing.results import Timing
 from envmeter.engine.timing.worker_group import WorkerGroup
 from envmeter.model import Failure
-from envmeter.vector.limits import allowed_cpus
-
-VISITED_CORES = 2
 
 
 class Window(ABC):
@@ -51,13 +48,17 @@ class Window(ABC):
 class TimedWindow(Window):
     """Plays for the duration, and then to the end of an episode, but for at most `longest_s`."""
 
-    def __init__(self, group: WorkerGroup, duration_s: float, longest_s: float) -> None:
+    def __init__(
+        self, group: WorkerGroup, duration_s: float, longest_s: float, cpu: int | None = None
+    ) -> None:
+        """The slices of a single thread all start on `cpu`, whose caches then stay warm."""
         self.groups, self._group = [group], group
         self._duration_s, self._longest_s = duration_s, longest_s
         episode_s = 0.0 if group.failure else min(group.episode_s, longest_s)
         self._expected_s = max(duration_s, episode_s)
         self._slice_s = group.slice_seconds(self._expected_s)
         self.sliced = self._slice_s is not None
+        self._cpu = cpu if self.sliced and group.single_threaded else None
         self._in_overtime = self._done = False
 
     @property
@@ -84,16 +85,9 @@ class TimedWindow(Window):
             overtime = max(min(usual_s, self._longest_s - group.seconds - length), 0.0)
         elif self._in_overtime:
             length = length or min(usual_s, max(self._duration_s, self._expected_s / 20))
-        group.run_slice(SlicePlan(group.lead_in_s, length, overtime, cpu=self._next_cpu()))
+        group.run_slice(SlicePlan(group.lead_in_s, length, overtime, cpu=self._cpu))
         out_of_time = self._longest_s <= max(self._duration_s, 1.02 * group.seconds)
         self._done = self._in_overtime and (self.is_whole(group) or out_of_time)
-
-    def _next_cpu(self) -> int | None:
-        """Cores of a shared machine differ in speed for a while, so all cases visit the same."""
-        cpus = allowed_cpus()[:VISITED_CORES]
-        if not (cpus and self.sliced and self._group.single_threaded):
-            return None
-        return cpus[len(self._group.slices) % len(cpus)]
 
 
 class FixedWork(Window):
@@ -172,7 +166,9 @@ class Lockstep(Window):
         return max(group.seconds for group in self.groups)
 
 
-def windows_for(longest: dict[WorkerGroup, float], pace: Pace, rng: random.Random) -> list[Window]:
+def windows_for(
+    longest: dict[WorkerGroup, float], pace: Pace, rng: random.Random, cpu: int | None
+) -> list[Window]:
     """Make a window for each group, or one for both sides of a pair that can run in lockstep."""
     if pace.duration is None:
         return [FixedWork(group, pace) for group in longest]
@@ -187,7 +183,7 @@ def windows_for(longest: dict[WorkerGroup, float], pace: Pace, rng: random.Rando
         if pace.paired and len(groups) == 2:
             windows.append(Lockstep(groups, pace, max(map(longest.__getitem__, groups)), rng))
         else:
-            windows += [TimedWindow(group, pace.duration, longest[group]) for group in groups]
+            windows += [TimedWindow(each, pace.duration, longest[each], cpu) for each in groups]
     return windows
 
 
