@@ -12,6 +12,7 @@ class Effort:
     extent: Extent
     episodes: int | None = None
     """The most episodes for the distributions."""
+    is_quick: bool = False
 
     @property
     def following_s(self) -> float:
@@ -29,4 +30,6 @@ class Effort:
     def quick(cls, episode_s: float, budget_s: float) -> "Effort":
         """A look ahead of a timing, with a whole episode if the timing's budget allows it."""
         most_s = min(max(2 * episode_s, 0.25), budget_s / 8)
-        return cls(1.5, Extent(most_s, 200, 2 if episode_s < 0.25 else 1, 2000, 0.05))
+        return cls(
+            1.5, Extent(most_s, 200, 2 if episode_s < 0.25 else 1, 2000, 0.05), is_quick=True
+        )

@@ -41,17 +41,19 @@ def compare(
             found, verdict="close", detail=seeded.largest_error(), reduced=seeded.reduced
         )
 
-    context.progress.stage("playing each side against itself")
-    for side in sides:
-        side.warm()
-    repeats = (
-        base.repeatability(recordings[0], effort.following_s),
-        new.repeatability(recordings[1], effort.following_s),
-    )
-    if seeded.is_beyond_luck(repeats):
-        return replace(found, verdict="different", differences=seeded.differences())
+    unrepeatable = []
+    if seeded.same_starts or not effort.is_quick:  # Other starts seldom leave more to learn here.
+        context.progress.stage("playing each side against itself")
+        for side in sides:
+            side.warm()
+        repeats = (
+            base.repeatability(recordings[0], effort.following_s),
+            new.repeatability(recordings[1], effort.following_s),
+        )
+        if seeded.is_beyond_luck(repeats):
+            return replace(found, verdict="different", differences=seeded.differences())
+        unrepeatable = [name for name, each in zip(SIDES, repeats, strict=True) if not each.repeats]
 
-    unrepeatable = [name for name, each in zip(SIDES, repeats, strict=True) if not each.repeats]
     why = "a side does not repeat itself" if unrepeatable else seeded.why_unsettled()
     found = replace(found, verdict="inconclusive", why_distributions=why, unrepeatable=unrepeatable)
     if base.is_stored and new.is_stored:
