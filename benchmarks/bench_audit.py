@@ -8,18 +8,21 @@ from common import ENVMETER, heading, repeats, row
 
 import envmeter
 
+PONG = "ale_py:ALE/Pong-v5"
+
 
 def audits():
-    """Default audits, with the page. Targets: LunarLander in 30 s, and Pong in 75 s."""
-    heading("Environment", "Seconds", "Cut short")
-    for target in ("LunarLander-v3", "ale_py:ALE/Pong-v5"):
-        for _ in repeats(1):
-            outputs = ["-o", "audit.jsonl", "-o", "audit.html"]
-            seconds = common.seconds_of([*ENVMETER, "audit", target, *outputs])
+    """Audits with the page; 75 s is the default budget.
+
+    Targets: LunarLander in 30 s, and Pong in 75 s."""
+    heading("Environment", "`--budget`", "Seconds", "Cut short")
+    for target, budget in (("LunarLander-v3", 75), (PONG, 75), (PONG, 240)):
+        options = ["--budget", str(budget), "-o", "audit.jsonl", "-o", "audit.html"]
+        seconds = common.seconds_of([*ENVMETER, "audit", target, *options])
         parts = envmeter.report("audit.jsonl").parts
         partial = {p.name for p in parts for finding in p.findings if finding.code == "partial"}
         cut = [each.name for each in parts if not each.complete or each.name in partial]
-        row(target, f"{seconds:.0f}", ", ".join(cut) or "nothing")
+        row(target, budget, f"{seconds:.0f}", ", ".join(cut) or "nothing")
 
 
 def pages():
