@@ -85,6 +85,7 @@ def unknown_api(env: Any) -> UsageError:
         f"The target made a {type(env).__name__}, which has no API that envmeter knows. "
         "The simplest fix is to subclass gymnasium.Env, and give it spaces. Or have a function "
         "f(env, index) play one episode, and name it with --episode; or bring an --adapter. "
+        "check, diff and sensitivity can also draw from a list of --actions. "
         f"It looked for: {looked_for}."
     )
 

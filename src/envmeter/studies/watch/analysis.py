@@ -39,10 +39,8 @@ def _add_training(result: Analysis, run: Run, record: Record) -> None:
         advice = gains.recommendations(predicted, setup)
         result.tables["gains"] = [each.row for each in predicted]
         result.findings += [limit(run, split, predicted), *advice, *_too_little(run, split)]
-        result.findings += _busy(record.header.machine)
         if not advice and any(each.vector for each in predicted):
-            message = "No other vector or size is predicted to pay."
-            result.findings.append(Finding(codes.NO_SPEEDUP, "info", message, headline=True))
+            result.findings.append(_no_speedup(record.header.machine))
     result.findings += doubts + trend.slowdown(run, split)
     result.findings += _evaluation(split) + limits.caveats(run, split)
 
@@ -109,13 +107,14 @@ def _too_little(run: Run, split: Split) -> list[Finding]:
     return [Finding(codes.PARTIAL, "warning", f"Partial: {reason}", headline=True)]
 
 
-def _busy(machine: Machine) -> list[Finding]:
-    message = (
-        f"The machine was busy at the start, with a load of {machine.load:g} on "
-        f"{counted(machine.logical_cores, 'core')}. On idle cores, parallel vectors may gain more."
-    )
-    is_busy = machine.load > machine.logical_cores
-    return [Finding(codes.NOISY_MACHINE, "info", message, headline=True)] if is_busy else []
+def _no_speedup(machine: Machine) -> Finding:
+    message = "No other vector or size is predicted to pay."
+    if machine.load > machine.logical_cores:
+        message += (
+            f" But the load was {machine.load:g} on {counted(machine.logical_cores, 'core')} at "
+            "the start, and on idle cores a parallel vector may."
+        )
+    return Finding(codes.NO_SPEEDUP, "info", message, headline=True)
 
 
 def _evaluation(split: Split) -> list[Finding]:
