@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
-# The tests start thousands of interpreters, and PYTHONDONTWRITEBYTECODE may be set.
+# Tests and benchmarks start thousands of interpreters, and PYTHONDONTWRITEBYTECODE may be set.
 COMPILE := -m compileall -q src tests
 PYTEST := -m pytest -n 2 --dist worksteal
 
@@ -31,6 +31,7 @@ lint: .venv/dev
 
 # About three hours. Run nothing else meanwhile.
 benchmarks: .venv/dev $(addprefix .venvs/,$(addsuffix /ready,jax gym text third))
+	$(BIN)/python $(COMPILE)
 	set -e; for each in benchmarks/bench_*.py; do $(BIN)/python $$each; done
 
 picture: .venv/dev

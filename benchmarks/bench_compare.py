@@ -34,6 +34,12 @@ while True:
 COLUMNS = ("Method", "True change", "Runs", "`slower`", "`faster`", "Interval holds 1")
 COLUMNS += ("Mean estimate", "Median, s", "Longest, s")
 IDENTICAL_ROUNDS = 120
+# `PurePython` sizes its loop by timing it, and each checkout would get a size of its own.
+TIGHT = """
+class Tight(PurePython):
+    def __init__(self):
+        self.terms = 300
+"""
 
 
 @cache
@@ -140,25 +146,34 @@ def identical():
 
     A hundred whole runs of each would take hours. So each subject plays one long run, whose rounds
     are independent. They are drawn at random into 1,000 runs of at most 96 rounds, about a minute.
+    That takes the chance error of their mean for a real change. Swapping the sides of each round at
+    random removes it, and any true bias too, which the mean ratio has to rule out.
     """
-    heading("Sides", "SD of a round", "Mean ratio", "Threshold", "False alarms", "Intervals hold 1")
-    Path("tight.py").write_text(inspect.getsource(subjects) + "\nTight = lambda: PurePython(20)")
+    names = "Threshold", "False alarms", "Intervals hold 1", "The same, with sides swapped"
+    heading("Sides", "SD of a round", "Mean ratio", *names)
+    Path("tight.py").write_text(inspect.getsource(subjects) + TIGHT)
     git = ["git", "-c", "user.name=benchmark", "-c", "user.email=benchmark@example.invalid"]
     for words in (["init"], ["add", "tight.py"], ["commit", "-m", "One"]):
         subprocess.run([*git, *words], check=True, capture_output=True)
     for name, target, sides in (
-        ("CartPole", SLOWED, {"new_arg": {"share": 0}}),
         ("A tight Python loop, in two checkouts", "tight.py:Tight", {"against": "HEAD"}),
+        ("CartPole", SLOWED, {"new_arg": {"share": 0}}),
     ):
         record = store.read(envmeter.compare(target, rounds=IDENTICAL_ROUNDS, **sides).record)
         (samples,) = reports.analyse(record).samples
-        ratios, rng = samples.values, random.Random(0)
+        ratios = list(samples.values)
+        both_ways = [*ratios, *(1 / each for each in ratios)]
         facts = f"{stdev(map(math.log, ratios)):.1%}", common.interval(stats.geometric_mean(ratios))
         for threshold in (0.03, 0.005):
-            ends = [_stop(rng.choices(ratios, k=96), threshold) for _ in range(1000)]
-            alarms = fmean(stats.verdict(each, threshold) in ("slower", "faster") for each in ends)
-            holding = fmean(not each.excludes(1) for each in ends)
-            row(name, *facts, f"{threshold:.1%}", f"{alarms:.1%}", f"{holding:.1%}")
+            swapped = ", ".join(_error_rates(both_ways, threshold))
+            row(name, *facts, f"{threshold:.1%}", *_error_rates(ratios, threshold), swapped)
+
+
+def _error_rates(ratios, threshold):
+    rng = random.Random(0)
+    ends = [_stop(rng.choices(ratios, k=96), threshold) for _ in range(1000)]
+    alarms = fmean(stats.verdict(each, threshold) in ("slower", "faster") for each in ends)
+    return f"{alarms:.1%}", f"{fmean(not each.excludes(1) for each in ends):.1%}"
 
 
 def _stop(ratios, threshold):

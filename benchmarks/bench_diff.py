@@ -2,6 +2,8 @@
 
 import os
 import random
+import subprocess
+import sys
 import tempfile
 import time
 from collections import Counter
@@ -70,6 +72,11 @@ def ports():
         row(base, name, f"`{first.code}`", evidence, f"{time.perf_counter() - start:.0f}")
 
 
+def confirmed():
+    """What a plain script sees where `ports` found a difference."""
+    subprocess.run([sys.executable, HERE / "plain_ports.py"], check=True)
+
+
 def waiting():
     """The whole command, on a classic-control pair with the same generator. Target: under 3 s."""
     heading("Sides", "Median, s")
@@ -102,4 +109,4 @@ def bisect():
 
 
 if __name__ == "__main__":
-    common.main(planted, faithful, ports, waiting, bisect)
+    common.main(planted, faithful, ports, confirmed, waiting, bisect)
