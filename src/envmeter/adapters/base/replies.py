@@ -63,6 +63,8 @@ def understood(outcome: Outcome) -> Outcome:
 
 def error_in(reply: Any) -> str | None:
     """Return the error that a reply carries, such as a tool's. A number so named is not one."""
+    if type(reply) is str:
+        return None
     if isinstance(reply, Outcome):
         objection = reply.info.get(INVALID_MOVE) if isinstance(reply.info, dict) else None
         is_whole_reply = not isinstance(reply.observation, Mapping) or "done" in reply.observation

@@ -4,6 +4,7 @@ import random
 import sys
 from typing import Any
 
+from envmeter.adapters.base import Counts
 from envmeter.adapters.text.base import TextEnv, junk
 from envmeter.adapters.text.questions import Questions
 from envmeter.errors import UsageError, suggest
@@ -33,6 +34,13 @@ class ReasoningGym(TextEnv):
     @classmethod
     def accepts(cls, env: Any) -> bool:
         return isinstance(env, Items | sys.modules["reasoning_gym.dataset"].ProceduralDataset)
+
+    def advance(self, calls: int) -> Counts:
+        step, reset, choose = self.env.step, self.env.reset, self.choose
+        for _ in range(calls):
+            step(choose(self._observation, None))
+            self._observation, _info = reset()
+        return Counts(calls, calls, [1] * calls)
 
     def random_action(self, rng: random.Random) -> Any:
         return self.right_action() or junk(rng)
