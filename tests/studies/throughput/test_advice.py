@@ -172,6 +172,17 @@ def test_without_an_episode_there_is_no_rate_of_episodes():
     assert value(invented.report(trials("loop", 10, episodes=0)), "episodes_per_s") is None
 
 
+def test_episodes_that_a_short_window_cuts_still_count():
+    # In 100 s, each of two workers ends one episode of 300 steps, and plays 200 of the next.
+    cut = trials("processes", [10] * 3, workers=2, episodes=2, episode_length=300)
+    assert value(invented.report(cut), "episodes_per_s") == pytest.approx(10 / 300)
+
+
+def test_many_episodes_are_counted_whatever_the_sample_of_their_lengths():
+    many = trials("loop", [10] * 3, episodes=50, episode_length=12)
+    assert value(invented.report(many), "episodes_per_s") == pytest.approx(0.5)
+
+
 def test_a_sweep_is_sized_by_the_gpus_free_memory():
     found, host = discovery(gpu_mb=3000.0), Machine(available_mb=10**6, gpu_free_mb=8000)
     one, two, three = (Case(TARGET, "processes", workers) for workers in (1, 2, 3))

@@ -46,6 +46,8 @@ class Timing:
     error_replies: int = 0
     """They took their time, and are not among the steps."""
     first_error: str | None = None
+    episode_length: float | None = None
+    """The mean steps of the episodes that ended, untimed lead-ins included."""
 
     @property
     def rate(self) -> float:

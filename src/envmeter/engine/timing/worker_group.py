@@ -247,6 +247,7 @@ class WorkerGroup:
             step_p99_s=quantile(steps, 0.99),
             reset_s=reset_s,
             episode_p50_s=median(lengths) * env_step_s if lengths else quantile(episodes, 0.5),
+            episode_length=fmean(lengths) if lengths else None,
             step_times=condensed(steps) if envs == 1 else (),
         )
 

@@ -102,11 +102,10 @@ def _row(series: Series, base: Series | None, unfair: bool) -> Row:
 
     timings, skip = series.timings, series.work.frame_skip
     speedup = base and series.speedup_over(base)
-    episode_rates = [t.episodes / t.seconds for t in timings if series.total("episodes")]
     metrics = {
         "steps_per_s": metric(series.rate, "steps/s"),
         "frames_per_s": geometric_metric((skip and t.rate * skip for t in timings), "frames/s"),
-        "episodes_per_s": geometric_metric(episode_rates, "episodes/s"),
+        "episodes_per_s": geometric_metric(series.episode_rates, "episodes/s"),
         "speedup": metric(speedup, "x") if speedup else Metric(None, unit="x"),
         "step_p50_ms": geometric_metric((t.step_p50_s for t in timings), "ms", 1000),
         "step_p99_ms": geometric_metric((t.step_p99_s for t in timings), "ms", 1000),
