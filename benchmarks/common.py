@@ -22,7 +22,7 @@ from envmeter.engine.timing.parents import Parents
 from envmeter.engine.timing.probe import Assignment
 from envmeter.engine.timing.windows import TimedWindow
 from envmeter.engine.timing.worker_group import WorkerGroup
-from envmeter.model.case import Case, Play, Target
+from envmeter.model.case import Case, PoolSetup, Target
 from envmeter.model.recorder import Recorder
 from envmeter.options.model import BaseOptions
 from envmeter.runner.local_host import LocalHost
@@ -91,11 +91,11 @@ def cpu_for(number):
 
 
 @contextmanager
-def windows_of(address, backend="loop", workers=1, envs=1, python=None, **play):
+def windows_of(address, backend="loop", workers=1, envs=1, python=None, batch_size=None):
     """Yield a function that starts a case's workers and gives its window, as a round does."""
     with LocalHost(60) as host:
         run = Context(host, Recorder(new_header("throughput", BaseOptions())), NoProgress())
-        subject = Case(Target(address, python=python), play=Play(**play))
+        subject = Case(Target(address, python=python), pool=PoolSetup(batch_size))
         found = discover(run, subject, 0, ["sync", backend], concurrency=False, episode_s=1.0)
         case = sweep.prepared(replace(subject, backend=backend, workers=workers, envs=envs), found)
         parents = Parents(run, {None: found})

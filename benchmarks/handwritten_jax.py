@@ -90,8 +90,9 @@ def _legal(key, mask):
 def jumanji(task, size):
     import jax
     import jumanji
+    from jumanji.wrappers import VmapAutoResetWrapper
 
-    env = jumanji.wrappers.VmapAutoResetWrapper(jumanji.make(task))
+    env = VmapAutoResetWrapper(jumanji.make(task))
 
     def step(key, state, _):
         state = env.step(state[0], _legal(key, state[1].observation.action_mask))
