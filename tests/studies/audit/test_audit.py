@@ -1,15 +1,19 @@
 from pathlib import Path
 
+import invented
 import pytest
 from envs import faulty, known
 from helpers import cli, codes, message, row, statuses, strict_json
+from invented import trials
 
 import envmeter
+from envmeter.engine import parts
+from envmeter.engine.timing.results import Schedule
 from envmeter.model import store
 from envmeter.model.case import Case, Target
 from envmeter.runner.calls import OutOfTime
 from envmeter.runner.local_host import LocalHost
-from envmeter.studies.audit import plan
+from envmeter.studies.audit import analysis, plan
 from envmeter.worker.env_probe import EnvProbe
 
 
@@ -43,6 +47,13 @@ def test_wrong_data_is_what_to_fix_first(briefly):
     assert message(report, "soundness").startswith("Sound? No.")
     assert "from check" in message(report, "fix-first")
     assert report.exit_status == 1
+
+
+def test_the_budget_that_would_cover_an_episode_is_not_taken_for_the_audits():
+    cases = trials("loop", 1000, whole=True), trials("sync", 2000, envs=8, whole=False)
+    throughput = invented.record(*cases, schedule=Schedule(20.0, adaptive=False))
+    _, _, partial = analysis._speed(parts.analysed(throughput), None)
+    assert "`throughput`'s own --budget" in partial.message
 
 
 def test_a_study_that_does_not_apply_says_why(briefly):

@@ -97,8 +97,12 @@ def _speed(throughput: Part | None, startup: Part | None) -> list[Finding]:
         if row.case["phase"] == "total":
             facts.append(f"{figures.with_margin(row.metrics['wall_ms'], 'ms')} to start")
     speed = Finding(Code("speed"), "info", f"How fast? {', and '.join(facts) or 'Unknown'}.")
-    advice = _findings(throughput, codes.RECOMMENDATION)
-    advice = [*advice[:1], *_findings(throughput, codes.PARTIAL)]
+    advice = _findings(throughput, codes.RECOMMENDATION)[:1]
+    # The budget that they name is that of one study. An audit would give it only a share.
+    advice += [
+        replace(each, message=each.message.replace("--budget", "`throughput`'s own --budget"))
+        for each in _findings(throughput, codes.PARTIAL)
+    ]
     return [speed, *(replace(each, case=None) for each in advice)]
 
 
