@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from envmeter.engine.timing.probe import BuildInfo
+from envmeter.engine.timing.probe import MANY_EPISODES, BuildInfo
 from envmeter.model import Failure, Usage
 from envmeter.worker.step_loop import WarmUp
 
@@ -56,6 +56,13 @@ class Timing:
     @property
     def cores_busy(self) -> float:
         return self.usage.cpu_s / (self.running_s or self.seconds)
+
+    def episode_rate(self, envs: int) -> float:
+        """Episodes a second. A count of a few is off, since a window cuts the last ones and leaves
+        out lead-ins; so then the steps are divided by an episode's length."""
+        if self.episode_length and self.episodes < MANY_EPISODES * envs:
+            return (self.steps + self.error_replies) / self.episode_length / self.seconds
+        return self.episodes / self.seconds
 
 
 @dataclass(frozen=True)

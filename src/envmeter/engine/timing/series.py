@@ -11,7 +11,7 @@ from envmeter.backends.registry import BACKENDS
 from envmeter.engine import fairness
 from envmeter.engine.analysis import geometric_metric
 from envmeter.engine.discovery.results import Discoveries, Discovery
-from envmeter.engine.timing.probe import MANY_EPISODES, BuildInfo
+from envmeter.engine.timing.probe import BuildInfo
 from envmeter.engine.timing.results import PROBE, SCHEDULE, Schedule, Timing
 from envmeter.model import Case, Failure, Json, Metric, Record, Trial, Work, decode
 
@@ -91,15 +91,9 @@ class Series:
 
     @property
     def episode_rates(self) -> list[float]:
-        """A window cuts episodes at its end and skips lead-ins, so a few go by their length."""
-        many = MANY_EPISODES * self.backend.total_envs(self.case)
-        return [
-            (each.steps + each.error_replies) / each.episode_length / each.seconds
-            if each.episode_length and each.episodes < many
-            else each.episodes / each.seconds
-            for each in self.timings
-            if self.total("episodes")
-        ]
+        """Episodes a second in each round. It is empty if no episode ever ended."""
+        envs = self.backend.total_envs(self.case)
+        return [each.episode_rate(envs) for each in self.timings] if self.total("episodes") else []
 
     @property
     def error_share(self) -> float:
