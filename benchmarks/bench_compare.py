@@ -13,6 +13,7 @@ from pathlib import Path
 from statistics import fmean, median, stdev
 
 import common
+import histories
 import pyperf
 import subjects
 from common import HERE, SUBJECTS, heading, repeats, row, value
@@ -152,9 +153,8 @@ def identical():
     names = "Threshold", "False alarms", "Intervals hold 1", "The same, with sides swapped"
     heading("Sides", "SD of a round", "Mean ratio", *names)
     Path("tight.py").write_text(inspect.getsource(subjects) + TIGHT)
-    git = ["git", "-c", "user.name=benchmark", "-c", "user.email=benchmark@example.invalid"]
-    for words in (["init"], ["add", "tight.py"], ["commit", "-m", "One"]):
-        subprocess.run([*git, *words], check=True, capture_output=True)
+    for words in (["init", "-q"], ["add", "tight.py"], ["commit", "-m", "One"]):
+        histories.git(*words)
     for name, target, sides in (
         ("A tight Python loop, in two checkouts", "tight.py:Tight", {"against": "HEAD"}),
         ("CartPole", SLOWED, {"new_arg": {"share": 0}}),
