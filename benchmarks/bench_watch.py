@@ -13,6 +13,7 @@ from common import ENVMETER, HERE, heading, repeats, row
 
 import envmeter
 from envmeter import stats
+from envmeter.model.figures import counted
 
 TRAIN = [sys.executable, str(HERE / "trainings.py")]
 FIGURES = re.compile(r"\{.*\}|\[[\d., ]+\]|[\d.]+")
@@ -111,7 +112,7 @@ def cost():
     for envs in (1, 8):
         output, _ = watched([*TRAIN, "sb3_ppo", f"envs={envs}", "updates=2"])
         share = 4096 * (1 + 1 / envs) * added[-1] / 1e6 / json.loads(output)["seconds"]
-        row(f"Of PPO with {envs}, at most", f"{share:.2%}")
+        row(f"Of PPO with {counted(envs, 'environment')}, at most", f"{share:.2%}")
 
 
 def weights():
