@@ -19,6 +19,8 @@ class PlayTotals:
     episodes: int
     streams: int
     """Environments times rounds. Each of them begins and ends inside an episode."""
+    ended_length: float = 0.0
+    """The mean length of the episodes that ended, or 0 if it is not known."""
 
     @property
     def length_bounds(self) -> tuple[float, float]:
@@ -30,6 +32,11 @@ class PlayTotals:
         return self.steps / (self.episodes + doubt), self.steps / fewest if fewest > 0 else math.inf
 
     def __str__(self) -> str:
+        # Steps over episodes runs high, since the steps of cut-off episodes count too. Those that
+        # ended run low if the long ones never did, and then they are out of bounds.
+        low, high = self.length_bounds
+        if self.ended_length and low <= self.ended_length <= high:
+            return f"{self.ended_length:,.0f}"
         if self.episodes:
             return f"{self.steps / self.episodes:,.0f}"
         return f"over {self.steps // self.streams:,}"

@@ -90,6 +90,11 @@ def test_episode_lengths_differ_only_beyond_chance_and_cut_off_episodes():
     assert not length_difference(usual, PlayTotals(10_000, 10, 1000))
 
 
+def test_cut_off_episodes_bend_the_stated_length_neither_way():
+    assert str(PlayTotals(5_090, 100, 2, ended_length=50)) == "50"
+    assert str(PlayTotals(50_000, 100, 2, ended_length=20)) == "500"
+
+
 def test_a_live_slowdown_fails_the_gate_and_is_written_for_a_pull_request():
     sides = ("--base-arg", "step_ms=1", "--new-arg", "step_ms=20", "--rounds", 4, "--duration", 0.1)
     done = cli("compare", "envs.known:Walk", *sides, "--gate", "--json", "-o", "comment.md")

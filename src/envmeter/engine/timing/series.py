@@ -87,7 +87,8 @@ class Series:
     @property
     def played(self) -> fairness.PlayTotals:
         streams = self.backend.total_envs(self.case) * len(self.rounds)
-        return fairness.PlayTotals(self.total("steps"), self.total("episodes"), streams)
+        length = self.median(lambda timing: timing.episode_length)
+        return fairness.PlayTotals(self.total("steps"), self.total("episodes"), streams, length)
 
     @property
     def episode_rates(self) -> list[float]:

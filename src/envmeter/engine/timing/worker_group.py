@@ -146,7 +146,7 @@ class WorkerGroup:
             self.failure = _no_steps(merge([each.window for each in self.slices] or [Window(0, 0)]))
         with self._resumed() as workers:
             if workers:
-                timing = self._totals(sliced, whole)
+                timing = self._with_episode_lengths(self._totals(sliced, whole))
                 return self._with_latencies(timing) if self._pace.latencies else timing
         assert self.failure is not None
         return self.failure
@@ -226,8 +226,17 @@ class WorkerGroup:
             first_error=work.first_error,
         )
 
-    def _with_latencies(self, timing: Timing) -> Timing:
+    def _with_episode_lengths(self, timing: Timing) -> Timing:
+        """Episodes outlast slices, so their time goes by their length."""
         lengths = [n for worker in self._workers for n in worker.call(TimingProbe.episode_lengths)]
+        if not lengths:
+            return timing
+        step_s = timing.seconds * self._backend.total_envs(self.case) / timing.steps
+        return replace(
+            timing, episode_p50_s=median(lengths) * step_s, episode_length=fmean(lengths)
+        )
+
+    def _with_latencies(self, timing: Timing) -> Timing:
         seconds = min(max(timing.seconds / 4, LATENCY_S[0]), LATENCY_S[1])
         envs = self._backend.total_envs(self.case)
         brief = timing.whole and timing.seconds * envs <= LATENCY_EPISODE_S * timing.episodes
@@ -238,16 +247,13 @@ class WorkerGroup:
         reset_s = quantile([each for sample in samples for each in sample.resets], 0.5)
         if timing.whole and not brief and not _is_typical(steps, timing, self.loops, reset_s or 0):
             steps = []
-        # Episodes outlast slices, so only a script's can be timed; others go by their length.
-        env_step_s = timing.seconds * envs / timing.steps
-        episodes = [each for sample in samples for each in sample.episodes]
+        scripted = [each for sample in samples for each in sample.episodes]
         return replace(
             timing,
             step_p50_s=quantile(steps, 0.5),
             step_p99_s=quantile(steps, 0.99),
             reset_s=reset_s,
-            episode_p50_s=median(lengths) * env_step_s if lengths else quantile(episodes, 0.5),
-            episode_length=fmean(lengths) if lengths else None,
+            episode_p50_s=timing.episode_p50_s or quantile(scripted, 0.5),
             step_times=condensed(steps) if envs == 1 else (),
         )
 
