@@ -84,6 +84,18 @@ def jax_libraries():
         _table(JAX_LIBRARIES)
 
 
+def craftax():
+    """Craftax's actions as a constant of the rival's program, and as an argument like ours."""
+    own, rival, pace = list(JAX_LIBRARIES.values())[-1]
+    ways = ("constant", "argument")
+    heading("The rival's actions", "Hand-written, steps/s", "envmeter")
+    with tempfile.TemporaryDirectory() as compiled:
+        os.environ["JAX_COMPILATION_CACHE_DIR"] = compiled
+        ours, *rivals = beside(own, [[*rival.split(), way] for way in ways], **pace)
+    for way, theirs in zip(ways, rivals, strict=True):
+        row(way, f"{median(theirs):,.0f}", ratio(theirs, ours))
+
+
 def other_libraries():
     """The same for TorchRL and the libraries of text."""
     _table(OTHER_LIBRARIES)
@@ -109,4 +121,4 @@ def client():
 
 if __name__ == "__main__":
     os.environ.update(TELEMETRY_OFF, HF_HUB_OFFLINE="1", MUJOCO_GL="disable")
-    common.main(adapters, jax_libraries, other_libraries, client)
+    common.main(adapters, jax_libraries, craftax, other_libraries, client)

@@ -1,8 +1,13 @@
 """The scanned loop that a careful engineer would write for each JAX library, for handwritten.py."""
 
+from functools import partial
 
-def _scanned(step, state, size, length, sample=None):
-    """`step(key, state, actions)` returns the state, the rewards and the flags of a batch."""
+
+def _scanned(step, state, size, length, sample=None, actions_as="constant"):
+    """`step(key, state, actions)` returns the state, the rewards and the flags of a batch.
+
+    The sampled actions are a constant of the compiled program, or an argument of it.
+    """
     import jax
 
     key = jax.random.PRNGKey(0)
@@ -13,7 +18,13 @@ def _scanned(step, state, size, length, sample=None):
         state, reward, done = step(own, carry[1], action)
         return (key, state), (reward.sum(), done.sum())
 
-    roll = jax.jit(lambda carry: jax.lax.scan(body, carry, actions, length))
+    def scan(actions, carry):
+        return jax.lax.scan(body, carry, actions, length)
+
+    if actions_as == "constant":
+        roll = jax.jit(partial(scan, actions))
+    else:
+        roll = partial(jax.jit(scan), actions)
     carry, calls = roll(roll((key, state))[0])[0], 0
     while True:
         calls = yield calls * length * size
@@ -28,7 +39,7 @@ def _keys(size):
     return jax.random.split(jax.random.PRNGKey(1), size)
 
 
-def _like_gymnax(env, params, size, length):
+def _like_gymnax(env, params, size, length, actions_as="constant"):
     import jax
 
     def step(key, state, actions):
@@ -39,7 +50,8 @@ def _like_gymnax(env, params, size, length):
     def sample(key):
         return jax.vmap(env.action_space(params).sample)(jax.random.split(key, size))
 
-    return _scanned(step, jax.vmap(env.reset, (0, None))(_keys(size), params), size, length, sample)
+    first = jax.vmap(env.reset, (0, None))(_keys(size), params)
+    return _scanned(step, first, size, length, sample, actions_as)
 
 
 def gymnax(task, size):
@@ -48,11 +60,11 @@ def gymnax(task, size):
     return _like_gymnax(*gymnax.make(task), int(size), 50)
 
 
-def craftax(task, size):
+def craftax(task, size, actions_as="constant"):
     from craftax.craftax_env import make_craftax_env_from_name
 
     env = make_craftax_env_from_name(task, auto_reset=True)
-    return _like_gymnax(env, env.default_params, int(size), 5)
+    return _like_gymnax(env, env.default_params, int(size), 5, actions_as)
 
 
 def _like_brax(env, size):
