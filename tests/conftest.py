@@ -1,3 +1,4 @@
+import gc
 import os
 import socket
 import subprocess
@@ -17,9 +18,15 @@ TESTS = Path(__file__).parent
 os.environ.update(TELEMETRY_OFF, HF_HUB_OFFLINE="1", MUJOCO_GL="disable", SDL_VIDEODRIVER="dummy")
 # The tests start thousands of interpreters, and OpenBLAS spins up its threads in each.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
+# The tests count JAX's steps and never judge their speed, so compiling need not be thorough.
+os.environ["JAX_DISABLE_MOST_OPTIMIZATIONS"] = "1"
 os.environ["PYTHONPATH"] = str(TESTS)
 hypothesis.settings.register_profile("quick", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("quick")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or each full collection would walk all of PyTorch and the other libraries.
 
 
 @pytest.fixture(autouse=True)

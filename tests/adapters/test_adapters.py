@@ -10,7 +10,7 @@ import contract
 import gymnasium
 import pydantic
 import pytest
-from envs import libraries, own_api
+from envs import known, libraries, own_api
 from helpers import ROOT, codes, message, quick, row, statuses, timings, value, venv
 
 import envmeter
@@ -241,20 +241,8 @@ def test_an_object_that_we_would_call_wrongly_is_unsupported_and_not_broken():
     assert "--adapter" in row(report).error
 
 
-class Unseedable:
-    action_space = observation_space = gymnasium.spaces.Discrete(2)
-
-    def reset(self):
-        self.age = 0
-        return 0, {}
-
-    def step(self, action):
-        self.age += 1
-        return 0, 1.0, self.age == 5, False, {}
-
-
 def test_five_values_from_a_reset_without_a_seed_are_not_taken_for_the_old_gym():
-    report = quick(Unseedable, steps=50)
+    report = quick(known.Unseedable, steps=50)
     assert value(report, "steps_per_s") == pytest.approx(5 * value(report, "episodes_per_s"))
-    assert envmeter.startup(Unseedable, rounds=1).exit_status == 0
-    assert codes(envmeter.check(Unseedable, only="determinism,seeding"), "error") == []
+    assert envmeter.startup(known.Unseedable, rounds=1).exit_status == 0
+    assert codes(envmeter.check(known.Unseedable, only="determinism,seeding"), "error") == []

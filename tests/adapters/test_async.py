@@ -78,9 +78,3 @@ def test_calls_of_a_missing_tool_are_no_speed(agents):
 @pytest.mark.parametrize(("name", "words"), [("Unbuilt", "FACTORY_ERROR"), ("Raises", "is down")])
 def test_the_servers_own_message_reaches_the_user(name, words, agents):
     assert words in row(quick(f"{agents}/{name}", "sessions", workers=1)).error
-
-
-def test_sessions_that_only_queue_are_not_recommended(agents):
-    report = quick(f"{agents}/Locks", "sessions", workers=8, duration=1.0)
-    assert "Sessions queue" in message(report, "queueing")
-    assert "Use sessions x1" in message(report, "recommendation")

@@ -4,6 +4,7 @@ import socket
 import time
 from pathlib import Path
 
+import pytest
 from helpers import codes, message, quick, row, timings, value
 
 from envmeter.adapters.openenv.server import Session
@@ -57,6 +58,7 @@ def test_a_lost_session_is_a_failure(serve):
     assert codes(report, "error") == ["failed"]
 
 
+@pytest.mark.extended
 def test_the_geography_demo_is_served(serve):
     episode = "envmeter.demos.geography:play"
     with serve("envmeter.demos.geography_server", "--port", "{port}", "--no-pin") as url:

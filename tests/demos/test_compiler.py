@@ -53,5 +53,6 @@ def test_sroa_ranks_first_in_both_reward_spaces():
     assert value(raw, "reward", action="-sroa") > 5 * value(relative, "reward", action="-sroa")
 
 
+@pytest.mark.extended
 def test_a_long_episode_does_not_outgrow_llvms_limit_on_names():
     envmeter.check(Compiler, only="finite").assert_ok()

@@ -310,3 +310,17 @@ class UsesForkServer(Walk):
         child = multiprocessing.get_context("forkserver").Process(target=int)
         child.start()
         child.join()
+
+
+class Unseedable:
+    """It steps as Gymnasium does, but its reset takes no seed."""
+
+    action_space = observation_space = spaces.Discrete(2)
+
+    def reset(self):
+        self.age = 0
+        return 0, {}
+
+    def step(self, action):
+        self.age += 1
+        return 0, 1.0, self.age == 5, False, {}

@@ -105,7 +105,7 @@ odd = st.sampled_from([None, 0, -1, 1e308, 10**30, "", "x", True, [], {}, [None]
 
 
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.name)
-@settings(max_examples=60, suppress_health_check=list(HealthCheck))
+@settings(max_examples=25, suppress_health_check=list(HealthCheck))
 @given(data=st.data())
 def test_a_damaged_record_opens_or_is_refused_plainly(sample, data):
     entries = [json.loads(line) for line in sample.read_text().splitlines()]

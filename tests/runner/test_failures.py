@@ -109,6 +109,7 @@ def until(condition):
         time.sleep(0.02)
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize("ending", [None, signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_nothing_survives_however_the_run_ends(ending, tmp_path):
     (temporary := tmp_path / "tmp").mkdir()

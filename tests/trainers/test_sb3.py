@@ -85,6 +85,7 @@ def assert_the_signals_are_of_ppos_own_loss(trainer):
         assert torch.allclose(mine, parameter.grad, atol=1e-4)
 
 
+@pytest.mark.extended
 def test_the_statistics_of_vecnormalize_are_found_used_and_reloaded_for_each_trial():
     env = VecNormalize(make_vec_env(Offset, 8, seed=0))
     model = PPO("MultiInputPolicy", env, 0.01, seed=0, **SMALL).learn(2500)
@@ -176,6 +177,7 @@ def test_images_are_not_normalised_and_slow_samplers_show_signs_of_life():
     assert list(trainer._statistics.obs_rms) == ["x"]
 
 
+@pytest.mark.extended
 def test_an_error_in_a_sampler_is_shown_with_its_traceback():
     report = envmeter.boost(Offset, env_arg={"fails_in_samplers": True}, at=1)
     assert "the simulator is gone" in row(report).error

@@ -111,6 +111,7 @@ def test_after_ctrl_c_no_old_result_is_taken_for_a_new_one():
     signal.signal(signal.SIGINT, usual)
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize("context", ["fork", "spawn", "forkserver"])
 @pytest.mark.parametrize("trouble", ["none", "hang"])
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])

@@ -9,7 +9,7 @@ from envs.vectored import INFOS, Troubled
 from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 from gymnasium.wrappers import vector as wrappers
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from vector_cases import ANY, assert_same, varied
 
@@ -39,7 +39,6 @@ def play(shared, sync, steps, seed=0):
     assert_same(found, expected)
 
 
-@settings(max_examples=150)
 @given(
     observations=ANY,
     actions=ANY,

@@ -22,6 +22,7 @@ def test_state_shared_in_a_process_costs_those_backends_their_rate():
     assert report.exit_status == 1
 
 
+@pytest.mark.extended
 def test_state_shared_through_a_file_strikes_processes_too():
     report = quick(faulty.SharedFile, "processes", workers=2)
     assert statuses(report) == {"loop": "ok", "processes": "failed"}

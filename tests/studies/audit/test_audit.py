@@ -42,6 +42,7 @@ def test_five_studies_end_in_one_verdict(briefly):
         assert again.to_dict() | {"record": None} == report.to_dict() | {"record": None}
 
 
+@pytest.mark.extended
 def test_wrong_data_is_what_to_fix_first(briefly):
     report = envmeter.audit(faulty.MerelyRandom, env_arg={"chance": 1}, **briefly)
     assert message(report, "soundness").startswith("Sound? No.")
@@ -56,6 +57,7 @@ def test_the_budget_that_would_cover_an_episode_is_not_taken_for_the_audits():
     assert "`throughput`'s own --budget" in partial.message
 
 
+@pytest.mark.extended
 def test_a_study_that_does_not_apply_says_why(briefly):
     report = envmeter.audit(known.Dialogue, episode=known.converse, **briefly)
     assert statuses(report, "study")["throughput"] == "ok"

@@ -37,6 +37,7 @@ def culprits(report):
     return [each.case["commit"] for each in report.findings if each.code == "culprit"]
 
 
+@pytest.mark.extended
 def test_behaviour_is_followed_into_a_merged_branch_past_a_broken_commit_and_nothing_is_touched():
     good = commit("First", env_py=SOURCE, rules_py=rules())
     git("checkout", "-qb", "side")

@@ -31,42 +31,47 @@ def test_a_sound_environment_passes_every_check_in_one_line():
     assert "partial" not in codes(report)
 
 
+COMMON_FAULTS = [
+    (faulty.NoisyAction, SEEDS, "nondeterministic", "the unstable action 2."),
+    (
+        faulty.IgnoresSeed,
+        SEEDS,
+        "seed-ignored",
+        "One seed gives different starts: observation[0] is",
+    ),
+    (faulty.Stale, SEEDS, "stale-reset", "reward is 3.0 against"),
+    (faulty.SharedPosition, SEEDS, "interference", "in the same process: observation[0] is"),
+    (faulty.NotANumber, "finite,spaces", "non-finite", "reward is nan at step 37 (action"),
+    (faulty.Escapes, "finite,spaces", "out-of-space", "observation[1] is 4, outside [-100, 3]"),
+    (faulty.Truncated, "vectors", "vector-mismatch", "sync backend"),
+    (faulty.Aliased, "aliasing,determinism,vectors", "aliased-observation", "at step 1"),
+    (faulty.KeepsFiles, "memory,descriptors", "descriptor-leak", "by 1.0 per reset"),
+    (faulty.CopiesBadly, "copy", "lossy-copy", "deep copy"),
+    (faulty.ForgetsHelper, "close", "orphans", "sleep (pid"),
+]
+FURTHER_FAULTS = [
+    (faulty.FixedSeed, SEEDS, "seed-ignored", "whatever the seed"),
+    (faulty.OwnGenerator, SEEDS, "seed-ignored", "whatever the seed"),
+    (faulty.SharedDeck, SEEDS, "interference", "in the same process"),
+    (faulty.Hoards, "memory,descriptors", "memory-leak", "runs out in"),
+    (faulty.SlowsDown, "speed", "slowdown", "at first"),
+    (faulty.Lonely, "instances,fork,vectors", "single-instance", "only one simulator"),
+    (faulty.TakesLock, "instances,isolation", "single-instance", "even in another process"),
+    (faulty.DiesInFork, "fork,vectors", "fork-unsafe", "SIGABRT"),
+    (faulty.MerelyRandom, "determinism", "nondeterministic", "global generator of random is"),
+    (faulty.NewGeneratorEachReset, "determinism", "nondeterministic", "dice is made anew"),
+    (faulty.SetOrder, "determinism", "nondeterministic", "under one PYTHONHASHSEED"),
+    (faulty.ReadsTheClock, "determinism", "nondeterministic", "The cause is not known"),
+    (faulty.OneEpisode, "episodes", "repeated-episode", "without a seed"),
+    (faulty.TakesTurnsWithBuffers, "aliasing", "aliased-observation", "observation['lidar']"),
+    (faulty.HoardsEachStep, "memory", "memory-leak", "KB per step"),
+    (faulty.FixedSeed, "gymnasium", "gymnasium-checker", "super().reset"),
+]
+
+
 @pytest.mark.parametrize(
     ("target", "only", "code", "evidence"),
-    [
-        (faulty.NoisyAction, SEEDS, "nondeterministic", "the unstable action 2."),
-        (
-            faulty.IgnoresSeed,
-            SEEDS,
-            "seed-ignored",
-            "One seed gives different starts: observation[0] is",
-        ),
-        (faulty.FixedSeed, SEEDS, "seed-ignored", "whatever the seed"),
-        (faulty.OwnGenerator, SEEDS, "seed-ignored", "whatever the seed"),
-        (faulty.Stale, SEEDS, "stale-reset", "reward is 3.0 against"),
-        (faulty.SharedPosition, SEEDS, "interference", "in the same process: observation[0] is"),
-        (faulty.SharedDeck, SEEDS, "interference", "in the same process"),
-        (faulty.NotANumber, "finite,spaces", "non-finite", "reward is nan at step 37 (action"),
-        (faulty.Escapes, "finite,spaces", "out-of-space", "observation[1] is 4, outside [-100, 3]"),
-        (faulty.Truncated, "vectors", "vector-mismatch", "sync backend"),
-        (faulty.Aliased, "aliasing,determinism,vectors", "aliased-observation", "at step 1"),
-        (faulty.Hoards, "memory,descriptors", "memory-leak", "runs out in"),
-        (faulty.KeepsFiles, "memory,descriptors", "descriptor-leak", "by 1.0 per reset"),
-        (faulty.SlowsDown, "speed", "slowdown", "at first"),
-        (faulty.Lonely, "instances,fork,vectors", "single-instance", "only one simulator"),
-        (faulty.TakesLock, "instances,isolation", "single-instance", "even in another process"),
-        (faulty.DiesInFork, "fork,vectors", "fork-unsafe", "SIGABRT"),
-        (faulty.CopiesBadly, "copy", "lossy-copy", "deep copy"),
-        (faulty.ForgetsHelper, "close", "orphans", "sleep (pid"),
-        (faulty.MerelyRandom, "determinism", "nondeterministic", "global generator of random is"),
-        (faulty.NewGeneratorEachReset, "determinism", "nondeterministic", "dice is made anew"),
-        (faulty.SetOrder, "determinism", "nondeterministic", "under one PYTHONHASHSEED"),
-        (faulty.ReadsTheClock, "determinism", "nondeterministic", "The cause is not known"),
-        (faulty.OneEpisode, "episodes", "repeated-episode", "without a seed"),
-        (faulty.TakesTurnsWithBuffers, "aliasing", "aliased-observation", "observation['lidar']"),
-        (faulty.HoardsEachStep, "memory", "memory-leak", "KB per step"),
-        (faulty.FixedSeed, "gymnasium", "gymnasium-checker", "super().reset"),
-    ],
+    [*COMMON_FAULTS, *(pytest.param(*each, marks=pytest.mark.extended) for each in FURTHER_FAULTS)],
 )
 def test_a_fault_is_named_with_its_evidence(target, only, code, evidence):
     report = envmeter.check(target, only=only, seed=3)
@@ -100,6 +105,7 @@ def test_only_steady_growth_is_a_leak(size, per_reset):
     assert growth.slope(readings, "resident_mb", 0.5) == per_reset
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize(
     ("target", "only", "blocker", "code"),
     [
@@ -153,6 +159,7 @@ def test_an_episode_that_never_ends_is_partial_and_strict_leaves_that_alone():
     assert report.exit_status == 0
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize("how", [{"policy": faulty.solve}, {"episode": faulty.solve_episode}, {}])
 def test_a_policy_or_a_script_reaches_the_reward_that_random_play_misses(how):
     report = envmeter.check(faulty.FlakyJudge, only="determinism", **how)
@@ -160,6 +167,7 @@ def test_a_policy_or_a_script_reaches_the_reward_that_random_play_misses(how):
     assert how or "--policy" in message(report, "partial")
 
 
+@pytest.mark.extended
 def test_a_random_policy_is_not_held_against_the_environment():
     def policy(observation):
         import os
@@ -170,6 +178,7 @@ def test_a_random_policy_is_not_held_against_the_environment():
     assert set(statuses(report, "check").values()) == {"ok"}, report
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize("how", ["drops", "overwrites", "denies", "keeps"])
 def test_a_vector_that_loses_the_last_observation(how):
     report = envmeter.check(faulty.LosesFinals, only="vectors", env_arg={"how": how})
@@ -224,8 +233,8 @@ def test_the_command_that_a_finding_gives_reproduces_it():
         "envs.known:OldStyle",
         "envs.libraries:ale_vector",
         "server",
-        pytest.param("envs.libraries:sb3", marks=pytest.mark.extended),
-        pytest.param("gymnax:CartPole-v1", marks=pytest.mark.extended),
+        "envs.libraries:sb3",
+        "gymnax:CartPole-v1",
     ],
 )
 def test_other_adapters(target, request):
@@ -243,6 +252,7 @@ def test_rewards_that_cancel_out_over_agents_count_as_paid():
     assert value(report, "paid_steps", "coverage") > 0
 
 
+@pytest.mark.extended
 def test_typed_actions():
     report = envmeter.check(
         geography.Geography,
@@ -252,6 +262,7 @@ def test_typed_actions():
     assert set(statuses(report, "check").values()) == {"ok"}, report
 
 
+@pytest.mark.extended
 def test_no_randomness_is_no_fault():
     report = envmeter.check(known.FixedMaze, only="seeding,vectors")
     assert codes(report) == ["verdict", "partial", "advice"]
@@ -272,6 +283,7 @@ def test_every_check_that_can_be_named_is_run():
     assert [name for group in GROUPS for name in group] == list(CHECK_NAMES)
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize(
     ("name", "faults"), [("Asks", {}), ("SharesItsGenerator", {"interference": "error"})]
 )

@@ -155,9 +155,7 @@ def test_different_episode_lengths_are_noticed_afterwards():
 
 
 @pytest.mark.extended
-@pytest.mark.parametrize(
-    "preset", ["atari", "mujoco", "box2d", pytest.param("procgen", marks=pytest.mark.extended)]
-)
+@pytest.mark.parametrize("preset", ["atari", "mujoco", "box2d", "procgen"])
 def test_presets_have_matched_sides(preset):
     report = envmeter.compare(preset=preset, rounds=1, duration=0.1, envs=3)
     rows = ["loop", *["sync", "async"] * (preset != "procgen"), "envpool", "envpool-async"]

@@ -52,6 +52,7 @@ def test_known_effects_lie_in_their_intervals_95_times_in_100(paired):
     assert 0.92 <= np.mean(hits) <= (0.98 if paired else 1)
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize(("name", "warm_up"), [("FrozenLake-v1", 12), ("Taxi-v4", 25)])
 def test_results_agree_with_the_transition_table(name, warm_up):
     env = gymnasium.make(name).unwrapped
@@ -167,6 +168,7 @@ def test_a_replay_that_does_not_repeat_is_admitted():
     assert next(iter(rewards(report))) == "2"
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize("target", ["LunarLander-v3", "envs.known:Walk"])
 def test_one_seed_gives_the_same_rewards_at_any_worker_count(target):
     one, three = (rewards(actions(target, workers=count, max_warmup_steps=9)) for count in (1, 3))

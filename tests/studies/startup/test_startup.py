@@ -78,7 +78,7 @@ def test_a_phase_that_fails_is_named_and_the_earlier_ones_are_kept(how, status):
         "envs.libraries:ale_vector",
         "envs.known:OldStyleWithSeed",
         "server",
-        pytest.param("gymnax:CartPole-v1", marks=pytest.mark.extended),
+        "gymnax:CartPole-v1",
     ],
 )
 def test_startup_and_profile_on_other_adapters(target, request):
@@ -188,6 +188,7 @@ def test_isaac_labs_own_command_line_gives_its_own_file(isaac):
     assert phases["version_info"]["isaaclab_version"] == "3.0.0"
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize(
     ("version", "flags", "launch", "endings"),
     [
@@ -215,6 +216,7 @@ def test_each_isaac_lab_works_with_its_own_flags(
     assert [each.split("-")[-1][2:] for each in names] == endings
 
 
+@pytest.mark.extended
 def test_isaac_labs_throughput_counts_exactly_and_runs_one_simulator_at_a_time(isaac):
     arguments = {"device": "cpu", "headless": False}
     report = quick("isaaclab:Isaac-Toy", None, episodes=64, env_arg=arguments)
@@ -245,6 +247,7 @@ def exported(kind, **options):
     return report, {each.name: json.loads(each.read_text()) for each in Path(kind).iterdir()}
 
 
+@pytest.mark.extended
 def test_isaac_labs_other_formats():
     report, files = exported("schema", env_arg={"reset_ms": 30})
     (bundle,) = files.values()

@@ -71,6 +71,7 @@ def test_an_audit_whose_checks_ran_out_of_time_does_not_pass():
     assert "unknown" in message(report, "fix-first")
 
 
+@pytest.mark.extended
 def test_resume_measures_a_run_that_did_not_pass_again():
     text = '[[run]]\nstudy = "check"\ntarget = "env.py:Env"\nonly = "determinism"'
     Path("env.py").write_text("from envs.faulty import *\ndef Env(): return MerelyRandom(1)")

@@ -189,3 +189,10 @@ def test_a_sweep_is_sized_by_the_gpus_free_memory():
     assert sweep.obstacle(two, found, host) is None
     assert "9,000 MB of the GPU" in sweep.obstacle(three, found, host).message
     assert "GPU" in sweep.why_alone([one, two], {None: found}, host)
+
+
+@pytest.mark.parametrize(("rate", "use"), [(44, "x1"), (300, "x8")])
+def test_sessions_that_only_queue_are_not_recommended(rate, use):
+    report = invented.report(trials("sessions", 40), trials("sessions", rate, workers=8))
+    assert f"Use sessions {use}" in message(report, "recommendation")
+    assert ("queueing" in codes(report)) == (use == "x1")

@@ -79,6 +79,7 @@ def test_compilation_is_reported_apart_from_the_steady_rate():
     assert "first step" in message(report, "warm-up")
 
 
+@pytest.mark.extended
 def test_slow_resets_stall_a_batch():
     report = quick(known.SlowResets, "async", envs=4, duration=1.5)
     assert "async x4 loses" in message(report, "reset-stall")
@@ -96,6 +97,7 @@ def test_only_legal_actions_are_played(where):
     assert 0 < value(report, "mask_share", backend="loop") < 1
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize("target", [known.Nested, known.MaskedParts, known.Locked])
 def test_any_space_works_and_nothing_is_pickled(target):
     report = quick(target, GYMNASIUMS, envs=2)
@@ -161,6 +163,7 @@ def test_a_script_plays_each_index_once_and_its_calls_are_counted(monkeypatch):
     assert set(map(int, Path("indices").read_text().split())) == set(range(10))
 
 
+@pytest.mark.extended
 def test_the_geography_demo_takes_five_steps_a_game_or_four_without_the_pin():
     for arguments, steps in (([], 20), (["pin=false", "reveal=false"], 16)):
         options = {"episode": f"{DEMO}:play", "episodes": 4, "workers": 2, "env_arg": arguments}
@@ -169,6 +172,7 @@ def test_the_geography_demo_takes_five_steps_a_game_or_four_without_the_pin():
         assert value(report, "episode_p50_s", backend="threads") > 0
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize(
     "target", ["LunarLander-v3", "Ant-v5", "ale_py:ALE/Pong-v5", "minigrid:MiniGrid-Empty-5x5-v0"]
 )
