@@ -40,14 +40,15 @@ def held():
     gc.collect()
     own = psutil.Process()
     mapped = Path("/proc/self/maps").read_text().count("envmeter-vector")
-    return len(own.children()), own.num_fds(), mapped
+    return set(own.children()), own.num_fds(), mapped
 
 
 @pytest.fixture(autouse=True)
 def nothing_is_left():
     before = held()
     yield
-    assert held() == before
+    # Less is fine: what an earlier test abandoned may be cleared up meanwhile.
+    assert all(now <= then for now, then in zip(held(), before, strict=True))
 
 
 @pytest.mark.parametrize("index", [1, 3], ids=["in the parent", "in a child"])

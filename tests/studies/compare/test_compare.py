@@ -311,7 +311,9 @@ def test_a_cost_at_the_end_of_the_episode_fails_the_gate_and_both_sides_play_ali
     assert "Each side played" in message(report, "slower")
     assert "whole episodes" in message(report, "slower")
     assert "envs.known:wait" in message(report, "cause")
-    assert value(report, "new_us", "functions", function="envs.known:wait") > 1000
+    wait = row(report, "functions", function="envs.known:wait").metrics
+    assert wait["new_us"].value > wait["base_us"].value > 1000
+    assert wait["new_calls"].value == pytest.approx(wait["base_calls"].value)
     assert "identical" in codes(report)
 
 

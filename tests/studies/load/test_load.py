@@ -15,6 +15,7 @@ def test_a_session_thinks_before_each_step_and_the_page_charts_the_latency(agent
     )
     assert 0 < value(report, "steps_per_s", sessions=8) < 1.1 * 8 / 0.1
     assert value(report, "step_p99_ms", sessions=8) >= value(report, "step_p50_ms", sessions=8) > 20
+    assert value(report, "reset_p99_ms", sessions=8) > 0
     assert value(report, "error_share", sessions=8) == 0
     assert "Latency against load" in Path("p.html").read_text()
 

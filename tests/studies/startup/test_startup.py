@@ -78,12 +78,12 @@ def test_a_phase_that_fails_is_named_and_the_earlier_ones_are_kept(how, status):
         "envs.libraries:ale_vector",
         "envs.known:OldStyleWithSeed",
         "server",
-        "gymnax:CartPole-v1",
+        "pgx:tic_tac_toe",
     ],
 )
 def test_startup_and_profile_on_other_adapters(target, request):
     target = request.getfixturevalue("server") if target == "server" else target
-    options = {"rounds": 1, "python": venv("jax") if "gymnax" in target else None}
+    options = {"rounds": 1, "python": venv("jax") if "pgx" in target else None}
     assert set(statuses(envmeter.startup(target, **options), "phase").values()) == {"ok"}
     layers = envmeter.profile(target, duration=0.1, **options).tables["layers"]
     shares = {each.case["layer"]: each.metrics["share"].value for each in layers}

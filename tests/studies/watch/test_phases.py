@@ -96,6 +96,19 @@ def test_evaluation_is_kept_apart_though_it_comes_between_a_step_and_its_update(
     assert analysis.limit(run, split, predicted).message.startswith("Evaluation takes 50%")
 
 
+@pytest.mark.parametrize(
+    ("step_ms", "acting_ms", "learning_ms", "code"),
+    [(3, 2, 200, "env-bound"), (2, 3, 200, "policy-bound"), (2, 2, 300, "learner-bound")],
+)
+def test_the_largest_share_is_the_limit(training, step_ms, acting_ms, learning_ms, code):
+    for _ in range(10):
+        for _ in range(100):
+            training.step(step_ms, acting_ms)
+        training.learn(learning_ms)
+    split = Split.of(run := training.run())
+    assert analysis.limit(run, split, gains.predict(run, split, None, [], cores=2)).code == code
+
+
 def test_without_an_optimiser_learning_is_the_gaps_that_recur_and_not_a_single_pause(training):
     for number in range(10):
         for step in range(50):
