@@ -1,7 +1,7 @@
 """What does `boost` find, what does it cost to run, and what does Ray cost?"""
 
 import common
-from common import ENVMETER, LOOPBACK_ONLY, heading, ratio, repeats, row, value
+from common import ENVMETER, LOOPBACK_ONLY, heading, ratio, row, value
 
 import envmeter
 from envmeter.model import store
@@ -16,8 +16,7 @@ def sweeps():
     """
     heading("Environment", "Seconds", "Own cost", "2x8 over 1x1 at rounds 2, 5, 10 and 20")
     for target in ("CartPole-v1", "Hopper-v5"):
-        for _ in repeats(1):
-            seconds = common.seconds_of([*ENVMETER, "boost", target, "-o", "run.jsonl"])
+        seconds = common.seconds_of([*ENVMETER, "boost", target, "-o", "run.jsonl"])
         report = envmeter.report("run.jsonl")
         gains = [r.metrics["gain_over_base"] for r in report.tables["gains"] if r.case["envs"] == 8]
         own = 1 - _working_seconds(store.read(report.record)) / seconds
@@ -38,8 +37,7 @@ def _working_seconds(record):
 def ray():
     """Two workers on Ant-v5, on a local Ray, over 20 rounds. Target: 0.9 of `processes`."""
     options = ["--backend", "ray,processes", "--workers", "2", "--rounds", "20", "-o", "run.jsonl"]
-    for _ in repeats(1):
-        common.seconds_of([*LOOPBACK_ONLY, *ENVMETER, "throughput", "Ant-v5", *options])
+    common.seconds_of([*LOOPBACK_ONLY, *ENVMETER, "throughput", "Ant-v5", *options])
     report = envmeter.report("run.jsonl")
     rates = {"processes": [], "ray": []}
     for each in store.read(report.record).of("timing"):

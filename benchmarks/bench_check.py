@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import common
 import psutil
-from common import ENVMETER, HERE, SUBJECTS, VENVS, heading, repeats, row
+from common import ENVMETER, HERE, SUBJECTS, VENVS, heading, row
 
 import envmeter
 
@@ -37,10 +37,9 @@ def real():
     heading("Environment", "Seconds", "Steps", "Episodes", "Errors", "Warnings")
     for entry in REAL:
         venv, _, target = entry.rpartition(" ")
-        for _ in repeats(1):
-            start = time.perf_counter()
-            report = envmeter.check(target, python=VENVS / venv if venv else None)
-            seconds = time.perf_counter() - start
+        start = time.perf_counter()
+        report = envmeter.check(target, python=VENVS / venv if venv else None)
+        seconds = time.perf_counter() - start
         found = [[f.code for f in report.findings if f.severity == s] for s in ("error", "warning")]
         seen = [
             f"{m.value:,}" for r in report.tables.get("coverage", []) for m in r.metrics.values()

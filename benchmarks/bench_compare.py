@@ -16,7 +16,7 @@ import common
 import histories
 import pyperf
 import subjects
-from common import HERE, SUBJECTS, heading, repeats, row, value
+from common import HERE, SUBJECTS, heading, row, value
 
 import envmeter
 from envmeter import stats
@@ -110,7 +110,7 @@ def bursts():
 
 def tally(name, method, percent, runs, load=nullcontext, **options):
     results, times = [], []
-    for seed in repeats(runs):
+    for seed in range(runs):
         share = share_for(percent)
         with load():
             start = time.perf_counter()
@@ -198,8 +198,7 @@ def presets():
     backends = ("sync", "async", "envpool", "envpool-async")
     heading("Preset", "For-loop (`sync`)", "Subprocess (`async`)", "EnvPool", "EnvPool async")
     for name in ("atari", "mujoco", "box2d", "procgen"):
-        for _ in repeats(1):
-            report = envmeter.compare(preset=name)
+        report = envmeter.compare(preset=name)
         assert all(finding.code != "unfair" for finding in report.findings), report
         cells = {each.case["backend"]: _rates(each.metrics) for each in report.tables["rates"]}
         row(name, *(cells.get(backend, "-") for backend in backends))

@@ -14,7 +14,7 @@ from statistics import median
 import carts
 import common
 import histories
-from common import ENVMETER, HERE, VENVS, heading, repeats, row
+from common import ENVMETER, HERE, VENVS, heading, row
 
 import envmeter
 
@@ -82,7 +82,7 @@ def waiting():
     heading("Sides", "Median, s")
     for new in ("sutton_barto_reward=false", "sutton_barto_reward=true"):
         command = [*ENVMETER, "diff", "CartPole-v1", "--new-arg", new]
-        times = [common.seconds_of(command, check=False) for _ in repeats(7)]
+        times = [common.seconds_of(command, check=False) for _ in range(7)]
         row("different" if new.endswith("true") else "identical", f"{median(times):.1f}")
 
 
@@ -93,7 +93,7 @@ def bisect():
     extra, home = histories.extra_for(0.05), Path.cwd()
     for name, slowed in (("one slowdown", True), ("none", False)):
         right, named, ratios, times = 0, 0, [], []
-        for seed in repeats(10):
+        for seed in range(10):
             guilty = random.Random(seed).randint(1, 64) if slowed else None
             os.chdir(tempfile.mkdtemp(dir=home))
             ids, start = histories.make(64, guilty, extra), time.perf_counter()

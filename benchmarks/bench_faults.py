@@ -88,7 +88,7 @@ def _one_run(rng, command, folder):
     (temporary := folder / "tmp").mkdir()
     counts, is_watch = Counter(Runs=1), command.startswith("watch")
     process = psutil.Popen(
-        ["env", "--default-signal=INT", *ENVMETER, *shlex.split(command)],
+        [*ENVMETER, *shlex.split(command)],
         cwd=folder,
         env=os.environ | {"TMPDIR": str(temporary), "FAULT_RUN": folder.name},
         stdout=subprocess.DEVNULL,

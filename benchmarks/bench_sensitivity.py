@@ -9,7 +9,7 @@ from statistics import harmonic_mean, median
 import common
 import gymnasium
 import psutil
-from common import ENVMETER, heading, ratio, repeats, row
+from common import ENVMETER, heading, ratio, row
 
 import envmeter
 
@@ -44,7 +44,7 @@ def speed():
         ("ale_py:ALE/Pong-v5", 100, 15),
     ):
         theirs, ours = [], []
-        for seed in repeats(6):
+        for seed in range(6):
             before = naive_rate(target, naive_trials)
             start = time.perf_counter()
             report = envmeter.sensitivity("actions", target, trials=trials, workers=2, seed=seed)
@@ -58,8 +58,7 @@ def pairing():
     """How many times the trials an unpaired design needs for the same intervals."""
     heading("Environment", "For the median action", "For all actions together")
     for target in ("LunarLander-v3", "HalfCheetah-v5", DEMO):
-        for _ in repeats(1):
-            rows = [r.metrics for r in envmeter.sensitivity("actions", target).tables["actions"]]
+        rows = [r.metrics for r in envmeter.sensitivity("actions", target).tables["actions"]]
         count, spreads = len(rows), [(m["reward"].high - m["reward"].low) ** 2 for m in rows]
         unpaired = [own * (1 - 2 / count) + sum(spreads) / count**2 for own in spreads]
         paired = [(m["effect"].high - m["effect"].low) ** 2 for m in rows]
@@ -71,22 +70,13 @@ def growth():
     """The compiler demo. Targets: 2 minutes by default; at most 11x for 10x; under 300 MB."""
     heading("Trials", "Seconds", "Largest process, MB", "Ranked first")
     for trials in (100, 1000):
-        for _ in repeats(1):
-            command = [
-                *ENVMETER,
-                "sensitivity",
-                "actions",
-                DEMO,
-                f"--trials={trials}",
-                "-o",
-                "a.jsonl",
-            ]
-            start, peak = time.perf_counter(), 0
-            process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-            while process.poll() is None:
-                peak = max(peak, common.largest_process(process))
-                time.sleep(0.05)
-            seconds = time.perf_counter() - start
+        command = [*ENVMETER, "sensitivity", "actions", DEMO, f"--trials={trials}", "-o", "a.jsonl"]
+        start, peak = time.perf_counter(), 0
+        process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        while process.poll() is None:
+            peak = max(peak, common.largest_process(process))
+            time.sleep(0.05)
+        seconds = time.perf_counter() - start
         first = envmeter.report("a.jsonl").tables["actions"][0].case["action"]
         row(trials, f"{seconds:.1f}", f"{peak / 2**20:.0f}", f"`{first}`")
 

@@ -9,7 +9,7 @@ from statistics import geometric_mean, median
 import common
 import psutil
 import subjects
-from common import ENVMETER, SUBJECTS, beside, heading, interval, ratio, repeats, row, value
+from common import ENVMETER, SUBJECTS, beside, heading, interval, ratio, row, value
 
 import envmeter
 from envmeter import stats
@@ -42,9 +42,8 @@ def harness():
 def known_cost():
     """A step of exactly 1 ms (target: within 3%), and two busy processes (target: 1.8x)."""
     heading("Figure", "Measured")
-    for _ in repeats(1):
-        exact = envmeter.throughput(EXACT, backend="loop")
-        busy = envmeter.throughput(f"{SUBJECTS}:Busy", backend="processes", workers=2, rounds=10)
+    exact = envmeter.throughput(EXACT, backend="loop")
+    busy = envmeter.throughput(f"{SUBJECTS}:Busy", backend="processes", workers=2, rounds=10)
     for name, metric, digits in (
         ("1 ms step: steps/s", value(exact, "rates", "steps_per_s"), 1),
         ("1 ms step: `step_p50_ms`", value(exact, "rates", "step_p50_ms"), 4),
@@ -65,10 +64,10 @@ def slices():
     for case in (*REAL, ("Ant-v5", "shared", 2, 8)):
         rates = []
         with common.windows_of(*case) as start:
-            for seed in repeats(4):
+            for seed in range(4):
                 windows = [start(seed, WINDOW_S, fork=True, renew=first) for first in (True, False)]
                 groups, rng = [each.groups[0] for each in windows], random.Random(seed)
-                for _ in repeats(PASSES):
+                for _ in range(PASSES):
                     ways = rng.sample([_unbroken, _interleaved], 2)
                     found = {way: _rate_during(way, groups, rng) for way in ways}
                     rates.append((found[_unbroken], found[_interleaved]))
@@ -100,7 +99,7 @@ def forks():
     for case in REAL:
         rates = []
         with common.windows_of(*case) as start:
-            for seed in repeats(16):
+            for seed in range(16):
                 windows = [start(seed, 0.4), start(seed, 0.4, fork=True)]
                 interleaving.interleave(windows, random.Random(seed))
                 rates.append(list(map(common.rate_of, windows)))
@@ -138,11 +137,11 @@ def training():
 def waiting():
     """Whole commands. Targets: 0.3 s for help, and 12 s for a sweep with speedups to ±10%."""
     heading("Command", "Median, s", "Worst, s", "Speedups, one core", "Speedups, several")
-    times = [common.seconds_of([*ENVMETER, "--help"]) for _ in repeats(10)]
+    times = [common.seconds_of([*ENVMETER, "--help"]) for _ in range(10)]
     row("`envmeter --help`", f"{median(times):.2f}", f"{max(times):.2f}", "", "")
     for target, count in (("CartPole-v1", 3), ("Pendulum-v1", 2), ("Ant-v5", 1)):
         times, margins = [], {True: [], False: []}
-        for _ in repeats(count):
+        for _ in range(count):
             times.append(common.seconds_of([*ENVMETER, "throughput", target, "-o", "run.jsonl"]))
             for each in envmeter.report("run.jsonl").tables["rates"][1:]:
                 if (speedup := each.metrics.get("speedup")) and speedup.high:
@@ -160,14 +159,13 @@ def memory():
     bare.close()
     heading("Measured seconds", "Parent, MB", "Worker over the bare environment, MB")
     for seconds in (2, 20):
-        for _ in repeats(1):
-            options = ["--backend", "loop", "--rounds", "2", "--duration", str(seconds / 2)]
-            command = [*ENVMETER, "throughput", "CartPole-v1", *options, "-o", "run.jsonl"]
-            process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-            peak = 0
-            while process.poll() is None:
-                peak = max(peak, process.memory_info().rss)
-                time.sleep(0.02)
+        options = ["--backend", "loop", "--rounds", "2", "--duration", str(seconds / 2)]
+        command = [*ENVMETER, "throughput", "CartPole-v1", *options, "-o", "run.jsonl"]
+        process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        peak = 0
+        while process.poll() is None:
+            peak = max(peak, process.memory_info().rss)
+            time.sleep(0.02)
         worker = value(envmeter.report("run.jsonl"), "rates", "memory_mb").value
         row(seconds, f"{peak / 2**20:.1f}", f"{worker - bare_mb:.1f}")
 

@@ -6,7 +6,7 @@ import time
 from statistics import geometric_mean, median
 
 import common
-from common import ENVMETER, HERE, SUBJECTS, heading, ratio, repeats, row, value
+from common import ENVMETER, HERE, SUBJECTS, heading, ratio, row, value
 from delayed import DELAYS_MS
 
 import envmeter
@@ -24,8 +24,7 @@ print(time.perf_counter())
 def phases():
     """Known delays. Target: each within 5% or 10 ms, with the guilty function first."""
     hooks = {name: f"{HERE}/delayed.py:{name}" for name in ("config", "launch")}
-    for _ in repeats(1):
-        report = envmeter.startup(f"{HERE}/delayed.py:Delayed", **hooks)
+    report = envmeter.startup(f"{HERE}/delayed.py:Delayed", **hooks)
     heading("Phase", "True, ms", "Reported, ms", "First function")
     for phase, delay in DELAYS_MS.items():
         first = next(each for each in report.tables["functions"] if each.case["phase"] == phase)
@@ -42,12 +41,12 @@ def total():
         return float(said) - start
 
     bare, ours, profiled = [], [], []
-    for _ in repeats(20):
+    for _ in range(20):
         earlier = [script(), script()]
         ours.append(value(envmeter.startup("Ant-v5", rounds=4), "phases", "wall_ms", phase="total"))
         bare.append(1000 * geometric_mean([*earlier, script(), script()]))
         profiled.append(1000 * script("import cProfile; cProfile.Profile().enable()"))
-    whole = [common.seconds_of([*ENVMETER, "startup", "Ant-v5"]) for _ in repeats(3)]
+    whole = [common.seconds_of([*ENVMETER, "startup", "Ant-v5"]) for _ in range(3)]
     heading("Figure", "Measured")
     row("The bare script, ms", f"{median(bare):.0f}")
     row("`total` over the bare script", ratio(bare, [each.value for each in ours]))
@@ -57,8 +56,7 @@ def total():
 
 def layers():
     """Layers of 5, 15 and 30 microseconds. Target: each share within 3 points."""
-    for _ in repeats(1):
-        report = envmeter.profile(f"{SUBJECTS}:layered")
+    report = envmeter.profile(f"{SUBJECTS}:layered")
     heading("Layer", "True share", "Reported")
     for layer, share in (("Light", 0.1), ("Heavy", 0.3), ("Exact", 0.6), ("left over", 0)):
         row(layer, f"{share:.0%}", f"{value(report, 'layers', 'share', layer=layer).value:.1%}")

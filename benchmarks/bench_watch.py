@@ -9,7 +9,7 @@ from timeit import timeit
 
 import common
 import trainings
-from common import ENVMETER, HERE, heading, repeats, row
+from common import ENVMETER, HERE, heading, row
 
 import envmeter
 from envmeter import stats
@@ -106,8 +106,8 @@ def cost():
     added = []
     for name, wrapped in (("a bare environment", False), ("one in two wrappers", True)):
         command = [sys.executable, "-c", CALLS.format(wrapped=wrapped)]
-        plain = min(float(subprocess.check_output(command)) for _ in repeats(3))
-        added.append(min(float(watched(command)[0]) for _ in repeats(3)) - plain)
+        plain = min(float(subprocess.check_output(command)) for _ in range(3))
+        added.append(min(float(watched(command)[0]) for _ in range(3)) - plain)
         row(f"Added to a step of {name}, µs", f"{added[-1]:.2f}")
     for envs in (1, 8):
         output, _ = watched([*TRAIN, "sb3_ppo", f"envs={envs}", "updates=2"])
@@ -155,7 +155,7 @@ def predictions():
         predicted = {each["change"]: each["training_speedup"] for each in report.rows("gains")}
         runs = [base, *(base | each for each in changes.values())]
         trainers = [trainings.sb3_ppo(**each, updates=1)[1] for each in runs]
-        _, *times = [[timeit(each, number=1) for each in trainers] for _ in repeats(13)]
+        _, *times = [[timeit(each, number=1) for each in trainers] for _ in range(13)]
         unchanged, *changed = zip(*times, strict=True)
         for name, seconds in zip(changes, changed, strict=True):
             measured = stats.paired_ratio(seconds, unchanged)

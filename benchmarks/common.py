@@ -2,6 +2,7 @@
 
 import os
 import random
+import signal
 import socket
 import subprocess
 import sys
@@ -37,16 +38,14 @@ LOOPBACK_ONLY = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"',
 
 def main(*benchmarks):
     """Run those that are named on the command line, or all, in a folder of their own."""
+    # A shell's background job ignores Ctrl-C, and so would the programs that we send it to.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         for benchmark in benchmarks:
             if benchmark.__name__ in sys.argv[1:] or not sys.argv[1:]:
                 print(f"\n### {benchmark.__name__}\n\n{benchmark.__doc__}\n", flush=True)
                 benchmark()
-
-
-def repeats(count):
-    return range(count)
 
 
 def heading(*names):
@@ -197,7 +196,7 @@ def beside(case, rivals, rounds=8, duration=0.5, slice_s=0.02, pin=True):
     """Rates over fresh processes: envmeter's first, then each rival's. They take equal turns."""
     rates = []
     with windows_of(**case) as start:
-        for seed in repeats(rounds):
+        for seed in range(rounds):
             others = [Rival(each, duration, slice_s, case.get("python")) for each in rivals]
             window = start(seed, duration, shortest_slice_s=slice_s)
             if pin:
