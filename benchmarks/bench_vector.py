@@ -3,13 +3,13 @@
 import os
 import random
 import signal
-import subprocess
 import sys
 import time
 from contextlib import ExitStack, closing, suppress
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
+from subprocess import DEVNULL, PIPE
 
 import common
 import gymnasium
@@ -23,6 +23,11 @@ from envmeter import stats
 SIZE = 16
 TRAINER = """
 import gymnasium, envmeter, sys
+from multiprocessing.process import BaseProcess
+def start_and_tell(process, start=BaseProcess.start):
+    start(process)
+    print(process.pid, flush=True)
+BaseProcess.start = start_and_tell
 envs = envmeter.SharedVectorEnv([lambda: gymnasium.make("Ant-v5")] * 6, 3, context=sys.argv[1])
 envs.reset()
 while True:
@@ -109,7 +114,7 @@ def kills():
     before = set(Path("/dev/shm").iterdir())
     for _ in range(100):
         command = [sys.executable, "-c", TRAINER, rng.choice(["fork", "spawn", "forkserver"])]
-        trainer = psutil.Popen(command, stderr=subprocess.DEVNULL, start_new_session=True)
+        trainer = psutil.Popen(command, stdout=PIPE, stderr=DEVNULL, start_new_session=True)
         while not trainer.children():
             time.sleep(0.001)
         time.sleep(rng.choice([0.05, 1.0]) * rng.random())
@@ -117,7 +122,9 @@ def kills():
         if victim == "group":
             os.killpg(trainer.pid, signal.SIGINT)
         elif victim == "child":
-            _child_of(trainer).kill()
+            # From outside, a helper of multiprocessing can look like a child of the vector.
+            pids = [int(trainer.stdout.readline()) for _ in range(rng.choice([1, 2]))]
+            psutil.Process(pids[-1]).kill()
         else:
             trainer.send_signal(rng.choice([signal.SIGKILL, signal.SIGTERM]))
         hung += bool(psutil.wait_procs([trainer], 20)[1])
@@ -127,18 +134,9 @@ def kills():
         left += len(survivors)
         for each in survivors:
             each.kill()
+        trainer.stdout.close()
     heading("Kills", "Hangs", "Processes left", "Files left in /dev/shm")
     row(100, hung, left, len(set(Path("/dev/shm").iterdir()) - before))
-
-
-def _child_of(trainer):
-    """Wait for a child that holds environments: it has the vector's memory open."""
-    while True:
-        for child in reversed(trainer.children(recursive=True)):
-            with suppress(OSError):
-                links = map(os.readlink, Path(f"/proc/{child.pid}/fd").iterdir())
-                if any("envmeter-vector" in each for each in links) and not child.children():
-                    return child
 
 
 def _in_session(session):
