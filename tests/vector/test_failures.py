@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import traceback
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -28,6 +29,19 @@ vector.reset()
 print("ready", flush=True)
 while trouble != "forgets to close":
     vector.step(numpy.zeros(3, int))
+"""
+SIGNALLED_TRAINER = """
+import os, signal, sys, envmeter
+from multiprocessing.context import ForkProcess
+from envs.vectored import Troubled
+number, moment = int(sys.argv[1]), sys.argv[2]
+signal.signal(number, lambda *_: sys.exit(9))
+send, start = lambda: signal.raise_signal(number), ForkProcess.start
+if moment == "in a fork hook":
+    os.register_at_fork(after_in_parent=send)
+else:
+    ForkProcess.start = lambda process: (start(process), send())
+envmeter.SharedVectorEnv([Troubled] * 3, 3, context="fork")
 """
 
 
@@ -124,6 +138,21 @@ def test_no_process_outlives_the_trainer(context, trouble, ending):
         (os.killpg if ending == signal.SIGINT else os.kill)(trainer.pid, ending)
         _, errors = trainer.communicate(timeout=60)  # The pipes close with the last process.
     assert errors.count("Traceback") == (ending == signal.SIGINT)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("moment", ["in a fork hook", "after the fork"])
+def test_a_signal_while_a_child_starts_ends_the_trainer(number, moment):
+    command = [sys.executable, "-c", SIGNALLED_TRAINER, str(int(number)), moment]
+    ended = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert (ended.returncode, ended.stderr) == (9, "")
+
+
+def test_a_vector_can_be_built_outside_the_main_thread():
+    with ThreadPoolExecutor() as threads:
+        building = threads.submit(SharedVectorEnv, troubled(0, None), 2, context="fork")
+    with closing(building.result()) as vector:
+        assert vector.reset()[0].tolist() == [[0]] * 4
 
 
 def test_a_trainer_that_forgets_to_close_still_exits(tmp_path):

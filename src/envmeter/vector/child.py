@@ -32,10 +32,10 @@ class Child:
         try:
             with theirs:
                 self._process.start()
+            self.pid: int = self._process.pid
         except BaseException:
             self._channel.close()
             raise
-        self.pid: int = self._process.pid
 
     def send(self, request: bytes) -> None:
         self.busy = True

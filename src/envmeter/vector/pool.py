@@ -3,7 +3,7 @@
 import multiprocessing
 import time
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, nullcontext, suppress
 from itertools import pairwise
 from multiprocessing.util import Finalize
 from typing import Any
@@ -11,7 +11,7 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from envmeter.vector import limits
+from envmeter.vector import limits, signals
 from envmeter.vector.channel import SPIN_S, dumps
 from envmeter.vector.child import Child
 from envmeter.vector.errors import ChildDied
@@ -50,7 +50,9 @@ class Pool:
             # Children start before the parent builds, so that they inherit no simulator's state.
             for share in self.shares[1:]:
                 own_fns = [env_fns[i] if forks else _Pickled(env_fns[i]) for i in share]
-                self._children.append(Child(context, kind(share, own_fns, self.files), spin_s))
+                # Other ways to start can block, so they must stay open to Ctrl-C.
+                with signals.deferred() if forks else nullcontext():
+                    self._children.append(Child(context, kind(share, own_fns, self.files), spin_s))
             self.call("build")
         except BaseException:
             with suppress(Exception):
