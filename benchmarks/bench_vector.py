@@ -28,6 +28,8 @@ def start_and_tell(process, start=BaseProcess.start):
     start(process)
     print(process.pid, flush=True)
 BaseProcess.start = start_and_tell
+gymnasium.make("Ant-v5").close()  # Importing MuJoCo can swallow Ctrl-C, with or without envmeter.
+print("ready", flush=True)
 envs = envmeter.SharedVectorEnv([lambda: gymnasium.make("Ant-v5")] * 6, 3, context=sys.argv[1])
 envs.reset()
 while True:
@@ -115,6 +117,7 @@ def kills():
     for _ in range(100):
         command = [sys.executable, "-c", TRAINER, rng.choice(["fork", "spawn", "forkserver"])]
         trainer = psutil.Popen(command, stdout=PIPE, stderr=DEVNULL, start_new_session=True)
+        trainer.stdout.readline()
         while not trainer.children():
             time.sleep(0.001)
         time.sleep(rng.choice([0.05, 1.0]) * rng.random())
