@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timezone
 
 from envmeter.engine import nodes
@@ -49,10 +49,10 @@ class Context:
         key: object = None,
     ) -> Trial:
         """Record a probe's result, or its `Failure`."""
-        data, failure = (None, outcome) if isinstance(outcome, Failure) else (encode(outcome), None)
+        data, failure = (None, outcome) if isinstance(outcome, Failure) else (outcome, None)
         trial = Trial(probe, case, round, seed, data, failure, nodes, encode(key))
         self.recorder.add(trial)
-        return trial
+        return replace(trial, data=encode(data))
 
     @contextmanager
     def cluster(self, address: str | None, subject: Case) -> Iterator[RayHost | None]:

@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass, field
 
-from envmeter.model.codec import OMIT_DEFAULT, Json
+from envmeter.model.codec import OMIT_DEFAULT, Given, Json
 
 
 @dataclass(frozen=True)
 class Target:
     """An environment, named by its address. Only addresses are sent between processes."""
 
-    address: str
-    args: dict[str, Json] = field(default_factory=dict)
+    address: Given[str]
+    args: Given[dict[str, Json]] = field(default_factory=dict)
     python: str | None = None
     adapter: str | None = None
     """A built-in adapter's name or the address of the user's own. None means: detect it."""

@@ -5,16 +5,32 @@ The same code serves the worker's channel and the record, so nothing that is rea
 
 import dataclasses
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
 from types import UnionType
-from typing import Any, Literal, TypeAlias, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import (
+    Annotated,
+    Any,
+    Literal,
+    TypeAlias,
+    TypeVar,
+    Union,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
 Json: TypeAlias = Any
 T = TypeVar("T")
 
 OMIT_DEFAULT = {"omit_default": True}
 """The metadata of a field that is not written while it has its default, to keep records small."""
+
+GIVEN, PRINTED = "given", "printed"
+Given = Annotated[T, GIVEN]
+"""Marks a field that holds values which the user gave. `secrets.py` looks for secrets in it."""
+Printed = Annotated[T, PRINTED]
+"""Marks a field that holds what the user's code raised or printed, which may quote any secret."""
 
 
 class DecodeError(ValueError):
@@ -32,12 +48,18 @@ def encode(value: object) -> Json:
     if isinstance(value, Mapping):
         return {str(key): encode(each) for key, each in value.items()}
     if dataclasses.is_dataclass(value):
-        fields = ((f, getattr(value, f.name)) for f in dataclasses.fields(value))
-        kept = ((f, v) for f, v in fields if f.metadata != OMIT_DEFAULT or v != f.default)
-        return {f.name: encode(v) for f, v in kept}
+        return {name: encode(item) for name, item in written_fields(value)}
     if getattr(value, "shape", None) == ():  # A NumPy scalar, from an environment or an adapter.
         return encode(value.item())  # type: ignore[attr-defined]
     raise TypeError(f"a {type(value).__name__} is not JSON")
+
+
+def written_fields(instance: Any) -> Iterator[tuple[str, object]]:
+    """Yield the name and the value of each field of a dataclass that its JSON holds."""
+    for field in dataclasses.fields(instance):
+        value = getattr(instance, field.name)
+        if field.metadata != OMIT_DEFAULT or value != field.default:
+            yield field.name, value
 
 
 def decode(kind: type[T], value: Json) -> T:

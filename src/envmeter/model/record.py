@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from envmeter.model.codec import OMIT_DEFAULT, Json
+from envmeter.model.codec import OMIT_DEFAULT, Given, Json
 from envmeter.model.machine import Machine
 from envmeter.model.trial import Trial
 
@@ -17,7 +17,7 @@ class Header:
     format: int
     study: str
     started: str
-    settings: dict[str, Json]
+    settings: Given[dict[str, Json]]
     machine: Machine
     name: str = ""
     """The name of a part within its audit or suite."""

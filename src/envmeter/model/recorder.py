@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from envmeter.model import folder, store, writing
+from envmeter.model import digest_key, folder, store, writing
 from envmeter.model.codec import Json, decode, encode
 from envmeter.model.record import Header, Record
 from envmeter.model.secrets import Scrubber
@@ -25,8 +25,9 @@ class Recorder:
         self, header: Header, parent: "Recorder | None" = None, saved: bool = True
     ) -> None:
         self.scrub = Scrubber(header.settings)
-        header = replace(header, hidden=folder.keyed_digest(self.scrub.given) if saved else "")
-        self.record = Record(decode(Header, self.scrub(encode(header))))
+        if saved:
+            header = replace(header, hidden=digest_key.digest_of_secrets(self.scrub.given))
+        self.record = Record(decode(Header, self.scrub.encode(header)))
         self.write_error: OSError | None = None
         self.earlier: Record | None = None
         """The run to resume, for a study that can."""
@@ -41,8 +42,9 @@ class Recorder:
         return outer and outer / f"part-{len(self._parent.record.parts)}"
 
     def add(self, trial: Trial) -> None:
+        """Store a trial. Give its data as the dataclass, whose types say where secrets may be."""
         with self._lock:
-            entry = self.scrub(encode(trial)) if self._saved else encode(trial)
+            entry = self.scrub.encode(trial) if self._saved else encode(trial)
             self.record.trials.append(decode(Trial, entry))
             self._append({"trial": entry})
 

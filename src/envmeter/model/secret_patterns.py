@@ -1,25 +1,12 @@
-"""Recognises secrets by the name that they are given, by their place in a URL, or by their form."""
+"""Finds secrets in text: after a name, by their place in a URL, or by their form."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from envmeter.model.secret_names import is_secret
+
+HIDDEN = "***"
 Span = tuple[int, int]
-
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_ANYWHERE = re.compile("secrets?|passw(or)?ds?|passphrase|credentials?|apikeys?")
-_AT_THE_END = re.compile(
-    r".*(token|secret|password|(api|access|private)key)|keys?|pass|pwd?|creds"
-    r"|auth(orization)?|bearer|cookies?|jwt|dsn|sig(nature)?"
-)
-_OF_A_VARIABLE = re.compile("token|key|auth")
-_ABOUT_IT = {"file", "path", "dir", "length", "name", "type"}
-"""With one of these at its end, a name holds something about a secret, and not the secret."""
-_HARMLESS_KINDS = {
-    *("eos", "bos", "eot", "pad", "unk", "sep", "cls", "mask", "stop", "start", "end", "think"),
-    *("obs", "observation", "action", "reward", "done", "info", "state", "goal", "image", "pixel"),
-    *("sort", "prompt", "question", "answer", "text", "input", "output", "label", "in", "out"),
-}
-"""Before `token` or `key`, these name a word of a vocabulary or an entry of a dict."""
 
 _SCHEME = r"[a-z][a-z\d+.-]{0,30}://"
 _URL_IN_TEXT = re.compile(r"(?<=[a-z\d]://)\S+", re.I)
@@ -30,42 +17,59 @@ _PLAIN_VALUE = re.compile(r"-?\d{1,5}(\.\d+)?|true|false", re.I)
 _PLAIN_NAME = re.compile(
     "task|level|split|seed|name|version|map|mode|lang|index|env|game|difficulty|format|model", re.I
 )
+_PORT_AND_PATH = re.compile(r"[^/?#:]*:\d{1,5}/([^?#]*/)?")
+"""Before an @, as in `host:8000/@scope`."""
+_SECRET_IN_QUERY = ("key", "token", "auth", "sig", "signature", "pass", "secret")
 _RANDOM_SEGMENT = re.compile(r"(?<=/)(?=\w*[a-z])(?=\w*[A-Z])(?=\w*\d)[^\W_]{24,}(?![^/])")
+
+_HOST = r"(?!sha256:|v?\d+(?:\.\d+){0,2}(?![\w.]))[\w\[]"
+"""What follows the @ of `user:password@host`. A digest or a version makes it `name:tag@1.2`."""
+_LOGIN_IN_TEXT = re.compile(rf"(?<![\w.+:/-])([\w.+-]{{1,80}}:(?!//)[^\s'\"]{{1,200}})@{_HOST}")
+_WHOLE_LOGIN = re.compile(rf"(?:[\w.-]{{1,60}}=)?([\w.+-]{{1,80}}:\S.*)@{_HOST}[^@\s]*", re.S)
 
 _NAME = r"(?<![\w.-])(?P<name>[\w.+-]{1,80})"
 _QUOTED = r"""(?P<quote>["'])(?P<quoted>(?:\\.|(?!(?P=quote))[^\\])+)(?P=quote)"""
 _ASSIGNMENT = re.compile(rf"""{_NAME}\\?["']?(?P<sign>=| = |: ?| )(?=({_QUOTED}|(?P<bare>\S+)))""")
 _WHOLE_ASSIGNMENT = re.compile(rf"{_NAME}(?:=|: )(.+)", re.S)
+_ITEM = re.compile(r"[^\s,:'\"\[\]{}]+")
+_SOURCE_IN_TRACEBACK = re.compile(r"^    \S.*", re.M)
+_LONG_LITERAL = re.compile(r"""(["'])(\w[\w+/=:.-]{11,})(?=\1)""")
+_RANDOM_RUN = re.compile(r"(?:[A-Za-z]{1,12}\d{1,12}){3}|^[\da-f]{8}-[\da-f-]{27}$")
+_NAMED_LITERAL = re.compile(
+    rf"""{_NAME}(?=(?:["']\]? *[,=]|: *[\w.|\[\] ]{{1,40}}=| *[!=]?=|["']: ) *[bru]?{_QUOTED})"""
+)
+"""As in `env["KEY"] = "x"`, `getenv("KEY", "x")`, `key: str = "x"` and `key == b"x"`."""
 _FORMS = re.compile(
     r"(?<=\b[Bb]earer )[\w.~+/=-]{8,}|(?<=\bBasic )(?=\S*[\d=])[A-Za-z\d+/=]{8,}"
     r"|\b(?:sk-|hf_|gh[pousr]_|github_pat_|glpat-|xox[abps]-)(?=[\w-]*[A-Z\d])[\w-]{16,}"
-    r"|\bA[KS]IA[A-Z\d]{16}\b|\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"
+    r"|\bA[KS]IA[A-Z\d]{16}\b|\bAIza[\w-]{35}|\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"
     r"|(?<=PRIVATE KEY-----\n)[^-]+"
 )
 
 
-def is_secret_name(name: str, *, of_variable: bool = False) -> bool:
-    *before, last = words = [each.lower() for each in _WORD.findall(name[:200])] or [""]
-    is_harmless = last in ("token", "key", "keys") and _HARMLESS_KINDS.intersection(before[-1:])
-    if is_harmless or (before and last in _ABOUT_IT):
-        return False
-    anywhere = (_ANYWHERE, _OF_A_VARIABLE) if of_variable else (_ANYWHERE,)
-    if of_variable and last in ("pwd", "pw"):  # The shell's own PWD and OLDPWD.
-        return bool(before)
-    return bool(_AT_THE_END.fullmatch(last)) or any(p.fullmatch(w) for p in anywhere for w in words)
-
-
 def in_output(text: str) -> Iterator[Span]:
-    """Find secrets in free text. A line of source code, such as `token = next(it)`, has none."""
+    """Find secrets in free text, such as a log, an exception's message or a traceback."""
     for url in _URL_IN_TEXT.finditer(text) if "://" in text else ():
         yield from _in_url(url[0], url.start(), _QUERY_IN_TEXT)
-    yield from (each.span() for each in _FORMS.finditer(text))
+    yield from (login.span(1) for login in _LOGIN_IN_TEXT.finditer(text))
+    yield from (form.span() for form in _FORMS.finditer(text))
     for match in _assignments(text):
-        value = match["bare"]
-        if value is None:
+        if match["bare"] is None:
             yield match.span("quoted")
-        elif match["name"].startswith("-") or _looks_random(value):
+        elif match["name"].startswith("-") or _is_no_code(match["bare"]):
             yield match.span("bare")
+    for line in _SOURCE_IN_TRACEBACK.finditer(text):
+        yield from _in_literals(text, *line.span())
+
+
+def hide_in_output(text: str) -> str:
+    """Hide the secrets of an exception's message, before it is quoted within other text."""
+    return without(text, in_output(text))
+
+
+def hide_in_source(line: str) -> str:
+    """Hide the secrets in a line of source code. One such as `token = next(it)` has none."""
+    return without(line, [*in_output(line), *_in_literals(line, 0, len(line))])
 
 
 def in_argument(text: str) -> Iterator[Span]:
@@ -74,30 +78,67 @@ def in_argument(text: str) -> Iterator[Span]:
     yield from (m.span("bare") for m in _assignments(text) if m["bare"] and m["sign"] != " = ")
     if url := _WHOLE_URL.fullmatch(text):
         yield from _in_url(url[1], url.start(1), _WHOLE_QUERY)
-    if (whole := _WHOLE_ASSIGNMENT.fullmatch(text)) and is_secret_name(whole["name"]):
+    elif login := _WHOLE_LOGIN.fullmatch(text):
+        yield login.span(1)
+    if (whole := _WHOLE_ASSIGNMENT.fullmatch(text)) and _is_whole_secret(whole["name"], whole[2]):
         yield whole.span(2)
+
+
+def without(text: str, spans: Iterable[Span]) -> str:
+    """Return the text with `HIDDEN` in place of these spans, which may overlap."""
+    pieces, reached = [], -1
+    for start, end in sorted(spans):
+        if text.startswith(f"{HIDDEN} ", start):  # It was hidden before, and more text follows.
+            continue
+        if start > reached:
+            pieces += [text[max(reached, 0) : start], HIDDEN]
+        reached = max(reached, end)
+    return "".join([*pieces, text[max(reached, 0) :]])
 
 
 def _assignments(text: str) -> Iterator[re.Match[str]]:
     """Only a flag takes its value after a space, and only a header or a dict after a colon."""
     for match in _ASSIGNMENT.finditer(text):
-        sign, value = match["sign"], match["bare"] or ""
-        is_flag = match["name"].startswith("--") and not value.startswith("-")
-        fits = is_flag if sign == " " else sign != ":" or match[0][-2] in "\"'"
+        sign, value = match["sign"], match["bare"] or match["quoted"]
+        if sign == " ":
+            fits = match["name"].startswith("--") and not value.startswith("-")
+        else:
+            fits = sign != ":" or match[0][-2] in "\"'"
         in_query = text.endswith(("?", "&"), 0, match.start())
-        if fits and not in_query and is_secret_name(match["name"]):
+        if match["bare"] and value[0] in "[{":  # A list or a dict is judged by what it holds.
+            value = _ITEM.findall(value)
+        elif match["bare"]:
+            value = value.rstrip(",;)]}'\"") or value
+        if fits and not in_query and is_secret(match["name"], value):
             yield match
 
 
-def _looks_random(value: str) -> bool:
+def _is_whole_secret(name: str, value: str) -> bool:
+    """Judge `NAME=VALUE` by its first word, since the rest may be a shell's whole command."""
+    first_word = value.split()[:1]
+    return is_secret(name, _ITEM.findall(value) if value[0] in "[{" else first_word)
+
+
+def _is_no_code(value: str) -> bool:
     return len(value) >= 8 and bool(re.search(r"\d", value)) and not re.search(r"[(\[]", value)
+
+
+def _in_literals(text: str, start: int, end: int) -> Iterator[Span]:
+    """Find string literals of source code that look random, or that follow a secret's name."""
+    for literal in _LONG_LITERAL.finditer(text, start, end):
+        if _RANDOM_RUN.search(literal[2]):
+            yield literal.span(2)
+    for match in _NAMED_LITERAL.finditer(text, start, end):
+        if is_secret(match["name"], match["quoted"]):
+            yield match.span("quoted")
 
 
 def _in_url(rest: str, offset: int, query: re.Pattern[str]) -> Iterator[Span]:
     """`rest` follows the scheme. A password may hold anything, so the last @ ends it."""
     user, at, _ = rest.rpartition("@")
     host = 0
-    if at and (not re.search("[/?#]", user) or re.match("[^/?#]*:", user)):
+    may_be_login = not re.search("[/?#]", user) or re.match("[^/?#]*:", user)
+    if at and may_be_login and not _PORT_AND_PATH.fullmatch(user):
         yield offset, offset + len(user)
         host = len(user) + 1
     path_end = min((rest + "?#").index(mark, host) for mark in "?#")
@@ -108,5 +149,5 @@ def _in_url(rest: str, offset: int, query: re.Pattern[str]) -> Iterator[Span]:
         is_plain = _PLAIN_VALUE.fullmatch(value) or (
             _PLAIN_NAME.fullmatch(name) and len(value) < 24
         )
-        if is_secret_name(name) or not is_plain:
+        if is_secret(name, value) or name.lower() in _SECRET_IN_QUERY or not is_plain:
             yield offset + part.start(2), offset + part.end(2)

@@ -1,17 +1,27 @@
-"""Keeps secrets out of whatever is stored or shown."""
+"""Keeps secrets out of whatever is stored or shown.
 
+A field's type says what it holds, and so how it is treated:
+
+- `Given`: the user's own values. Secrets are found there, by their names and forms.
+- `Printed`: free text that the user's code raised or printed. It is searched by pattern too.
+- Any other field is our own or the environment's data. It loses only the secrets of this run.
+"""
+
+import dataclasses
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from itertools import pairwise, takewhile
+from typing import Literal, get_origin, get_type_hints
 from urllib.parse import quote, quote_plus, unquote
 
 from envmeter.model import secret_patterns as patterns
-from envmeter.model.codec import Json
-from envmeter.model.secret_patterns import Span, is_secret_name
+from envmeter.model.codec import GIVEN, PRINTED, Json, encode, written_fields
+from envmeter.model.secret_names import is_plain, is_secret, leaves
+from envmeter.model.secret_patterns import HIDDEN, Span
 
-HIDDEN = "***"
 SHORTEST, SHORTEST_PRINTED = 8, 4
 """A shorter secret is hidden only beside its name, or innocent text would go with it."""
 FRAGMENT = 12
@@ -19,8 +29,8 @@ FRAGMENT = 12
 _DEEPEST = 64
 _URL_START = re.compile(r"[a-z\d+]+://")
 """The start of such a secret is that of many innocent texts."""
-_PRINTED = ("message", "stack", "log")
-"""The fields that hold what an environment raised or printed."""
+_OURS = "ours"
+"""The kind of a field whose values are a fixed set of our own words."""
 
 
 class Scrubber:
@@ -30,60 +40,86 @@ class Scrubber:
         self.given: list[str] = []
         """The secrets among the settings, as JSON."""
         self._values: set[str] = set()
-        self._entries: set[tuple[str, str]] = set()
+        self._entries: dict[str, set[str]] = {}
+        """A name -> the secrets that were given under it, as JSON."""
         self._phrases: dict[str, str] = {}
+        """A secret with what surrounds it, such as `password='x'` -> the same without it."""
         self._shown: dict[str, dict[str, str]] = {}
         self._learn(settings)
         short = [re.escape(x) for x in self._values if SHORTEST_PRINTED <= len(x) < SHORTEST]
         self._short = re.compile(rf"(?<!\w)(?:{'|'.join(short)})(?!\w)") if short else None
         for name, value in os.environ.items():
-            is_named = is_secret_name(name, of_variable=True) and not os.path.exists(value)  # noqa: PTH110
+            is_named = is_secret(name, value) and not os.path.exists(value)  # noqa: PTH110
             self._values.update([value] if is_named else _found_in(value))
         spelt = {form for each in self._values for form in _spellings(each)}
         self._by_end: dict[str, list[str]] = {}
         """The long secrets, by their first and their last characters. There may be thousands."""
-        for each in (form for form in spelt if len(form) >= SHORTEST):
-            for end in {each[:SHORTEST], each[-SHORTEST:]}:
-                self._by_end.setdefault(end, []).append(each)
+        for secret in (form for form in spelt if len(form) >= SHORTEST):
+            for end in {secret[:SHORTEST], secret[-SHORTEST:]}:
+                self._by_end.setdefault(end, []).append(secret)
 
-    def __call__(self, value: Json, key: str = "") -> Json:
-        """Return JSON data without its secrets. Values that differed still do."""
+    def encode(self, value: object, kind: str | None = None) -> Json:
+        """Encode a value as the codec does, without its secrets. Values that differed still do."""
         if isinstance(value, str):
-            hidden = self.text(value, printed=key in _PRINTED)
-            return hidden if key in _PRINTED else self._apart(value, hidden)
-        if isinstance(value, list):
-            return self._list(value)
-        if isinstance(value, dict):
-            return {self(name): self._entry(name, each) for name, each in value.items()}
-        return value
+            return self._string(value, kind)
+        if isinstance(value, list | tuple):
+            return self._list(list(value), kind)
+        if isinstance(value, Mapping):
+            entries = ((str(name), item) for name, item in value.items())
+            return {self._string(n, None): self._entry(n, item, kind) for n, item in entries}
+        if dataclasses.is_dataclass(value):
+            owner: type = type(value)
+            kinds = _kinds_of_fields(owner)
+            return {name: self.encode(item, kinds[name]) for name, item in written_fields(value)}
+        return encode(value)
 
-    def text(self, text: str, *, printed: bool = True) -> str:
-        if len(text) < SHORTEST_PRINTED:
+    def text(self, text: str) -> str:
+        """Return free text, such as an error message, without its secrets."""
+        text = self._without_phrases(text)
+        spans = [*patterns.in_output(text), *self._known_in(text)]
+        if self._short:
+            spans += [match.span() for match in self._short.finditer(text)]
+        return patterns.without(text, spans)
+
+    def _string(self, text: str, kind: str | None) -> str:
+        if kind == _OURS or len(text) < SHORTEST_PRINTED:
             return text
+        if kind == PRINTED:
+            return self.text(text)
+        hidden = self._without_phrases(text)
+        spans = list(self._known_in(hidden))
+        if not re.search(r"\s", text):  # It is a name, and a password may equal one by chance.
+            spans = [span for span in spans if not is_plain(hidden[slice(*span)])]
+        if kind == GIVEN and hidden == text:
+            spans += patterns.in_argument(text)
+        return self._apart(text, patterns.without(hidden, spans))
+
+    def _list(self, values: list[object], kind: str | None) -> list[Json]:
+        if all(type(item) in (int, float, bool) for item in values):
+            return list(encode(values))
+        names = ["", *(item if isinstance(item, str) else "" for item in values)]
+        return [self._entry(name, item, kind) for name, item in zip(names, values, strict=False)]
+
+    def _entry(self, name: str, value: object, kind: str | None) -> Json:
+        """Hide the whole value if the user gave this very secret under this very name."""
+        if name in self._entries and (as_json := json.dumps(encode(value))) in self._entries[name]:
+            return self._apart(as_json, HIDDEN, among=name)
+        return self.encode(value, kind)
+
+    def _without_phrases(self, text: str) -> str:
+        if text in self._phrases:
+            return self._phrases[text]
         for phrase, hidden in self._phrases.items():
             text = text.replace(phrase, hidden)
+        return text
+
+    def _known_in(self, text: str) -> Iterator[Span]:
+        """Find the long secrets of this run in a text."""
         ends: Iterable[str] = self._by_end
         if len(self._by_end) > len(text):
             ends = self._by_end.keys() & {text[at : at + SHORTEST] for at in range(len(text))}
-        known = {secret for end in ends if end in text for secret in self._by_end[end]}
-        spans = [*patterns.in_output(text), *(span for x in known for span in _places(x, text))]
-        if printed and self._short:
-            spans += [each.span() for each in self._short.finditer(text)]
-        return _without(text, spans)
-
-    def _entry(self, name: str, value: Json) -> Json:
-        if self._entries and is_secret_name(name) and (name, json.dumps(value)) in self._entries:
-            return self._apart(json.dumps(value), HIDDEN, among=name)
-        return self(value, name)
-
-    def _list(self, values: list[Json]) -> list[Json]:
-        if not any(isinstance(each, str | list | dict) for each in values):
-            return values
-        names = ["", *(each if isinstance(each, str) else "" for each in values)]
-        return [
-            self._entry(name, each) if self._entries and name else self(each)
-            for name, each in zip(names, values, strict=False)
-        ]
+        for secret in {secret for end in ends if end in text for secret in self._by_end[end]}:
+            yield from _places(secret, text)
 
     def _apart(self, original: str, hidden: str, among: str = "") -> str:
         """Number the values that would look alike, so that two tasks never merge into one."""
@@ -96,53 +132,55 @@ class Scrubber:
         if isinstance(value, str):
             self._learn_text(value)
         elif isinstance(value, dict) and depth < _DEEPEST:
-            for name, each in value.items():
+            for name, item in value.items():
                 self._learn_text(str(name))
-                self._learn_entry(str(name), each, depth + 1)
+                self._learn_entry(str(name), item, depth + 1)
         elif isinstance(value, list | tuple) and depth < _DEEPEST:
-            for before, each in pairwise([None, *value]):
-                name = str(before) if _names_next(before, each, len(value)) else ""
-                self._learn_entry(name, each, depth + 1)
+            for before, item in pairwise([None, *value]):
+                name = str(before) if _names_next(before, item, len(value)) else ""
+                self._learn_entry(name, item, depth + 1)
 
     def _learn_text(self, text: str) -> None:
-        if not (spans := list(patterns.in_argument(text))):
+        if (hidden := patterns.without(text, patterns.in_argument(text))) == text:
             return
         self.given.append(json.dumps(text))
         self._values.update(_found_in(text))
-        if (hidden := _without(text, spans)) != _without(text, patterns.in_output(text)):
-            self._phrases |= dict(
-                zip((text, *_quoted(text)), (hidden, *_quoted(hidden)), strict=True)
-            )
+        self._phrases |= dict(zip((text, *_quoted(text)), (hidden, *_quoted(hidden)), strict=True))
 
     def _learn_entry(self, name: str, value: Json, depth: int) -> None:
-        is_blank = (
-            value is None
-            or isinstance(value, bool)
-            or (isinstance(value, str) and value in ("", HIDDEN))
-        )
-        if is_blank or not is_secret_name(name):
+        if not is_secret(name, value) or (isinstance(value, str) and value == HIDDEN):
             self._learn(value, depth)
             return
         self.given.append(as_json := json.dumps(value, default=str, skipkeys=True))
-        self._entries.add((name, as_json))
-        self._values.update(_leaves(value))
+        self._entries.setdefault(name, set()).add(as_json)
+        self._values.update(part for text in leaves(value) for part in (text, *_after_label(text)))
         for shown, hidden in ((repr(value), repr(HIDDEN)), (as_json, json.dumps(HIDDEN))):
             for lead in (f"{name}=", f"{name!r}: ", f"{json.dumps(name)}: "):
                 self._phrases[lead + shown] = lead + hidden
 
 
+@cache
+def _kinds_of_fields(owner: type) -> dict[str, str | None]:
+    kinds: dict[str, str | None] = {}
+    for name, hint in get_type_hints(owner, include_extras=True).items():
+        marks = getattr(hint, "__metadata__", [None])
+        kinds[name] = _OURS if get_origin(hint) is Literal else marks[0]
+    return kinds
+
+
 def _names_next(before: Json, value: Json, length: int) -> bool:
-    """Whether an item of a list is a flag with this value, or the first half of a pair."""
+    """Return whether an item of a list names the next, as a flag or the start of a pair does."""
     if not isinstance(before, str) or "=" in before or str(value)[:2] == "--":
         return False
-    return before.startswith("-") or length == 2
+    is_list_of_fields = before in ("token", "key", "secret") and is_plain(str(value))
+    return before.startswith("-") or (length == 2 and not is_list_of_fields)
 
 
 def _found_in(text: str) -> Iterator[str]:
     """Yield an argument's secrets, and the parts that a program might print on their own."""
     for start, end in patterns.in_argument(text):
         secret, name = text[start:end], re.search(r"[?&#]([^=&#]*)=$", text[:start])
-        if name and not is_secret_name(name[1]) and re.fullmatch("[a-z_-]+", secret):
+        if name and not is_secret(name[1], secret) and re.fullmatch("[a-z_-]+", secret):
             continue  # A plain word in a query is hidden there only.
         yield from (secret, unquote(secret), *_after_label(unquote(secret)))
 
@@ -150,14 +188,6 @@ def _found_in(text: str) -> Iterator[str]:
 def _after_label(secret: str) -> list[str]:
     """Return the password of `user:password`, or the token of `Bearer token`."""
     return re.split(r":|(?<=Bearer) |(?<=Basic) |(?<=Token) ", secret, maxsplit=1)[1:]
-
-
-def _leaves(value: Json) -> Iterator[str]:
-    if isinstance(value, dict | list | tuple):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from _leaves(each)
-    elif value is not None and not isinstance(value, bool):
-        yield from (str(value), *_after_label(str(value)))
 
 
 def _quoted(text: str) -> tuple[str, str]:
@@ -194,12 +224,3 @@ def _occurrences(part: str, text: str) -> Iterator[int]:
     at = -1
     while (at := text.find(part, at + 1)) >= 0:
         yield at
-
-
-def _without(text: str, spans: Iterable[Span]) -> str:
-    pieces, reached = [], -1
-    for start, end in sorted(spans):
-        if start > reached:
-            pieces += [text[max(reached, 0) : start], HIDDEN]
-        reached = max(reached, end)
-    return "".join([*pieces, text[max(reached, 0) :]])

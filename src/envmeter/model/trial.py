@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from envmeter.model.case import Case
-from envmeter.model.codec import Json
+from envmeter.model.codec import Json, Printed
 
 Status = Literal["ok", "failed", "timeout", "unsupported"]
 _Fault = Literal["raised", "died", "timeout", "interference", "lost"]
@@ -17,11 +17,11 @@ class Failure:
     """Why a trial has no result, with all the evidence that the worker left."""
 
     cause: Cause
-    message: str
+    message: Printed[str]
     phase: str | None = None
-    stack: str = ""
+    stack: Printed[str] = ""
     """The traceback, or where the worker was stuck or crashed."""
-    log: str = ""
+    log: Printed[str] = ""
     """The last lines that the worker printed."""
     episode: int | None = None
     """The index that the episode script failed on."""

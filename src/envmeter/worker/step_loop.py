@@ -9,6 +9,7 @@ from envmeter.adapters.base import Adapter, Counts
 from envmeter.adapters.base.actions import TimedChooser
 from envmeter.adapters.base.replies import errors_among
 from envmeter.errors import Unsupported
+from envmeter.model import Printed
 
 Clock = Callable[[], float]
 
@@ -38,7 +39,7 @@ class Window:
     choosing_s: float = 0.0
     errors: int = 0
     """The replies that carried an error."""
-    first_error: str | None = None
+    first_error: Printed[str | None] = None
 
     @property
     def seconds(self) -> float:

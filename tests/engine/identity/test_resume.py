@@ -6,7 +6,7 @@ import pytest
 from helpers import ROOT, codes, message
 
 import envmeter
-from envmeter.model import store
+from envmeter.model import digest_key, store
 
 SOURCE = """
 from types import SimpleNamespace
@@ -46,11 +46,11 @@ def test_resume_measures_again_after_any_change_and_says_which():
     assert best(env_arg={"eos_token": 2}, resume=True) == ("1", "late.py.")
 
 
-def test_two_secrets_are_told_apart_by_a_digest_that_needs_the_folders_key():
+def test_two_secrets_are_told_apart_by_a_digest_that_needs_the_users_key():
     best(env_arg={"api_key": "1"})
     assert best(env_arg={"api_key": "2"}, resume=True) == ("2", "a hidden value.")
     assert best(env_arg={"api_key": "1"}, resume=True) == ("1", "")
-    Path(".envmeter/key").unlink()
+    digest_key.key_file().unlink()
     assert best(env_arg={"api_key": "1"}, resume=True) == ("1", "a hidden value.")
 
 

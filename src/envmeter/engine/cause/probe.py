@@ -14,6 +14,7 @@ from envmeter.adapters.base import wrappers
 from envmeter.engine.cause.line_tracer import LineTracer, Tally, event_seconds
 from envmeter.engine.cause.results import OUTSIDE, Line, Trace
 from envmeter.engine.timing.probe import MANY_EPISODES
+from envmeter.model.secret_patterns import hide_in_source
 from envmeter.targets import Instance
 from envmeter.worker.env_probe import EnvProbe
 from envmeter.worker.failures import is_internal
@@ -144,7 +145,7 @@ def _lines(played: _Pass) -> tuple[dict[_Place, tuple[float, float]], dict[str, 
 
 
 def _source(file: str, number: int) -> str:
-    return linecache.getline(file, number).strip()[:120]
+    return hide_in_source(linecache.getline(file, number).strip()[:2000])[:120]
 
 
 def _short(file: str) -> str:

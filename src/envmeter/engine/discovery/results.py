@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from envmeter.model import BackendSetup, Failure, Target, Work
+from envmeter.model import BackendSetup, Failure, Printed, Target, Work
 from envmeter.model.codec import OMIT_DEFAULT
 from envmeter.worker.forking import Preload
 
@@ -63,7 +63,7 @@ class BackendSupport:
     """What a backend needs for this target, or why it cannot run it."""
 
     setup: BackendSetup = field(default_factory=BackendSetup)
-    refusal: str | None = None
+    refusal: Printed[str | None] = None
 
 
 @dataclass

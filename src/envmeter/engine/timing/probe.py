@@ -11,7 +11,7 @@ from envmeter.adapters.base.actions import TimedChooser
 from envmeter.adapters.generic import GenericEnv
 from envmeter.engine.timing.steady_load import SteadyLoad
 from envmeter.errors import Refused, Unsupported
-from envmeter.model import Work
+from envmeter.model import Printed, Work
 from envmeter.targets import Instance
 from envmeter.worker import latency
 from envmeter.worker.env_probe import EnvProbe
@@ -41,7 +41,7 @@ class Assignment:
 
 @dataclass(frozen=True)
 class BuildInfo:
-    code: str
+    code: Printed[str]
     batch: int
     masked: bool = False
     note: str | None = None

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from envmeter.engine.timing.probe import MANY_EPISODES, BuildInfo
-from envmeter.model import Failure, Usage
+from envmeter.model import Failure, Printed, Usage
 from envmeter.worker.step_loop import WarmUp
 
 PROBE, SCHEDULE, DISTURBANCE = "timing", "schedule", "disturbance"
@@ -45,7 +45,7 @@ class Timing:
     """For a single environment, the distribution of its steps' times, as equally likely values."""
     error_replies: int = 0
     """They took their time, and are not among the steps."""
-    first_error: str | None = None
+    first_error: Printed[str | None] = None
     episode_length: float | None = None
     """The mean steps of the episodes that ended, untimed lead-ins included."""
 

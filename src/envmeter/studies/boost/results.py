@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from envmeter.model import Printed
+
 TRAINER, CHECKPOINTS, SIGNALS, GAIN = "trainer", "checkpoints", "signals", "gain"
 BEFORE = -1
 """The candidate number that means the checkpoint itself, before any training."""
@@ -81,7 +83,7 @@ class Baseline:
     cost: float = 0.0
     rewards: list[float] = field(default_factory=list)
     """The reward after each round, if a stopping condition needs it."""
-    stopped: str | None = None
+    stopped: Printed[str | None] = None
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ import psutil
 from envmeter.engine.analysis import listed
 from envmeter.engine.discovery.results import CONCURRENCY
 from envmeter.model import codes
+from envmeter.model.secret_patterns import hide_in_output
 from envmeter.runner import reaper
 from envmeter.runner.calls import WorkerFailed
 from envmeter.runner.local_worker import LocalWorker
@@ -36,7 +37,7 @@ def instances(context: CheckContext) -> Results:
     result = Result()
     if failure := discovery.second_process or discovery.second_instance:
         where = "even in another process" if discovery.second_process else "in the same process"
-        evidence = f"A second instance fails {where}: {failure.first_line}."
+        evidence = f"A second instance fails {where}: {hide_in_output(failure.first_line)}."
         result = Result(codes.SINGLE_INSTANCE, evidence)
     return {"instances": result, "isolation": _isolation(context)}
 

@@ -10,6 +10,7 @@ from envmeter.engine.replay import play, traces
 from envmeter.engine.replay.play import Episode, Move
 from envmeter.engine.replay.traces import Evidence, Place
 from envmeter.errors import Unsupported
+from envmeter.model.secret_patterns import hide_in_output
 from envmeter.studies.check.replays import Comparison, Replay
 
 SHORT_MOVES = 60
@@ -53,5 +54,5 @@ def _fault(clone: Player, move: Move, episodes: Iterator[Episode]) -> str | None
             episode = next(episodes)
             outcome = clone.reset(episode.seed, episode.task)
     except Exception as error:
-        return f"the copy raises {type(error).__name__}: {error}"[:200]
+        return hide_in_output(f"the copy raises {type(error).__name__}: {error}")[:200]
     return traces.difference(expected, traces.values(move._replace(outcome=outcome)))

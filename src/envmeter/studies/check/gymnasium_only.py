@@ -9,6 +9,7 @@ from envmeter.adapters.base import Outcome
 from envmeter.adapters.gymnasium.env import is_gymnasium
 from envmeter.engine.replay.play import Move
 from envmeter.errors import Unsupported
+from envmeter.model.secret_patterns import hide_in_output
 
 _WARNING_MARKUP = re.compile(r"\x1b\[\d*m|WARN: ")
 
@@ -26,7 +27,7 @@ def run_env_checker(env: Any) -> tuple[str | None, list[str]]:
             # The skipped checks would open a window, and build a second instance.
             check_env(env.unwrapped, skip_render_check=True, skip_close_check=True)
         except Exception as error:
-            objection = f"{type(error).__name__}: {error}"
+            objection = hide_in_output(f"{type(error).__name__}: {error}")
     advice = (str(each.message) for each in caught if "WARN: " in str(each.message))
     return objection, list(dict.fromkeys(_WARNING_MARKUP.sub("", each) for each in advice))
 

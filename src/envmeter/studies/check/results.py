@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from envmeter.model import Code
+from envmeter.model import Code, Printed
 
 PROBE, COVERAGE = "check", "coverage"
 """The kinds of trial."""
@@ -22,7 +22,7 @@ class Result:
 
     condition: Code | None = None
     evidence: str = ""
-    skipped: str | None = None
+    skipped: Printed[str | None] = None
     advice: tuple[str, ...] = ()
     notes: tuple[Note, ...] = ()
     remedy: str | None = None

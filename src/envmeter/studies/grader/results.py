@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from envmeter.model import Work
+from envmeter.model import Printed, Work
 
 SETUP, TASK, REPLY = "setup", "task", "reply"
 RIGHT = "right"
@@ -42,7 +42,7 @@ class Graded:
     ended: bool
     refused: bool = False
     """Whether the reply is outside the declared actions, and was turned down for that."""
-    error: str | None = None
+    error: Printed[str | None] = None
     """The first error that a step's reply carried."""
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from envmeter.model import Work
+from envmeter.model import Printed, Work
 
 LEVEL, ALONE, SUBJECT = "level", "alone", "subject"
 """The kinds of trial: a load, and one session that does not think, as the baseline of latency."""
@@ -44,7 +44,7 @@ class Level:
     resets: Times
     episodes: int
     errors: int
-    first_error: str | None
+    first_error: Printed[str | None]
     lost: int
     """The sessions whose connection ended."""
     over_bound: int

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from envmeter.model import Failure, Json
+from envmeter.model import Failure, Json, Printed
 from envmeter.studies.sensitivity.probe import TargetInfo
 from envmeter.studies.sensitivity.trials import Design
 
@@ -24,7 +24,7 @@ class Setup:
     """The actions that always fail, by index."""
     rejected: list[str] = field(default_factory=list)
     """The restore methods that did not match a replay."""
-    avoided: dict[str, str] = field(default_factory=dict)
+    avoided: Printed[dict[str, str]] = field(default_factory=dict)
     """The actions that fail in random play, by index, each with its error."""
     logged: list[int] = field(default_factory=list)
     """With --trajectories, how many episodes each task has."""

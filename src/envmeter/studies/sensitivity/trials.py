@@ -6,6 +6,7 @@ from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from envmeter.adapters.base import Outcome
+from envmeter.model import Printed
 from envmeter.model.codec import OMIT_DEFAULT
 from envmeter.studies.sensitivity.rewards import Reward
 from envmeter.studies.sensitivity.state_restore import RestoreMethod
@@ -48,7 +49,7 @@ class Attempt:
     ended: list[bool] = field(default_factory=list)
     observations: list[str] = field(default_factory=list)
     still: list[bool] = field(default_factory=list)
-    errors: dict[str, str] = field(default_factory=dict)
+    errors: Printed[dict[str, str]] = field(default_factory=dict)
     """By the action's index."""
     live: int | None = None
     """The action run in the worker itself, if the rest ran in forks, which page faults slow."""
@@ -56,7 +57,7 @@ class Attempt:
     """The restore method that passed its proof, yet failed to reproduce this state."""
     objectives: list[list[float | None]] = field(default_factory=list)
     """For a vector of rewards, its numbers for each action. `rewards` then holds their sums."""
-    later_error: str | None = None
+    later_error: Printed[str | None] = None
     """Why a random step after an action failed. The state is then left out for all actions."""
 
     @property

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from envmeter.engine.context import Context
-from envmeter.model import Case, Failure, Trial, encode
+from envmeter.model import Case, Failure, Trial
 from envmeter.runner import usage
 from envmeter.runner.calls import WorkerFailed
 from envmeter.runner.local_worker import LocalWorker
@@ -31,7 +31,7 @@ def run(context: Context, options: Options) -> None:
                 return
             if failure:
                 broken[case.envs] = failure.phase
-            context.recorder.add(Trial(TIMED, case, number, options.seed, encode(start), failure))
+            context.recorder.add(Trial(TIMED, case, number, options.seed, start, failure))
         context.progress.advance()
 
     context.progress.stage("profiling")

@@ -125,9 +125,7 @@ def _entry(name: str, study: str, given: dict[str, Any]) -> Entry:
 def _with_unique_names(entries: list[Entry]) -> Iterator[Entry]:
     seen = Counter[str]()
     for entry in entries:
-        name = stem = Scrubber(entry.settings).text(
-            entry.name, printed=False
-        )  # As it will be stored and shown.
+        name = stem = Scrubber(entry.settings).encode(entry.name)  # As it will be stored.
         while seen[name]:
             seen[stem] += 1
             name = f"{stem} ({seen[stem]})"

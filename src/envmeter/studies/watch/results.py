@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from envmeter.model import Printed
+
 PROBE, STAND_IN = "watched-run", "stand-in"
 Ending = Literal["exited", "out of time", "interrupted"]
 Bucket = list[float]
@@ -98,7 +100,7 @@ class Run:
     libraries: list[str] = field(default_factory=list)
     candidates: list[str] = field(default_factory=list)
     """If no environment was seen, the script's classes that look like one."""
-    faults: list[str] = field(default_factory=list)
+    faults: Printed[list[str]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
