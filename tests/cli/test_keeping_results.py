@@ -107,3 +107,55 @@ def test_windows_is_refused_with_the_way_out(monkeypatch):
     monkeypatch.setattr("sys.platform", "win32")
     with pytest.raises(envmeter.UsageError, match="WSL"):
         envmeter.throughput("CartPole-v1")
+
+
+def golden():
+    envmeter.diff("envs.versions:Boat", episodes=2, output="golden.jsonl").assert_ok()
+    return Path("golden.jsonl").read_bytes()
+
+
+def test_a_failed_run_replaces_no_golden_file_but_does_replace_its_report():
+    good = golden()
+    Path("broken.py").write_text("def make(): raise ValueError('half done')")
+    Path("r.md").write_text("All is well.")
+    report = envmeter.diff("broken.py:make", output=["golden.jsonl", "r.md", "new.jsonl"])
+    assert (report.exit_status, Path("golden.jsonl").read_bytes()) == (3, good)
+    assert report.record.name in message(report, "not-saved")
+    assert "half done" in Path("r.md").read_text()
+    envmeter.report("new.jsonl", output="golden.jsonl")
+    assert Path("golden.jsonl").read_bytes() == good
+    envmeter.diff("envs.versions:Boat", episodes=2, output="new.jsonl")
+    assert envmeter.report("new.jsonl").exit_status == 0
+
+
+def test_an_interrupted_run_replaces_no_record(monkeypatch):
+    def interrupt():
+        raise KeyboardInterrupt
+
+    Path("good.jsonl").write_bytes(RECORD.read_bytes())
+    measuring(monkeypatch, interrupt)
+    with pytest.raises(envmeter.Interrupted) as raised:
+        envmeter.profile("Toy-v0", output="good.jsonl")
+    assert "did not finish" in message(raised.value.report, "not-saved")
+    assert Path("good.jsonl").read_bytes() == RECORD.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_replaced"),
+    [
+        ("1-check", "1-check-faults", True),
+        ("1-audit-cut", "1-audit", True),
+        ("1-audit", "1-audit-cut", False),
+    ],
+)
+def test_a_fault_that_was_found_is_a_result_and_a_cut_record_is_not(old, new, is_replaced):
+    Path("out.jsonl").write_bytes(before := RECORD.with_stem(old).read_bytes())
+    envmeter.report(RECORD.with_stem(new), output="out.jsonl")
+    assert (Path("out.jsonl").read_bytes() != before) == is_replaced
+
+
+def test_an_input_is_no_output():
+    good = golden()
+    with pytest.raises(envmeter.UsageError, match="also being read"):
+        envmeter.diff("golden.jsonl", "envs.versions:Boat", output="./golden.jsonl")
+    assert Path("golden.jsonl").read_bytes() == good

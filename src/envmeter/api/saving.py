@@ -2,16 +2,20 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from enum import Enum, auto
 from pathlib import Path
 
 from envmeter.api import result
 from envmeter.engine import registry, reports
-from envmeter.model import Code, Finding, Record, Report
+from envmeter.errors import UsageError
+from envmeter.model import Code, Finding, Record, Report, codes, store
 from envmeter.options import Destination
 from envmeter.views import files
 from envmeter.views.document import Document
 from envmeter.views.spec import Export
 from envmeter.views.text import file_name, relative_path
+
+NOT_SAVED = Code("not-saved")
 
 
 def checked(destination: Destination | None) -> Destination | None:
@@ -21,8 +25,53 @@ def checked(destination: Destination | None) -> Destination | None:
 
 def save(report: Report, record: Record | None, outputs: list[Path]) -> result.Report:
     document = Document(report, registry.view)
-    problems = [problem for path in outputs if (problem := files.write(path, document, record))]
-    return result.public(reports.with_findings(report, list(map(not_saved, problems))))
+    findings = []
+    for path in outputs:
+        if files.is_record(path) and _would_lose(path, report):
+            findings.append(_kept(path, report))
+        elif problem := files.write(path, document, record):
+            findings.append(not_saved(problem))
+    return result.public(reports.with_findings(report, findings))
+
+
+class _Ending(Enum):
+    """How a run ended. A fault that a study found is a result, and no failure of the run."""
+
+    FAILED = auto()
+    PARTLY_FAILED = auto()
+    DONE = auto()
+
+
+def _ending(report: Report) -> _Ending:
+    if not report.complete or not _has_results(report) or report.command_status:
+        return _Ending.FAILED
+    errors = {finding.code for finding in report.findings if finding.severity == "error"}
+    return _Ending.PARTLY_FAILED if errors & {codes.FAILED, codes.TIMEOUT} else _Ending.DONE
+
+
+def _has_results(report: Report) -> bool:
+    return any(row.status == "ok" for rows in report.tables.values() for row in rows)
+
+
+def _would_lose(path: Path, report: Report) -> bool:
+    """Return whether the file at `path` is worth more than the record of this report."""
+    if _ending(report) is _Ending.DONE or not path.is_file() or not path.stat().st_size:
+        return False
+    try:
+        earlier, _ = reports.from_saved(store.read(path))
+    except UsageError:
+        return True
+    if _ending(report) is _Ending.FAILED:
+        return _has_results(earlier)
+    return _ending(earlier) is _Ending.DONE
+
+
+def _kept(path: Path, report: Report) -> Finding:
+    why = "failed" if report.complete else "did not finish"
+    message = f"{path} was left as it is, because this run {why}."
+    if report.record:
+        message += f" The record of this run is {relative_path(report.record)}."
+    return Finding(NOT_SAVED, "warning", message)
 
 
 def exports(report: Report, record: Record, to: Destination) -> Iterator[Export]:
@@ -47,4 +96,4 @@ def write(export: Export) -> Finding:
 
 
 def not_saved(problem: str) -> Finding:
-    return Finding(Code("not-saved"), "error", problem)
+    return Finding(NOT_SAVED, "error", problem)

@@ -1,5 +1,7 @@
 """Runs a study for its public function: from the arguments to the report and its files."""
 
+import os
+from pathlib import Path
 from typing import Any
 
 from envmeter.api import saving
@@ -9,7 +11,7 @@ from envmeter.engine.context import Context, new_header
 from envmeter.engine.identity import resuming
 from envmeter.engine.identity.code import CodeLog
 from envmeter.errors import UsageError
-from envmeter.model import Record, writing
+from envmeter.model import Record, expanded, writing
 from envmeter.model.folder import FOLDER
 from envmeter.model.recorder import Recorder
 from envmeter.model.secrets import Scrubber
@@ -29,7 +31,8 @@ def run_study(study: str, /, **given: Any) -> Report:
     """Run a study with its public function's arguments, among which None means the default."""
     with LocalHost(TIMEOUT_S) as host:
         options = _parse(study, given, host)
-        outputs, destination = files.check(options.output), saving.checked(options.destination)
+        outputs = files.check(options.output, keep=_inputs(given))
+        destination = saving.checked(options.destination)
         recorder = Recorder(new_header(study, options))
         finished = _run(Context(host, recorder, watcher.get()), options)
     recorder.save_again()
@@ -57,6 +60,14 @@ def _parse(study: str, given: dict[str, Any], host: LocalHost) -> BaseOptions:
         return registry.options_model(study).parse(given, book.address)
     except UsageError as error:
         raise UsageError(Scrubber(given).text(str(error))) from None
+
+
+def _inputs(given: dict[str, Any]) -> list[Path]:
+    """List the files that the arguments name, such as a golden file. None may be an output too."""
+    values = [value for name, value in given.items() if name != "output"]
+    names = (os.fspath(value) for value in values if isinstance(value, str | os.PathLike))
+    paths = (expanded(name.removeprefix("@")) for name in names)
+    return [path for path in paths if os.path.isfile(path)]  # noqa: PTH113 - A name may be too long.
 
 
 def _run(context: Context, options: BaseOptions) -> bool:

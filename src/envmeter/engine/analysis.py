@@ -6,9 +6,9 @@ from itertools import groupby
 from typing import Literal
 
 from envmeter import stats
-from envmeter.model import Code, Finding, Json, Metric, Report, Row, Trial, Work, codes
+from envmeter.model import Finding, Json, Metric, Report, Row, Trial, Work, codes
 
-_CODES = {"interference": codes.INTERFERENCE, "refused": codes.CAPACITY, "timeout": Code("timeout")}
+_CODES = {"interference": codes.INTERFERENCE, "refused": codes.CAPACITY, "timeout": codes.TIMEOUT}
 _NEXT_STEPS = {
     "timeout": "If it is only slow, raise --timeout.",
     "unplaced": "Ask for fewer workers, or add nodes.",

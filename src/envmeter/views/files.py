@@ -29,13 +29,17 @@ def check(
         if _kind(path) is None:
             suffixes = ", ".join([RECORD, *sorted(RENDERERS)])
             raise UsageError(f"Cannot write {path}: end its name with {suffixes}.")
-        if path.suffix.lower() == RECORD and not has_record:
+        if is_record(path) and not has_record:
             reason = "nothing new is measured, so there is no record"
             raise UsageError(f"Cannot write {path}: {reason}.")
         check_writable(path)
         if any(path.exists() and each.exists() and path.samefile(each) for each in keep):
             raise UsageError(f"Cannot write {path}: it is also being read. Choose another name.")
     return paths
+
+
+def is_record(path: Path) -> bool:
+    return _kind(path) == RECORD
 
 
 def check_folder(folder: File) -> Path:
