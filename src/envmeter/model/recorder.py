@@ -32,6 +32,7 @@ class Recorder:
         self.earlier: Record | None = None
         """The run to resume, for a study that can."""
         self._parent, self._saved, self._lock = parent, saved, threading.Lock()
+        self._has_draft = False
 
     @property
     def artifact_dir(self) -> Path | None:
@@ -47,6 +48,12 @@ class Recorder:
             entry = self.scrub.encode(trial) if self._saved else encode(trial)
             self.record.trials.append(decode(Trial, entry))
             self._append({"trial": entry})
+
+    def draft(self, trial: Trial) -> None:
+        """Save a trial that is still running, in case of a kill. The next entry replaces it."""
+        with self._lock, suppress(OSError):
+            self._has_draft = True
+            self._rewrite(store.line({"trial": self.scrub.encode(trial)}))
 
     def part(self, header: Header) -> "Recorder":
         """Start recording a part. It must be finished before anything else is added here."""
@@ -73,9 +80,8 @@ class Recorder:
         """After a failed write, try the whole record once more: there may be room by now."""
         if self.write_error:
             with suppress(OSError):
-                path = self.record.path or self._new_path()
-                writing.write_atomically(path, store.dumps(self.record))
-                self.record.path, self.write_error = path, None
+                self._rewrite()
+                self.write_error = None
 
     def discard(self) -> None:
         """Remove the file of a run that turned out to be bad usage."""
@@ -88,6 +94,10 @@ class Recorder:
         if self._parent or self.write_error or not self._saved:
             return
         try:
+            if self._has_draft:
+                self._rewrite()  # The record already holds the entry.
+                self._has_draft = False
+                return
             if self.record.path is None:
                 path = self._new_path()
                 writing.write_atomically(path, store.line(encode(self.record.header)))
@@ -96,6 +106,11 @@ class Recorder:
                 file.write(store.line(entry))
         except OSError as error:
             self.write_error = error
+
+    def _rewrite(self, last_line: str = "") -> None:
+        path = self.record.path or self._new_path()
+        writing.write_atomically(path, store.dumps(self.record) + last_line)
+        self.record.path = path
 
     def _new_path(self) -> Path:
         header = self.record.header

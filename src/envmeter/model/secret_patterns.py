@@ -108,7 +108,7 @@ def _assignments(text: str) -> Iterator[re.Match[str]]:
         if match["bare"] and value[0] in "[{":  # A list or a dict is judged by what it holds.
             value = _ITEM.findall(value)
         elif match["bare"]:
-            value = value.rstrip(",;)]}'\"") or value
+            value = value.strip(",;)]}'\"\\") or value
         if fits and not in_query and is_secret(match["name"], value):
             yield match
 

@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import pytest
 from helpers import COMMAND, ROOT, cli, codes, message, saved, value, venv
 
 import envmeter
+from envmeter.model import store
 
 TRAININGS = ROOT / "benchmarks/trainings.py"
 OWN_API = """
@@ -171,3 +173,35 @@ def test_a_jitted_loop_in_a_venv_without_envmeter_is_said_to_be_out_of_sight():
 def test_a_command_that_cannot_run_is_refused(command, advice):
     with pytest.raises(envmeter.UsageError, match=advice):
         envmeter.watch(command)
+
+
+@pytest.mark.parametrize("lines", ["often", "as rarely as after a day"])
+def test_a_killed_watch_leaves_a_record_of_what_it_saw(lines):
+    rarely = "import sys; sys.modules['_envmeter_hook.timeline'].WRITE_S = 600\n"
+    command = [*script(OWN_API if lines == "often" else rarely + OWN_API), "1000000"]
+    process = subprocess.Popen(
+        [*COMMAND, "watch", "--target", "Game", *command], start_new_session=True
+    )
+    try:
+        while steps_on_record() < 100:
+            assert process.poll() is None
+            time.sleep(0.2)
+    finally:
+        os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+    report = envmeter.report(*Path(".envmeter").glob("*.jsonl"))
+    assert value(report, "calls", phase="env_step") >= 100
+    assert {"incomplete", "env-bound"} <= set(codes(report))
+
+
+def steps_on_record():
+    trials = [t for file in Path(".envmeter").glob("*.jsonl") for t in store.read(file).trials]
+    sites = [totals["sites"][0] for trial in trials for totals in trial.data["timeline"]]
+    return max((site["calls"] for site in sites), default=0)
+
+
+def test_the_finished_run_replaces_its_drafts(monkeypatch):
+    monkeypatch.setattr("envmeter.studies.watch.command.SAVE_S", 0.05)
+    report = envmeter.watch([*script(OWN_API), "200"], target="Game")
+    assert len(store.read(report.record).of("watched-run")) == 1
+    assert value(envmeter.report(report.record), "calls", phase="env_step") == 200

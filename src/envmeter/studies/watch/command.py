@@ -1,10 +1,12 @@
 """Runs the user's command with the hook on its path, and ends it early if asked to."""
 
+import math
 import os
 import shutil
 import signal
 import subprocess
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +19,7 @@ from envmeter.studies.watch.options import Options
 from envmeter.studies.watch.results import Ending
 
 HOOK = Path(__file__).with_name("hook")
+SAVE_S = 2.0
 GRACE_S = {signal.SIGINT: 30.0, signal.SIGTERM: 5.0, signal.SIGKILL: 5.0}
 """How long the command has to end after each signal, before it gets the next."""
 
@@ -28,8 +31,11 @@ class Outcome(NamedTuple):
     status: int
 
 
-def run(options: Options, folder: Path) -> Outcome:
-    """The command shares our terminal and our process group, so Ctrl-C reaches it as usual."""
+def run(options: Options, folder: Path, save: Callable[[Outcome], None]) -> Outcome:
+    """Run the command, and call `save` now and then with the outcome that Ctrl-C would give.
+
+    The command shares our terminal and our process group, so Ctrl-C reaches it as usual.
+    """
     shutil.copytree(HOOK, folder / "_envmeter_hook", ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copy(HOOK / "start.py", folder / "sitecustomize.py")
     path = os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))
@@ -42,10 +48,13 @@ def run(options: Options, folder: Path) -> Outcome:
         fix = "Put python before it." if is_script else "Check its name, and your PATH."
         raise UsageError(f"Cannot run {options.command[0]}: {error.strerror}. {fix}") from None
     ending: Ending = "exited"
+    deadline = start + (options.seconds or math.inf)
     try:
-        process.wait(options.seconds)
-    except subprocess.TimeoutExpired:
-        ending = "out of time"
+        while not _exits_within(process, min(SAVE_S, deadline - time.perf_counter())):
+            if (now := time.perf_counter()) >= deadline:
+                ending = "out of time"
+                break
+            save(Outcome(start, now, "interrupted", 0))
     except KeyboardInterrupt:
         ending = "interrupted"
     end = time.perf_counter()
@@ -53,6 +62,12 @@ def run(options: Options, folder: Path) -> Outcome:
         _stop(process, already_told=ending == "interrupted")
     code = process.wait()
     return Outcome(start, end, ending, code if code >= 0 else 128 - code)
+
+
+def _exits_within(process: "subprocess.Popen[bytes]", seconds: float) -> bool:
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(max(seconds, 0.0))
+    return process.returncode is not None
 
 
 def _stop(process: "subprocess.Popen[bytes]", *, already_told: bool) -> None:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
 from envmeter.model import Json, decode
@@ -13,38 +14,75 @@ from envmeter.studies.watch.results import Run, Totals, Workers
 MOST_TOTALS = 150
 
 
-def read(folder: Path, outcome: Outcome) -> Run:
-    """Each thread has a file of its totals. What came after the outcome's end is left out."""
-    unseen = list(_entries(folder / "unseen"))
-    run = Run(
-        *outcome,
-        hook_loaded=(folder / "loaded").exists(),
-        libraries=sorted({name for each in unseen for name in each["libraries"]}),
-        candidates=sorted({name for each in unseen for name in each["candidates"]}),
-        faults=list(dict.fromkeys(_lines(folder / "faults")))[:5],
-    )
-    streams = {}
-    for file in sorted(folder.glob("*.jsonl")):
-        if entries := [each for each in _entries(file) if each["now"] <= outcome.end]:
-            streams[file] = decode(Totals, entries[-1])
-    libraries = {*run.libraries, *(name for each in streams.values() for name in each.libraries)}
-    run = replace(run, libraries=sorted(libraries))
-    if not (stepping := {file: each for file, each in streams.items() if each.sites}):
+class Streams:
+    """The hook's files: each thread has one of its totals. They are read as they grow."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._threads: dict[Path, _Thread] = {}
+
+    def read(self, outcome: Outcome) -> Run:
+        """Return the run up to the outcome's end. A later call may have a later end."""
+        folder, unseen = self._folder, list(_entries(self._folder / "unseen"))
+        for file in sorted(folder.glob("*.jsonl")):
+            self._threads.setdefault(file, _Thread(file)).read_until(outcome.end)
+        threads = [thread for thread in self._threads.values() if thread.timeline]
+        libraries = {name for entry in unseen for name in entry["libraries"]}
+        libraries |= {name for thread in threads for name in thread.timeline[-1].libraries}
+        run = Run(
+            *outcome,
+            hook_loaded=(folder / "loaded").exists(),
+            libraries=sorted(libraries),
+            candidates=sorted({name for entry in unseen for name in entry["candidates"]}),
+            faults=list(dict.fromkeys(_lines(folder / "faults")))[:5],
+        )
+        return _with_trainer(run, [thread.timeline for thread in threads])
+
+
+class _Thread:
+    def __init__(self, file: Path) -> None:
+        self.timeline: list[Totals] = []
+        self._file, self._position = file, 0
+
+    def read_until(self, end: float) -> None:
+        with self._file.open("rb") as file:
+            file.seek(self._position)
+            for line in takewhile(lambda line: line.endswith(b"\n"), file):
+                with suppress(json.JSONDecodeError):  # A process may be killed as it writes.
+                    if not self._add(json.loads(line), end):
+                        break
+                self._position += len(line)
+        for latest in _entries(self._file.with_suffix(".latest")):
+            self._add(latest, end)
+        if len(self.timeline) > 4 * MOST_TOTALS:
+            unstarted = [totals for totals in self.timeline if not totals.sites][-1:]
+            stepping = [totals for totals in self.timeline if totals.sites]
+            self.timeline = unstarted + (stepping and _thinned(stepping, 2 * MOST_TOTALS))
+
+    def _add(self, entry: Json, end: float) -> bool:
+        """Keep an entry, unless a later one is known. Return False if it came after the end."""
+        if entry["now"] > end:
+            return False
+        if not self.timeline or entry["now"] > self.timeline[-1].now:
+            self.timeline.append(decode(Totals, entry))
+        return True
+
+
+def _with_trainer(run: Run, timelines: list[list[Totals]]) -> Run:
+    if not (stepping := [timeline[-1] for timeline in timelines if timeline[-1].sites]):
         return run
-    file = max(stepping, key=lambda each: _claim(stepping[each], list(stepping.values())))
-    trainer = stepping.pop(file)
-    below = [each for each in stepping.values() if trainer.pid in each.ancestors]
+    trainer = max(stepping, key=lambda totals: _claim(totals, stepping))
+    own = next(timeline for timeline in timelines if timeline[-1] is trainer)
+    others = [totals for totals in stepping if totals is not trainer]
+    below = [totals for totals in others if trainer.pid in totals.ancestors]
     # Only a vector has workers. Beside a single environment, they are actors in their own right.
-    workers = below if any(not each.is_single for each in trainer.sites) else []
-    timeline = [each for each in _entries(file) if each["now"] <= outcome.end and each["sites"]]
+    workers = below if any(not site.is_single for site in trainer.sites) else []
     return replace(
         run,
-        timeline=[decode(Totals, each) for each in _thinned(timeline)],
+        timeline=_thinned([totals for totals in own if totals.sites], MOST_TOTALS),
         workers=_added_up(workers, trainer),
-        other_steppers=sum(
-            e.calls > trainer.calls / 10 for e in stepping.values() if e not in workers
-        ),
-        learns_elsewhere=not trainer.updates and any(each.updates for each in streams.values()),
+        other_steppers=sum(t.calls > trainer.calls / 10 for t in others if t not in workers),
+        learns_elsewhere=not trainer.updates and any(each[-1].updates for each in timelines),
     )
 
 
@@ -71,12 +109,12 @@ def _added_up(workers: list[Totals], trainer: Totals) -> Workers:
     )
 
 
-def _thinned(timeline: list[Json]) -> list[Json]:
+def _thinned(timeline: list[Totals], most: int) -> list[Totals]:
     """Keep the first and the last, and others evenly in time."""
-    least_s, kept = (timeline[-1]["now"] - timeline[0]["now"]) / MOST_TOTALS, timeline[:1]
-    for each in timeline[1:]:
-        if each is timeline[-1] or each["now"] - kept[-1]["now"] >= least_s:
-            kept.append(each)
+    least_s, kept = (timeline[-1].now - timeline[0].now) / most, timeline[:1]
+    for totals in timeline[1:]:
+        if totals is timeline[-1] or totals.now - kept[-1].now >= least_s:
+            kept.append(totals)
     return kept
 
 

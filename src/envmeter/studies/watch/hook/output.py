@@ -21,6 +21,11 @@ def append(name: str, line: str) -> None:
         file.write(line and line + "\n")
 
 
+def overwrite(name: str, line: str) -> None:
+    with open(f"{_FOLDER}/{name}", "w") as file:  # noqa: PTH123
+        file.write(line + "\n")
+
+
 def note_fault(error: Exception) -> None:
     with suppress(Exception):
         append("faults", repr(error)[:300])

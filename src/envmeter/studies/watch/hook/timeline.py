@@ -20,7 +20,9 @@ SHORTEST_GAP_S = 1e-6
 MOST_SITES = 32
 SAMPLE_S = 0.005
 WRITE_S, WRITES_PER_E_FOLD = 0.1, 150
-"""Writes grow rarer as the run goes on, so an hour has about a thousand."""
+"""Lines grow rarer as the run goes on, so an hour has about a thousand."""
+LATEST_S = 2.0
+"""Between rare lines, a second file gets the latest totals this often, in case of a kill."""
 
 
 class Gaps:
@@ -59,7 +61,7 @@ class Site:
 class Timeline:
     def __init__(self) -> None:
         self.depth = 0
-        self.sample_at = self.write_at = 0.0
+        self.sample_at = self.write_at = self.next_line_at = 0.0
         self.sites: dict[int, Site] = {}
         self.site: Site | None = None
         self.first_step = self.first_update = self.mark = 0.0
@@ -145,8 +147,10 @@ class Timeline:
         import json
 
         now = time.perf_counter()
-        since_s = now - (self.first_step or self.first_update)
-        self.write_at = now + max(WRITE_S, since_s / WRITES_PER_E_FOLD)
+        if is_new_line := is_last or now >= self.next_line_at:
+            since_s = now - (self.first_step or self.first_update)
+            self.next_line_at = now + max(WRITE_S, since_s / WRITES_PER_E_FOLD)
+        self.write_at = min(self.next_line_at, now + LATEST_S)
         own = ("first_step", "first_update", "mark", "learning_s", "updates", "is_main")
         sampled = ("samples", "cpu_s", "waiting_s", "observed_bytes")
         totals = {name: getattr(self, name) for name in (*own, *sampled)}
@@ -156,7 +160,11 @@ class Timeline:
             "process_cpu_s": time.process_time() - self.first_cpu_s,
             "reference_s": facts.reference_s(),
         }
-        output.append(f"{self.name}.jsonl", json.dumps(totals | facts.surroundings()))
+        line = json.dumps(totals | facts.surroundings())
+        if is_new_line:
+            output.append(f"{self.name}.jsonl", line)
+        else:
+            output.overwrite(f"{self.name}.latest", line)
 
     def give_up(self, error: Exception) -> None:
         self.depth, self.write_at = OFF, float("inf")
