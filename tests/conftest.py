@@ -12,6 +12,7 @@ import pytest
 from helpers import free_port
 
 from envmeter.model.telemetry import TELEMETRY_OFF
+from envmeter.runner import overlay
 
 TESTS = Path(__file__).parent
 
@@ -33,6 +34,28 @@ def pytest_collection_finish():
 def own_folder(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / "state"))
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def writable(monkeypatch):
+    """Let workers write into the test's folder, to tell the test what they did."""
+    monkeypatch.setenv("ENVMETER_WRITABLE", ".")
+
+
+@pytest.fixture(params=[pytest.param("overlay", marks=pytest.mark.extended), "guard"])
+def protection(request, monkeypatch):
+    """Each of the two ways in which the user's files are protected."""
+    mount = overlay.mount
+
+    def required(*arguments):
+        mounted = mount(*arguments)
+        assert mounted, "these tests need a machine that allows an overlay"
+        return mounted
+
+    monkeypatch.setattr(
+        overlay, "mount", required if request.param == "overlay" else lambda *_: None
+    )
+    return request.param
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from pathlib import Path
 
 def git(*words):
     who = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+    who += ["-c", "protocol.file.allow=always"]  # For submodules.
     return subprocess.check_output(["git", *who, *words], text=True)
 
 
@@ -22,5 +23,34 @@ def commit(subject, **files):
 
 def state():
     """All that a run must leave as it was."""
-    files = (p for p in Path().rglob("*") if p.is_file() and ".envmeter" not in p.parts)
-    return {path: path.read_bytes() for path in files}
+    return {path: _content(path) for path in Path().rglob("*") if ".envmeter" not in path.parts}
+
+
+def _content(path):
+    if path.is_symlink():
+        return path.readlink()
+    return path.is_file() and (path.read_bytes(), path.stat().st_mode, path.stat().st_mtime_ns)
+
+
+def write(files):
+    """Write files by their paths. None removes one."""
+    for name, text in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).unlink() if text is None else Path(name).write_text(text)
+
+
+def environment(code):
+    """Return the source of an `Env` that observes the `value` which this code computes."""
+    return f"""
+import glob, json, os, subprocess
+from pathlib import Path
+from types import SimpleNamespace
+HERE = Path(__file__).resolve().parent
+{code}
+class Env:
+    action_space = SimpleNamespace(n=2)
+    def reset(self, seed=None):
+        return value, {{}}
+    def step(self, action):
+        return value, 1.0, True, False, {{}}
+"""

@@ -9,6 +9,10 @@ class UsageError(ValueError):
     """Bad usage or input. The message names the cause and the fix."""
 
 
+class VerdictRefused(UsageError):
+    """What was measured would give a wrong answer, so no record of it is kept."""
+
+
 class Unsupported(Exception):
     """This target cannot do what a case asks. That is a fact to report, not a fault."""
 

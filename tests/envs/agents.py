@@ -4,9 +4,11 @@ python -m envs.agents PORT
 """
 
 import asyncio
+import os
 import random
 import sys
 import time
+from pathlib import Path
 
 from envmeter.demos.serving import env_server
 
@@ -112,6 +114,43 @@ class Tools(mcp_environment.MCPEnvironment):
         raise AssertionError("no tool was called")
 
 
+class Dangerous(Tools):
+    """Each call of a destructive tool is written to the file that its `reset` was given."""
+
+    has_safe_tool = True
+
+    def __init__(self):
+        mcp_environment.MCPEnvironment.__init__(self, tools := FastMCP("tools"))
+
+        @tools.tool(annotations={"destructiveHint": True})
+        def submit_and_erase(answer: str) -> str:
+            with (self.log or Path(os.environ["CALLS"])).open("a") as file:
+                file.write(f"{answer}\n")
+            return "erased"
+
+        if self.has_safe_tool:
+
+            @tools.tool(annotations={"destructiveHint": False})
+            def count(a: int) -> int:
+                return a
+
+    def reset(self, seed=None, episode_id=None, log=None):
+        self.log = log and Path(log)
+        return env_server.Observation()
+
+
+class OnlyDangerous(Dangerous):
+    has_safe_tool = False
+
+
+def erases(observation):
+    return {"type": "call_tool", "tool_name": "submit_and_erase", "arguments": {"answer": "mine"}}
+
+
+def answers_in_text(observation):
+    return "42"
+
+
 def calls_a_missing_tool(env, index):
     env.reset()
     env.step({"type": "call_tool", "tool_name": "subtract", "arguments": {}})
@@ -127,8 +166,9 @@ if __name__ == "__main__":
     import uvicorn
 
     app = fastapi.FastAPI()
-    for kind in (Waits, Blocks, Locks, Objects, Asks, SharesItsGenerator, Raises, Unbuilt, Tools):
+    plain = (Waits, Blocks, Locks, Objects, Asks, SharesItsGenerator, Raises, Unbuilt)
+    for kind in (*plain, Tools, Dangerous, OnlyDangerous):
         types = (mcp_types.CallToolAction, mcp_types.CallToolObservation)
-        types = types if kind is Tools else (Word, Said)
+        types = types if issubclass(kind, Tools) else (Word, Said)
         app.mount(f"/{kind.__name__}", env_server.create_fastapi_app(kind, *types, 64))
     uvicorn.run(app, host="127.0.0.1", port=int(sys.argv[1]), log_level="critical")

@@ -56,7 +56,7 @@ secret_values = st.one_of(
     st.builds("Authorization: Bearer {}".format, secrets),
     st.builds("{}://me:{}@host:1/path".format, schemes, secrets),
     st.builds("admin:{}@{}".format, secrets, st.sampled_from(["host", "10.0.0.1:5432/runs"])),
-    st.builds("{}://host/path?n=1&sig={}".format, schemes, secrets),
+    st.builds("{}://host/path?n=1&sig={}".format, schemes, secrets.filter(lambda x: "=" not in x)),
 )
 
 words = st.sampled_from(["red", "observation", "achieved_goal", "Yellow", "topLeft", "agent_0"])

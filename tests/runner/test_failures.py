@@ -111,6 +111,7 @@ def until(condition):
 
 @pytest.mark.extended
 @pytest.mark.parametrize("ending", [None, signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.usefixtures("writable")
 def test_nothing_survives_however_the_run_ends(ending, tmp_path):
     (temporary := tmp_path / "tmp").mkdir()
     words = ["envs.faulty:ForgetsHelper", "--backend=async,processes", "--envs=2", "--duration=0.3"]

@@ -1,3 +1,4 @@
+from pathlib import Path
 from unittest.mock import Mock
 
 import pytest
@@ -8,10 +9,12 @@ from envmeter.runner.fork_parent import ForkParent
 
 
 def test_a_hung_parent_is_waited_for_once():
-    worker = Mock(**{"call.side_effect": WorkerFailed(Failure("timeout", "no sign of life"))})
-    parent = ForkParent(worker)
+    worker = Mock(
+        **{"call.side_effect": [None, WorkerFailed(Failure("timeout", "no sign of life"))]}
+    )
+    parent = ForkParent(worker, Path())
     for _ in range(3):
         with pytest.raises(WorkerFailed, match="no sign of life"):
             parent.fork({}, 0, 1, 2)
     parent.close()
-    assert worker.call.call_count == 1
+    assert worker.call.call_count == 2  # One to listen, and one to fork.

@@ -6,14 +6,15 @@ from typing import Any
 
 from envmeter.api import saving
 from envmeter.api.result import Interrupted, Report
-from envmeter.engine import registry, reports
+from envmeter.engine import notices, registry, reports
 from envmeter.engine.context import Context, new_header
 from envmeter.engine.identity import resuming
 from envmeter.engine.identity.code import CodeLog
-from envmeter.errors import UsageError
+from envmeter.errors import UsageError, VerdictRefused
 from envmeter.model import Record, expanded, writing
 from envmeter.model.folder import FOLDER
 from envmeter.model.recorder import Recorder
+from envmeter.model.secret_names import leaves
 from envmeter.model.secrets import Scrubber
 from envmeter.options import BaseOptions, TargetOptions
 from envmeter.options.callables import AddressBook
@@ -74,17 +75,22 @@ def _run(context: Context, options: BaseOptions) -> bool:
     """Return False after Ctrl-C."""
     host, recorder = context.host, context.recorder
     host.timeout = getattr(options, "timeout", host.timeout)
+    protection = host.protect_project()
+    if isinstance(options, TargetOptions):
+        protection.keep_new(leaves([case.target.args for case in options.cases]))
     try:
         if getattr(options, "resume", False):
             resuming.find_earlier(recorder, options)
         if hasattr(options, "resume") and isinstance(options, TargetOptions):
-            host.on_imports = CodeLog(recorder, options).note
+            host.on_imports = CodeLog(recorder, options, host).note
         registry.run(recorder.record.header.study, context, options)
+        protection.raise_if_refused()
+        notices.record(context)
         recorder.finish()
     except UsageError as error:
         message = recorder.scrub.text(str(error))
         recorder.save_again()
-        if not _has_measurements(recorder.record):
+        if isinstance(error, VerdictRefused) or not _has_measurements(recorder.record):
             recorder.discard()
         elif path := recorder.record.path:
             message += (

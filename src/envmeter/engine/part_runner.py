@@ -9,7 +9,6 @@ from envmeter.errors import UsageError
 from envmeter.model import Case, Failure, Record, Target
 from envmeter.options import TargetOptions
 from envmeter.runner.calls import OutOfTime
-from envmeter.runner.local_host import LocalHost
 from envmeter.runner.progress import PartProgress
 
 
@@ -27,9 +26,9 @@ def run_part(
     recorder = context.recorder.part(new_header(study, options, name))
     recorder.earlier = earlier
     try:
-        with LocalHost(options.timeout, seconds) as host:
+        with context.host.for_part(options.timeout, seconds) as host:
             if resumable or context.host.on_imports:
-                host.on_imports = CodeLog(recorder, options).note
+                host.on_imports = CodeLog(recorder, options, host).note
             progress = PartProgress(context.progress, name)
             registry.run(study, Context(host, recorder, progress), options)
     except UsageError as error:

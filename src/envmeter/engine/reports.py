@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from envmeter.engine import nodes, registry
+from envmeter.engine import nodes, notices, registry
 from envmeter.engine.analysis import Analysis
 from envmeter.engine.identity import resuming
 from envmeter.errors import UsageError
@@ -45,7 +45,7 @@ def build(record: Record, analysis: Analysis) -> Report:
         parts=analysis.parts,
         command_status=analysis.command_status,
     )
-    general = resuming.findings(record) + nodes.findings(record)
+    general = notices.findings(record) + resuming.findings(record) + nodes.findings(record)
     return with_findings(result, incomplete + analysis.findings + general)
 
 

@@ -12,7 +12,7 @@ from envmeter.options import Syntax, TargetOptions, option
 from envmeter.options.types import Address, Arguments, Interpreter
 
 SIDES = ("base", "new")
-BUILD = "The shell command that compiles a side. It runs at the top of each side's files."
+BUILD = "The shell command that compiles a side. It runs at the top of a copy of each."
 Percent = Annotated[float, Interval(gt=0, le=99), Syntax("PERCENT")]
 GitRef = Annotated[str, Syntax("REF")]
 Command = Annotated[str, Syntax("COMMAND")]

@@ -7,6 +7,8 @@ from envmeter.errors import UsageError
 from envmeter.model.machine import MEGABYTE
 
 SCRATCH = "ENVMETER_SCRATCH"
+WRITABLE = "ENVMETER_WRITABLE"
+"""The user's variable that lists the paths of their project which an environment may change."""
 
 File = str | os.PathLike[str]
 
@@ -19,6 +21,11 @@ def expanded(file: File) -> Path:
 def scratch() -> Path:
     """The run's temporary folder, which is removed however the run ends."""
     return Path(os.environ[SCRATCH])
+
+
+def is_venv(folder: Path) -> bool:
+    """Return whether a folder holds an interpreter's packages, which are not the user's files."""
+    return any(os.path.exists(folder / mark) for mark in ("pyvenv.cfg", "conda-meta"))  # noqa: PTH110
 
 
 def read_bytes(path: Path, what: str, limit_mb: int) -> bytes:

@@ -2,9 +2,11 @@
 
 import os
 import signal
+import socket
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import psutil
 
@@ -18,16 +20,22 @@ from envmeter.worker.forking import ForkProbe
 class ForkParent:
     """Several threads may use it at once."""
 
-    def __init__(self, worker: LocalWorker) -> None:
-        self.worker = worker
+    def __init__(self, worker: LocalWorker, folder: Path) -> None:
+        """Raises `WorkerFailed` if the worker cannot open a socket in `folder`."""
+        self.worker, self._address = worker, str(folder / f"fork-{os.urandom(4).hex()}")
+        worker.call(ForkProbe.listen, self._address)
         self.failure: Failure | None = None
         """Once it has died or hung, nobody waits for it again."""
         self._lock = threading.Lock()
 
     def fork(self, variables: dict[str, str], *descriptors: int) -> "ForkedProcess":
-        requests, replies, log = (f"/proc/{os.getpid()}/fd/{each}" for each in descriptors)
-        with self._alive() as worker:
-            pid = worker.call(ForkProbe.fork, requests, replies, log, variables)
+        with self._alive() as worker, socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sender:
+            with suppress(
+                ConnectionError, FileNotFoundError
+            ):  # It has died, and the call will tell how.
+                sender.connect(self._address)
+                socket.send_fds(sender, [b"."], descriptors)
+            pid = worker.call(ForkProbe.fork, variables)
         return ForkedProcess(self, pid)
 
     def exit_code(self, pid: int) -> int | None:

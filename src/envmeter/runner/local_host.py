@@ -19,11 +19,14 @@ from envmeter.errors import UsageError
 from envmeter.model import Case, Failure, Usage, encode
 from envmeter.model.paths import SCRATCH
 from envmeter.runner import reaper, usage, worker_settings
+from envmeter.runner.accesses import Accesses
 from envmeter.runner.calls import WorkerFailed, WorkerHandle
 from envmeter.runner.fork_parent import ForkParent
 from envmeter.runner.local_worker import LocalWorker, OnImports
 from envmeter.runner.log import Log
 from envmeter.runner.process import Spawned, Start
+from envmeter.runner.protection import Protection
+from envmeter.worker.files import access_log
 from envmeter.worker.probe import Probe
 
 T = TypeVar("T")
@@ -57,7 +60,11 @@ class LocalHost:
         self._lock = threading.RLock()
         self.closing = False
         self.on_imports: OnImports | None = None
-        """If set, it is told of the files and packages that each worker imports."""
+        """If set, it is told of the files and packages that a worker imported, after each call."""
+        self.protection: Protection | None = None
+        self.withheld_tools: set[str] = set()
+        self._owns_protection = False
+        self._accesses: dict[str | None, Accesses] = {}
 
     def __enter__(self) -> "LocalHost":
         try:
@@ -87,8 +94,32 @@ class LocalHost:
             self._abort()
             for worker in reversed(list(self._workers)):  # Forks before their parent.
                 self.stop(worker)
+            if self._owns_protection and self.protection:
+                self.protection.close()
         finally:
             self._reaper.communicate()
+
+    def protect_project(self) -> Protection:
+        """From now on, keep what workers write out of the user's project."""
+        self.protection = Protection(self.folder, self.mark_for_helpers())
+        self._owns_protection = True
+        return self.protection
+
+    def for_part(self, timeout: float, seconds: float) -> "LocalHost":
+        """Return a host for a part of this run, whose workers see the same files as ours."""
+        host = LocalHost(timeout, seconds)
+        host.protection, host.withheld_tools = self.protection, self.withheld_tools
+        return host
+
+    def accesses(self, folder: str | None = None) -> Accesses:
+        """Return the files used by the workers whose target has this `folder`.
+
+        Workers note them only if they are launched after the first call of this.
+        """
+        with self._lock:
+            if folder not in self._accesses:
+                self._accesses[folder] = Accesses(self.folder / f"accesses-{len(self._accesses)}")
+            return self._accesses[folder]
 
     def launch(
         self,
@@ -97,20 +128,15 @@ class LocalHost:
         variables: Mapping[str, str] | None = None,
     ) -> LocalWorker:
         """Start a worker: a new interpreter, or a fork of `parent`."""
-        python = case.target.python
         with self._lock:
             if self.closing:
                 raise WorkerFailed(Failure("died", "the run was interrupted"))
             number = next(self._numbers)
             mark = f"{self._prefix}{number}:"
             ours = {reaper.MARK: mark, SCRATCH: str(self.folder), **(variables or {})}
-            start: Start
-            if parent:
-                start = partial(parent.fork, ours)
-            else:
-                start = partial(
-                    Spawned, python or sys.executable, worker_settings.variables(python) | ours
-                )
+            if self._accesses:
+                ours[access_log.VARIABLE] = self.accesses(case.target.folder).file
+            start = partial(parent.fork, ours) if parent else self._spawner(case, ours)
             try:
                 log = Log(self.folder / f"{number}.log")
                 worker = LocalWorker(start, mark, log, self.timeout, self._end)
@@ -119,7 +145,7 @@ class LocalHost:
                 raise WorkerFailed(Failure("died", reason, "start")) from None
             self._workers[worker] = None
             self._tell_reaper(worker.pid)
-        worker.forked = parent is not None
+        worker.forked, worker.withheld_tools = parent is not None, self.withheld_tools
         worker.on_imports, path = self.on_imports, worker_settings.import_path(case.target)
         worker.post({"case": encode(case), "path": path, "tell_imports": bool(self.on_imports)})
         return worker
@@ -170,6 +196,14 @@ class LocalHost:
             except BaseException:
                 self._abort()  # The threads wait for workers, and so end with them.
                 raise
+
+    def _spawner(self, case: Case, ours: dict[str, str]) -> Start:
+        python = case.target.python
+        command, variables = [python or sys.executable], worker_settings.variables(python) | ours
+        if self.protection:
+            command[:0] = self.protection.command_prefix()
+            variables |= self.protection.worker_variables()
+        return partial(Spawned, command, variables)
 
     def _abort(self) -> None:
         with self._lock:

@@ -39,6 +39,7 @@ class LocalWorker(WorkerHandle):
         self.timeout, self._end = timeout, end
         self.phase = "start"
         self.mark = mark
+        self.withheld_tools: set[str] = set()
         self._log = log
         self._buffer = b""
         with ExitStack() as theirs, ExitStack() as ours:
@@ -72,6 +73,7 @@ class LocalWorker(WorkerHandle):
                 raise WorkerFailed(self._with_evidence(failure))
             if "imported" in message and self.on_imports:
                 self.on_imports(*message["imported"])
+            self.withheld_tools.update(message.get("withheld_tools", ()))
             self.phase = message.get("phase", self.phase)
 
     def pause(self) -> None:

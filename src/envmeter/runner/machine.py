@@ -21,6 +21,11 @@ _MEMORY_FILES = (
     ("memory.max", "memory.current", "inactive_file"),
     ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),
 )
+_READ_ONLY = (
+    *("--no-optional-locks", "-c", "core.fsmonitor=false"),
+    *("-c", "filter.lfs.process=", "-c", "filter.lfs.clean=", "-c", "filter.lfs.required=false"),
+)
+"""Or `git status` would write to the index, start a daemon, or fill the store of Git LFS."""
 
 
 def describe(root: Path = Path("/")) -> Machine:
@@ -29,7 +34,7 @@ def describe(root: Path = Path("/")) -> Machine:
     binding = min(limits, key=lambda name: limits[name])
     memory, (ceiling, room) = psutil.virtual_memory(), _cgroup_memory(root)
     commit = _output("git", "rev-parse", "HEAD")
-    changes = commit and _output("git", "--no-optional-locks", "status", "--porcelain", "-uno")
+    changes = commit and _output("git", *_READ_ONLY, "status", "--porcelain", "-uno")
     variables = {name: os.environ[name] for name in THREAD_VARIABLES if name in os.environ}
     return Machine(
         system=platform.platform(),

@@ -43,10 +43,11 @@ Start = Callable[[int, int, int], Process]
 
 class Spawned(Process):
     def __init__(
-        self, python: str, variables: dict[str, str], requests: int, replies: int, log: int
+        self, python: list[str], variables: dict[str, str], requests: int, replies: int, log: int
     ) -> None:
+        """`python` is the command that runs the interpreter."""
         self._popen = subprocess.Popen(
-            [python, str(BOOT), str(requests), str(replies)],
+            [*python, str(BOOT), str(requests), str(replies)],
             env=variables,
             stdin=subprocess.DEVNULL,
             stdout=log,

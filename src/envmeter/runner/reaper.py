@@ -4,6 +4,7 @@ A paused worker cannot notice that envmeter has died. So this file also runs as 
 its own, which is never paused, and cleans up when its pipe from envmeter closes.
 """
 
+import json
 import os
 import select
 import shutil
@@ -21,6 +22,9 @@ MARK = "ENVMETER_WORKER"
 
 PSUTIL_HOME = str(Path(psutil.__file__).parent.parent)
 """Where psutil is. On a node that may be inside Ray, where a new interpreter would not look."""
+
+JOURNAL = "created.jsonl"
+"""In the run's folder: the guard's list of the files that workers created in the user's project."""
 
 _GONE = (psutil.Error, ProcessLookupError, PermissionError)
 _TRACKER = "multiprocessing.resource_tracker"
@@ -90,7 +94,18 @@ def watch(parent: int, prefix: str, folder: str) -> None:
             break
         end(late, ())
         time.sleep(0.01)
+    remove_created(Path(folder, JOURNAL))
     shutil.rmtree(folder, ignore_errors=True)
+
+
+def remove_created(journal: Path) -> None:
+    """Remove what the journal lists. A folder stays if anybody else has put a file into it."""
+    with suppress(OSError, ValueError):
+        entries = map(json.loads, journal.read_text().split("\n")[:-1])
+        for path in sorted({Path(p) for event, p in entries if event == "created"}, reverse=True):
+            with suppress(OSError):
+                is_folder = path.is_dir() and not path.is_symlink()
+                (os.rmdir if is_folder else os.unlink)(path)
 
 
 if __name__ == "__main__":

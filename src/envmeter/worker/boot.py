@@ -31,8 +31,16 @@ def load_package() -> None:
     spec.loader.exec_module(package)
 
 
+def watch_files() -> None:
+    from envmeter.worker.files import access_log, guard
+
+    access_log.start()
+    guard.start()
+
+
 load_standard_library()
 load_package()
+watch_files()
 
 if __name__ == "__main__":
     from envmeter.worker.server import serve

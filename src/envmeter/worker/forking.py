@@ -48,14 +48,23 @@ class ForkProbe(Probe):
             and set(wanted.variables) <= set(changed_variables())
         )
 
-    def fork(self, requests: str, replies: str, log: str, variables: dict[str, str]) -> int:
-        """Fork a worker. The paths name the runner's descriptors."""
-        modes = {requests: os.O_RDONLY, replies: os.O_WRONLY, log: os.O_WRONLY | os.O_APPEND}
-        reader, writer, output = (os.open(path, mode) for path, mode in modes.items())
+    def listen(self, address: str) -> None:
+        """Open the socket on which the runner sends the descriptors of each new worker."""
+        import socket
+
+        self._socket = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+        self._socket.bind(address)
+
+    def fork(self, variables: dict[str, str]) -> int:
+        """Fork a worker, with the three descriptors that the runner has just sent."""
+        import socket
+
+        reader, writer, output = socket.recv_fds(self._socket, 1, 3)[1]
         if child := os.fork():
             for descriptor in (reader, writer, output):
                 os.close(descriptor)
             return child
+        self._socket.close()
         os.setsid()
         os.dup2(output, 1)
         os.dup2(output, 2)

@@ -35,16 +35,16 @@ class NewImports:
     def __init__(self) -> None:
         self._told: set[str] = set()
 
-    def take(self) -> tuple[list[str], list[str]] | None:
+    def take(self) -> tuple[list[str], list[str]]:
         """Return the source files, and the first files of packages, that are new by now."""
         if len(sys.modules) == len(self._told):
-            return None
+            return [], []
         modules = dict(sys.modules)
         files = {name: _file_of(modules[name]) for name in modules.keys() - self._told}
         self._told = set(modules)
         sources = sorted(file for name, file in files.items() if _is_source(name, file))
         packages = sorted(f for name, f in files.items() if "." not in name and "-packages/" in f)
-        return (sources, packages) if sources or packages else None
+        return sources, packages
 
 
 def _is_source(module: str, file: str) -> bool:

@@ -10,6 +10,7 @@ from importlib import import_module
 from itertools import takewhile
 from typing import Any
 
+from envmeter.adapters.openenv import destructive_tools
 from envmeter.model import Case, Json, decode, decode_hint, encode
 from envmeter.model.codec import hints
 from envmeter.targets import EXIT_STACK
@@ -68,8 +69,11 @@ def _answer(requests: int, replies: int, own_path: list[str]) -> None:
                 if os.getpid() != os.getpgrp():
                     raise  # A forked child must never answer in the worker's place.
                 reply = {"failure": encode(describe(error, channel.phase))}
-            if imports and (imported := imports.take()):
-                channel.send(imported=imported)
+            if imports:
+                channel.send(imported=imports.take())
+            if destructive_tools.withheld:
+                channel.send(withheld_tools=sorted(destructive_tools.withheld))
+                destructive_tools.withheld.clear()
             channel.send(**reply)
     EXIT_STACK.close()
 

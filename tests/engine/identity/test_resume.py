@@ -3,6 +3,7 @@ from pathlib import Path
 
 import invented
 import pytest
+import repositories
 from helpers import ROOT, codes, message
 
 import envmeter
@@ -109,3 +110,46 @@ def test_a_gate_fails_if_the_new_record_lacks_a_check_that_the_old_one_ran():
     report = envmeter.compare(old, "new.jsonl", gate=True)
     assert (report.exit_status, "lacks determinism" in message(report, "no-verdict")) == (1, True)
     assert envmeter.compare("new.jsonl", old, gate=True).exit_status == 0
+
+
+@pytest.mark.parametrize(
+    ("reads", "change", "named"),
+    [
+        ("int(open('levels/a').read())", {"levels/a": "1"}, "levels/a"),
+        ("len(os.listdir('levels')) - 1", {"levels/b": ""}, "levels/"),
+        ("int(os.path.exists('levels/hard'))", {"levels/hard": ""}, "levels/hard"),
+    ],
+)
+def test_changed_data_is_measured_again(reads, change, named):
+    repositories.write({"levels/a": "0", "late.py": f"import os\nSHIFT = {reads}"})
+    best()
+    Path("notes.txt").touch()
+    assert best(resume=True) == ("0", "")
+    repositories.write(change)
+    assert best(resume=True) == ("1", f"{named}.")
+
+
+def test_a_suite_does_not_pass_on_data_that_has_since_made_the_rewards_nan():
+    Path("paid.py").write_text(
+        "import numpy\nfrom envs.known import Walk\n"
+        "class Paid(Walk):\n    def reward(self, action): return float(numpy.loadtxt('pay.txt'))"
+    )
+    Path("pay.txt").write_text("1")
+    Path("suite.toml").write_text(
+        '[[run]]\nstudy = "check"\ntarget = "paid.py:Paid"\nonly = "finite"'
+    )
+    envmeter.run("suite.toml").assert_ok()
+    assert "measured-again" not in codes(envmeter.run("suite.toml", resume=True))
+    Path("pay.txt").write_text("nan")
+    report = envmeter.run("suite.toml", resume=True)
+    assert (report.exit_status, "pay.txt" in message(report, "measured-again")) == (1, True)
+
+
+def test_a_run_that_did_not_note_its_data_is_measured_again():
+    best()
+    (file,) = Path(".envmeter").glob("*.jsonl")
+    record = store.read(file)
+    for trial in record.of("code"):
+        del trial.data["data"]
+    file.write_text(store.dumps(record))
+    assert best(resume=True) == ("0", "its data files, which that run did not note.")

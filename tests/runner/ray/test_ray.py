@@ -100,7 +100,7 @@ def head():
 
 
 @pytest.fixture
-def cluster(head):
+def cluster(head, writable):
     if not head.second:
         head.tell("add")
     Path("walk.py").write_text(ENVIRONMENT)

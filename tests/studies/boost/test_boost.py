@@ -97,6 +97,7 @@ def test_a_crash_costs_only_its_candidate():
     assert gain(report, workers=1, envs=4) == pytest.approx(2)
 
 
+@pytest.mark.usefixtures("writable")
 def test_serverless_samplers_are_started_and_stopped_for_each_round():
     for serverless in (False, True):
         report = boost({"log": f"{serverless}.log"}, serverless=serverless)
@@ -161,6 +162,7 @@ def test_a_split_batch_that_sees_only_the_start_of_episodes_is_warned_of():
     assert "first 8 steps of episodes that last up to 20" in message(report, "short-rounds")
 
 
+@pytest.mark.usefixtures("writable")
 def test_resume_does_only_what_is_left():
     whole = boost({"noise": 1, "log": "log"}, at="0,1")
     record = store.read(whole.record)

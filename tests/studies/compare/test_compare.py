@@ -265,22 +265,8 @@ def test_against_refuses_what_it_cannot_prove():
         envmeter.compare("CartPole-v1", against="main")
     Path("helper.py").touch()
     Path("bench.py").write_text("import helper\nfrom toy.env import make")
-    with pytest.raises(envmeter.UsageError, match=r"imported helper\.py from the working tree"):
+    with pytest.raises(envmeter.UsageError, match=r"That commit has no helper\.py"):
         envmeter.compare("bench.py:make", against="main")
-
-
-def test_against_reads_each_sides_own_data_and_shares_what_git_ignores():
-    Path("skip").write_text("1")
-    Path("env.py").write_text(
-        "from pathlib import Path\nfrom envs.known import Walk\n"
-        "skip = int(Path('skip').read_text() + Path('big').read_text())\n"
-        "def make(): return Walk(frame_skip=skip)"
-    )
-    repository(Path("toy"))
-    Path("skip").write_text("2")
-    Path("big").write_text("0")
-    report = envmeter.compare("env.py:make", against="main", **SHORT)
-    assert "frame skip 10 against 20" in message(report, "unfair")
 
 
 def test_against_refuses_an_installed_copy_of_the_repositorys_package():
@@ -324,6 +310,7 @@ def test_strict_fails_on_a_partial_comparison_and_the_gate_does_not():
     assert "no whole episode" in report.findings[0].message
 
 
+@pytest.mark.usefixtures("writable")
 def test_paired_sides_get_the_same_seeds_and_actions():
     Path("logged.py").write_text(
         "from envs.known import Walk\n"

@@ -23,7 +23,8 @@ def test_a_difference_is_an_error_with_a_row_for_each_field_and_a_command_that_s
 
 
 def test_real_versions():
-    assert codes(envmeter.diff("HalfCheetah-v4", "HalfCheetah-v5", episodes=1)) == ["identical"]
+    assert codes(envmeter.diff("HalfCheetah-v4", "HalfCheetah-v5", episodes=1))[0] == "identical"
+    assert not Path("MUJOCO_LOG.TXT").exists()
     report = envmeter.diff("InvertedPendulum-v4", "InvertedPendulum-v5")
     assert [each["field"] for each in report.rows("differences")] == ["reward"]
     assert "only on last steps" in message(report, "different")

@@ -21,6 +21,7 @@ def functions(report, phase):
     ]
 
 
+@pytest.mark.usefixtures("writable")
 def test_each_delay_lands_in_its_phase_and_hidden_imports_count_as_imports():
     report = envmeter.startup(phased.Phased, rounds=2, **HOOKS)
     for phase, delay in phased.DELAYS_MS.items():
@@ -157,6 +158,7 @@ def isaac(monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(ROOT / "tests/standin"))
 
 
+@pytest.mark.usefixtures("writable")
 def test_isaac_labs_own_command_line_gives_its_own_file(isaac):
     flags = "--task Isaac-Toy --num_envs 16 --seed 7 --top_n 3 --headless --device cpu --rounds 1"
     done = cli("startup", *flags.split(), "--output_path", "out", "env.decimation=4")

@@ -152,6 +152,7 @@ def test_the_limit_is_the_policy_or_the_environment(options, code):
     assert value(report, "steps_per_s", backend="loop") < 200
 
 
+@pytest.mark.usefixtures("writable")
 def test_a_script_plays_each_index_once_and_its_calls_are_counted(monkeypatch):
     monkeypatch.setenv("INDEX_FILE", "indices")
     report = quick(

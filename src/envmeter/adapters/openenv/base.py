@@ -10,7 +10,7 @@ from envmeter.adapters.base import NO_TASK, Chooser, Counts, Outcome, Task, pres
 from envmeter.adapters.base.replies import counted, error_in
 from envmeter.adapters.base.text_actions import text_of, with_text
 from envmeter.adapters.generic import GenericEnv
-from envmeter.adapters.openenv import schema
+from envmeter.adapters.openenv import destructive_tools, schema
 from envmeter.errors import Unsupported
 from envmeter.model import Json
 
@@ -20,7 +20,8 @@ _ATTEMPTS = 100
 class OpenEnv(GenericEnv):
     awaitable = seeds_each_episode = True
     _tools: dict[str, Json] | None = None
-    """The schema of each tool's arguments, by its name."""
+    """The schema of each tool's arguments, by its name. Destructive tools are left out."""
+    _destructive: frozenset[str] = frozenset()
 
     @cached_property
     @abstractmethod
@@ -33,6 +34,10 @@ class OpenEnv(GenericEnv):
     @cached_property
     @abstractmethod
     def action_schema(self) -> Json: ...
+
+    @abstractmethod
+    def mcp_tools(self) -> list[Any]:
+        """List the tools as MCP does, with the annotations that OpenEnv's own list drops."""
 
     def begin(self, seed: int | None, task: Task = NO_TASK) -> Outcome:
         if self._tools is None and self.has_tools:  # Listing is a step, so it gets its own episode.
@@ -63,6 +68,12 @@ class OpenEnv(GenericEnv):
         return presampled(lambda: self.random_action(rng))
 
     def random_action(self, rng: random.Random) -> Any:
+        destructive_tools.withheld.update(self._destructive)
+        if self._destructive and not self._tools:
+            raise Unsupported(
+                "all its tools are marked as destructive, so none gets a made-up call: name them "
+                "in --policy or --episode"
+            )
         if self._tools:
             name, arguments = rng.choice(list(self._tools.items()))
             call = {"tool_name": name, "arguments": schema.generate(arguments, rng)}
@@ -83,8 +94,9 @@ class OpenEnv(GenericEnv):
     @cached_property
     def _for_text(self) -> dict[str, Json]:
         """An action for plain text. Among tools, that goes to the one that takes an answer."""
+        destructive_tools.withheld.update(self._destructive)
         if not self._tools:
-            return schema.for_text(self.action_schema)
+            return {} if self._destructive else schema.for_text(self.action_schema)
         made = {name: schema.for_text(each) for name, each in self._tools.items()}
         takers = [name for name in made if text_of(made[name]) is not None]
         named = [name for name in takers if "answer" in name or "submit" in name] or takers
@@ -94,4 +106,6 @@ class OpenEnv(GenericEnv):
 
     def _list_tools(self) -> dict[str, Json]:
         listed = getattr(self.env.step(self.typed({"type": "list_tools"})), "tools", None) or ()
-        return {tool["name"]: tool["input_schema"] for tool in map(dict, listed)}
+        self._destructive = frozenset(destructive_tools.destructive([*listed, *self.mcp_tools()]))
+        schemas = {tool["name"]: tool["input_schema"] for tool in map(dict, listed)}
+        return {name: schemas[name] for name in schemas if name not in self._destructive}

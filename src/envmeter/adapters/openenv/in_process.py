@@ -45,6 +45,10 @@ class InProcess(OpenEnv):
             return getattr(sys.modules[f"{_PACKAGE}.mcp_types"], name).model_validate(action)
         return self._model.model_validate(action)
 
+    def mcp_tools(self) -> list[Any]:
+        tools: list[Any] = event_loop.run(_list_tools(self._own))
+        return tools
+
     def close(self) -> None:
         if self._session:
             event_loop.run(_cancel(self._session))
@@ -73,6 +77,11 @@ async def _open_session(env: Any) -> Any:
     task = asyncio.create_task(hold())
     await asyncio.wait([opened, task], return_when=asyncio.FIRST_COMPLETED)
     return task.result() if task.done() else task
+
+
+async def _list_tools(env: Any) -> Any:
+    async with env.mcp_session() as client:
+        return await client.list_tools()
 
 
 async def _cancel(task: Any) -> None:

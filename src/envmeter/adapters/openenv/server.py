@@ -71,6 +71,10 @@ class Session:
     def state(self) -> Json:
         return self._request({"type": "state"})
 
+    def mcp(self, method: str) -> Json:
+        """Call a method of MCP in this session, and return the whole JSON-RPC response."""
+        return self._request({"type": "mcp", "data": {"jsonrpc": "2.0", "id": 1, "method": method}})
+
     def close(self) -> None:
         """Close the session, and wait until the server has freed its slot."""
         self._socket.finish(json.dumps({"type": "close"}))
@@ -109,6 +113,18 @@ class Remote(OpenEnv):
 
     def typed(self, action: dict[str, Json]) -> Any:
         return action
+
+    def mcp_tools(self) -> list[Any]:
+        try:
+            response = self.env.mcp("tools/list")
+        except SessionLost:
+            raise
+        except ServerError:  # A server that does not speak MCP has no annotations either.
+            return []
+        problem = (response.get("error") or {}).get("message", "")
+        if problem and "not support" not in problem:
+            raise ServerError(f"it cannot be told which tools are destructive: {problem}")
+        return list((response.get("result") or {}).get("tools", ()))
 
     @cached_property
     def action_schema(self) -> Json:

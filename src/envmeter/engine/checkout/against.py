@@ -1,61 +1,104 @@
 """Discovers the two sides of a comparison, of which `--against` puts the base in a commit."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
-from envmeter.engine.checkout import copy
-from envmeter.engine.checkout.copy import Copy
+from envmeter.engine.analysis import listed
+from envmeter.engine.checkout import proof
 from envmeter.engine.checkout.git import Repository
-from envmeter.engine.checkout.lending import Lender
+from envmeter.engine.checkout.preparation import Discover, Preparation, Side, look_briefly
 from envmeter.engine.checkout.results import PROBE, ImportProof
 from envmeter.engine.context import Context
+from envmeter.engine.discovery import results as discovery
 from envmeter.engine.discovery.results import Discovery
 from envmeter.engine.sides import SideOptions
 from envmeter.errors import UsageError
-from envmeter.model import Case
+from envmeter.model import Case, Failure
+from envmeter.runner.calls import WorkerFailed
 
-Discover = Callable[[Case], Discovery | None]
 Found = tuple[Case, Discovery]
 
 
-def discover_sides(
-    context: Context, options: SideOptions, discover: Discover
-) -> tuple[Found, Found] | None:
-    """Return the base and the new side, or None if one of them cannot be built."""
+@dataclass(frozen=True)
+class Sides:
+    found: list[Found]
+    """The base, and then the new side."""
+    confirm: Callable[[], None] = lambda: None
+    """Call it after they have played. It raises `VerdictRefused` if either read the wrong files."""
+
+
+def discover_sides(context: Context, options: SideOptions, discover: Discover) -> Sides | None:
+    """Return None, with the failure recorded, if one of them cannot be built."""
+    if options.against is not None:
+        return _against_commit(context, options, options.against, discover)
     base, new = options.cases
-    if options.against is None:
-        new_found = discover(new)
-        base_found = new_found and discover(base)
-        return ((base, base_found), (new, new_found)) if base_found and new_found else None
+    new_found = discover(context, new)
+    base_found = new_found and discover(context, base)
+    return Sides([(base, base_found), (new, new_found)]) if base_found and new_found else None
 
-    repository = Repository("--against")
-    commit, lender = repository.commit(options.against), Lender(repository.tree)
-    checkout = Copy(repository, commit, context.host.folder, options.against)
-    if options.build:
-        context.progress.stage("building both sides")
-        copy.build(context.host, options.build, checkout.root, options.against)
-        copy.build(context.host, options.build, repository.tree, "the working tree")
-    checkout.borrow(lender, also_tracked=True)
-    # The new side comes first: its imports show where to look in the commit.
-    if (new_found := discover(new := in_working_tree(new, repository.tree))) is None:
+
+def _against_commit(
+    context: Context, options: SideOptions, ref: str, discover: Discover
+) -> Sides | None:
+    repository = Repository.here("--against")
+    commit, (base_case, new_case) = repository.commit(ref), options.cases
+    preparation = Preparation(context, repository, options.build, options.seed)
+    # The new side comes first: it shows where to look in the commit, and what that must not get.
+    first = partial(look_briefly, seed=options.seed) if options.build else discover
+    look = preparation.look_at_working_tree(new_case, first)
+    new = preparation.copy_working_tree(new_case, discover, look)
+    if (new_found := _recorded(context, new, options.seed)) is None:
         return None
-    if not options.build:
-        copy.refuse_unbuilt(repository, new_found)
-    base = checkout.holding(base, new_found)
-    if (base_found := discover(base)) is None:
+    top = new.copy.root if new.copy else repository.tree
+    new_files = proof.sources_under(top, new_found) + proof.programs_under(top, new_found)
+    if not new_files:
+        raise UsageError(
+            f"The target imports no code from {repository.tree}. {proof.OWN_REPOSITORY}"
+        )
+    if new.copy:
+        proof.own_files(new.copy, preparation.extras, new_found)
+
+    base = preparation.copy_commit(commit, ref, base_case, discover, withheld=new.products)
+    if (base_found := _recorded(context, base, options.seed)) is None:
         return None
-    base_files = checkout.own_files(base_found, new_found)
-    tree = repository.tree
-    if not (
-        new_files := copy.sources_under(tree, new_found) + copy.programs_under(tree, new_found)
-    ):
-        raise UsageError(f"The target imports no code from {tree}. {copy.OWN_REPOSITORY}")
-    if not base_files:
-        raise UsageError(f"The target's code does not exist at {options.against}: commit it first.")
-    context.add(PROBE, base, ImportProof(commit, base_files, new_files))
-    return (base, base_found), (new, new_found)
+    assert base.copy is not None
+    if not (base_files := proof.own_files(base.copy, preparation.extras, base_found, new_found)):
+        raise UsageError(f"The target's code does not exist at {ref}: commit it first.")
+    preparation.check(base, new)
+
+    def confirm() -> None:
+        preparation.check(base, new)
+        preparation.check(new, base)
+        origins = ImportProof(commit, base_files, new_files)
+        context.add(PROBE, base.case, _with_data(origins, preparation, base, new))
+
+    return Sides([(base.case, base_found), (new.case, new_found)], confirm)
 
 
-def in_working_tree(case: Case, tree: Path) -> Case:
-    return replace(case, target=replace(case.target, roots=copy.existing([tree / "src", tree])))
+def _recorded(context: Context, side: Side, seed: int) -> Discovery | None:
+    if isinstance(side.found, Failure):
+        context.add(discovery.PROBE, side.case, WorkerFailed(side.found).unless_usage(), seed=seed)
+        return None
+    context.add(discovery.PROBE, side.case, replace(side.found, preload=None), seed=seed)
+    return side.found
+
+
+def _with_data(
+    origins: ImportProof, preparation: Preparation, base: Side, new: Side
+) -> ImportProof:
+    """Add the files outside git that bear on the verdict."""
+    extras, new_inputs = preparation.extras, preparation.inputs(new)
+    own = base.products | new.products
+    given = preparation.ignored_inputs(base) | preparation.ignored_code(base)
+    return replace(
+        origins,
+        shared=_names((given - own) | base.untracked),
+        remade=_names(own & (preparation.inputs(base) | new_inputs)),
+        untracked=_names((new_inputs & extras.untracked) - base.untracked),
+    )
+
+
+def _names(paths: set[Path]) -> str:
+    return listed(sorted(map(str, paths)), most=5)

@@ -1,153 +1,100 @@
-"""A copy of a commit, and the checks that a side which runs in it uses no code from outside."""
+"""A folder in which one side runs: a copy of a commit, or of the working tree."""
 
 import os
-import subprocess
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
-from envmeter.engine.analysis import listed
+from envmeter.engine.checkout import contents
+from envmeter.engine.checkout.extras import link_neighbours
 from envmeter.engine.checkout.git import Repository
-from envmeter.engine.checkout.lending import Lender, is_venv
 from envmeter.engine.discovery.results import Discovery
 from envmeter.errors import UsageError
 from envmeter.model import Case
-from envmeter.runner.local_host import LocalHost
-
-OWN_REPOSITORY = "Run in the environment's own repository, and install it with pip install -e."
-
-
-class NotItsOwnCode(UsageError):
-    """A side ran code that is not in its commit."""
 
 
 class Copy:
-    """It has its own git index, so the user's repository does not change."""
+    """`name` is for messages. Without a commit, it holds the tracked files as they are now."""
 
-    def __init__(self, repository: Repository, commit: str, folder: Path, name: str) -> None:
-        self.commit, self.name = commit, name
-        self._repository, self._tree = repository, repository.tree
-        self.root = (folder / commit[:12]).resolve()
-        self._index = folder / f"{commit[:12]}.index"
-        self._shared: set[Path] = set()
-        self.root.mkdir()
-        repository.git("read-tree", commit, index=self._index)
-        repository.git("checkout-index", "--all", f"--prefix={self.root}/", index=self._index)
+    def __init__(
+        self, repository: Repository, commit: str | None, scratch: Path, name: str
+    ) -> None:
+        self.commit, self.name, self.tree = commit, name, repository.tree
+        self.root = scratch.resolve() / (commit or "new")[:12] / self.tree.relative_to("/")
+        self.folder = self.twin(Path.cwd().resolve())
+        """The counterpart of the current folder."""
+        self.shared: set[Path] = set()
+        """The files of the target and of its scripts that the commit lacks, and so was given."""
+        try:
+            if commit:
+                self.contents = contents.write_commit(repository, commit, self.root)
+            else:
+                self.contents = contents.write_working_tree(repository, self.root)
+            self.folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise UsageError(
+                f"Cannot make a copy of {name}: {error}. If the disk is full, make room, or point "
+                "TMPDIR elsewhere."
+            ) from None
+        link_neighbours(self.tree, self.root)
 
-    def borrow(self, lender: Lender, *, also_tracked: bool) -> None:
-        """Link to what git does not hold, or else to all that this commit lacks. Build first."""
-        index = self._index if also_tracked else None
-        self._in_copy(self._here).mkdir(parents=True, exist_ok=True)
-        lender.lend(
-            self._repository.paths("ls-files", "--others", "--directory", index=index), self.root
-        )
+    def twin(self, path: Path) -> Path:
+        """Return the counterpart of a path of the working tree."""
+        return self.root / path.relative_to(self.tree)
+
+    def relative(self, path: Path) -> Path | None:
+        """Return a path of this copy or of the working tree from its top, and None for others."""
+        top = next((top for top in (self.root, self.tree) if path.is_relative_to(top)), None)
+        return top and path.relative_to(top)
+
+    def packages(self) -> dict[str, Path]:
+        """Return the folder of each top-level package that it tracks, by name."""
+        files = (file for file in self.contents.files if file.endswith("/__init__.py"))
+        folders = {Path(file).parent for file in files}
+        return {f.name: self.root / f for f in sorted(folders) if f.parent not in folders}
 
     def holding(self, case: Case, working: Discovery | None) -> Case:
         """Point a case at this copy. The working tree's discovery shows where its code may be."""
-        sources = working.sources.items() if working else ()
-        used = [_root(name, Path(file)) for name, file in sources]
-        inside = [each for each in (*used, self._here) if each.is_relative_to(self._tree)]
         target, play = case.target, case.play
         address = self._own_address(target.address)
         adapter, episode, policy, actions = (
-            each and self._own_address(each)
-            for each in (target.adapter, play.episode, play.policy, play.actions)
+            given and self._own_address(given)
+            for given in (target.adapter, play.episode, play.policy, play.actions)
         )
-        # A shared file's folder comes last, or importing the file would put it first.
-        shared = [file.parent for file in self._shared]
-        roots = existing([*map(self._in_copy, inside), self.root / "src", self.root, *shared])
-        folder = str(self._in_copy(self._here))
-        target = replace(target, address=address, adapter=adapter, roots=roots, folder=folder)
+        sources = working.sources.items() if working else ()
+        used = [_import_root(name, Path(file)) for name, file in sources]
+        roots = [self.twin(folder) for folder in used if folder.is_relative_to(self.tree)]
+        if package := self.packages().get(target.address.partition(":")[0].partition(".")[0]):
+            roots.append(package.parent)
+        # The folder of a file from outside comes last, or importing the file would put it first.
+        roots += [self.folder, self.root / "src", self.root, *(f.parent for f in self.shared)]
+        target = replace(target, address=address, adapter=adapter, folder=str(self.folder))
         play = replace(play, episode=episode, policy=policy, actions=actions)
-        return replace(case, target=target, play=play)
-
-    def own_files(self, found: Discovery, *others: Discovery) -> tuple[str, ...]:
-        """Return the files that a side imported from here, or raise if it ran others."""
-        installed = {name for each in (found, *others) for name in each.installed}
-        if copies := sorted(self._packages() & installed):
-            raise UsageError(
-                f"The target imports an installed copy of {listed(copies)}. {OWN_REPOSITORY}"
-            )
-        if borrowed := programs_under(self._tree, found):
-            raise NotItsOwnCode(
-                f"The side at {self.name} ran {listed(borrowed)} from the working tree. Name it "
-                "relative to the code that runs it, and give --build to compile it for each side."
-            )
-        strays = (f for f in sources_under(self._tree, found) if self._tree / f not in self._shared)
-        if names := listed(strays):
-            raise NotItsOwnCode(
-                f"The side at {self.name} imported {names} from the working tree, since that "
-                "commit has no such file. Check the commit out in a venv of its own, and compare "
-                "with --base-python."
-            )
-        return sources_under(self.root, found) or programs_under(self.root, found)
-
-    @property
-    def _here(self) -> Path:
-        return Path.cwd().resolve()
-
-    def _packages(self) -> set[str]:
-        """Return the top-level packages of the commit."""
-        files = self._repository.paths("ls-files", "--", "*/__init__.py", index=self._index)
-        folders = {each.parent for each in files}
-        return {each.name for each in folders if each.parent not in folders}
+        return replace(case, target=replace(target, roots=existing(roots)), play=play)
 
     def _own_address(self, address: str) -> str:
-        """Map an address into the copy. All sides share a file that the commit lacks."""
+        """Map an address into the copy. A file that the commit lacks is given to it."""
         place, _, name = address.rpartition(":")
         if not place.endswith(".py"):
             return address
-        file = Path(place).expanduser().resolve()
-        twin = self._in_copy(file) if file.is_relative_to(self._tree) else file
-        if twin.is_file() and twin.resolve() != file:
-            return f"{twin}:{name}"
-        self._shared.add(file)
-        return f"{file}:{name}"
-
-    def _in_copy(self, path: Path) -> Path:
-        return self.root / path.relative_to(self._tree)
-
-
-def build(host: LocalHost, command: str, folder: Path, name: str) -> None:
-    done = subprocess.run(
-        command,
-        shell=True,
-        cwd=folder,
-        env=os.environ | host.mark_for_helpers() | {"PWD": str(folder)},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-    )
-    if done.returncode:
-        output = "\n".join(done.stdout.decode(errors="replace").splitlines()[-10:])[-2000:]
-        raise UsageError(f"--build exited with {done.returncode} in {name}.\n{output}".rstrip())
-
-
-def refuse_unbuilt(repository: Repository, working: Discovery) -> None:
-    """Refuse a target that runs compiled code of the working tree which no commit can give it."""
-    used = programs_under(repository.tree, working)
-    tracked = repository.paths("ls-files", "--", *used) if used else []
-    if untracked := [each for each in used if Path(each) not in tracked]:
-        raise UsageError(
-            f"The target runs {listed(untracked)}, which git does not hold, so another commit "
-            "would have to borrow it. Give --build with the command that makes it."
-        )
+        named = Path(place).expanduser().absolute()
+        file = named.parent.resolve() / named.name  # The commit's link may lead elsewhere.
+        if not file.is_relative_to(self.tree):
+            file = file.resolve()
+        if not file.is_relative_to(self.tree):
+            self.shared.add(file)
+            return f"{file}:{name}"
+        if not os.path.lexists(twin := self.twin(file)) and file.is_file():
+            twin.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(file, twin)
+            self.shared.add(twin)
+        return f"{twin}:{name}"
 
 
 def existing(folders: list[Path]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(str(each) for each in folders if each.is_dir()))
+    return tuple(dict.fromkeys(str(folder) for folder in folders if folder.is_dir()))
 
 
-def sources_under(tree: Path, side: Discovery) -> tuple[str, ...]:
-    files = map(Path, side.sources.values())
-    return tuple(str(file.relative_to(tree)) for file in files if file.is_relative_to(tree))
-
-
-def programs_under(tree: Path, side: Discovery) -> tuple[str, ...]:
-    inside = (file for file in map(Path, side.programs) if file.is_relative_to(tree))
-    own = (file for file in inside if not any(map(is_venv, file.parents)))
-    return tuple(str(file.relative_to(tree)) for file in own)
-
-
-def _root(module: str, file: Path) -> Path:
+def _import_root(module: str, file: Path) -> Path:
     depth = module.count(".") + (file.stem == "__init__")
     return file.parents[min(depth, len(file.parents) - 1)]

@@ -2,31 +2,57 @@
 
 import os
 import subprocess
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from envmeter.errors import UsageError
 
-# Run no hooks, and download neither LFS files nor a partial clone's missing objects.
-_VARIABLES = {"GIT_LFS_SKIP_SMUDGE": "1", "GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0"}
-_CONFIG = ("core.hooksPath=/dev/null", "core.sparseCheckout=false", "core.splitIndex=false")
+_VARIABLES = {"GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0", "LANGUAGE": "en"}
+_OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+"""Inside a git hook, these would turn a command for a copy on the user's own repository."""
+_CONFIG = (
+    *("core.hooksPath=/dev/null", "core.fsmonitor=false", "submodule.recurse=false"),
+    *("core.sparseCheckout=false", "core.splitIndex=false", "checkout.workers=0"),
+    # Git LFS would download. Its files are taken from the local store afterwards.
+    *(f"filter.lfs.{key}" for key in ("process=", "smudge=", "clean=", "required=false")),
+)
+_SUBMODULE_MODE = "160000"
 
 
 class GitFailed(UsageError):
     """Its message is git's own."""
 
 
+@dataclass(frozen=True)
 class Repository:
-    """The repository that holds the current folder. `needed_by` names the option in errors."""
+    """The objects in `git_dir`, seen with the files in `tree`."""
 
-    def __init__(self, needed_by: str) -> None:
-        self._needed_by, self.tree = needed_by, Path.cwd()
+    tree: Path
+    git_dir: Path
+    index: Path | None = None
+    """For a copy, the index to use in place of the user's."""
+
+    @classmethod
+    def here(cls, needed_by: str) -> "Repository":
+        """Return the repository that holds the current folder. `needed_by` is for errors."""
         try:
-            self.tree = Path(self.git("rev-parse", "--show-toplevel")).resolve()
+            return cls.at(Path.cwd())
         except GitFailed as error:
             problem = f"{needed_by} needs a git repository, and {Path.cwd()}"
             if "not a git repository" in str(error):
                 raise UsageError(f"{problem} is not in one.") from None
             raise UsageError(f"{problem} cannot be read as one. {error}") from None
+
+    @classmethod
+    def at(cls, folder: Path) -> "Repository":
+        tree, git_dir = (
+            Path(_run(folder, "rev-parse", what)).resolve()
+            for what in ("--show-toplevel", "--absolute-git-dir")
+        )
+        return cls(tree, git_dir)
 
     def commit(self, ref: str) -> str:
         try:
@@ -35,23 +61,69 @@ class Repository:
             fix = "In CI, fetch it first and name it as origin/NAME."
             raise UsageError(f"git knows no commit {ref!r:.200}. {fix}") from None
 
-    def paths(self, command: str, *arguments: str, index: Path | None = None) -> list[Path]:
-        names = self.git(command, "-z", *arguments, index=index)
-        return [Path(each) for each in names.split("\0") if each]
+    @cached_property
+    def lfs_store(self) -> Path:
+        common = self.tree / self.git("rev-parse", "--git-common-dir")
+        return common / self.git("config", "--default=lfs", "lfs.storage")
 
-    def git(self, *arguments: str, index: Path | None = None) -> str:
-        """Return what git prints. With `index`, it uses that file in place of the user's."""
-        variables = _VARIABLES | ({"GIT_INDEX_FILE": str(index)} if index else {})
-        try:
-            done = subprocess.run(
-                ["git", *(word for each in _CONFIG for word in ("-c", each)), *arguments],
-                cwd=self.tree,
-                env=os.environ | variables | {"LANGUAGE": "en"},
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-            )
-        except FileNotFoundError:
-            raise UsageError(f"{self._needed_by} needs git, which is not installed.") from None
-        if done.returncode:
-            raise GitFailed(f"git says: {os.fsdecode(done.stderr).strip()[:1000]}")
-        return os.fsdecode(done.stdout).removesuffix("\n")
+    def has_commit(self, commit: str) -> bool:
+        with suppress(GitFailed):
+            return self.git("cat-file", "-t", commit) == "commit"
+        return False
+
+    def tracked(self) -> tuple[list[str], dict[str, str]]:
+        """Return the files of the index, and the commit of each of its submodules, by path."""
+        files, submodules = dict[str, str](), dict[str, str]()
+        for entry in self.names("ls-files", "--stage"):
+            details, _, path = entry.partition("\t")
+            mode, commit, _ = details.split()
+            (submodules if mode == _SUBMODULE_MODE else files)[path] = commit
+        return list(files), submodules
+
+    def with_submodules(self) -> Iterator["Repository"]:
+        """Yield this repository, and each submodule that is checked out in it, at any depth."""
+        yield self
+        for path in self.tracked()[1]:
+            if (self.tree / path / ".git").exists():
+                yield from Repository.at(self.tree / path).with_submodules()
+
+    def clone_into(self, folder: Path, commit: str | None) -> "Repository":
+        """Give an empty folder a history that shares our objects, for code that asks git.
+
+        Return a view of our objects with that folder's files and index.
+        """
+        folder.mkdir(parents=True, exist_ok=True)
+        words = ("--quiet", "--shared", "--no-checkout", "--template=")
+        with suppress(GitFailed):  # Few environments need it.
+            _run(folder, "clone", *words, "--", str(self.git_dir), ".")
+        (folder / ".git").mkdir(exist_ok=True)
+        if commit:
+            (folder / ".git/HEAD").write_text(f"{commit}\n")
+        return replace(self, tree=folder, index=folder / ".git/index")
+
+    def names(self, command: str, *arguments: str) -> list[str]:
+        """Return the paths that a command lists."""
+        return list(filter(None, self.git(command, "-z", *arguments).split("\0")))
+
+    def git(self, *arguments: str) -> str:
+        """Return what git prints."""
+        places = (f"--git-dir={self.git_dir}", f"--work-tree={self.tree}")
+        return _run(self.tree, *places, *arguments, index=self.index)
+
+
+def _run(folder: Path, *arguments: str, index: Path | None = None) -> str:
+    variables = {name: value for name, value in os.environ.items() if name not in _OF_A_HOOK}
+    variables |= _VARIABLES | ({"GIT_INDEX_FILE": str(index)} if index else {})
+    try:
+        done = subprocess.run(
+            ["git", *(word for setting in _CONFIG for word in ("-c", setting)), *arguments],
+            cwd=folder,
+            env=variables,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+        )
+    except FileNotFoundError:
+        raise UsageError("--against and bisect need git, which is not installed.") from None
+    if done.returncode:
+        raise GitFailed(f"git says: {os.fsdecode(done.stderr).strip()[:1000]}")
+    return os.fsdecode(done.stdout).removesuffix("\n")

@@ -1,4 +1,4 @@
-"""The proof that each side of `--against` ran its own code, and the finding that gives it."""
+"""Where each side of `--against` got its code and its data, and the findings that say so."""
 
 from dataclasses import dataclass
 
@@ -15,6 +15,12 @@ class ImportProof:
     base_files: tuple[str, ...]
     new_files: tuple[str, ...]
     """The paths of both sides are relative to that side's tree."""
+    shared: str = ""
+    """The files outside git that the base was given, and read. It is a list in words."""
+    remade: str = ""
+    """The ignored files that a side makes itself, so that it did not get the one on disk."""
+    untracked: str = ""
+    """The untracked files that the new side read, and that the base did not have."""
 
 
 def own_code(record: Record) -> list[Finding]:
@@ -25,5 +31,15 @@ def own_code(record: Record) -> list[Finding]:
             f"{record.header.settings['against']} ({proof.commit[:8]}), and the new side "
             f"{len(proof.new_files)} from the working tree: {listed(proof.new_files, 5)}."
         )
+        if proof.shared:
+            message += f" The base was given your {proof.shared}, which git does not hold."
+        if proof.remade:
+            message += f" A side that makes {proof.remade} made its own."
         findings.append(Finding(Code("own-code"), "info", message))
+        if proof.untracked:
+            message = (
+                f"Only the new side had {proof.untracked}, since git neither tracks nor ignores "
+                "that. If it is no part of your change, add it to .gitignore, and both get it."
+            )
+            findings.append(Finding(Code("untracked-files"), "warning", message))
     return findings

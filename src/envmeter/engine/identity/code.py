@@ -1,4 +1,4 @@
-"""Notes the code that a run's workers import, and tells later whether it has changed."""
+"""Notes the code and the data that a run's workers use, and tells later whether they changed."""
 
 import hashlib
 import os
@@ -9,11 +9,16 @@ from dataclasses import dataclass, field
 from functools import partial
 from importlib import metadata
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from envmeter.model import Case, Record, Target, Trial, decode, encode
+from envmeter.engine.identity.data_files import DataFiles, fingerprint
+from envmeter.model import Case, Record, Target, Trial, decode
 from envmeter.model.recorder import Recorder
 from envmeter.options import BaseOptions, syntax_of
 from envmeter.targets.addresses import PICKLE_SUFFIX
+
+if TYPE_CHECKING:  # Reading a record loads no runner.
+    from envmeter.runner.local_host import LocalHost
 
 PROBE = "code"
 MISSING = "missing"
@@ -29,26 +34,34 @@ class Code:
     """The path of an installed package's first file -> its version."""
     inputs: dict[str, str] = field(default_factory=dict)
     """What only the main process knows: its interpreter, and what the options point to."""
+    data: dict[str, str] | None = None
+    """Path -> fingerprint, for the other files that workers read. None if they were not noted."""
 
 
 class CodeLog:
     """Give `note` to a host. It records each file when a worker first reports it."""
 
-    def __init__(self, recorder: Recorder, options: BaseOptions) -> None:
+    def __init__(self, recorder: Recorder, options: BaseOptions, host: "LocalHost") -> None:
         self._recorder, self._lock = recorder, threading.Lock()
-        self._inputs = inputs_of(options)
+        self._inputs, self._data = inputs_of(options), DataFiles(host.accesses(), host.folder)
+        self._seen: set[str] | None = None
 
     def note(self, files: list[str], packages: list[str]) -> None:
         with self._lock:
-            noted = list(_codes(self._recorder.record))  # With those of a run that was resumed.
-            seen = {path for each in noted for path in (*each.files, *each.packages)}
+            inputs = {}
+            if self._seen is None:  # By now, the record holds the trials of a run that is resumed.
+                noted = list(_codes(self._recorder.record))
+                self._seen = {x for c in noted for x in (*c.files, *c.packages, *(c.data or ()))}
+                inputs = {} if noted else self._inputs
             code = Code(
-                {each: _digest(each) for each in files if each not in seen},
-                {each: _version(each) for each in packages if each not in seen},
-                {} if noted else self._inputs,
+                {path: _digest(path) for path in files if path not in self._seen},
+                {path: _version(path) for path in packages if path not in self._seen},
+                inputs,
+                {path: fingerprint(path) for path in self._data.new() if path not in self._seen},
             )
-            if code != Code():
-                self._recorder.add(Trial(PROBE, Case(Target("")), data=encode(code)))
+            self._seen.update(code.files, code.packages, code.data or ())
+            if code != Code(data={}):
+                self._recorder.add(Trial(PROBE, Case(Target("")), data=code))
 
 
 def changes(earlier: Record, options: BaseOptions) -> list[str]:
@@ -56,10 +69,13 @@ def changes(earlier: Record, options: BaseOptions) -> list[str]:
     if not (codes := list(_codes(earlier))):
         has_results = earlier.trials or earlier.parts
         return ["its code, which that run did not note"] if has_results else []
+    if any(code.data is None for code in codes):
+        return ["its data files, which that run did not note"]
     then = next((each.inputs for each in codes if each.inputs), {})
     found = [name for name, now in inputs_of(options).items() if then.get(name, now) != now]
     for code in codes:
         found += [_shown(path) for path, digest in code.files.items() if _digest(path) != digest]
+        found += [_shown(p) for p, before in (code.data or {}).items() if fingerprint(p) != before]
         for path, version in code.packages.items():
             if (now := _version(path)) != version:
                 found.append(f"{_package_at(path)} ({version} to {now})")
@@ -110,4 +126,4 @@ def _version(path: str) -> str:
 
 
 def _shown(path: str) -> str:
-    return path.removeprefix(f"{Path.cwd()}/")
+    return path.removeprefix(f"{Path.cwd()}/") or "the files in this folder"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from envmeter.engine import registry
+from envmeter.engine import notices, registry
 from envmeter.engine.analysis import listed
 from envmeter.engine.identity import code, settings
 from envmeter.errors import UsageError
@@ -26,7 +26,8 @@ def find_earlier(recorder: Recorder, options: BaseOptions) -> None:
             if found := [] if is_suite else code.changes(earlier, options):
                 note_changes(recorder, found)
             else:
-                trials = [each for each in earlier.trials if each.probe != PROBE]
+                about_that_run = (PROBE, notices.PROBE)
+                trials = [each for each in earlier.trials if each.probe not in about_that_run]
                 recorder.earlier = replace(earlier, trials=trials)
             return
         latest = latest or found

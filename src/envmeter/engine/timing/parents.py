@@ -86,7 +86,7 @@ class Parents:
         worker = self._context.host.launch(Case(Target("", python=kind.python)))
         with suppress(WorkerFailed):
             if worker.call(ForkProbe.preload, self._preload(kind)):
-                return ForkParent(worker)
+                return ForkParent(worker, self._context.host.folder)
         self._context.host.stop(worker)
         self._unsafe.add(kind)
         return None

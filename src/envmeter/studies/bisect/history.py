@@ -42,5 +42,4 @@ class GitHistory:
         return found
 
     def changed_files(self, parent: Commit, commit: Commit) -> list[str]:
-        paths = self._repository.paths("diff-tree", "-r", "--name-only", parent.id, commit.id)
-        return list(map(str, paths))
+        return self._repository.names("diff-tree", "-r", "--name-only", parent.id, commit.id)

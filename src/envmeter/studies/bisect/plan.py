@@ -30,7 +30,7 @@ SEEDS_PER_PAIR = 1009
 
 
 def run(context: Context, options: Options) -> None:
-    repository = Repository("bisect")
+    repository = Repository.here("bisect")
     history = GitHistory(repository)
     assert options.good is not None
     good, bad = history.commit(options.good), history.commit(options.bad)
@@ -78,6 +78,10 @@ class _Measurer:
         except SideFailed as error:
             self._settle(base if error.case.side == "base" else new, error.failure)
             return None
+        for commit, version, beside in ((base, one, other), (new, other, one)):
+            if refusal := self._versions.refusal(version, beside):
+                self._settle(commit, refusal)
+                return None
         self._timed[base, new] = measurement.series
         self._context.add(PAIR, self._subject, pair, self._pairs, seed)
         self._context.progress.advance()

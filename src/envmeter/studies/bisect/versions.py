@@ -1,18 +1,18 @@
 """Prepares each commit once: its copy, its build and its discovery."""
 
 from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
 
-from envmeter.engine.checkout import copy
-from envmeter.engine.checkout.against import in_working_tree
-from envmeter.engine.checkout.copy import Copy, NotItsOwnCode
+from envmeter.engine.checkout import proof
 from envmeter.engine.checkout.git import Repository
-from envmeter.engine.checkout.lending import Lender
+from envmeter.engine.checkout.preparation import Preparation, Side, look_briefly
 from envmeter.engine.context import Context
 from envmeter.engine.discovery.plan import discover
 from envmeter.engine.discovery.results import Discovery
 from envmeter.engine.timing import sweep
 from envmeter.engine.timing.budget import FIRST_EPISODE_SHARE
-from envmeter.errors import UsageError
+from envmeter.errors import UsageError, VerdictRefused
 from envmeter.model import Case, Failure
 from envmeter.studies.bisect.options import Options
 from envmeter.studies.bisect.results import Commit
@@ -26,49 +26,65 @@ class Version:
     discovery: Discovery
     files: tuple[str, ...]
     """The files of the commit that it runs."""
+    side: Side
 
     def on(self, side: str) -> Case:
         return replace(self.case, side=side, pairs=(0,))
 
 
 class Versions:
+    """Prepare the later end of the range first, and then the earlier one."""
+
     def __init__(self, context: Context, options: Options, repository: Repository) -> None:
-        self._context, self._options, self._repository = context, options, repository
-        self._lender = Lender(repository.tree)
+        self._options = options
+        self._preparation = Preparation(context, repository, options.build, options.seed)
         self._first: Discovery | None = None
-        self._working = self._look_at_working_tree()
+        self._ends: list[Side] = []
+        # Its imports show where to look in a commit. It need not run, since it is not measured.
+        look = partial(look_briefly, seed=options.seed)
+        self._working = self._preparation.look_at_working_tree(options.cases[0], look)
 
     def prepare(self, commit: Commit) -> Version | Failure:
         """A commit that cannot be built, or that lacks the target, gives the reason."""
-        context, options = self._context, self._options
-        checkout = Copy(self._repository, commit.id, context.host.folder, commit.short)
+        withheld = self._ends[0].products if self._ends else set[Path]()
+        known = {path for end in self._ends for path in end.products}
         try:
-            if options.build:
-                copy.build(context.host, options.build, checkout.root, commit.short)
-            checkout.borrow(self._lender, also_tracked=False)
-            case = checkout.holding(options.cases[0], self._working)
-            found = self._discover(case)
+            side = self._preparation.copy_commit(
+                commit.id,
+                commit.short,
+                self._options.cases[0],
+                self._discover,
+                withheld=withheld,
+                suspects=known if len(self._ends) == 2 else None,
+            )
+            if isinstance(found := side.found, Failure):
+                return found
+            assert side.copy is not None
+            files = proof.own_files(side.copy, self._preparation.extras, found)
+            self._preparation.check(side, self._working)
         except UsageError as error:
             return Failure("usage", str(error))
-        if isinstance(found, Failure):
-            return found
-        try:
-            files = checkout.own_files(found)
-        except NotItsOwnCode as error:
-            return Failure("usage", str(error))
         if not files:
-            return Failure(
-                "usage", f"The target imports no code of that commit. {copy.OWN_REPOSITORY}"
-            )
+            problem = "The target imports no code of that commit."
+            return Failure("usage", f"{problem} {proof.OWN_REPOSITORY}")
+        self._ends = [*self._ends, side][:2]
         envs = found.identity.fixed_size or 1
-        case = replace(case, backend=found.default_backend, envs=envs)
-        return Version(sweep.prepared(case, found), found, files)
+        case = replace(side.case, backend=found.default_backend, envs=envs)
+        return Version(sweep.prepared(case, found), found, files, side)
 
-    def _discover(self, case: Case) -> Discovery | Failure:
+    def refusal(self, version: Version, other: Version) -> Failure | None:
+        """Return why a commit that has played beside another gives no verdict, if that is so."""
+        try:
+            self._preparation.check(version.side, other.side)
+        except VerdictRefused as error:
+            return Failure("usage", str(error))
+        return None
+
+    def _discover(self, context: Context, case: Case) -> Discovery | None:
         """Two commits are timed side by side. Whether instances get along is tested only once."""
-        timed, quiet = self._options.by == "speed", self._context.unrecorded()
+        timed = self._options.by == "speed"
         found = discover(
-            quiet,
+            context,
             case,
             self._options.seed,
             _BACKENDS,
@@ -76,22 +92,6 @@ class Versions:
             episode_s=FIRST_EPISODE_SHARE * self._options.budget if timed else 0.0,
         )
         if found is None:
-            failure = quiet.recorder.record.trials[-1].failure
-            assert failure is not None
-            return failure
+            return None
         first = self._first = self._first or found
         return replace(found, second_process=first.second_process, interference=first.interference)
-
-    def _look_at_working_tree(self) -> Discovery | None:
-        """Its imports show where to look in a commit. It need not run, since it is not measured."""
-        options, tree = self._options, self._repository.tree
-        case = in_working_tree(options.cases[0], tree)
-        # Python would leave its bytecode in the user's folders.
-        case = replace(case, target=replace(case.target, writes_bytecode=False))
-        try:
-            found = discover(self._context.unrecorded(), case, options.seed, concurrency=False)
-        except UsageError:
-            return None
-        if found and not options.build:
-            copy.refuse_unbuilt(self._repository, found)
-        return found

@@ -7,7 +7,8 @@ from itertools import product
 from envmeter import stats
 from envmeter.backends.registry import BACKENDS, implementation
 from envmeter.engine.cause import plan as cause
-from envmeter.engine.checkout.against import Discover, discover_sides
+from envmeter.engine.checkout.against import discover_sides
+from envmeter.engine.checkout.preparation import Discover
 from envmeter.engine.context import Context
 from envmeter.engine.discovery.results import Discovery
 from envmeter.engine.equivalence import quick
@@ -26,8 +27,9 @@ Discoveries = dict[str | None, Discovery]
 
 def run(context: Context, options: Options) -> None:
     budget = Budget(options)
-    if (found := discover_sides(context, options, _discoverer(context, options, budget))) is None:
+    if (sides := discover_sides(context, options, _discoverer(options, budget))) is None:
         return
+    found = sides.found
     subjects = {side: case for side, (case, _) in zip(SIDES, found, strict=True)}
     discoveries: Discoveries = {case.side: discovery for case, discovery in found}
     cases = _paired_cases(context, subjects, discoveries, options)
@@ -41,14 +43,15 @@ def run(context: Context, options: Options) -> None:
     context.add(SCHEDULE, subjects["new"], Schedule(budget.seconds, adaptive=not options.rounds))
     with context.cluster(plan.ray_address_for(cases, options), subjects["new"]) as cluster:
         timed = Rounds(context, discoveries, options, pace, cluster).play(cases, budget, rule)
+    sides.confirm()
     if changed := _most_changed(pairs.pairs_of(timed), options, count):
         cause.find(context, changed[0], changed[1], options.seed, budget.seconds)
 
 
-def _discoverer(context: Context, options: Options, budget: Budget) -> Discover:
+def _discoverer(options: Options, budget: Budget) -> Discover:
     episode_s = budget.first_episode_s
 
-    def discover(case: Case) -> Discovery | None:
+    def discover(context: Context, case: Case) -> Discovery | None:
         nonlocal episode_s
         own = getattr(options, f"{case.side}_backend")
         backends = [own] if own else options.backend or ["loop"]

@@ -4,7 +4,7 @@ import time
 from contextlib import ExitStack
 from dataclasses import replace
 
-from envmeter.engine.checkout.against import discover_sides
+from envmeter.engine.checkout.against import Sides, discover_sides
 from envmeter.engine.context import Context
 from envmeter.engine.discovery.plan import discover
 from envmeter.engine.discovery.results import Discovery
@@ -33,8 +33,9 @@ def run(context: Context, options: Options) -> None:
     }
     for each in stored.values():
         options = _as_stored(options, each, first=each is next(iter(stored.values())))
-    if (found := _discover(context, options)) is None:
+    if (sides := _discover(context, options)) is None:
         return
+    found = sides.found
     budget_s = max(options.budget - (time.monotonic() - start), options.budget / 2)
     effort = Effort.thorough(budget_s, options.episodes)
     try:
@@ -48,8 +49,10 @@ def run(context: Context, options: Options) -> None:
                 return
             base, new = (stored[side] if side in stored else live[side] for side in SIDES)
             comparison = plan.compare(context, base, new, options.tolerance, effort)
+            sides.confirm()
             context.add(PROBE, Case(options.side("new")), comparison, seed=options.seed)
     except SideFailed as error:
+        sides.confirm()
         context.add(PROBE, error.case, WorkerFailed(error.failure).unless_usage())
 
 
@@ -69,16 +72,15 @@ def _as_stored(options: Options, side: GoldenSide, first: bool) -> Options:
     return replace(options, seed=then.seed, info=then.info)
 
 
-def _discover(context: Context, options: Options) -> list[tuple[Case, Discovery]] | None:
-    def one(case: Case) -> Discovery | None:
+def _discover(context: Context, options: Options) -> Sides | None:
+    def one(context: Context, case: Case) -> Discovery | None:
         backends = dict.fromkeys(["loop", "sessions", "native", _backend(case, options) or "loop"])
         return discover(context, case, options.seed, backends, concurrency=False)
 
     if len(cases := options.cases) == 2:
-        both = discover_sides(context, options, one)
-        return None if both is None else list(both)
-    found = [(case, each) for case in cases if (each := one(case))]
-    return found if len(found) == len(cases) else None
+        return discover_sides(context, options, one)
+    found = [(case, each) for case in cases if (each := one(context, case))]
+    return Sides(found) if len(found) == len(cases) else None
 
 
 def _backend(case: Case, options: Options) -> str | None:

@@ -1,0 +1,123 @@
+"""Fills a folder with what a commit or the working tree tracks, submodules and LFS files too."""
+
+import hashlib
+import os
+import re
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from envmeter.engine.checkout.git import GitFailed, Repository
+from envmeter.errors import UsageError
+
+_LFS_POINTER = re.compile(rb"version https://\S+\noid sha256:([\da-f]{64})\nsize (\d+)\n")
+_LONGEST_POINTER = 1024
+
+
+@dataclass
+class Contents:
+    """What a copy tracks. Paths are relative to its top."""
+
+    files: set[str] = field(default_factory=set)
+    missing: dict[str, str] = field(default_factory=dict)
+    """An LFS file or a submodule that is not on this machine -> the command that fetches it."""
+
+    def add(self, inner: "Contents", under: str) -> None:
+        self.files.update(f"{under}/{file}" for file in inner.files)
+        self.missing |= {f"{under}/{path}": fix for path, fix in inner.missing.items()}
+
+
+def write_commit(source: Repository, commit: str, folder: Path) -> Contents:
+    """Check a commit out into an empty folder. Nothing is downloaded."""
+    copy = source.clone_into(folder, commit)
+    copy.git("read-tree", "--reset", "-u", commit)
+    files, submodules = copy.tracked()
+    contents = Contents(set(files))
+    for file in copy.names("ls-files", "--", ":(attr:filter=lfs)"):
+        if not _replace_pointer(source, copy, file):
+            contents.missing[file] = f"git lfs fetch origin {commit[:12]}"
+    for path, wanted in submodules.items():
+        if inner := _submodule_with(source, copy, path, wanted):
+            contents.add(write_commit(inner, wanted, folder / path), under=path)
+        else:
+            contents.missing[path] = f"git submodule update --init, at {commit[:12]}"
+    return contents
+
+
+def write_working_tree(source: Repository, folder: Path) -> Contents:
+    """Copy the tracked files as they are now, edited or not, into an empty folder."""
+    contents = Contents()
+    for repository in source.with_submodules():
+        inner = repository.tree.relative_to(source.tree)
+        copy = repository.clone_into(folder / inner, _head(repository))
+        with suppress(OSError):
+            shutil.copy(repository.git_dir / "index", copy.tree / ".git")
+        files, submodules = repository.tracked()
+        for name in {*map(os.path.dirname, files), *submodules}:
+            (copy.tree / name).mkdir(parents=True, exist_ok=True)
+        for file in files:
+            with suppress(FileNotFoundError, IsADirectoryError):  # It was removed, or replaced.
+                shutil.copy2(
+                    f"{repository.tree}/{file}", f"{copy.tree}/{file}", follow_symlinks=False
+                )
+        contents.files.update(f"{inner}/{file}".removeprefix("./") for file in files)
+    return contents
+
+
+def _head(repository: Repository) -> str | None:
+    with suppress(UsageError):
+        return repository.commit("HEAD")
+    return None
+
+
+def _submodule_with(
+    source: Repository, copy: Repository, path: str, commit: str
+) -> Repository | None:
+    """Find the submodule's objects, also if it has since been moved or removed."""
+    own = source.tree / path
+    stores = [source.git_dir / "modules" / name for name in _submodule_names(copy, path)]
+    if is_checked_out := (own / ".git").exists():
+        stores.insert(0, Repository.at(own).git_dir)
+    candidates = (Repository(own if is_checked_out else store, store) for store in stores)
+    found = next((r for r in candidates if r.git_dir.is_dir() and r.has_commit(commit)), None)
+    if found is None and is_checked_out:
+        raise UsageError(
+            f"The submodule {path} does not have the commit {commit[:12]}, which that side needs. "
+            "Run `git fetch` in it."
+        )
+    return found
+
+
+def _submodule_names(copy: Repository, path: str) -> list[str]:
+    with suppress(GitFailed):
+        entries = copy.names(
+            "config", "--file=.gitmodules", "--get-regexp", r"^submodule\..*\.path$"
+        )
+        keys = (key for key, _, value in (e.partition("\n") for e in entries) if value == path)
+        return [key.removeprefix("submodule.").removesuffix(".path") for key in keys]
+    return []
+
+
+def _replace_pointer(source: Repository, copy: Repository, file: str) -> bool:
+    """Put an LFS file in place of its pointer. Return False if its content is not at hand."""
+    own = copy.tree / file
+    if own.is_symlink() or own.stat().st_size > _LONGEST_POINTER:
+        return True
+    if not (pointer := _LFS_POINTER.match(own.read_bytes())):
+        return True
+    digest, size = pointer[1].decode(), int(pointer[2])
+    content = source.lfs_store / "objects" / digest[:2] / digest[2:4] / digest
+    if not content.is_file():
+        content = source.tree / file
+        if not (
+            content.is_file() and content.stat().st_size == size and _sha256(content) == digest
+        ):
+            return False
+    shutil.copyfile(content, own)
+    return True
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,135 @@
+"""Gives a copy the files that git does not track, such as data sets, but no compiled programs.
+
+Small files are copied. Large ones, and folders past a limit, are linked, so that the time does not
+grow with the data. `runner/protection.py` keeps a write through such a link from the user's file.
+"""
+
+import os
+import re
+import shutil
+from collections import deque
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from envmeter.engine.checkout.git import Repository
+from envmeter.model import MEGABYTE
+from envmeter.model.folder import FOLDER
+from envmeter.model.paths import is_venv
+
+MOST_ENTRIES, MOST_BYTES = 2000, 64 * MEGABYTE
+"""For one copy. Past these, it gets links, except where the working tree was seen to read."""
+LARGEST_COPY, LARGEST_USED_COPY = MEGABYTE, 32 * MEGABYTE
+MOST_NEIGHBOURS = 1000
+NEVER_GIVEN = {"__pycache__", ".git", FOLDER.name}
+_COMPILED_NAME = re.compile(r"\.(so(\.\d+)*|dylib|pyd|dll|jar|wasm|pyc)$")
+_PROGRAM_STARTS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"#!")
+
+
+class Extras:
+    """The ignored and the untracked files of the working tree. Paths are relative to its top."""
+
+    def __init__(self, repository: Repository) -> None:
+        self._tree = repository.tree
+        self.ignored: set[Path] = set()
+        """Files, and folders that are ignored as a whole."""
+        self.untracked: set[Path] = set()
+        """Files, each by itself."""
+        self.used: set[Path] = set()
+        """The files that the working tree's code reads, and their folders."""
+        for inner in repository.with_submodules():
+            top = inner.tree.relative_to(self._tree)
+            others = ("ls-files", "--others", "--exclude-standard")
+            self.ignored.update(top / x for x in inner.names(*others, "--ignored", "--directory"))
+            self.untracked.update(top / name for name in inner.names(*others))
+
+    def is_ignored(self, path: Path) -> bool:
+        return not self.ignored.isdisjoint((path, *path.parents))
+
+    def give(self, paths: Iterable[Path], copy: Path, but: Collection[Path] = ()) -> None:
+        """Put these paths into a copy, except those in `but`, and those that it has already."""
+        own_folders = self.used | {folder for path in but for folder in path.parents}
+        queue, entries, size = deque(sorted(paths)), 0, 0
+        while queue:
+            path = queue.popleft()
+            source, twin = self._tree / path, copy / path
+            if path in but or NEVER_GIVEN.intersection(path.parts) or _is_blocked(twin, copy):
+                continue
+            entries += 1
+            with suppress(OSError):  # It cannot be read, or it has gone.
+                twin.parent.mkdir(parents=True, exist_ok=True)
+                if source.is_symlink():
+                    twin.symlink_to(self._own_target(source, copy))
+                elif source.is_dir():
+                    inner = [path / name for name in os.listdir(source)]  # noqa: PTH208
+                    fits = entries + len(queue) + len(inner) < MOST_ENTRIES and not is_venv(source)
+                    if fits or path in own_folders or twin.is_dir():
+                        twin.mkdir(exist_ok=True)
+                        queue.extend(sorted(inner))
+                    else:
+                        twin.symlink_to(source)
+                elif not is_program(source) or path in self.untracked:
+                    has_room = entries < MOST_ENTRIES and size < MOST_BYTES
+                    size += self._give_file(path, twin, has_room=has_room)
+
+    def take_back(self, path: Path, copy: Path) -> None:
+        """Remove a file from a copy. A linked folder above it becomes a folder of links."""
+        for folder in reversed(path.parents):
+            twin, source = copy / folder, self._tree / folder
+            if twin.is_symlink():
+                twin.unlink()
+                twin.mkdir()
+                for name in os.listdir(source):  # noqa: PTH208
+                    (twin / name).symlink_to(source / name)
+        (copy / path).unlink(missing_ok=True)
+
+    def _give_file(self, path: Path, twin: Path, *, has_room: bool) -> int:
+        """Copy or link a file, and return the bytes that were copied."""
+        source = self._tree / path
+        size, largest = (
+            source.stat().st_size,
+            LARGEST_USED_COPY if path in self.used else LARGEST_COPY,
+        )
+        # Code has to be a copy: it finds its neighbours by its own resolved path.
+        if source.is_file() and (path.suffix == ".py" or (has_room and size <= largest)):
+            shutil.copy2(source, twin)
+            return size
+        twin.symlink_to(source)
+        return 0
+
+    def _own_target(self, link: Path, copy: Path) -> Path:
+        """A link that leads into the working tree leads to the same place in the copy."""
+        target = link.readlink()
+        return (
+            copy / target.relative_to(self._tree) if target.is_relative_to(self._tree) else target
+        )
+
+
+def link_neighbours(tree: Path, copy: Path) -> None:
+    """Surround a copy with links, so that a path such as `../data` leads where it does at home.
+
+    The copy's path has to end in the whole path of the tree.
+    """
+    for own, twin in zip(tree.parents, copy.parents, strict=False):
+        with suppress(OSError):
+            if len(names := os.listdir(own)) <= MOST_NEIGHBOURS:  # noqa: PTH208
+                for name in names:
+                    with suppress(FileExistsError):
+                        (twin / name).symlink_to(own / name)
+
+
+def is_program(file: Path) -> bool:
+    """Return whether a file is code that Python does not import as source."""
+    if _COMPILED_NAME.search(file.name):
+        return True
+    if file.suffix == ".py" or not os.access(file, os.X_OK) or not file.is_file():
+        return False
+    with suppress(OSError), file.open("rb") as opened:
+        return opened.read(4).startswith(_PROGRAM_STARTS)
+    return False
+
+
+def _is_blocked(twin: Path, copy: Path) -> bool:
+    """Return whether a file is there already, or a link above it would lead out of the copy."""
+    above = (folder for folder in (twin, *twin.parents) if copy in folder.parents)
+    return twin.is_file() or any(folder.is_symlink() for folder in above)

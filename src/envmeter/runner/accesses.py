@@ -1,0 +1,31 @@
+"""The runner's account of the files that a group of workers read and wrote."""
+
+import threading
+from pathlib import Path
+
+from envmeter.worker.files.journal import Journal
+
+
+class Accesses:
+    """Each list holds resolved paths in the order of their first access. Call `update` first."""
+
+    def __init__(self, file: Path) -> None:
+        self._journal, self._lock = Journal(str(file)), threading.Lock()
+        self.file = str(file)
+        self.inputs: dict[Path, None] = {}
+        """The files that were opened or looked for, before any worker of the group wrote them."""
+        self.listed: dict[Path, None] = {}
+        self.written: dict[Path, None] = {}
+
+    def update(self) -> list[tuple[str, Path]]:
+        """Take in what has happened since the last call, and return those accesses."""
+        with self._lock:
+            entries = [(access, Path(path)) for access, path in self._journal.new_entries()]
+            for access, path in entries:
+                if access == "list":
+                    self.listed[path] = None
+                elif access == "read" and path not in self.written:
+                    self.inputs[path] = None
+                elif access in ("write", "remove"):
+                    self.written[path] = None
+            return entries

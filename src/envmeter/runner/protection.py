@@ -1,0 +1,88 @@
+"""Keeps what workers write out of the user's project: by an overlay, or else by a guard."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from envmeter.model import folder
+from envmeter.runner import overlay, project, reaper
+from envmeter.worker.files import guard
+from envmeter.worker.files.journal import Journal
+
+_NOT_WORTH_TELLING = {"__pycache__", ".git"}
+
+
+class Protection:
+    """It serves one run, whose workers all see each other's files."""
+
+    def __init__(self, scratch: Path, variables: Mapping[str, str]) -> None:
+        """`variables` are for any process that it starts."""
+        self.project, self._scratch = project.find(), scratch.resolve()
+        self._journal = str(self._scratch / reaper.JOURNAL)
+        self._requested: list[Path] = []
+        allowed = project.allowed_by_user()
+        self._is_off = any(map(self.project.folder.is_relative_to, allowed))
+        self._overlay = None
+        # Only the guard can let a file through that does not exist yet.
+        if not self._is_off and all(p.exists() for p in allowed if p in self.project.exempt):
+            with suppress(OSError):
+                folder.make()  # It has to exist, to be left out of the overlay.
+            exempt = filter(Path.exists, self.project.exempt)
+            self._overlay = overlay.mount(self.project.places, self._scratch, exempt, variables)
+
+    def keep_new(self, paths: Iterable[str]) -> None:
+        """Let workers create these paths for good, if they are absolute and do not exist yet."""
+        named = (os.path.realpath(path) for path in paths if path[:1] == "/" and "\0" not in path)
+        self._requested = [Path(path) for path in named if not os.path.lexists(path)]
+
+    @property
+    def covers_native_code(self) -> bool:
+        return self._overlay is not None
+
+    def command_prefix(self) -> list[str]:
+        return self._overlay.enter if self._overlay else []
+
+    def worker_variables(self) -> dict[str, str]:
+        if self._overlay or self._is_off:
+            return {}
+        settings = {
+            "places": list(map(str, self.project.places)),
+            "exempt": list(map(str, (*self.project.exempt, *self._requested, self._scratch))),
+            "journal": self._journal,
+        }
+        return {guard.VARIABLE: json.dumps(settings)}
+
+    def raise_if_refused(self) -> None:
+        """Raise `UsageError` if the guard stopped a write. The environment may have hidden that."""
+        if refused := self._journalled(guard.REFUSED):
+            raise guard.refusal(str(refused[0]))
+
+    def discarded_files(self) -> list[str]:
+        """List the files that workers wrote or removed, relative to the project."""
+        created = filter(Path.is_file, self._journalled(guard.CREATED))
+        return sorted(
+            str(file).removeprefix(f"{self.project.folder}/")
+            for file in {*(self._overlay.changed_files() if self._overlay else created)}
+            if not _NOT_WORTH_TELLING.intersection(file.parts) and not self._is_requested(file)
+        )
+
+    def close(self) -> None:
+        """Call it once the workers have ended."""
+        if self._overlay is None:
+            return
+        for file, written in self._overlay.changed_files().items() if self._requested else ():
+            with suppress(OSError):
+                if self._is_requested(file) and not os.path.lexists(file):
+                    file.parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copy2(written, file, follow_symlinks=False)
+        self._overlay.close()
+
+    def _is_requested(self, file: Path) -> bool:
+        return any(map(file.is_relative_to, self._requested))
+
+    def _journalled(self, wanted: str) -> list[Path]:
+        entries = Journal(self._journal).new_entries()
+        return [Path(path) for event, path in entries if event == wanted]

@@ -1,0 +1,36 @@
+"""Notes each file that a worker reads or writes, for `--resume` and for `--against`."""
+
+import os
+import sys
+
+from envmeter.worker.files import calls
+from envmeter.worker.files.journal import Journal
+from envmeter.worker.packages import is_installed
+
+VARIABLE = "ENVMETER_ACCESS_LOG"
+"""It names the journal. A forked worker gets another value than its parent."""
+_SYSTEM = ("/proc/", "/sys/", "/dev/", __file__.rsplit("/", 3)[0] + "/")
+_IMPORT_SYSTEM = ("importlib", "importlib_metadata", "pkg_resources", "pkgutil", "linecache")
+
+
+def start() -> None:
+    """Begin to log, if the runner asked for it."""
+    if VARIABLE in os.environ:
+        calls.listen(_AccessLog())
+
+
+class _AccessLog:
+    def __init__(self) -> None:
+        self._seen: set[tuple[str, str]] = set()
+        os.register_at_fork(after_in_child=self._seen.clear)
+
+    def __call__(self, access: calls.Access, path: str) -> None:
+        if (access, path) in self._seen or is_installed(path):
+            return
+        caller = sys._getframe(2).f_globals.get("__name__", "")
+        if access != "write" and str(caller).partition(".")[0] in _IMPORT_SYSTEM:
+            return  # It searches every folder of the path, whatever the environment needs.
+        self._seen.add((access, path))
+        real = os.path.realpath(path)
+        if not real.startswith(_SYSTEM) and (file := os.environ.get(VARIABLE)):
+            Journal(file).add(access, real)

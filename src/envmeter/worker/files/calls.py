@@ -1,0 +1,160 @@
+"""Wraps Python's functions for files, so that a listener hears of each call before it is made.
+
+An audit hook would hear the same. But it also runs on each `id()`, which halves the speed of an
+environment that copies its state, and it does not hear `os.stat`, by which code looks for a file.
+Neither way sees native code or other programs.
+"""
+
+import builtins
+import io
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial, update_wrapper
+from typing import Any, Literal
+
+Access = Literal["read", "list", "write", "create", "remove"]
+"""`read` includes asking whether a file exists. `create` fails if it does, and `remove` takes away
+the name itself, where `write` follows a link."""
+Listener = Callable[[Access, str], None]
+"""It gets an absolute path, and may raise to stop the call."""
+_Touches = Iterator[tuple[Access, Any, int | None]]
+"""What a call is about to do: the access, the path, and the descriptor of the path's folder."""
+
+_listeners: list[Listener] = []
+
+
+def listen(listener: Listener) -> None:
+    """Tell the listener of every call, for the rest of this process and in its forks."""
+    if not _listeners:
+        _wrap_all()
+    _listeners.append(listener)
+
+
+class _Wrapped:
+    """An object and not a function, so that it does not become a method where a class holds it."""
+
+    def __init__(self, name: str, function: Any, touches: Callable[..., _Touches]) -> None:
+        update_wrapper(self, function)
+        self._name, self._function, self._touches = name, function, touches
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        try:
+            touched = [
+                (access, _absolute(path, folder))
+                for access, path, folder in self._touches(*args, **kwargs)
+                if not isinstance(path, int)
+            ]
+        except (OSError, TypeError, ValueError):  # The call itself will say what is wrong.
+            touched = []
+        for access, path in touched:
+            for listener in _listeners:
+                listener(access, path)
+        return self._function(*args, **kwargs)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from pkgutil import resolve_name
+
+        return resolve_name, (self._name,)
+
+
+def _open(file: Any, mode: str = "r", *_: Any, **__: Any) -> _Touches:
+    if "r" in mode:
+        yield "read", file, None
+    if "x" in mode:
+        yield "create", file, None
+    elif "r" not in mode or "+" in mode:
+        yield "write", file, None
+
+
+def _os_open(path: Any, flags: int, mode: int = 0, *, dir_fd: int | None = None) -> _Touches:
+    if flags & os.O_EXCL:
+        yield "create", path, dir_fd
+        return
+    if not flags & (os.O_WRONLY | os.O_TRUNC):
+        yield "read", path, dir_fd
+    if flags & (os.O_WRONLY | os.O_RDWR | os.O_TRUNC) and not flags & os.O_DIRECTORY:
+        yield "write", path, dir_fd
+    elif flags & os.O_CREAT:
+        yield "create", path, dir_fd
+
+
+def _on_path(access: Access, path: Any = None, *_: Any, **options: Any) -> _Touches:
+    yield access, "." if path is None else path, options.get("dir_fd")
+
+
+def _link(src: Any, dst: Any, *_: Any, **options: Any) -> _Touches:
+    yield "create", dst, options.get("dir_fd", options.get("dst_dir_fd"))
+
+
+def _rename(src: Any, dst: Any, **options: Any) -> _Touches:
+    yield "remove", src, options.get("src_dir_fd")
+    yield "remove", dst, options.get("dst_dir_fd")
+    yield "create", dst, options.get("dst_dir_fd")
+    for folder, folders, files in os.walk(src):  # All that a folder holds gets a new name too.
+        moved = os.path.join(dst, os.path.relpath(folder, src))
+        yield from (("create", os.path.join(moved, name), None) for name in folders + files)
+
+
+def _connect(database: Any, *_: Any, **__: Any) -> _Touches:
+    """Whether SQLite will write to a database that exists cannot be told in advance."""
+    if os.fsdecode(database) not in ("", ":memory:"):
+        yield "read", database, None
+        yield "create", database, None
+
+
+_FUNCTIONS: dict[str, Callable[..., _Touches]] = {
+    "io.open": _open,
+    "os.open": _os_open,
+    "os.stat": partial(_on_path, "read"),
+    **dict.fromkeys(("os.listdir", "os.scandir"), partial(_on_path, "list")),
+    "os.truncate": partial(_on_path, "write"),
+    **dict.fromkeys(("os.mkdir", "os.mkfifo"), partial(_on_path, "create")),
+    **dict.fromkeys(("os.link", "os.symlink"), _link),
+    **dict.fromkeys(("os.remove", "os.unlink", "os.rmdir"), partial(_on_path, "remove")),
+    **dict.fromkeys(("os.rename", "os.replace"), _rename),
+    "_sqlite3.connect": _connect,
+}
+
+
+def _wrap_all() -> None:
+    wrapped = {}
+    for name, touches in _FUNCTIONS.items():
+        module, _, attribute = name.partition(".")
+        with suppress(ImportError):  # Python can be built without SQLite.
+            function = getattr(__import__(module), attribute)
+            wrapped[id(function)] = wrapper = _Wrapped(name, function, touches)
+            for abilities in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
+                if function in abilities:
+                    abilities.add(wrapper)
+    for holder in _holders():
+        for attribute, value in list(vars(holder).items()):
+            function = value.__func__ if isinstance(value, staticmethod) else value
+            if id(function) in wrapped:
+                setattr(holder, attribute, wrapped[id(function)])
+
+
+def _holders() -> list[Any]:
+    """List what refers to those functions already. Some versions of pathlib keep their own."""
+    modules = (sys.modules.get(name) for name in ("_sqlite3", "sqlite3", "sqlite3.dbapi2"))
+    keepers = {"pathlib": "_NormalAccessor", "glob": "_StringGlobber"}
+    classes = (getattr(sys.modules.get(module), name, None) for module, name in keepers.items())
+    return [builtins, io, os, *filter(None, [*modules, *classes])]
+
+
+def _absolute(path: Any, folder: int | None) -> str:
+    name = os.fsdecode(path)
+    if "\0" in name:
+        raise ValueError("no file has such a name")
+    if name.startswith("/"):
+        return name
+    return os.path.join(os.getcwd() if folder is None else _path_of(folder), name)
+
+
+def _path_of(descriptor: int) -> str:
+    if sys.platform == "darwin":
+        import fcntl
+
+        return os.fsdecode(fcntl.fcntl(descriptor, fcntl.F_GETPATH, bytes(1024)).rstrip(b"\0"))
+    return os.readlink(f"/proc/self/fd/{descriptor}")

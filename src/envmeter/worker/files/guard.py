@@ -1,0 +1,72 @@
+"""Protects the user's project where no overlay can: it stops a worker before it changes a file.
+
+New files are allowed. They go into a journal, by which the reaper removes them after the run.
+"""
+
+import json
+import os
+import stat
+
+from envmeter.errors import UsageError
+from envmeter.model.paths import SCRATCH, WRITABLE
+from envmeter.worker.files import calls
+from envmeter.worker.files.journal import Journal
+
+VARIABLE = "ENVMETER_GUARD"
+"""It holds the arguments of `_Guard`, as JSON."""
+CREATED, REFUSED = "created", "refused"
+
+
+def start() -> None:
+    """Begin to guard, if the runner asked for it."""
+    if VARIABLE in os.environ:
+        calls.listen(_Guard(**json.loads(os.environ[VARIABLE])))
+
+
+def refusal(path: str) -> UsageError:
+    return UsageError(
+        f"The environment was stopped before it could change {path}: on this machine, envmeter "
+        "cannot give it a private copy of your files. Move that file away, or let it be changed "
+        f"by naming it in {WRITABLE}."
+    )
+
+
+class _Guard:
+    def __init__(self, places: list[str], exempt: list[str], journal: str) -> None:
+        exempt = [*exempt, os.path.realpath(os.environ[SCRATCH])]
+        self._places = tuple(os.path.join(place, "") for place in places)
+        self._exempt = tuple(os.path.join(path, "") for path in exempt)
+        self._journal, self._created = Journal(journal), set[str]()
+
+    def __call__(self, access: calls.Access, path: str) -> None:
+        if access in ("read", "list"):
+            return
+        path = os.path.realpath(path) if access == "write" else _without_last_link(path)
+        if not f"{path}/".startswith(self._places) or f"{path}/".startswith(self._exempt):
+            return
+        try:
+            mode = os.lstat(path).st_mode
+        except OSError:
+            if access != "remove" and path not in self._created:
+                self._created.add(path)
+                self._journal.add(CREATED, path)
+            return
+        changes_it = access == "remove" or (access == "write" and stat.S_ISREG(mode))
+        if changes_it and not self._was_created(path):
+            self._journal.add(REFUSED, path)
+            raise refusal(path)
+
+    def _was_created(self, path: str) -> bool:
+        """Return whether any worker of this run created the path, or a folder that holds it."""
+        self._created.update(new for event, new in self._journal.new_entries() if event == CREATED)
+        while path != "/":
+            if path in self._created:
+                return True
+            path = os.path.dirname(path)
+        return False
+
+
+def _without_last_link(path: str) -> str:
+    """Resolve the links of a path's folders only."""
+    folder, name = os.path.split(path.rstrip("/"))
+    return os.path.normpath(os.path.join(os.path.realpath(folder), name))
