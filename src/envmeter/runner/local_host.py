@@ -63,7 +63,7 @@ class LocalHost:
         """If set, it is told of the files and packages that a worker imported, after each call."""
         self.protection: Protection | None = None
         self.withheld_tools: set[str] = set()
-        self._owns_protection = False
+        self._own_protection: Protection | None = None
         self._accesses: dict[str | None, Accesses] = {}
 
     def __enter__(self) -> "LocalHost":
@@ -94,15 +94,16 @@ class LocalHost:
             self._abort()
             for worker in reversed(list(self._workers)):  # Forks before their parent.
                 self.stop(worker)
-            if self._owns_protection and self.protection:
-                self.protection.close()
+            if self._own_protection:
+                self._own_protection.deliver_requested()
         finally:
             self._reaper.communicate()
+            if self._own_protection:
+                self._own_protection.close()
 
     def protect_project(self) -> Protection:
         """From now on, keep what workers write out of the user's project."""
-        self.protection = Protection(self.folder, self.mark_for_helpers())
-        self._owns_protection = True
+        self.protection = self._own_protection = Protection(self.folder)
         return self.protection
 
     def for_part(self, timeout: float, seconds: float) -> "LocalHost":
@@ -177,10 +178,6 @@ class LocalHost:
             self.stop(worker)
             raise
         self.stop(worker, gracefully=True)
-
-    def mark_for_helpers(self) -> dict[str, str]:
-        """The environment variable with which any other process of ours ends with the run."""
-        return {reaper.MARK: f"{self._prefix}helper:"}
 
     def meter(self, workers: list[LocalWorker]) -> Callable[[], Usage]:
         return usage.Meter(workers).read

@@ -9,11 +9,12 @@ import shutil
 import subprocess
 import sys
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+CLOSE_S = 0.5
 HOLDER = Path(__file__).with_name("overlay_holder.py")
 
 
@@ -35,16 +36,15 @@ class Overlay:
         }
 
     def close(self) -> None:
-        """Let go of the view. Linux then flushes the disk, which nobody has to wait for."""
-        threading.Thread(target=self.holder.communicate, daemon=True).start()
+        """Let go of the view. Linux then flushes the disk, which is not worth a long wait."""
+        (ending := threading.Thread(target=self.holder.communicate, daemon=True)).start()
+        ending.join(CLOSE_S)
 
 
-def mount(
-    places: list[Path], scratch: Path, writable: Iterable[Path], variables: Mapping[str, str]
-) -> Overlay | None:
+def mount(places: list[Path], scratch: Path, writable: Iterable[Path]) -> Overlay | None:
     """Cover the project, which is the first of the places. Return None if that is not allowed.
 
-    The paths in `writable` stay the real ones. `variables` are for the process that holds the view.
+    The paths in `writable` stay the real ones.
     """
     nsenter, layers = shutil.which("nsenter"), scratch / "overlay"
     if sys.platform != "linux" or nsenter is None or scratch.is_relative_to(places[0]):
@@ -53,7 +53,6 @@ def mount(
     with suppress(OSError):
         holder = subprocess.Popen(
             [sys.executable, "-I", "-S", HOLDER, layers, *places, "--", *writable],
-            env={**os.environ, **variables},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,8 +18,7 @@ _NOT_WORTH_TELLING = {"__pycache__", ".git"}
 class Protection:
     """It serves one run, whose workers all see each other's files."""
 
-    def __init__(self, scratch: Path, variables: Mapping[str, str]) -> None:
-        """`variables` are for any process that it starts."""
+    def __init__(self, scratch: Path) -> None:
         self.project, self._scratch = project.find(), scratch.resolve()
         self._journal = str(self._scratch / reaper.JOURNAL)
         self._requested: list[Path] = []
@@ -31,7 +30,7 @@ class Protection:
             with suppress(OSError):
                 folder.make()  # It has to exist, to be left out of the overlay.
             exempt = filter(Path.exists, self.project.exempt)
-            self._overlay = overlay.mount(self.project.places, self._scratch, exempt, variables)
+            self._overlay = overlay.mount(self.project.places, self._scratch, exempt)
 
     def keep_new(self, paths: Iterable[str]) -> None:
         """Let workers create these paths for good, if they are absolute and do not exist yet."""
@@ -69,16 +68,20 @@ class Protection:
             if not _NOT_WORTH_TELLING.intersection(file.parts) and not self._is_requested(file)
         )
 
-    def close(self) -> None:
-        """Call it once the workers have ended."""
-        if self._overlay is None:
+    def deliver_requested(self) -> None:
+        """Once the workers have ended, put what `keep_new` allowed into the project."""
+        if not (self._overlay and self._requested):
             return
-        for file, written in self._overlay.changed_files().items() if self._requested else ():
+        for file, written in self._overlay.changed_files().items():
             with suppress(OSError):
                 if self._is_requested(file) and not os.path.lexists(file):
                     file.parent.mkdir(parents=True, exist_ok=True)
                     shutil.copy2(written, file, follow_symlinks=False)
-        self._overlay.close()
+
+    def close(self) -> None:
+        """Call it once the run's folder is removed, or Linux would write all that to disk."""
+        if self._overlay:
+            self._overlay.close()
 
     def _is_requested(self, file: Path) -> bool:
         return any(map(file.is_relative_to, self._requested))

@@ -51,14 +51,16 @@ def _against_commit(
     new = preparation.copy_working_tree(new_case, discover, look)
     if (new_found := _recorded(context, new, options.seed)) is None:
         return None
-    top = new.copy.root if new.copy else repository.tree
-    new_files = proof.sources_under(top, new_found) + proof.programs_under(top, new_found)
+    if new.copy and options.build:
+        new_files = proof.own_files(new.copy, preparation.extras, new_found)
+    else:
+        assert preparation.working is not None
+        new_files = proof.sources_under(repository.tree, preparation.working)
+        new_files += proof.programs_under(repository.tree, preparation.working)
     if not new_files:
         raise UsageError(
             f"The target imports no code from {repository.tree}. {proof.OWN_REPOSITORY}"
         )
-    if new.copy:
-        proof.own_files(new.copy, preparation.extras, new_found)
 
     base = preparation.copy_commit(commit, ref, base_case, discover, withheld=new.products)
     if (base_found := _recorded(context, base, options.seed)) is None:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from envmeter.engine.checkout.extras import Extras
 from envmeter.engine.checkout.git import GitFailed, Repository
 from envmeter.errors import UsageError
 
@@ -45,8 +46,15 @@ def write_commit(source: Repository, commit: str, folder: Path) -> Contents:
     return contents
 
 
-def write_working_tree(source: Repository, folder: Path) -> Contents:
-    """Copy the tracked files as they are now, edited or not, into an empty folder."""
+def link_working_tree(source: Repository, extras: Extras, folder: Path) -> Contents:
+    """Mirror the whole working tree quickly, mostly by links. That is not safe to build in."""
+    source.clone_into(folder, _head(source))
+    extras.give((Path(entry.name) for entry in source.tree.iterdir()), folder, with_programs=True)
+    return Contents()
+
+
+def write_working_tree(source: Repository, extras: Extras, folder: Path) -> Contents:
+    """Copy the files that git does not ignore, as they are now, into an empty folder."""
     contents = Contents()
     for repository in source.with_submodules():
         inner = repository.tree.relative_to(source.tree)
@@ -62,6 +70,7 @@ def write_working_tree(source: Repository, folder: Path) -> Contents:
                     f"{repository.tree}/{file}", f"{copy.tree}/{file}", follow_symlinks=False
                 )
         contents.files.update(f"{inner}/{file}".removeprefix("./") for file in files)
+    extras.give(extras.untracked, folder, with_programs=True)
     return contents
 
 

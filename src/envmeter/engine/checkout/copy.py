@@ -2,34 +2,36 @@
 
 import os
 import shutil
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from envmeter.engine.checkout import contents
+from envmeter.engine.checkout.contents import Contents
 from envmeter.engine.checkout.extras import link_neighbours
-from envmeter.engine.checkout.git import Repository
 from envmeter.engine.discovery.results import Discovery
 from envmeter.errors import UsageError
 from envmeter.model import Case
 
 
 class Copy:
-    """`name` is for messages. Without a commit, it holds the tracked files as they are now."""
+    """`fill` writes its files into the folder that it is given. `name` is for messages."""
 
     def __init__(
-        self, repository: Repository, commit: str | None, scratch: Path, name: str
+        self,
+        tree: Path,
+        scratch: Path,
+        fill: Callable[[Path], Contents],
+        name: str,
+        commit: str | None = None,
     ) -> None:
-        self.commit, self.name, self.tree = commit, name, repository.tree
+        self.commit, self.name, self.tree = commit, name, tree
         self.root = scratch.resolve() / (commit or "new")[:12] / self.tree.relative_to("/")
         self.folder = self.twin(Path.cwd().resolve())
         """The counterpart of the current folder."""
         self.shared: set[Path] = set()
         """The files of the target and of its scripts that the commit lacks, and so was given."""
         try:
-            if commit:
-                self.contents = contents.write_commit(repository, commit, self.root)
-            else:
-                self.contents = contents.write_working_tree(repository, self.root)
+            self.contents = fill(self.root)
             self.folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise UsageError(

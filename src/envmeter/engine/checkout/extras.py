@@ -17,7 +17,7 @@ from envmeter.model import MEGABYTE
 from envmeter.model.folder import FOLDER
 from envmeter.model.paths import is_venv
 
-MOST_ENTRIES, MOST_BYTES = 2000, 64 * MEGABYTE
+MOST_ENTRIES, MOST_BYTES = 1000, 64 * MEGABYTE
 """For one copy. Past these, it gets links, except where the working tree was seen to read."""
 LARGEST_COPY, LARGEST_USED_COPY = MEGABYTE, 32 * MEGABYTE
 MOST_NEIGHBOURS = 1000
@@ -46,29 +46,36 @@ class Extras:
     def is_ignored(self, path: Path) -> bool:
         return not self.ignored.isdisjoint((path, *path.parents))
 
-    def give(self, paths: Iterable[Path], copy: Path, but: Collection[Path] = ()) -> None:
+    def give(
+        self,
+        paths: Iterable[Path],
+        copy: Path,
+        but: Collection[Path] = (),
+        *,
+        with_programs: bool = False,
+    ) -> None:
         """Put these paths into a copy, except those in `but`, and those that it has already."""
         own_folders = self.used | {folder for path in but for folder in path.parents}
-        queue, entries, size = deque(sorted(paths)), 0, 0
+        wanted = (path for path in sorted(paths) if not NEVER_GIVEN.intersection(path.parts))
+        queue, entries, size = deque(p for p in wanted if _make_parents(p, copy)), 0, 0
         while queue:
             path = queue.popleft()
             source, twin = self._tree / path, copy / path
-            if path in but or NEVER_GIVEN.intersection(path.parts) or _is_blocked(twin, copy):
+            if path in but or path.name in NEVER_GIVEN or twin.is_symlink() or twin.is_file():
                 continue
             entries += 1
             with suppress(OSError):  # It cannot be read, or it has gone.
-                twin.parent.mkdir(parents=True, exist_ok=True)
                 if source.is_symlink():
                     twin.symlink_to(self._own_target(source, copy))
                 elif source.is_dir():
-                    inner = [path / name for name in os.listdir(source)]  # noqa: PTH208
-                    fits = entries + len(queue) + len(inner) < MOST_ENTRIES and not is_venv(source)
+                    names = sorted(os.listdir(source))  # noqa: PTH208
+                    fits = entries + len(queue) + len(names) < MOST_ENTRIES and not is_venv(source)
                     if fits or path in own_folders or twin.is_dir():
                         twin.mkdir(exist_ok=True)
-                        queue.extend(sorted(inner))
+                        queue.extend(path / name for name in names)
                     else:
                         twin.symlink_to(source)
-                elif not is_program(source) or path in self.untracked:
+                elif with_programs or not is_program(source):
                     has_room = entries < MOST_ENTRIES and size < MOST_BYTES
                     size += self._give_file(path, twin, has_room=has_room)
 
@@ -129,7 +136,10 @@ def is_program(file: Path) -> bool:
     return False
 
 
-def _is_blocked(twin: Path, copy: Path) -> bool:
-    """Return whether a file is there already, or a link above it would lead out of the copy."""
-    above = (folder for folder in (twin, *twin.parents) if copy in folder.parents)
-    return twin.is_file() or any(folder.is_symlink() for folder in above)
+def _make_parents(path: Path, copy: Path) -> bool:
+    """Make the folders above a path in a copy. Return False if a file or a link is in the way."""
+    for folder in reversed(path.parents[:-1]):
+        if (twin := copy / folder).is_symlink() or twin.is_file():
+            return False
+        twin.mkdir(exist_ok=True)
+    return True

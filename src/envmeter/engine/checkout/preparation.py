@@ -3,10 +3,11 @@
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from envmeter.engine.analysis import listed
-from envmeter.engine.checkout import caches, proof
+from envmeter.engine.checkout import caches, contents, proof
 from envmeter.engine.checkout.copy import Copy, existing
 from envmeter.engine.checkout.extras import NEVER_GIVEN, Extras
 from envmeter.engine.checkout.git import Repository
@@ -77,9 +78,10 @@ class Preparation:
         """Return the new side: `look` itself, unless it has to be built, or reads a cache."""
         if not self._build and (isinstance(look.found, Failure) or not self.ignored_inputs(look)):
             return look
-        copy = Copy(self._repository, None, self._host.folder, WORKING_TREE)
-        self.extras.give(self.extras.untracked, copy.root)
-        built = self._build_and_give(copy, set())
+        write = contents.write_working_tree if self._build else contents.link_working_tree
+        fill = partial(write, self._repository, self.extras)
+        copy = Copy(self._repository.tree, self._host.folder, fill, WORKING_TREE)
+        built = self._build_and_give(copy, set()) if self._build else set[Path]()
         case = copy.holding(case, self.working)
         side = Side(case, self._discover(case, discover), copy, built) if self._build else look
         if made := self._remove_caches(copy, case, self.ignored_inputs(side) - built):
@@ -102,7 +104,8 @@ class Preparation:
         It never gets the files in `withheld`, which newer code makes. Of the other ignored files
         that it reads, `suspects` are tested for being caches; by default all are.
         """
-        copy = Copy(self._repository, commit, self._host.folder, name)
+        fill = partial(contents.write_commit, self._repository, commit)
+        copy = Copy(self._repository.tree, self._host.folder, fill, name, commit)
         built = self._build_and_give(copy, withheld)
         case = copy.holding(case, self.working)
         side = Side(case, self._discover(case, discover), copy, built)

@@ -37,11 +37,19 @@ class _Guard:
         self._places = tuple(os.path.join(place, "") for place in places)
         self._exempt = tuple(os.path.join(path, "") for path in exempt)
         self._journal, self._created = Journal(journal), set[str]()
+        self._known_harmless: set[str] = set()
 
     def __call__(self, access: calls.Access, path: str) -> None:
-        if access in ("read", "list"):
+        if access in ("read", "list") or (access == "write" and path in self._known_harmless):
             return
-        path = os.path.realpath(path) if access == "write" else _without_last_link(path)
+        if access == "write":
+            self._check(access, os.path.realpath(path))
+            self._known_harmless.add(path)
+        else:
+            self._known_harmless.clear()  # A name may lead elsewhere from now on.
+            self._check(access, _without_last_link(path))
+
+    def _check(self, access: calls.Access, path: str) -> None:
         if not f"{path}/".startswith(self._places) or f"{path}/".startswith(self._exempt):
             return
         try:
