@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from envmeter.vector.gymnasium_vector import SharedVectorEnv
     from envmeter.vector.sb3_vector import SharedVecEnv as SharedVecEnv
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Adapter",

@@ -6,7 +6,6 @@ from envs import asynchronous
 from helpers import codes, message, quick, row, timings, value
 
 import envmeter
-from envmeter.adapters.base.replies import errors_among
 
 
 @pytest.mark.parametrize(
@@ -52,7 +51,7 @@ def test_tools_are_listed_and_called_from_their_schemas(served, agents):
     adapter.choose = adapter.random_actions(0)
     counts = adapter.advance(5)
     adapter.close()
-    assert (counts.steps, list(errors_among(counts))) == (5, [])
+    assert (counts.steps, list(counts.errors)) == (5, [])
 
 
 def test_an_async_script_plays_sessions_side_by_side(agents):

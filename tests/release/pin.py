@@ -3,7 +3,6 @@
 Run with a release on the path, it writes the files that `test_release.py` holds later code to.
 """
 
-import dataclasses
 import inspect
 import json
 from pathlib import Path
@@ -15,6 +14,20 @@ from envmeter.cli import main
 
 HERE = Path(__file__).parent
 SAMPLES = sorted((HERE.parent / "records").glob("*.jsonl"))
+SHOWN = {
+    "Adapter": "reset advance random_actions describe close reseeds vector size",
+    "Counts": "steps episodes lengths agent_steps",
+    "Report": "study name command started complete record parts settings machine tables findings "
+    "exit_status rows to_dict assert_ok",
+    "Rollout": "samples fingerprints",
+    "SharedVectorEnv": "reset step call get_attr set_attr",
+    "Trainer": "restore start sample learn act fingerprint save stop signals minibatch epochs "
+    "algorithm note companions",
+    "Work": "task frame_skip details",
+}
+"""The members that the manual shows. All others may change."""
+NEVER_BUILT = ("Interrupted", "Report", "UsageError")
+"""The manual shows these only as what envmeter returns or raises."""
 
 
 def parameters(function):
@@ -24,15 +37,14 @@ def parameters(function):
     ]
 
 
-def members(kind):
-    """A class's own public members: a method with its parameters, anything else with None."""
-    ours = [base for base in kind.__mro__ if base.__module__.startswith("envmeter.")]
-    names = {name for base in ours for name in vars(base) if not name.startswith("_")}
-    if dataclasses.is_dataclass(kind):
-        names |= {field.name for field in dataclasses.fields(kind)}
-    found = {name: getattr(kind, name, None) for name in sorted(names)}
-    methods = {name: parameters(each) for name, each in found.items() if inspect.isroutine(each)}
-    return dict.fromkeys(found) | methods
+def members(name):
+    """The members of a class that the manual shows: a method with its parameters, or None."""
+    kind = getattr(envmeter, name)
+    fields = {field.name for field in getattr(kind, "__dataclass_fields__", {}).values()}
+    found = {
+        n: getattr(kind, n, None) for n in SHOWN[name].split() if hasattr(kind, n) or n in fields
+    }
+    return {n: parameters(each) if inspect.isroutine(each) else None for n, each in found.items()}
 
 
 def flags(command, name="envmeter"):
@@ -53,12 +65,10 @@ def flags(command, name="envmeter"):
 def surface():
     public = {name: getattr(envmeter, name) for name in envmeter.__all__}
     classes = {name: each for name, each in public.items() if inspect.isclass(each)}
-    functions = {name: each for name, each in public.items() if name not in classes}
-    built = {name: each for name, each in classes.items() if name != "UsageError"}
     return {
-        "signatures": {name: parameters(each) for name, each in (functions | built).items()},
-        "members": {name: members(each) for name, each in classes.items()},
-        "abstract": {n: sorted(getattr(c, "__abstractmethods__", ())) for n, c in classes.items()},
+        "signatures": {n: parameters(each) for n, each in public.items() if n not in NEVER_BUILT},
+        "members": {name: members(name) for name in SHOWN},
+        "abstract": {n: sorted(getattr(classes[n], "__abstractmethods__", ())) for n in SHOWN},
         "commands": flags(main),
     }
 

@@ -18,8 +18,6 @@ class Dice:
 
 
 class DiceAdapter(envmeter.Adapter):
-    note = "The dice are loaded."
-
     def reset(self, seed=None):
         pass
 
@@ -95,7 +93,6 @@ assert isinstance(speed, envmeter.Report)
 assert (row.case, row.status) == ({"backend": "loop", "workers": 1, "envs": 1}, "ok")
 assert round(row.metrics["frames_per_s"].value / row.metrics["steps_per_s"].value, 6) == 3
 assert row.metrics["steps_per_s"].low <= row.metrics["steps_per_s"].high
-assert any(finding.message == DiceAdapter.note for finding in speed.findings)
 assert all(type(code) is str for code in codes(speed))
 assert speed.rows("rates")[0]["steps_per_s"] == row.metrics["steps_per_s"].value
 assert "steps/s" in repr(speed)
@@ -142,7 +139,6 @@ assert "finite" in repr(suite.parts[0])
 assert envmeter.run("suite.toml", resume=True).complete
 
 assert issubclass(envmeter.Interrupted, KeyboardInterrupt)
-assert envmeter.Interrupted(suite).report is suite
 try:
     envmeter.throughput("CartPole-v1", rounds=0)
 except envmeter.UsageError as error:

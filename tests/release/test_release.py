@@ -4,12 +4,15 @@ The files beside this one were made by the release. Later code may add to them, 
 """
 
 import json
+import re
 import subprocess
 import sys
 from importlib import import_module
 
 import pytest
 from release import pin
+
+import envmeter
 
 PINNED = json.loads((pin.HERE / "surface.json").read_text())
 NOW = pin.surface()
@@ -40,6 +43,16 @@ def test_a_class_keeps_its_members_and_asks_no_more_of_a_subclass(name):
     assert set(NOW["abstract"][name]) <= set(PINNED["abstract"][name])
 
 
+def test_only_what_the_manual_shows_is_pinned():
+    manual = "".join(page.read_text() for page in (pin.HERE.parents[1] / "docs").glob("*.md"))
+    code = " ".join(re.findall(r"```.*?```|`.*?`", manual, re.S))
+    pinned = {
+        *PINNED["signatures"],
+        *(m for members in PINNED["members"].values() for m in members),
+    }
+    assert pinned - set(re.findall(r"\w+", code)) == set()
+
+
 @pytest.mark.parametrize("command", PINNED["commands"])
 def test_a_command_keeps_its_flags(command):
     assert NOW["commands"][command].items() >= PINNED["commands"][command].items()
@@ -68,6 +81,18 @@ def test_a_lost_key_or_row_and_a_changed_value_are_noticed(now):
     assert len(list(losses(now, {"rows": [1.0]}))) == 1
 
 
+@pytest.mark.parametrize(
+    "file", sorted((pin.HERE / "golden").glob("*.jsonl")), ids=lambda f: f.stem
+)
+def test_a_golden_file_still_matches(file):
+    settings = envmeter.report(file).settings
+    given = {name: settings[name] for name in ("policy", "episode", "actions")}
+    report = envmeter.diff(file, settings["target"], new_arg=settings["env_arg"], **given)
+    # CartPole's sines may differ in their last bit between processors.
+    allowed = ("identical", "close") if file.stem == "cartpole" else ("identical",)
+    assert report.findings[0].code in allowed, report
+
+
 def test_a_users_program_runs():
     done = subprocess.run([sys.executable, pin.HERE / "program.py"], capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("refused: True\n", "")
@@ -79,7 +104,10 @@ def test_a_users_program_runs():
         "envmeter.demos.compiler:Compiler",
         "envmeter.demos.geography:Geography",
         "envmeter.demos.geography:play",
-        "envmeter.demos.geography_server:main",
+        "envmeter.demos.quiz:Quiz",
+        "envmeter.demos.quiz:sample",
+        "envmeter.demos.quiz:solve",
+        "envmeter.demos.quiz_server:main",
     ],
 )
 def test_a_demo_keeps_its_address(address):

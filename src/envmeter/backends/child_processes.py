@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from envmeter import file_access
 from envmeter.adapters.registry import adapt
 from envmeter.errors import Unsupported
 from envmeter.model import Json, Target
@@ -17,6 +18,7 @@ def make_env(
     target: Target, instance: Instance, decorate: Callable[[Any], Any] | None = None
 ) -> Any:
     """Build an environment from its address, so that nothing has to be pickled for a child."""
+    file_access.watch()  # A new interpreter of `SharedVectorEnv` has not begun to.
     env = resolve(target).make(instance)
     return decorate(env) if decorate else env
 

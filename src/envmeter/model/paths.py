@@ -1,6 +1,7 @@
 """Paths as users write them, and the temporary folder that all processes of a run share."""
 
 import os
+import sys
 from pathlib import Path
 
 from envmeter.errors import UsageError
@@ -9,6 +10,8 @@ from envmeter.model.machine import MEGABYTE
 SCRATCH = "ENVMETER_SCRATCH"
 WRITABLE = "ENVMETER_WRITABLE"
 """The user's variable that lists the paths of their project which an environment may change."""
+
+_LIBRARIES = (f"{sys.prefix}/lib", f"{sys.base_prefix}/lib")
 
 File = str | os.PathLike[str]
 
@@ -21,6 +24,11 @@ def expanded(file: File) -> Path:
 def scratch() -> Path:
     """The run's temporary folder, which is removed however the run ends."""
     return Path(os.environ[SCRATCH])
+
+
+def is_installed(file: str) -> bool:
+    """Return whether a file belongs to Python or to an installed package."""
+    return "-packages/" in file or file.startswith(_LIBRARIES)
 
 
 def is_venv(folder: Path) -> bool:

@@ -53,7 +53,8 @@ def validate(name: str, value: object, hint: Any) -> Any:
     if parse := syntax_of(hint).parse:
         return parse(name, value)
     if kind is tuple:
-        values = (validate(name, each, get_args(hint)[0]) for each in items(name, value))
+        plain = get_args(hint)[0] if get_origin(hint) is Annotated else hint
+        values = (validate(name, each, get_args(plain)[0]) for each in items(name, value))
         return tuple(dict.fromkeys(values))
     return str(value).strip() if kind is str else _scalar(name, value, hint, kind)
 

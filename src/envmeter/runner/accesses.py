@@ -3,7 +3,7 @@
 import threading
 from pathlib import Path
 
-from envmeter.worker.files.journal import Journal
+from envmeter.file_access.journal import Journal
 
 
 class Accesses:

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Protocol, TypeVar
 
 from envmeter.errors import UsageError
+from envmeter.file_access import access_log
 from envmeter.model import Case, Failure, Usage, encode
 from envmeter.model.paths import SCRATCH
 from envmeter.runner import reaper, usage, worker_settings
@@ -26,7 +27,6 @@ from envmeter.runner.local_worker import LocalWorker, OnImports
 from envmeter.runner.log import Log
 from envmeter.runner.process import Spawned, Start
 from envmeter.runner.protection import Protection
-from envmeter.worker.files import access_log
 from envmeter.worker.probe import Probe
 
 T = TypeVar("T")

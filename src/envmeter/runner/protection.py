@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from envmeter.file_access import guard
+from envmeter.file_access.journal import Journal
 from envmeter.model import folder
 from envmeter.runner import overlay, project, reaper
-from envmeter.worker.files import guard
-from envmeter.worker.files.journal import Journal
 
 _NOT_WORTH_TELLING = {"__pycache__", ".git"}
 

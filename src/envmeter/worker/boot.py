@@ -6,6 +6,7 @@ our other packages. Children that multiprocessing spawns run the top of this fil
 
 import sys
 import time
+from importlib import import_module
 
 STAMPS = [time.perf_counter()]
 """When the interpreter was up, and when it had the standard modules that a worker needs."""
@@ -31,16 +32,9 @@ def load_package() -> None:
     spec.loader.exec_module(package)
 
 
-def watch_files() -> None:
-    from envmeter.worker.files import access_log, guard
-
-    access_log.start()
-    guard.start()
-
-
 load_standard_library()
 load_package()
-watch_files()
+import_module("envmeter.file_access").watch()
 
 if __name__ == "__main__":
     from envmeter.worker.server import serve

@@ -6,9 +6,9 @@ import sys
 from pathlib import Path
 
 from envmeter.adapters.base import tensors
+from envmeter.model.paths import is_installed
 
 _FIRST_VARIABLES = dict(os.environ)
-_LIBRARIES = (f"{sys.prefix}/lib", f"{sys.base_prefix}/lib")
 
 
 def imported_versions() -> dict[str, str]:
@@ -50,10 +50,6 @@ class NewImports:
 def _is_source(module: str, file: str) -> bool:
     ours = module.partition(".")[0] in ("envmeter", "__main__", "__mp_main__")
     return file.startswith("/") and not (ours or is_installed(file))
-
-
-def is_installed(file: str) -> bool:
-    return "-packages/" in file or file.startswith(_LIBRARIES)
 
 
 def installed_modules() -> list[str]:

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 
 from envmeter.adapters.base import Adapter, Counts
 from envmeter.adapters.base.actions import TimedChooser
-from envmeter.adapters.base.replies import errors_among
 from envmeter.errors import Unsupported
 from envmeter.model import Printed
 
@@ -92,7 +91,7 @@ class Quota:
         self.steps += counts.steps
         self.episodes += counts.episodes
         self.lengths += counts.lengths[: max(0, 100 - len(self.lengths))]
-        done = counts.episodes if self.in_episodes else counts.steps + len(errors_among(counts))
+        done = counts.episodes if self.in_episodes else counts.steps + len(counts.errors)
         self.left -= done
         self.idle_s = 0.0 if done else self.idle_s + seconds
         if self.idle_s > self.timeout_s:
@@ -174,7 +173,7 @@ class StepLoop:
             steps += counts.steps
             episodes += counts.episodes
             agent_steps += counts.agent_steps
-            errors += errors_among(counts)
+            errors += counts.errors
             self._note(size, counts, now - before)
             if quota:
                 quota.spend(size, counts, now - before)

@@ -3,7 +3,7 @@
 import warnings
 from typing import Any
 
-from envmeter.worker.packages import is_installed
+from envmeter.model.paths import is_installed
 
 _CALLS = ("reset", "step", "reset_async", "step_async")
 

@@ -129,3 +129,9 @@ def test_gits_own_words_reach_the_user(monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     with pytest.raises(envmeter.UsageError, match="dubious ownership"):
         envmeter.diff(BOAT, against="HEAD")
+
+
+def test_keys_of_info_are_compared_and_stored():
+    report = envmeter.diff("FrozenLake-v1", info="prob", episodes=2, output="golden.jsonl")
+    assert report.settings["info"] == ["prob"]
+    assert codes(envmeter.diff("golden.jsonl", "FrozenLake-v1"))[0] == "identical"

@@ -26,6 +26,8 @@ class Counts(NamedTuple):
     """The lengths of those episodes, or of a sample of them."""
     agent_steps: int = 0
     """Actions of individual agents, in a multi-agent environment."""
+    errors: Sequence[str] = ()
+    """The message of each reply that carried an error. Those calls are not among the steps."""
 
 
 class Outcome(NamedTuple):

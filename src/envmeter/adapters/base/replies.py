@@ -13,21 +13,9 @@ LONGEST_ERROR = 300
 _UNREAD: dict[str, Any] = {}
 
 
-class _WithErrors(Counts):
-    """Programs unpack `Counts`, so it cannot get a further field."""
-
-    errors: Sequence[str]
-
-
 def counted(calls: int, episodes: int, lengths: Sequence[int], errors: Sequence[str]) -> Counts:
     """Count the work of calls. Those whose reply carried an error are not among the steps."""
-    counts = _WithErrors(calls - len(errors), episodes, lengths)
-    counts.errors = errors
-    return counts
-
-
-def errors_among(counts: Counts) -> Sequence[str]:
-    return counts.errors if isinstance(counts, _WithErrors) else ()
+    return Counts(calls - len(errors), episodes, lengths, errors=errors)
 
 
 def reset_outcome(result: Any) -> Outcome:

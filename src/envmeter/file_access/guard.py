@@ -8,9 +8,9 @@ import os
 import stat
 
 from envmeter.errors import UsageError
+from envmeter.file_access import calls
+from envmeter.file_access.journal import Journal
 from envmeter.model.paths import SCRATCH, WRITABLE
-from envmeter.worker.files import calls
-from envmeter.worker.files.journal import Journal
 
 VARIABLE = "ENVMETER_GUARD"
 """It holds the arguments of `_Guard`, as JSON."""

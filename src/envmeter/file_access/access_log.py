@@ -3,13 +3,13 @@
 import os
 import sys
 
-from envmeter.worker.files import calls
-from envmeter.worker.files.journal import Journal
-from envmeter.worker.packages import is_installed
+from envmeter.file_access import calls
+from envmeter.file_access.journal import Journal
+from envmeter.model.paths import is_installed
 
 VARIABLE = "ENVMETER_ACCESS_LOG"
 """It names the journal. A forked worker gets another value than its parent."""
-_SYSTEM = ("/proc/", "/sys/", "/dev/", __file__.rsplit("/", 3)[0] + "/")
+_SYSTEM = ("/proc/", "/sys/", "/dev/", __file__.rsplit("/", 2)[0] + "/")
 _IMPORT_SYSTEM = ("importlib", "importlib_metadata", "pkg_resources", "pkgutil", "linecache")
 
 
