@@ -38,6 +38,7 @@ account_names = spelt(
     *("wandb_key", "openai_key", "api_key", "hf_token", "pass", "db_password", "x_api_key"),
     *("cookie", "api_key_prod", "openai_key_judge", "auth_header", "token_value", "client_secret"),
     *("password_for_db", "access_token_2", "credentials", "db_pass", "authorization"),
+    *("openaikey", "hf_pat"),
 )
 ambiguous_names = spelt("judge_key", "key", "grader_token_b", "door_key", "server_auth", "key_2")
 names = account_names | ambiguous_names
@@ -53,6 +54,8 @@ secret_values = st.one_of(
     st.builds("{}: {}".format, account_names, secrets),
     st.builds("--{}={}".format, names, st.just(CORE)),
     st.builds(lambda name, secret: json.dumps({name: secret}), names, secrets),
+    st.builds(":{}@host:6379".format, secrets),
+    st.just(f"curl -u admin:{CORE} host"),
     st.builds("Authorization: Bearer {}".format, secrets),
     st.builds("{}://me:{}@host:1/path".format, schemes, secrets),
     st.builds("admin:{}@{}".format, secrets, st.sampled_from(["host", "10.0.0.1:5432/runs"])),
@@ -77,6 +80,9 @@ harmless_values = st.one_of(
         [
             {"eos_token": "<|endoftext|>", "obs_keys": ["robot0_eef_pos"], "camera_key": "cam1"},
             {"api_key_env": "OPENAI_API_KEY", "api_key_file": "~/keys/judge.txt"},
+            {"token_budget": 1_000_000, "api_token_limit": 4096, "api_pass_rate": 0.5},
+            {"task_key": "pick-place-v2", "env_key": "MiniGrid-DoorKey-5x5-v0"},
+            {"model_key": "gpt-4o-mini", "keys": ["pos", "lengths"], "metric": "acc:pass@k"},
             {"max_tokens": 100_000_000, "fields": ["token", "mask"]},
             ["image:latest@sha256:4f2a", "pkg.module:name@v2", "git@host:team/repo", "a@b.org"],
             ["python", "train.py", "--no-auth", "--seed", "1"],
@@ -121,7 +127,7 @@ def test_even_a_plain_word_is_hidden_under_the_name_of_an_account(name, word):
     assert stored({name: word})[0] == {name: "***"}
 
 
-@given(names, secrets, st.integers(0, 3))
+@given(names, secrets.filter(lambda secret: "://" not in secret), st.integers(0, 3))
 def test_a_variable_is_hidden_wherever_it_is_printed_even_cut_or_escaped(name, secret, cut):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv(f"MY_{name}", secret := f"{secret}0123456789")

@@ -2,9 +2,11 @@
 
 import os
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -159,3 +161,22 @@ def test_a_user_who_is_not_root_gets_an_overlay_and_forked_workers():
     done = subprocess.run([*as_user, *COMMAND, *words], capture_output=True, text=True)
     assert (done.returncode, state()) == (0, before), done.stdout + done.stderr
     assert "forked" in done.stdout
+
+
+def test_a_database_can_be_read_and_is_not_changed(protection):
+    with closing(sqlite3.connect("runs.db")) as database:
+        database.executescript("create table runs(x); insert into runs values (1)")
+    opens = "import sqlite3; database = sqlite3.connect('runs.db')\n"
+    measure(f"{opens}assert database.execute('select * from runs').fetchall()").assert_ok()
+    try:
+        measure(f"{opens}database.execute('delete from runs'); database.commit()").assert_ok()
+    except envmeter.UsageError as error:
+        assert (protection, "runs.db" in str(error)) == ("guard", True)  # noqa: PT017
+
+
+def test_a_writable_folder_need_not_exist_yet(protection, monkeypatch):
+    monkeypatch.setenv("ENVMETER_WRITABLE", "videos")
+    code = "os.makedirs('videos', exist_ok=True); Path('videos/a').touch(); Path('b').touch()"
+    Path("env.py").write_text(environment(f"{code}\nvalue = 1"))
+    envmeter.diff("env.py:Env", episodes=1)
+    assert (Path("videos/a").exists(), Path("b").exists()) == (True, False)

@@ -1,6 +1,7 @@
 """The options that name two sides."""
 
 import json
+import re
 from typing import Annotated
 
 from annotated_types import Interval
@@ -15,7 +16,24 @@ SIDES = ("base", "new")
 BUILD = "The shell command that compiles a side. It runs at the top of a copy of each."
 Percent = Annotated[float, Interval(gt=0, le=99), Syntax("PERCENT")]
 GitRef = Annotated[str, Syntax("REF")]
-Command = Annotated[str, Syntax("COMMAND")]
+_INSTALLS = re.compile(
+    r"\b(pip[\d.]*|conda|mamba|micromamba|poetry|pdm)\s+(-\S+\s+)*(un)?install\b|\buv\s+(sync|add)\b"
+    r"|\bsetup\.py\s+(install|develop)\b|\bmaturin\s+develop\b"
+)
+
+
+def _build_command(name: str, value: object) -> str:
+    command = str(value).strip()
+    if (installs := _INSTALLS.search(command)) and not re.search("--target|--prefix", command):
+        raise UsageError(
+            f"--build runs in temporary copies, so `{installs[0]}` would leave your venv "
+            "pointing at one. Give a command that builds in place, such as `python setup.py "
+            "build_ext --inplace`."
+        )
+    return command
+
+
+Command = Annotated[str, Syntax("COMMAND", _build_command)]
 
 
 class SideOptions(TargetOptions):

@@ -27,9 +27,10 @@ class _AccessLog:
     def __call__(self, access: calls.Access, path: str) -> None:
         if (access, path) in self._seen or is_installed(path):
             return
-        caller = sys._getframe(2).f_globals.get("__name__", "")
-        if access != "write" and str(caller).partition(".")[0] in _IMPORT_SYSTEM:
-            return  # It searches every folder of the path, whatever the environment needs.
+        if access in ("look", "list"):
+            caller = str(sys._getframe(2).f_globals.get("__name__"))
+            if caller.partition(".")[0] in _IMPORT_SYSTEM:
+                return  # It searches every folder of the path, whatever the environment needs.
         self._seen.add((access, path))
         real = os.path.realpath(path)
         if not real.startswith(_SYSTEM) and (file := os.environ.get(VARIABLE)):

@@ -12,15 +12,20 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial, update_wrapper
+from importlib.machinery import SourceFileLoader
 from typing import Any, Literal
 
-Access = Literal["read", "list", "write", "create", "remove"]
-"""`read` includes asking whether a file exists. `create` fails if it does, and `remove` takes away
-the name itself, where `write` follows a link."""
+Access = Literal["look", "read", "list", "write", "create", "remove"]
+"""`look` asks whether a file exists. `create` fails if it does, and `remove` takes away the name
+itself, where `write` follows a link."""
 Listener = Callable[[Access, str], None]
 """It gets an absolute path, and may raise to stop the call."""
 _Touches = Iterator[tuple[Access, Any, int | None]]
 """What a call is about to do: the access, the path, and the descriptor of the path's folder."""
+
+_SQLITE_PRAGMA, _SQLITE_READ = 19, 20
+_SQLITE_HARMLESS = (_SQLITE_PRAGMA, _SQLITE_READ)
+_STORED_PRAGMAS = ("journal_mode", "user_version", "application_id")
 
 _listeners: list[Listener] = []
 
@@ -51,7 +56,10 @@ class _Wrapped:
         for access, path in touched:
             for listener in _listeners:
                 listener(access, path)
-        return self._function(*args, **kwargs)
+        result = self._function(*args, **kwargs)
+        if touched and self._touches is _connect:
+            result.set_authorizer(partial(_authorise, touched[0][1]))
+        return result
 
     def __reduce__(self) -> tuple[Any, ...]:
         from pkgutil import resolve_name
@@ -98,16 +106,39 @@ def _rename(src: Any, dst: Any, **options: Any) -> _Touches:
 
 
 def _connect(database: Any, *_: Any, **__: Any) -> _Touches:
-    """Whether SQLite will write to a database that exists cannot be told in advance."""
-    if os.fsdecode(database) not in ("", ":memory:"):
-        yield "read", database, None
-        yield "create", database, None
+    name = os.fsdecode(database).removeprefix("file:").partition("?")[0]
+    if name not in ("", ":memory:"):
+        yield "read", name, None
+        yield "create", name, None
+
+
+def _authorise(path: str, action: int, name: Any, value: Any, database: str | None, _: Any) -> int:
+    """SQLite calls it as it compiles a statement. It refuses one for which a listener raises."""
+    is_setting = action == _SQLITE_PRAGMA and value is not None and name in _STORED_PRAGMAS
+    if is_setting or (database == "main" and action not in _SQLITE_HARMLESS):
+        for listener in _listeners:
+            listener("write", path)
+    return 0
+
+
+def _wrap_data_of_packages() -> None:
+    """`pkgutil.get_data` reads through a module's loader, which does not call `open`."""
+    loader: Any = SourceFileLoader
+    get_data = loader.get_data
+
+    def heard(self: Any, path: str) -> Any:
+        if not str(path).endswith((".py", ".pyc")):
+            for listener in _listeners:
+                listener("read", _absolute(path, None))
+        return get_data(self, path)
+
+    loader.get_data = heard
 
 
 _FUNCTIONS: dict[str, Callable[..., _Touches]] = {
     "io.open": _open,
     "os.open": _os_open,
-    "os.stat": partial(_on_path, "read"),
+    "os.stat": partial(_on_path, "look"),
     **dict.fromkeys(("os.listdir", "os.scandir"), partial(_on_path, "list")),
     "os.truncate": partial(_on_path, "write"),
     **dict.fromkeys(("os.mkdir", "os.mkfifo"), partial(_on_path, "create")),
@@ -119,6 +150,7 @@ _FUNCTIONS: dict[str, Callable[..., _Touches]] = {
 
 
 def _wrap_all() -> None:
+    _wrap_data_of_packages()
     wrapped = {}
     for name, touches in _FUNCTIONS.items():
         module, _, attribute = name.partition(".")

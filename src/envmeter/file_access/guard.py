@@ -40,7 +40,9 @@ class _Guard:
         self._known_harmless: set[str] = set()
 
     def __call__(self, access: calls.Access, path: str) -> None:
-        if access in ("read", "list") or (access == "write" and path in self._known_harmless):
+        if access in ("look", "read", "list") or (
+            access == "write" and path in self._known_harmless
+        ):
             return
         if access == "write":
             self._check(access, os.path.realpath(path))

@@ -28,7 +28,11 @@ def scratch() -> Path:
 
 def is_installed(file: str) -> bool:
     """Return whether a file belongs to Python or to an installed package."""
-    return "-packages/" in file or file.startswith(_LIBRARIES)
+    return is_in_package(file) or file.startswith(_LIBRARIES)
+
+
+def is_in_package(file: str) -> bool:
+    return "/site-packages/" in file or "/dist-packages/" in file
 
 
 def is_venv(folder: Path) -> bool:

@@ -16,7 +16,7 @@ _ALWAYS_SECRET = re.compile(
     r"|.*(api|access|auth|private|secret)(keys?|token)"
 )
 _SOMETIMES_SECRET = re.compile(
-    r".*(token|secret)s?|keys?|auth|pass|pwd?|bearer|cookies?|sig(nature)?"
+    r".*(token|secret|key)s?|auth|pass|pwd?|pat|bearer|cookies?|sig(nature)?"
 )
 _ACCOUNT = re.compile(
     "api|access|private|secret|auth|oauth|bearer|refresh|client|signing|encryption|licen[cs]e|ssh"
@@ -25,8 +25,10 @@ _ACCOUNT = re.compile(
     "|neptune|mlflow|github|gh|gitlab|slack|together|groq|mistral|cohere|deepseek|kaggle"
 )
 """Beside `key` or `token`, such a word says that it opens an account."""
+_RUN_TOGETHER = re.compile(f"(?:{_ACCOUNT.pattern})(?:key|token|secret|pass)")
 _SAYS_NOTHING = re.compile("value|val|string|str|header|x|my|prod|production|dev|staging|test")
 _COUNT_OR_SWITCH = re.compile("n|num|number|count|max|min|total|tokens|use|has|is|no|needs?|per")
+_QUANTITY = re.compile("budget|limit|rate|ratio|reward|bonus|cost|seed|steps|prob|weight")
 _PROPERTY = re.compile("file|path|dir|folder|length|len|size|name|type|mode|env|var|ttl|timeout")
 """A name that ends in one of these holds something about a secret, such as where it is."""
 _VOCABULARY_OR_ENTRY = re.compile(
@@ -42,9 +44,9 @@ _SMALL_NUMBER = re.compile(r"-?\d{1,6}(\.\d+)?(e[+-]?\d+)?")
 _SEPARATOR = re.compile(r"[\s_./,:~<>|\[\]-]+")
 _LETTERS = r"[a-z]{1,14}|[A-Z]{1,14}|(?:[a-z]{2,14})?(?:[A-Z][a-z]{2,13}){1,5}"
 _PLAIN_PIECE = re.compile(rf"|\d{{1,5}}|{_LETTERS}")
-_NUMBERED_PIECE = re.compile(rf"(?:{_LETTERS})\d{{1,2}}[a-z]?|\d[dD]")
-"""As in `camera1` and `robot0_eef_pos`."""
-_UNPRONOUNCEABLE = re.compile("[b-df-hj-np-tv-xz]{5}", re.I)
+_NUMBERED_PIECE = re.compile(rf"(?:{_LETTERS})\d{{1,2}}[a-z]?|\d{1, 3}(?:[a-zA-Z]|x\d{1, 3})")
+"""As in `camera1`, `robot0_eef_pos`, `gpt-4o` and `DoorKey-5x5`."""
+_UNPRONOUNCEABLE = re.compile("[b-df-hj-np-tv-xz]{6}", re.I)
 _SHORTEST_OPAQUE = 6
 
 
@@ -57,18 +59,18 @@ def is_secret(name: str, value: Json) -> bool:
         return False
 
     is_quantity = any(map(_COUNT_OR_SWITCH.fullmatch, words))
-    if is_quantity and all(map(_NUMBER.fullmatch, texts)):
+    if (is_quantity or _QUANTITY.fullmatch(words[-1])) and all(map(_NUMBER.fullmatch, texts)):
         return False
     if not is_quantity and not _PROPERTY.fullmatch(words[-1]):
         if _opens_an_account(words):
             return True
         stands_alone = all(map(_SAYS_NOTHING.fullmatch, set(words) - set(marks)))
-        if stands_alone and not set(marks) <= {"key", "keys"}:  # As `token` and `auth_header`.
+        if stands_alone and not all(map(_is_key, marks)):  # As `token` and `auth_header`.
             return not all(map(_SMALL_NUMBER.fullmatch, texts))
     before_mark = words[: words.index(marks[0])]
     if before_mark and _VOCABULARY_OR_ENTRY.fullmatch(before_mark[-1]):
         return False
-    names_something = marks[-1] in ("key", "keys") or bool(_PROPERTY.fullmatch(words[-1]))
+    names_something = _is_key(marks[-1]) or bool(_PROPERTY.fullmatch(words[-1]))
     return not all(is_plain(text, may_be_numbered=names_something) for text in texts)
 
 
@@ -76,7 +78,7 @@ def is_plain(text: str, *, may_be_numbered: bool = False) -> bool:
     """Return whether a text is a small number, or words that a person would choose as a name."""
     if len(text) < _SHORTEST_OPAQUE or _SMALL_NUMBER.fullmatch(text):
         return True
-    is_passphrase = text.count("-") >= 2 and "/" not in text
+    is_passphrase = text.count("-") >= 2 and "/" not in text and not may_be_numbered
     if is_passphrase or _UNPRONOUNCEABLE.search(text):
         return False
     return all(
@@ -94,13 +96,17 @@ def leaves(value: Json) -> Iterator[str]:
         yield str(value)
 
 
+def _is_key(mark: str) -> bool:
+    return mark.endswith(("key", "keys"))
+
+
 def _is_mark(word: str) -> bool:
     return bool(_ALWAYS_SECRET.fullmatch(word) or _SOMETIMES_SECRET.fullmatch(word))
 
 
 def _opens_an_account(words: list[str]) -> bool:
     """Return whether a word says so by itself, as `password` does, or two do, as `api key`."""
-    if any(map(_ALWAYS_SECRET.fullmatch, words)):
+    if any(_ALWAYS_SECRET.fullmatch(word) or _RUN_TOGETHER.fullmatch(word) for word in words):
         return True
     owners = [word for word in words if _ACCOUNT.fullmatch(word)]
     return any(_is_mark(word) and word != owner for owner in owners for word in words)

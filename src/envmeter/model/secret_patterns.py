@@ -22,10 +22,10 @@ _PORT_AND_PATH = re.compile(r"[^/?#:]*:\d{1,5}/([^?#]*/)?")
 _SECRET_IN_QUERY = ("key", "token", "auth", "sig", "signature", "pass", "secret")
 _RANDOM_SEGMENT = re.compile(r"(?<=/)(?=\w*[a-z])(?=\w*[A-Z])(?=\w*\d)[^\W_]{24,}(?![^/])")
 
-_HOST = r"(?!sha256:|v?\d+(?:\.\d+){0,2}(?![\w.]))[\w\[]"
+_HOST = r"(?!sha256:|v?\d+(?:\.\d+){0,2}(?![\w.]))[\w\[][\w.:-]"
 """What follows the @ of `user:password@host`. A digest or a version makes it `name:tag@1.2`."""
-_LOGIN_IN_TEXT = re.compile(rf"(?<![\w.+:/-])([\w.+-]{{1,80}}:(?!//)[^\s'\"]{{1,200}})@{_HOST}")
-_WHOLE_LOGIN = re.compile(rf"(?:[\w.-]{{1,60}}=)?([\w.+-]{{1,80}}:\S.*)@{_HOST}[^@\s]*", re.S)
+_LOGIN_IN_TEXT = re.compile(rf"(?<![\w.+:/-])([\w.+-]{{0,80}}:(?!//)[^\s'\"]{{1,200}})@{_HOST}")
+_WHOLE_LOGIN = re.compile(rf"(?:[\w.-]{{1,60}}=)?([\w.+-]{{0,80}}:\S.*)@{_HOST}[^@\s]*", re.S)
 
 _NAME = r"(?<![\w.-])(?P<name>[\w.+-]{1,80})"
 _QUOTED = r"""(?P<quote>["'])(?P<quoted>(?:\\.|(?!(?P=quote))[^\\])+)(?P=quote)"""
@@ -43,6 +43,7 @@ _FORMS = re.compile(
     r"(?<=\b[Bb]earer )[\w.~+/=-]{8,}|(?<=\bBasic )(?=\S*[\d=])[A-Za-z\d+/=]{8,}"
     r"|\b(?:sk-|hf_|gh[pousr]_|github_pat_|glpat-|xox[abps]-)(?=[\w-]*[A-Z\d])[\w-]{16,}"
     r"|\bA[KS]IA[A-Z\d]{16}\b|\bAIza[\w-]{35}|\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"
+    r"|(?:(?<=\s-u )|(?<=--user )|(?<=--user=))(?!\d+:\d+)[\w.@+-]+:(?!//)[^\s'\"]+"
     r"|(?<=PRIVATE KEY-----\n)[^-]+"
 )
 

@@ -14,6 +14,8 @@ class Accesses:
         self.file = str(file)
         self.inputs: dict[Path, None] = {}
         """The files that were opened or looked for, before any worker of the group wrote them."""
+        self.opened: dict[Path, None] = {}
+        """Those inputs that were opened."""
         self.listed: dict[Path, None] = {}
         self.written: dict[Path, None] = {}
 
@@ -24,8 +26,9 @@ class Accesses:
             for access, path in entries:
                 if access == "list":
                     self.listed[path] = None
-                elif access == "read" and path not in self.written:
+                elif access in ("look", "read") and path not in self.written:
                     self.inputs[path] = None
+                    self.opened |= {path: None} if access == "read" else {}
                 elif access in ("write", "remove"):
                     self.written[path] = None
             return entries

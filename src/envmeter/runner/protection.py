@@ -21,12 +21,11 @@ class Protection:
     def __init__(self, scratch: Path) -> None:
         self.project, self._scratch = project.find(), scratch.resolve()
         self._journal = str(self._scratch / reaper.JOURNAL)
-        self._requested: list[Path] = []
         allowed = project.allowed_by_user()
         self._is_off = any(map(self.project.folder.is_relative_to, allowed))
+        self._allowed_new = self._requested = [p for p in allowed if not os.path.lexists(p)]
         self._overlay = None
-        # Only the guard can let a file through that does not exist yet.
-        if not self._is_off and all(p.exists() for p in allowed if p in self.project.exempt):
+        if not self._is_off:
             with suppress(OSError):
                 folder.make()  # It has to exist, to be left out of the overlay.
             exempt = filter(Path.exists, self.project.exempt)
@@ -35,7 +34,11 @@ class Protection:
     def keep_new(self, paths: Iterable[str]) -> None:
         """Let workers create these paths for good, if they are absolute and do not exist yet."""
         named = (os.path.realpath(path) for path in paths if path[:1] == "/" and "\0" not in path)
-        self._requested = [Path(path) for path in named if not os.path.lexists(path)]
+        self._requested = self._allowed_new + [Path(p) for p in named if not os.path.lexists(p)]
+
+    def created(self) -> set[Path]:
+        """Return what the guard has let workers put into the project for the time of the run."""
+        return set(self._journalled(guard.CREATED))
 
     @property
     def covers_native_code(self) -> bool:
@@ -61,7 +64,7 @@ class Protection:
 
     def discarded_files(self) -> list[str]:
         """List the files that workers wrote or removed, relative to the project."""
-        created = filter(Path.is_file, self._journalled(guard.CREATED))
+        created = filter(Path.is_file, self.created())
         return sorted(
             str(file).removeprefix(f"{self.project.folder}/")
             for file in {*(self._overlay.changed_files() if self._overlay else created)}

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from envmeter.adapters.base import tensors
-from envmeter.model.paths import is_installed
+from envmeter.model.paths import is_in_package, is_installed
 
 _FIRST_VARIABLES = dict(os.environ)
 
@@ -43,7 +43,7 @@ class NewImports:
         files = {name: _file_of(modules[name]) for name in modules.keys() - self._told}
         self._told = set(modules)
         sources = sorted(file for name, file in files.items() if _is_source(name, file))
-        packages = sorted(f for name, f in files.items() if "." not in name and "-packages/" in f)
+        packages = sorted(f for name, f in files.items() if "." not in name and is_in_package(f))
         return sources, packages
 
 
@@ -55,7 +55,7 @@ def _is_source(module: str, file: str) -> bool:
 def installed_modules() -> list[str]:
     """The top-level modules that were imported from installed packages."""
     modules = sorted(sys.modules.items())
-    return [name for name, each in modules if "." not in name and "-packages/" in _file_of(each)]
+    return [name for name, each in modules if "." not in name and is_in_package(_file_of(each))]
 
 
 def library_modules() -> list[str]:

@@ -238,3 +238,67 @@ def test_inside_a_git_hook_the_repository_is_not_touched(monkeypatch):
     monkeypatch.setenv("GIT_DIR", str(Path(".git").absolute()))
     monkeypatch.setenv("GIT_INDEX_FILE", str(Path(".git/index").absolute()))
     assert "different" in codes(diff(old))
+
+
+CACHES = {
+    "by its folder": "if not os.path.isdir('data'):\n    os.mkdir('data')\n"
+    "    for name in ('0.txt', 'about'): Path('data', name).write_text('{}')",
+    "by a glob": "if not glob.glob('data/*.txt'):\n    os.makedirs('data', exist_ok=True)\n"
+    "    for n in range(9): Path(f'data/{{n}}.txt').write_text('{}')",
+    "into a folder that it does not make": "if not os.path.exists('data/0.txt'):\n"
+    "    Path('data/0.txt').write_text('{}')",
+}
+
+
+@pytest.mark.parametrize("style", CACHES)
+def test_a_cache_is_found_however_the_code_looks_for_it(style):
+    reads = "\nvalue = int(Path('data/0.txt').read_text())"
+    old = version(CACHES[style].format(1) + reads)
+    on_disk = {f"data/{name}": "2" for name in ("0.txt", "1.txt", "about")}
+    if "does not make" in style:
+        del on_disk["data/about"]
+    version(CACHES[style].format(2) + reads, on_disk)
+    assert "observation is 1 against 2" in message(diff(old), "different")
+
+
+def test_all_the_files_of_a_cache_that_grows_with_the_seeds_are_made_anew():
+    code = "def level(seed):\n    file = Path(f'data/{{seed}}.txt')\n"
+    code += "    file.parent.mkdir(exist_ok=True)\n"
+    code += "    if not file.exists(): file.write_text(str({} * (seed == 3)))\n"
+    code += "    return int(file.read_text())\nvalue = 0"
+
+    def source(factor):
+        return environment(code.format(factor)).replace("value, {}", "level(seed or 0), {}")
+
+    write({"env.py": source(1)})
+    old = commit("First")
+    write({"env.py": source(2), **{f"data/{n}.txt": str(2 * (n == 3)) for n in range(20)}})
+    report = envmeter.diff("env.py:Env", against=old, episodes=10, budget=5)
+    assert "identical" not in codes(report)
+
+
+def test_a_folder_for_logs_that_git_does_not_hold_is_no_difference(protection, tmp_path):
+    Path("logs").mkdir()
+    (tmp_path / "scratch").mkdir()
+    Path("runs").symlink_to(tmp_path / "scratch")
+    logs = "for f in ('logs/a.csv', 'runs/a.csv'):\n    os.path.exists(f), open(f, 'a').close()"
+    assert codes(diff(version(f"{logs}\nvalue = 1")))[0] == "identical"
+
+
+def test_a_path_that_the_user_made_writable_is_still_safe_from_an_old_commit(monkeypatch):
+    monkeypatch.setenv("ENVMETER_WRITABLE", "data")
+    monkeypatch.setattr(extras, "MOST_BYTES", 0)
+    old = version("Path('data/stats').write_text('1')\nvalue = 1", {"data/stats": "mine"})
+    version("value = 1")
+    assert "identical" in codes(diff(old))
+
+
+def test_a_build_that_would_install_into_the_users_venv_is_refused():
+    with pytest.raises(envmeter.UsageError, match="builds in place"):
+        diff(version("value = 1"), build="make && pip install -e .")
+
+
+def test_a_project_may_have_packages_in_its_name(tmp_path, monkeypatch):
+    (tmp_path / "rl-packages").mkdir()
+    monkeypatch.chdir(tmp_path / "rl-packages")
+    assert "identical" in codes(diff(version("value = 1")))

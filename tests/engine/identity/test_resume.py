@@ -116,6 +116,7 @@ def test_a_gate_fails_if_the_new_record_lacks_a_check_that_the_old_one_ran():
     ("reads", "change", "named"),
     [
         ("int(open('levels/a').read())", {"levels/a": "1"}, "levels/a"),
+        ("int(__import__('pkgutil').get_data('late', 'levels/a'))", {"levels/a": "1"}, "levels/a"),
         ("len(os.listdir('levels')) - 1", {"levels/b": ""}, "levels/"),
         ("int(os.path.exists('levels/hard'))", {"levels/hard": ""}, "levels/hard"),
     ],
@@ -153,3 +154,10 @@ def test_a_run_that_did_not_note_its_data_is_measured_again():
         del trial.data["data"]
     file.write_text(store.dumps(record))
     assert best(resume=True) == ("0", "its data files, which that run did not note.")
+
+
+def test_a_cache_that_the_run_made_is_no_change(protection):
+    makes = "import os\nSHIFT = 0\nif not os.path.exists('cache'): open('cache', 'w').close()"
+    Path("late.py").write_text(makes)
+    best()
+    assert best(resume=True) == ("0", "")

@@ -24,6 +24,7 @@ class Training:
         monkeypatch.setattr(timeline, "time", clock)
         monkeypatch.setattr(timeline.facts, "reference_s", lambda: 1.0)
         monkeypatch.setattr(output, "append", lambda name, line: self.written.append(line))
+        monkeypatch.setattr(output, "overwrite", lambda name, line: None)
 
     def spend(self, ms):
         self.now += ms / 1000

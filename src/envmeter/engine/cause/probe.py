@@ -14,6 +14,7 @@ from envmeter.adapters.base import wrappers
 from envmeter.engine.cause.line_tracer import LineTracer, Tally, event_seconds
 from envmeter.engine.cause.results import OUTSIDE, Line, Trace
 from envmeter.engine.timing.probe import MANY_EPISODES
+from envmeter.model.paths import is_in_package
 from envmeter.model.secret_patterns import hide_in_source
 from envmeter.targets import Instance
 from envmeter.worker.env_probe import EnvProbe
@@ -150,7 +151,7 @@ def _source(file: str, number: int) -> str:
 
 def _short(file: str) -> str:
     """The path from the current folder, or from the folder that it is imported from."""
-    roots = [Path.cwd()] if "-packages/" not in file else []
+    roots = [Path.cwd()] if not is_in_package(file) else []
     roots += sorted(map(Path, sys.path), key=lambda each: -len(each.parts))
     path = Path(file)
     return next((str(path.relative_to(r)) for r in roots if file and path.is_relative_to(r)), file)

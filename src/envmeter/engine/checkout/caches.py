@@ -4,47 +4,105 @@ Such a file is a cache. The one on disk was made by some other version of the co
 sides read it, a change in how it is made would not show.
 """
 
+import re
+from contextlib import suppress
 from pathlib import Path
 
 from envmeter.engine.analysis import listed
 from envmeter.engine.checkout.copy import Copy
-from envmeter.engine.checkout.extras import Extras
+from envmeter.engine.checkout.extras import Extras, make_folder
 from envmeter.engine.checkout.probe import CheckoutProbe
 from envmeter.errors import UsageError
 from envmeter.model import Case
 from envmeter.runner.calls import WorkerFailed
 from envmeter.runner.local_host import LocalHost
 
-MOST_PLAYS = 5
-LARGEST_UNGROUPED = 3
-"""More files of one kind in one folder are given back together, as a data set."""
+MOST_PLAYS = 6
+LARGEST_FOLDER = 2000
+"""Of a folder with more entries, only the files that were read are taken away."""
+_NUMBERING = re.compile(r"[\da-f]{8,}|\d+")
 
 
 def remove_caches(
-    host: LocalHost, extras: Extras, copy: Copy, case: Case, suspects: set[Path], seed: int
+    host: LocalHost,
+    extras: Extras,
+    copy: Copy,
+    case: Case,
+    suspects: set[Path],
+    withheld: set[Path],
+    seed: int,
 ) -> set[Path]:
-    """Return the suspects that the side can make, and leave its copy without them."""
-    absent, caches = set(suspects), set[Path]()
-    for path in absent:
+    """Return the ignored files that the side can make, and leave its copy without them.
+
+    `suspects` are those that it read. The files beside them go too at first, since code often
+    tells by its folder whether a cache is there. Those in `withheld` are never given back.
+    """
+    taken = suspects | (_ignored_beside(suspects, extras, copy) - withheld)
+    for path in taken:
         extras.take_back(path, copy.root)
+    absent, caches, folders = set(taken), set[Path](), set[Path]()
     for _ in range(MOST_PLAYS):
-        ran, asked_for = _play(host, copy, case, absent, seed)
-        made = {path for path in absent if (copy.root / path).is_file()}
+        _remove_empty_folders(absent, extras, copy, but=folders)
+        before = _files_beside(absent, copy)
+        ran, asked_for = _play(host, copy, case, absent, suspects, seed)
+        made = _files_beside(absent, copy) - before
         for path in made:  # It may be unfinished, or made without the other files.
             (copy.root / path).unlink()
         if ran:
-            caches = made
+            caches = _of_same_series(made, absent)
             break
-        needed = _with_its_kind(asked_for[-1], absent) if asked_for else absent
+        if unmade := _missing_folders(host, copy, case, absent) - folders:
+            folders |= unmade  # It writes into them, and does not make them itself.
+            continue
+        unread = absent - _of_same_series(suspects, absent)  # Native code may have read them.
+        needed = unread or _of_same_series(set(asked_for[-1:]), absent) or absent
         extras.give(needed, copy.root)
-        if not (absent := absent - needed):
+        if not (absent := absent - needed) & suspects:
             break
     extras.give(absent - caches, copy.root)
+    _remove_empty_folders(caches, extras, copy, but=folders)
     return caches
 
 
+def _ignored_beside(suspects: set[Path], extras: Extras, copy: Copy) -> set[Path]:
+    """List the files in the suspects' ignored folders, and elsewhere those of the same series."""
+    found = set[Path]()
+    for folder in {path.parent for path in suspects}:
+        with suppress(OSError):
+            entries = list((copy.root / folder).iterdir())
+            files = {folder / e.name for e in entries if e.is_file() and e.suffix != ".py"}
+            given = {f for f in files if extras.is_ignored(f) and str(f) not in copy.contents.files}
+            if len(entries) <= LARGEST_FOLDER:
+                found |= given if extras.is_ignored(folder) else _of_same_series(suspects, given)
+    return found
+
+
+def _files_beside(paths: set[Path], copy: Copy) -> set[Path]:
+    folders = {path.parent for path in paths if (copy.root / path.parent).is_dir()}
+    return {f / e.name for f in folders for e in (copy.root / f).iterdir() if e.is_file()}
+
+
+def _of_same_series(examples: set[Path], among: set[Path]) -> set[Path]:
+    """Pick the files whose names differ from an example's only in a number or a digest."""
+    series = {_NUMBERING.sub("#", str(path)) for path in examples}
+    return {path for path in among if _NUMBERING.sub("#", str(path)) in series}
+
+
+def _remove_empty_folders(absent: set[Path], extras: Extras, copy: Copy, but: set[Path]) -> None:
+    extras.remove_empty_folders(absent, copy.root)
+    for folder in but:
+        make_folder(folder, copy.root)
+
+
+def _missing_folders(host: LocalHost, copy: Copy, case: Case, absent: set[Path]) -> set[Path]:
+    """Return the folders of absent files that a side tried to write into while they were gone."""
+    written = filter(None, map(copy.relative, host.accesses(case.target.folder).written))
+    folders = {path.parent for path in written} & {path.parent for path in absent}
+    return {folder for folder in folders if not (copy.root / folder).is_dir()}
+
+
 def _play(
-    host: LocalHost, copy: Copy, case: Case, absent: set[Path], seed: int
+    host: LocalHost, copy: Copy, case: Case, absent: set[Path], suspects: set[Path], seed: int
 ) -> tuple[bool, list[Path]]:
     """Return whether the side runs without these files, and those that it looked for, in order."""
     accesses, ran = host.accesses(case.target.folder), True
@@ -54,23 +112,18 @@ def _play(
             worker.call(CheckoutProbe.play_offline, seed)
     except WorkerFailed as error:
         if error.failure.cause == "timeout":
-            names = listed(map(str, sorted(absent)), most=3)
+            names = listed(map(str, sorted(absent & suspects)), most=3)
             raise UsageError(
                 f"It cannot be told whether {copy.name} makes {names} itself, or needs the one on "
                 f"disk: without it, the target did not start within {host.timeout:g} s. Raise "
                 "--timeout."
             ) from None
         ran = False
-    in_folder = {path.parent: path for path in absent}
+    in_folder = {path.parent: path for path in absent & suspects}
     touched = ((access, copy.relative(path)) for access, path in accesses.update())
     asked_for = (
-        in_folder.get(path) if access == "list" else path
+        in_folder.get(path, path)
         for access, path in touched
-        if path and access in ("read", "list")
+        if path and access in ("read", "look", "list")
     )
-    return ran, [path for path in asked_for if path and path in absent]
-
-
-def _with_its_kind(path: Path, among: set[Path]) -> set[Path]:
-    kind = {other for other in among if (other.parent, other.suffix) == (path.parent, path.suffix)}
-    return kind if len(kind) > LARGEST_UNGROUPED else {path}
+    return ran, [path for path in asked_for if path in absent]

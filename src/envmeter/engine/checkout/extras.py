@@ -29,8 +29,9 @@ _PROGRAM_STARTS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"#!")
 class Extras:
     """The ignored and the untracked files of the working tree. Paths are relative to its top."""
 
-    def __init__(self, repository: Repository) -> None:
-        self._tree = repository.tree
+    def __init__(self, repository: Repository, unprotected: Iterable[Path]) -> None:
+        """What lies in the `unprotected` places is never linked, or a side could change it."""
+        self._tree, self._unprotected = repository.tree, list(unprotected)
         self.ignored: set[Path] = set()
         """Files, and folders that are ignored as a whole."""
         self.untracked: set[Path] = set()
@@ -57,7 +58,7 @@ class Extras:
         """Put these paths into a copy, except those in `but`, and those that it has already."""
         own_folders = self.used | {folder for path in but for folder in path.parents}
         wanted = (path for path in sorted(paths) if not NEVER_GIVEN.intersection(path.parts))
-        queue, entries, size = deque(p for p in wanted if _make_parents(p, copy)), 0, 0
+        queue, entries, size = deque(p for p in wanted if make_folder(p.parent, copy)), 0, 0
         while queue:
             path = queue.popleft()
             source, twin = self._tree / path, copy / path
@@ -69,7 +70,8 @@ class Extras:
                     twin.symlink_to(self._own_target(source, copy))
                 elif source.is_dir():
                     names = sorted(os.listdir(source))  # noqa: PTH208
-                    fits = entries + len(queue) + len(names) < MOST_ENTRIES and not is_venv(source)
+                    fits = entries + len(queue) + len(names) < MOST_ENTRIES
+                    fits = (fits or self._is_near_unprotected(source)) and not is_venv(source)
                     if fits or path in own_folders or twin.is_dir():
                         twin.mkdir(exist_ok=True)
                         queue.extend(path / name for name in names)
@@ -78,6 +80,14 @@ class Extras:
                 elif with_programs or not is_program(source):
                     has_room = entries < MOST_ENTRIES and size < MOST_BYTES
                     size += self._give_file(path, twin, has_room=has_room)
+        self.remove_empty_folders(but, copy)
+
+    def remove_empty_folders(self, absent: Iterable[Path], copy: Path) -> None:
+        """Remove the ignored folders that held only these files. A plain clone would lack them."""
+        for folder in sorted({folder for path in absent for folder in path.parents}, reverse=True):
+            if self.is_ignored(folder):
+                with suppress(OSError):
+                    (copy / folder).rmdir()
 
     def take_back(self, path: Path, copy: Path) -> None:
         """Remove a file from a copy. A linked folder above it becomes a folder of links."""
@@ -98,11 +108,15 @@ class Extras:
             LARGEST_USED_COPY if path in self.used else LARGEST_COPY,
         )
         # Code has to be a copy: it finds its neighbours by its own resolved path.
-        if source.is_file() and (path.suffix == ".py" or (has_room and size <= largest)):
+        must_copy = path.suffix == ".py" or self._is_near_unprotected(source)
+        if source.is_file() and (must_copy or (has_room and size <= largest)):
             shutil.copy2(source, twin)
             return size
         twin.symlink_to(source)
         return 0
+
+    def _is_near_unprotected(self, source: Path) -> bool:
+        return any(source.is_relative_to(p) or p.is_relative_to(source) for p in self._unprotected)
 
     def _own_target(self, link: Path, copy: Path) -> Path:
         """A link that leads into the working tree leads to the same place in the copy."""
@@ -136,9 +150,9 @@ def is_program(file: Path) -> bool:
     return False
 
 
-def _make_parents(path: Path, copy: Path) -> bool:
-    """Make the folders above a path in a copy. Return False if a file or a link is in the way."""
-    for folder in reversed(path.parents[:-1]):
+def make_folder(path: Path, copy: Path) -> bool:
+    """Make a folder in a copy. Return False if a file or a link is in the way."""
+    for folder in reversed((path, *path.parents)[:-1]):
         if (twin := copy / folder).is_symlink() or twin.is_file():
             return False
         twin.mkdir(exist_ok=True)

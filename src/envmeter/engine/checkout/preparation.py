@@ -9,7 +9,7 @@ from pathlib import Path
 from envmeter.engine.analysis import listed
 from envmeter.engine.checkout import caches, contents, proof
 from envmeter.engine.checkout.copy import Copy, existing
-from envmeter.engine.checkout.extras import NEVER_GIVEN, Extras
+from envmeter.engine.checkout.extras import NEVER_GIVEN, Extras, make_folder
 from envmeter.engine.checkout.git import Repository
 from envmeter.engine.checkout.probe import CheckoutProbe
 from envmeter.engine.context import Context
@@ -17,6 +17,7 @@ from envmeter.engine.discovery import plan
 from envmeter.engine.discovery.results import Discovery
 from envmeter.errors import UsageError, VerdictRefused
 from envmeter.model import Case, Failure, Target
+from envmeter.runner import project
 from envmeter.runner.accesses import Accesses
 from envmeter.runner.calls import WorkerFailed
 
@@ -50,7 +51,7 @@ class Preparation:
     ) -> None:
         self._context, self._host = context, context.host
         self._repository, self._build, self._seed = repository, build, seed
-        self.extras = Extras(repository)
+        self.extras = Extras(repository, project.allowed_by_user())
         self.working: Discovery | None = None
         self._host.accesses()
         assert context.host.protection is not None
@@ -84,7 +85,7 @@ class Preparation:
         built = self._build_and_give(copy, set()) if self._build else set[Path]()
         case = copy.holding(case, self.working)
         side = Side(case, self._discover(case, discover), copy, built) if self._build else look
-        if made := self._remove_caches(copy, case, self.ignored_inputs(side) - built):
+        if made := self._remove_caches(copy, case, self.ignored_inputs(side) - built, built):
             side = Side(case, self._discover(case, discover), copy, built | made)
         side.products |= look.products | self._written_first(side)
         return side
@@ -110,7 +111,10 @@ class Preparation:
         case = copy.holding(case, self.working)
         side = Side(case, self._discover(case, discover), copy, built)
         for _ in range(MOST_TRIES):
-            if _plays(side) or not (needed := self._untracked_wanted(side)):
+            if _plays(side):
+                break
+            needed = self._untracked_wanted(side)
+            if not (self._make_missing_folders(side) or needed):
                 break
             self.extras.give(needed, copy.root)
             side.untracked |= needed
@@ -120,7 +124,7 @@ class Preparation:
         if isinstance(side.found, Discovery):
             read = self.ignored_inputs(side) - built - withheld
             if made := self._remove_caches(
-                copy, case, read if suspects is None else read & suspects
+                copy, case, read if suspects is None else read & suspects, withheld | built
             ):
                 side.found = self._discover(case, discover)
             side.products |= made | self._written_first(side)
@@ -194,11 +198,15 @@ class Preparation:
         except WorkerFailed as error:
             raise UsageError(error.failure.text()) from None
 
-    def _remove_caches(self, copy: Copy, case: Case, suspects: set[Path]) -> set[Path]:
+    def _remove_caches(
+        self, copy: Copy, case: Case, suspects: set[Path], withheld: set[Path]
+    ) -> set[Path]:
         if not suspects:
             return set()
         self._context.progress.stage(f"looking for caches of {copy.name}")
-        return caches.remove_caches(self._host, self.extras, copy, case, suspects, self._seed)
+        return caches.remove_caches(
+            self._host, self.extras, copy, case, suspects, withheld, self._seed
+        )
 
     def _written_first(self, side: Side) -> set[Path]:
         """Return the ignored files that a side writes without reading them first."""
@@ -216,6 +224,15 @@ class Preparation:
         named = {path for path in data if not lacking.isdisjoint((path, *path.parents))}
         searched = self._relative(side, accesses.listed)
         return named or {path for path in data if path.parent in searched}
+
+    def _make_missing_folders(self, side: Side) -> bool:
+        """Make the folders that a side used and lacks. Git holds no empty one, such as `logs`."""
+        assert side.copy is not None
+        accesses, tree, root = self.accesses(side), self._repository.tree, side.copy.root
+        used = [*accesses.inputs, *accesses.listed, *(path.parent for path in accesses.written)]
+        folders = (path for path in self._relative(side, used) if (tree / path).is_dir())
+        made = [make_folder(path, root) for path in folders if not (root / path).exists()]
+        return any(made)
 
     def _explain_lack(self, side: Side, withheld: set[Path]) -> None:
         """Raise `UsageError` if a side that does not run lacks something that can be named."""

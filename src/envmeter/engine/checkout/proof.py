@@ -64,7 +64,7 @@ def check_reads(
 
 def check_apart(places: list[Path], name: str, reader: Accesses, writer: Accesses) -> None:
     """Raise `VerdictRefused` if one side read a file in these places that the other side wrote."""
-    mixed = (path for path in reader.inputs if path in writer.written)
+    mixed = (path for path in reader.opened if path in writer.written)
     ours = (path for path in mixed if any(is_users(place, path) for place in places))
     if names := listed((str(path).removeprefix(f"{places[0]}/") for path in ours), most=5):
         raise VerdictRefused(

@@ -34,7 +34,7 @@ def own_code(record: Record) -> list[Finding]:
         if proof.shared:
             message += f" The base was given your {proof.shared}, which git does not hold."
         if proof.remade:
-            message += f" A side that makes {proof.remade} made its own."
+            message += f" Your {proof.remade} was not used by a side that makes its own."
         findings.append(Finding(Code("own-code"), "info", message))
         if proof.untracked:
             message = (

@@ -7,6 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from envmeter.model.paths import is_in_package
+
 _STARTS = ("subprocess.Popen", "os.exec", "os.posix_spawn", "os.system")
 _SYSTEM = tuple(
     f"{prefix}/{folder}"
@@ -27,7 +29,7 @@ class ProgramLog:
         jars = (word for word in self._words if word.endswith(".jar"))
         started = filter(None, map(shutil.which, self._words))
         files = {os.path.realpath(each) for each in (*jars, *started, *_mapped_code())}
-        own = (f for f in files if "-packages/" not in f and not f.startswith(_SYSTEM))
+        own = (f for f in files if not is_in_package(f) and not f.startswith(_SYSTEM))
         return sorted(f for f in own if not f.endswith(".py"))
 
     def _on_event(self, event: str, arguments: tuple[Any, ...]) -> None:

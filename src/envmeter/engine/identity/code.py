@@ -44,6 +44,7 @@ class CodeLog:
     def __init__(self, recorder: Recorder, options: BaseOptions, host: "LocalHost") -> None:
         self._recorder, self._lock = recorder, threading.Lock()
         self._inputs, self._data = inputs_of(options), DataFiles(host.accesses(), host.folder)
+        self._protection = host.protection
         self._seen: set[str] | None = None
 
     def note(self, files: list[str], packages: list[str]) -> None:
@@ -57,11 +58,16 @@ class CodeLog:
                 {path: _digest(path) for path in files if path not in self._seen},
                 {path: _version(path) for path in packages if path not in self._seen},
                 inputs,
-                {path: fingerprint(path) for path in self._data.new() if path not in self._seen},
+                self._fingerprints([path for path in self._data.new() if path not in self._seen]),
             )
             self._seen.update(code.files, code.packages, code.data or ())
             if code != Code(data={}):
                 self._recorder.add(Trial(PROBE, Case(Target("")), data=code))
+
+    def _fingerprints(self, paths: list[str]) -> dict[str, str]:
+        """What workers have put into the project does not count: it will be gone."""
+        temporary = self._protection.created() if self._protection and paths else set[Path]()
+        return {path: fingerprint(path, without=temporary) for path in paths}
 
 
 def changes(earlier: Record, options: BaseOptions) -> list[str]:

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import stat
+from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -27,22 +28,27 @@ class DataFiles:
         for access, path in self._accesses.update():
             if path.is_relative_to(self._scratch) or _NOT_DATA.intersection(path.parts):
                 continue
+            is_input = path in self._accesses.inputs
             if access == "list":
                 paths.append(os.path.join(path, ""))  # noqa: PTH118
-            elif access == "read" and path in self._accesses.inputs and not os.path.isdir(path):  # noqa: PTH112
+            elif access in ("look", "read") and is_input and not os.path.isdir(path):  # noqa: PTH112
                 paths.append(str(path))
         return paths
 
 
-def fingerprint(path: str) -> str:
+def fingerprint(path: str, without: Collection[Path] = ()) -> str:
     """Return a digest of a file's content, or of the names in a folder.
 
-    It is keyed, since a small file may hold nothing but a password.
+    It is keyed, since a small file may hold nothing but a password. `without` counts as absent.
     """
+    if Path(path) in without:
+        return "missing"
     try:
         status = Path(path).stat()
         if path.endswith("/"):
-            names = sorted({entry.name for entry in Path(path).iterdir()} - _NOT_DATA)
+            names = sorted(
+                {entry.name for entry in Path(path).iterdir() if entry not in without} - _NOT_DATA
+            )
             content = os.fsencode("/".join(names))
         elif not stat.S_ISREG(status.st_mode):
             return "no regular file"
