@@ -16,7 +16,7 @@ test: .venv/dev
 	$(BIN)/python $(PYTEST)
 
 # Also needs the system packages that .ci/run names.
-test-extended: .venv/dev $(addprefix .venvs/,$(addsuffix /ready,jax gym rllib text verifiers))
+test-extended: .venv/dev $(addprefix .venvs/,$(addsuffix /ready,jax gym gymnasium029 gymnasium10 rllib text verifiers))
 	$(BIN)/python $(COMPILE)
 	$(BIN)/pytest -n 2 --dist loadfile -m extended
 
@@ -30,7 +30,7 @@ lint: .venv/dev
 	$(BIN)/lint-imports
 
 # About three hours. Run nothing else meanwhile.
-benchmarks: .venv/dev $(addprefix .venvs/,$(addsuffix /ready,jax gym text third))
+benchmarks: .venv/dev $(addprefix .venvs/,$(addsuffix /ready,jax gym text third puffer))
 	$(BIN)/python $(COMPILE)
 	set -e; for each in benchmarks/bench_*.py; do $(BIN)/python $$each; done
 
@@ -55,6 +55,10 @@ PACKAGES_gym := gym==0.23.1 pygame-ce==2.5.8
 PACKAGES_text := gem-llm==0.1.0 reasoning-gym==0.1.23 textarena==0.7.4
 PACKAGES_verifiers := verifiers==0.4.0
 PACKAGES_third := crafter==1.8.3 highway-env==1.12.2 metaworld==3.1.2 mo-gymnasium==1.3.3
+# These go on the path of .venv's Python, in front of its own packages.
+PACKAGES_gymnasium029 := --no-deps gymnasium==0.29.1
+PACKAGES_gymnasium10 := --no-deps gymnasium==1.0.0
+PACKAGES_puffer := --no-deps pufferlib==2.0.2 gym==0.23.1 gym-notices
 UV_INSTALL = $(BIN)/uv pip install --quiet --compile-bytecode --python $(@D)
 TEST_TOOLS := pytest==9.2.0 pytest-xdist==3.9.0 pytest-timeout==2.4.0 hypothesis==6.177.3
 

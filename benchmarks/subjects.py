@@ -1,5 +1,6 @@
 """Environments whose cost is known, for the benchmarks."""
 
+import random
 import time
 import timeit
 from pathlib import Path
@@ -86,6 +87,18 @@ class PurePython(Free):
         _arithmetic(self.terms)
         self.steps += 1
         return self.result[0], float(action), False, self.steps == 200, {}
+
+
+class Uneven(PurePython):
+    """The same work on average, but each step's is drawn from a log-normal with a sigma of 1."""
+
+    def __init__(self):
+        super().__init__()
+        self._usual, self._random = self.terms, random.Random()
+
+    def step(self, action):
+        self.terms = round(self._usual * self._random.lognormvariate(-0.5, 1))
+        return super().step(action)
 
 
 def _arithmetic(terms):

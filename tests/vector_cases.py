@@ -2,6 +2,7 @@
 
 from copy import deepcopy
 
+import gymnasium
 import numpy as np
 from envs.vectored import Varied
 from gymnasium import spaces
@@ -20,7 +21,8 @@ PLAIN = st.one_of(
 _UNSIZED = st.one_of(
     st.builds(spaces.Text, st.just(6)),
     st.builds(lambda: spaces.Sequence(spaces.Discrete(3))),
-    st.builds(lambda: spaces.OneOf([spaces.Discrete(2), spaces.Box(0, 1, (2,))])),
+    *[st.builds(lambda: spaces.OneOf([spaces.Discrete(2), spaces.Box(0, 1, (2,))]))]
+    * hasattr(spaces, "OneOf"),
     st.builds(lambda: spaces.Graph(spaces.Box(0, 1, (2,)), spaces.Discrete(3))),
 )
 
@@ -38,6 +40,19 @@ def varied(size, observation_space=None, action_space=None, **settings):
     both = observation_space, action_space
     both = [spaces.Box(0, 1, (3,)) if each is None else each for each in both]
     return [lambda: Varied(*deepcopy(both), **settings)] * size
+
+
+class _CopiesInfos(gymnasium.Wrapper):
+    def reset(self, **settings):
+        return deepcopy(self.env.reset(**settings))
+
+    def step(self, action):
+        return deepcopy(self.env.step(action))
+
+
+def copying_infos(env_fns):
+    """For the serial vectors: they keep an info as it is, and a reused one goes on changing."""
+    return [lambda env_fn=env_fn: _CopiesInfos(env_fn()) for env_fn in env_fns]
 
 
 def assert_same(found, expected, path="result"):

@@ -66,7 +66,7 @@ class Breaks(Walk):
 
 class BreaksInChild(Breaks):
     def __init__(self, how):
-        super().__init__(how, "step" if multiprocessing.parent_process() else "never")
+        super().__init__(how, "step" if os.getpid() != os.getpgrp() else "never")
 
 
 class BreaksInFirstChild(Breaks):

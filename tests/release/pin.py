@@ -26,8 +26,9 @@ SHOWN = {
     "Work": "task frame_skip details",
 }
 """The members that the manual shows. All others may change."""
-NEVER_BUILT = ("Interrupted", "Report", "UsageError")
-"""The manual shows these only as what envmeter returns or raises."""
+UNPINNED = ("Interrupted", "Report", "UsageError", "SharedVectorEnv")
+"""Users never build the first three. The last takes several orders of arguments, which the vector's
+own tests hold it to."""
 
 
 def parameters(function):
@@ -66,7 +67,7 @@ def surface():
     public = {name: getattr(envmeter, name) for name in envmeter.__all__}
     classes = {name: each for name, each in public.items() if inspect.isclass(each)}
     return {
-        "signatures": {n: parameters(each) for n, each in public.items() if n not in NEVER_BUILT},
+        "signatures": {n: parameters(each) for n, each in public.items() if n not in UNPINNED},
         "members": {name: members(name) for name in SHOWN},
         "abstract": {n: sorted(getattr(classes[n], "__abstractmethods__", ())) for n in SHOWN},
         "commands": flags(main),

@@ -3,15 +3,16 @@ from contextlib import closing
 import numpy as np
 import pytest
 import torch
+from envs.trainers_state import GlobalDraws
 from envs.vectored import INFOS, Troubled
 from gymnasium import spaces
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from stable_baselines3 import PPO
+from stable_baselines3 import PPO, SAC
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNormalize
-from vector_cases import PLAIN, assert_same, containers, varied
+from vector_cases import PLAIN, assert_same, containers, copying_infos, varied
 
 from envmeter import SharedVecEnv
 
@@ -42,17 +43,22 @@ def plain(value):
     workers=st.integers(1, 3),
     longest=st.integers(1, 6),
     infos=st.sampled_from(INFOS),
-    seed=st.integers(0, 1000),
+    seeds=st.lists(st.integers(0, 1000), min_size=1, max_size=2),
 )
 def test_it_gives_what_the_dummy_vector_gives(
-    observations, actions, size, workers, longest, infos, seed
+    observations, actions, size, workers, longest, infos, seeds
 ):
     env_fns = varied(size, observations, actions, longest=longest, infos=infos)
-    with closing(SharedVecEnv(env_fns, workers)) as shared, closing(DummyVecEnv(env_fns)) as dummy:
-        assert_same(play(shared, seed), play(dummy, seed))
+    with (
+        closing(SharedVecEnv(env_fns, "fork", workers=workers)) as shared,
+        closing(DummyVecEnv(copying_infos(env_fns))) as dummy,
+    ):
+        for seed in seeds:
+            for vector in (shared, dummy):
+                vector.env_method("set_wrapper_attr", "gain", seed, indices=seed % size)
+            assert_same(play(shared, seed), play(dummy, seed))
         assert_same(shared.get_attr("log"), dummy.get_attr("log"))
-        if infos != "reused":  # The dummy's own copy of such an info goes on changing.
-            assert_same(shared.reset_infos, dummy.reset_infos)
+        assert_same(shared.reset_infos, dummy.reset_infos)
 
 
 def test_ppo_ends_with_the_same_weights():
@@ -64,6 +70,40 @@ def test_ppo_ends_with_the_same_weights():
 
     found, expected = train(SharedVecEnv, workers=2), train(DummyVecEnv)
     assert all(torch.equal(found[name], expected[name]) for name in expected)
+
+
+def test_sac_ends_with_the_same_weights():
+    def train(kind):
+        with closing(make_vec_env("Pendulum-v1", 4, vec_env_cls=kind)) as vector:
+            small = {"policy_kwargs": {"net_arch": [16]}, "batch_size": 16, "buffer_size": 1000}
+            model = SAC("MlpPolicy", vector, learning_starts=700, seed=3, device="cpu", **small)
+            return model.learn(900).policy.state_dict()
+
+    found, expected = train(SharedVecEnv), train(DummyVecEnv)
+    assert all(torch.equal(found[name], expected[name]) for name in expected)
+
+
+def test_a_run_on_the_global_generators_repeats_under_its_seed():
+    def observed(seed):
+        with closing(SharedVecEnv([GlobalDraws] * 4, workers=2)) as vector:
+            model = PPO("MlpPolicy", vector, n_steps=16, n_epochs=1, seed=seed, device="cpu")
+            return model.learn(64).rollout_buffer.observations.ravel().tolist()
+
+    first = observed(0)
+    assert len(set(first)) == len(first)
+    assert observed(0) == first
+    assert not set(observed(1)) & set(first)
+
+
+def test_dict_actions_go_by_key():
+    space = spaces.Dict(turn=spaces.Discrete(3), push=spaces.Box(0, 1, (2,)))
+    singles = [space.sample() for _ in range(3)]
+    by_key = {key: np.array([each[key] for each in singles]) for key in reversed(space.spaces)}
+    with closing(SharedVecEnv(varied(3, None, space, longest=10**6), workers=2)) as vector:
+        vector.reset()
+        for actions in (singles, np.array(singles), by_key):
+            vector.step(actions)
+        np.testing.assert_equal(vector.get_attr("log"), [[each] * 3 for each in singles])
 
 
 def test_attributes_methods_and_images():

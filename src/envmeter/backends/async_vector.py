@@ -30,7 +30,7 @@ class AsyncVector(SyncVector):
 
     def prepare(self, closed: Adapter, timeout_s: float) -> BackendSetup:
         setup = super().prepare(closed, timeout_s)
-        arguments = working_start(self.case.target, timeout_s, daemons=True)
+        arguments = working_start(self.case.target, timeout_s)
         if not _fits_shared_memory(closed.env.observation_space):
             arguments["shared_memory"] = False
         return replace(setup, vector_arguments=arguments)

@@ -1,6 +1,8 @@
 """Builds environments in child processes, and tests whether a target survives in one."""
 
+import faulthandler
 import os
+import signal
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,21 +15,25 @@ from envmeter.model import Json, Target
 from envmeter.targets import Instance
 from envmeter.targets.resolve import resolve
 
+DUMP_STACKS = signal.SIGUSR2
+"""A process that gets this signal writes its stacks to its standard error."""
+
 
 def make_env(
     target: Target, instance: Instance, decorate: Callable[[Any], Any] | None = None
 ) -> Any:
     """Build an environment from its address, so that nothing has to be pickled for a child."""
-    file_access.watch()  # A new interpreter of `SharedVectorEnv` has not begun to.
+    # A child that is a new interpreter has inherited neither.
+    file_access.watch()
+    faulthandler.register(DUMP_STACKS, 2)
     env = resolve(target).make(instance)
     return decorate(env) if decorate else env
 
 
-def working_start(target: Target, timeout_s: float, *, daemons: bool) -> dict[str, Json]:
-    """Return the fewest arguments with which a vector can start the target in a child.
+def working_start(target: Target, timeout_s: float) -> dict[str, Json]:
+    """Return the fewest arguments with which `AsyncVectorEnv` can start the target in a child.
 
-    `daemons` says whether its children are daemons unless told otherwise. If nothing works, there
-    are no arguments, and the case itself will show why.
+    If nothing works, there are no arguments, and the case itself will show why.
     """
     import multiprocessing
 
@@ -35,9 +41,9 @@ def working_start(target: Target, timeout_s: float, *, daemons: bool) -> dict[st
     unnamed = sys.platform != "linux" or multiprocessing.get_context().get_start_method() == "fork"
     contexts: list[dict[str, Json]] = [{} if unnamed else {"context": "fork"}, {"context": "spawn"}]
     for context in contexts:
-        for daemon in (True, False) if daemons else (False,):  # Daemons cannot have children.
+        for daemon in (True, False):  # Daemons cannot have children.
             if exit_code_in_child(target, context | {"daemon": daemon}, timeout_s) == 0:
-                return context if daemon == daemons else context | {"daemon": daemon}
+                return context if daemon else context | {"daemon": daemon}
     return {}
 
 

@@ -1,16 +1,13 @@
 """The `shared` backend: envmeter's `SharedVectorEnv`, with many environments in each process."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from envmeter.adapters.base import Adapter
 from envmeter.backends.base import Sizing
-from envmeter.backends.child_processes import make_env, working_start
+from envmeter.backends.child_processes import make_env
 from envmeter.backends.sync_vector import SyncVector
-from envmeter.errors import Unsupported
-from envmeter.model import BackendSetup, Case, Json
+from envmeter.model import Case, Json
 from envmeter.targets import Instance
 
 
@@ -20,7 +17,7 @@ class SharedVector(SyncVector):
 
     @classmethod
     def processes(cls, case: Case) -> int:
-        return min(case.workers, case.envs)
+        return min(case.workers, case.envs) + 1
 
     @classmethod
     def takes_workers(cls) -> bool:
@@ -36,15 +33,6 @@ class SharedVector(SyncVector):
         return [
             max(sizing.vector_envs, 8 * sizing.cores) if sizing.cheap_step else sizing.vector_envs
         ]
-
-    def prepare(self, closed: Adapter, timeout_s: float) -> BackendSetup:
-        setup = super().prepare(closed, timeout_s)
-        import gymnasium
-
-        if not hasattr(gymnasium.vector, "AutoresetMode"):
-            raise Unsupported("SharedVectorEnv needs Gymnasium 1.1 or later")
-        start = working_start(self.case.target, timeout_s, daemons=False)
-        return replace(setup, vector_arguments=start)
 
     def arguments(self) -> dict[str, Json]:
         return {"workers": self.case.workers, **super().arguments()}

@@ -12,13 +12,13 @@ from dataclasses import replace
 
 import psutil
 
+from envmeter.backends.child_processes import DUMP_STACKS
 from envmeter.model import Failure, Json, decode
 from envmeter.model.trial import Cause
 from envmeter.runner import reaper
 from envmeter.runner.calls import OutOfTime, WorkerFailed, WorkerHandle
 from envmeter.runner.log import Log
 from envmeter.runner.process import Start
-from envmeter.worker import server
 from envmeter.worker.failures import ending
 
 _TICK_S = 0.2
@@ -147,7 +147,7 @@ class LocalWorker(WorkerHandle):
         for process in self.processes()[:8]:
             with suppress(psutil.Error):
                 if not reaper.is_tracker(process):
-                    process.send_signal(server.DUMP_STACKS)
+                    process.send_signal(DUMP_STACKS)
                     time.sleep(0.05)
 
     def _failed(self, cause: Cause, message: str) -> WorkerFailed:

@@ -1,102 +1,146 @@
-"""The parent's handle on one child process."""
+"""The trainer's handle on one worker process."""
 
+import multiprocessing
+import os
 import pickle
 import signal
-import socket
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from envmeter.vector import generators, worker
 from envmeter.vector.channel import Channel
-from envmeter.vector.errors import ChildDied
+from envmeter.vector.errors import ChildDied, RemoteError
+from envmeter.vector.launch import Process
 from envmeter.vector.memory import SharedFile
-from envmeter.vector.shard import Shard
+from envmeter.vector.status import LIMITS_S, Stage, Status
+from envmeter.vector.worker import END, LIFE_CHECK_S, SPIN_S, Link
+
+_OWN_LIMIT_S = 1.0
+"""A worker keeps its own limits. It is killed this much later, if native code has kept it from."""
 
 
-class Child:
-    def __init__(self, context: Any, shard: Shard, spin_s: float) -> None:
-        self.indices = shard.indices
-        ours, theirs = socket.socketpair()
-        messages, seed = SharedFile(), generators.seed_for(shard.indices.start)
-        self._channel = Channel(ours, messages, spin_s)
-        self._number = 0
-        self.busy = False
-        """Whether a request may be unanswered."""
-        # Not a daemon, since a daemon's environments could not start processes of their own.
-        self._process = context.Process(
-            target=worker.serve,
-            args=(shard, theirs, messages, spin_s, seed),
-            name=f"envmeter-vector-{shard.indices.start}",
-        )
-        try:
-            with theirs:
-                self._process.start()
-            self.pid: int = self._process.pid
-        except BaseException:
-            self._channel.close()
-            raise
+class Reply:
+    """The answer to one request. It is filled in by whoever waits for the worker next."""
 
-    def send(self, request: bytes) -> None:
-        self.busy = True
-        self._number += 1
-        self._signal(self._number, request)
+    content: bytes | None = None
 
-    def receive(self) -> Any:
-        """Return the result of the last request, or raise its error."""
-        reply = self._wait_for(self._number)
-        if not reply:
+    def result(self) -> Any:
+        """Return what the worker returned, or raise what it raised."""
+        if not self.content:
             return None
-        result, failure = pickle.loads(reply)
+        failure: RemoteError | None
+        result, failure = pickle.loads(self.content)
         if failure:
             raise failure.restored()
         return result
 
-    def settle(self) -> None:
-        """Wait until a request that Ctrl-C or an error cut short is done, and drop its result."""
-        if self.busy:
-            self._number += 1
-            self._signal(-self._number, b"")
-            self._wait_for(-self._number)
 
-    def hang_up(self) -> None:
-        """Tell the child to close its environments and exit."""
-        with suppress(OSError):  # It has died.
-            self._channel.hang_up()
-
-    def stop(self, deadline: float) -> None:
+class Child:
+    def __init__(self, link: Link, start: Callable[[Link], Process]) -> None:
+        """Start the worker. `link` lacks only the descriptors of its own pipes and files."""
+        self.rows, self._number = link.rows, link.number
+        self._spin_s = SPIN_S if link.has_own_core else 0.0
+        # We keep both ends of the requests, so that writing never raises SIGPIPE.
+        (self._their_requests, requests), (replies, their_replies) = os.pipe(), os.pipe()
+        self._channel = Channel(replies, requests, messages := SharedFile())
+        self._crash = SharedFile()
+        """For its stacks. Workers that crash at once would mix theirs on the standard error."""
+        self._requests = 0
+        self._awaited: dict[int, Reply] = {}
         try:
-            self._process.join(max(deadline - time.monotonic(), 0))
+            own = [self._their_requests, their_replies, self._crash.descriptor, messages.descriptor]
+            self._process = start(link._replace(descriptors=own + link.descriptors))
+        except BaseException:
+            self._close_channel()
+            raise
         finally:
-            self._process.kill()
-            self._process.join()
-            self._process.close()
-            self._channel.close()
+            os.close(their_replies)
 
-    def _signal(self, number: int, request: bytes) -> None:
-        try:
-            self._channel.send(number, request)
-        except ConnectionError:
-            raise self._death() from None
+    def send(self, request: bytes, *, sign: int = 1) -> Reply:
+        """Send a request. Call `settle` first."""
+        self._requests += 1
+        number = sign * self._requests
+        self._awaited[number] = reply = Reply()
+        self._channel.send(number, request)
+        return reply
 
-    def _wait_for(self, wanted: int) -> memoryview:
+    def wait_for(self, reply: Reply, deadline: float | None = None) -> None:
+        """Raises `multiprocessing.TimeoutError` at the deadline, and `ChildDied`."""
+        spin_s, sleep_s = self._spin_s, LIFE_CHECK_S
+        while reply.content is None:
+            if deadline is not None:
+                sleep_s = min(LIFE_CHECK_S, max(deadline - time.monotonic(), 0))
+            if self._take_reply(spin_s, sleep_s):
+                continue
+            spin_s = 0.0
+            # If it has died, its own children may be holding the pipe open.
+            if self._process.exitcode is not None and not self._take_reply(0, 0):
+                raise self._death()
+            if reply.content is None and deadline is not None and time.monotonic() >= deadline:
+                raise multiprocessing.TimeoutError(f"{self._name} did not answer in time")
+
+    def settle(self) -> None:
+        """Wait until no request is under way. Ctrl-C may have cut one off at any point."""
+        if self._awaited:
+            if self._process.exitcode is not None:
+                raise self._death()
+            self.wait_for(self.send(b"", sign=-1))
+            self._awaited.clear()
+
+    def tell_to_end(self) -> None:
+        self._channel.send(END)
+
+    def wait_for_exit(self, status: Status, start: float, deadline: float) -> None:
+        """Let a worker that was told to end at `start` do so, and raise what its closing raised."""
+        stage, since = Stage.WORKING, start
+        while self._process.exitcode is None:
+            if (now := Stage(status.stages[self._number])) is not stage:
+                stage, since = now, time.monotonic()
+            if time.monotonic() > min(deadline, since + LIMITS_S[stage] + _OWN_LIMIT_S):
+                break
+            self._process.join(0.01)
+        self._awaited[END] = last = Reply()
+        with suppress(ChildDied):
+            while self._take_reply(0, 0):
+                pass
+        last.result()
+
+    def kill(self) -> None:
+        self._process.kill()
+        self._process.join()
+        self._process.close()
+        self._close_channel()
+
+    @property
+    def _name(self) -> str:
+        shown = ", ".join(map(str, self.rows[:8])) + ", ..." * (len(self.rows) > 8)
+        return f"The process of environment{'s' * (len(self.rows) > 1)} {shown}"
+
+    def _take_reply(self, spin_s: float, sleep_s: float) -> bool:
         try:
-            while True:
-                number, reply = self._channel.receive(self._process.is_alive)
-                if number == wanted:
-                    self.busy = False
-                    return reply
-        except (EOFError, ConnectionError):
+            message = self._channel.receive(spin_s, sleep_s)
+        except EOFError:
             raise self._death() from None
+        if message and (reply := self._awaited.get(message[0])):
+            reply.content = message[1]
+            del self._awaited[message[0]]
+        return message is not None
+
+    def _close_channel(self) -> None:
+        self._channel.close()
+        self._crash.close()
+        os.close(self._their_requests)
 
     def _death(self) -> ChildDied:
-        self._process.join(1)  # A socket closes a moment before its owner can be reaped.
-        code, first, last = self._process.exitcode, self.indices[0], self.indices[-1]
-        if code is None:
-            ending = "closed its channel"
-        elif code < 0:
-            ending = f"was ended by signal {-code} ({signal.strsignal(-code)})"
-        else:
-            ending = f"exited with status {code}"
-        held = f"environment {first}" if first == last else f"environments {first} to {last}"
-        return ChildDied(f"The process of {held} {ending}")
+        self._process.join(1)  # A pipe closes a moment before its owner can be reaped.
+        with suppress(OSError):
+            os.write(2, os.pread(self._crash.descriptor, 2**16, 0))
+        os.ftruncate(self._crash.descriptor, 0)
+        if (code := self._process.exitcode) is None:
+            return ChildDied(f"{self._name} closed its channel")
+        if code < 0:
+            return ChildDied(
+                f"{self._name} was ended by signal {-code} ({signal.strsignal(-code)})"
+            )
+        return ChildDied(f"{self._name} exited with status {code}")

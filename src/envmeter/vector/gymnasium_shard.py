@@ -1,95 +1,133 @@
-"""Steps one process's share of a `SharedVectorEnv`, exactly as `SyncVectorEnv` would."""
+"""Steps one worker's share of a `SharedVectorEnv`, exactly as `SyncVectorEnv` would."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from gymnasium.vector.utils import batch_space, concatenate, iterate
+from gymnasium.vector.utils import batch_space, iterate
 
 from envmeter.vector import infos
+from envmeter.vector.generators import GlobalSeeds
+from envmeter.vector.infos import snapshot
 from envmeter.vector.memory import Layout
 from envmeter.vector.shard import Shard
-from envmeter.vector.spaces import assemble
+from envmeter.vector.spaces import assemble, is_one_array, leaves
 
-SMALL_BYTES = 2**15
+NEXT_STEP, SAME_STEP, DISABLED = "NextStep", "SameStep", "Disabled"
+"""The values of Gymnasium's `AutoresetMode`."""
+BEFORE_1_0 = "0.29"
+"""Like `SAME_STEP`, but with other keys in the info."""
 
-
-class Extras(NamedTuple):
-    """What the shared arrays do not hold."""
-
-    infos: infos.Table | infos.Entries | None
-    observations: list[Any] | None
-    """Only for a space of no fixed size."""
+Extras = tuple[infos.Table | infos.Entries, list[Any] | None] | None
+"""What the shared arrays do not hold: the infos, and observations that have no fixed size."""
 
 
 class GymnasiumShard(Shard):
-    def prepare(self, layout: Layout, shares_observations: bool, autoreset_mode: str) -> None:
-        self._rewards, self._terminated, self._truncated, *arrays = self.map_results(layout)
-        self._space = self.envs[0].observation_space
-        self._batch = assemble(self._space, iter(arrays)) if shares_observations else None
-        self._action_batches = batch_space(self.action_space, len(self.envs))
-        self._mode = autoreset_mode
-        self._observations: list[Any] = [None] * len(self.envs)
-        self._ended = [False] * len(self.envs)
+    def prepare(self, layout: Layout, observations: Any, actions: Any, mode: str) -> None:
+        """The spaces are the vector's. An environment's own may have its keys in another order."""
+        self._rewards, self._terminated, self._truncated, *self._arrays = self.map_results(layout)
+        self._space, self._action_space, self._mode = observations, actions, mode
+        self._action_batches = batch_space(actions, len(self.envs))
+        self._has_one_action_array = is_one_array(actions)
+        self._form = is_one_array(observations) and (observations.shape, observations.dtype)
+        """An observation with this shape and dtype needs no check and no cast."""
+        self._unshared: dict[int, Any] = {}
+        self._ended: set[int] = set()
 
-    def reset(self, seeds: Sequence[Any], options: Any, mask: Sequence[bool]) -> Extras | None:
+    def reset(
+        self,
+        seeds: Sequence[Any],
+        options: Any,
+        mask: Sequence[bool],
+        global_seeds: GlobalSeeds | None,
+    ) -> Extras:
+        if global_seeds:
+            self.seed_globals(global_seeds, seeds)
         entries = []
-        for row, env in enumerate(self.envs):
-            if mask[row]:
-                try:
-                    self._observations[row], info = env.reset(seed=seeds[row], options=options)
-                except Exception as error:
-                    self.blame(error, row)
-                    raise
-                self._ended[row] = False
-                if info:
-                    entries.append((self.indices[row], info))
-        return self._publish(entries)
+        for row, env, seed, is_chosen in zip(self.rows, self.envs, seeds, mask, strict=True):
+            if not is_chosen:
+                continue
+            given = {"seed": seed, "options": options}
+            if self._mode == BEFORE_1_0:
+                given = {name: value for name, value in given.items() if value is not None}
+            try:
+                observation, info = env.reset(**given)
+                self._store(row, observation)
+            except Exception as error:
+                self.blame(error, row)
+                raise
+            self._ended.discard(row)
+            entries.append((row, snapshot(info)))
+        return self._extras(entries, is_one_each=all(mask))
 
-    def split(self, batch: Any) -> Any:
-        return batch if type(batch) is np.ndarray else list(iterate(self._action_batches, batch))
+    def split(self, arrays: list[Any]) -> Any:
+        if self._has_one_action_array:
+            return arrays[0]
+        return list(iterate(self._action_batches, assemble(self._action_space, iter(arrays))))
 
-    def step(self, actions: Sequence[Any]) -> Extras | None:
-        observations, ended, first = self._observations, self._ended, self.indices.start
+    def step(self, actions: Sequence[Any]) -> Extras:
         rewards, terminated, truncated = self._rewards, self._terminated, self._truncated
-        same_step, entries, row = self._mode == "SameStep", [], 0
+        ended, resets_at_once = self._ended, self._mode in (SAME_STEP, BEFORE_1_0)
+        entries: infos.Entries = []
+        row, is_one_each = 0, True
         try:
-            for row, env in enumerate(self.envs):
-                if ended[row]:
-                    assert self._mode == "NextStep", "The episode has ended: reset it first."
-                    observations[row], info = env.reset()
-                    rewards[row] = terminated[row] = truncated[row] = ended[row] = False
+            for row, env, action in zip(self.rows, self.envs, actions, strict=True):
+                if row in ended:
+                    assert self._mode == NEXT_STEP, "The episode has ended: reset it first."
+                    observation, info = env.reset()
+                    rewards[row] = terminated[row] = truncated[row] = False
+                    ended.remove(row)
                 else:
-                    observations[row], rewards[row], over, cut, info = env.step(actions[row])
+                    observation, rewards[row], over, cut, info = env.step(action)
                     terminated[row], truncated[row] = over, cut
-                    if (over or cut) and same_step:
-                        final = {"final_obs": observations[row], "final_info": infos.snapshot(info)}
-                        entries.append((first + row, final))
-                        observations[row], info = env.reset()
+                    if (over or cut) and resets_at_once:
+                        observation, info = self._reset_at_once(
+                            row, env, observation, info, entries
+                        )
+                        is_one_each = False
                     elif over or cut:
-                        ended[row] = True
+                        ended.add(row)
+                self._store(row, observation)
                 if info:
-                    entries.append((first + row, info))
+                    entries.append((row, snapshot(info)))
         except Exception as error:
             self.blame(error, row)
             raise
-        return self._publish(entries)
+        return self._extras(entries, is_one_each)
 
-    def _publish(self, entries: infos.Entries) -> Extras | None:
-        packed = infos.packed(entries, self.indices) if entries else None
-        if self._batch is None:
-            return Extras(packed, self._observations)
-        if not self._stack_quickly():
-            concatenate(self._space, self._observations, self._batch)
-        return Extras(packed, None) if packed else None
+    def _reset_at_once(
+        self, row: int, env: Any, observation: Any, info: infos.Info, entries: infos.Entries
+    ) -> tuple[Any, infos.Info]:
+        """Reset an environment within its last step, and put that step's values into the info."""
+        last_observation, last_info = snapshot(observation), snapshot(info)
+        observation, info = env.reset()
+        if self._mode == BEFORE_1_0:
+            return observation, {
+                **info,
+                "final_observation": last_observation,
+                "final_info": last_info,
+            }
+        entries.append((row, {"final_obs": last_observation, "final_info": last_info}))
+        return observation, info
 
-    def _stack_quickly(self) -> bool:
-        """Store small observations that need no cast, in a quarter of `concatenate`'s time."""
-        batch = self._batch
-        if type(batch) is not np.ndarray or batch.nbytes > SMALL_BYTES:
-            return False
-        stacked = np.array(self._observations)
-        fits = stacked.shape == batch.shape and stacked.dtype == batch.dtype
-        if fits:
-            batch[...] = stacked
-        return bool(fits)
+    def _store(self, row: int, observation: Any) -> None:
+        """Store an observation at once, since the next environment may reuse its array."""
+        if type(observation) is np.ndarray and (observation.shape, observation.dtype) == self._form:
+            self._arrays[0][row] = observation
+            return
+        if not self._arrays:
+            self._unshared[row] = snapshot(observation)
+            return
+        for array, part in zip(self._arrays, leaves(self._space, observation), strict=True):
+            if np.shape(part) != array.shape[1:]:
+                raise ValueError(
+                    f"An observation has shape {np.shape(part)}, and its space {array.shape[1:]}."
+                )
+            np.copyto(array[row, ...], np.asarray(part), casting="same_kind")
+
+    def _extras(self, entries: infos.Entries, is_one_each: bool) -> Extras:
+        observations = None if self._arrays else [self._unshared.get(row) for row in self.rows]
+        is_one_each = is_one_each and len(entries) == len(self.rows)
+        if is_one_each and (table := infos.table_of([info for _, info in entries])):
+            return table, observations
+        return (entries, observations) if entries or observations else None

@@ -1,6 +1,7 @@
-"""Carries a shard's infos to the parent, as one table where that is faster than pickling them."""
+"""Copies infos as they are returned, and sends them as a table where that is faster than pickle."""
 
 from collections.abc import Iterator
+from copy import deepcopy
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -8,63 +9,78 @@ import numpy as np
 
 Info = dict[Any, Any]
 Entries = list[tuple[int, Info]]
-"""Pairs of an environment's index and an info, in the order in which they are to be merged."""
+"""Pairs of a row and an info. A row may have several, in the order in which they are merged."""
+Columns = tuple[tuple[Any, ...], tuple[type, ...]]
+"""The keys of an info, and the types of its values."""
 
-
-class Table(NamedTuple):
-    """An info of numbers for each environment of a shard, all with the same keys and types."""
-
-    columns: tuple[tuple[str, type], ...]
-    data: bytes
-
-    def entries(self, indices: range) -> Iterator[tuple[int, Info]]:
-        rows = np.frombuffer(self.data, _row_type(self.columns))
-        for index, row in zip(indices, rows, strict=True):
-            yield index, {key: kind(row[key]) for key, kind in self.columns}
-
-
-def packed(entries: Entries, indices: range) -> Table | Entries:
-    if len(entries) != len(indices):
-        return entries
-    first = entries[0][1]
-    keys, kinds = tuple(first), tuple(map(type, first.values()))
-    columns = tuple(zip(keys, kinds, strict=True))
-    if (row_type := _row_type(columns)) is None:
-        return entries
-    rows = []
-    for index, (owner, info) in zip(indices, entries, strict=True):
-        row = tuple(info.values())
-        if owner != index or tuple(info) != keys or tuple(map(type, row)) != kinds:
-            return entries
-        rows.append(row)
-    return Table(columns, np.array(rows, row_type).tobytes())
-
-
-def joined(parts: list[Table | Entries | None], size: int) -> Info | None:
-    """Return Gymnasium's batched info if all shards sent tables with the same columns."""
-    tables = [part for part in parts if isinstance(part, Table)]
-    if len(tables) < len(parts) or any(each.columns != tables[0].columns for each in tables):
-        return None
-    rows = np.frombuffer(b"".join(each.data for each in tables), _row_type(tables[0].columns))
-    batched, mask = {}, np.ones(size, np.bool_)
-    for key, _ in tables[0].columns:
-        batched[key], batched[f"_{key}"] = rows[key].copy(), mask.copy()
-    return batched
+_NUMBERS = {int, float, bool, *(np.dtype(code).type for code in "bhilqBHILQefd")}
+_IMMUTABLE = frozenset({*_NUMBERS, np.bool_, str, bytes, type(None)})
 
 
 def snapshot(value: Any) -> Any:
-    """Copy what Gymnasium's vectors copy at once, since an environment may reuse its info."""
-    if isinstance(value, dict):
-        return {key: snapshot(each) for key, each in value.items()}
-    return value.copy() if isinstance(value, np.ndarray) else value
+    """Copy a value at once, since an environment may reuse it, even for another instance."""
+    kind = type(value)
+    if kind is dict:
+        if _IMMUTABLE.issuperset(map(type, value.values())):
+            return value.copy()
+        return {key: snapshot(part) for key, part in value.items()}
+    if kind is np.ndarray and not value.dtype.hasobject:
+        return value.copy()
+    return value if kind in _IMMUTABLE else deepcopy(value)
+
+
+class Table(NamedTuple):
+    """An info of numbers for each row of a shard, all with the same keys and types."""
+
+    columns: Columns
+    data: bytes
+
+    def infos(self) -> Iterator[Info]:
+        (keys, kinds), rows = self.columns, np.frombuffer(self.data, _row_type(self.columns))
+        values = (
+            rows[key] if issubclass(kind, np.generic) else rows[key].tolist()
+            for key, kind in zip(keys, kinds, strict=True)
+        )
+        return (dict(zip(keys, row, strict=True)) for row in zip(*values, strict=True))
+
+
+def table_of(infos: list[Info]) -> Table | None:
+    """Return these infos as a table, if they hold the same kinds of number under the same keys."""
+    keys, kinds = columns = tuple(infos[0]), tuple(map(type, infos[0].values()))
+    if (row_type := _row_type(columns)) is None:
+        return None
+    rows = [tuple(info.values()) for info in infos]
+    for info, row in zip(infos, rows, strict=True):
+        if tuple(info) != keys or tuple(map(type, row)) != kinds:
+            return None
+    try:
+        return Table(columns, np.array(rows, row_type).tobytes())
+    except OverflowError:
+        return None
+
+
+def joined(parts: list[Any], order: Any) -> Info | None:
+    """Return Gymnasium's batched info if all shards sent tables with the same columns.
+
+    `order` gives, for each row of the vector, its place among the rows of all tables.
+    """
+    first = parts[0]
+    if any(type(part) is not Table or part.columns != first.columns for part in parts):
+        return None
+    rows = np.frombuffer(b"".join([part.data for part in parts]), _row_type(first.columns))
+    batched, mask = {}, np.ones(len(order), np.bool_)
+    for key in first.columns[0]:
+        batched[key], batched[f"_{key}"] = rows[key][order], mask.copy()
+    return batched
 
 
 @lru_cache(maxsize=64)
-def _row_type(columns: tuple[tuple[Any, type], ...]) -> Any:
+def _row_type(columns: Columns) -> Any:
     """Return the dtype of a row, or None if Gymnasium would batch a column in another way."""
-    for key, kind in columns:
-        if type(key) is not str or key in ("", "final_obs") or key.startswith("_"):
-            return None
-        if kind not in (int, float, bool) and not issubclass(kind, np.integer | np.inexact):
-            return None
-    return np.dtype(list(columns))
+    keys, kinds = columns
+    is_special = any(
+        type(key) is not str or key[:1] in ("", "_") or "final_" in key for key in keys
+    )
+    if not keys or is_special or not _NUMBERS.issuperset(kinds):
+        return None
+    return np.dtype(list(zip(keys, kinds, strict=True)))

@@ -5,7 +5,6 @@ import mmap
 import os
 import tempfile
 from collections.abc import Sequence
-from multiprocessing import reduction
 from typing import Any
 
 import numpy as np
@@ -26,19 +25,16 @@ class SharedFile:
         elif descriptor is None:  # macOS.
             with tempfile.TemporaryFile() as file:
                 descriptor = os.dup(file.fileno())
-        self._descriptor = descriptor
+        self.descriptor = descriptor
         self._view = memoryview(b"")
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _inherit, (reduction.DupFd(self._descriptor),)
 
     def view(self, size: int) -> memoryview:
         """Return the first `size` bytes. The file grows as needed, and earlier views stay valid."""
         if size > len(self._view):
-            length = os.fstat(self._descriptor).st_size
+            length = os.fstat(self.descriptor).st_size
             if length < size:
-                os.ftruncate(self._descriptor, length := max(size, 2 * length))
-            self._view = memoryview(mmap.mmap(self._descriptor, length))
+                os.ftruncate(self.descriptor, length := max(size, 2 * length))
+            self._view = memoryview(mmap.mmap(self.descriptor, length))
         return self._view[:size]
 
     def arrays(self, layout: Layout) -> list[NDArray[Any]]:
@@ -56,10 +52,4 @@ class SharedFile:
     def close(self) -> None:
         """Let go of the file. Arrays that are still in use keep their part of it alive."""
         self._view = memoryview(b"")
-        os.close(self._descriptor)
-
-
-def _inherit(duplicate: Any) -> SharedFile:
-    descriptor = duplicate.detach()
-    os.set_inheritable(descriptor, False)
-    return SharedFile(descriptor)
+        os.close(self.descriptor)

@@ -1,27 +1,57 @@
-"""Keeps the children off the core that the parent is running on.
+"""Keeps workers on different cores, without ever restricting an environment's affinity.
 
 Linux tends to wake a process on the core of the one that woke it, above all in a virtual machine,
-whose idle cores look busy. The parent and the child then take turns on one core.
+whose idle cores look busy. Two workers then take turns on one core.
 """
 
 import ctypes
 import os
 import sys
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from envmeter.vector.status import Status
 
 
 class Placement:
-    def __init__(self, children: Iterable[int]) -> None:
-        """`children` are process ids. Give none if they outnumber the other cores."""
-        self._children = list(children) if sys.platform == "linux" else []
-        self._current_cpu = ctypes.PyDLL(None).sched_getcpu if self._children else int
-        self._avoided = -1
+    """It lives in a worker. It does nothing unless `is_wanted`, or on any system but Linux."""
+
+    def __init__(self, status: Status, number: int, *, is_wanted: bool) -> None:
+        self._cpus, self._number, self._earlier = status.cpus, number, status.cpus[:number]
+        self._is_on = is_wanted and sys.platform == "linux"
+        self._current_cpu = ctypes.PyDLL(None).sched_getcpu if self._is_on else int
 
     def update(self) -> None:
-        """Call it before waking the children. It costs a system call only if the parent moved."""
-        if (cpu := self._current_cpu()) != self._avoided:
-            self._avoided = cpu
-            for child in self._children:
-                with suppress(OSError):  # The child has died, or no other core is left.
-                    os.sched_setaffinity(child, os.sched_getaffinity(0) - {cpu})
+        """Note this worker's core. If an earlier worker is there too, move to a free one."""
+        if self._is_on:
+            self._cpus[self._number] = cpu = self._current_cpu() + 1
+            if cpu in self._earlier:
+                self._move()
+
+    @contextmanager
+    def staying(self) -> Iterator[None]:
+        """Stay on this core during a wait, so as to be woken there."""
+        self.update()
+        with _only_on(self._current_cpu() if self._is_on else None):
+            yield
+
+    def _move(self) -> None:
+        if free := os.sched_getaffinity(0) - {cpu - 1 for cpu in self._cpus}:
+            self._cpus[self._number] = (cpu := sorted(free)[self._number % len(free)]) + 1
+            with _only_on(cpu):
+                pass
+
+
+@contextmanager
+def _only_on(cpu: int | None) -> Iterator[None]:
+    if cpu is None:
+        yield
+        return
+    allowed = os.sched_getaffinity(0)
+    try:
+        with suppress(OSError):  # The core has been taken from our cgroup.
+            os.sched_setaffinity(0, {cpu})
+        yield
+    finally:
+        with suppress(OSError):
+            os.sched_setaffinity(0, allowed)

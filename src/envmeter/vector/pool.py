@@ -1,30 +1,34 @@
-"""Spreads a vector's shards over the parent and its children, and calls them all at once."""
+"""Spreads a vector's environments over worker processes, and calls them all at once.
 
-import multiprocessing
+The trainer's process holds none of them. So whatever it does, it affects all of them alike.
+"""
+
+import os
+import threading
 import time
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, nullcontext, suppress
-from itertools import pairwise
+from contextlib import suppress
+from functools import partial
 from multiprocessing.util import Finalize
 from typing import Any
 
-import cloudpickle
 import numpy as np
+from gymnasium.error import ClosedEnvironmentError
 
-from envmeter.vector import limits, signals
-from envmeter.vector.channel import SPIN_S, dumps
-from envmeter.vector.child import Child
-from envmeter.vector.errors import ChildDied
-from envmeter.vector.memory import Layout, SharedFile
-from envmeter.vector.placement import Placement
-from envmeter.vector.shard import EnvFn, Files, Shard
-from envmeter.vector.spaces import batch_layout, leaves
+from envmeter.vector import generators, launch, limits, pickling, recipes, signals
+from envmeter.vector.child import Child, Reply
+from envmeter.vector.memory import Layout
+from envmeter.vector.recipes import EnvFn
+from envmeter.vector.resources import Resources
+from envmeter.vector.shard import Description, Shard
+from envmeter.vector.worker import Link
 
-EXIT_GRACE_S = 3.0
+Call = list[Reply]
+"""A call that is under way, or done: a reply for each worker."""
 
 
 class Pool:
-    """The first shard is the parent's own. Results are lists, with an item for each shard."""
+    """Hold its `lock` from a call's start until its shared results are copied."""
 
     def __init__(
         self,
@@ -33,100 +37,122 @@ class Pool:
         workers: int | None,
         start_method: str | None,
     ) -> None:
+        if start_method not in launch.START_METHODS:
+            raise ValueError(f"The start method is 'spawn' or 'fork', not {start_method!r}.")
         self.size, cores = len(env_fns), limits.usable_cores()
         self.shares = shares(self.size, cores if workers is None else workers)
-        context = multiprocessing.get_context(start_method)
-        self.files = Files(SharedFile(), SharedFile())
-        self.own = kind(self.shares[0], [env_fns[index] for index in self.shares[0]], self.files)
-        self._children: list[Child] = []
+        self.lock, self._owner = threading.RLock(), os.getpid()
         self._action_layout: Layout | None = None
-        # It also runs when the pool is collected, and at exit before children are waited for.
-        resources = self.own, self._children, self.files
-        self._release = Finalize(self, _release, resources, exitpriority=10)
-        each_has_a_core = len(self.shares) <= cores
-        spin_s = SPIN_S if each_has_a_core else 0.0
-        forks = context.get_start_method() == "fork"
+        self._resources = resources = Resources(len(self.shares))
+        self.files, self._children = resources.files, resources.children
+        # It runs when the pool is collected, and at exit, but never in a fork of the trainer.
+        self._finalizer = Finalize(self, resources.release, exitpriority=10)
         try:
-            # Children start before the parent builds, so that they inherit no simulator's state.
-            for share in self.shares[1:]:
-                own_fns = [env_fns[i] if forks else _Pickled(env_fns[i]) for i in share]
-                # Other ways to start can block, so they must stay open to Ctrl-C.
-                with signals.deferred() if forks else nullcontext():
-                    self._children.append(Child(context, kind(share, own_fns, self.files), spin_s))
-            self.call("build")
+            self.descriptions = self._start(kind, env_fns, cores, forks=start_method == "fork")
         except BaseException:
             with suppress(Exception):
-                self._release()
+                self.close()
             raise
-        self._placement = Placement(child.pid for child in self._children if each_has_a_core)
-        self._fixed_actions = batch_layout(self.own.action_space, self.size) is not None
 
     def call(self, method: str, *arguments: Any) -> list[Any]:
-        return self.call_each(method, lambda share: arguments)
+        with self.lock:
+            return self.finish(self.start(method, lambda rows: arguments))
 
-    def call_each(self, method: str, arguments_of: Callable[[range], Any]) -> list[Any]:
-        """Call a method of every shard, with the arguments for its share of the environments."""
-        requests = [dumps((method, arguments_of(child.indices))) for child in self._children]
+    def start(self, method: str, arguments_of: Callable[[list[int]], Any]) -> Call:
+        """Start a method of every shard, with the arguments for its rows."""
+        requests = [pickling.for_worker((method, arguments_of(rows))) for rows in self.shares]
         self._settle()
-        for child, request in zip(self._children, requests, strict=True):
-            child.send(request)
-        return self._gather(getattr(self.own, method)(*arguments_of(self.own.indices)))
+        return [
+            child.send(request) for child, request in zip(self._children, requests, strict=True)
+        ]
+
+    def start_step(self, arrays: list[Any] | None, split: Callable[[], Sequence[Any]]) -> Call:
+        """Start a step. If the actions are not `arrays`, `split` gives them one by one."""
+        self._settle()
+        if arrays is not None and self._share_actions(arrays):
+            return [child.send(b"") for child in self._children]
+        if len(actions := split()) != self.size:
+            raise ValueError(f"Got {len(actions)} actions for {self.size} environments.")
+        return self.start("step", lambda rows: ([actions[row] for row in rows],))
+
+    def finish(self, call: Call, timeout: float | None = None) -> list[Any]:
+        """Wait for a call, and return each worker's result."""
+        self._check_usable()
+        deadline = None if timeout is None else time.monotonic() + timeout
+        for child, reply in zip(self._children, call, strict=True):
+            child.wait_for(reply, deadline)
+        return [reply.result() if reply.content else None for reply in call]
+
+    def start_apply(
+        self, function: Callable[..., Any], calls: Sequence[tuple[int, Any]]
+    ) -> Callable[[float | None], list[Any]]:
+        """Start `function(env, *arguments)` for each pair of a row and arguments.
+
+        Return the function that waits for their results, in that order.
+        """
+        calls = [(range(self.size)[row], arguments) for row, arguments in calls]
+
+        def arguments_of(rows: list[int]) -> tuple[Any, ...]:
+            own = set(rows)
+            return function, [call for call in calls if call[0] in own]
+
+        def results(timeout: float | None) -> list[Any]:
+            with self.lock:
+                parts = zip(self.shares, map(iter, self.finish(call, timeout)), strict=True)
+            results_of = {row: part for rows, part in parts for row in rows}
+            return [next(results_of[row]) for row, _ in calls]
+
+        with self.lock:
+            call = self.start("apply", arguments_of)
+        return results
 
     def apply(self, function: Callable[..., Any], calls: Sequence[tuple[int, Any]]) -> list[Any]:
-        """Return `function(env, *arguments)` for each pair of an index and arguments, in order."""
-        calls = [(range(self.size)[index], arguments) for index, arguments in calls]
+        return self.start_apply(function, calls)(None)
 
-        def calls_for(share: range) -> tuple[Any, ...]:
-            return function, [call for call in calls if call[0] in share]
+    def close(self, timeout: float | None = None) -> None:
+        """Let the environments close, for at most `timeout`. It does nothing the second time."""
+        if os.getpid() != self._owner or self._resources.is_released:
+            return
+        self._finalizer.cancel()
+        self._resources.release(self.lock, timeout)
 
-        parts = zip(self.shares, map(iter, self.call_each("apply", calls_for)), strict=True)
-        results_of = {index: results for share, results in parts for index in share}
-        return [next(results_of[index]) for index, _ in calls]
+    def _start(
+        self, kind: type[Shard], env_fns: Sequence[EnvFn], cores: int, *, forks: bool
+    ) -> list[Description]:
+        own_fns, count = [[env_fns[row] for row in rows] for rows in self.shares], len(self.shares)
+        inherited = recipes.for_forks(own_fns) if forks else []
+        for number, rows in enumerate(self.shares):
+            link = Link(
+                number,
+                count,
+                rows,
+                shard=f"{kind.__module__}:{kind.__name__}",
+                trainer=self._owner,
+                has_own_core=count <= cores,
+                ignored_signals=signals.meant_for_trainer(),
+                descriptors=self._resources.descriptors,
+            )
+            start: Callable[[Link], launch.Process]
+            if forks:
+                start = partial(launch.fork, recipe=inherited[number])
+            else:
+                start = partial(launch.Interpreter, threads=max(cores // count, 1))
+            with signals.deferred():
+                self._children.append(Child(link, start))
+        packed = iter([None] * count if forks else recipes.for_interpreters(own_fns))
+        seeds = generators.from_trainer()
+        parts = self.finish(self.start("build", lambda rows: (next(packed), seeds)))
+        return in_row_order(self.shares, parts)
 
-    def step(self, batch: Any, split: Callable[[Any], Sequence[Any]]) -> list[Any]:
-        """Step every shard. `split` makes single actions of a batch that is not made of arrays."""
-        self._settle()
-        self._placement.update()
-        if not self._share_actions(batch):
-            actions = split(batch)
-            if len(actions) != self.size:
-                raise ValueError(f"Got {len(actions)} actions for {self.size} environments.")
-            return self.call_each("step", lambda share: ([actions[index] for index in share],))
-        for child in self._children:
-            child.send(b"")
-        return self._gather(self.own.step_shared())
-
-    def check_spaces(self) -> None:
-        first, *others = (spaces for shard in self.call("spaces") for spaces in shard)
-        for index, spaces in enumerate(others, 1):
-            if spaces != first:
-                raise RuntimeError(
-                    f"All environments of a vector need the same spaces. Environment {index} has "
-                    f"{spaces[0]} and {spaces[1]}; the first has {first[0]} and {first[1]}."
-                )
-
-    def close(self) -> None:
-        """Close the environments, and end the children. It does nothing the second time."""
-        try:
-            # After Ctrl-C a step may be stuck, and after a death there is no one to ask.
-            if self._release.still_active() and not any(child.busy for child in self._children):
-                with suppress(ChildDied):
-                    self.call("close")
-        finally:
-            self._release()
-
-    def _share_actions(self, batch: Any) -> bool:
+    def _share_actions(self, arrays: list[Any]) -> bool:
         """Copy a batch into shared arrays of its own dtypes, so that no action is rounded."""
-        if not self._fixed_actions:
-            return False
-        arrays = leaves(self.own.action_space, batch)
         for array in arrays:
-            if type(array) is not np.ndarray or array.dtype.hasobject:
-                return False
-            if array.shape[:1] != (self.size,):
+            if type(array) is not np.ndarray or array.shape[:1] != (self.size,):
                 return False
         layout = [(array.shape, array.dtype) for array in arrays]
         if layout != self._action_layout:
+            if any(dtype.hasobject for _, dtype in layout):
+                return False
             self._action_layout = None
             self._actions = self.files.actions.arrays(layout)
             self.call("map_actions", layout)
@@ -136,41 +162,38 @@ class Pool:
         return True
 
     def _settle(self) -> None:
-        if not self._release.still_active():
-            raise ValueError("The vector is closed.")
+        self._check_usable()
         for child in self._children:
             child.settle()
 
-    def _gather(self, own_result: Any) -> list[Any]:
-        return [own_result, *[child.receive() for child in self._children]]
+    def _check_usable(self) -> None:
+        if self._resources.is_released:
+            raise ClosedEnvironmentError("The vector is closed.")
+        if os.getpid() != self._owner:
+            raise RuntimeError(
+                "A vector works only in the process that made it. Make another here."
+            )
 
 
-def shares(envs: int, workers: int) -> list[range]:
-    """Split the environments evenly. The parent has other work too, so its share is the least."""
+def shares(envs: int, workers: int) -> list[list[int]]:
+    """Deal the rows out like cards, to and fro.
+
+    Each worker then gets a fair part of the costly rows, be they in a block or in every other row.
+    """
     if envs < 1:
         raise ValueError("A vector needs at least one environment.")
     if workers < 1:
         raise ValueError(f"workers must be at least 1, not {workers}.")
-    workers = min(workers, envs)
-    return [range(*ends) for ends in pairwise(envs * n // workers for n in range(workers + 1))]
+    count = min(workers, envs)
+    turns = [*range(count), *reversed(range(count))]
+    return [[row for row in range(envs) if turns[row % len(turns)] == n] for n in range(count)]
 
 
-class _Pickled:
-    """A function that reaches a spawned child even if it is a lambda."""
-
-    def __init__(self, env_fn: EnvFn) -> None:
-        self._data = cloudpickle.dumps(env_fn)
-
-    def __call__(self) -> Any:
-        return cloudpickle.loads(self._data)()
-
-
-def _release(own: Shard, children: list[Child], files: Files) -> None:
-    deadline = time.monotonic() + EXIT_GRACE_S
-    with ExitStack() as steps:
-        steps.callback(files.actions.close)
-        steps.callback(files.results.close)
-        for child in children:
-            child.hang_up()
-            steps.callback(child.stop, deadline)
-        own.close()
+def in_row_order(shares: list[list[int]], parts: Sequence[Sequence[Any]]) -> list[Any]:
+    """Join each worker's list, which has an item for each of its rows."""
+    items = {
+        row: item
+        for pair in zip(shares, parts, strict=True)
+        for row, item in zip(*pair, strict=True)
+    }
+    return [items[row] for row in range(len(items))]

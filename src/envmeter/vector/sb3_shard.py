@@ -1,66 +1,81 @@
-"""Steps one process's share of a `SharedVecEnv`, exactly as `DummyVecEnv` would."""
+"""Steps one worker's share of a `SharedVecEnv`, exactly as `DummyVecEnv` would.
+
+It imports Stable-Baselines3, and with it PyTorch, only for an environment of the old Gym.
+"""
 
 from collections.abc import Sequence
 from typing import Any
 
-from stable_baselines3.common.vec_env.patch_gym import _patch_env
+import gymnasium
 
-from envmeter.vector.infos import Info
+from envmeter.vector import infos
+from envmeter.vector.generators import GlobalSeeds
+from envmeter.vector.infos import Info, snapshot
 from envmeter.vector.memory import Layout
 from envmeter.vector.shard import Shard
-from envmeter.vector.spaces import leaves
+from envmeter.vector.spaces import is_one_array, leaves
 
 TRUNCATED = "TimeLimit.truncated"
 
-Event = tuple[int, Info, Info | None]
-"""An environment's index, the info of its step, and the info of its reset if one followed."""
+Ending = tuple[int, Info, Info]
+"""A row whose episode has ended, the info of its last step, and that of the reset after it."""
+Extras = tuple[infos.Table | infos.Entries, list[Ending]] | None
+"""What the shared arrays do not hold: the infos of the rows that go on, and the endings."""
 
 
 class Sb3Shard(Shard):
     def adopt(self, env: Any) -> Any:
-        env = _patch_env(env)
+        if not isinstance(env, gymnasium.Env):
+            from stable_baselines3.common.vec_env.patch_gym import _patch_env
+
+            env = _patch_env(env)
         if any(env.unwrapped is other.unwrapped for other in self.envs):
             raise ValueError("Two functions returned one environment. Each has to make a new one.")
         return env
 
-    def prepare(self, layout: Layout) -> None:
+    def prepare(self, layout: Layout, space: Any) -> None:
+        """The space is the vector's. An environment's own may have its keys in another order."""
         self._rewards, self._dones, *self._arrays = self.map_results(layout)
-        self._space = self.envs[0].observation_space
-        self._is_one_array = not hasattr(self._space, "spaces")
+        self._space, self._is_one_array = space, is_one_array(space)
 
-    def reset(self, seeds: Sequence[Any], options: Sequence[Any]) -> list[Info]:
-        infos = []
-        for row, env in enumerate(self.envs):
+    def reset(
+        self, seeds: Sequence[Any], options: Sequence[Any], global_seeds: GlobalSeeds
+    ) -> list[Info]:
+        self.seed_globals(global_seeds, seeds)
+        returned = []
+        for row, env, seed, own in zip(self.rows, self.envs, seeds, options, strict=True):
             try:
-                given = {"options": options[row]} if options[row] else {}
-                observation, info = env.reset(seed=seeds[row], **given)
+                observation, info = env.reset(seed=seed, **({"options": own} if own else {}))
                 self._store(row, observation)
             except Exception as error:
                 self.blame(error, row)
                 raise
-            infos.append(info)
-        return infos
+            returned.append(snapshot(info))
+        return returned
 
-    def split(self, batch: Any) -> Any:
-        return batch
+    def split(self, arrays: list[Any]) -> Any:
+        return arrays[0]
 
-    def step(self, actions: Sequence[Any]) -> list[Event] | None:
-        rewards, dones, events, row = self._rewards, self._dones, [], 0
+    def step(self, actions: Sequence[Any]) -> Extras:
+        rewards, dones, entries, endings, row = self._rewards, self._dones, [], [], 0
         try:
-            for row, env in enumerate(self.envs):
-                observation, rewards[row], terminated, truncated, info = env.step(actions[row])
+            for row, env, action in zip(self.rows, self.envs, actions, strict=True):
+                observation, rewards[row], terminated, truncated, info = env.step(action)
                 dones[row] = done = terminated or truncated
-                if info or done:
-                    info[TRUNCATED], reset_info = truncated and not terminated, None
-                    if done:
-                        info["terminal_observation"] = observation
-                        observation, reset_info = env.reset()
-                    events.append((self.indices[row], info, reset_info))
+                if done:
+                    last = {**snapshot(info), TRUNCATED: truncated and not terminated}
+                    last["terminal_observation"] = snapshot(observation)
+                    observation, info = env.reset()
+                    endings.append((row, last, snapshot(info)))
+                elif info:
+                    entries.append((row, snapshot(info)))
                 self._store(row, observation)
         except Exception as error:
             self.blame(error, row)
             raise
-        return events or None
+        if len(entries) == len(self.rows) and (table := infos.table_of([i for _, i in entries])):
+            return table, endings
+        return (entries, endings) if entries or endings else None
 
     def _store(self, row: int, observation: Any) -> None:
         if self._is_one_array:

@@ -1,9 +1,39 @@
-"""Holds back the signals that end a program while it forks."""
+"""Leaves signals to the trainer: a worker neither dies of them, nor runs the trainer's handlers."""
 
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+
+_FOR_THE_TRAINER = (signal.SIGINT, signal.SIGUSR1, signal.SIGUSR2)
+"""A terminal or a scheduler sends these to all processes, and the trainer may handle them later."""
+
+
+def meant_for_trainer() -> list[int]:
+    """List the signals that a worker has to survive."""
+    handled = (number for number in signal.valid_signals() if callable(signal.getsignal(number)))
+    return sorted({*map(int, _FOR_THE_TRAINER), *map(int, handled)})
+
+
+def disregard(numbers: Iterable[int], on_interrupt: Callable[[], None]) -> None:
+    """In a worker: do nothing on these signals, which were blocked since its start."""
+    numbers = list(numbers)
+    signal.set_wakeup_fd(-1)  # After a fork, it would wake the trainer's event loop.
+    for number in numbers:
+        # SIG_IGN would pass on to the programs that an environment starts.
+        signal.signal(number, lambda *_: None)
+    signal.signal(signal.SIGINT, lambda *_: on_interrupt())
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, numbers)
+
+
+@contextmanager
+def blocked(numbers: Iterable[int]) -> Iterator[None]:
+    """Block signals in this thread. A process that it starts keeps them so until it is ready."""
+    usual = signal.pthread_sigmask(signal.SIG_BLOCK, numbers)
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, usual)
 
 
 @contextmanager

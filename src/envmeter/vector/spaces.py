@@ -8,6 +8,8 @@ from gymnasium import spaces
 from envmeter.vector.memory import Layout
 
 _FIXED_SIZE = (spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
+_DICT = type(spaces.Dict().spaces)
+"""Before Gymnasium 1.0, that is an OrderedDict."""
 
 
 def leaves(space: Any, value: Any) -> list[Any]:
@@ -21,12 +23,16 @@ def leaves(space: Any, value: Any) -> list[Any]:
     return [value]
 
 
+def is_one_array(space: Any) -> bool:
+    return isinstance(space, _FIXED_SIZE)
+
+
 def assemble(space: Any, parts: Iterator[Any]) -> Any:
     """Undo `leaves`."""
     if type(space) in _FIXED_SIZE:
         return next(parts)
     if isinstance(space, spaces.Dict):
-        return {key: assemble(part, parts) for key, part in space.spaces.items()}
+        return _DICT((key, assemble(part, parts)) for key, part in space.spaces.items())
     if isinstance(space, spaces.Tuple):
         return tuple(assemble(part, parts) for part in space.spaces)
     return next(parts)
@@ -38,3 +44,12 @@ def batch_layout(space: Any, size: int) -> Layout | None:
     if not all(isinstance(part, _FIXED_SIZE) for part in parts):
         return None
     return [((size, *part.shape), part.dtype) for part in parts]
+
+
+def are_equal(one: Any, other: Any) -> bool:
+    """Compare two spaces. The order of a Dict's keys does not count, in any Gymnasium."""
+    if isinstance(one, spaces.Dict) and isinstance(other, spaces.Dict):
+        return {*one} == {*other} and all(are_equal(one[key], other[key]) for key in one)
+    if isinstance(one, spaces.Tuple) and isinstance(other, spaces.Tuple):
+        return len(one) == len(other) and all(map(are_equal, one, other))
+    return bool(one == other)

@@ -1,59 +1,136 @@
-"""The main loop of a child process, which answers the parent's calls to its shard."""
+"""The main loop of a worker process, which answers the trainer's calls to its shard."""
 
-import multiprocessing
+import faulthandler
 import os
 import pickle
 import signal
-import socket
 import threading
 import time
 from contextlib import suppress
+from pkgutil import resolve_name
+from typing import NamedTuple
 
-from envmeter.vector import generators
-from envmeter.vector.channel import LIFE_CHECK_MS, Channel, dumps
+from envmeter.vector import pickling, signals
+from envmeter.vector.channel import Channel
 from envmeter.vector.errors import RemoteError
 from envmeter.vector.memory import SharedFile
-from envmeter.vector.shard import Shard
+from envmeter.vector.placement import Placement
+from envmeter.vector.recipes import Recipe
+from envmeter.vector.shard import Files, Shard
+from envmeter.vector.status import INTERRUPT_AFTER_S, LIMITS_S, Stage, Status
 
-ORPHAN_GRACE_S = 2.0
+SPIN_S = 0.001
+"""A process waits this long before it sleeps. That spans a small model's call. Through a longer
+wait, such as an update, the learner needs the core."""
+LIFE_CHECK_S = 0.2
+END = 0
+"""The number of the request to end, and of the reply with any error from closing."""
 
 
-def serve(shard: Shard, end: socket.socket, messages: SharedFile, spin_s: float, seed: int) -> None:
-    # Ctrl-C is for the parent to handle. SIG_IGN would pass on to the programs that we start.
-    signal.signal(signal.SIGINT, lambda *_: None)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # The trainer's handler may save a checkpoint.
-    generators.seed_all(seed)
-    orphaned = threading.Event()
-    threading.Thread(target=_exit_with_parent, args=(orphaned,), daemon=True).start()
-    channel = Channel(end, messages, spin_s)
-    with suppress(EOFError, ConnectionError):
+class Link(NamedTuple):
+    """All that a worker is told as it starts. It is plain data, since it is also sent as JSON."""
+
+    number: int
+    workers: int
+    rows: list[int]
+    shard: str
+    """The address of its shard's class."""
+    trainer: int
+    has_own_core: bool
+    ignored_signals: list[int]
+    descriptors: list[int]
+    """Its two pipes, and the files of its crash, its messages, the status, actions and results."""
+
+
+class _Abandoned(BaseException):
+    """Interrupts a call that goes on although the worker is to end."""
+
+
+def serve(link: Link, recipe: Recipe | None = None) -> None:
+    """Answer until the trainer says to end, or dies. Only a fork has its recipe from the start."""
+    for descriptor in link.descriptors:
+        os.set_inheritable(descriptor, False)
+    requests, replies, crash, *others = link.descriptors
+    faulthandler.enable(crash)
+    messages, status, *files = map(SharedFile, others)
+    channel = Channel(requests, replies, messages)
+    shard = resolve_name(link.shard)(link.rows, Files(*files), recipe)
+    _Worker(link, channel, Status(status, link.workers), shard).run()
+
+
+class _Worker:
+    def __init__(self, link: Link, channel: Channel, status: Status, shard: Shard) -> None:
+        self._link, self._channel, self._status, self._shard = link, channel, status, shard
+        self._placement = Placement(status, link.number, is_wanted=link.has_own_core)
+        self._is_overdue = False
+
+    def run(self) -> None:
+        threading.Thread(target=self._enforce_ending, daemon=True).start()
+        signals.disregard(self._link.ignored_signals, self._abandon_if_overdue)
+        own_id = os.getpid()
+        try:
+            with suppress(EOFError, ConnectionError, _Abandoned):
+                self._answer_all()
+        finally:
+            if os.getpid() == own_id:  # An environment's own fork may end up here too.
+                self._close()
+
+    def _answer_all(self) -> None:
+        channel, spin_s = self._channel, SPIN_S if self._link.has_own_core else 0.0
         while True:
-            number, request = channel.receive(lambda: not orphaned.is_set())
+            number, request = channel.receive(spin_s, 0) or self._sleep()
+            if number == END:
+                return
+            self._placement.update()
             # A negative number asks only for a reply, to show that earlier requests are done.
-            channel.send(number, b"" if number < 0 else _answer(shard, request))
-    shard.close()
+            channel.send(number, b"" if number < 0 else self._answer(request))
 
+    def _sleep(self) -> tuple[int, bytes]:
+        with self._placement.staying():
+            while not (message := self._channel.receive(0, LIFE_CHECK_S)):
+                if self._should_end():
+                    return END, b""
+        return message
 
-def _answer(shard: Shard, request: memoryview) -> bytes:
-    """An empty request asks for a step, and an empty reply stands for None."""
-    try:
-        if request:
-            method, arguments = pickle.loads(request)
-            result = getattr(shard, method)(*arguments)
-        else:
-            result = shard.step_shared()
-        return b"" if result is None else dumps((result, None))
-    except Exception as error:
-        return dumps((None, RemoteError.of(error)))
+    def _answer(self, request: bytes) -> bytes:
+        """An empty request asks for a step, and an empty reply stands for None."""
+        try:
+            if request:
+                method, arguments = pickle.loads(request)
+                result = getattr(self._shard, method)(*arguments)
+            else:
+                result = self._shard.step_shared()
+            return b"" if result is None else pickling.for_trainer((result, None))
+        except Exception as error:
+            return pickling.for_trainer((None, RemoteError.of(error)))
 
+    def _close(self) -> None:
+        self._status.stages[self._link.number] = Stage.CLOSING
+        try:
+            self._shard.close()
+        except Exception as error:
+            with suppress(OSError):
+                self._channel.send(END, pickling.for_trainer((None, RemoteError.of(error))))
+        self._status.stages[self._link.number] = Stage.EXITING
 
-def _exit_with_parent(orphaned: threading.Event) -> None:
-    """Let the main loop close the environments, but do not wait for one that is stuck."""
-    parent, launcher = multiprocessing.parent_process(), os.getppid()
-    assert parent is not None
-    # Children forked later hold the pipe by which `is_alive` knows, so look at the id as well.
-    while parent.is_alive() and os.getppid() == launcher:
-        time.sleep(LIFE_CHECK_MS / 1000)
-    orphaned.set()
-    time.sleep(ORPHAN_GRACE_S)
-    os._exit(1)
+    def _should_end(self) -> bool:
+        return bool(self._status.stop[0]) or os.getppid() != self._link.trainer
+
+    def _abandon_if_overdue(self) -> None:
+        if self._is_overdue and self._status.stages[self._link.number] == Stage.WORKING:
+            self._is_overdue = False
+            raise _Abandoned
+
+    def _enforce_ending(self) -> None:
+        """In a thread: give each stage of ending its time, and no more. The trainer may be dead."""
+        while not self._should_end():
+            time.sleep(LIFE_CHECK_S)
+        stage, since, was_interrupted = Stage.WORKING, time.monotonic(), False
+        while (waited_s := time.monotonic() - since) < LIMITS_S[stage]:
+            if stage is Stage.WORKING and waited_s > INTERRUPT_AFTER_S and not was_interrupted:
+                self._is_overdue = was_interrupted = True
+                signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
+            time.sleep(LIFE_CHECK_S / 4)
+            if (now := Stage(self._status.stages[self._link.number])) is not stage:
+                stage, since = now, time.monotonic()
+        os._exit(1)

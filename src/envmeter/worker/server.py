@@ -4,13 +4,13 @@ import atexit
 import faulthandler
 import json
 import os
-import signal
 import sys
 from importlib import import_module
 from itertools import takewhile
 from typing import Any
 
 from envmeter.adapters.openenv import destructive_tools
+from envmeter.backends.child_processes import DUMP_STACKS
 from envmeter.model import Case, Json, decode, decode_hint, encode
 from envmeter.model.codec import hints
 from envmeter.targets import EXIT_STACK
@@ -20,7 +20,6 @@ from envmeter.worker.forking import Forked
 from envmeter.worker.packages import NewImports
 from envmeter.worker.unawaited import UnawaitedCalls
 
-DUMP_STACKS = signal.SIGUSR2
 _PLAYING = ("first_reset", "first_step", "warm_up", "step", "replay")
 
 

@@ -123,10 +123,10 @@ def test_the_recommended_code_runs():
     run_code(quick("CartPole-v1", "native", envs=1024), "native")
 
 
-@pytest.mark.parametrize("backend", ["async", "shared"])
-def test_an_environment_that_dies_in_a_fork_is_spawned(backend):
+@pytest.mark.parametrize(("backend", "needs_asking"), [("async", True), ("shared", False)])
+def test_an_environment_that_dies_in_a_fork_is_spawned(backend, needs_asking):
     report = quick(faulty.DiesInFork, backend, envs=2)
-    assert "context='spawn'" in timings(report, backend)[0]["built"]["code"]
+    assert ("context='spawn'" in timings(report, backend)[0]["built"]["code"]) == needs_asking
 
 
 def test_a_vector_is_swept_if_its_factory_takes_a_size():

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from gymnasium import Env
 from gymnasium.spaces import Discrete
 from gymnasium.vector import SyncVectorEnv, VectorEnv
 from gymnasium.vector.utils import batch_space, concatenate, create_empty_array
@@ -22,7 +23,8 @@ class GymnasiumVector(Vector):
     def __init__(self, env: Any) -> None:
         super().__init__(env)
         self.size = int(env.num_envs)
-        mode = getattr(env, "metadata", {}).get("autoreset_mode", "NextStep")
+        usual = "SameStep" if isinstance(env, Env) else "NextStep"  # A vector is one before 1.0.
+        mode = getattr(env, "metadata", {}).get("autoreset_mode", usual)
         self.autoreset = getattr(mode, "value", mode)
         self.resets_within_step = self.autoreset == "SameStep"
         self.mask_attribute: str | None = None

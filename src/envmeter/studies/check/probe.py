@@ -126,7 +126,7 @@ class CheckProbe(EnvProbe):
         builder = BACKENDS[backend](self.source, case)
         assert isinstance(builder, SyncVector)
         self.channel.enter("env_creation")
-        # The instance that played comes second, which in the shared vector is in a child.
+        # The instance that played comes second: a vector's first row hides more faults.
         vector = builder.vector([builder.env_fn(Instance(index, seed)) for index in (1, 0)])
         self.channel.enter("step")
         played = replays.read(moves)

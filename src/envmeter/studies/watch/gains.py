@@ -90,7 +90,7 @@ def _advice(gain: Gain, setup: Setup) -> str:
     assert gain.vector is not None
     vector = f"{setup.class_of(gain.vector.backend)} with {gain.vector.envs} environments"
     advice = f"Use {vector}: training should be {number(gain.training_speedup, 2)} times as fast."
-    if gain.vector.backend != "sync":
+    if gain.vector.backend == "async":
         advice += ' It starts processes, so the script needs `if __name__ == "__main__":`.'
     if not gain.changes_batch:
         return f"{advice} The algorithm gets the same batches."

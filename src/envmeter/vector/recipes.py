@@ -1,0 +1,79 @@
+"""Carries the functions that build a worker's environments to that worker."""
+
+import io
+import pickle
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import cloudpickle
+
+from envmeter.vector import generators
+from envmeter.vector.generators import Generator
+from envmeter.vector.surroundings import Surroundings
+
+EnvFn = Callable[[], Any]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    env_fns: Sequence[EnvFn]
+    shared_generators: list[Generator]
+    """The generators that these functions hold, and that another worker has a copy of."""
+
+
+@dataclass(frozen=True)
+class PackedRecipe:
+    """A recipe on its way to a new interpreter."""
+
+    surroundings: Surroundings
+    data: bytes
+
+    def unpack(self) -> Recipe:
+        self.surroundings.adopt()
+        unpickler = pickle.Unpickler(io.BytesIO(self.data))
+        return Recipe(unpickler.load(), unpickler.load())
+
+
+def for_forks(shares: list[list[EnvFn]]) -> list[Recipe]:
+    packers = [_Packer() for _ in shares]
+    for packer, env_fns in zip(packers, shares, strict=True):
+        with suppress(Exception):  # It is only searched. A fork needs nothing to be picklable.
+            packer.dump(env_fns)
+    return list(map(Recipe, shares, _shared(packers)))
+
+
+def for_interpreters(shares: list[list[EnvFn]]) -> list[PackedRecipe]:
+    packers, surroundings = [_Packer() for _ in shares], Surroundings.of_trainer()
+    for packer, env_fns in zip(packers, shares, strict=True):
+        try:
+            packer.dump(env_fns)
+        except Exception as error:  # Whatever `__reduce__` raises.
+            raise TypeError(
+                f"The functions that build the environments cannot be sent to a worker: {error}. "
+                "Create such things inside the function, or give the start method 'fork'."
+            ) from error
+    for packer, shared in zip(packers, _shared(packers), strict=True):
+        packer.dump(shared)  # It remembers them, and so refers to those of the functions.
+    return [PackedRecipe(surroundings, packer.file.getvalue()) for packer in packers]
+
+
+class _Packer(cloudpickle.Pickler):
+    """Notes the random generators among what it pickles."""
+
+    def __init__(self) -> None:
+        self.file = io.BytesIO()
+        self.generators: dict[int, Generator] = {}
+        super().__init__(self.file)
+
+    def reducer_override(self, value: Any) -> Any:
+        if generators.is_generator(value):
+            self.generators[id(value)] = value
+        return super().reducer_override(value)
+
+
+def _shared(packers: list[_Packer]) -> list[list[Generator]]:
+    holders = Counter(key for packer in packers for key in packer.generators)
+    return [[g for key, g in packer.generators.items() if holders[key] > 1] for packer in packers]

@@ -1,0 +1,118 @@
+"""What a new interpreter takes over from the trainer, so that it builds the same environments.
+
+A trainer often registers an id, or sets a value in a module of its own, before it makes a vector.
+A worker that only imported those modules anew would build something else, and nobody would notice.
+"""
+
+import multiprocessing
+import pickle
+import sys
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib.util import spec_from_file_location
+from pkgutil import resolve_name
+from types import ModuleType
+from typing import Any
+
+from gymnasium.envs.registration import registry
+
+from envmeter.vector import pickling, settings
+from envmeter.vector.settings import Settings
+
+_LIBRARIES = (f"{sys.prefix}/lib", f"{sys.base_prefix}/lib")
+
+
+@dataclass(frozen=True)
+class _Module:
+    """One of the user's own modules. Without a file, it is only a package above such a module."""
+
+    file: str | None
+    folders: list[str] | None
+    values: Settings
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    arguments: list[str]
+    authentication: bytes
+    """It lets the proxies of a `multiprocessing.Manager` reach their server."""
+    modules: dict[str, _Module]
+    specs: dict[str, bytes]
+    """Gymnasium's registry, pickled by id."""
+
+    @classmethod
+    def of_trainer(cls) -> "Surroundings":
+        key = bytes(multiprocessing.current_process().authkey)
+        return cls(list(sys.argv), key, dict(_own_modules()), dict(_specs()))
+
+    def adopt(self) -> None:
+        sys.argv[:], multiprocessing.current_process().authkey = self.arguments, self.authentication
+        sys.meta_path.insert(0, self)
+        # A module that registers ids is imported after we have registered them.
+        warnings.filterwarnings("ignore", ".*Overriding environment")
+        for name, spec in self.specs.items():
+            with suppress(Exception):  # Most are never used. One that is will say so itself.
+                registry[name] = pickle.loads(spec)
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        """Import the user's modules from the trainer's files, with the trainer's settings."""
+        if (module := self.modules.get(name)) is None:
+            return None
+        if module.file is None:
+            spec = ModuleSpec(name, None, is_package=True)
+            spec.submodule_search_locations = module.folders or []
+            return spec
+        loader = _Loader(name, module.file, module.values)
+        return spec_from_file_location(
+            name, module.file, loader=loader, submodule_search_locations=module.folders
+        )
+
+
+class _Loader(SourceFileLoader):
+    def __init__(self, name: str, file: str, values: Settings) -> None:
+        super().__init__(name, file)
+        self._values = values
+
+    def exec_module(self, module: ModuleType) -> None:
+        super().exec_module(module)
+        settings.apply(self._values, module, self.get_source(self.name) or "")
+
+
+def _own_modules() -> Iterator[tuple[str, _Module]]:
+    modules = dict(sys.modules)
+    for name, module in modules.items():
+        file = getattr(module, "__dict__", {}).get("__file__")
+        if not (isinstance(file, str) and file.endswith(".py")) or _is_library(name, file):
+            continue
+        yield name, _Module(file, _folders(module), settings.read(module))
+        while name := name.rpartition(".")[0]:
+            if not getattr(above := modules.get(name), "__file__", None):
+                yield name, _Module(None, _folders(above), {})
+
+
+def _is_library(name: str, file: str) -> bool:
+    is_ours = name.partition(".")[0] in ("envmeter", "__main__", "__mp_main__")
+    return (
+        is_ours
+        or "/site-packages/" in file
+        or "/dist-packages/" in file
+        or file.startswith(_LIBRARIES)
+    )
+
+
+def _folders(module: Any) -> list[str] | None:
+    folders = getattr(module, "__dict__", {}).get("__path__")
+    return None if folders is None else list(folders)
+
+
+def _specs() -> Iterator[tuple[str, bytes]]:
+    for name, spec in list(registry.items()):
+        with suppress(Exception):
+            if str(spec.entry_point).startswith("__main__:"):
+                spec = replace(spec, entry_point=resolve_name(spec.entry_point))
+            yield name, pickling.for_worker(spec)
