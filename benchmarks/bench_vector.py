@@ -88,7 +88,7 @@ def _calls_a_second(vector, batches, seconds=0.15, model_s=0.0):
 def peers():
     """Batches of 16 over `SyncVectorEnv`'s, in turns. Target: no peer for Python is ahead."""
     sys.path += map(str, (common.VENVS / "puffer").glob("lib/*/site-packages"))
-    heading("Step", "Model", "`SharedVectorEnv`", "PufferLib", "Its pool", "EnvPool")
+    heading("Step", "Model", "Shared", "Two in turns", "PufferLib", "Its pool", "EnvPool")
     for name in ("CartPole-v1", "LunarLander-v3", "PurePython", "Uneven"):
         with ExitStack() as stack:
             vectors = {
@@ -100,7 +100,7 @@ def peers():
                 turns = [[turn(*each) for each in vectors.values()] for _ in range(11)]
                 rates = dict(zip(vectors, zip(*turns[1:], strict=True), strict=True))
                 rates["puffer"] = max(rates["puffer serial"], rates["puffer lockstep"], key=sum)
-                shown = map(rates.get, ("shared", "puffer", "puffer pool", "envpool"))
+                shown = map(rates.get, ("shared", "in turns", "puffer", "puffer pool", "envpool"))
                 cells = (ratio(rates["sync"], each, 2) if each else "" for each in shown)
                 row(name, f"{model_ms} ms" if model_ms else "none", *cells)
 
@@ -117,6 +117,7 @@ def _peers(name):
     makers = {
         "sync": partial(gymnasium.vector.SyncVectorEnv, [env_fn] * SIZE),
         "shared": partial(envmeter.SharedVectorEnv, [env_fn] * SIZE),
+        "in turns": partial(_TwoInTurns, [env_fn] * SIZE),
         "puffer serial": partial(puffer, backend=vector.Serial),
         "puffer lockstep": spread,
         "puffer pool": partial(spread, num_envs=2 * SIZE, batch_size=SIZE),
@@ -124,6 +125,27 @@ def _peers(name):
     if name in envpool.list_all_envs():
         makers["envpool"] = partial(envpool.make_gymnasium, name, num_envs=SIZE)
     return makers
+
+
+class _TwoInTurns:
+    """Our answer to a pool of 32: one vector steps while the model is busy with the other."""
+
+    def __init__(self, env_fns):
+        self._vectors = [envmeter.SharedVectorEnv(env_fns) for _ in range(2)]
+
+    def reset(self):
+        for vector in self._vectors:
+            vector.reset()
+        vector.step_async(vector.action_space.sample())
+
+    def step(self, actions):
+        self._vectors[0].step_async(actions)
+        self._vectors.reverse()
+        return self._vectors[0].step_wait()
+
+    def close(self):
+        for vector in self._vectors:
+            vector.close()
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Copies infos as they are returned, and sends them as a table where that is faster than pickle."""
 
+import pickle
 from collections.abc import Iterator
 from copy import deepcopy
 from functools import lru_cache
@@ -32,11 +33,13 @@ def snapshot(value: Any) -> Any:
 class Table(NamedTuple):
     """An info of numbers for each row of a shard, all with the same keys and types."""
 
-    columns: Columns
+    header: bytes
+    """Its pickled columns. They seldom change, and so are pickled and read only once."""
     data: bytes
 
     def infos(self) -> Iterator[Info]:
-        (keys, kinds), rows = self.columns, np.frombuffer(self.data, _row_type(self.columns))
+        (keys, kinds), row_type = _read(self.header)
+        rows = np.frombuffer(self.data, row_type)
         values = (
             rows[key] if issubclass(kind, np.generic) else rows[key].tolist()
             for key, kind in zip(keys, kinds, strict=True)
@@ -47,14 +50,14 @@ class Table(NamedTuple):
 def table_of(infos: list[Info]) -> Table | None:
     """Return these infos as a table, if they hold the same kinds of number under the same keys."""
     keys, kinds = columns = tuple(infos[0]), tuple(map(type, infos[0].values()))
-    if (row_type := _row_type(columns)) is None:
+    if (header := _header(columns)) is None:
         return None
     rows = [tuple(info.values()) for info in infos]
     for info, row in zip(infos, rows, strict=True):
         if tuple(info) != keys or tuple(map(type, row)) != kinds:
             return None
     try:
-        return Table(columns, np.array(rows, row_type).tobytes())
+        return Table(header, np.array(rows, _read(header)[1]).tobytes())
     except OverflowError:
         return None
 
@@ -65,22 +68,30 @@ def joined(parts: list[Any], order: Any) -> Info | None:
     `order` gives, for each row of the vector, its place among the rows of all tables.
     """
     first = parts[0]
-    if any(type(part) is not Table or part.columns != first.columns for part in parts):
+    if any(type(part) is not Table or part.header != first.header for part in parts):
         return None
-    rows = np.frombuffer(b"".join([part.data for part in parts]), _row_type(first.columns))
+    (keys, _), row_type = _read(first.header)
+    rows = np.frombuffer(b"".join([part.data for part in parts]), row_type).take(order)
     batched, mask = {}, np.ones(len(order), np.bool_)
-    for key in first.columns[0]:
-        batched[key], batched[f"_{key}"] = rows[key][order], mask.copy()
+    for key in keys:
+        batched[key], batched[f"_{key}"] = rows[key].copy(), mask.copy()
     return batched
 
 
 @lru_cache(maxsize=64)
-def _row_type(columns: Columns) -> Any:
-    """Return the dtype of a row, or None if Gymnasium would batch a column in another way."""
+def _header(columns: Columns) -> bytes | None:
+    """Return the header of a table, or None if Gymnasium would batch a column in another way."""
     keys, kinds = columns
     is_special = any(
         type(key) is not str or key[:1] in ("", "_") or "final_" in key for key in keys
     )
     if not keys or is_special or not _NUMBERS.issuperset(kinds):
         return None
-    return np.dtype(list(zip(keys, kinds, strict=True)))
+    return pickle.dumps(columns)
+
+
+@lru_cache(maxsize=64)
+def _read(header: bytes) -> tuple[Columns, Any]:
+    """Return a table's columns, and the dtype of a row."""
+    columns = pickle.loads(header)
+    return columns, np.dtype(list(zip(*columns, strict=True)))
