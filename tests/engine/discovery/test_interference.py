@@ -103,4 +103,4 @@ def test_a_script_that_fails_by_chance_is_not_accused():
 def test_state_in_the_process_leaves_the_shared_vector_one_environment_in_each(target, status):
     by_default = row(quick(target, "shared", workers=2), backend="shared")
     assert (by_default.case["envs"], by_default.status) == (2, "ok")
-    assert statuses(quick(target, "shared", workers=2, envs=4))["shared"] == status
+    assert statuses(quick(target, "shared", workers=2, envs=3))["shared"] == status

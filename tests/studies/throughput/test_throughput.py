@@ -119,6 +119,11 @@ def test_an_environment_with_children_runs_everywhere_and_so_does_the_code_for_i
     run_code(report, "shared")
 
 
+def test_the_shared_vectors_own_processes_are_not_taken_for_a_librarys_threads():
+    report = quick("CartPole-v1", "shared", duration=0.5)
+    assert "oversubscribed" not in codes(report, "warning")
+
+
 def test_the_recommended_code_runs():
     run_code(quick("CartPole-v1", "native", envs=1024), "native")
 

@@ -133,5 +133,5 @@ def _shares(case: Case, scope: str) -> bool:
     if scope == "threads":
         return threads > 1
     if scope == "process":
-        return threads * each > (backend.processes(case) if backend.has_children else 1)
+        return threads * each > (backend.processes(case) - 1 if backend.has_children else 1)
     return backend.loops(case) * each > 1

@@ -51,7 +51,8 @@ def _serial(timed: list[Series], base: Series | None, machine: Machine) -> list[
 
 def _oversubscribed(timed: list[Series], machine: Machine) -> list[Finding]:
     def expected(series: Series) -> int:
-        return series.case.envs + 1 if series.backend.process_per_env else series.case.workers
+        backend, case = series.backend, series.case
+        return backend.processes(case) if backend.has_children else case.workers
 
     cores = machine.usable_cores
     local = [each for each in timed if each.case.backend != "sessions" and not each.backend.remote]
