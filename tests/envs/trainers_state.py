@@ -13,7 +13,12 @@ from gymnasium import spaces
 
 LEVEL, IS_CONNECTED, IMPORTED_IN = 1, False, os.getpid()
 GENERATOR = np.random.default_rng(5)
+GOALS = {"near": spaces.Box(0, 1, (), seed=0)}
 _INFO = {}
+
+
+def draw_goal():
+    return GOALS["near"].sample()
 
 
 class Shows(gymnasium.Env):

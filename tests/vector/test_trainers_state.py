@@ -96,10 +96,14 @@ def test_the_trainer_draws_the_numbers_that_it_would_without_the_vector():
         assert draws(vector.reset) == draws(list)
 
 
-@pytest.mark.parametrize("place", ["module", "closure"])
+@pytest.mark.parametrize("place", ["module", "object in a module", "closure"])
 def test_workers_do_not_repeat_each_others_draws_from_one_generator(place, context):
     generator = np.random.default_rng(0)
-    env_fn = ModuleDraws if place == "module" else lambda: Shows(generator.random)
+    env_fn = {
+        "module": ModuleDraws,
+        "object in a module": lambda: Shows(trainers_state.draw_goal),
+        "closure": lambda: Shows(generator.random),
+    }[place]
     with opened([env_fn] * 4, context) as vector:
         numbers = shown(vector, 2)
     assert len(set(numbers)) == len(numbers)
@@ -118,6 +122,59 @@ def test_an_earlier_setting_and_registration_reach_all_rows(context, monkeypatch
     monkeypatch.setitem(gymnasium.registry, spec.id, spec)
     with opened([lambda: gymnasium.make("Level-v0")] * 4, context) as vector:
         assert shown(vector) == [7] * 4
+
+
+def test_settings_in_the_forms_that_people_use_reach_all_rows():
+    Path("config.py").write_text(
+        textwrap.dedent("""
+        import numpy
+        class Maze: size = 1
+        class Options: pass
+        LEVEL, OPTIONS, TABLE = 1, Options(), {"level": 1, "dtype": numpy.float32}
+        _DRAWN = numpy.random.default_rng().random()
+        def configure(arguments):
+            global LEVEL
+            Maze.size = LEVEL = OPTIONS.level = TABLE["level"] = arguments.size
+            assert LEVEL
+        def read(): return Maze.size, LEVEL, OPTIONS.level, TABLE["level"], _DRAWN
+    """)
+    )
+    ended = run_script("""
+        import config, types
+        config.configure(types.SimpleNamespace(size=9))
+        vector = envmeter.SharedVectorEnv([lambda: Shows(config.read)] * 2, workers=2)
+        assert vector.call("read") == (config.read(),) * 2
+    """)
+    assert ended.stderr == ""
+
+
+def test_the_scripts_classes_keep_their_state_and_share_their_globals(context):
+    ended = run_script(f"""
+        import functools
+        generator, state = numpy.random.default_rng(0), {{"level": 0}}
+        @functools.lru_cache
+        def one(depth=1): return one(0) if depth else 1
+        class Task:
+            def draw(self): return generator.random()
+        class Drawing(Shows):
+            task = Task()
+            def __init__(self):
+                super().__init__(lambda: self.unit * self.task.draw() + state["level"])
+            @functools.cached_property
+            def unit(self): return one()
+        class Levels(gymnasium.Wrapper):
+            def raise_level(self): state["level"] = 7
+        gymnasium.register("Drawing-v0", Drawing)
+        env_fns = [lambda: Levels(gymnasium.make("Drawing-v0", disable_env_checker=True))] * 4
+        vector = envmeter.SharedVectorEnv(env_fns, workers=2, context={context!r})
+        vector.call("raise_level")
+        numbers = []
+        for _ in range(3):
+            vector.set_attr("task", Task())
+            numbers += vector.reset()[0].ravel().tolist()
+        print(len(set(numbers)), min(numbers) > 7)
+    """)
+    assert (ended.stdout, ended.stderr) == ("12 True\n", "")
 
 
 def test_a_worker_does_not_take_the_trainers_deeds_for_its_own():

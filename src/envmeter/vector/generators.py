@@ -1,16 +1,22 @@
 """Gives each worker random streams of its own, which the trainer's seeds decide."""
 
+import gc
 import hashlib
 import random
 import sys
 from collections.abc import Iterator
+from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from envmeter.vector import own_code
+
 Generator = random.Random | np.random.Generator | np.random.RandomState
 _OWN_BUSINESS = {*sys.stdlib_module_names, "numpy", "scipy", "torch", "sympy", "hypothesis"}
 """The generators of these packages are the global ones, or have no part in an environment."""
+_CODE = (type, ModuleType, FunctionType)
+_DEPTH, _MOST_A_LEVEL = 4, 100_000
 
 
 class GlobalSeeds(NamedTuple):
@@ -54,7 +60,11 @@ def is_generator(value: object) -> bool:
 
 
 def in_modules() -> Iterator[Generator]:
-    """Yield the generators that loaded modules hold, at their top level or in their classes."""
+    """Yield the generators that loaded modules hold, at their top level or in their classes.
+
+    In the user's own modules, it also looks into containers and objects.
+    """
+    own = own_code.modules()
     global_ones = (random.random.__self__, np.random.random.__self__)  # type: ignore[attr-defined]
     for name, module in list(sys.modules.items()):
         if name.partition(".")[0] in _OWN_BUSINESS:
@@ -64,7 +74,17 @@ def in_modules() -> Iterator[Generator]:
         values += [
             v for c in classes if vars(c).get("__module__") == name for v in vars(c).values()
         ]
+        if name in own or name == "__main__":
+            values += _contents(values)
         yield from (v for v in values if is_generator(v) and not any(v is g for g in global_ones))
+
+
+def _contents(values: list[Any]) -> list[Any]:
+    found: list[Any] = []
+    for _ in range(_DEPTH):
+        holders = [value for value in values if not issubclass(type(value), _CODE)]
+        found += (values := gc.get_referents(*holders)[:_MOST_A_LEVEL])
+    return found
 
 
 def state_of(generator: Generator) -> bytes:

@@ -2,16 +2,28 @@
 
 import io
 import pickle
+from collections.abc import Callable
+from functools import cached_property, lru_cache, partial
 from pkgutil import resolve_name
 from types import FunctionType
 from typing import Any
+from weakref import WeakSet
 
 import cloudpickle
+
+_CACHED_FUNCTION: Any = type(lru_cache(int))
+_FILLED: WeakSet[type] = WeakSet()
 
 
 def for_worker(value: Any) -> bytes:
     """What the trainer's script defines, and any lambda, travels by value."""
-    return bytes(cloudpickle.dumps(value))
+    ToWorker(file := io.BytesIO()).dump(value)
+    return file.getvalue()
+
+
+def holds_code(pickled: bytes) -> bool:
+    """Return whether a class or a function in it travels by value."""
+    return cloudpickle.__name__.encode() in pickled
 
 
 def for_trainer(value: Any) -> bytes:
@@ -20,6 +32,32 @@ def for_trainer(value: Any) -> bytes:
     except (pickle.PicklingError, AttributeError):
         _BackToTrainer(file := io.BytesIO()).dump(value)
         return file.getvalue()
+
+
+class ToWorker(cloudpickle.Pickler):
+    """Sends a class only once in effect, and can send the caches of `functools`, empty."""
+
+    def reducer_override(self, value: Any) -> Any:
+        if type(value) is cached_property:
+            return cached_property, (value.func,), {"attrname": value.attrname}
+        if type(value) is _CACHED_FUNCTION and value.__module__ == "__main__":
+            return _cached, (value.__wrapped__, value.cache_parameters())
+        reduced = super().reducer_override(value)
+        if issubclass(type(value), type) and type(reduced) is tuple and len(reduced) == 6:
+            _FILLED.add(value)  # A fork has this class already.
+            return *reduced[:5], partial(_fill_once, reduced[5])
+        return reduced
+
+
+def _cached(function: Any, parameters: dict[str, Any]) -> Any:
+    return lru_cache(**parameters)(function)
+
+
+def _fill_once(fill: Callable[[type, Any], None], kind: type, state: Any) -> None:
+    """Filled again, a class would lose what the worker's environments have set and drawn."""
+    if kind not in _FILLED:
+        _FILLED.add(kind)
+        fill(kind, state)
 
 
 class _BackToTrainer(cloudpickle.Pickler):

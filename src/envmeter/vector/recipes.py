@@ -8,11 +8,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-import cloudpickle
+from gymnasium.envs.registration import registry
 
-from envmeter.vector import generators
+from envmeter.vector import generators, pickling
 from envmeter.vector.generators import Generator
-from envmeter.vector.surroundings import Surroundings
+from envmeter.vector.surroundings import Surroundings, scripts_specs
 
 EnvFn = Callable[[], Any]
 
@@ -34,22 +34,24 @@ class PackedRecipe:
     def unpack(self) -> Recipe:
         self.surroundings.adopt()
         unpickler = pickle.Unpickler(io.BytesIO(self.data))
-        return Recipe(unpickler.load(), unpickler.load())
+        specs, env_fns = unpickler.load()
+        registry.update(specs)
+        return Recipe(env_fns, unpickler.load())
 
 
 def for_forks(shares: list[list[EnvFn]]) -> list[Recipe]:
-    packers = [_Packer() for _ in shares]
+    packers, specs = [_Packer() for _ in shares], scripts_specs()
     for packer, env_fns in zip(packers, shares, strict=True):
         with suppress(Exception):  # It is only searched. A fork needs nothing to be picklable.
-            packer.dump(env_fns)
+            packer.dump((specs, env_fns))
     return list(map(Recipe, shares, _shared(packers)))
 
 
 def for_interpreters(shares: list[list[EnvFn]]) -> list[PackedRecipe]:
-    packers, surroundings = [_Packer() for _ in shares], Surroundings.of_trainer()
+    packers, specs = [_Packer() for _ in shares], scripts_specs()
     for packer, env_fns in zip(packers, shares, strict=True):
         try:
-            packer.dump(env_fns)
+            packer.dump((specs, env_fns))  # In one pickle, the script's code shares its globals.
         except Exception as error:  # Whatever `__reduce__` raises.
             raise TypeError(
                 f"The functions that build the environments cannot be sent to a worker: {error}. "
@@ -57,10 +59,11 @@ def for_interpreters(shares: list[list[EnvFn]]) -> list[PackedRecipe]:
             ) from error
     for packer, shared in zip(packers, _shared(packers), strict=True):
         packer.dump(shared)  # It remembers them, and so refers to those of the functions.
+    surroundings = Surroundings.of_trainer()
     return [PackedRecipe(surroundings, packer.file.getvalue()) for packer in packers]
 
 
-class _Packer(cloudpickle.Pickler):
+class _Packer(pickling.ToWorker):
     """Notes the random generators among what it pickles."""
 
     def __init__(self) -> None:

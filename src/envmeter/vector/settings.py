@@ -1,4 +1,4 @@
-"""The settings of a user's module: its public names, and its classes', that hold plain data."""
+"""The settings of a user's module: its public names and constants that hold plain data."""
 
 import argparse
 import ast
@@ -14,22 +14,23 @@ from typing import Any
 
 import numpy as np
 
-from envmeter.vector import pickling
+from envmeter.vector import own_code, pickling
 
 Settings = dict[str, bytes]
 """The pickled value of each name, such as `LEVEL` or `Maze.size`."""
 
 MOST_PARTS, MOST_BYTES = 100_000, 2**24
 """A larger value is a data set, and no setting."""
+_RECORDS = (argparse.Namespace, SimpleNamespace)
 _SIMPLE = (type(None), bool, int, float, complex, str, bytes, np.generic, PurePath, enum.Enum)
 
 
 def read(module: ModuleType) -> Settings:
-    values = {name: value for name, value in vars(module).items() if not name.startswith("_")}
+    values = {name: value for name, value in vars(module).items() if _is_setting(name)}
     for name, kind in list(values.items()):
         is_own_class = issubclass(type(kind), type) and kind.__module__ == module.__name__
         if is_own_class and not issubclass(kind, enum.Enum):
-            values |= {f"{name}.{k}": v for k, v in vars(kind).items() if not k.startswith("_")}
+            values |= {f"{name}.{k}": v for k, v in vars(kind).items() if _is_setting(k)}
     settings = {}
     for name, value in values.items():
         with suppress(Exception):
@@ -51,6 +52,10 @@ def apply(settings: Settings, module: ModuleType, source: str) -> None:
                     _assign(owner, name, pickle.loads(pickled))
 
 
+def _is_setting(name: str) -> bool:
+    return not name.startswith("_") or name.isupper()
+
+
 def _differs(owner: Any, name: str, pickled: bytes) -> bool:
     own = getattr(owner, name, ...)
     if type(own) is int and own == os.getpid():  # A module that notes its process is right to.
@@ -59,29 +64,38 @@ def _differs(owner: Any, name: str, pickled: bytes) -> bool:
 
 
 def _state_names(source: str) -> Iterator[str]:
-    """Yield the names of a module, and of its classes, that one function both reads and assigns.
+    """Yield the names of a module, and of its classes, that say what this process has done.
 
-    Such a name, as in `if not STARTED: start(); STARTED = True`, says what this process has done.
+    A function reads such a name and then assigns it, but not from an argument, as in `COUNT += 1`
+    and in `if not STARTED: start(); STARTED = True`.
     """
     for function in ast.walk(ast.parse(source)):
         if not isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef):
             continue
         nodes = list(ast.walk(function))
+        given = {node.arg for node in nodes if isinstance(node, ast.arg)} - {"self", "cls"}
         shared = {name for node in nodes if isinstance(node, ast.Global) for name in node.names}
-        updated = {node.target for node in nodes if isinstance(node, ast.AugAssign)}
-        loaded, stored = set(), set()
         for node in nodes:
-            if isinstance(node, ast.Name) and node.id in shared:
-                name = node.id
-            elif isinstance(node, ast.Attribute) and getattr(node.value, "id", None) != "self":
-                name = node.attr
-            else:
+            if not isinstance(node, ast.Assign | ast.AugAssign):
                 continue
-            if isinstance(node.ctx, ast.Store):
-                stored.add(name)
-            if isinstance(node.ctx, ast.Load) or node in updated:
-                loaded.add(name)
-        yield from loaded & stored
+            if given & set(_names(node.value, ast.Load)):
+                continue
+            earlier = [each for each in nodes if 0 < getattr(each, "lineno", 0) <= node.lineno]
+            read = {_text(each, ast.Load) for each in earlier}
+            for name in _names(node, ast.Store):
+                owner, _, last = name.rpartition(".")
+                is_shared = owner != "self" if owner else name in shared
+                if is_shared and (name in read or isinstance(node, ast.AugAssign)):
+                    yield last
+
+
+def _names(tree: ast.AST, use: type) -> Iterator[str]:
+    return filter(None, (_text(node, use) for node in ast.walk(tree)))
+
+
+def _text(node: ast.AST, use: type) -> str | None:
+    is_name = isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, use)
+    return ast.unparse(node) if is_name else None
 
 
 def _assign(owner: Any, name: str, value: Any) -> None:
@@ -100,7 +114,7 @@ def _assign(owner: Any, name: str, value: Any) -> None:
 
 
 def _is_plain(value: object) -> bool:
-    """Return whether a value is made only of numbers, text, arrays and containers of those."""
+    """Return whether a value holds only numbers, text and arrays, in containers and objects."""
     parts, count = [value], 0
     while parts and (count := count + 1) <= MOST_PARTS:
         kind = type(part := parts.pop())
@@ -111,10 +125,12 @@ def _is_plain(value: object) -> bool:
             if len(part) > MOST_PARTS:
                 return False
             parts += [*part, *part.values()] if isinstance(part, dict) else part
-        elif kind in (argparse.Namespace, SimpleNamespace) or dataclasses.is_dataclass(kind):
+        elif issubclass(kind, _SIMPLE) or (count > 1 and isinstance(part, type | np.dtype)):
+            continue
+        elif kind in _RECORDS or dataclasses.is_dataclass(kind) or own_code.defines(kind):
             if not hasattr(part, "__dict__"):
                 return False
             parts += vars(part).values()
-        elif not issubclass(kind, _SIMPLE):
+        else:
             return False
     return not parts

@@ -40,7 +40,7 @@ class Shard(ABC):
         self._row_numbers = np.array(rows)
 
     def build(self, packed: PackedRecipe | None, seeds: GlobalSeeds) -> list[Description]:
-        self.seed_globals(seeds, None)  # Importing the user's code may draw already.
+        generators.seed_globals(seeds, None)  # What is drawn on import is the same for all.
         recipe = packed.unpack() if packed else self._recipe
         assert recipe is not None
         self.seed_globals(seeds, "imported")

@@ -19,10 +19,8 @@ from typing import Any
 
 from gymnasium.envs.registration import registry
 
-from envmeter.vector import pickling, settings
+from envmeter.vector import own_code, pickling, settings
 from envmeter.vector.settings import Settings
-
-_LIBRARIES = (f"{sys.prefix}/lib", f"{sys.base_prefix}/lib")
 
 
 @dataclass(frozen=True)
@@ -41,12 +39,13 @@ class Surroundings:
     """It lets the proxies of a `multiprocessing.Manager` reach their server."""
     modules: dict[str, _Module]
     specs: dict[str, bytes]
-    """Gymnasium's registry, pickled by id."""
+    """Gymnasium's registry, pickled by id, less the script's own specs."""
 
     @classmethod
     def of_trainer(cls) -> "Surroundings":
         key = bytes(multiprocessing.current_process().authkey)
-        return cls(list(sys.argv), key, dict(_own_modules()), dict(_specs()))
+        specs = {name: pickled for name, _, pickled in _specs() if not pickling.holds_code(pickled)}
+        return cls(list(sys.argv), key, dict(_own_modules()), specs)
 
     def adopt(self) -> None:
         sys.argv[:], multiprocessing.current_process().authkey = self.arguments, self.authentication
@@ -83,26 +82,17 @@ class _Loader(SourceFileLoader):
         settings.apply(self._values, module, self.get_source(self.name) or "")
 
 
+def scripts_specs() -> dict[str, Any]:
+    """Return the registered specs that hold the script's code. They travel with `env_fns`."""
+    return {name: spec for name, spec, pickled in _specs() if pickling.holds_code(pickled)}
+
+
 def _own_modules() -> Iterator[tuple[str, _Module]]:
-    modules = dict(sys.modules)
-    for name, module in modules.items():
-        file = getattr(module, "__dict__", {}).get("__file__")
-        if not (isinstance(file, str) and file.endswith(".py")) or _is_library(name, file):
-            continue
-        yield name, _Module(file, _folders(module), settings.read(module))
+    for name, module in own_code.modules().items():
+        yield name, _Module(module.__file__, _folders(module), settings.read(module))
         while name := name.rpartition(".")[0]:
-            if not getattr(above := modules.get(name), "__file__", None):
+            if not getattr(above := sys.modules.get(name), "__file__", None):
                 yield name, _Module(None, _folders(above), {})
-
-
-def _is_library(name: str, file: str) -> bool:
-    is_ours = name.partition(".")[0] in ("envmeter", "__main__", "__mp_main__")
-    return (
-        is_ours
-        or "/site-packages/" in file
-        or "/dist-packages/" in file
-        or file.startswith(_LIBRARIES)
-    )
 
 
 def _folders(module: Any) -> list[str] | None:
@@ -110,9 +100,9 @@ def _folders(module: Any) -> list[str] | None:
     return None if folders is None else list(folders)
 
 
-def _specs() -> Iterator[tuple[str, bytes]]:
+def _specs() -> Iterator[tuple[str, Any, bytes]]:
     for name, spec in list(registry.items()):
         with suppress(Exception):
             if str(spec.entry_point).startswith("__main__:"):
                 spec = replace(spec, entry_point=resolve_name(spec.entry_point))
-            yield name, pickling.for_worker(spec)
+            yield name, spec, pickling.for_worker(spec)
