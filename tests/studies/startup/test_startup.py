@@ -154,7 +154,7 @@ def test_a_whitelist_reads_the_same_however_it_was_saved(encoding):
 
 
 @pytest.fixture
-def isaac(monkeypatch):
+def isaac(monkeypatch, writable):
     monkeypatch.setenv("PYTHONPATH", str(ROOT / "tests/standin"))
 
 
