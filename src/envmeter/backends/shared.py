@@ -35,7 +35,7 @@ class SharedVector(SyncVector):
         ]
 
     def arguments(self) -> dict[str, Json]:
-        return {"workers": self.case.workers, **super().arguments()}
+        return {"workers": self.case.workers}
 
     def env_fn(self, instance: Instance) -> Callable[[], Any]:
         return partial(make_env, self.case.target, instance)

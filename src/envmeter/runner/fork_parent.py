@@ -30,9 +30,8 @@ class ForkParent:
 
     def fork(self, variables: dict[str, str], *descriptors: int) -> "ForkedProcess":
         with self._alive() as worker, socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sender:
-            with suppress(
-                ConnectionError, FileNotFoundError
-            ):  # It has died, and the call will tell how.
+            # If it has died, the call will tell how.
+            with suppress(ConnectionError, FileNotFoundError):
                 sender.connect(self._address)
                 socket.send_fds(sender, [b"."], descriptors)
             pid = worker.call(ForkProbe.fork, variables)

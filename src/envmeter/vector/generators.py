@@ -13,7 +13,7 @@ import numpy as np
 from envmeter.vector import own_code
 
 Generator = random.Random | np.random.Generator | np.random.RandomState
-_OWN_BUSINESS = {*sys.stdlib_module_names, "numpy", "scipy", "torch", "sympy", "hypothesis"}
+_NOT_SEARCHED = {*sys.stdlib_module_names, "numpy", "scipy", "torch", "sympy", "hypothesis"}
 """The generators of these packages are the global ones, or have no part in an environment."""
 _CODE = (type, ModuleType, FunctionType)
 _DEPTH, _MOST_A_LEVEL = 4, 100_000
@@ -67,7 +67,7 @@ def in_modules() -> Iterator[Generator]:
     own = own_code.modules()
     global_ones = (random.random.__self__, np.random.random.__self__)  # type: ignore[attr-defined]
     for name, module in list(sys.modules.items()):
-        if name.partition(".")[0] in _OWN_BUSINESS:
+        if name.partition(".")[0] in _NOT_SEARCHED:
             continue
         values = list(getattr(module, "__dict__", {}).values())
         classes = [value for value in values if issubclass(type(value), type)]

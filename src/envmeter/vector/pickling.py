@@ -13,6 +13,7 @@ import cloudpickle
 
 _CACHED_FUNCTION: Any = type(lru_cache(int))
 _FILLED: WeakSet[type] = WeakSet()
+"""The classes that travel by value, and that have their attributes in this process."""
 
 
 def for_worker(value: Any) -> bytes:

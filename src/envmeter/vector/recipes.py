@@ -12,7 +12,7 @@ from gymnasium.envs.registration import registry
 
 from envmeter.vector import generators, pickling
 from envmeter.vector.generators import Generator
-from envmeter.vector.surroundings import Surroundings, scripts_specs
+from envmeter.vector.surroundings import Surroundings, split_registry
 
 EnvFn = Callable[[], Any]
 
@@ -40,7 +40,7 @@ class PackedRecipe:
 
 
 def for_forks(shares: list[list[EnvFn]]) -> list[Recipe]:
-    packers, specs = [_Packer() for _ in shares], scripts_specs()
+    packers, (specs, _) = [_Packer() for _ in shares], split_registry()
     for packer, env_fns in zip(packers, shares, strict=True):
         with suppress(Exception):  # It is only searched. A fork needs nothing to be picklable.
             packer.dump((specs, env_fns))
@@ -48,7 +48,7 @@ def for_forks(shares: list[list[EnvFn]]) -> list[Recipe]:
 
 
 def for_interpreters(shares: list[list[EnvFn]]) -> list[PackedRecipe]:
-    packers, specs = [_Packer() for _ in shares], scripts_specs()
+    packers, (specs, other_specs) = [_Packer() for _ in shares], split_registry()
     for packer, env_fns in zip(packers, shares, strict=True):
         try:
             packer.dump((specs, env_fns))  # In one pickle, the script's code shares its globals.
@@ -59,7 +59,7 @@ def for_interpreters(shares: list[list[EnvFn]]) -> list[PackedRecipe]:
             ) from error
     for packer, shared in zip(packers, _shared(packers), strict=True):
         packer.dump(shared)  # It remembers them, and so refers to those of the functions.
-    surroundings = Surroundings.of_trainer()
+    surroundings = Surroundings.of_trainer(other_specs)
     return [PackedRecipe(surroundings, packer.file.getvalue()) for packer in packers]
 
 

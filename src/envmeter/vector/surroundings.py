@@ -42,9 +42,8 @@ class Surroundings:
     """Gymnasium's registry, pickled by id, less the script's own specs."""
 
     @classmethod
-    def of_trainer(cls) -> "Surroundings":
+    def of_trainer(cls, specs: dict[str, bytes]) -> "Surroundings":
         key = bytes(multiprocessing.current_process().authkey)
-        specs = {name: pickled for name, _, pickled in _specs() if not pickling.holds_code(pickled)}
         return cls(list(sys.argv), key, dict(_own_modules()), specs)
 
     def adopt(self) -> None:
@@ -82,9 +81,18 @@ class _Loader(SourceFileLoader):
         settings.apply(self._values, module, self.get_source(self.name) or "")
 
 
-def scripts_specs() -> dict[str, Any]:
-    """Return the registered specs that hold the script's code. They travel with `env_fns`."""
-    return {name: spec for name, spec, pickled in _specs() if pickling.holds_code(pickled)}
+def split_registry() -> tuple[dict[str, Any], dict[str, bytes]]:
+    """Return the specs that hold the script's code, which go with `env_fns`, and the rest."""
+    of_script, others = {}, {}
+    for name, spec in list(registry.items()):
+        with suppress(Exception):
+            if str(spec.entry_point).startswith("__main__:"):
+                spec = replace(spec, entry_point=resolve_name(spec.entry_point))
+            if pickling.holds_code(pickled := pickling.for_worker(spec)):
+                of_script[name] = spec
+            else:
+                others[name] = pickled
+    return of_script, others
 
 
 def _own_modules() -> Iterator[tuple[str, _Module]]:
@@ -98,11 +106,3 @@ def _own_modules() -> Iterator[tuple[str, _Module]]:
 def _folders(module: Any) -> list[str] | None:
     folders = getattr(module, "__dict__", {}).get("__path__")
     return None if folders is None else list(folders)
-
-
-def _specs() -> Iterator[tuple[str, Any, bytes]]:
-    for name, spec in list(registry.items()):
-        with suppress(Exception):
-            if str(spec.entry_point).startswith("__main__:"):
-                spec = replace(spec, entry_point=resolve_name(spec.entry_point))
-            yield name, spec, pickling.for_worker(spec)

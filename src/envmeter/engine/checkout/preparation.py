@@ -259,12 +259,10 @@ class Preparation:
         return list(map(Path, sources))
 
     def _relative(self, side: Side, paths: Iterable[Path]) -> set[Path]:
-        tops = [*([side.copy.root] if side.copy else []), self._repository.tree]
-        return {
-            next(path.relative_to(top) for top in tops if path.is_relative_to(top))
-            for path in paths
-            if any(map(path.is_relative_to, tops))
-        }
+        if side.copy:
+            return set(filter(None, map(side.copy.relative, paths)))
+        tree = self._repository.tree
+        return {path.relative_to(tree) for path in paths if path.is_relative_to(tree)}
 
 
 def look_briefly(context: Context, case: Case, seed: int) -> Discovery | None:
