@@ -12,6 +12,7 @@ import envmeter
 from envmeter.engine.equivalence.results import Difference
 from envmeter.model import Case, Failure, Header, Machine, Target, Trial, digest_key, encode
 from envmeter.model.recorder import Recorder
+from envmeter.model.secret_names import is_secret
 from envmeter.model.secret_patterns import hide_in_source
 from envmeter.model.secrets import Scrubber
 
@@ -294,3 +295,10 @@ def test_the_key_of_the_digests_is_not_in_the_folder_that_people_upload():
     assert not Path(".envmeter/key").exists()
     assert digest_key.key_file().stat().st_mode & 0o777 == 0o600
     assert digest_key.read_key().decode() not in everything()
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("model_key", "gpt-4o"), ("env_key", "MiniGrid-DoorKey-5x5-v0")]
+)
+def test_a_name_with_a_version_or_a_size_stays_readable(name, value):
+    assert not is_secret(name, value)

@@ -44,7 +44,7 @@ _SMALL_NUMBER = re.compile(r"-?\d{1,6}(\.\d+)?(e[+-]?\d+)?")
 _SEPARATOR = re.compile(r"[\s_./,:~<>|\[\]-]+")
 _LETTERS = r"[a-z]{1,14}|[A-Z]{1,14}|(?:[a-z]{2,14})?(?:[A-Z][a-z]{2,13}){1,5}"
 _PLAIN_PIECE = re.compile(rf"|\d{{1,5}}|{_LETTERS}")
-_NUMBERED_PIECE = re.compile(rf"(?:{_LETTERS})\d{{1,2}}[a-z]?|\d{1, 3}(?:[a-zA-Z]|x\d{1, 3})")
+_NUMBERED_PIECE = re.compile(rf"(?:{_LETTERS})\d{{1,2}}[a-z]?|\d{{1,3}}(?:[a-zA-Z]|x\d{{1,3}})")
 """As in `camera1`, `robot0_eef_pos`, `gpt-4o` and `DoorKey-5x5`."""
 _UNPRONOUNCEABLE = re.compile("[b-df-hj-np-tv-xz]{6}", re.I)
 _SHORTEST_OPAQUE = 6
