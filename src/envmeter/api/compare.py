@@ -8,9 +8,10 @@ from typing import TypeGuard
 from envmeter.api import saving
 from envmeter.api.study import Report, run_study
 from envmeter.api.types import File, Files, Loadable, Names, Numbers, Pairs
+from envmeter.compat import envpool_presets
 from envmeter.errors import UsageError
 from envmeter.runner import machine
-from envmeter.studies.compare import presets, records
+from envmeter.studies.compare import records
 from envmeter.studies.compare.options import Options
 from envmeter.views import files
 
@@ -76,7 +77,7 @@ def compare(
     )  # fmt: skip
     if preset is not None:
         cores = math.ceil(machine.describe().usable_cores)
-        return run_study("throughput", **presets.throughput_arguments(given, cores))
+        return run_study("throughput", **envpool_presets.throughput_arguments(given, cores))
     if base is None:
         raise UsageError("Name what to compare: two targets or records, or one and --against REF.")
     if not (_is_record(base) or _is_record(new)):

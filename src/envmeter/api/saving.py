@@ -76,9 +76,10 @@ def _kept(path: Path, report: Report) -> Finding:
 
 def exports(report: Report, record: Record, to: Destination) -> Iterator[Export]:
     """Make the study's files for another tool, and those of each part in a folder of its own."""
-    view = registry.view(report.study)
-    if view and view.export and report.exit_status < 3:
-        yield view.export(record, report, to)
+    from envmeter.compat.exports import EXPORTS  # It loads three studies, and few runs need it.
+
+    if report.study in EXPORTS and _has_results(report):
+        yield EXPORTS[report.study](record, report, to)
     records = {part.header.name: part for part in record.parts}
     for number, part in enumerate(report.parts, 1):
         folder = to.folder / f"{number}-{file_name(part.name)}"

@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
-from envmeter.cli.drop_ins import DROP_INS
 from envmeter.cli.launch import launch
+from envmeter.compat.command_lines import DROP_INS
 from envmeter.engine import registry
 from envmeter.options import Option, base_type, flag, syntax_of
 

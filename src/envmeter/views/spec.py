@@ -1,12 +1,11 @@
-"""What a study's `view.py` declares: the columns and charts of its tables, and its exports."""
+"""What a study's `view.py` declares: the columns and charts of its tables."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from envmeter.model import Record, Report, Row
-from envmeter.options import Destination
+from envmeter.model import Report, Row
 from envmeter.views.html.drawing import Chart
 
 
@@ -60,7 +59,6 @@ class View:
     tables: Mapping[str, Table] = field(default_factory=dict)
     subject: Callable[[Report], str] = lambda report: str(report.settings.get("target") or "")
     """What follows the study's name in the title."""
-    export: Callable[[Record, Report, Destination], Export] | None = None
     attachment: Callable[[Report, Path], Export | None] | None = None
     """Makes the files that every run saves beside its record, whose path it is given."""
     gathers_charts: bool = False

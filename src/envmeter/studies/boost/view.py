@@ -1,10 +1,9 @@
-"""How `boost` is shown: its tables' columns, its charts, and Nitro's files."""
+"""How `boost` is shown: its tables' columns, and its charts."""
 
 import math
 from collections.abc import Callable, Iterator
 
 from envmeter.model import Json, Report, Row
-from envmeter.studies.boost import nitro
 from envmeter.views.html.charts import curves, log_axis, point, reference, rows_with
 from envmeter.views.html.drawing import COLOURS, Chart
 from envmeter.views.spec import Column, Table, View
@@ -63,4 +62,4 @@ _TABLES = {
     "signals": Table(_SIGNALS),
     "predictors": Table(_PREDICTORS),
 }
-VIEW = View(_TABLES, export=nitro.export)
+VIEW = View(_TABLES)

@@ -4,7 +4,6 @@ from envmeter.engine.sides import Percent, SideOptions
 from envmeter.engine.timing.options import TimingOptions
 from envmeter.errors import UsageError
 from envmeter.options import option
-from envmeter.studies.compare.presets import PRESETS
 
 
 class Options(SideOptions, TimingOptions):
@@ -27,7 +26,7 @@ class Options(SideOptions, TimingOptions):
         False,
         defining=False,
     )
-    preset: str | None = option(f"EnvPool's table: {', '.join(PRESETS)}.", saved=False)
+    preset: str | None = option("EnvPool's table: atari, mujoco, box2d or procgen.", saved=False)
 
     def check(self) -> None:
         super().check()

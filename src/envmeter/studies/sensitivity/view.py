@@ -1,9 +1,8 @@
-"""How `sensitivity` is shown: its tables' columns and charts, and CompilerGym's files."""
+"""How `sensitivity` is shown: its tables' columns and charts."""
 
 from collections.abc import Iterator
 
 from envmeter.model import Report, Row
-from envmeter.studies.sensitivity import compilergym
 from envmeter.views.html import charts
 from envmeter.views.html.charts import by_name, first_and_last, point, rows_with
 from envmeter.views.html.drawing import BLUE, Chart
@@ -62,5 +61,4 @@ _TASKS = [
 VIEW = View(
     {"actions": Table(_ACTIONS, _actions_charts), "tasks": Table(_TASKS, _tasks_charts)},
     subject=lambda report: f"{report.settings['mode']} {report.settings['target']}",
-    export=compilergym.export,
 )

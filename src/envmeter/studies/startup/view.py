@@ -1,10 +1,9 @@
-"""How `startup` is shown: its tables' columns, its chart, and Isaac Lab's files."""
+"""How `startup` is shown: its tables' columns, and its chart."""
 
 from collections.abc import Iterator
 
 from envmeter.engine.function_table import FUNCTIONS_TABLE
 from envmeter.model import Report, Row
-from envmeter.studies.startup import isaac_lab
 from envmeter.views.html.charts import by_name, point, rows_with
 from envmeter.views.html.drawing import BLUE, GREY, Chart
 from envmeter.views.spec import FILES_ONLY, Column, RowLimit, Table, View
@@ -37,4 +36,4 @@ _TABLES = {
     "imports": Table(_IMPORTS, limit=RowLimit(8, ("top_n", "whitelist"))),
     "resources": FILES_ONLY,
 }
-VIEW = View(_TABLES, export=isaac_lab.export)
+VIEW = View(_TABLES)

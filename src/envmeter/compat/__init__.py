@@ -1,0 +1,1 @@
+"""Other projects' command lines and files: Isaac Lab, CompilerGym, Nitro and EnvPool."""
