@@ -107,16 +107,16 @@ def rank_correlation(pairs: Sequence[tuple[float, float]]) -> tuple[float, float
         return None
     from scipy.stats import permutation_test, rankdata
 
-    one, other = (rankdata(side).tolist() for side in sides)
+    first_ranks, second_ranks = (rankdata(side).tolist() for side in sides)
     test = permutation_test(
-        [other],
-        lambda order: abs(correlation(one, order.tolist())),
+        [second_ranks],
+        lambda order: abs(correlation(first_ranks, order.tolist())),
         permutation_type="pairings",
         n_resamples=math.factorial(7),
         alternative="greater",
         random_state=0,
     )
-    return correlation(one, other), float(test.pvalue)
+    return correlation(first_ranks, second_ranks), float(test.pvalue)
 
 
 def unseen_share(trials: int, alpha: float = ALPHA) -> float:
@@ -136,7 +136,7 @@ def _around(centre: float, squared_error: float, freedom: float, alpha: float) -
 
 
 def _logs(samples: Sequence[float]) -> list[float]:
-    return [math.log(each) for each in samples]
+    return [math.log(sample) for sample in samples]
 
 
 def _exp(logs: Estimate) -> Estimate:

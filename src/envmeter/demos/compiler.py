@@ -66,7 +66,7 @@ _INSTRUCTION = re.compile(r"^  (?:%\S+ = )?(?:tail )?([a-z]+)\b", re.MULTILINE)
 class Compiler(gymnasium.Env):
     """The observation counts the instructions: in all, and of the commonest kinds."""
 
-    tasks = tuple(sorted(each.stem for each in PROGRAMS.glob("*.ll")))
+    tasks = tuple(sorted(path.stem for path in PROGRAMS.glob("*.ll")))
     task_arg = "program"
     action_names = tuple(f"-{name}" for name in PASSES)
     reward_spaces = ("IrInstructionCount", "IrInstructionCountO3")
@@ -138,8 +138,8 @@ def _optimised(ir: str, name: str | None) -> str:
 
 
 def _counts(ir: str) -> Any:
-    found = Counter(_INSTRUCTION.findall(ir))
-    return np.array([found.total(), *(found[each] for each in OPCODES)], dtype=np.int64)
+    by_opcode = Counter(_INSTRUCTION.findall(ir))
+    return np.array([by_opcode.total(), *(by_opcode[opcode] for opcode in OPCODES)], dtype=np.int64)
 
 
 @cache

@@ -61,4 +61,4 @@ def sample(observation: Any) -> str:
 
 
 def _terms(observation: Any) -> list[int]:
-    return [int(each) for each in re.findall(r"\d+", observation.prompt)]
+    return [int(digits) for digits in re.findall(r"\d+", observation.prompt)]

@@ -20,17 +20,17 @@ class Processes:
         self._heartbeat, self._constructor = heartbeat, (kind, arguments)
         self._children: list[tuple[Any, Any]] = []
 
-    def call(self, method: Callable[..., Any], each: Sequence[tuple[Any, ...]]) -> list[Any]:
+    def call(self, method: Callable[..., Any], per_child: Sequence[tuple[Any, ...]]) -> list[Any]:
         """Call the method in one child per argument tuple, starting children as needed."""
         context = multiprocessing.get_context("spawn")
-        while len(self._children) < len(each):
+        while len(self._children) < len(per_child):
             ours, theirs = context.Pipe()
             child = context.Process(target=_serve, args=(theirs, *self._constructor))
             child.start()
             theirs.close()
             self._children.append((child, ours))
-        pipes = [pipe for _, pipe in self._children[: len(each)]]
-        for pipe, arguments in zip(pipes, each, strict=True):
+        pipes = [pipe for _, pipe in self._children[: len(per_child)]]
+        for pipe, arguments in zip(pipes, per_child, strict=True):
             pipe.send((method.__name__, arguments))
         replies = [self._reply(pipe) for pipe in pipes]
         if failures := [failure for _, failure in replies if failure]:

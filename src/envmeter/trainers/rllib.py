@@ -88,13 +88,13 @@ class RLlib(Trainer):
         config.env_runners(num_env_runners=workers, num_envs_per_env_runner=envs)
         state = self._local.get_state(_CONNECTORS)
         numbered = enumerate(self._active)
-        calls = [each.start.remote(config, state, n, seed + n * envs) for n, each in numbered]
+        calls = [runner.start.remote(config, state, n, seed + n * envs) for n, runner in numbered]
         self._ray.get(calls)
 
     def sample(self, steps: int) -> Rollout:
         # RLlib's own push does not wait, and can leave a runner with its random weights.
         state = self._ray.put({"rl_module": self._weights(), **self._local.get_state(_CONNECTORS)})
-        calls = [each.sample.remote(state, steps * self._envs) for each in self._active]
+        calls = [runner.sample.remote(state, steps * self._envs) for runner in self._active]
         parts, filters, fingerprints = zip(*self._ray.get(calls), strict=True)
         connector = self._local._env_to_module
         connector.set_state(connector.merge_states(list(filters)))
@@ -125,7 +125,9 @@ class RLlib(Trainer):
         local, module = self._local, self._learner.module[_MODULE]
         before = deepcopy(local.get_state(_CONNECTORS))
         spaces = {"observation_space": local.env.single_observation_space}
-        episodes = [SingleAgentEpisode(observations=[each], **spaces) for each in observations]
+        episodes = [
+            SingleAgentEpisode(observations=[observation], **spaces) for observation in observations
+        ]
         shared = {"rl_module": module, "episodes": episodes, "explore": True, "shared_data": {}}
         outputs = module.forward_exploration(local._env_to_module(batch={}, **shared))
         chosen = local._module_to_env(batch=outputs, **shared)
@@ -141,9 +143,9 @@ class RLlib(Trainer):
         return stem
 
     def stop(self) -> None:
-        self._ray.get([each.close.remote() for each in self._runners])
-        for each in self._runners:
-            self._ray.kill(each)
+        self._ray.get([runner.close.remote() for runner in self._runners])
+        for runner in self._runners:
+            self._ray.kill(runner)
         self._runners.clear()
 
     def signals(self) -> tuple[float | None, float | None] | None:
@@ -155,10 +157,10 @@ class RLlib(Trainer):
         learner = self._learner
         batch = learner._make_batch_if_necessary(TrainingData(episodes=self._episodes))[_MODULE]
         real = batch["loss_mask"].nonzero().flatten()  # The others only bootstrap a value.
-        columns = {name: each for name, each in batch.items() if name != "infos"}
+        columns = {name: column for name, column in batch.items() if name != "infos"}
 
-        def loss(at: Any) -> Any:
-            part = {_MODULE: map_structure(lambda column: column[real[at]], columns)}
+        def loss(indices: Any) -> Any:
+            part = {_MODULE: map_structure(lambda column: column[real[indices]], columns)}
             outputs = learner.module.forward_train(part)
             return learner.compute_losses(fwd_out=outputs, batch=part)[_MODULE]
 
@@ -180,7 +182,7 @@ class RLlib(Trainer):
         self._restored = self._algorithm = None
         self._algorithm = algorithm = config.build_algo()
         self._learner, self._local = algorithm.learner_group._learner, algorithm.env_runner
-        names = [type(each).__name__ for each in self._local._env_to_module.connectors]
+        names = [type(connector).__name__ for connector in self._local._env_to_module.connectors]
         if self._local.module.is_stateful() or any("Stack" in n or "Prev" in n for n in names):
             raise UsageError("The rllib trainer cannot evaluate a policy that uses past steps.")
         if checkpoint:

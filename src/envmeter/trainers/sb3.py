@@ -72,7 +72,9 @@ class Sb3(Trainer):
         # Reseed: with the checkpoint's seed, all repeats would be the same.
         self._active = [(envs, seed + n * envs) for n in range(workers)]
         shared = self._replica, self._statistics
-        self._samplers.call(Sampler.start, [(*shared, *own) for own in self._active])
+        self._samplers.call(
+            Sampler.start, [(*shared, *envs_and_seed) for envs_and_seed in self._active]
+        )
 
     def sample(self, steps: int) -> Rollout:
         weights = {k: v.cpu().numpy() for k, v in self._model.policy.state_dict().items()}
@@ -96,7 +98,9 @@ class Sb3(Trainer):
     def act(self, observations: list[Any]) -> Sequence[Any]:
         first, batch = observations[0], np.asarray(observations)
         if isinstance(first, dict):
-            batch = {key: np.asarray([each[key] for each in observations]) for key in first}  # type: ignore[assignment]
+            batch = {
+                key: np.asarray([observation[key] for observation in observations]) for key in first
+            }  # type: ignore[assignment]
         if self._statistics:
             batch = self._statistics.normalize_obs(batch)
         # Under gSDE, `predict` would use one noise for ever, where a rollout draws it anew.
@@ -127,13 +131,17 @@ class Sb3(Trainer):
         discrete = isinstance(model.action_space, spaces.Discrete)
         actions = data.actions.long().flatten() if discrete else data.actions
 
-        def loss(at: Any) -> Any:
+        def loss(indices: Any) -> Any:
             """PPO's loss at the sampling weights, where every ratio is 1 and nothing is clipped."""
             seen = data.observations
-            seen = {k: v[at] for k, v in seen.items()} if isinstance(seen, dict) else seen[at]
-            values, log_probs, entropy = model.policy.evaluate_actions(seen, actions[at])
-            gain = advantages[at] * torch.exp(log_probs - data.old_log_prob[at])
-            error = (data.returns[at] - values.flatten()).square()
+            seen = (
+                {k: v[indices] for k, v in seen.items()}
+                if isinstance(seen, dict)
+                else seen[indices]
+            )
+            values, log_probs, entropy = model.policy.evaluate_actions(seen, actions[indices])
+            gain = advantages[indices] * torch.exp(log_probs - data.old_log_prob[indices])
+            error = (data.returns[indices] - values.flatten()).square()
             entropy = -log_probs if entropy is None else entropy
             return (model.vf_coef * error - gain - model.ent_coef * entropy).mean()
 
@@ -152,7 +160,11 @@ class Sb3(Trainer):
             return Loaded(model)
         # The policy scales images itself.
         parts = dict(space.spaces) if isinstance(space, spaces.Dict) else {None: space}
-        keys = [k for k, s in parts.items() if isinstance(s, spaces.Box) and not is_image_space(s)]
+        keys = [
+            k
+            for k, part in parts.items()
+            if isinstance(part, spaces.Box) and not is_image_space(part)
+        ]
         which = {"norm_obs": bool(keys), "norm_obs_keys": None if None in parts else keys}
         return Loaded(model, VecNormalize(self._vector, gamma=model.gamma, **which))
 

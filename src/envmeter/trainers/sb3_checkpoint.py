@@ -59,7 +59,7 @@ def _saved_settings(path: Path) -> dict[str, Json]:
 
 
 def _load_model(path: Path, vector: Any, arguments: dict[str, Json]) -> Any:
-    given = {name: each for name, each in arguments.items() if name != "policy"}
+    given = {name: value for name, value in arguments.items() if name != "policy"}
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         try:
@@ -74,7 +74,9 @@ def _load_model(path: Path, vector: Any, arguments: dict[str, Json]) -> Any:
             ) from None
     # SB3 replaces by a default what it cannot unpickle, such as code from another Python version.
     lost = re.findall(r"not deserialize object (\w+)", " ".join(str(w.message) for w in caught))
-    if name := next((each for each in lost if each in _SCHEDULES and each not in given), None):
+    if name := next(
+        (setting for setting in lost if setting in _SCHEDULES and setting not in given), None
+    ):
         raise ValueError(f"its {name} cannot be read here; give it with --trainer-arg {name}=VALUE")
     return model
 
@@ -89,7 +91,9 @@ def _rewind_schedules(loaded: Loaded, saved: dict[str, Json]) -> None:
     model = loaded.model
     schedules = {name: getattr(model, attribute) for name, attribute in _SCHEDULES.items()}
     remaining = model._current_progress_remaining
-    if decayed := [name for name, at in schedules.items() if at and at(remaining) <= 0]:
+    if decayed := [
+        name for name, schedule in schedules.items() if schedule and schedule(remaining) <= 0
+    ]:
         left = saved["n_steps"] * saved["n_envs"] / max(model._total_timesteps, 1)
         model._current_progress_remaining = left
         values = ", ".join(f"{name}={schedules[name](left):.2g}" for name in decayed)
@@ -107,10 +111,10 @@ def _statistics_file(path: Path, wanted: Json, normalize: Json) -> Path | None:
     if wanted:
         names.append(re.sub(r"(_\d+_steps)?$", r"_vecnormalize\1", path.stem, count=1) + ".pkl")
         names += [f"{path.stem}/vecnormalize.pkl", "vecnormalize.pkl", "vec_normalize.pkl"]
-    found = next((file for name in names if (file := path.parent / name).is_file()), None)
-    if wanted and not found:
+    existing = next((file for name in names if (file := path.parent / name).is_file()), None)
+    if wanted and not existing:
         raise ValueError(
             f"it needs the statistics of its VecNormalize. Save them beside it as {names[0]}, or "
             "name their file with --trainer-arg normalize=FILE"
         )
-    return found
+    return existing

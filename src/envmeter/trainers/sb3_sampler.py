@@ -40,7 +40,9 @@ class Sampler:
 
     def sample(self, state: dict[str, Any], merged: list[Any], steps: int) -> tuple[Any, Any, str]:
         model = self._model
-        model.policy.load_state_dict({name: torch.as_tensor(each) for name, each in state.items()})
+        model.policy.load_state_dict(
+            {name: torch.as_tensor(array) for name, array in state.items()}
+        )
         set_moments(self._statistics, merged)
         buffer = buffer_for(model, steps, model.n_envs)
         model.collect_rollouts(model.env, self._callback, buffer, steps)
@@ -72,8 +74,8 @@ def moments(statistics: Any) -> list[Any]:
 
 
 def set_moments(statistics: Any, values: list[Any]) -> None:
-    for own, value in zip(moments(statistics), deepcopy(values), strict=True):
-        own.mean, own.var, own.count = value.mean, value.var, value.count
+    for running, value in zip(moments(statistics), deepcopy(values), strict=True):
+        running.mean, running.var, running.count = value.mean, value.var, value.count
 
 
 def merge(totals: list[Any], moved: Iterable[list[Any]]) -> None:

@@ -19,7 +19,7 @@ USABLE = 0.05
 def curvature_and_noise(
     loss: Loss, parameters: Sequence[Any], size: int, heartbeat: Callable[[], None]
 ) -> tuple[float | None, float | None]:
-    learnt = [each for each in parameters if each.requires_grad]
+    learnt = [parameter for parameter in parameters if parameter.requires_grad]
     curvature = curvature_ratio(loss(torch.arange(size)), learnt, heartbeat)
     # Shuffled, since neighbours in a rollout are not independent samples.
     return curvature, noise_scale(loss, learnt, torch.randperm(size))
@@ -66,7 +66,7 @@ def noise_scale(loss: Loss, parameters: Sequence[Any], order: Any) -> float | No
         return None
     gradients = [_gradient(loss(part), parameters).double() for part in order[:large].split(small)]
     of_large = float(torch.stack(gradients).mean(0).square().sum())
-    of_small = sum(float(each.square().sum()) for each in gradients) / slices
+    of_small = sum(float(gradient.square().sum()) for gradient in gradients) / slices
     signal = (large * of_large - small * of_small) / (large - small)
     noise = (of_small - of_large) / (1 / small - 1 / large)
     return noise / signal if signal > 0 else None
@@ -82,4 +82,4 @@ def _extremes(diagonal: list[float], below: list[float], rest: float) -> tuple[f
 
 def _gradient(scalar: Any, parameters: Sequence[Any], **options: bool) -> Any:
     parts = torch.autograd.grad(scalar, parameters, materialize_grads=True, **options)
-    return torch.cat([each.flatten() for each in parts])
+    return torch.cat([part.flatten() for part in parts])

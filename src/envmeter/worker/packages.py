@@ -55,14 +55,18 @@ def _is_source(module: str, file: str) -> bool:
 def installed_modules() -> list[str]:
     """The top-level modules that were imported from installed packages."""
     modules = sorted(sys.modules.items())
-    return [name for name, each in modules if "." not in name and is_in_package(_file_of(each))]
+    return [name for name, module in modules if "." not in name and is_in_package(_file_of(module))]
 
 
 def library_modules() -> list[str]:
     """The modules of Python, of installed packages and of our worker, as they were imported."""
-    own = {*imported_sources(), "__main__", "__mp_main__"}
+    user_modules = {*imported_sources(), "__main__", "__mp_main__"}
     files = {name: _file_of(module) for name, module in list(sys.modules.items())}
-    return [n for n, file in files.items() if file and n not in own and "envmeter.demos" not in n]
+    return [
+        n
+        for n, file in files.items()
+        if file and n not in user_modules and "envmeter.demos" not in n
+    ]
 
 
 def changed_variables() -> list[str]:

@@ -56,7 +56,7 @@ def functions(profile: Any, is_own: Callable[[str], bool]) -> list[Function]:
     def inside(key: Key) -> bool:
         return key[0] != "~" and not is_internal(key[0]) and is_own(label.module(key[0]))
 
-    found: list[Function] = []
+    listed: list[Function] = []
     seen = Counter[str]()
     for key, (_, calls, own_s, cumulative_s, callers) in sorted(profile.stats.items()):
         edges = {caller: edge for caller, edge in callers.items() if inside(caller)}
@@ -69,5 +69,5 @@ def functions(profile: Any, is_own: Callable[[str], bool]) -> list[Function]:
         else:
             continue
         seen[function.label] += 1
-        found.append(replace(function, line=key[1]) if seen[function.label] > 1 else function)
-    return sorted(found, key=lambda each: -each.own_s)
+        listed.append(replace(function, line=key[1]) if seen[function.label] > 1 else function)
+    return sorted(listed, key=lambda function: -function.own_s)

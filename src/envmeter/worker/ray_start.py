@@ -32,7 +32,7 @@ _MAX_FOLDER_BYTES = 43
 def load(address: str) -> Any:
     """Import Ray, which nothing in this process may have done before."""
     if address == LOCAL_RAY:  # What is set for some other cluster must not reach this one.
-        for name in [each for each in os.environ if each.startswith("RAY_")]:
+        for name in [variable for variable in os.environ if variable.startswith("RAY_")]:
             del os.environ[name]
     os.environ.update(_OFFLINE_VARIABLES)
     ray = addresses.import_place("ray")

@@ -33,13 +33,13 @@ def disturbance(
 
     if not (paused or forked) or not runs(pauses=False, fork=False):
         return None
-    found = None
+    suspected = None
     if paused and not runs(pauses=True, fork=False):
-        found = Disturbance("pause", failure)
+        suspected = Disturbance("pause", failure)
     elif forked and not runs(pauses=False, fork=True):
-        found = Disturbance("fork", failure)
+        suspected = Disturbance("fork", failure)
     # A case that fails by chance would seldom keep to that pattern once more.
-    return found if found and runs(pauses=False, fork=False) else None
+    return suspected if suspected and runs(pauses=False, fork=False) else None
 
 
 def interference(failed: Round, allotted: Allotment, failure: Failure) -> Failure:

@@ -21,9 +21,9 @@ def of(timed: list[Series], record: Record, *, absolute: bool = True) -> list[Fi
     if not timed:
         return []
     machine = record.header.machine
-    closings = [each.discovery.close_failure for each in timed]
-    closings += [timing.close_failure for each in timed for timing in each.timings]
-    notes = dict.fromkeys(each.first.built.note for each in timed)
+    closings = [series.discovery.close_failure for series in timed]
+    closings += [timing.close_failure for series in timed for timing in series.timings]
+    notes = dict.fromkeys(series.first.built.note for series in timed)
     identity = timed[0].discovery.identity
     notes |= dict.fromkeys([event_loop.NOTE] if identity.is_async else [])
     return [
@@ -31,7 +31,7 @@ def of(timed: list[Series], record: Record, *, absolute: bool = True) -> list[Fi
         *_error_replies(timed),
         *close_failed(next(filter(None, closings), None)),
         *(_noise(timed, machine) if absolute else []),
-        *(_dropped_rounds(each, each.dropped) for each in timed if each.dropped),
+        *(_dropped_rounds(series, series.dropped) for series in timed if series.dropped),
         *_paced(timed),
         *(_disturbed(decode(Disturbance, trial.data)) for trial in record.of(DISTURBANCE)),
         *_few_resets(timed),
@@ -44,9 +44,9 @@ def of(timed: list[Series], record: Record, *, absolute: bool = True) -> list[Fi
 
 
 def _error_replies(timed: list[Series]) -> list[Finding]:
-    if (worst := max(timed, key=lambda each: each.error_share)).error_share == 0:
+    if (worst := max(timed, key=lambda series: series.error_share)).error_share == 0:
         return []
-    example = next(each.first_error for each in worst.timings if each.error_replies)
+    example = next(timing.first_error for timing in worst.timings if timing.error_replies)
     message = (
         f"{percent(worst.error_share)} of the replies to {worst.case.label} carried an error, such "
         f"as {example!r}. They took their time, and are not counted as steps."
@@ -83,17 +83,21 @@ def _paced(timed: list[Series]) -> list[Finding]:
         "setting that lets it run ahead of real time, will."
     )
     return (
-        [Finding(Code("paced"), "info", message)] if any(s.discovery.paced for s in timed) else []
+        [Finding(Code("paced"), "info", message)]
+        if any(series.discovery.paced for series in timed)
+        else []
     )
 
 
-def _disturbed(found: Disturbance) -> Finding:
+def _disturbed(disturbance: Disturbance) -> Finding:
     when = (
-        "after envmeter paused it" if found.by == "pause" else "in a process that envmeter forked"
+        "after envmeter paused it"
+        if disturbance.by == "pause"
+        else "in a process that envmeter forked"
     )
     message = (
-        f"The environment failed {when} ({found.failure.first_line}), and not otherwise. From "
-        f"then on, it was measured without {found.by}s."
+        f"The environment failed {when} ({disturbance.failure.first_line}), and not otherwise. From "
+        f"then on, it was measured without {disturbance.by}s."
     )
     return Finding(Code("disturbed"), "info", message)
 
@@ -109,10 +113,10 @@ def _few_resets(timed: list[Series]) -> list[Finding]:
         return reset_share > 0.01 or (envs == 1 and not played.episodes)
 
     # A window of whole episodes holds its resets, and `partial` speaks of the others.
-    unknown = [each for each in timed if each.first.whole is None]
-    short = [each for each in unknown if not each.case.play.scripted and missed(each)]
+    unknown = [series for series in timed if series.first.whole is None]
+    short = [series for series in unknown if not series.case.play.scripted and missed(series)]
     message = (
-        f"{listed(each.case.label for each in short)} saw too few resets for the rate to include "
+        f"{listed(series.case.label for series in short)} saw too few resets for the rate to include "
         "their true cost. Raise --duration to include it."
     )
     return [Finding(Code("few-resets"), "info", message)] if short else []
@@ -120,8 +124,12 @@ def _few_resets(timed: list[Series]) -> list[Finding]:
 
 def _few_episodes(timed: list[Series]) -> list[Finding]:
     """A script plays the same indices in each round, so an interval hides how episodes differ."""
-    scripted = [each for each in timed if each.case.play.scripted and not each.case.play.episodes]
-    few = [s.case.label for s in scripted if s.median(lambda t: t.calls) < ENOUGH_RESETS]
+    scripted = [
+        series for series in timed if series.case.play.scripted and not series.case.play.episodes
+    ]
+    few = [
+        series.case.label for series in scripted if series.median(lambda t: t.calls) < ENOUGH_RESETS
+    ]
     message = (
         f"{listed(few)} played only the script's first few episodes, the same in each round. If "
         "episodes differ in cost, the rate and the speedups hold for those alone: raise --duration."
@@ -131,7 +139,7 @@ def _few_episodes(timed: list[Series]) -> list[Finding]:
 
 def _slow_start(timed: list[Series]) -> list[Finding]:
     def first_call_s(series: Series) -> float:
-        first_calls = [each.warm_up.first_call_s for each in series.timings]
+        first_calls = [timing.warm_up.first_call_s for timing in series.timings]
         # Later workers reuse a compiled program.
         return max(first_calls) if series.discovery.identity.compiled else median(first_calls)
 
@@ -150,7 +158,14 @@ def _slow_start(timed: list[Series]) -> list[Finding]:
 
 
 def _masks(timed: list[Series]) -> list[Finding]:
-    masked = next((s for s in timed if s.first.built.masked and not s.case.play.has_policy), None)
+    masked = next(
+        (
+            series
+            for series in timed
+            if series.first.built.masked and not series.case.play.has_policy
+        ),
+        None,
+    )
     if masked is None:
         return []
     message = (
@@ -161,21 +176,21 @@ def _masks(timed: list[Series]) -> list[Finding]:
 
 
 def _method(timed: list[Series], machine: Machine) -> Finding:
-    pacings = {timing.pacing for each in timed for timing in each.timings}
-    counts = [len(each.rounds) for each in timed]
+    pacings = {timing.pacing for series in timed for timing in series.timings}
+    counts = [len(series.rounds) for series in timed]
     rounds = counted(max(counts), "round")
     rounds = rounds if min(counts) == max(counts) else f"{min(counts)} to {rounds}"
-    kind = "forked" if any(t.forked for each in timed for t in each.timings) else "fresh"
+    kind = "forked" if any(t.forked for series in timed for t in series.timings) else "fresh"
     seconds = timed[0].median(lambda t: t.seconds)
     message = f"{rounds} in {kind} processes, {duration(seconds)} a case."
     if "sequential" in pacings:
-        why = next(t.why_alone for each in timed for t in each.timings if t.why_alone)
+        why = next(t.why_alone for series in timed for t in series.timings if t.why_alone)
         how = "The cases ran one after the other" if len(timed) > 1 else "It was never paused"
         message += f" {how}, because {why}."
     elif len(timed) > 1 and "interleaved" in pacings:
         message += " The cases were interleaved in short slices"
         message += ", on one core." if timed[0].first.pinned else "."
-    if any(each.backend.remote for each in timed):
+    if any(series.backend.remote for series in timed):
         message += " Each ray case ran alone, not interleaved, timed by this machine's clock."
     elif "continuous" in pacings and len(timed) > 1:
         message += " A case whose slices would have been too long was not interleaved."

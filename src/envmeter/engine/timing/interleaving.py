@@ -43,7 +43,7 @@ def interleave(
     def due(index: int) -> tuple[float, int]:
         return cases[index].progress + rng.random() * cases[index].stride, index
 
-    queue = sorted(due(index) for index, each in enumerate(cases) if each.progress < 1)
+    queue = sorted(due(index) for index, case in enumerate(cases) if case.progress < 1)
     while queue:
         _, index = heapq.heappop(queue)
         cases[index].run_slice()

@@ -73,7 +73,9 @@ class Round:
                 group.pin(cpu)
         windows = windows_for(longest, pace, self.rng, cpu)
         self._interleave(windows, share)
-        results = {group: each for window in windows for group, each in window.outcomes().items()}
+        results = {
+            group: result for window in windows for group, result in window.outcomes().items()
+        }
         closings = context.host.each(WorkerGroup.close, groups, at_once=len(groups))
         for group, failure in zip(groups, closings, strict=True):
             if isinstance(timing := results[group], Timing):
@@ -99,7 +101,7 @@ class Round:
 
         def show() -> None:
             nonlocal shown
-            done = share * sum(each.progress for each in windows) / len(windows)
+            done = share * sum(window.progress for window in windows) / len(windows)
             self.context.progress.advance(done - shown)
             shown = done
 

@@ -21,7 +21,7 @@ def paired(pace: Pace) -> Pace:
 def pairs_of(all_series: Iterable[Series]) -> list[list[Series]]:
     """Group the series into pairs, base first. A case that was ruled out has no partner."""
     numbered: dict[int, list[Series]] = {}
-    for series in sorted(all_series, key=lambda each: each.case.side != "base"):
+    for series in sorted(all_series, key=lambda series: series.case.side != "base"):
         for number in series.case.pairs:
             numbered.setdefault(number, []).append(series)
     return [numbered[number] for number in sorted(numbered)]

@@ -41,7 +41,7 @@ class Parents:
         self._served = Counter[_Kind]()
         self._unsafe: set[_Kind] = set()
         # Parents start several at once, one on each core, if there is memory for that.
-        largest_mb = max(max(each.process_mb for each in discoveries.values()), 1.0)
+        largest_mb = max(max(discovery.process_mb for discovery in discoveries.values()), 1.0)
         room = int(MEMORY_SHARE * context.machine.available_mb / (8 * largest_mb))
         self._at_once = min(context.cores, MOST_AT_ONCE, room)
 
@@ -60,7 +60,7 @@ class Parents:
         needed = [kind for kind in kinds if kind not in self._current]
         needed.sort(key=lambda kind: kind.library is None)  # The slowest to start go first.
         wanted = []
-        for kind in (each for each in needed if not self._spare.get(each)):
+        for kind in (kind for kind in needed if not self._spare.get(kind)):
             ahead = most_rounds if self._rounds_each(kind) == 1 else 1
             wanted += [kind] * min(self._at_once, ahead)
         started = self._context.host.each(self._start, wanted, at_once=self._context.cores)
@@ -70,7 +70,9 @@ class Parents:
         self._current |= {kind: spare.pop() for kind in needed if (spare := self._spare.get(kind))}
 
     def close(self) -> None:
-        self._stop([*self._current.values(), *(p for each in self._spare.values() for p in each)])
+        self._stop(
+            [*self._current.values(), *(p for spares in self._spare.values() for p in spares)]
+        )
         self._current, self._spare = {}, {}
 
     def _rounds_each(self, kind: _Kind) -> int:
@@ -78,8 +80,10 @@ class Parents:
         return LIBRARY_ROUNDS if kind.library and not is_comparison else 1
 
     def _may_fork(self, kind: _Kind) -> bool:
-        found = self._discoveries.values()
-        known = all(each.preload and not each.identity.exclusive for each in found)
+        discoveries = self._discoveries.values()
+        known = all(
+            discovery.preload and not discovery.identity.exclusive for discovery in discoveries
+        )
         return known and sys.platform == "linux" and kind not in self._unsafe
 
     def _start(self, kind: _Kind) -> ForkParent | None:
@@ -93,13 +97,15 @@ class Parents:
 
     def _preload(self, kind: _Kind) -> Preload:
         """Only the libraries that all sides import, so that no side pays for another's."""
-        first, *others = sides = [e.preload for e in self._discoveries.values() if e.preload]
-        common = set(first.libraries).intersection(*(each.libraries for each in others))
+        first, *others = sides = [
+            discovery.preload for discovery in self._discoveries.values() if discovery.preload
+        ]
+        common = set(first.libraries).intersection(*(side.libraries for side in others))
         libraries = [name for name in first.libraries if name in common]
         return Preload(
             (*libraries, probe.__name__, *filter(None, [kind.library])),
-            tuple(name for each in sides for name in each.own_modules),
-            tuple(name for each in sides for name in each.variables),
+            tuple(name for side in sides for name in side.own_modules),
+            tuple(name for side in sides for name in side.variables),
         )
 
     def _stop(self, parents: list[ForkParent]) -> None:

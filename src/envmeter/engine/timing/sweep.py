@@ -28,28 +28,35 @@ def _can_play_script(backend: str) -> bool:
 
 
 def sizes(
-    name: str, found: Discovery, cores: int, workers: Sizes, envs: Sizes
+    name: str, discovery: Discovery, cores: int, workers: Sizes, envs: Sizes
 ) -> list[tuple[int, int]]:
     """List a backend's (workers, envs) pairs, with defaults for what the user left open."""
-    backend, identity = BACKENDS[name], found.identity
-    cost, first = found.step_cost, found.first_episode
+    backend, identity = BACKENDS[name], discovery.identity
+    cost, first = discovery.step_cost, discovery.first_episode
     cheap = cost is not None and cost.call_s < (
         CHEAP_COMPILED_S if identity.compiled else CHEAP_STEP_S
     )
     sizing = Sizing(cores, cheap, waits=first is not None and first.cpu_s < first.seconds / 3)
-    own = identity.fixed_size or (None if backend.workers_are else identity.usual_envs)
+    preferred_envs = identity.fixed_size or (None if backend.workers_are else identity.usual_envs)
     worker_counts = backend.worker_counts(sizing, workers)
-    if backend.has_children and backend.takes_workers() and not envs and found.needs_own_process:
+    if (
+        backend.has_children
+        and backend.takes_workers()
+        and not envs
+        and discovery.needs_own_process
+    ):
         return [(count, count) for count in worker_counts]
-    envs = envs or ([own] if own else backend.default_envs(sizing))
+    envs = envs or ([preferred_envs] if preferred_envs else backend.default_envs(sizing))
     return list(product(worker_counts, envs if backend.takes_envs else [1]))
 
 
-def prepared(case: Case, found: Discovery) -> Case:
+def prepared(case: Case, discovery: Discovery) -> Case:
     """Complete a case with its adapter, and with what its backend needs for the target."""
-    holds_sync = case.envs > 1 and BACKENDS[case.backend].independent and not found.identity.vector
-    setup = found.support["sync" if holds_sync else case.backend].setup
-    return replace(case, target=found.adapted(case.target), setup=setup)
+    holds_sync = (
+        case.envs > 1 and BACKENDS[case.backend].independent and not discovery.identity.vector
+    )
+    setup = discovery.support["sync" if holds_sync else case.backend].setup
+    return replace(case, target=discovery.adapted(case.target), setup=setup)
 
 
 def obstacle(case: Case, discovery: Discovery, machine: Machine) -> Failure | None:
@@ -80,9 +87,12 @@ def memory_mb(case: Case, discovery: Discovery) -> float:
 
 def why_alone(cases: Sequence[Case], discoveries: Discoveries, machine: Machine) -> str | None:
     """Return why the cases cannot all be alive at once, if they cannot."""
-    if any(each.identity.exclusive or each.second_process for each in discoveries.values()):
+    if any(
+        discovery.identity.exclusive or discovery.second_process
+        for discovery in discoveries.values()
+    ):
         return "they need the same server, simulator or lock"
-    if any("machine" in each.interference for each in discoveries.values()):
+    if any("machine" in discovery.interference for discovery in discoveries.values()):
         return "instances disturb each other even across processes"
     shortage = _shortage(cases, discoveries, machine)
     return shortage and f"together they need {shortage}"
@@ -128,10 +138,12 @@ def _shares(case: Case, scope: str) -> bool:
     backend = BACKENDS[case.backend]
     if backend.own_code:
         return False
-    each = 1 if case.setup.is_vector else case.envs
+    instances_per_loop = 1 if case.setup.is_vector else case.envs
     threads = case.workers if backend.workers_are == "threads" else 1
     if scope == "threads":
         return threads > 1
     if scope == "process":
-        return threads * each > (backend.processes(case) - 1 if backend.has_children else 1)
-    return backend.loops(case) * each > 1
+        return threads * instances_per_loop > (
+            backend.processes(case) - 1 if backend.has_children else 1
+        )
+    return backend.loops(case) * instances_per_loop > 1

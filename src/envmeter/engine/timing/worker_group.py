@@ -78,7 +78,7 @@ class WorkerGroup:
         with self._resumed() as workers:
             if workers:
                 waits = [worker.send(TimingProbe.warm_up) for worker in workers]
-                self.warm = max((wait() for wait in waits), key=lambda each: each.unit_s)
+                self.warm = max((wait() for wait in waits), key=lambda warm_up: warm_up.unit_s)
                 if self._serial:  # After the warm-up, since compiling may use more or fewer cores.
                     meter = self._host.meter(workers)
                     seconds = workers[0].call(TimingProbe.run_briefly)
@@ -142,8 +142,10 @@ class WorkerGroup:
 
     def finish(self, *, sliced: bool, whole: bool) -> Timing | Failure:
         """Read the meters, and make the separate pass that times single steps."""
-        if self.failure is None and not any(each.window.steps for each in self.slices):
-            self.failure = _no_steps(merge([each.window for each in self.slices] or [Window(0, 0)]))
+        if self.failure is None and not any(slice_.window.steps for slice_ in self.slices):
+            self.failure = _no_steps(
+                merge([slice_.window for slice_ in self.slices] or [Window(0, 0)])
+            )
         with self._resumed() as workers:
             if workers:
                 timing = self._with_episode_lengths(self._totals(sliced, whole))
@@ -199,7 +201,7 @@ class WorkerGroup:
         return self.case.workers == 1 and not spread
 
     def _totals(self, sliced: bool, whole: bool) -> Timing:
-        work, used = merge([each.window for each in self.slices]), self._meter()
+        work, used = merge([slice_.window for slice_ in self.slices]), self._meter()
         if not self._backend.remote:  # The meter ran a little longer than the slices.
             most_s = self._running_s * self._context.machine.logical_cores
             used = replace(used, cpu_s=min(used.cpu_s, most_s))
@@ -220,7 +222,7 @@ class WorkerGroup:
             why_alone=self._pace.alone,
             whole=whole,
             running_s=self._running_s,
-            gc_s=sum(each.gc_s for each in self.slices) / len(self._workers),
+            gc_s=sum(slice_.gc_s for slice_ in self.slices) / len(self._workers),
             forked=self._forked,
             error_replies=work.errors,
             first_error=work.first_error,
@@ -242,12 +244,12 @@ class WorkerGroup:
         brief = timing.whole and timing.seconds * envs <= LATENCY_EPISODE_S * timing.episodes
         episode_s = LATENCY_EPISODE_S if brief and envs == 1 else 0.0
         waits = [worker.send(TimingProbe.latencies, seconds, episode_s) for worker in self._workers]
-        samples = [each for wait in waits for each in wait()]
-        steps = [each for sample in samples for each in sample.steps]
-        reset_s = quantile([each for sample in samples for each in sample.resets], 0.5)
+        samples = [sample for wait in waits for sample in wait()]
+        steps = [time_s for sample in samples for time_s in sample.steps]
+        reset_s = quantile([time_s for sample in samples for time_s in sample.resets], 0.5)
         if timing.whole and not brief and not _is_typical(steps, timing, self.loops, reset_s or 0):
             steps = []
-        scripted = [each for sample in samples for each in sample.episodes]
+        scripted = [time_s for sample in samples for time_s in sample.episodes]
         return replace(
             timing,
             step_p50_s=quantile(steps, 0.5),

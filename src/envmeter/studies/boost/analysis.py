@@ -21,35 +21,35 @@ _SIGNALS = {"curvature_ratio": "the curvature ratio", "noise_scale": "the gradie
 
 
 def analyse(record: Record) -> Analysis:
-    options, found = Options.from_settings(record.header.settings), points(record)
-    stopped = [each for each in record.of(results.TRAINER)[-1:] if each.failure]
-    rows = [row for point in found for row in point.rows()]
+    options, all_points = Options.from_settings(record.header.settings), points(record)
+    stopped = [trial for trial in record.of(results.TRAINER)[-1:] if trial.failure]
+    rows = [row for point in all_points for row in point.rows()]
     unnamed = {"checkpoint": None, "workers": None, "envs": None}
-    signals = _signals(record, found)
-    predictors = _predictors(signals, found, options)
+    signals = _signals(record, all_points)
+    predictors = _predictors(signals, all_points, options)
     tables = {
-        "gains": rows or [failed_row(unnamed, each) for each in stopped],
-        "controls": [row for point in found for row in point.control_rows()],
+        "gains": rows or [failed_row(unnamed, trial) for trial in stopped],
+        "controls": [row for point in all_points for row in point.control_rows()],
         "signals": list(signals.values()) if rows else [],
         "predictors": predictors,
     }
-    failed = [("The trainer", each) for each in stopped]
-    failed += [each for point in found for each in point.failures()]
+    failed = [("The trainer", trial) for trial in stopped]
+    failed += [failure for point in all_points for failure in point.failures()]
     findings = [
-        *(finding for point in found for finding in point.advice()),
+        *(finding for point in all_points for finding in point.advice()),
         *failure_findings(failed),
         *analysis.profiling_failures("Measuring the signals", record.of(results.SIGNALS))[:1],
         *_prediction(predictors, options),
         *_checkpoint_findings(record),
-        *(_caveats(record, found, options) if rows else []),
+        *(_caveats(record, all_points, options) if rows else []),
     ]
     samples = [
-        Samples(point.key(at), gains, "reward", "reward")
-        for point in found
-        for at, series in enumerate(point.candidates)
+        Samples(point.key(index), gains, "reward", "reward")
+        for point in all_points
+        for index, series in enumerate(point.candidates)
         if (gains := series.differences(point.before))
     ]
-    packages = next((dict(each.data) for each in record.of(results.TRAINER) if each.data), {})
+    packages = next((dict(trial.data) for trial in record.of(results.TRAINER) if trial.data), {})
     return Analysis(tables, findings, packages, samples)
 
 
@@ -69,42 +69,42 @@ def points(record: Record) -> list[Point]:
             series.repeats[trial.round] = decode(Gain, trial.data)
             if series.failed and series.failed.round == trial.round:  # A resumed run retried it.
                 series.failed = None
-    found, numbers = [], range(len(options.candidates))
-    for at, checkpoint in enumerate(checkpoints.found):
+    all_points, numbers = [], range(len(options.candidates))
+    for index, checkpoint in enumerate(checkpoints.found):
         name = int(checkpoint.name) if checkpoints.baseline else checkpoint.name
-        candidates = [by_job[Job(at, number)] for number in numbers]
-        controls = [by_job[Job(at, number, control=True)] for number in numbers]
-        found.append(Point(name, options, by_job[Job(at, BEFORE)], candidates, controls))
-    return found
+        candidates = [by_job[Job(index, number)] for number in numbers]
+        controls = [by_job[Job(index, number, control=True)] for number in numbers]
+        all_points.append(Point(name, options, by_job[Job(index, BEFORE)], candidates, controls))
+    return all_points
 
 
-def _signals(record: Record, found: list[Point]) -> dict[int, Row]:
+def _signals(record: Record, all_points: list[Point]) -> dict[int, Row]:
     rows = {}
-    for trial in (each for each in record.of(results.SIGNALS) if each.data):
+    for trial in (trial for trial in record.of(results.SIGNALS) if trial.data):
         signals = decode(Signals, trial.data)
         metrics = {
             "curvature_ratio": Metric(signals.curvature_ratio, unit="x"),
             "noise_scale": Metric(signals.noise_scale, unit="samples"),
         }
-        rows[trial.key] = Row({"checkpoint": found[trial.key].name}, metrics=metrics)
+        rows[trial.key] = Row({"checkpoint": all_points[trial.key].name}, metrics=metrics)
     return rows
 
 
 def _largest_candidate(options: Options) -> int:
     rounds = options.rounds
-    return max(range(1, len(rounds)), key=lambda at: rounds[at].workers * rounds[at].envs)
+    return max(range(1, len(rounds)), key=lambda index: rounds[index].workers * rounds[index].envs)
 
 
-def _predictors(signals: dict[int, Row], found: list[Point], options: Options) -> list[Row]:
+def _predictors(signals: dict[int, Row], all_points: list[Point], options: Options) -> list[Row]:
     """Rank-correlate each signal with the largest candidate's gain over the base."""
     largest = _largest_candidate(options)
-    gains = [point.candidates[largest].over(point.candidates[0]) for point in found]
+    gains = [point.candidates[largest].over(point.candidates[0]) for point in all_points]
     rows = []
     for name in _SIGNALS:
         pairs = [
             (value, gain.value)
-            for at, row in signals.items()
-            if (value := row.metrics[name].value) is not None and (gain := gains[at])
+            for index, row in signals.items()
+            if (value := row.metrics[name].value) is not None and (gain := gains[index])
         ]
         if ranked := stats.rank_correlation(pairs):
             numbers = zip(("rank_correlation", "p_value"), ranked, strict=True)
@@ -134,11 +134,17 @@ def _prediction(predictors: list[Row], options: Options) -> list[Finding]:
 
 def _checkpoint_findings(record: Record) -> list[Finding]:
     checkpoints = checkpoints_of(record)
-    found = checkpoints.found
-    notes = [f"{each.name}: {each.restored.note}" for each in found if each.restored.note]
+    restored = checkpoints.found
+    notes = [
+        f"{checkpoint.name}: {checkpoint.restored.note}"
+        for checkpoint in restored
+        if checkpoint.restored.note
+    ]
     findings = [Finding(Code("checkpoint"), "warning", note) for note in notes]
     if baseline := checkpoints.baseline:
-        message = f"{found[0].restored.algorithm} trained for {counted(baseline.rounds, 'round')}: "
+        message = (
+            f"{restored[0].restored.algorithm} trained for {counted(baseline.rounds, 'round')}: "
+        )
         message += f"{counted(baseline.samples, 'sample')}, ${figures.number(baseline.cost, 2)}."
         message += f" It stopped there, as {baseline.stopped}." if baseline.stopped else ""
         message += " Its checkpoints are beside the record."
@@ -146,18 +152,20 @@ def _checkpoint_findings(record: Record) -> list[Finding]:
     return findings
 
 
-def _caveats(record: Record, found: list[Point], options: Options) -> list[Finding]:
+def _caveats(record: Record, all_points: list[Point], options: Options) -> list[Finding]:
     findings = []
-    series = (each for point in found for each in (point.before, *point.candidates))
-    if cut := sum(gain.returns.cut for each in series for gain in each.repeats.values()):
+    series = (job for point in all_points for job in (point.before, *point.candidates))
+    if cut := sum(gain.returns.cut for job in series for gain in job.repeats.values()):
         message = (
             f"{counted(cut, 'episode')} of the evaluations had not ended after "
             f"{options.max_episode_steps:,} steps, and count with their reward until then. "
             "--max-episode-steps moves that limit."
         )
         findings.append(Finding(Code("cut-episodes"), "warning", message))
-    steps = [each.steps for each in options.rounds]
-    lengths = [g.returns.mean_steps for point in found for g in point.before.repeats.values()]
+    steps = [plan.steps for plan in options.rounds]
+    lengths = [
+        gain.returns.mean_steps for point in all_points for gain in point.before.repeats.values()
+    ]
     if (length := max(lengths, default=0)) > 2 * min(steps):
         message = (
             f"A round starts from fresh resets, so some saw only the first {min(steps)} steps of "

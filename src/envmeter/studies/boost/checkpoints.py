@@ -29,15 +29,17 @@ def inspect(worker: RestartingWorker, name: str, path: str, seed: int) -> Checkp
 
 def from_user(worker: RestartingWorker, options: Options) -> Checkpoints:
     paths = {name: str(Path(name).absolute()) for name in options.checkpoint or ()}
-    return Checkpoints([inspect(worker, *each, options.seed) for each in paths.items()])
+    return Checkpoints(
+        [inspect(worker, *name_and_path, options.seed) for name_and_path in paths.items()]
+    )
 
 
 def from_baseline(context: Context, worker: RestartingWorker, options: Options) -> Checkpoints:
     """Train with the base candidate, and save a checkpoint beside the record at each `--at`."""
     folder = context.recorder.artifact_dir or context.host.folder
     folder.mkdir(parents=True, exist_ok=True)
-    at, baseline, saved = options.at or AT, Baseline(), {}
-    last = MAX_BASELINE_ROUNDS if options.stops_early and not options.at else max(at)
+    save_rounds, baseline, saved = options.at or AT, Baseline(), {}
+    last = MAX_BASELINE_ROUNDS if options.stops_early and not options.at else max(save_rounds)
     plan = replace(options.rounds[0], serverless=False)
     context.progress.stage("training the baseline")
     context.progress.expect(last)
@@ -46,7 +48,7 @@ def from_baseline(context: Context, worker: RestartingWorker, options: Options) 
     except WorkerFailed as error:
         raise WorkerFailed(error.unless_usage()) from None
     for number in count():
-        if number in at or number == last or baseline.stopped:
+        if number in save_rounds or number == last or baseline.stopped:
             saved[str(number)] = worker.call(BoostProbe.save, str(folder / f"round-{number}"))
         if number == last or baseline.stopped:
             break
@@ -57,7 +59,9 @@ def from_baseline(context: Context, worker: RestartingWorker, options: Options) 
             baseline.seconds += returns.seconds
         baseline.stopped = reason_to_stop(baseline, options)
         context.progress.advance()
-    return Checkpoints([inspect(worker, *each, options.seed) for each in saved.items()], baseline)
+    return Checkpoints(
+        [inspect(worker, *name_and_path, options.seed) for name_and_path in saved.items()], baseline
+    )
 
 
 def reason_to_stop(baseline: Baseline, options: Options) -> str | None:

@@ -23,12 +23,12 @@ class Series:
 
     @property
     def rewards(self) -> dict[int, float]:
-        found = {} if self.failed else self.repeats
-        return {number: fmean(each.returns.values) for number, each in sorted(found.items())}
+        repeats = {} if self.failed else self.repeats
+        return {number: fmean(gain.returns.values) for number, gain in sorted(repeats.items())}
 
     @property
     def spent(self) -> list[RoundCost]:
-        return [each.spent for each in self.repeats.values() if each.spent]
+        return [gain.spent for gain in self.repeats.values() if gain.spent]
 
     def differences(self, other: "Series") -> list[float]:
         """Subtract the other's rewards from these, paired by repeat."""
@@ -40,7 +40,7 @@ class Series:
         return reward_metric(stats.mean(rewards) if rewards else None)
 
     def over(self, other: "Series", alpha: float = stats.ALPHA) -> stats.Estimate | None:
-        return stats.mean(found, alpha) if (found := self.differences(other)) else None
+        return stats.mean(differences, alpha) if (differences := self.differences(other)) else None
 
 
 @dataclass
@@ -57,44 +57,46 @@ class Point:
     def title(self) -> str:
         return f"round {self.name}" if isinstance(self.name, int) else str(self.name)
 
-    def key(self, at: int) -> dict[str, Json]:
-        plan = self.options.rounds[at]
+    def key(self, index: int) -> dict[str, Json]:
+        plan = self.options.rounds[index]
         return {"checkpoint": self.name, "workers": plan.workers, "envs": plan.envs}
 
     def rows(self) -> list[Row]:
         rows = []
-        for at, series in enumerate(self.candidates):
+        for index, series in enumerate(self.candidates):
             if failed := series.failed or self.before.failed:
-                rows.append(failed_row(self.key(at), failed))
+                rows.append(failed_row(self.key(index), failed))
             elif series.repeats:
-                label = "base" if at == 0 else self._verdict(series)
+                label = "base" if index == 0 else self._verdict(series)
                 labels = (label,) if label else ()
-                rows.append(Row(self.key(at), metrics=self._metrics(at), labels=labels))
+                rows.append(Row(self.key(index), metrics=self._metrics(index), labels=labels))
         return rows
 
     def control_rows(self) -> list[Row]:
         rows = []
-        for at, control in enumerate(self.controls):
+        for index, control in enumerate(self.controls):
             if control.failed:
-                rows.append(failed_row(self.key(at), control.failed))
+                rows.append(failed_row(self.key(index), control.failed))
             elif control.repeats:
                 metrics = {
                     "gain_from_updates": reward_metric(control.over(self.candidates[0])),
-                    "gain_from_data": reward_metric(self.candidates[at].over(control)),
-                    "updates": Metric(fmean(each.updates for each in control.spent)),
+                    "gain_from_data": reward_metric(self.candidates[index].over(control)),
+                    "updates": Metric(fmean(round_cost.updates for round_cost in control.spent)),
                 }
-                rows.append(Row(self.key(at), metrics=metrics))
+                rows.append(Row(self.key(index), metrics=metrics))
         return rows
 
     def failures(self) -> list[tuple[str, Trial]]:
         names = self.options.candidates
         named = [("The evaluation", self.before), *zip(names, self.candidates, strict=True)]
         named += zip([f"The control of {name}" for name in names], self.controls, strict=True)
-        return [(f"{name} at {self.title}", each.failed) for name, each in named if each.failed]
+        return [
+            (f"{name} at {self.title}", series.failed) for name, series in named if series.failed
+        ]
 
     def episodes(self) -> list[tuple[float, float]]:
         """List each episode as (its candidate's environments over the base's, its return)."""
-        sizes = [each.workers * each.envs for each in self.options.rounds]
+        sizes = [plan.workers * plan.envs for plan in self.options.rounds]
         return [
             (size / sizes[0], value)
             for size, series in zip(sizes, self.candidates, strict=True)
@@ -105,53 +107,61 @@ class Point:
     def advice(self) -> list[Finding]:
         """Recommend the smallest candidate that beats the base, and that no other beats."""
         base, names = self.candidates[0], self.options.candidates
-        others = {at: each for at, each in enumerate(self.candidates) if at and each.over(base)}
+        others = {
+            index: series
+            for index, series in enumerate(self.candidates)
+            if index and series.over(base)
+        }
         if not others:
             return []
-        better = {at: series for at, series in others.items() if self._verdict(series) == "gains"}
+        better = {
+            index: series for index, series in others.items() if self._verdict(series) == "gains"
+        }
         if not better:
             return [self._no_gain(others)]
         rounds = self.options.rounds
         unbeaten = [
-            at
-            for at, series in better.items()
-            if not any(self._verdict(other, series) == "gains" for other in better.values())
+            index
+            for index, series in better.items()
+            if not any(self._verdict(rival, series) == "gains" for rival in better.values())
         ]
-        at = min(unbeaten or better, key=lambda at: (rounds[at].samples, rounds[at].workers))
-        best, baseline = self._metrics(at), self._metrics(0)
+        chosen = min(
+            unbeaten or better, key=lambda index: (rounds[index].samples, rounds[index].workers)
+        )
+        best, baseline = self._metrics(chosen), self._metrics(0)
         cost = "cost_serverless" if self.options.serverless else "cost_serverful"
         ratios = []
         for word, name in (("samples", "samples"), ("time", "seconds"), ("cost", cost)):
             ratio = (best[name].value or 0) / (baseline[name].value or 1)
             ratios.append(f"{figures.number(ratio, 2)}x the {word}")
         gain = f"{figures.with_margin(best['gain_over_base'])} over {names[0]}"
-        message = f"At {self.title}, use {names[at]}: {gain}, for {', '.join(ratios)}."
-        return [Finding(codes.RECOMMENDATION, "info", message, self.key(at), headline=True)]
+        message = f"At {self.title}, use {names[chosen]}: {gain}, for {', '.join(ratios)}."
+        return [Finding(codes.RECOMMENDATION, "info", message, self.key(chosen), headline=True)]
 
     @property
     def _alpha(self) -> float:
         return stats.ALPHA / (len(self.candidates) - 1)
 
     def _verdict(self, series: Series, other: Series | None = None) -> str:
-        found = series.over(other or self.candidates[0], self._alpha)
-        if not found or not found.excludes(0):
+        difference = series.over(other or self.candidates[0], self._alpha)
+        if not difference or not difference.excludes(0):
             return ""
-        return "gains" if found.value > 0 else "loses"
+        return "gains" if difference.value > 0 else "loses"
 
     def _no_gain(self, others: dict[int, Series]) -> Finding:
         base, names = self.candidates[0], self.options.candidates
-        at = max(others, key=lambda at: fmean(others[at].differences(base)))
-        differences = others[at].differences(base)
+        best_index = max(others, key=lambda index: fmean(others[index].differences(base)))
+        differences = others[best_index].differences(base)
         best = figures.with_margin(reward_metric(stats.mean(differences)))
-        message = f"At {self.title}, nothing is shown to beat {names[0]}; {names[at]} adds {best}."
+        message = f"At {self.title}, nothing is shown to beat {names[0]}; {names[best_index]} adds {best}."
         if len(differences) < 2:
             message += " It takes --repeats 2 or more to tell."
         elif needed := stats.samples_for_power(differences, self._alpha, MOST_REPEATS):
             message += f" A new run with about --repeats {needed} would tell."
         return Finding(Code("no-gain"), "info", message, self.key(0), headline=True)
 
-    def _metrics(self, at: int) -> dict[str, Metric]:
-        series, plan, price = self.candidates[at], self.options.rounds[at], self.options.price
+    def _metrics(self, index: int) -> dict[str, Metric]:
+        series, plan, price = self.candidates[index], self.options.rounds[index], self.options.price
 
         def spent(figure: Callable[[RoundCost], float], unit: str) -> Metric:
             return geometric_metric(map(figure, series.spent), unit)
@@ -161,14 +171,18 @@ class Point:
             "reward_after": series.mean_reward(),
             "gain": reward_metric(series.over(self.before)),
             "gain_over_base": reward_metric(series.over(self.candidates[0])),
-            "samples": Metric(fmean(each.samples for each in series.spent)),
-            "updates": Metric(fmean(each.updates for each in series.spent)),
-            "seconds": spent(lambda each: _seconds(each, plan), "s"),
-            "sampling_s": spent(lambda each: each.sampling_s, "s"),
-            "learning_s": spent(lambda each: each.learning_s, "s"),
-            "cold_start_s": spent(lambda each: each.cold_start_s, "s"),
-            "cost_serverful": spent(lambda each: price.serverful(each, plan.workers), "USD"),
-            "cost_serverless": spent(lambda each: price.serverless(each, plan.workers), "USD"),
+            "samples": Metric(fmean(round_cost.samples for round_cost in series.spent)),
+            "updates": Metric(fmean(round_cost.updates for round_cost in series.spent)),
+            "seconds": spent(lambda round_cost: _seconds(round_cost, plan), "s"),
+            "sampling_s": spent(lambda round_cost: round_cost.sampling_s, "s"),
+            "learning_s": spent(lambda round_cost: round_cost.learning_s, "s"),
+            "cold_start_s": spent(lambda round_cost: round_cost.cold_start_s, "s"),
+            "cost_serverful": spent(
+                lambda round_cost: price.serverful(round_cost, plan.workers), "USD"
+            ),
+            "cost_serverless": spent(
+                lambda round_cost: price.serverless(round_cost, plan.workers), "USD"
+            ),
         }
         cost = "cost_serverless" if plan.serverless else "cost_serverful"
         for word, name in (("sample", "samples"), ("second", "seconds"), ("dollar", cost)):
@@ -183,5 +197,5 @@ def _seconds(spent: RoundCost, plan: Round) -> float:
 def _per(gain: Metric, amount: float | None, word: str) -> Metric:
     """Divide a gain by `amount`. Only the gain's interval is kept: it dwarfs that of the time."""
     parts = (gain.value, gain.low, gain.high)
-    value, low, high = (None if each is None or not amount else each / amount for each in parts)
+    value, low, high = (None if part is None or not amount else part / amount for part in parts)
     return Metric(value, low, high, f"reward/{word}")

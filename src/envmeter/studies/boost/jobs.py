@@ -33,14 +33,22 @@ class BoostQueue(JobQueue[Repeat, TrainerWorker]):
     """Batches the jobs by checkpoint and repeat. One worker runs a batch, in shuffled order."""
 
     def __init__(
-        self, context: Context, case: Case, options: Options, found: list[Checkpoint]
+        self, context: Context, case: Case, options: Options, checkpoints: list[Checkpoint]
     ) -> None:
         super().__init__(context)
-        self._case, self._options, self.checkpoints = case, options, found
-        resumed = (each for each in context.recorder.record.of(GAIN) if not each.failure)
-        done = {(decode(Job, each.key), each.round) for each in resumed}
-        batches = (self._batch(at, n) for at in range(len(found)) for n in range(options.repeats))
-        self.batches = [left for batch in batches if (left := [x for x in batch if x not in done])]
+        self._case, self._options, self.checkpoints = case, options, checkpoints
+        resumed = (trial for trial in context.recorder.record.of(GAIN) if not trial.failure)
+        done = {(decode(Job, trial.key), trial.round) for trial in resumed}
+        batches = (
+            self._batch(index, n)
+            for index in range(len(checkpoints))
+            for n in range(options.repeats)
+        )
+        self.batches = [
+            left
+            for batch in batches
+            if (left := [repeat for repeat in batch if repeat not in done])
+        ]
         self._failed: set[Job] = set()
 
     def measure_signals(self, worker: TrainerWorker) -> None:
@@ -50,15 +58,15 @@ class BoostQueue(JobQueue[Repeat, TrainerWorker]):
         if self._options.ray_address:  # This machine may be too small for the candidate.
             plan = replace(plan, workers=1, envs=plan.workers * plan.envs)
         seed = self._options.seed
-        for at in range(len(self.context.recorder.record.of(SIGNALS)), len(self.checkpoints)):
+        for index in range(len(self.context.recorder.record.of(SIGNALS)), len(self.checkpoints)):
             outcome: object
             try:
-                self._restore(worker, at, seed)
+                self._restore(worker, index, seed)
                 outcome = worker.call(BoostProbe.signals, plan, seed)
             except WorkerFailed as error:
                 outcome = error.failure
                 worker.discard()
-            self.context.add(SIGNALS, self._case, outcome, 0, seed, key=at)
+            self.context.add(SIGNALS, self._case, outcome, 0, seed, key=index)
         self.context.progress.stage("training one round at a time")
         self.context.progress.expect(sum(map(len, self.batches)))
 
@@ -68,7 +76,7 @@ class BoostQueue(JobQueue[Repeat, TrainerWorker]):
     def next_batch(self, size: int) -> list[Repeat]:
         """Take the next batch, without the jobs that failed in an earlier repeat."""
         while self.batches:
-            if batch := [each for each in self.batches.pop(0) if each[0] not in self._failed]:
+            if batch := [repeat for repeat in self.batches.pop(0) if repeat[0] not in self._failed]:
                 return batch
         return []
 
@@ -95,7 +103,9 @@ class BoostQueue(JobQueue[Repeat, TrainerWorker]):
         return (self._options.seed + (number + 1) * SEEDS_PER_REPEAT) % 2**29
 
     def _batch(self, checkpoint: int, number: int) -> list[Repeat]:
-        jobs = [Job(checkpoint, at) for at in range(BEFORE, len(self._options.candidates))]
+        jobs = [
+            Job(checkpoint, candidate) for candidate in range(BEFORE, len(self._options.candidates))
+        ]
         if self._options.control:
             jobs += [replace(job, control=True) for job in jobs if job.candidate > 0]
         random.Random(self._seed(number) + checkpoint).shuffle(jobs)
@@ -105,8 +115,8 @@ class BoostQueue(JobQueue[Repeat, TrainerWorker]):
         base, candidate = self._options.rounds[0], self._options.rounds[job.candidate]
         return replace(base, updates_as_for=candidate.samples) if job.control else candidate
 
-    def _restore(self, worker: TrainerWorker, at: int, seed: int) -> None:
-        checkpoint = self.checkpoints[at]
+    def _restore(self, worker: TrainerWorker, index: int, seed: int) -> None:
+        checkpoint = self.checkpoints[index]
         restored = worker.call(BoostProbe.restore, checkpoint.path, seed)
         if restored.fingerprint != checkpoint.restored.fingerprint:
             message = "restoring the checkpoint gave other weights than it did at first"

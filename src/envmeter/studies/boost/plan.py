@@ -22,8 +22,8 @@ def run(context: Context, options: Options) -> None:
     with context.cluster(options.ray_address, case) as cluster:
         local = TrainerWorker(context.host, case, options)
         try:
-            found = _checkpoints(context, case, local, options)
-            queue = BoostQueue(context, case, options, found)
+            to_measure = _checkpoints(context, case, local, options)
+            queue = BoostQueue(context, case, options, to_measure)
             queue.measure_signals(local)
             if cluster:
                 failure = _on_cluster(queue, cluster, local, options)
@@ -45,10 +45,12 @@ def _checkpoints(
     context.add(TRAINER, case, local.packages, seed=options.seed)
     for earlier in context.recorder.record.of(CHECKPOINTS):
         resumed = decode(Checkpoints, earlier.data).found
-        for each in resumed:
-            now = checkpoints.inspect(local, each.name, each.path, options.seed)
-            if now.restored.fingerprint != each.restored.fingerprint:
-                raise UsageError(f"The checkpoint {each.name} has changed: leave out --resume.")
+        for checkpoint in resumed:
+            now = checkpoints.inspect(local, checkpoint.name, checkpoint.path, options.seed)
+            if now.restored.fingerprint != checkpoint.restored.fingerprint:
+                raise UsageError(
+                    f"The checkpoint {checkpoint.name} has changed: leave out --resume."
+                )
         return resumed
     if options.checkpoint:
         made = checkpoints.from_user(local, options)
@@ -62,9 +64,13 @@ def _on_cluster(
     queue: BoostQueue, cluster: RayHost, local: TrainerWorker, options: Options
 ) -> Failure | None:
     """Run the queue on Ray. A trial's learner and samplers share a node, with a CPU per sampler."""
-    files = [file for each in queue.checkpoints for file in (each.path, *each.restored.companions)]
+    files = [
+        file
+        for checkpoint in queue.checkpoints
+        for file in (checkpoint.path, *checkpoint.restored.companions)
+    ]
     files += code_bundle.relative_paths(options.trainer_arg)
-    cpus = max(each.workers for each in options.rounds)
+    cpus = max(plan.workers for plan in options.rounds)
     try:
         cluster.open(queue.context.cores, local.call(BoostProbe.sources), files, cpus)
     except UsageError as error:  # The record is kept, so that --resume finds the baseline.
@@ -74,7 +80,7 @@ def _on_cluster(
 
 
 def _check_memory(context: Context, process_mb: float, options: Options) -> None:
-    workers = max(each.workers for each in options.rounds)
+    workers = max(plan.workers for plan in options.rounds)
     needed_mb, free_mb = workers * process_mb, context.machine.available_mb
     if needed_mb > MEMORY_SHARE * free_mb:
         message = f"{workers} samplers need about {needed_mb:,.0f} MB, of {free_mb:,.0f} MB free."

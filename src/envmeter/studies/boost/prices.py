@@ -34,7 +34,7 @@ class Prices:
 def read_prices(path: Path) -> Prices:
     where = f"The price file {path}"
     table = toml_file.read(path, "price file")
-    given = toml_file.keyed(table, (each.name for each in fields(Prices)), where)
+    given = toml_file.keyed(table, (field.name for field in fields(Prices)), where)
     as_of = str(given.pop("as_of", f"those of {path.name}"))
     if not given:
         raise UsageError(f"{where} has no price. Write lines such as: learner = 8.6e-4")

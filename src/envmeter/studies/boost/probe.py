@@ -49,7 +49,7 @@ class BoostProbe(Probe):
         seed_everything(seed)
         trainer, self._started = self._trainer, False
         trainer.restore(Path(checkpoint) if checkpoint else None, seed)
-        companions = [str(each) for each in trainer.companions]
+        companions = [str(path) for path in trainer.companions]
         return Restored(trainer.fingerprint(), trainer.algorithm, trainer.note, companions)
 
     def train(self, plan: Round, seed: int) -> RoundCost:
@@ -71,8 +71,8 @@ class BoostProbe(Probe):
             return None
         sampling_s = self._sample(plan, seed)[1]
         seed_everything(seed)
-        found, seconds = self._timed("signals", self._trainer.signals)
-        return found and Signals(*found, sampling_s + seconds)
+        values, seconds = self._timed("signals", self._trainer.signals)
+        return values and Signals(*values, sampling_s + seconds)
 
     def evaluate(self, plan: Evaluation) -> Returns:
         """Play one episode per environment: taking the first to end would favour short ones."""
@@ -125,19 +125,19 @@ class BoostProbe(Probe):
         seed = plan.seed + EVALUATION_OFFSET
         seed_everything(seed)
         playing = dict(enumerate(self._players[: plan.episodes]))
-        observations = [player.reset(seed + at).observation for at, player in playing.items()]
+        observations = [player.reset(seed + index).observation for index, player in playing.items()]
         values, steps = [0.0] * plan.episodes, 0
         for _ in range(plan.most_steps):
             self.channel.heartbeat()
             # Finished ones stay in the batch, so each episode gets the same noise in every trial.
             actions = self._trainer.act(observations)
             steps += len(playing)
-            for at, player in list(playing.items()):
-                outcome = player.step(actions[at])
-                observations[at] = outcome.observation
-                values[at] += float(outcome.reward)
+            for index, player in list(playing.items()):
+                outcome = player.step(actions[index])
+                observations[index] = outcome.observation
+                values[index] += float(outcome.reward)
                 if outcome.ended:
-                    del playing[at]
+                    del playing[index]
             if not playing:
                 break
         return values, len(playing), steps

@@ -15,15 +15,19 @@ FEWEST_FOR_P99 = 100
 
 def analyse(record: Record) -> Analysis:
     options = Options.from_settings(record.header.settings)
-    trials = sorted(record.of(LEVEL), key=lambda each: each.case.workers)
-    failed = [each for each in (*record.of(ALONE), *trials) if each.failure]
+    trials = sorted(record.of(LEVEL), key=lambda trial: trial.case.workers)
+    failed = [trial for trial in (*record.of(ALONE), *trials) if trial.failure]
     findings = failure_findings([(counted(t.case.workers, "session"), t) for t in failed])
-    if not (first := next((each for each in record.of(ALONE) if each.data), None)):
-        return Analysis({"load": [failed_row({"sessions": 1}, each) for each in failed]}, findings)
+    if not (first := next((trial for trial in record.of(ALONE) if trial.data), None)):
+        return Analysis(
+            {"load": [failed_row({"sessions": 1}, trial) for trial in failed]}, findings
+        )
     alone, subject = decode(Level, first.data), decode(Subject, record.of(SUBJECT)[0].data)
-    levels = {each.case.workers: decode(Level, each.data) for each in trials if each.data}
-    rows = [_row(each, levels.get(each.case.workers), alone, options, subject) for each in trials]
-    measured = {count: each for count, each in levels.items() if each.steps.count}
+    levels = {trial.case.workers: decode(Level, trial.data) for trial in trials if trial.data}
+    rows = [
+        _row(trial, levels.get(trial.case.workers), alone, options, subject) for trial in trials
+    ]
+    measured = {count: level for count, level in levels.items() if level.steps.count}
     limit = max((t.failure.accepted or 0 for t in failed if t.failure), default=0)
     findings = [
         *_answer(levels if options.p99_ms else measured, options, bool(failed), alone, subject),
@@ -33,7 +37,7 @@ def analyse(record: Record) -> Analysis:
         *findings,
         _method(options, subject, alone),
     ]
-    rates = {count: list(each.step_rates) for count, each in measured.items()}
+    rates = {count: list(level.step_rates) for count, level in measured.items()}
     samples = [Samples({"sessions": n}, r, "steps/s", "rate") for n, r in rates.items() if all(r)]
     return Analysis({"load": rows}, findings, subject.packages, samples, subject.work)
 
@@ -92,7 +96,7 @@ def _answer(
     if not levels:
         return []
     if not options.p99_ms:
-        count = max(levels, key=lambda each: sum(levels[each].step_rates))
+        count = max(levels, key=lambda sessions: sum(levels[sessions].step_rates))
         message = (
             f"The highest rate is at {counted(count, 'session')}: {_described(levels[count])}."
         )
@@ -130,16 +134,16 @@ def _session_limit(limit: int) -> list[Finding]:
 
 def _gaps(levels: dict[int, Level], options: Options) -> list[Finding]:
     gaps = []
-    if unsettled := [count for count, each in levels.items() if not each.settled]:
+    if unsettled := [count for count, level in levels.items() if not level.settled]:
         gaps.append(
             f"at {counted(max(unsettled), 'session')}, most had not made two steps by the window"
         )
-    few = {n: each for n, each in levels.items() if 0 < each.steps.count < FEWEST_FOR_P99}
+    few = {n: level for n, level in levels.items() if 0 < level.steps.count < FEWEST_FOR_P99}
     if few and not options.p99_ms:
         count = max(few)
         steps = counted(few[count].steps.count, "step")
         gaps.append(f"at {counted(count, 'session')}, p99 is only the slowest of {steps}")
-    if levels and not any(each.episodes for each in levels.values()):
+    if levels and not any(level.episodes for level in levels.values()):
         gaps.append("no episode ended, so last steps and resets are not in the figures")
     message = f"Partial: {'; '.join(gaps)}. Raise --duration."
     return [Finding(codes.PARTIAL, "warning", message)] if gaps else []
@@ -147,7 +151,9 @@ def _gaps(levels: dict[int, Level], options: Options) -> list[Finding]:
 
 def _method(options: Options, subject: Subject, alone: Level) -> Finding:
     median, *tail = options.think or (0.0,)
-    thinking = f"for {duration(median)}" + "".join(f", with p99 at {duration(s)}," for s in tail)
+    thinking = f"for {duration(median)}" + "".join(
+        f", with p99 at {duration(p99_s)}," for p99_s in tail
+    )
     sentences = [
         f"Sessions thought {thinking} before each step."
         if median

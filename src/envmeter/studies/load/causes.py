@@ -29,11 +29,13 @@ def is_client_bound(level: Level, alone: Level, served: bool) -> bool:
 
 
 def findings(levels: dict[int, Level], alone: Level, served: bool) -> list[Finding]:
-    ours = {n: each for n, each in levels.items() if n > 1 and is_client_bound(each, alone, served)}
-    queued = {n: each for n, each in levels.items() if n not in ours and waiting_s(each, alone)}
-    found = [_client_bound(count, ours[count]) for count in sorted(ours)[:1]]
-    found += [_queueing(n, queued[n], alone, served) for n in sorted(queued)[-1:] if n > 1]
-    return found + _stragglers(levels) + _errors(levels)
+    ours = {
+        n: level for n, level in levels.items() if n > 1 and is_client_bound(level, alone, served)
+    }
+    queued = {n: level for n, level in levels.items() if n not in ours and waiting_s(level, alone)}
+    causes = [_client_bound(count, ours[count]) for count in sorted(ours)[:1]]
+    causes += [_queueing(n, queued[n], alone, served) for n in sorted(queued)[-1:] if n > 1]
+    return causes + _stragglers(levels) + _errors(levels)
 
 
 def _client_bound(count: int, level: Level) -> Finding:
@@ -80,7 +82,7 @@ def _queueing(count: int, level: Level, alone: Level, served: bool) -> Finding:
 
 
 def _stragglers(levels: dict[int, Level]) -> list[Finding]:
-    count = max(levels, key=lambda each: levels[each].group_wait_share or 0.0, default=0)
+    count = max(levels, key=lambda sessions: levels[sessions].group_wait_share or 0.0, default=0)
     if not count or (share := levels[count].group_wait_share or 0.0) < NOTABLE_WAIT:
         return []
     message = (
@@ -91,7 +93,7 @@ def _stragglers(levels: dict[int, Level]) -> list[Finding]:
 
 
 def _errors(levels: dict[int, Level]) -> list[Finding]:
-    failing = {count: each for count, each in levels.items() if each.errors or each.lost}
+    failing = {count: level for count, level in levels.items() if level.errors or level.lost}
     if not failing:
         return []
     count, level = max(failing.items(), key=lambda pair: (pair[1].lost, pair[1].error_share))

@@ -18,7 +18,7 @@ def _latency_chart(rows: list[Row], report: Report) -> Iterator[Chart]:
         for row in rows_with(rows, metric)
         for count in row.case.values()
     ]
-    if len({each["x"] for each in points}) > 1:
+    if len({datum["x"] for datum in points}) > 1:
         bound = report.settings.get("p99_ms")
         caption = "Latency against load." + (" The dashed line is the bound." if bound else "")
         lines = [charts.reference("y", bound)] if bound else []

@@ -25,7 +25,7 @@ def rates(moments: Iterable[float], start: float, end: float) -> tuple[float, ..
             part, past = divmod((moment - start) / half, 1)
             weights[int(part)] += 1 - past
             weights[min(int(part) + 1, PARTS + 1)] += past
-    return tuple(each / half for each in weights[1:-1])
+    return tuple(weight / half for weight in weights[1:-1])
 
 
 def times(samples: Sequence[float]) -> Times:
@@ -33,7 +33,7 @@ def times(samples: Sequence[float]) -> Times:
     if not (count := len(samples)):
         return Times()
     ordered, spread = sorted(samples), _Z * math.sqrt(count * TAIL * (1 - TAIL))
-    low, high = (round(count * (1 - TAIL) + each) for each in (-spread - 0.5, spread + 0.5))
+    low, high = (round(count * (1 - TAIL) + offset) for offset in (-spread - 0.5, spread + 0.5))
     bounds = (ordered[low - 1], ordered[high - 1]) if high <= count and low > 0 else (None, None)
     return Times(
         count, fmean(ordered), quantile(ordered, 0.5), quantile(ordered, 1 - TAIL), *bounds

@@ -24,8 +24,8 @@ MAX_STACKS = 2000
 
 def analyse(record: Record) -> Analysis:
     options = Options.from_settings(record.header.settings)
-    failed = [each for each in (*record.of(DISCOVERY), *record.of(LAYERS)) if each.failure]
-    timed = [decode(probe.Layers, each.data) for each in record.of(LAYERS) if each.data]
+    failed = [trial for trial in (*record.of(DISCOVERY), *record.of(LAYERS)) if trial.failure]
+    timed = [decode(probe.Layers, trial.data) for trial in record.of(LAYERS) if trial.data]
     rounds = list(map(_per_step, timed))
     names = sorted(rounds[0] if rounds else (), key=lambda name: (name == LEFT_OVER, name == RESET))
     layers = [_layer(name, rounds) for name in names]
@@ -33,29 +33,29 @@ def analyse(record: Record) -> Analysis:
     functions = _native_functions(native, options.top_n or TOP_N)
     for trial in record.of(FUNCTIONS):
         profiled = decode_hint(list[Function], trial.data or [], FUNCTIONS)
-        functions += [function_row("step", each) for each in profiled]
+        functions += [function_row("step", function) for function in profiled]
     stacks = [
         Row({"stack": list(frames)}, metrics={"own_ms": Metric(1000 * seconds, unit="ms")})
         for frames, seconds in (native or plain).items()
     ]
-    failed_rows = [failed_row({"layer": "all"}, each) for each in failed]
+    failed_rows = [failed_row({"layer": "all"}, trial) for trial in failed]
     tables = {"layers": layers + failed_rows, "functions": functions, "stacks": stacks}
-    for trial in (each for each in record.of(LINES) if each.data):
+    for trial in (trial for trial in record.of(LINES) if trial.data):
         tables["lines"] = _lines(decode(Trace, trial.data))[: options.top_n or TOP_N]
     findings = [
         *_slowest_layers(layers, rounds),
-        *gc_pauses(fmean([each.gc_share for each in timed] or [0.0]), headline=True),
-        *failure_findings([("The target", each) for each in failed]),
+        *gc_pauses(fmean([timing.gc_share for timing in timed] or [0.0]), headline=True),
+        *failure_findings([("The target", trial) for trial in failed]),
         *analysis.profiling_failures("Sampling native frames", record.of(NATIVE)),
         *analysis.profiling_failures("The profiled run", record.of(FUNCTIONS)),
         *analysis.profiling_failures("Timing each line", record.of(LINES)),
     ]
     samples = [
-        Samples({"layer": n}, [each[n] for each in rounds], "µs", "time", 0.5, main=False)
+        Samples({"layer": n}, [layer_us[n] for layer_us in rounds], "µs", "time", 0.5, main=False)
         for n in names
     ]
     if rounds:
-        totals = [sum(each.values()) for each in rounds]
+        totals = [sum(layer_us.values()) for layer_us in rounds]
         samples.append(Samples({"layer": "all"}, totals, "µs", "time"))
     return with_identity(Analysis(tables, findings, samples=samples), record)
 
@@ -67,9 +67,9 @@ def _per_step(timed: probe.Layers) -> dict[str, float]:
 
 
 def _layer(name: str, rounds: list[dict[str, float]]) -> Row:
-    share, low, high = stats.mean([each[name] / sum(each.values()) for each in rounds])
+    share, low, high = stats.mean([layer_us[name] / sum(layer_us.values()) for layer_us in rounds])
     clamped = Metric(share, low and max(low, 0.0), high and min(high, 1.0), "share")
-    own_us = metric(stats.geometric_mean([each[name] for each in rounds]), "µs")
+    own_us = metric(stats.geometric_mean([layer_us[name] for layer_us in rounds]), "µs")
     return Row({"layer": name}, metrics={"own_us": own_us, "share": clamped})
 
 
@@ -95,22 +95,22 @@ def _merged(record: Record, kind: str) -> dict[tuple[str, ...], float]:
 
 def _native_functions(stacks: dict[tuple[str, ...], float], top_n: int) -> list[Row]:
     """Rank functions by samples, so without call counts. Frames with no symbol go to the caller."""
-    own: dict[str, float] = defaultdict(float)
+    own_s: dict[str, float] = defaultdict(float)
     cumulative: dict[str, float] = defaultdict(float)
     for frames, seconds in stacks.items():
-        named = [each for each in frames if ":0x" not in each] or [LEFT_OVER]
-        own[named[-1]] += seconds
+        named = [frame for frame in frames if ":0x" not in frame] or [LEFT_OVER]
+        own_s[named[-1]] += seconds
         for name in set(named):
             cumulative[name] += seconds
-    hottest = sorted(own, key=lambda name: -own[name])[:top_n]
-    functions = [Function(name, own[name], cumulative[name], 0) for name in hottest]
-    return [function_row("native", each, counted=False) for each in functions]
+    hottest = sorted(own_s, key=lambda name: -own_s[name])[:top_n]
+    functions = [Function(name, own_s[name], cumulative[name], 0) for name in hottest]
+    return [function_row("native", function, counted=False) for function in functions]
 
 
 def _slowest_layers(layers: list[Row], rounds: list[dict[str, float]]) -> list[Finding]:
     if not layers:
         return []
-    step_us = stats.geometric_mean([sum(each.values()) for each in rounds]).value
+    step_us = stats.geometric_mean([sum(layer_us.values()) for layer_us in rounds]).value
     ranked = sorted(layers, key=lambda row: -(row.metrics["share"].value or 0))
     shares = [(row.case["layer"], row.metrics["share"].value or 0) for row in ranked[:3]]
     parts = ", ".join(f"{name} {figures.percent(share)}" for name, share in shares if share > 0.02)

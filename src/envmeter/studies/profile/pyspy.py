@@ -59,8 +59,12 @@ def parse(collapsed: str) -> list[Stack]:
     for line in collapsed.splitlines():
         text, _, count = line.rpartition(" ")
         entries = text.split(";")
-        frames = [m.groups() if (m := _FRAME.fullmatch(each)) else (each, "") for each in entries]
-        loop = next((at for at, (name, _) in enumerate(frames) if name.endswith("advance")), None)
+        frames = [
+            m.groups() if (m := _FRAME.fullmatch(entry)) else (entry, "") for entry in entries
+        ]
+        loop = next(
+            (depth for depth, (name, _) in enumerate(frames) if name.endswith("advance")), None
+        )
         if loop is not None and count.isdigit():
             inner = frames[loop:]
             kept = (f"{Path(file).name}:{name}" for name, file in inner if not is_internal(file))

@@ -24,14 +24,16 @@ class Starts:
     def __init__(self, trials: list[Trial], key: dict[str, Json]) -> None:
         self.key = key
         self.envs = trials[0].case.envs
-        self.failed = {each.failure.phase: each for each in reversed(trials) if each.failure}
-        starts = {each.round: _with_total(decode(Start, each.data)) for each in trials}
+        self.failed = {trial.failure.phase: trial for trial in reversed(trials) if trial.failure}
+        starts = {trial.round: _with_total(decode(Start, trial.data)) for trial in trials}
         self.first = starts.get(0)
         # The first run may meet cold caches, so it counts only if there is no other.
-        self.later = {number: each for number, each in starts.items() if number} or starts
+        self.later = {number: start for number, start in starts.items() if number} or starts
 
     def milliseconds(self, phase: str) -> list[float]:
-        return [1000 * s.seconds[phase] for s in self.later.values() if phase in s.seconds]
+        return [
+            1000 * start.seconds[phase] for start in self.later.values() if phase in start.seconds
+        ]
 
 
 def analyse(record: Record) -> Analysis:
@@ -39,18 +41,20 @@ def analyse(record: Record) -> Analysis:
     sizes = [
         Starts(trials, {"envs": envs} if options.envs else {})
         for envs in options.envs or [1]
-        if (trials := [each for each in record.of(TIMED) if each.case.envs == envs])
+        if (trials := [trial for trial in record.of(TIMED) if trial.case.envs == envs])
     ]
     if not sizes:
         return Analysis({"phases": []})
-    profiled = [decode(Start, each.data) for each in record.of(PROFILED) if each.data]
+    profiled = [decode(Start, trial.data) for trial in record.of(PROFILED) if trial.data]
     functions = _drop_matched_placeholders(profiled[0].functions) if profiled else {}
     largest = sizes[-1]
     tables = {
         "phases": [row for size in sizes for row in _phases(size)],
         "scaling": _scaling(sizes),
         "sub_timings": _sub_timings(largest),
-        "functions": [function_row(phase, f) for phase, found in functions.items() for f in found],
+        "functions": [
+            function_row(phase, f) for phase, in_phase in functions.items() for f in in_phase
+        ],
         "imports": _imports(largest, options.most_functions),
         "resources": _resources(largest),
     }
@@ -75,25 +79,27 @@ def analyse(record: Record) -> Analysis:
 def _with_total(start: Start) -> Start:
     if "first_reset" in start.seconds:
         for values in (start.seconds, start.memory_mb):
-            values[TOTAL] = sum(each for phase, each in values.items() if phase != "close")
+            values[TOTAL] = sum(value for phase, value in values.items() if phase != "close")
     return start
 
 
 def _phases(size: Starts) -> list[Row]:
     rows = []
-    for phase in (*ORDER, *(each for each in size.failed if each not in ORDER)):
+    for phase in (*ORDER, *(name for name in size.failed if name not in ORDER)):
         key = {"phase": phase, **size.key}
         if phase in size.failed:
             rows.append(failed_row(key, size.failed[phase]))
         elif phase and (times := size.milliseconds(phase)):
-            memory = [s.memory_mb[phase] for s in size.later.values() if phase in s.memory_mb]
+            memory = [
+                start.memory_mb[phase] for start in size.later.values() if phase in start.memory_mb
+            ]
             first_s = size.first.seconds.get(phase) if size.first else None
             wall = geometric_metric(times, "ms")
             added = metric(stats.mean(memory), "MB") if memory else Metric(None, unit="MB")
             first = Metric(first_s and 1000 * first_s, unit="ms")
             metrics = {"wall_ms": wall, "memory_mb": added, "first_run_ms": first}
             if phase == "env_creation":
-                hidden = [1000 * each.hidden_s for each in size.later.values()]
+                hidden = [1000 * start.hidden_s for start in size.later.values()]
                 metrics["hidden_imports_ms"] = metric(stats.mean(hidden), "ms")
             rows.append(Row(key, metrics=metrics))
     # The interpreter's own start says nothing about a target that could not even be imported.
@@ -107,7 +113,11 @@ def _scaling(sizes: list[Starts]) -> list[Row]:
         fits = []
         for number in sizes[0].later:
             runs = [(size.envs, size.later[number]) for size in sizes if number in size.later]
-            points = [(envs, 1000 * s.seconds[phase]) for envs, s in runs if phase in s.seconds]
+            points = [
+                (envs, 1000 * start.seconds[phase])
+                for envs, start in runs
+                if phase in start.seconds
+            ]
             if len(points) > 1:
                 fits.append(linear_regression(*zip(*points, strict=True)))
         if fits:
@@ -118,30 +128,32 @@ def _scaling(sizes: list[Starts]) -> list[Row]:
 
 
 def _sub_timings(size: Starts) -> list[Row]:
-    found = [each.details.sub_timings for each in size.later.values() if each.details]
+    per_start = [start.details.sub_timings for start in size.later.values() if start.details]
     rows = []
-    for name in dict.fromkeys(name for timings in found for name in timings):
-        wall = geometric_metric((timings.get(name) for timings in found), "ms", 1000)
+    for name in dict.fromkeys(name for timings in per_start for name in timings):
+        wall = geometric_metric((timings.get(name) for timings in per_start), "ms", 1000)
         rows.append(Row({"name": name}, metrics={"wall_ms": wall}))
     return rows
 
 
 def _imports(size: Starts, most: int) -> list[Row]:
-    found = [each.details.imports for each in size.later.values() if each.details]
+    per_start = [start.details.imports for start in size.later.values() if start.details]
     rows = []
-    for module in found[0] if found else ():
-        times = [each[module] for each in found if module in each]
-        own = geometric_metric((each[0] for each in times), "ms", 1000)
-        cumulative = geometric_metric((each[1] for each in times), "ms", 1000)
-        rows.append(Row({"module": module}, metrics={"own_ms": own, "cumulative_ms": cumulative}))
+    for module in per_start[0] if per_start else ():
+        times = [imports[module] for imports in per_start if module in imports]
+        own_ms = geometric_metric((pair[0] for pair in times), "ms", 1000)
+        cumulative = geometric_metric((pair[1] for pair in times), "ms", 1000)
+        rows.append(
+            Row({"module": module}, metrics={"own_ms": own_ms, "cumulative_ms": cumulative})
+        )
     return sorted(rows, key=lambda row: -(row.metrics["own_ms"].value or 0))[:most]
 
 
 def _resources(size: Starts) -> list[Row]:
-    starts = [each for each in size.later.values() if each.resources and each.details]
+    starts = [start for start in size.later.values() if start.resources and start.details]
     if not starts or not starts[0].details:
         return []
-    usages = [each.resources for each in starts]
+    usages = [start.resources for start in starts]
     metrics = {name: geometric_metric((u.get(name) for u in usages), "") for name in usages[0]}
     return [Row({"envs": starts[0].details.envs}, metrics=metrics)]
 
@@ -158,12 +170,12 @@ def _answer(
     took, share = figures.with_margin(total, "ms"), figures.percent(times[slowest] / total.value)
     message = f"Start-up takes {took}, and {share} of that is {slowest}."
     if slowest == "python_imports" and imports:
-        own = figures.rounded(imports[0].metrics["own_ms"])
+        own_ms = figures.rounded(imports[0].metrics["own_ms"])
         message += (
-            f" The slowest module is {imports[0].case['module']}, with {own} ms of its own. "
+            f" The slowest module is {imports[0].case['module']}, with {own_ms} ms of its own. "
             "Each worker that is spawned, not forked, pays for the imports again."
         )
-    elif top := next((each for each in functions.get(slowest, ()) if each.calls), None):
+    elif top := next((function for function in functions.get(slowest, ()) if function.calls), None):
         message += f" Look first at {top.name}{f', called by {top.caller}' if top.caller else ''}."
     case = {"phase": slowest, **size.key}
     return [Finding(Code("slowest-phase"), "info", message, case, headline=True)]
@@ -171,23 +183,25 @@ def _answer(
 
 def _drop_matched_placeholders(functions: dict[str, list[Function]]) -> dict[str, list[Function]]:
     """Drop the row of zeros for an `env_creation` pattern that matched in the first reset."""
-    in_reset = [each.label for each in functions.get("first_reset", ())]
+    in_reset = [function.label for function in functions.get("first_reset", ())]
 
-    def needed(phase: str, each: Function) -> bool:
-        if each.calls or phase != "env_creation":
+    def needed(phase: str, function: Function) -> bool:
+        if function.calls or phase != "env_creation":
             return True
-        return not any(fnmatchcase(label, each.label) for label in in_reset)
+        return not any(fnmatchcase(label, function.label) for label in in_reset)
 
-    return {phase: [f for f in found if needed(phase, f)] for phase, found in functions.items()}
+    return {
+        phase: [f for f in in_phase if needed(phase, f)] for phase, in_phase in functions.items()
+    }
 
 
 def _whitelist_warnings(options: Options, functions: dict[str, list[Function]]) -> list[Finding]:
     unknown = [phase for phase in options.patterns if phase not in PHASES]
     messages = [f"The whitelist has an unknown phase {p!r}.{suggest(p, PHASES)}" for p in unknown]
-    for phase, found in functions.items():
-        if unmatched := [each.label for each in found if not each.calls]:
+    for phase, in_phase in functions.items():
+        if unmatched := [function.label for function in in_phase if not function.calls]:
             messages.append(f"In {phase}, no function matches: {listed(unmatched)}.")
-    return [Finding(Code("whitelist"), "warning", each) for each in messages]
+    return [Finding(Code("whitelist"), "warning", message) for message in messages]
 
 
 def _bytecode(record: Record) -> list[Finding]:

@@ -28,9 +28,9 @@ class ImportTimer:
             return self._load(name, importer)
         finally:
             cumulative = time.perf_counter() - start
-            own = cumulative - (self.seconds - before)
+            own_s = cumulative - (self.seconds - before)
             self.seconds = before + cumulative
             if name.partition(".")[0] == "envmeter":
-                self.ours_s += own
+                self.ours_s += own_s
             elif cumulative > self.modules.get(name, (0.0, 0.0))[1]:
-                self.modules[name] = (own, cumulative)
+                self.modules[name] = (own_s, cumulative)

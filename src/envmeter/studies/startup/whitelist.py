@@ -54,18 +54,20 @@ def read(path: Path) -> Whitelist:
         if (total := total + len(items or ())) > MOST_PATTERNS:
             refuse(key.start_mark.line, f"it has more than {MOST_PATTERNS:,} patterns")
         if items is None or not all(map(_is_text, items)):
-            culprit = next((each for each in items or () if not _is_text(each)), value)
+            culprit = next((item for item in items or () if not _is_text(item)), value)
             refuse(culprit.start_mark.line, f"{key.value} must be a list of strings")
-        whitelist.setdefault(key.value.strip().lower(), []).extend(each.value for each in items)
+        whitelist.setdefault(key.value.strip().lower(), []).extend(item.value for item in items)
     return whitelist
 
 
-def select(found: list[Function], patterns: list[str]) -> list[Function]:
+def select(profiled: list[Function], patterns: list[str]) -> list[Function]:
     """Keep the matching functions. A pattern with no match becomes a row of zeros."""
-    matches = {each: [f for f in found if fnmatchcase(f.label, each)] for each in patterns}
+    matches = {
+        pattern: [f for f in profiled if fnmatchcase(f.label, pattern)] for pattern in patterns
+    }
     chosen = {function for functions in matches.values() for function in functions}
     unmatched = [Function(pattern, 0.0, 0.0, 0) for pattern, hits in matches.items() if not hits]
-    return [each for each in found if each in chosen] + unmatched
+    return [function for function in profiled if function in chosen] + unmatched
 
 
 def _is_text(node: yaml.Node) -> bool:

@@ -19,9 +19,9 @@ def recommend(timed: list[Series], base: Series | None, model_s: float) -> list[
 
     `model_s` is the cost of a call that the rates do not include yet.
     """
-    timed = [each for each in timed if not each.partial] or timed
-    feeding = [each for each in timed if not each.backend.independent]
-    independent = [each for each in timed if each.backend.independent]
+    timed = [series for series in timed if not series.partial] or timed
+    feeding = [series for series in timed if not series.backend.independent]
+    independent = [series for series in timed if series.backend.independent]
     findings = []
     if feeding:
         rate = training.rate_with(model_s, feeding[0].discovery.paced)
@@ -34,7 +34,7 @@ def recommend(timed: list[Series], base: Series | None, model_s: float) -> list[
             lead = f"For raw speed, with no model, use {raw_choice.case.label}"
             findings.append(_recommendation(lead, raw_choice, fastest, base, _raw, []))
         findings += _bottleneck(choice)
-    if gaining := [each for each in independent if base is None or _beats(each, base, _raw)]:
+    if gaining := [series for series in independent if base is None or _beats(series, base, _raw)]:
         choice, fastest = _cheapest_of_the_best(gaining, _raw)
         lead = f"For independent workers, which feed no single learner, use {choice.case.label}"
         findings.append(_recommendation(lead, choice, fastest, base, _raw, []))
@@ -52,8 +52,8 @@ def _mean(series: Series, rate: Rate) -> stats.Estimate:
     return stats.geometric_mean(list(map(rate, series.timings)), series.alpha)
 
 
-def _beats(one: Series, other: Series, rate: Rate) -> bool:
-    ratio = one.speedup_over(other, rate=rate)
+def _beats(series: Series, other: Series, rate: Rate) -> bool:
+    ratio = series.speedup_over(other, rate=rate)
     if ratio is None:
         return False
     return ratio.value > MIN_SPEEDUP and (ratio.low is None or ratio.low > 1)
@@ -61,7 +61,7 @@ def _beats(one: Series, other: Series, rate: Rate) -> bool:
 
 def _cheapest_of_the_best(group: list[Series], rate: Rate) -> tuple[Series, Series]:
     """Return the cheapest case that no other clearly beats, and the fastest case."""
-    speed = {each: _mean(each, rate).value for each in group}
+    speed = {series: _mean(series, rate).value for series in group}
 
     def cost(series: Series) -> tuple[int, int, bool, float]:
         case, backend = series.case, series.backend
@@ -73,8 +73,10 @@ def _cheapest_of_the_best(group: list[Series], rate: Rate) -> tuple[Series, Seri
         )
 
     fastest = max(group, key=speed.__getitem__)
-    near = [each for each in group if speed[each] * LARGE_SPEEDUP >= speed[fastest]]
-    unbeaten = [each for each in near if not any(_beats(other, each, rate) for other in group)]
+    near = [series for series in group if speed[series] * LARGE_SPEEDUP >= speed[fastest]]
+    unbeaten = [
+        series for series in near if not any(_beats(rival, series, rate) for rival in group)
+    ]
     return min(unbeaten or [fastest], key=cost), fastest
 
 
@@ -101,11 +103,11 @@ def _model_note(choice: Series, feeding: list[Series], assumed_s: float) -> list
     model_s = assumed_s or choice.median(lambda t: t.choosing_s / t.calls)
     cost = f"a model call of {figures.duration(model_s)} for each batch"
     note = f"That assumes {cost}; --policy-ms sets yours." if assumed_s else f"That is with {cost}."
-    others = [each for each in feeding if each is not choice]
+    others = [series for series in feeding if series is not choice]
     changes = [
         f"{'Below' if at_s < model_s else 'Above'} {figures.duration(at_s)}, "
-        f"{other.case.label} is better."
-        for at_s, other in training.rivals(choice, others, model_s, MIN_SPEEDUP)
+        f"{rival.case.label} is better."
+        for at_s, rival in training.rivals(choice, others, model_s, MIN_SPEEDUP)
     ]
     if others and not changes:
         changes = ["The choice does not hinge on that cost."]

@@ -26,15 +26,17 @@ def analyse(record: Record) -> Analysis:
     discovery, schedule = discoveries[None], schedule_of(record)
     alpha = stopping.PRECISION_ALPHA if schedule.adaptive else stats.ALPHA
     all_series = collect(record, discoveries, alpha)
-    timed = [each for each in all_series if not each.failed]
-    base = next((each for each in timed if is_baseline(each.case)), None)
+    timed = [series for series in all_series if not series.failed]
+    base = next((series for series in timed if is_baseline(series.case)), None)
     ports = Ports(record)
-    unfair = {s: found for s in timed if (found := ports.differences(s, base))}
-    failed = [(each.case.label, each.failed) for each in all_series if each.failed]
+    unfair = {
+        series: differences for series in timed if (differences := ports.differences(series, base))
+    }
+    failed = [(series.case.label, series.failed) for series in all_series if series.failed]
     machine = record.header.machine
-    fair = [each for each in timed if each not in unfair]
+    fair = [series for series in timed if series not in unfair]
     queued = sessions.queued(timed)
-    candidates = [each for each in fair if each not in queued]
+    candidates = [series for series in fair if series not in queued]
     findings = [
         *map(ports.qualified, advice.recommend(candidates, base, schedule.model_s)),
         *_partial(
@@ -52,10 +54,12 @@ def analyse(record: Record) -> Analysis:
         *caveats.of(timed, record),
     ]
     packages = dict(discovery.identity.packages or {})
-    for each in timed:
-        packages |= each.packages
-    rows = [_row(each, base, each in unfair) for each in all_series]
-    samples = [Samples(s.key, [t.rate for t in s.timings], "steps/s", "rate") for s in timed]
+    for series in timed:
+        packages |= series.packages
+    rows = [_row(series, base, series in unfair) for series in all_series]
+    samples = [
+        Samples(series.key, [t.rate for t in series.timings], "steps/s", "rate") for series in timed
+    ]
     return Analysis({"rates": rows}, findings, packages, samples, discovery.identity.work)
 
 
@@ -63,15 +67,17 @@ def _partial(
     fair: list[Series], all_series: list[Series], schedule: Schedule, fixed: bool
 ) -> list[Finding]:
     """Say so if a case that might have won saw no whole episodes, or was not measured at all."""
-    feeding = [each for each in fair if not each.backend.independent] or fair
-    rates = {each: training_rate(each, schedule.model_s) for each in feeding}
-    best = max((rates[each] for each in feeding if not each.partial), default=0.0)
-    cut = [each for each in feeding if each.partial and rates[each] > CONTENDER_SHARE * best]
+    feeding = [series for series in fair if not series.backend.independent] or fair
+    rates = {series: training_rate(series, schedule.model_s) for series in feeding}
+    best = max((rates[series] for series in feeding if not series.partial), default=0.0)
+    cut = [
+        series for series in feeding if series.partial and rates[series] > CONTENDER_SHARE * best
+    ]
     findings = [coverage.partial(cut, feeding, schedule.budget_s, fixed)] if cut else []
     skipped = [
-        each.case.label
-        for each in all_series
-        if each.failed and each.failed.error == OVER_BUDGET and not each.backend.independent
+        series.case.label
+        for series in all_series
+        if series.failed and series.failed.error == OVER_BUDGET and not series.backend.independent
     ]
     if skipped:
         message = (

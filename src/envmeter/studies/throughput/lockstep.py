@@ -15,11 +15,15 @@ LOCKSTEP = ("sync", "async", "shared")
 
 
 def explain(timed: list[Series], base: Series, machine: Machine) -> list[Finding]:
-    piped = [s for s in timed if s.backend.process_per_env and not s.case.play.has_policy]
-    best = max(piped, key=lambda each: each.rate.value, default=None)
+    piped = [
+        series
+        for series in timed
+        if series.backend.process_per_env and not series.case.play.has_policy
+    ]
+    best = max(piped, key=lambda series: series.rate.value, default=None)
     findings = _reset_stall(timed, base)
     if best:
-        steps = sorted(each for timing in base.timings for each in timing.step_times)
+        steps = sorted(step_s for timing in base.timings for step_s in timing.step_times)
         # An environment that only waits needs no core of its own.
         load = best.case.envs * base.median(lambda t: t.cores_busy) / machine.usable_cores
         findings += _stragglers(best, base, steps, load) + _messaging(best, base, steps, load)
@@ -30,8 +34,8 @@ def slowest_of(count: int, ordered: list[float]) -> float:
     """Return the expected maximum of `count` draws from the sorted samples."""
     size = len(ordered)
     return sum(
-        each * (((at + 1) / size) ** count - (at / size) ** count)
-        for at, each in enumerate(ordered)
+        sample * (((rank + 1) / size) ** count - (rank / size) ** count)
+        for rank, sample in enumerate(ordered)
     )
 
 
@@ -48,10 +52,12 @@ def _stall_share(series: Series, base: Series) -> float:
 
 def _reset_stall(timed: list[Series], base: Series) -> list[Finding]:
     reset_s, step_s = base.median(lambda t: t.reset_s), base.median(lambda t: t.step_p50_s)
-    lockstep = [s for s in timed if s.case.backend in LOCKSTEP and s.case.envs > 1]
+    lockstep = [
+        series for series in timed if series.case.backend in LOCKSTEP and series.case.envs > 1
+    ]
     if not step_s or reset_s < SLOW_RESET_STEPS * step_s or not lockstep:
         return []
-    worst = max(lockstep, key=lambda each: _stall_share(each, base))
+    worst = max(lockstep, key=lambda series: _stall_share(series, base))
     if (share := _stall_share(worst, base)) < NOTABLE_SHARE:
         return []
     message = (
@@ -72,7 +78,9 @@ def _most_messaging_s(vector: Series) -> float:
 def _stragglers(vector: Series, base: Series, steps: list[float], load: float) -> list[Finding]:
     if not steps or (slowest_s := slowest_of(vector.case.envs, steps)) < UNEVEN * fmean(steps):
         return []
-    step_s, batch_s = (sum(t.seconds for t in s.timings) / s.total("calls") for s in (base, vector))
+    step_s, batch_s = (
+        sum(t.seconds for t in series.timings) / series.total("calls") for series in (base, vector)
+    )
     # What the loop's own steps predict, or else all that messages cannot explain.
     slowest_s = max(min(slowest_s, batch_s), batch_s - _most_messaging_s(vector))
     if (share := (slowest_s - step_s * max(1.0, load)) / batch_s) < NOTABLE_SHARE:

@@ -30,7 +30,9 @@ def _serial(timed: list[Series], base: Series | None, machine: Machine) -> list[
     identity = timed[0].discovery.identity
     evidence = "it steps its environments one after the other" if identity.serial else None
     largest = max(
-        (s for s in timed if s.case.backend == "native"), key=lambda s: s.case.envs, default=None
+        (series for series in timed if series.case.backend == "native"),
+        key=lambda series: series.case.envs,
+        default=None,
     )
     if not evidence and identity.vector and base and largest and largest.case.envs >= 4:
         ratio, (least, most) = largest.speedup_over(base), SERIAL_SPEEDUP
@@ -55,20 +57,30 @@ def _oversubscribed(timed: list[Series], machine: Machine) -> list[Finding]:
         return backend.processes(case) if backend.has_children else case.workers
 
     cores = machine.usable_cores
-    local = [each for each in timed if each.case.backend != "sessions" and not each.backend.remote]
-    busy = {each: each.median(lambda t: t.usage.busy_threads) for each in local}
-    own = [s for s in local if not (s.backend.own_code or s.discovery.identity.compiled)]
-    excess = [s for s in own if busy[s] > max(cores, expected(s))]
+    local = [
+        series
+        for series in timed
+        if series.case.backend != "sessions" and not series.backend.remote
+    ]
+    busy = {series: series.median(lambda t: t.usage.busy_threads) for series in local}
+    plain_code = [
+        series
+        for series in local
+        if not (series.backend.own_code or series.discovery.identity.compiled)
+    ]
+    excess = [series for series in plain_code if busy[series] > max(cores, expected(series))]
     if excess:
-        worst = max(excess, key=lambda each: busy[each])
+        worst = max(excess, key=lambda series: busy[series])
         message = (
             f"{worst.case.label} kept {busy[worst]:.0f} threads busy on {cores:g} usable cores, "
             "because a library in the environment starts threads of its own. Set "
             f"{' '.join(f'{name}=1' for name in THREAD_VARIABLES[:3])} and measure again."
         )
         return [Finding(codes.OVERSUBSCRIBED, "warning", message, worst.key)]
-    saturated = [each for each in local if each.median(lambda t: t.cores_busy) > 0.85 * cores]
-    in_processes = [each.case for each in saturated if each.backend.workers_are == "processes"]
+    saturated = [series for series in local if series.median(lambda t: t.cores_busy) > 0.85 * cores]
+    in_processes = [
+        series.case for series in saturated if series.backend.workers_are == "processes"
+    ]
     crowded = [case.label for case in in_processes if case.workers > cores + 0.5]
     message = (
         f"{listed(crowded)} ran more busy workers than the {cores:g} usable cores. "
@@ -80,8 +92,10 @@ def _oversubscribed(timed: list[Series], machine: Machine) -> list[Finding]:
 def _gil(timed: list[Series], base: Series, machine: Machine) -> list[Finding]:
     if machine.usable_cores < 1.5 or base.median(lambda t: t.cores_busy) < 0.8:
         return []
-    threaded = [each for each in timed if each.case.backend == "threads" and each.case.workers > 1]
-    best = max(threaded, key=lambda each: each.rate.value, default=None)
+    threaded = [
+        series for series in timed if series.case.backend == "threads" and series.case.workers > 1
+    ]
+    best = max(threaded, key=lambda series: series.rate.value, default=None)
     ratio = best and best.speedup_over(base)
     if not best or not ratio or ratio.value > 1.2:
         return []
@@ -96,9 +110,9 @@ def _gil(timed: list[Series], base: Series, machine: Machine) -> list[Finding]:
 
 def _peaks(timed: list[Series]) -> list[Finding]:
     findings = []
-    for backend in dict.fromkeys(each.case.backend for each in timed):
-        curve = [each for each in timed if each.case.backend == backend]
-        peak, last = max(curve, key=lambda each: each.rate.value), curve[-1]
+    for backend in dict.fromkeys(series.case.backend for series in timed):
+        curve = [series for series in timed if series.case.backend == backend]
+        peak, last = max(curve, key=lambda series: series.rate.value), curve[-1]
         ratio = last.speedup_over(peak)
         if len(curve) > 2 and ratio and ratio.value < 0.9 and ratio.excludes(1):
             message = (

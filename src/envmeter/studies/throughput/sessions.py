@@ -11,12 +11,13 @@ LONGER_STEP = 1.5
 def queued(timed: list[Series]) -> dict[Series, Series]:
     """Map each case whose further sessions only wait to the smallest that does as much."""
     served = sorted(
-        (s for s in timed if s.case.backend == "sessions"), key=lambda s: -s.case.workers
+        (series for series in timed if series.case.backend == "sessions"),
+        key=lambda series: -series.case.workers,
     )
     return {
         more: fewer
-        for at, more in enumerate(served)
-        for fewer in served[at + 1 :]
+        for index, more in enumerate(served)
+        for fewer in served[index + 1 :]
         if more.rate.value < LARGE_SPEEDUP * fewer.rate.value
         and _step_s(more) > LONGER_STEP * _step_s(fewer) > 0
     }
@@ -40,7 +41,9 @@ def _step_s(series: Series) -> float:
 
 
 def capacity(all_series: list[Series]) -> list[Finding]:
-    failures = [(each.case.workers, each.failed.failure) for each in all_series if each.failed]
+    failures = [
+        (series.case.workers, series.failed.failure) for series in all_series if series.failed
+    ]
     refused = {asked: fault.accepted for asked, fault in failures if fault and fault.accepted}
     if not refused:
         return []

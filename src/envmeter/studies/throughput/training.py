@@ -32,7 +32,7 @@ def rivals(
     below: list[tuple[float, Series]] = []
     above: list[tuple[float, Series]] = []
     for other in others:
-        other_s, other_calls = (lead * each for each in _per_step(other))
+        other_s, other_calls = (lead * amount for amount in _per_step(other))
         ahead_s = other_s - own_s + model_s * (other_calls - own_calls)
         if ahead_s > 0 and other_calls != own_calls:
             crossing_s = (own_s - other_s) / (other_calls - own_calls)

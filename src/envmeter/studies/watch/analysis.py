@@ -30,16 +30,16 @@ def _add_training(result: Analysis, run: Run, record: Record) -> None:
     split = Split.of(run)
     result.tables |= {"phases": _phases(run, split), "timeline": trend.rows(run, split)}
     if rates := [row.metrics["steps_per_s"].value for row in result.tables["timeline"]]:
-        values = [each for each in rates if each]
+        values = [rate for rate in rates if rate]
         result.samples += [Samples({"phase": "all"}, values, "steps/s", "rate")] if values else []
     if not (doubts := limits.not_one_loop(run)):
         timed = (decode_hint(list[StandInTime], t.data, STAND_IN) for t in record.of(STAND_IN))
         setup, cores = setup_of(run, split), record.header.machine.usable_cores
         predicted = gains.predict(run, split, setup, next(timed, []), cores)
         advice = gains.recommendations(predicted, setup)
-        result.tables["gains"] = [each.row for each in predicted]
+        result.tables["gains"] = [gain.row for gain in predicted]
         result.findings += [limit(run, split, predicted), *advice, *_too_little(run, split)]
-        if not advice and any(each.vector for each in predicted):
+        if not advice and any(gain.vector for gain in predicted):
             result.findings.append(_no_speedup(record.header.machine))
     result.findings += doubts + trend.slowdown(run, split)
     result.findings += _evaluation(split) + limits.caveats(run, split)
@@ -69,7 +69,7 @@ def limit(run: Run, split: Split, predicted: list[Gain]) -> Finding:
         codes.POLICY_BOUND: ("Acting" if spent.updates else "The work between steps", spent.acting),
         Code("learner-bound"): ("Learning", split.phases["learning"]),
     }
-    code = max(parts, key=lambda each: parts[each][1])
+    code = max(parts, key=lambda part: parts[part][1])
     subject, seconds = parts[code]
     training_s = split.wall_s - split.phases["startup"]
     share = percent(seconds / training_s)
@@ -81,7 +81,7 @@ def limit(run: Run, split: Split, predicted: list[Gain]) -> Finding:
             f"{what} takes {percent(largest_s / training_s)} of the time after the start, so do "
             f"less of it first. {subject} leads the rest, with {share}"
         )
-    twice, free = (number(each.training_speedup, 3) for each in predicted[:2])
+    twice, free = (number(gain.training_speedup, 3) for gain in predicted[:2])
     name = main.layers[0].rpartition(".")[2] + (f" x{main.size}" if main.size > 1 else "")
     message += (
         f". An environment twice as fast would give {twice}x, and a free one {free}x. Seen: "
@@ -118,7 +118,7 @@ def _no_speedup(machine: Machine) -> Finding:
 
 
 def _evaluation(split: Split) -> list[Finding]:
-    places = listed((f"{each.function} ({each.place})" for each in split.splitter.evaluation), 3)
+    places = listed((f"{site.function} ({site.place})" for site in split.splitter.evaluation), 3)
     share = percent(split.spent.evaluation / split.wall_s)
     message = f"Evaluation takes {share} of the run, and counts as other. It steps in {places}."
     return [Finding(Code("evaluation"), "info", message)] if places else []

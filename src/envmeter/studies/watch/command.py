@@ -80,9 +80,9 @@ def _stop(process: "subprocess.Popen[bytes]", *, already_told: bool) -> None:
             continue  # The command has inherited that.
         if process.poll() is None:
             family = list({*family, *_family(process.pid)})
-        for each in family:
+        for member in family:
             with suppress(psutil.Error):
-                each.send_signal(number)  # psutil makes sure that the id is still that process's.
+                member.send_signal(number)  # psutil makes sure that the id is still that process's.
         if _all_end(process, family, grace_s):
             return
 
@@ -101,8 +101,8 @@ def _all_end(
 
 def _family(pid: int) -> list[psutil.Process]:
     with suppress(psutil.Error):
-        own = psutil.Process(pid)
-        return [own, *own.children(recursive=True)]
+        root = psutil.Process(pid)
+        return [root, *root.children(recursive=True)]
     return []
 
 

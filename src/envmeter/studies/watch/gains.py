@@ -28,7 +28,7 @@ class Gain:
     def row(self) -> Row:
         labels = ("changes-batch",) if self.changes_batch else ()
         speedups = {"speedup": self.speedup, "training_speedup": self.training_speedup}
-        metrics = {name: Metric(each, unit="x") for name, each in speedups.items()}
+        metrics = {name: Metric(speedup, unit="x") for name, speedup in speedups.items()}
         return Row({"change": self.change}, metrics=metrics, labels=labels)
 
 
@@ -48,20 +48,22 @@ def predict(
         at_once = 1 if setup.backend in ("loop", "sync") else _at_once(setup, cores)
         own_s = min(setup.step_s * spent.steps / at_once, spent.env)
     evaluation = split.splitter.evaluation  # It plays the same environment, and so gains too.
-    own_s += sum((each.inner_s or each.step_s) + each.reset_s for each in evaluation)
-    all_s = spent.env + sum(each.step_s + each.reset_s for each in evaluation)
+    own_s += sum((site.inner_s or site.step_s) + site.reset_s for site in evaluation)
+    all_s = spent.env + sum(site.step_s + site.reset_s for site in evaluation)
     gains = [Gain(TWICE_AS_FAST, *speedups(own_s / 2)), Gain(FREE, *speedups(all_s))]
-    current = next((each for each in stand_ins if setup and _is_current(each, setup)), None)
+    current = next(
+        (stand_in for stand_in in stand_ins if setup and _is_current(stand_in, setup)), None
+    )
     if setup is None or current is None:
         return gains
     # The stand-in's speed is off by whatever the machine's has drifted, and its vector is leaner.
     error = (spent.env / spent.calls) / current.batch_s
-    for other in (each for each in stand_ins if each is not current):
-        batches = spent.steps / other.envs
-        acting_s = setup.acting_s * _model_call(other.envs) / _model_call(setup.envs)
-        saved_s = spent.env + spent.acting - batches * (error * other.batch_s + acting_s)
-        name = f"{other.backend} x{other.envs}"
-        gains.append(Gain(name, *speedups(saved_s), other, other.envs != setup.envs))
+    for alternative in (stand_in for stand_in in stand_ins if stand_in is not current):
+        batches = spent.steps / alternative.envs
+        acting_s = setup.acting_s * _model_call(alternative.envs) / _model_call(setup.envs)
+        saved_s = spent.env + spent.acting - batches * (error * alternative.batch_s + acting_s)
+        name = f"{alternative.backend} x{alternative.envs}"
+        gains.append(Gain(name, *speedups(saved_s), alternative, alternative.envs != setup.envs))
     return gains
 
 
@@ -69,16 +71,16 @@ def recommendations(gains: list[Gain], setup: Setup | None) -> list[Finding]:
     """Recommend the best vector of the same size, and a larger one only for a further gain."""
     findings, to_beat = [], PAYS
     for changes_batch in (False, True):
-        group = [each for each in gains if each.vector and each.changes_batch == changes_batch]
-        best = max(group, key=lambda each: each.training_speedup, default=None)
+        group = [gain for gain in gains if gain.vector and gain.changes_batch == changes_batch]
+        best = max(group, key=lambda gain: gain.training_speedup, default=None)
         if setup is None or best is None or best.training_speedup < to_beat:
             continue
         # A serial vector is the simplest, so it wins unless another is clearly faster.
-        serial = (each for each in group if each.vector and each.vector.backend == "sync")
+        serial = (gain for gain in group if gain.vector and gain.vector.backend == "sync")
         good = (
-            each
-            for each in serial
-            if each.training_speedup >= max(best.training_speedup / 1.05, to_beat)
+            gain
+            for gain in serial
+            if gain.training_speedup >= max(best.training_speedup / 1.05, to_beat)
         )
         best, to_beat = next(good, best), PAYS * best.training_speedup
         case = {"change": best.change}
@@ -101,8 +103,8 @@ def _advice(gain: Gain, setup: Setup) -> str:
     )
 
 
-def _is_current(other: StandInTime, setup: Setup) -> bool:
-    return (other.backend, other.envs) == (setup.backend.replace("loop", "sync"), setup.envs)
+def _is_current(stand_in: StandInTime, setup: Setup) -> bool:
+    return (stand_in.backend, stand_in.envs) == (setup.backend.replace("loop", "sync"), setup.envs)
 
 
 def _at_once(setup: Setup, cores: float) -> float:

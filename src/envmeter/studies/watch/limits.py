@@ -78,7 +78,7 @@ def caveats(run: Run, split: Split) -> list[Finding]:
             "Work that is queued on a GPU, or by JAX, counts towards the phase that next waits for "
             "it. The hook adds no waits, since those would slow the run."
         )
-    return [Finding(UNSEEN, "info", each) for each in notes]
+    return [Finding(UNSEEN, "info", note) for note in notes]
 
 
 def faults(run: Run) -> list[Finding]:

@@ -20,7 +20,7 @@ def _words(name: str, value: object) -> tuple[str, ...]:
             words = shlex.split(words[0])
         except ValueError as error:
             raise UsageError(f"The command cannot be split into words: {error}.") from None
-    if not words or any("\0" in each for each in words):
+    if not words or any("\0" in word for word in words):
         raise UsageError("Name the command to watch, as in: envmeter watch -- python train.py")
     return tuple(words)
 

@@ -53,11 +53,15 @@ class Splitter:
 
     def __init__(self, last: Totals) -> None:
         self._is_evaluation = [_is_evaluation(site, last) for site in last.sites]
-        self.evaluation = [s for s, x in zip(last.sites, self._is_evaluation, strict=True) if x]
-        self.training = training = [s for s in last.sites if s not in self.evaluation]
-        self.main = max(training, key=lambda each: each.calls * each.size)
-        gaps = _merged(each.gaps for each in training)
-        after_updates = _merged(each.after_updates for each in training)
+        self.evaluation = [
+            site
+            for site, is_evaluation in zip(last.sites, self._is_evaluation, strict=True)
+            if is_evaluation
+        ]
+        self.training = training = [site for site in last.sites if site not in self.evaluation]
+        self.main = max(training, key=lambda site: site.calls * site.size)
+        gaps = _merged(site.gaps for site in training)
+        after_updates = _merged(site.after_updates for site in training)
         least = LEAST_PAUSE if last.updates else LEAST_UPDATE
         self._usual_s, self._first_long = _usual(gaps, least)
         self._usual_after_s, self._first_long_after = self._usual_s, _median(gaps) + LONG_BUCKETS
@@ -75,27 +79,27 @@ class Splitter:
         training = [site for site, is_evaluation in sites if not is_evaluation]
         acting = pauses = 0.0
         learning, updates = totals.learning_s, totals.updates
-        for number, count, seconds in _merged(each.gaps for each in training):
+        for number, count, seconds in _merged(site.gaps for site in training):
             excess = max(seconds - count * self._usual_s, 0) if number >= self._first_long else 0
             acting += seconds - excess
             if number in self._learning_buckets:
                 learning, updates = learning + excess, updates + int(count)
             else:
                 pauses += excess
-        for number, count, seconds in _merged(each.after_updates for each in training):
+        for number, count, seconds in _merged(site.after_updates for site in training):
             is_long = number >= self._first_long_after
             excess = max(seconds - count * self._usual_after_s, 0) if is_long else 0
             acting, pauses = acting + seconds - excess, pauses + excess
         return Spent(
-            env_step=sum(each.step_s for each in training),
-            env_reset=sum(each.reset_s for each in training),
+            env_step=sum(site.step_s for site in training),
+            env_reset=sum(site.reset_s for site in training),
             acting=acting,
             learning=learning,
             evaluation=sum(_all_of(site) for site, is_evaluation in sites if is_evaluation),
             pauses=pauses,
-            steps=sum(each.calls * each.size for each in training),
-            calls=sum(each.calls for each in training),
-            resets=sum(each.resets for each in training),
+            steps=sum(site.calls * site.size for site in training),
+            calls=sum(site.calls for site in training),
+            resets=sum(site.resets for site in training),
             updates=updates,
         )
 
@@ -132,7 +136,7 @@ class Split:
     @property
     def rounds(self) -> int:
         """How often it went from learning back to the environment."""
-        after_updates = _merged(each.after_updates for each in self.splitter.training)
+        after_updates = _merged(site.after_updates for site in self.splitter.training)
         return int(_count(after_updates)) or self.spent.updates
 
     @property
@@ -142,49 +146,56 @@ class Split:
 
 def _is_evaluation(site: Site, totals: Totals) -> bool:
     """It plays after learning began with no update in its loop, as others have, or is named so."""
-    others = [each for each in totals.sites if each is not site]
+    others = [candidate for candidate in totals.sites if candidate is not site]
     if site.updates_within or site.calls < LONG_BURST * site.bursts:
         return False
-    is_named = [bool(_EVALUATION.search(each.function)) for each in (site, *others)]
-    plays_on = site.last >= totals.first_update and any(each.updates_within for each in others)
+    is_named = [bool(_EVALUATION.search(candidate.function)) for candidate in (site, *others)]
+    plays_on = site.last >= totals.first_update and any(
+        candidate.updates_within for candidate in others
+    )
     return plays_on or (is_named[0] and not all(is_named))
 
 
 def _all_of(site: Site) -> float:
-    return site.step_s + site.reset_s + sum(each[2] for each in (*site.gaps, *site.after_updates))
+    return (
+        site.step_s + site.reset_s + sum(bucket[2] for bucket in (*site.gaps, *site.after_updates))
+    )
 
 
 def _merged(histograms: Iterable[list[Bucket]]) -> list[Bucket]:
     merged: dict[float, Bucket] = {}
-    for number, count, seconds in (bucket for each in histograms for bucket in each):
+    for number, count, seconds in (bucket for histogram in histograms for bucket in histogram):
         _, counted, so_far = merged.get(number, (number, 0, 0))
         merged[number] = [number, counted + count, so_far + seconds]
     return sorted(merged.values())
 
 
 def _count(buckets: Iterable[Bucket]) -> float:
-    return sum(each[1] for each in buckets)
+    return sum(bucket[1] for bucket in buckets)
 
 
 def _median(buckets: list[Bucket]) -> float:
     half = _count(buckets) / 2
-    return next((x[0] for at, x in enumerate(buckets) if _count(buckets[: at + 1]) >= half), 0)
+    return next(
+        (bucket[0] for index, bucket in enumerate(buckets) if _count(buckets[: index + 1]) >= half),
+        0,
+    )
 
 
 def _usual(buckets: list[Bucket], least: int) -> tuple[float, float]:
     """Return the mean of the usual gaps, and the first bucket of the long ones."""
     first_long = max(_median(buckets) + LONG_BUCKETS, least)
-    while _count(each for each in buckets if each[0] >= first_long) > RARE * _count(buckets):
+    while _count(bucket for bucket in buckets if bucket[0] >= first_long) > RARE * _count(buckets):
         first_long += 1
-    usual = [each for each in buckets if each[0] < first_long]
-    return sum(each[2] for each in usual) / max(_count(usual), 1), first_long
+    usual = [bucket for bucket in buckets if bucket[0] < first_long]
+    return sum(bucket[2] for bucket in usual) / max(_count(usual), 1), first_long
 
 
 def _recurring(buckets: list[Bucket], first_long: float) -> set[float]:
     """Return the buckets around the long gaps that recur and take the most time, if they matter."""
-    long = [each for each in buckets if each[0] >= first_long]
-    groups = [[each for each in long if abs(each[0] - centre[0]) <= 2] for centre in long]
+    long = [bucket for bucket in buckets if bucket[0] >= first_long]
+    groups = [[bucket for bucket in long if abs(bucket[0] - centre[0]) <= 2] for centre in long]
     recurring = (group for group in groups if _count(group) >= 2)
-    best = max(recurring, key=lambda group: sum(each[2] for each in group), default=[])
-    matters = sum(each[2] for each in best) > 0.1 * sum(each[2] for each in buckets)
-    return {each[0] for each in best} if matters else set()
+    best = max(recurring, key=lambda group: sum(bucket[2] for bucket in group), default=[])
+    matters = sum(bucket[2] for bucket in best) > 0.1 * sum(bucket[2] for bucket in buckets)
+    return {bucket[0] for bucket in best} if matters else set()

@@ -66,7 +66,7 @@ class Totals:
 
     @property
     def calls(self) -> int:
-        return sum(each.calls for each in self.sites)
+        return sum(site.calls for site in self.sites)
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,7 @@ def setup_of(run: Run, split: Split) -> Setup | None:
     if main.is_single or backend is None:
         backend = "loop" if main.size == 1 and {"gymnasium", "torchrl"} & {*packages} else None
     library = "stable_baselines3" if "SharedVecEnv" in names else "gymnasium"
-    library = next((each for each in packages if each in _CLASSES), library)
+    library = next((package for package in packages if package in _CLASSES), library)
     samples = last.samples + workers.samples
     if backend is None or not samples:
         return None

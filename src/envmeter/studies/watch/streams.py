@@ -72,40 +72,41 @@ def _with_trainer(run: Run, timelines: list[list[Totals]]) -> Run:
     if not (stepping := [timeline[-1] for timeline in timelines if timeline[-1].sites]):
         return run
     trainer = max(stepping, key=lambda totals: _claim(totals, stepping))
-    own = next(timeline for timeline in timelines if timeline[-1] is trainer)
+    trainer_timeline = next(timeline for timeline in timelines if timeline[-1] is trainer)
     others = [totals for totals in stepping if totals is not trainer]
     below = [totals for totals in others if trainer.pid in totals.ancestors]
     # Only a vector has workers. Beside a single environment, they are actors in their own right.
     workers = below if any(not site.is_single for site in trainer.sites) else []
     return replace(
         run,
-        timeline=_thinned([totals for totals in own if totals.sites], MOST_TOTALS),
+        timeline=_thinned([totals for totals in trainer_timeline if totals.sites], MOST_TOTALS),
         workers=_added_up(workers, trainer),
         other_steppers=sum(t.calls > trainer.calls / 10 for t in others if t not in workers),
-        learns_elsewhere=not trainer.updates and any(each[-1].updates for each in timelines),
+        learns_elsewhere=not trainer.updates
+        and any(timeline[-1].updates for timeline in timelines),
     )
 
 
-def _claim(one: Totals, everyone: list[Totals]) -> tuple[bool, bool, bool, int]:
+def _claim(thread: Totals, everyone: list[Totals]) -> tuple[bool, bool, bool, int]:
     """The trainer runs an optimiser. Failing that, it steps a vector, or is the busiest."""
-    busy = one.calls >= max(each.calls for each in everyone) / 20
-    steps_vector = any(not each.is_single for each in one.sites)
-    return busy and one.updates > 0, busy and steps_vector, busy and one.is_main, one.calls
+    busy = thread.calls >= max(totals.calls for totals in everyone) / 20
+    steps_vector = any(not site.is_single for site in thread.sites)
+    return busy and thread.updates > 0, busy and steps_vector, busy and thread.is_main, thread.calls
 
 
 def _added_up(workers: list[Totals], trainer: Totals) -> Workers:
-    sites = [site for each in workers for site in each.sites]
-    cpu_s = {each.pid: each.process_cpu_s for each in workers if each.pid != trainer.pid}
+    sites = [site for worker in workers for site in worker.sites]
+    cpu_s = {worker.pid: worker.process_cpu_s for worker in workers if worker.pid != trainer.pid}
     return Workers(
         count=len(cpu_s),
         process_cpu_s=sum(cpu_s.values()),
-        calls=sum(each.calls for each in sites),
-        env_s=sum(each.step_s + each.reset_s for each in sites),
-        reset_s=sum(each.reset_s for each in sites),
-        samples=sum(each.samples for each in workers),
-        cpu_s=sum(each.cpu_s for each in workers),
-        waiting_s=sum(each.waiting_s for each in workers),
-        observed_bytes=max((each.observed_bytes for each in workers), default=0),
+        calls=sum(site.calls for site in sites),
+        env_s=sum(site.step_s + site.reset_s for site in sites),
+        reset_s=sum(site.reset_s for site in sites),
+        samples=sum(worker.samples for worker in workers),
+        cpu_s=sum(worker.cpu_s for worker in workers),
+        waiting_s=sum(worker.waiting_s for worker in workers),
+        observed_bytes=max((worker.observed_bytes for worker in workers), default=0),
     )
 
 

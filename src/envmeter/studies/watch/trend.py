@@ -17,7 +17,7 @@ _NAMES = {"env": "the environment", "acting": "acting", "learning": "learning"}
 def rows(run: Run, split: Split) -> list[Row]:
     """A window holds at least one round of collecting and learning, or its shares would jump."""
     windows = min(max(split.rounds or MOST_WINDOWS, 3), MOST_WINDOWS)
-    found = []
+    window_rows = []
     for before, after in pairwise(_evenly(run.timeline, windows)):
         spent = split.splitter.spent(after) - split.splitter.spent(before)
         if not spent.total:
@@ -26,30 +26,32 @@ def rows(run: Run, split: Split) -> list[Row]:
             name: getattr(spent, name) for name in ("env_step", "env_reset", "acting", "learning")
         }
         seconds["other"] = spent.evaluation + spent.pauses
-        metrics = {name: Metric(each / spent.total, unit="share") for name, each in seconds.items()}
+        metrics = {
+            name: Metric(phase_s / spent.total, unit="share") for name, phase_s in seconds.items()
+        }
         metrics["steps_per_s"] = Metric(spent.steps / spent.total, unit="steps/s")
         span = {"from_s": round(before.now - run.start, 2), "to_s": round(after.now - run.start, 2)}
-        found.append(Row(span, metrics=metrics))
-    return found
+        window_rows.append(Row(span, metrics=metrics))
+    return window_rows
 
 
 def slowdown(run: Run, split: Split) -> list[Finding]:
     """Compare the first and the last third of the time since learning began."""
     began = run.timeline[-1].first_update
-    timeline = [each for each in run.timeline if each.now >= began]
+    timeline = [totals for totals in run.timeline if totals.now >= began]
     marks = _evenly(timeline, 3) if timeline else []
     if len(marks) < 4 or marks[-1].now - marks[0].now < LEAST_S:
         return []
     spent = list(map(split.splitter.spent, marks))
     whole, thirds = spent[-1] - spent[0], [after - before for before, after in pairwise(spent)]
-    if not all(each.steps for each in thirds):
+    if not all(third.steps for third in thirds):
         return []
-    early, middle, late = (_per_step(each, whole) for each in thirds)
-    first, second, last = (sum(each.values()) for each in (early, middle, late))
+    early, middle, late = (_per_step(third, whole) for third in thirds)
+    first, second, last = (sum(per_step.values()) for per_step in (early, middle, late))
     machine = _reference_s(timeline, marks[2], marks[3]) / _reference_s(timeline, *marks[:2])
     if last / first / max(machine, 1.0) < SLOWER or second < 0.9 * first:
         return []
-    name = max(late, key=lambda each: late[each] - early[each])
+    name = max(late, key=lambda phase: late[phase] - early[phase])
     message = (
         f"The run slows down: its last third is {number(last / first, 2)} times slower than its "
         f"first. Most of that is in {_NAMES[name]}, which went from {duration(early[name])} a step "
@@ -68,11 +70,11 @@ def _per_step(part: Spent, whole: Spent) -> dict[str, float]:
 
 
 def _reference_s(timeline: list[Totals], first: Totals, last: Totals) -> float:
-    return median(each.reference_s for each in timeline if first.now <= each.now <= last.now)
+    return median(totals.reference_s for totals in timeline if first.now <= totals.now <= last.now)
 
 
 def _evenly(timeline: list[Totals], windows: int) -> list[Totals]:
     start, length = timeline[0].now, timeline[-1].now - timeline[0].now
     moments = (start + length * number / windows for number in range(windows + 1))
-    nearest = (min(timeline, key=lambda each: abs(each.now - moment)) for moment in moments)
-    return list({each.now: each for each in nearest}.values())
+    nearest = (min(timeline, key=lambda totals: abs(totals.now - moment)) for moment in moments)
+    return list({totals.now: totals for totals in nearest}.values())

@@ -49,7 +49,9 @@ class _AfterImport:
         others = (f for f in sys.meta_path if f is not self and hasattr(f, "find_spec"))
         self._modules.discard(name)  # Another finder may ask all of them in its turn.
         try:
-            spec = next(filter(None, (each.find_spec(name, path, target) for each in others)), None)
+            spec = next(
+                filter(None, (finder.find_spec(name, path, target) for finder in others)), None
+            )
         finally:
             self._modules.add(name)
         loader: Any = getattr(spec, "loader", None)
@@ -91,11 +93,11 @@ def _await_class(wanted: str) -> None:
 
 def _watch(base: Any, level: int) -> None:
     """Put timers on a class, on its subclasses, and on those that it gets later."""
-    own = vars(base).get("__init_subclass__")
+    original_hook = vars(base).get("__init_subclass__")
 
     def on_subclass(cls: Any, /, **keywords: Any) -> None:
-        if own:
-            own.__func__(cls, **keywords)
+        if original_hook:
+            original_hook.__func__(cls, **keywords)
         else:
             super(base, cls).__init_subclass__(**keywords)
         with output.never_failing():
@@ -109,7 +111,9 @@ def _watch(base: Any, level: int) -> None:
 
 
 def _put_timers(kind: type, level: int) -> None:
-    if any("Vec" in each.__name__ for each in kind.__mro__):  # The old Gym's vectors are Envs.
+    if any(
+        "Vec" in ancestor.__name__ for ancestor in kind.__mro__
+    ):  # The old Gym's vectors are Envs.
         level = IN_VECTOR
     for owner in kind.__mro__:
         for name in timers.METHODS.keys() & vars(owner).keys():

@@ -31,12 +31,12 @@ def own(env: Any, name: str) -> Any:
 
 
 def layers(env: Any) -> list[str]:
-    found: list[str] = []
-    while env is not None and len(found) < 20:
-        found.append(f"{type(env).__module__}.{type(env).__name__}")
+    names: list[str] = []
+    while env is not None and len(names) < 20:
+        names.append(f"{type(env).__module__}.{type(env).__name__}")
         inner = (own(env, name) for name in ("venv", "env", "base_env"))
-        env = next((each for each in inner if hasattr(type(each), "step")), None)
-    return found
+        env = next((wrapped for wrapped in inner if hasattr(type(wrapped), "step")), None)
+    return names
 
 
 def size(env: Any) -> int:
@@ -60,8 +60,8 @@ def surroundings() -> dict[str, Any]:
 
 def candidates() -> list[str]:
     """The script's own classes that have `step` and `reset`."""
-    found = vars(sys.modules["__main__"]).values()
-    kinds = {each if isinstance(each, type) else type(each) for each in found}
+    values = vars(sys.modules["__main__"]).values()
+    kinds = {value if isinstance(value, type) else type(value) for value in values}
     return sorted(k.__name__ for k in kinds if hasattr(k, "step") and hasattr(k, "reset"))[:5]
 
 

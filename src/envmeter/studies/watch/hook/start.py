@@ -18,7 +18,7 @@ def _start() -> None:
                 file.write(repr(error) + "\n")
         except OSError:
             pass
-    sys.path[:] = [each for each in sys.path if each != folder]
+    sys.path[:] = [entry for entry in sys.path if entry != folder]
     ours = sys.modules.pop("sitecustomize")
     try:
         __import__("sitecustomize")

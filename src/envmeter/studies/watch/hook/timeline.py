@@ -32,7 +32,9 @@ class Gaps:
         self.counts, self.seconds = [0] * BUCKETS, [0.0] * BUCKETS
 
     def as_json(self) -> list[list[float]]:
-        return [[at, n, round(self.seconds[at], 7)] for at, n in enumerate(self.counts) if n]
+        return [
+            [bucket, n, round(self.seconds[bucket], 7)] for bucket, n in enumerate(self.counts) if n
+        ]
 
 
 class Site:
@@ -53,7 +55,7 @@ class Site:
         self.gaps, self.after_updates = Gaps(), Gaps()
 
     def as_json(self) -> dict[str, Any]:
-        numbers = {k: x for k, x in vars(self).items() if isinstance(x, (int, float))}
+        numbers = {k: value for k, value in vars(self).items() if isinstance(value, (int, float))}
         gaps = {"gaps": self.gaps.as_json(), "after_updates": self.after_updates.as_json()}
         return {**self.facts, **numbers, **gaps}
 
@@ -151,10 +153,10 @@ class Timeline:
             since_s = now - (self.first_step or self.first_update)
             self.next_line_at = now + max(WRITE_S, since_s / WRITES_PER_E_FOLD)
         self.write_at = min(self.next_line_at, now + LATEST_S)
-        own = ("first_step", "first_update", "mark", "learning_s", "updates", "is_main")
+        counters = ("first_step", "first_update", "mark", "learning_s", "updates", "is_main")
         sampled = ("samples", "cpu_s", "waiting_s", "observed_bytes")
-        totals = {name: getattr(self, name) for name in (*own, *sampled)}
-        totals["sites"] = [each.as_json() for each in self.sites.values()]
+        totals = {name: getattr(self, name) for name in (*counters, *sampled)}
+        totals["sites"] = [site.as_json() for site in self.sites.values()]
         totals |= {"now": now, "is_last": is_last, "pid": os.getpid(), "ancestors": _ancestors()}
         totals |= {
             "process_cpu_s": time.process_time() - self.first_cpu_s,
@@ -210,7 +212,7 @@ def _begin_process() -> None:
 
 def _ancestors() -> list[int]:
     """The Python processes that this one descends from, and itself."""
-    return [int(each) for each in os.environ.get(_ANCESTORS, "").split()]
+    return [int(pid) for pid in os.environ.get(_ANCESTORS, "").split()]
 
 
 def _finish() -> None:
