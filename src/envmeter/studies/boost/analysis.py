@@ -25,7 +25,7 @@ def analyse(record: Record) -> Analysis:
     stopped = [trial for trial in record.of(results.TRAINER)[-1:] if trial.failure]
     rows = [row for point in all_points for row in point.rows()]
     unnamed = {"checkpoint": None, "workers": None, "envs": None}
-    signals = _signals(record, all_points)
+    signals = _signal_rows(record, all_points)
     predictors = _predictors(signals, all_points, options)
     tables = {
         "gains": rows or [failed_row(unnamed, trial) for trial in stopped],
@@ -39,7 +39,7 @@ def analyse(record: Record) -> Analysis:
         *(finding for point in all_points for finding in point.advice()),
         *failure_findings(failed),
         *analysis.profiling_failures("Measuring the signals", record.of(results.SIGNALS))[:1],
-        *_prediction(predictors, options),
+        *_prediction_findings(predictors, options),
         *_checkpoint_findings(record),
         *(_caveats(record, all_points, options) if rows else []),
     ]
@@ -59,6 +59,7 @@ def checkpoints_of(record: Record) -> Checkpoints:
 
 
 def points(record: Record) -> list[Point]:
+    """Group the record's trials into one `Point` for each checkpoint."""
     options, checkpoints = Options.from_settings(record.header.settings), checkpoints_of(record)
     by_job: dict[Job, Series] = defaultdict(Series)
     for trial in record.of(results.GAIN):
@@ -78,9 +79,12 @@ def points(record: Record) -> list[Point]:
     return all_points
 
 
-def _signals(record: Record, all_points: list[Point]) -> dict[int, Row]:
+def _signal_rows(record: Record, all_points: list[Point]) -> dict[int, Row]:
+    """Return the rows of the `signals` table, by the index of their checkpoint."""
     rows = {}
-    for trial in (trial for trial in record.of(results.SIGNALS) if trial.data):
+    for trial in record.of(results.SIGNALS):
+        if not trial.data:
+            continue
         signals = decode(Signals, trial.data)
         metrics = {
             "curvature_ratio": Metric(signals.curvature_ratio, unit="x"),
@@ -91,6 +95,7 @@ def _signals(record: Record, all_points: list[Point]) -> dict[int, Row]:
 
 
 def _largest_candidate(options: Options) -> int:
+    """Return the index of the candidate with the most environments, the base excluded."""
     rounds = options.rounds
     return max(range(1, len(rounds)), key=lambda index: rounds[index].workers * rounds[index].envs)
 
@@ -114,7 +119,8 @@ def _predictors(signals: dict[int, Row], all_points: list[Point], options: Optio
     return rows
 
 
-def _prediction(predictors: list[Row], options: Options) -> list[Finding]:
+def _prediction_findings(predictors: list[Row], options: Options) -> list[Finding]:
+    """Say whether either signal predicts the gain, correcting for the number of signals."""
     if not predictors:
         return []
     significant = [
@@ -134,17 +140,15 @@ def _prediction(predictors: list[Row], options: Options) -> list[Finding]:
 
 def _checkpoint_findings(record: Record) -> list[Finding]:
     checkpoints = checkpoints_of(record)
-    restored = checkpoints.found
     notes = [
         f"{checkpoint.name}: {checkpoint.restored.note}"
-        for checkpoint in restored
+        for checkpoint in checkpoints.found
         if checkpoint.restored.note
     ]
     findings = [Finding(Code("checkpoint"), "warning", note) for note in notes]
     if baseline := checkpoints.baseline:
-        message = (
-            f"{restored[0].restored.algorithm} trained for {counted(baseline.rounds, 'round')}: "
-        )
+        algorithm = checkpoints.found[0].restored.algorithm
+        message = f"{algorithm} trained for {counted(baseline.rounds, 'round')}: "
         message += f"{counted(baseline.samples, 'sample')}, ${figures.number(baseline.cost, 2)}."
         message += f" It stopped there, as {baseline.stopped}." if baseline.stopped else ""
         message += " Its checkpoints are beside the record."
@@ -154,8 +158,8 @@ def _checkpoint_findings(record: Record) -> list[Finding]:
 
 def _caveats(record: Record, all_points: list[Point], options: Options) -> list[Finding]:
     findings = []
-    series = (job for point in all_points for job in (point.before, *point.candidates))
-    if cut := sum(gain.returns.cut for job in series for gain in job.repeats.values()):
+    all_series = (series for point in all_points for series in (point.before, *point.candidates))
+    if cut := sum(gain.returns.cut for series in all_series for gain in series.repeats.values()):
         message = (
             f"{counted(cut, 'episode')} of the evaluations had not ended after "
             f"{options.max_episode_steps:,} steps, and count with their reward until then. "
@@ -176,7 +180,8 @@ def _caveats(record: Record, all_points: list[Point], options: Options) -> list[
             severity, message = "warning", f"{message}That counts against the larger candidates. "
         message += "Raise --steps to see more."
         findings.append(Finding(Code("short-rounds"), severity, message))
-    workers, cores = max(r.workers for r in options.rounds), record.header.machine.usable_cores
+    workers = max(plan.workers for plan in options.rounds)
+    cores = record.header.machine.usable_cores
     if workers > cores + 0.5 and not options.ray_address:
         message = (
             f"{workers} samplers shared {cores:g} usable cores. Their rewards hold, but their time "

@@ -18,20 +18,19 @@ MAX_BASELINE_ROUNDS = 1000
 
 
 def inspect(worker: RestartingWorker, name: str, path: str, seed: int) -> Checkpoint:
+    """Restore a checkpoint once to describe it. Raise `UsageError` if it cannot be used."""
     try:
         return Checkpoint(name, path, worker.call(BoostProbe.restore, path, seed))
     except WorkerFailed as error:
         reason = error.unless_usage().message.removeprefix("ValueError: ").strip().rstrip(".")
-        if not error.failure.message.startswith("ValueError"):  # It does not explain itself.
+        if not error.failure.message.startswith("ValueError"):  # Other errors are unclear.
             reason = f"{reason[:400]}. It must be complete, and match this --trainer and target"
         raise UsageError(f"The checkpoint {name} cannot be used: {reason}.") from None
 
 
 def from_user(worker: RestartingWorker, options: Options) -> Checkpoints:
     paths = {name: str(Path(name).absolute()) for name in options.checkpoint or ()}
-    return Checkpoints(
-        [inspect(worker, *name_and_path, options.seed) for name_and_path in paths.items()]
-    )
+    return Checkpoints([inspect(worker, name, path, options.seed) for name, path in paths.items()])
 
 
 def from_baseline(context: Context, worker: RestartingWorker, options: Options) -> Checkpoints:
@@ -59,12 +58,12 @@ def from_baseline(context: Context, worker: RestartingWorker, options: Options) 
             baseline.seconds += returns.seconds
         baseline.stopped = reason_to_stop(baseline, options)
         context.progress.advance()
-    return Checkpoints(
-        [inspect(worker, *name_and_path, options.seed) for name_and_path in saved.items()], baseline
-    )
+    inspected = [inspect(worker, name, path, options.seed) for name, path in saved.items()]
+    return Checkpoints(inspected, baseline)
 
 
 def reason_to_stop(baseline: Baseline, options: Options) -> str | None:
+    """Return why the baseline's training should stop now, or None to go on."""
     rewards = baseline.rewards
     if options.target_reward is not None and rewards[-1] >= options.target_reward:
         return f"its reward reached {options.target_reward:g}"

@@ -23,15 +23,17 @@ class Series:
 
     @property
     def rewards(self) -> dict[int, float]:
+        """The mean return of each repeat, by its number. Empty if the job failed."""
         repeats = {} if self.failed else self.repeats
         return {number: fmean(gain.returns.values) for number, gain in sorted(repeats.items())}
 
     @property
     def spent(self) -> list[RoundCost]:
+        """The cost of each repeat's round of training."""
         return [gain.spent for gain in self.repeats.values() if gain.spent]
 
     def differences(self, other: "Series") -> list[float]:
-        """Subtract the other's rewards from these, paired by repeat."""
+        """Subtract the rewards of `other` from those of this series, paired by repeat."""
         theirs = other.rewards
         return [ours - theirs[number] for number, ours in self.rewards.items() if number in theirs]
 
@@ -40,6 +42,7 @@ class Series:
         return reward_metric(stats.mean(rewards) if rewards else None)
 
     def over(self, other: "Series", alpha: float = stats.ALPHA) -> stats.Estimate | None:
+        """Estimate the mean gain in reward over `other`, or return None if no repeat is paired."""
         return stats.mean(differences, alpha) if (differences := self.differences(other)) else None
 
 
@@ -95,7 +98,7 @@ class Point:
         ]
 
     def episodes(self) -> list[tuple[float, float]]:
-        """List each episode as (its candidate's environments over the base's, its return)."""
+        """List (scale, return) for each episode. Scale is environments relative to the base."""
         sizes = [plan.workers * plan.envs for plan in self.options.rounds]
         return [
             (size / sizes[0], value)
@@ -110,7 +113,7 @@ class Point:
         others = {
             index: series
             for index, series in enumerate(self.candidates)
-            if index and series.over(base)
+            if index > 0 and series.over(base)
         }
         if not others:
             return []
@@ -140,20 +143,24 @@ class Point:
 
     @property
     def _alpha(self) -> float:
+        """The significance level, with Bonferroni's correction for the number of candidates."""
         return stats.ALPHA / (len(self.candidates) - 1)
 
     def _verdict(self, series: Series, other: Series | None = None) -> str:
+        """Return "gains", "loses" or "" (undecided) against `other`, by default the base."""
         difference = series.over(other or self.candidates[0], self._alpha)
         if not difference or not difference.excludes(0):
             return ""
         return "gains" if difference.value > 0 else "loses"
 
     def _no_gain(self, others: dict[int, Series]) -> Finding:
+        """Report that no candidate beats the base, and how many repeats would decide it."""
         base, names = self.candidates[0], self.options.candidates
         best_index = max(others, key=lambda index: fmean(others[index].differences(base)))
         differences = others[best_index].differences(base)
         best = figures.with_margin(reward_metric(stats.mean(differences)))
-        message = f"At {self.title}, nothing is shown to beat {names[0]}; {names[best_index]} adds {best}."
+        message = f"At {self.title}, nothing is shown to beat {names[0]}; "
+        message += f"{names[best_index]} adds {best}."
         if len(differences) < 2:
             message += " It takes --repeats 2 or more to tell."
         elif needed := stats.samples_for_power(differences, self._alpha, MOST_REPEATS):
@@ -173,7 +180,7 @@ class Point:
             "gain_over_base": reward_metric(series.over(self.candidates[0])),
             "samples": Metric(fmean(round_cost.samples for round_cost in series.spent)),
             "updates": Metric(fmean(round_cost.updates for round_cost in series.spent)),
-            "seconds": spent(lambda round_cost: _seconds(round_cost, plan), "s"),
+            "seconds": spent(lambda round_cost: _round_seconds(round_cost, plan), "s"),
             "sampling_s": spent(lambda round_cost: round_cost.sampling_s, "s"),
             "learning_s": spent(lambda round_cost: round_cost.learning_s, "s"),
             "cold_start_s": spent(lambda round_cost: round_cost.cold_start_s, "s"),
@@ -186,16 +193,17 @@ class Point:
         }
         cost = "cost_serverless" if plan.serverless else "cost_serverful"
         for word, name in (("sample", "samples"), ("second", "seconds"), ("dollar", cost)):
-            metrics[f"gain_per_{word}"] = _per(metrics["gain"], metrics[name].value, word)
+            metrics[f"gain_per_{word}"] = _gain_per(metrics["gain"], metrics[name].value, word)
         return metrics
 
 
-def _seconds(spent: RoundCost, plan: Round) -> float:
+def _round_seconds(spent: RoundCost, plan: Round) -> float:
+    """Return a round's wall time. Only a serverless round includes the cold start."""
     return spent.sampling_s + spent.learning_s + (spent.cold_start_s if plan.serverless else 0.0)
 
 
-def _per(gain: Metric, amount: float | None, word: str) -> Metric:
-    """Divide a gain by `amount`. Only the gain's interval is kept: it dwarfs that of the time."""
+def _gain_per(gain: Metric, amount: float | None, word: str) -> Metric:
+    """Divide a gain by `amount`. Only the gain's interval is kept: the time's is far smaller."""
     parts = (gain.value, gain.low, gain.high)
     value, low, high = (None if part is None or not amount else part / amount for part in parts)
     return Metric(value, low, high, f"reward/{word}")

@@ -21,6 +21,8 @@ Repeat = tuple[Job, int]
 
 
 class TrainerWorker(RestartingWorker):
+    """A worker that builds the trainer whenever it starts or restarts."""
+
     def __init__(self, host: Host[Any], case: Case, options: Options) -> None:
         super().__init__(host, case)
         self._trainer = options.trainer, options.trainer_arg
@@ -52,7 +54,7 @@ class BoostQueue(JobQueue[Repeat, TrainerWorker]):
         self._failed: set[Job] = set()
 
     def measure_signals(self, worker: TrainerWorker) -> None:
-        """Measure curvature and noise on the largest candidate's rollout: the best estimate."""
+        """Measure curvature and noise on the largest rollout, which gives the best estimate."""
         self.context.progress.stage("measuring curvature and noise")
         plan = replace(max(self._options.rounds, key=lambda r: r.samples), serverless=False)
         if self._options.ray_address:  # This machine may be too small for the candidate.
@@ -112,10 +114,12 @@ class BoostQueue(JobQueue[Repeat, TrainerWorker]):
         return [(job, number) for job in jobs]
 
     def _round(self, job: Job) -> Round:
+        """Return the job's round. A control has the base's samples and the candidate's updates."""
         base, candidate = self._options.rounds[0], self._options.rounds[job.candidate]
         return replace(base, updates_as_for=candidate.samples) if job.control else candidate
 
     def _restore(self, worker: TrainerWorker, index: int, seed: int) -> None:
+        """Restore a checkpoint, and fail if its weights differ from those seen at first."""
         checkpoint = self.checkpoints[index]
         restored = worker.call(BoostProbe.restore, checkpoint.path, seed)
         if restored.fingerprint != checkpoint.restored.fingerprint:

@@ -38,6 +38,7 @@ def run(context: Context, options: Options) -> None:
 def _checkpoints(
     context: Context, case: Case, local: TrainerWorker, options: Options
 ) -> list[Checkpoint]:
+    """Get the checkpoints: those of a resumed run, the user's, or a new baseline's."""
     context.progress.stage("loading the trainer")
     worker = local.open()
     if isinstance(worker, LocalWorker) and not options.ray_address:

@@ -11,7 +11,7 @@ from envmeter.studies.boost.results import RoundCost
 
 @dataclass(frozen=True)
 class Prices:
-    """In dollars a second. The defaults are those of the Nitro paper, PVLDB 18(1)."""
+    """Prices in dollars a second. The defaults are those of the Nitro paper, PVLDB 18(1)."""
 
     as_of: str = "Nitro's, of 2024"
     learner: float = 8.569e-4

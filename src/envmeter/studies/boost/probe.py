@@ -40,7 +40,7 @@ class BoostProbe(Probe):
         self._make_env = partial(make_numbered_env, self.case.target)
         self._trainer: Trainer = kind(self._make_env, arguments)
         self._trainer.beat = self.channel.heartbeat
-        self._players = [self._player()]
+        self._players = [self._new_player()]
         self._cold_start_s: float | None = None
         return imported_versions()
 
@@ -67,6 +67,7 @@ class BoostProbe(Probe):
         return RoundCost(samples, updates, sampling_s, learning_s, self._cold_start_s or 0.0)
 
     def signals(self, plan: Round, seed: int) -> Signals | None:
+        """Measure the curvature ratio and the noise scale. Return None if the trainer cannot."""
         if type(self._trainer).signals is Trainer.signals:
             return None
         sampling_s = self._sample(plan, seed)[1]
@@ -76,7 +77,7 @@ class BoostProbe(Probe):
 
     def evaluate(self, plan: Evaluation) -> Returns:
         """Play one episode per environment: taking the first to end would favour short ones."""
-        self._players += [self._player() for _ in range(plan.episodes - len(self._players))]
+        self._players += [self._new_player() for _ in range(plan.episodes - len(self._players))]
         (values, cut, steps), seconds = self._timed("evaluate", self._play, plan)
         if not all(map(math.isfinite, values)):
             raise ValueError("a return is NaN or infinite; `envmeter check` looks for the cause")
@@ -92,7 +93,7 @@ class BoostProbe(Probe):
         for player in self._players:
             getattr(player.env, "close", lambda: None)()
 
-    def _player(self) -> Player:
+    def _new_player(self) -> Player:
         self.channel.heartbeat()
         adapter = adapt(self._make_env(), self.case.target.adapter)
         try:
@@ -101,6 +102,7 @@ class BoostProbe(Probe):
             raise UsageError(f"The target cannot be evaluated: {error}.") from None
 
     def _sample(self, plan: Round, seed: int) -> tuple[int, float]:
+        """Collect one rollout, starting samplers if needed. Return its samples and seconds."""
         trainer = self._trainer
         if plan.serverless:
             trainer.stop()
@@ -129,7 +131,7 @@ class BoostProbe(Probe):
         values, steps = [0.0] * plan.episodes, 0
         for _ in range(plan.most_steps):
             self.channel.heartbeat()
-            # Finished ones stay in the batch, so each episode gets the same noise in every trial.
+            # Ended episodes stay in the batch, so each episode gets the same noise in every trial.
             actions = self._trainer.act(observations)
             steps += len(playing)
             for index, player in list(playing.items()):

@@ -11,10 +11,12 @@ BEFORE = -1
 
 @dataclass(frozen=True)
 class Round:
+    """The plan for one round of sampling and learning."""
+
     workers: int
     envs: int
     steps: int
-    """Per environment."""
+    """The steps that each environment takes."""
     whole_batch_updates: int | None = None
     """If set, the number of full-batch updates, in place of the trainer's own rule."""
     updates_as_for: int | None = None
@@ -28,12 +30,14 @@ class Round:
 
 @dataclass(frozen=True)
 class RoundCost:
+    """The work that one round did, and the time that it took."""
+
     samples: int
     updates: int
     sampling_s: float
     learning_s: float
     cold_start_s: float
-    """Of this round if it was serverless, and otherwise of the last one that had a cold start."""
+    """The time to start the samplers: in this round if serverless, else at the last cold start."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,8 @@ class Returns:
 
 @dataclass(frozen=True)
 class Restored:
+    """What the trainer reports after restoring a checkpoint."""
+
     fingerprint: str
     algorithm: str
     note: str | None
@@ -94,6 +100,8 @@ class Checkpoints:
 
 @dataclass(frozen=True)
 class Job:
+    """One combination to measure: a checkpoint and a candidate, each given by its index."""
+
     checkpoint: int
     candidate: int
     control: bool = False
@@ -102,5 +110,7 @@ class Job:
 
 @dataclass(frozen=True)
 class Gain:
+    """The result of one repeat of a job. `spent` is None if the job did no training."""
+
     returns: Returns
     spent: RoundCost | None = None

@@ -19,9 +19,8 @@ def analyse(record: Record) -> Analysis:
     failed = [trial for trial in (*record.of(ALONE), *trials) if trial.failure]
     findings = failure_findings([(counted(t.case.workers, "session"), t) for t in failed])
     if not (first := next((trial for trial in record.of(ALONE) if trial.data), None)):
-        return Analysis(
-            {"load": [failed_row({"sessions": 1}, trial) for trial in failed]}, findings
-        )
+        failed_rows = [failed_row({"sessions": 1}, trial) for trial in failed]
+        return Analysis({"load": failed_rows}, findings)
     alone, subject = decode(Level, first.data), decode(Subject, record.of(SUBJECT)[0].data)
     levels = {trial.case.workers: decode(Level, trial.data) for trial in trials if trial.data}
     rows = [
@@ -33,7 +32,7 @@ def analyse(record: Record) -> Analysis:
         *_answer(levels if options.p99_ms else measured, options, bool(failed), alone, subject),
         *_session_limit(limit),
         *causes.findings(levels, alone, subject.served),
-        *_gaps(levels, options),
+        *_partial_findings(levels, options),
         *findings,
         _method(options, subject, alone),
     ]
@@ -64,8 +63,8 @@ def _row(
     if not level.steps.count:
         reason = level.first_error or "no step fell due in the window: raise --duration"
         return Row(key, "failed" if level.first_error else "unsupported", metrics, reason)
-    ours = trial.case.workers > 1 and causes.is_client_bound(level, alone, subject.served)
-    labels = labels_where({search.verdict(level): options.p99_ms, "client-bound": ours})
+    client_bound = trial.case.workers > 1 and causes.is_client_bound(level, alone, subject.served)
+    labels = labels_where({search.verdict(level): options.p99_ms, "client-bound": client_bound})
     return Row(key, metrics=metrics, labels=labels)
 
 
@@ -84,7 +83,7 @@ def _ms(seconds: float | None) -> float | None:
     return None if seconds is None else 1000 * seconds
 
 
-def _described(level: Level) -> str:
+def _describe_level(level: Level) -> str:
     rate = with_margin(_rate(level.step_rates, "steps/s"), "steps/s")
     seen = f"{counted(level.steps.count, 'step')} and {counted(level.episodes, 'episode')}"
     return f"{rate}, with p99 at {duration(level.steps.p99 or 0.0)}, over {seen}"
@@ -93,12 +92,13 @@ def _described(level: Level) -> str:
 def _answer(
     levels: dict[int, Level], options: Options, stopped: bool, alone: Level, subject: Subject
 ) -> list[Finding]:
+    """State the highest rate or, with --p99-ms, the most sessions that keep p99 within it."""
     if not levels:
         return []
     if not options.p99_ms:
         count = max(levels, key=lambda sessions: sum(levels[sessions].step_rates))
         message = (
-            f"The highest rate is at {counted(count, 'session')}: {_described(levels[count])}."
+            f"The highest rate is at {counted(count, 'session')}: {_describe_level(levels[count])}."
         )
         return [Finding(codes.VERDICT, "info", message, {"sessions": count}, headline=True)]
     verdicts = {count: search.verdict(level) for count, level in levels.items()}
@@ -107,14 +107,14 @@ def _answer(
     bound, best = f"{options.p99_ms:g} ms", max(within, default=0)
     if best:
         lead = f"It carries {counted(best, 'session')} with p99 within {bound}"
-        sentences = [f"{lead}: {_described(levels[best])}."]
+        sentences = [f"{lead}: {_describe_level(levels[best])}."]
     else:
         sentences = [f"No load was shown to keep p99 within {bound}."]
     if undecided := [count for count in levels if best < count < over]:
         sentences.append(f"Up to {max(undecided):,}, the steps were too few or too near to tell.")
     if over < math.inf:
-        ours = causes.is_client_bound(levels[int(over)], alone, subject.served) and over > 1
-        whose = ", though there our own client was the limit" if ours else ""
+        client_bound = causes.is_client_bound(levels[int(over)], alone, subject.served) and over > 1
+        whose = ", though there our own client was the limit" if client_bound else ""
         sentences.append(f"At {over:,} it is over{whose}.")
     elif not stopped:
         sentences.append("No load was over, so it may carry more: raise --sessions.")
@@ -132,7 +132,8 @@ def _session_limit(limit: int) -> list[Finding]:
     return [Finding(codes.CAPACITY, "warning", message, case, headline=True)] if limit else []
 
 
-def _gaps(levels: dict[int, Level], options: Options) -> list[Finding]:
+def _partial_findings(levels: dict[int, Level], options: Options) -> list[Finding]:
+    """Warn of what the window was too short to measure."""
     gaps = []
     if unsettled := [count for count, level in levels.items() if not level.settled]:
         gaps.append(
@@ -151,9 +152,8 @@ def _gaps(levels: dict[int, Level], options: Options) -> list[Finding]:
 
 def _method(options: Options, subject: Subject, alone: Level) -> Finding:
     median, *tail = options.think or (0.0,)
-    thinking = f"for {duration(median)}" + "".join(
-        f", with p99 at {duration(p99_s)}," for p99_s in tail
-    )
+    thinking = f"for {duration(median)}"
+    thinking += "".join(f", with p99 at {duration(p99_s)}," for p99_s in tail)
     sentences = [
         f"Sessions thought {thinking} before each step."
         if median

@@ -8,7 +8,7 @@ from envmeter.studies.load.results import Level
 
 CLIENT_BOUND = Code("client-bound")
 LONGER = 1.5
-"""Steps queue if they take so many times as long as one alone, and `NOTICEABLE_S` more."""
+"""Steps queue if they take this many times as long as in a lone session, plus `NOTICEABLE_S`."""
 NOTICEABLE_S = 0.002
 MOSTLY = 0.5
 BUSY_CLIENT_CORES, BUSY_MACHINE = 0.8, 0.9
@@ -17,24 +17,33 @@ NOTABLE_WAIT = 0.2
 
 
 def waiting_s(level: Level, alone: Level) -> float:
-    """Return how much longer a step takes than when it is alone, or 0 if not by much."""
+    """Return how much longer a step takes than in a lone session, or 0 if not by much."""
     mean, base = level.steps.mean, alone.steps.mean
     return mean - base if mean and base and mean > LONGER * base + NOTICEABLE_S else 0.0
 
 
 def is_client_bound(level: Level, alone: Level, served: bool) -> bool:
-    """In process, a late thread or a busy core may as well be the environment's doing."""
+    """Return whether our own client, and not the server, limits this load.
+
+    Without a server the answer is no: a late thread or a busy core may be the environment's doing.
+    """
     late = (level.client_lag.mean or 0.0) > MOSTLY * (waiting_s(level, alone) or float("inf"))
     return served and (late or level.client_cores > BUSY_CLIENT_CORES)
 
 
 def findings(levels: dict[int, Level], alone: Level, served: bool) -> list[Finding]:
-    ours = {
+    client_bound = {
         n: level for n, level in levels.items() if n > 1 and is_client_bound(level, alone, served)
     }
-    queued = {n: level for n, level in levels.items() if n not in ours and waiting_s(level, alone)}
-    causes = [_client_bound(count, ours[count]) for count in sorted(ours)[:1]]
-    causes += [_queueing(n, queued[n], alone, served) for n in sorted(queued)[-1:] if n > 1]
+    queued = {
+        n: level for n, level in levels.items() if n not in client_bound and waiting_s(level, alone)
+    }
+    causes = []
+    if client_bound:
+        fewest = min(client_bound)
+        causes.append(_client_bound(fewest, client_bound[fewest]))
+    if (most := max(queued, default=0)) > 1:
+        causes.append(_queueing(most, queued[most], alone, served))
     return causes + _stragglers(levels) + _errors(levels)
 
 
@@ -49,6 +58,7 @@ def _client_bound(count: int, level: Level) -> Finding:
 
 
 def _queueing(count: int, level: Level, alone: Level, served: bool) -> Finding:
+    """Report that steps queue, and use the latency of /health to say what they wait for."""
     health_s, wait_s = level.health.mean, waiting_s(level, alone)
     rate = fmean(level.step_rates)
     sentences = [
@@ -82,6 +92,7 @@ def _queueing(count: int, level: Level, alone: Level, served: bool) -> Finding:
 
 
 def _stragglers(levels: dict[int, Level]) -> list[Finding]:
+    """Warn if sessions stand idle for long, waiting for the slowest episode of their group."""
     count = max(levels, key=lambda sessions: levels[sessions].group_wait_share or 0.0, default=0)
     if not count or (share := levels[count].group_wait_share or 0.0) < NOTABLE_WAIT:
         return []

@@ -1,4 +1,4 @@
-"""Watches, beside a load, for the two things that delay every session alike."""
+"""Monitors what delays all sessions alike: our threads waking late, and a blocked server."""
 
 import threading
 import time
@@ -12,7 +12,7 @@ HEALTH_EVERY_S = 0.05
 
 
 class Monitor:
-    """Makes a trivial call again and again, and times it from when it was due, until the end."""
+    """Repeats a trivial call until the process ends, timing each from when it was due."""
 
     def __init__(self, call: Callable[[], object], every_s: float) -> None:
         self.calls = Calls()

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from envmeter.model import Printed, Work
 
 LEVEL, ALONE, SUBJECT = "level", "alone", "subject"
-"""The kinds of trial: a load, and one session that does not think, as the baseline of latency."""
+"""The kinds of trial. `LEVEL` is one load, `ALONE` is one session without thinking time, as the
+baseline of latency, and `SUBJECT` describes the target."""
 
 
 @dataclass(frozen=True)
@@ -33,27 +34,27 @@ class Times:
 
 @dataclass(frozen=True)
 class Level:
-    """What one load came to, in its steady window."""
+    """The measurements of one load, in its steady window."""
 
     seconds: float
     step_rates: tuple[float, ...]
-    """The good steps a second, in each of a few overlapping parts of the window."""
+    """The successful steps a second, in each of a few overlapping parts of the window."""
     episode_rates: tuple[float, ...]
     steps: Times
-    """From when each was due to its reply. Those that failed are left out."""
+    """The latency of steps, from when each was due to its reply. Failed steps are left out."""
     resets: Times
     episodes: int
     errors: int
     first_error: Printed[str | None]
     lost: int
-    """The sessions whose connection ended."""
+    """The number of sessions whose connection ended."""
     over_bound: int
     group_wait_share: float | None
     client_lag: Times
     """How late our own threads wake up."""
     client_cores: float
     health: Times
-    """The server's answers to a request that runs no environment code."""
+    """The server's latency for a request that runs no environment code."""
     settled: bool
     """Whether the sessions had got going before the window began."""
     machine_busy: float = 0.0

@@ -9,14 +9,14 @@ from envmeter.studies.load.results import Level
 from envmeter.studies.load.window import TAIL
 
 ENOUGH_STEPS = math.ceil(math.log(stats.ALPHA) / math.log(1 - TAIL))
-"""With fewer, not even a window without one slow step shows that p99 is within the bound."""
+"""The fewest steps that can show that p99 is within the bound, even if none of them is slow."""
 CLOSE_ENOUGH = 1.1
 
 Verdict = Literal["within", "over", "undecided"]
 
 
 def verdict(level: Level) -> Verdict:
-    """A call that failed is not within any bound."""
+    """Judge p99 against the bound, by a binomial test. A failed call counts as over the bound."""
     from scipy.special import bdtr, bdtrc
 
     count, late = level.steps.count + level.errors, level.over_bound + level.errors
@@ -26,14 +26,16 @@ def verdict(level: Level) -> Verdict:
 
 
 def looks_within(level: Level) -> bool:
+    """Return whether the observed p99 is within the bound, without a test of significance."""
     late = level.over_bound + level.errors
     return level.steps.count > 0 and not level.lost and late <= TAIL * level.steps.count
 
 
 def next_load(passed: Mapping[int, bool], most: int, step: int) -> int | None:
-    """Double until a load fails, or halve until one passes, and then bisect.
+    """Return the next number of sessions to try, or None when the search is done.
 
-    Loads are whole groups of `step` sessions, where that leaves any.
+    Double until a load fails, or halve until one passes, and then bisect. Loads are whole groups of
+    `step` sessions, where that leaves any.
     """
     high = min((count for count, ok in passed.items() if not ok), default=None)
     low = max(

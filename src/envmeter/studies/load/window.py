@@ -29,7 +29,10 @@ def rates(moments: Iterable[float], start: float, end: float) -> tuple[float, ..
 
 
 def times(samples: Sequence[float]) -> Times:
-    """The interval of p99 is from order statistics, and is left out where there are too few."""
+    """Summarise latencies by their mean, p50 and p99.
+
+    The interval of p99 is from order statistics, and is left out if there are too few samples.
+    """
     if not (count := len(samples)):
         return Times()
     ordered, spread = sorted(samples), _Z * math.sqrt(count * TAIL * (1 - TAIL))
@@ -41,4 +44,5 @@ def times(samples: Sequence[float]) -> Times:
 
 
 def overlap(spans: Iterable[tuple[float, float]], start: float, end: float) -> float:
+    """Return the total time of the spans that lies between `start` and `end`."""
     return sum(max(min(last, end) - max(first, start), 0.0) for first, last in spans)

@@ -28,8 +28,8 @@ def analyse(record: Record) -> Analysis:
     timed = [decode(probe.Layers, trial.data) for trial in record.of(LAYERS) if trial.data]
     rounds = list(map(_per_step, timed))
     names = sorted(rounds[0] if rounds else (), key=lambda name: (name == LEFT_OVER, name == RESET))
-    layers = [_layer(name, rounds) for name in names]
-    native, plain = _merged(record, NATIVE), _merged(record, STACKS)
+    layers = [_layer_row(name, rounds) for name in names]
+    native, plain = _merged_stacks(record, NATIVE), _merged_stacks(record, STACKS)
     functions = _native_functions(native, options.top_n or TOP_N)
     for trial in record.of(FUNCTIONS):
         profiled = decode_hint(list[Function], trial.data or [], FUNCTIONS)
@@ -40,8 +40,9 @@ def analyse(record: Record) -> Analysis:
     ]
     failed_rows = [failed_row({"layer": "all"}, trial) for trial in failed]
     tables = {"layers": layers + failed_rows, "functions": functions, "stacks": stacks}
-    for trial in (trial for trial in record.of(LINES) if trial.data):
-        tables["lines"] = _lines(decode(Trace, trial.data))[: options.top_n or TOP_N]
+    for trial in record.of(LINES):
+        if trial.data:
+            tables["lines"] = _line_rows(decode(Trace, trial.data))[: options.top_n or TOP_N]
     findings = [
         *_slowest_layers(layers, rounds),
         *gc_pauses(fmean([timing.gc_share for timing in timed] or [0.0]), headline=True),
@@ -66,14 +67,15 @@ def _per_step(timed: probe.Layers) -> dict[str, float]:
     return {name: max(1e6 * seconds / steps, 0.0) for name, seconds in timed.seconds.items()}
 
 
-def _layer(name: str, rounds: list[dict[str, float]]) -> Row:
+def _layer_row(name: str, rounds: list[dict[str, float]]) -> Row:
     share, low, high = stats.mean([layer_us[name] / sum(layer_us.values()) for layer_us in rounds])
     clamped = Metric(share, low and max(low, 0.0), high and min(high, 1.0), "share")
     own_us = metric(stats.geometric_mean([layer_us[name] for layer_us in rounds]), "µs")
     return Row({"layer": name}, metrics={"own_us": own_us, "share": clamped})
 
 
-def _lines(trace: Trace) -> list[Row]:
+def _line_rows(trace: Trace) -> list[Row]:
+    """Return a row for each source line with its share of the step, largest first."""
     shares: dict[tuple[str, int, str, str], float] = defaultdict(float)
     for line, seconds in zip(trace.lines, trace.seconds(), strict=True):
         if line.file:
@@ -85,7 +87,8 @@ def _lines(trace: Trace) -> list[Row]:
     ]
 
 
-def _merged(record: Record, kind: str) -> dict[tuple[str, ...], float]:
+def _merged_stacks(record: Record, kind: str) -> dict[tuple[str, ...], float]:
+    """Add up the seconds of each stack over the trials of one kind, and keep the largest."""
     seconds: dict[tuple[str, ...], float] = defaultdict(float)
     for trial in record.of(kind):
         for stack in decode_hint(list[probe.Stack], trial.data or [], kind):
@@ -94,7 +97,7 @@ def _merged(record: Record, kind: str) -> dict[tuple[str, ...], float]:
 
 
 def _native_functions(stacks: dict[tuple[str, ...], float], top_n: int) -> list[Row]:
-    """Rank functions by samples, so without call counts. Frames with no symbol go to the caller."""
+    """Rank functions by sampled time, with no call counts. Unnamed frames count as the caller."""
     own_s: dict[str, float] = defaultdict(float)
     cumulative: dict[str, float] = defaultdict(float)
     for frames, seconds in stacks.items():

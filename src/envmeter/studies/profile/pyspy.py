@@ -25,6 +25,7 @@ _NOT_ALLOWED = (
 
 
 def find() -> str:
+    """Return the path of py-spy, or raise `UsageError` if it is not installed."""
     program = shutil.which("py-spy") or shutil.which("py-spy", path=Path(sys.executable).parent)
     if program is None:
         raise UsageError(f"--native needs py-spy: {sys.executable} -m pip install py-spy")
@@ -32,6 +33,7 @@ def find() -> str:
 
 
 def sample(worker: LocalWorker, seconds: float, folder: Path) -> list[Stack] | Failure:
+    """Run py-spy on the worker for about `seconds`, while the worker keeps stepping."""
     file, log = folder / "stacks", folder / "py-spy.log"
     flags = f"record --native --idle --function --full-filenames --format raw --rate {RATE}".split()
     duration_s = max(round(seconds), 1)

@@ -15,6 +15,8 @@ from envmeter.worker.profiled_functions import Function
 
 TOTAL = "total"
 ORDER = ("interpreter", "standard_library", *PHASES[:-1], TOTAL, "close")
+TARGET_PHASES = ORDER[2:]
+"""The phases that depend on the target: all but the interpreter and the standard library."""
 LEAST_CHANGE_MS = 10.0
 
 
@@ -49,7 +51,7 @@ def analyse(record: Record) -> Analysis:
     functions = _drop_matched_placeholders(profiled[0].functions) if profiled else {}
     largest = sizes[-1]
     tables = {
-        "phases": [row for size in sizes for row in _phases(size)],
+        "phases": [row for size in sizes for row in _phase_rows(size)],
         "scaling": _scaling(sizes),
         "sub_timings": _sub_timings(largest),
         "functions": [
@@ -69,7 +71,7 @@ def analyse(record: Record) -> Analysis:
     samples = [
         Samples({"phase": phase, **size.key}, values, "ms", "time", LEAST_CHANGE_MS, phase == TOTAL)
         for size in sizes
-        for phase in ORDER[2:]
+        for phase in TARGET_PHASES
         if (values := size.milliseconds(phase))
     ]
     details = next(iter(largest.later.values())).details
@@ -77,13 +79,14 @@ def analyse(record: Record) -> Analysis:
 
 
 def _with_total(start: Start) -> Start:
+    """Add the total of all phases but `close`, if the start got as far as its first reset."""
     if "first_reset" in start.seconds:
         for values in (start.seconds, start.memory_mb):
             values[TOTAL] = sum(value for phase, value in values.items() if phase != "close")
     return start
 
 
-def _phases(size: Starts) -> list[Row]:
+def _phase_rows(size: Starts) -> list[Row]:
     rows = []
     for phase in (*ORDER, *(name for name in size.failed if name not in ORDER)):
         key = {"phase": phase, **size.key}
@@ -108,8 +111,10 @@ def _phases(size: Starts) -> list[Row]:
 
 def _scaling(sizes: list[Starts]) -> list[Row]:
     """Fit time against environment count, once per round, so that the rounds give the interval."""
+    if len(sizes) < 2:
+        return []
     rows = []
-    for phase in ORDER[2:] if len(sizes) > 1 else ():
+    for phase in TARGET_PHASES:
         fits = []
         for number in sizes[0].later:
             runs = [(size.envs, size.later[number]) for size in sizes if number in size.later]
@@ -137,9 +142,12 @@ def _sub_timings(size: Starts) -> list[Row]:
 
 
 def _imports(size: Starts, most: int) -> list[Row]:
+    """Return rows for the `most` modules that take longest to import, by their own time."""
     per_start = [start.details.imports for start in size.later.values() if start.details]
+    if not per_start:
+        return []
     rows = []
-    for module in per_start[0] if per_start else ():
+    for module in per_start[0]:
         times = [imports[module] for imports in per_start if module in imports]
         own_ms = geometric_metric((pair[0] for pair in times), "ms", 1000)
         cumulative = geometric_metric((pair[1] for pair in times), "ms", 1000)
@@ -161,6 +169,7 @@ def _resources(size: Starts) -> list[Row]:
 def _answer(
     size: Starts, functions: dict[str, list[Function]], imports: list[Row]
 ) -> list[Finding]:
+    """State the start-up time, its slowest phase, and where in that phase to look first."""
     if not size.milliseconds(TOTAL):
         return []
     times = {p: stats.geometric_mean(ms).value for p in PHASES[:-1] if (ms := size.milliseconds(p))}

@@ -1,4 +1,4 @@
-"""Times every import, also those through `importlib.import_module` that `-X importtime` misses."""
+"""Times every import, even those through `importlib.import_module`, unlike `-X importtime`."""
 
 import importlib._bootstrap as bootstrap
 import threading
@@ -15,7 +15,7 @@ class ImportTimer:
         self.seconds = 0.0
         """The total time in imports so far."""
         self.ours_s = 0.0
-        """The part of that in envmeter's own modules."""
+        """The part of `seconds` that was spent importing envmeter's own modules."""
         self._thread = threading.get_ident()
         self._load = bootstrap._find_and_load  # type: ignore[attr-defined]
         bootstrap._find_and_load = self._timed  # type: ignore[attr-defined]

@@ -35,8 +35,8 @@ def read(path: Path) -> Whitelist:
         root = yaml.compose(text, yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line if error.problem_mark else 0
-        starred = "alias" in f"{error.context} {error.problem}"
-        hint = ". Put quotes around a pattern that starts with *" if starred else ""
+        is_alias_error = "alias" in f"{error.context} {error.problem}"
+        hint = ". Put quotes around a pattern that starts with *" if is_alias_error else ""
         refuse(line, f"it is not YAML ({error.problem}){hint}")
     except yaml.reader.ReaderError as error:
         refuse(text.count("\n", 0, error.position), "it holds a control character")

@@ -16,13 +16,13 @@ from envmeter.studies.throughput.priority import is_baseline, training_rate
 from envmeter.targets.resolve import SERVER_SCHEMES
 
 CONTENDER_SHARE = 0.85
-"""A case this near the best might win, once its whole episodes are seen."""
+"""A case with this share of the best rate might win if it were timed over whole episodes."""
 
 
 def analyse(record: Record) -> Analysis:
     discoveries = discoveries_of(record)
     if not discoveries:
-        return _unbuilt(record)
+        return _build_failure(record)
     discovery, schedule = discoveries[None], schedule_of(record)
     alpha = stopping.PRECISION_ALPHA if schedule.adaptive else stats.ALPHA
     all_series = collect(record, discoveries, alpha)
@@ -39,14 +39,14 @@ def analyse(record: Record) -> Analysis:
     candidates = [series for series in fair if series not in queued]
     findings = [
         *map(ports.qualified, advice.recommend(candidates, base, schedule.model_s)),
-        *_partial(
+        *_partial_findings(
             fair,
             all_series,
             schedule,
             fixed=any(map(record.header.settings.get, ("steps", "episodes"))),
         ),
         *analysis.failure_findings(failed),
-        *_unfair(unfair),
+        *_unfair_findings(unfair),
         *sessions.capacity(all_series),
         *sessions.queueing(queued),
         *single_instance(discovery),
@@ -63,17 +63,17 @@ def analyse(record: Record) -> Analysis:
     return Analysis({"rates": rows}, findings, packages, samples, discovery.identity.work)
 
 
-def _partial(
+def _partial_findings(
     fair: list[Series], all_series: list[Series], schedule: Schedule, fixed: bool
 ) -> list[Finding]:
-    """Say so if a case that might have won saw no whole episodes, or was not measured at all."""
-    feeding = [series for series in fair if not series.backend.independent] or fair
-    rates = {series: training_rate(series, schedule.model_s) for series in feeding}
-    best = max((rates[series] for series in feeding if not series.partial), default=0.0)
+    """Warn if a case that might have won saw no whole episodes, or was not measured at all."""
+    trainable = [series for series in fair if not series.backend.independent] or fair
+    rates = {series: training_rate(series, schedule.model_s) for series in trainable}
+    best = max((rates[series] for series in trainable if not series.partial), default=0.0)
     cut = [
-        series for series in feeding if series.partial and rates[series] > CONTENDER_SHARE * best
+        series for series in trainable if series.partial and rates[series] > CONTENDER_SHARE * best
     ]
-    findings = [coverage.partial(cut, feeding, schedule.budget_s, fixed)] if cut else []
+    findings = [coverage.partial(cut, trainable, schedule.budget_s, fixed)] if cut else []
     skipped = [
         series.case.label
         for series in all_series
@@ -88,7 +88,8 @@ def _partial(
     return findings
 
 
-def _unbuilt(record: Record) -> Analysis:
+def _build_failure(record: Record) -> Analysis:
+    """Report the failure of a target that could not be built."""
     trials = record.of(DISCOVERY)
     rows = []
     for trial in trials:
@@ -135,7 +136,8 @@ def _row(series: Series, base: Series | None, unfair: bool) -> Row:
     return Row(series.key, metrics=metrics, labels=analysis.labels_where(labels))
 
 
-def _unfair(unfair: dict[Series, list[str]]) -> list[Finding]:
+def _unfair_findings(unfair: dict[Series, list[str]]) -> list[Finding]:
+    """Warn of the cases that do different work from the loop, grouped by what differs."""
     by_differences: dict[str, list[str]] = {}
     for series, differences in unfair.items():
         by_differences.setdefault("; ".join(differences), []).append(series.case.label)

@@ -51,6 +51,7 @@ def _stall_share(series: Series, base: Series) -> float:
 
 
 def _reset_stall(timed: list[Series], base: Series) -> list[Finding]:
+    """Warn if a vector loses much of its time because the whole batch waits for one reset."""
     reset_s, step_s = base.median(lambda t: t.reset_s), base.median(lambda t: t.step_p50_s)
     lockstep = [
         series for series in timed if series.case.backend in LOCKSTEP and series.case.envs > 1
@@ -69,19 +70,26 @@ def _reset_stall(timed: list[Series], base: Series) -> list[Finding]:
 
 
 def _most_messaging_s(vector: Series) -> float:
-    """Messages cost CPU time and wake-ups, so they cannot explain a batch that sleeps."""
+    """Return an upper bound on the time that messages add to one batch.
+
+    Messages cost CPU time and wake-ups, so they cannot explain a batch that sleeps.
+    """
     return (
         vector.median(lambda t: t.cores_busy * t.seconds / t.calls) + WAKE_UP_S * vector.case.envs
     )
 
 
 def _stragglers(vector: Series, base: Series, steps: list[float], load: float) -> list[Finding]:
+    """Warn if a vector loses much of its time waiting for its slowest environment.
+
+    `steps` holds the loop's step times, sorted. `load` is the cores needed per usable core.
+    """
     if not steps or (slowest_s := slowest_of(vector.case.envs, steps)) < UNEVEN * fmean(steps):
         return []
     step_s, batch_s = (
         sum(t.seconds for t in series.timings) / series.total("calls") for series in (base, vector)
     )
-    # What the loop's own steps predict, or else all that messages cannot explain.
+    # Take the larger of what the loop's steps predict and what messages cannot explain.
     slowest_s = max(min(slowest_s, batch_s), batch_s - _most_messaging_s(vector))
     if (share := (slowest_s - step_s * max(1.0, load)) / batch_s) < NOTABLE_SHARE:
         return []
@@ -95,6 +103,7 @@ def _stragglers(vector: Series, base: Series, steps: list[float], load: float) -
 
 
 def _messaging(best: Series, base: Series, steps: list[float], load: float) -> list[Finding]:
+    """Report if messages between processes take much of a batch's time."""
     ideal_s = base.median(lambda t: t.step_p50_s) * max(1.0, load)
     if steps:  # The median batch waits for a step from higher up in the distribution.
         ideal_s = max(ideal_s, steps[int(len(steps) * 0.5 ** (1 / best.case.envs))])

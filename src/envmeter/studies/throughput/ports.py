@@ -1,4 +1,4 @@
-"""What is known about the cases that run other code than the loop: their work, and their data."""
+"""Compares the work and data of ports, such as EnvPool's version of a task, with the loop's."""
 
 from dataclasses import replace
 
@@ -10,6 +10,8 @@ from envmeter.model import Finding, Record, decode
 
 
 class Ports:
+    """The recorded comparisons between the loop and other implementations of the environment."""
+
     def __init__(self, record: Record) -> None:
         self._data = {
             implementation(trial.case.backend): decode(Comparison, trial.data)
@@ -19,6 +21,7 @@ class Ports:
         }
 
     def differences(self, series: Series, base: Series | None) -> list[str]:
+        """List how a case's work and data differ from those of the baseline."""
         if base is None or not series.backend.may_differ():
             return []
         data = self._data.get(implementation(series.case.backend))
@@ -26,7 +29,7 @@ class Ports:
         return series.differences_from(base) + list(map(words.evidence, in_data))
 
     def qualified(self, advice: Finding) -> Finding:
-        """Say so if the advice is for code whose data was not shown to be the loop's."""
+        """Add to advice for another implementation whether its data matches the loop's."""
         name = advice.case and implementation(advice.case["backend"])
         if not name or name not in self._data:
             return advice

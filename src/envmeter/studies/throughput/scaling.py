@@ -14,10 +14,10 @@ SERIAL_SPEEDUP = (0.7, 1.3)
 def explain(timed: list[Series], base: Series | None, machine: Machine) -> list[Finding]:
     findings = _oversubscribed(timed, machine) + _peaks(timed)
     if base and base.case.backend == "loop":
-        findings += lockstep.explain(timed, base, machine) + _gil(timed, base, machine)
+        findings += lockstep.explain(timed, base, machine) + _gil_bound(timed, base, machine)
     if timed:
         shown = base or timed[0]
-        findings += _serial(timed, base, machine)
+        findings += _serial_vector(timed, base, machine)
         findings += gc_pauses(
             sum(t.gc_s for t in shown.timings)
             / sum(t.running_s or t.seconds for t in shown.timings)
@@ -25,8 +25,8 @@ def explain(timed: list[Series], base: Series | None, machine: Machine) -> list[
     return findings
 
 
-def _serial(timed: list[Series], base: Series | None, machine: Machine) -> list[Finding]:
-    """Note a target that is a vector in name, known by its class or by what its size buys."""
+def _serial_vector(timed: list[Series], base: Series | None, machine: Machine) -> list[Finding]:
+    """Warn if the target is a vector that steps serially, judging by its class or its speedup."""
     identity = timed[0].discovery.identity
     evidence = "it steps its environments one after the other" if identity.serial else None
     largest = max(
@@ -52,6 +52,8 @@ def _serial(timed: list[Series], base: Series | None, machine: Machine) -> list[
 
 
 def _oversubscribed(timed: list[Series], machine: Machine) -> list[Finding]:
+    """Report cases that keep more threads or workers busy than there are cores."""
+
     def expected(series: Series) -> int:
         backend, case = series.backend, series.case
         return backend.processes(case) if backend.has_children else case.workers
@@ -89,7 +91,8 @@ def _oversubscribed(timed: list[Series], machine: Machine) -> list[Finding]:
     return [Finding(codes.OVERSUBSCRIBED, "info", message)] if crowded else []
 
 
-def _gil(timed: list[Series], base: Series, machine: Machine) -> list[Finding]:
+def _gil_bound(timed: list[Series], base: Series, machine: Machine) -> list[Finding]:
+    """Report if threads give no speedup because the step holds the GIL."""
     if machine.usable_cores < 1.5 or base.median(lambda t: t.cores_busy) < 0.8:
         return []
     threaded = [
@@ -109,6 +112,7 @@ def _gil(timed: list[Series], base: Series, machine: Machine) -> list[Finding]:
 
 
 def _peaks(timed: list[Series]) -> list[Finding]:
+    """Report each backend whose largest size is clearly slower than its best."""
     findings = []
     for backend in dict.fromkeys(series.case.backend for series in timed):
         curve = [series for series in timed if series.case.backend == backend]

@@ -9,7 +9,7 @@ LONGER_STEP = 1.5
 
 
 def queued(timed: list[Series]) -> dict[Series, Series]:
-    """Map each case whose further sessions only wait to the smallest that does as much."""
+    """Map each case whose extra sessions only queue to the smallest case that is about as fast."""
     served = sorted(
         (series for series in timed if series.case.backend == "sessions"),
         key=lambda series: -series.case.workers,
@@ -24,6 +24,7 @@ def queued(timed: list[Series]) -> dict[Series, Series]:
 
 
 def queueing(cases: dict[Series, Series]) -> list[Finding]:
+    """Warn that sessions queue on the server, given the result of `queued`."""
     if not cases:
         return []
     more, fewer = next(iter(cases.items()))
@@ -41,6 +42,7 @@ def _step_s(series: Series) -> float:
 
 
 def capacity(all_series: list[Series]) -> list[Finding]:
+    """Warn if the server refused sessions, and say how many it accepted."""
     failures = [
         (series.case.workers, series.failed.failure) for series in all_series if series.failed
     ]

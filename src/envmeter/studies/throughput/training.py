@@ -7,10 +7,11 @@ from envmeter.engine.timing.results import Timing
 from envmeter.engine.timing.series import Rate, Series
 
 DEFAULT_MODEL_S = 0.0005
-"""About one call of a small network in PyTorch. It hardly grows with the batch."""
+"""The rough cost of one call of a small network in PyTorch. It hardly grows with the batch."""
 
 
 def rate_with(model_s: float, paced: bool) -> Rate:
+    """Return a function that gives a timing's rate with `model_s` added to every call."""
     return partial(_rate_with, model_s, paced)
 
 
@@ -28,22 +29,21 @@ def rivals(
 
     `model_s` is the whole cost of a call, whether it was assumed or measured.
     """
-    own_s, own_calls = _per_step(choice)
+    choice_s, choice_calls = _per_step(choice)
     below: list[tuple[float, Series]] = []
     above: list[tuple[float, Series]] = []
-    for other in others:
-        other_s, other_calls = (lead * amount for amount in _per_step(other))
-        ahead_s = other_s - own_s + model_s * (other_calls - own_calls)
-        if ahead_s > 0 and other_calls != own_calls:
-            crossing_s = (own_s - other_s) / (other_calls - own_calls)
+    for rival in others:
+        rival_s, rival_calls = (lead * amount for amount in _per_step(rival))
+        ahead_s = rival_s - choice_s + model_s * (rival_calls - choice_calls)
+        if ahead_s > 0 and rival_calls != choice_calls:
+            crossing_s = (choice_s - rival_s) / (rival_calls - choice_calls)
             if crossing_s > 0:
-                (below if crossing_s < model_s else above).append((crossing_s, other))
-    nearest = (sorted(side, key=lambda pair: abs(pair[0] - model_s))[:1] for side in (below, above))
-    return [pair for side in nearest for pair in side]
+                (below if crossing_s < model_s else above).append((crossing_s, rival))
+    return [min(side, key=lambda pair: abs(pair[0] - model_s)) for side in (below, above) if side]
 
 
 def _per_step(series: Series) -> tuple[float, float]:
-    """Return the environment's own seconds for a step, and the model's calls for one."""
+    """Return the environment's seconds per step, without the model, and model calls per step."""
     has_model = series.case.play.has_policy
-    own_s = series.median(lambda t: (t.seconds - (t.choosing_s if has_model else 0)) / t.steps)
-    return own_s, series.median(lambda t: t.calls / t.steps)
+    env_s = series.median(lambda t: (t.seconds - (t.choosing_s if has_model else 0)) / t.steps)
+    return env_s, series.median(lambda t: t.calls / t.steps)

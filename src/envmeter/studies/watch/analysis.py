@@ -22,30 +22,35 @@ def analyse(record: Record) -> Analysis:
         _add_training(result, run, record)
     else:
         result.findings.append(limits.no_environment(run, options.target))
-    result.findings += _ending(run) + limits.faults(run)
+    result.findings += _ending_findings(run) + limits.faults(run)
     return result
 
 
 def _add_training(result: Analysis, run: Run, record: Record) -> None:
+    """Add the tables and findings of a run in which environments were seen to step."""
     split = Split.of(run)
-    result.tables |= {"phases": _phases(run, split), "timeline": trend.rows(run, split)}
-    if rates := [row.metrics["steps_per_s"].value for row in result.tables["timeline"]]:
-        values = [rate for rate in rates if rate]
-        result.samples += [Samples({"phase": "all"}, values, "steps/s", "rate")] if values else []
+    result.tables |= {"phases": _phase_rows(run, split), "timeline": trend.rows(run, split)}
+    window_rates = [row.metrics["steps_per_s"].value for row in result.tables["timeline"]]
+    if rates := [rate for rate in window_rates if rate]:
+        result.samples.append(Samples({"phase": "all"}, rates, "steps/s", "rate"))
     if not (doubts := limits.not_one_loop(run)):
         timed = (decode_hint(list[StandInTime], t.data, STAND_IN) for t in record.of(STAND_IN))
         setup, cores = setup_of(run, split), record.header.machine.usable_cores
         predicted = gains.predict(run, split, setup, next(timed, []), cores)
         advice = gains.recommendations(predicted, setup)
         result.tables["gains"] = [gain.row for gain in predicted]
-        result.findings += [limit(run, split, predicted), *advice, *_too_little(run, split)]
+        result.findings += [
+            limit(run, split, predicted),
+            *advice,
+            *_too_little_training(run, split),
+        ]
         if not advice and any(gain.vector for gain in predicted):
             result.findings.append(_no_speedup(record.header.machine))
     result.findings += doubts + trend.slowdown(run, split)
-    result.findings += _evaluation(split) + limits.caveats(run, split)
+    result.findings += _evaluation_findings(split) + limits.caveats(run, split)
 
 
-def _phases(run: Run, split: Split) -> list[Row]:
+def _phase_rows(run: Run, split: Split) -> list[Row]:
     spent = split.spent
     calls = {"env_step": spent.calls, "env_reset": spent.resets, "acting": spent.calls}
     calls |= {"startup": 1, "learning": spent.updates}
@@ -63,6 +68,7 @@ def _phases(run: Run, split: Split) -> list[Row]:
 
 
 def limit(run: Run, split: Split, predicted: list[Gain]) -> Finding:
+    """Name the phase that takes the most time, and say what a faster environment would gain."""
     spent, main = split.spent, split.splitter.main
     parts = {
         codes.ENV_BOUND: ("The environment", spent.env),
@@ -93,7 +99,8 @@ def limit(run: Run, split: Split, predicted: list[Gain]) -> Finding:
     return Finding(code, "info", message, headline=True)
 
 
-def _too_little(run: Run, split: Split) -> list[Finding]:
+def _too_little_training(run: Run, split: Split) -> list[Finding]:
+    """Warn if too little training was seen to trust the shares."""
     longer = "Raise --seconds." if run.ending == "out of time" else "Watch a longer run."
     if not split.spent.updates:
         reason = "no learning was seen. If the run learns at every step without PyTorch, that is "
@@ -108,23 +115,23 @@ def _too_little(run: Run, split: Split) -> list[Finding]:
 
 
 def _no_speedup(machine: Machine) -> Finding:
-    message = "No other vector or size is predicted to pay."
+    message = "No other vector or size is predicted to be clearly faster."
     if machine.load > machine.logical_cores:
         message += (
             f" But the load was {machine.load:g} on {counted(machine.logical_cores, 'core')} at "
-            "the start, and on idle cores a parallel vector may."
+            "the start, and on idle cores a parallel vector may be."
         )
     return Finding(codes.NO_SPEEDUP, "info", message, headline=True)
 
 
-def _evaluation(split: Split) -> list[Finding]:
+def _evaluation_findings(split: Split) -> list[Finding]:
     places = listed((f"{site.function} ({site.place})" for site in split.splitter.evaluation), 3)
     share = percent(split.spent.evaluation / split.wall_s)
     message = f"Evaluation takes {share} of the run, and counts as other. It steps in {places}."
     return [Finding(Code("evaluation"), "info", message)] if places else []
 
 
-def _ending(run: Run) -> list[Finding]:
+def _ending_findings(run: Run) -> list[Finding]:
     if run.ending == "out of time":
         message = (
             f"After {duration(run.end - run.start)}, envmeter ended the command as Ctrl-C would. "

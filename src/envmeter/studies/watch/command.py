@@ -59,7 +59,7 @@ def run(options: Options, folder: Path, save: Callable[[Outcome], None]) -> Outc
         ending = "interrupted"
     end = time.perf_counter()
     if ending != "exited":
-        _stop(process, already_told=ending == "interrupted")
+        _stop(process, got_ctrl_c=ending == "interrupted")
     code = process.wait()
     return Outcome(start, end, ending, code if code >= 0 else 128 - code)
 
@@ -70,36 +70,37 @@ def _exits_within(process: "subprocess.Popen[bytes]", seconds: float) -> bool:
     return process.returncode is not None
 
 
-def _stop(process: "subprocess.Popen[bytes]", *, already_told: bool) -> None:
-    """Signal the command and all below it. A further Ctrl-C goes on to the next signal."""
-    family = _family(process.pid)
-    if already_told:  # A terminal signals the whole group. Anyone else may have signalled only us.
-        _all_end(process, family, None if _in_foreground() else 1.0)
+def _stop(process: "subprocess.Popen[bytes]", *, got_ctrl_c: bool) -> None:
+    """Signal the command and its descendants until they end. Ctrl-C skips to the next signal."""
+    tree = _process_tree(process.pid)
+    if got_ctrl_c:  # A terminal signals the whole group. Anyone else may have signalled only us.
+        _wait_for_tree(process, tree, None if _in_foreground() else 1.0)
     for number, grace_s in GRACE_S.items():
         if number == signal.SIGINT and signal.getsignal(number) is signal.SIG_IGN:
-            continue  # The command has inherited that.
+            continue  # The command inherited our handler, so it ignores SIGINT too.
         if process.poll() is None:
-            family = list({*family, *_family(process.pid)})
-        for member in family:
+            tree = list({*tree, *_process_tree(process.pid)})
+        for member in tree:
             with suppress(psutil.Error):
                 member.send_signal(number)  # psutil makes sure that the id is still that process's.
-        if _all_end(process, family, grace_s):
+        if _wait_for_tree(process, tree, grace_s):
             return
 
 
-def _all_end(
-    process: "subprocess.Popen[bytes]", family: list[psutil.Process], seconds: float | None
+def _wait_for_tree(
+    process: "subprocess.Popen[bytes]", tree: list[psutil.Process], seconds: float | None
 ) -> bool:
+    """Wait for the whole process tree to end. Return False on a time-out or on Ctrl-C."""
     start = time.monotonic()
     with suppress(KeyboardInterrupt):
         while seconds is None or time.monotonic() - start < seconds:
-            if process.poll() is not None and not any(map(is_alive, family)):
+            if process.poll() is not None and not any(map(is_alive, tree)):
                 return True
             time.sleep(0.02)
     return False
 
 
-def _family(pid: int) -> list[psutil.Process]:
+def _process_tree(pid: int) -> list[psutil.Process]:
     with suppress(psutil.Error):
         root = psutil.Process(pid)
         return [root, *root.children(recursive=True)]

@@ -17,10 +17,12 @@ ACTING_PER_ENV = 0.03
 
 @dataclass(frozen=True)
 class Gain:
+    """The predicted speedup of the run from one change."""
+
     change: str
     speedup: float
     training_speedup: float
-    """Without the start, and so what a long run would gain."""
+    """The speedup without the start-up time, which is what a long run would gain."""
     vector: StandInTime | None = None
     changes_batch: bool = False
 
@@ -35,7 +37,10 @@ class Gain:
 def predict(
     run: Run, split: Split, setup: Setup | None, stand_ins: list[StandInTime], cores: float
 ) -> list[Gain]:
-    """A run that was cut short would have gone on for long, so its start does not count."""
+    """Predict the gain from a faster environment, a free one, and each other vector timed.
+
+    A run that was cut short would have gone on for long, so its start-up time does not count.
+    """
     spent = split.spent
     training_s = split.wall_s - split.phases["startup"]
     whole_s = split.wall_s if run.ending == "exited" else training_s
@@ -43,25 +48,30 @@ def predict(
     def speedups(saved_s: float) -> tuple[float, float]:
         return whole_s / max(whole_s - saved_s, 1e-9), training_s / max(training_s - saved_s, 1e-9)
 
-    own_s = spent.env
+    in_env_s = spent.env
     if setup:  # A faster environment leaves its vector's own work as it is.
-        at_once = 1 if setup.backend in ("loop", "sync") else _at_once(setup, cores)
-        own_s = min(setup.step_s * spent.steps / at_once, spent.env)
-    evaluation = split.splitter.evaluation  # It plays the same environment, and so gains too.
-    own_s += sum((site.inner_s or site.step_s) + site.reset_s for site in evaluation)
-    all_s = spent.env + sum(site.step_s + site.reset_s for site in evaluation)
-    gains = [Gain(TWICE_AS_FAST, *speedups(own_s / 2)), Gain(FREE, *speedups(all_s))]
+        at_once = 1 if setup.backend in ("loop", "sync") else _parallelism(setup, cores)
+        in_env_s = min(setup.step_s * spent.steps / at_once, spent.env)
+    evaluation = split.splitter.evaluation  # Evaluation steps the same environment, and gains too.
+    in_env_s += sum((site.inner_s or site.step_s) + site.reset_s for site in evaluation)
+    with_vector_s = spent.env + sum(site.step_s + site.reset_s for site in evaluation)
+    gains = [Gain(TWICE_AS_FAST, *speedups(in_env_s / 2)), Gain(FREE, *speedups(with_vector_s))]
     current = next(
         (stand_in for stand_in in stand_ins if setup and _is_current(stand_in, setup)), None
     )
     if setup is None or current is None:
         return gains
-    # The stand-in's speed is off by whatever the machine's has drifted, and its vector is leaner.
-    error = (spent.env / spent.calls) / current.batch_s
+    # Calibrate the stand-ins against the real run: the machine's speed may have drifted since, and
+    # a stand-in's vector has less overhead.
+    calibration = (spent.env / spent.calls) / current.batch_s
     for alternative in (stand_in for stand_in in stand_ins if stand_in is not current):
         batches = spent.steps / alternative.envs
-        acting_s = setup.acting_s * _model_call(alternative.envs) / _model_call(setup.envs)
-        saved_s = spent.env + spent.acting - batches * (error * alternative.batch_s + acting_s)
+        acting_s = (
+            setup.acting_s * _model_call_cost(alternative.envs) / _model_call_cost(setup.envs)
+        )
+        saved_s = (
+            spent.env + spent.acting - batches * (calibration * alternative.batch_s + acting_s)
+        )
         name = f"{alternative.backend} x{alternative.envs}"
         gains.append(Gain(name, *speedups(saved_s), alternative, alternative.envs != setup.envs))
     return gains
@@ -104,13 +114,16 @@ def _advice(gain: Gain, setup: Setup) -> str:
 
 
 def _is_current(stand_in: StandInTime, setup: Setup) -> bool:
+    """Return whether a stand-in was timed with the backend and size that the run uses."""
     return (stand_in.backend, stand_in.envs) == (setup.backend.replace("loop", "sync"), setup.envs)
 
 
-def _at_once(setup: Setup, cores: float) -> float:
+def _parallelism(setup: Setup, cores: float) -> float:
+    """Return how many of a parallel vector's environments can step at the same time."""
     in_processes = setup.envs if setup.backend == "async" else min(setup.envs, cores)
     return min(in_processes, cores / max(1 - setup.waiting_share, 1e-3))
 
 
-def _model_call(envs: int) -> float:
+def _model_call_cost(envs: int) -> float:
+    """Return the cost of a model call for `envs` environments, relative to a call for one."""
     return 1 + ACTING_PER_ENV * (envs - 1)

@@ -9,7 +9,7 @@ from envmeter.studies.watch.results import Run
 UNSEEN = Code("unseen")
 _JITTED = ("gymnax", "brax", "jumanji", "pgx", "craftax", "mujoco_playground", "jax")
 LEAST_CALLS = 10
-"""A loop that JAX compiles calls `step` only to trace it."""
+"""With JAX, fewer steps than this are not training: a jitted loop calls `step` only to trace it."""
 
 
 def saw_training(run: Run) -> bool:
@@ -18,6 +18,7 @@ def saw_training(run: Run) -> bool:
 
 
 def no_environment(run: Run, target: str | None) -> Finding:
+    """Report that no environment was seen to step, with the likeliest reason."""
     if not run.hook_loaded:
         why = (
             "No Python process loaded the hook. It needs Python 3.10 or later on this machine, "
@@ -48,7 +49,10 @@ def no_environment(run: Run, target: str | None) -> Finding:
 
 
 def not_one_loop(run: Run) -> list[Finding]:
-    """Shares name the limit only if one thread waits for each phase in turn."""
+    """Warn if acting and learning, or several actors, run concurrently.
+
+    The shares of time show the bottleneck only if one thread waits for each phase in turn.
+    """
     if run.learns_elsewhere:
         what = "The optimiser runs in another thread or process than the environments."
     elif run.other_steppers and not run.timeline[-1].updates:

@@ -12,8 +12,11 @@ from envmeter.options.types import Seconds
 from envmeter.options.validation import as_iterable
 
 
-def _words(name: str, value: object) -> tuple[str, ...]:
-    """One string that is no program is split as a shell would, but nothing is expanded."""
+def _parse_command(name: str, value: object) -> tuple[str, ...]:
+    """Parse the command into its arguments.
+
+    A single string that is not a program is split as a shell would, but nothing is expanded.
+    """
     words = [os.fspath(w) if isinstance(w, os.PathLike) else str(w) for w in as_iterable(value)]
     if len(words) == 1 and "\0" not in words[0] and not shutil.which(words[0]):
         try:
@@ -25,7 +28,9 @@ def _words(name: str, value: object) -> tuple[str, ...]:
     return tuple(words)
 
 
-Words = Annotated[tuple[str, ...], Syntax("COMMAND...", _words, repeatable=True, is_command=True)]
+Words = Annotated[
+    tuple[str, ...], Syntax("COMMAND...", _parse_command, repeatable=True, is_command=True)
+]
 ClassName = Annotated[str, Syntax("CLASS")]
 
 

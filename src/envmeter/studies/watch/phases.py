@@ -9,13 +9,14 @@ from envmeter.studies.watch.results import Bucket, Run, Site, Totals
 
 _EVALUATION = re.compile(r"(^|_)(eval|test|validat)", re.I)
 LONG_BURST = 5
-"""Sites that take turns after fewer steps than this belong to one loop."""
+"""Call sites that alternate after fewer steps than this belong to one loop."""
 LONG_BUCKETS = 4
 """A gap is long if it is this many buckets above the median: about four times as long."""
 LEAST_PAUSE, LEAST_UPDATE = 24, 19
-"""And if it is in this bucket at least: 4 ms beside an optimiser, and 0.7 ms without one."""
+"""The lowest bucket in which a gap can be long: 4 ms if an optimiser ran, and 0.7 ms if not."""
 RARE, OFF_POLICY = 1 / 3, 1 / 16
-"""Long gaps are rarer than the first. Updates as common as the second are part of each step."""
+"""At most `RARE` of the gaps count as long. If there are more than `OFF_POLICY` updates for each
+gap without one, the updates are part of the ordinary step."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,10 @@ class Spent:
 
 
 class Splitter:
-    """It makes its rules from the whole run, and applies them to any moment of it."""
+    """Assigns time to phases, by rules that it derives from the final totals of the run.
+
+    The same rules then apply to the totals at any earlier moment.
+    """
 
     def __init__(self, last: Totals) -> None:
         self._is_evaluation = [_is_evaluation(site, last) for site in last.sites]
@@ -63,11 +67,14 @@ class Splitter:
         gaps = _merged(site.gaps for site in training)
         after_updates = _merged(site.after_updates for site in training)
         least = LEAST_PAUSE if last.updates else LEAST_UPDATE
-        self._usual_s, self._first_long = _usual(gaps, least)
-        self._usual_after_s, self._first_long_after = self._usual_s, _median(gaps) + LONG_BUCKETS
+        self._usual_s, self._first_long = _usual_gap(gaps, least)
+        self._usual_after_s = self._usual_s
+        self._first_long_after = _median_bucket(gaps) + LONG_BUCKETS
         if _count(after_updates) > OFF_POLICY * _count(gaps):
-            self._usual_after_s, self._first_long_after = _usual(after_updates, least)
-        self._learning_buckets = set() if last.updates else _recurring(gaps, self._first_long)
+            self._usual_after_s, self._first_long_after = _usual_gap(after_updates, least)
+        self._learning_buckets = (
+            set() if last.updates else _recurring_buckets(gaps, self._first_long)
+        )
 
     @property
     def infers_learning(self) -> bool:
@@ -75,6 +82,7 @@ class Splitter:
         return bool(self._learning_buckets)
 
     def spent(self, totals: Totals) -> Spent:
+        """Split the time up to `totals` into phases. Only a long gap's excess is not acting."""
         sites = list(zip(totals.sites, self._is_evaluation, strict=False))
         training = [site for site, is_evaluation in sites if not is_evaluation]
         acting = pauses = 0.0
@@ -95,7 +103,7 @@ class Splitter:
             env_reset=sum(site.reset_s for site in training),
             acting=acting,
             learning=learning,
-            evaluation=sum(_all_of(site) for site, is_evaluation in sites if is_evaluation),
+            evaluation=sum(_total_seconds(site) for site, is_evaluation in sites if is_evaluation),
             pauses=pauses,
             steps=sum(site.calls * site.size for site in training),
             calls=sum(site.calls for site in training),
@@ -106,7 +114,7 @@ class Splitter:
 
 @dataclass(frozen=True)
 class Split:
-    """A whole run. `phases` add up to its wall time."""
+    """The phases of a whole run, which add up to its wall time."""
 
     splitter: Splitter
     spent: Spent
@@ -116,7 +124,7 @@ class Split:
     def of(cls, run: Run) -> "Split":
         last = run.timeline[-1]
         splitter = Splitter(last)
-        # After the hook's last word comes the interpreter's teardown, which is no part of a run.
+        # The interpreter's teardown follows the hook's last write, and does not count as the run.
         was_killed = run.ending == "exited" and not last.is_last
         spent, end = splitter.spent(last), run.end if was_killed else last.now
         learning = spent.learning
@@ -135,7 +143,7 @@ class Split:
 
     @property
     def rounds(self) -> int:
-        """How often it went from learning back to the environment."""
+        """How often the run went from learning back to stepping the environment."""
         after_updates = _merged(site.after_updates for site in self.splitter.training)
         return int(_count(after_updates)) or self.spent.updates
 
@@ -145,24 +153,29 @@ class Split:
 
 
 def _is_evaluation(site: Site, totals: Totals) -> bool:
-    """It plays after learning began with no update in its loop, as others have, or is named so."""
-    others = [candidate for candidate in totals.sites if candidate is not site]
+    """Return whether this call site is evaluation.
+
+    Its loop must have no updates, and long stretches of steps. Then it is evaluation if it steps
+    after learning began while another site has updates in its loop, or if its function is named
+    like evaluation while another site's is not.
+    """
+    others = [other_site for other_site in totals.sites if other_site is not site]
     if site.updates_within or site.calls < LONG_BURST * site.bursts:
         return False
-    is_named = [bool(_EVALUATION.search(candidate.function)) for candidate in (site, *others)]
-    plays_on = site.last >= totals.first_update and any(
-        candidate.updates_within for candidate in others
-    )
-    return plays_on or (is_named[0] and not all(is_named))
+    is_named = [bool(_EVALUATION.search(caller.function)) for caller in (site, *others)]
+    another_site_learns = any(other_site.updates_within for other_site in others)
+    steps_during_learning = site.last >= totals.first_update and another_site_learns
+    return steps_during_learning or (is_named[0] and not all(is_named))
 
 
-def _all_of(site: Site) -> float:
-    return (
-        site.step_s + site.reset_s + sum(bucket[2] for bucket in (*site.gaps, *site.after_updates))
-    )
+def _total_seconds(site: Site) -> float:
+    """Return all the time charged to a call site: steps, resets and the gaps between them."""
+    gaps_s = sum(seconds for _, _, seconds in (*site.gaps, *site.after_updates))
+    return site.step_s + site.reset_s + gaps_s
 
 
 def _merged(histograms: Iterable[list[Bucket]]) -> list[Bucket]:
+    """Add several histograms into one."""
     merged: dict[float, Bucket] = {}
     for number, count, seconds in (bucket for histogram in histograms for bucket in histogram):
         _, counted, so_far = merged.get(number, (number, 0, 0))
@@ -171,28 +184,32 @@ def _merged(histograms: Iterable[list[Bucket]]) -> list[Bucket]:
 
 
 def _count(buckets: Iterable[Bucket]) -> float:
-    return sum(bucket[1] for bucket in buckets)
+    return sum(count for _, count, _ in buckets)
 
 
-def _median(buckets: list[Bucket]) -> float:
+def _median_bucket(buckets: list[Bucket]) -> float:
+    """Return the number of the bucket that holds the median gap."""
     half = _count(buckets) / 2
-    return next(
-        (bucket[0] for index, bucket in enumerate(buckets) if _count(buckets[: index + 1]) >= half),
-        0,
-    )
+    for index, (number, _, _) in enumerate(buckets):
+        if _count(buckets[: index + 1]) >= half:
+            return number
+    return 0
 
 
-def _usual(buckets: list[Bucket], least: int) -> tuple[float, float]:
-    """Return the mean of the usual gaps, and the first bucket of the long ones."""
-    first_long = max(_median(buckets) + LONG_BUCKETS, least)
+def _usual_gap(buckets: list[Bucket], least: int) -> tuple[float, float]:
+    """Return the mean of the ordinary gaps, and the number of the first bucket of long gaps."""
+    first_long = max(_median_bucket(buckets) + LONG_BUCKETS, least)
     while _count(bucket for bucket in buckets if bucket[0] >= first_long) > RARE * _count(buckets):
         first_long += 1
     usual = [bucket for bucket in buckets if bucket[0] < first_long]
     return sum(bucket[2] for bucket in usual) / max(_count(usual), 1), first_long
 
 
-def _recurring(buckets: list[Bucket], first_long: float) -> set[float]:
-    """Return the buckets around the long gaps that recur and take the most time, if they matter."""
+def _recurring_buckets(buckets: list[Bucket], first_long: float) -> set[float]:
+    """Return the numbers of the buckets around the recurring long gaps that take the most time.
+
+    Return none if those gaps take no more than a tenth of the time of all gaps.
+    """
     long = [bucket for bucket in buckets if bucket[0] >= first_long]
     groups = [[bucket for bucket in long if abs(bucket[0] - centre[0]) <= 2] for centre in long]
     recurring = (group for group in groups if _count(group) >= 2)

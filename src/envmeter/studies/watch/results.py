@@ -30,7 +30,7 @@ class Site:
     step_s: float
     reset_s: float
     inner_s: float
-    """Of a vector's `step_s`, the part in its own environments, if they are in this process."""
+    """The part of a vector's `step_s` spent in its sub-environments, if in this process."""
     first: float
     last: float
     gaps: list[Bucket]
@@ -55,7 +55,7 @@ class Totals:
     updates: int
     sites: list[Site]
     samples: int
-    """The steps of single environments that `cpu_s` and `waiting_s` were measured on."""
+    """The number of single-environment steps that `cpu_s` and `waiting_s` were measured on."""
     cpu_s: float
     waiting_s: float
     observed_bytes: int
@@ -71,7 +71,7 @@ class Totals:
 
 @dataclass(frozen=True)
 class Workers:
-    """The processes below the trainer that step environments, added up."""
+    """The totals of the trainer's child processes that step environments, added up."""
 
     count: int = 0
     process_cpu_s: float = 0.0
@@ -86,13 +86,15 @@ class Workers:
 
 @dataclass(frozen=True)
 class Run:
+    """All that was seen of the user's command."""
+
     start: float
     end: float
     ending: Ending
     status: int
     hook_loaded: bool
     timeline: list[Totals] = field(default_factory=list)
-    """The trainer's, from its first step on. It is empty if no environment was seen."""
+    """The trainer's totals over time, from its first step on. Empty if no environment was seen."""
     workers: Workers = Workers()
     other_steppers: int = 0
     """Threads and processes that step environments, and are not the trainer's workers."""
@@ -105,6 +107,8 @@ class Run:
 
 @dataclass(frozen=True)
 class StandInTime:
+    """The time of one batch of stand-in environments, with one backend and size."""
+
     backend: str
     envs: int
     workers: int

@@ -6,7 +6,7 @@ from envmeter.studies.watch.phases import Split
 from envmeter.studies.watch.results import Run
 
 LEAST_TRAINING_S = 2.0
-"""A shorter run says too little for advice."""
+"""A run with less training than this is too short to base advice on."""
 # The name of a vector's class -> the backend that works like it.
 _BACKENDS = {
     **dict.fromkeys(("DummyVecEnv", "SyncVectorEnv", "SerialEnv"), "sync"),
@@ -27,20 +27,23 @@ class Setup:
     backend: str
     envs: int
     step_s: float
-    """One environment's step, with its part of the resets."""
+    """The time of one environment's step, including its share of the resets."""
     waiting_share: float
-    """The part of that which needs no core."""
+    """The share of `step_s` that is spent waiting, and so needs no core."""
     observed_bytes: int
     acting_s: float
-    """For one batch."""
+    """The time to choose the actions for one batch."""
 
     def class_of(self, backend: str) -> str | None:
-        """What the run's own library calls a backend, if it has it."""
+        """Return the vector class for a backend in the run's library, or None if it has none."""
         return _SHARED.get(self.library) if backend == "shared" else _CLASSES[self.library][backend]
 
 
 def setup_of(run: Run, split: Split) -> Setup | None:
-    """Return None unless it steps single environments, alone or in a vector that we know."""
+    """Describe how the run steps its environments.
+
+    Return None unless it steps single environments, alone or in a vector class that we know.
+    """
     main, last, workers = split.splitter.main, run.timeline[-1], run.workers
     names = [layer.rpartition(".")[2] for layer in main.layers]
     packages = [layer.partition(".")[0] for layer in main.layers]
@@ -54,9 +57,9 @@ def setup_of(run: Run, split: Split) -> Setup | None:
         return None
     cpu_s, waiting_s = last.cpu_s + workers.cpu_s, last.waiting_s + workers.waiting_s
     if backend in ("loop", "sync"):
-        own_s = (main.inner_s or main.step_s) + main.reset_s
-        step_s = own_s / (main.calls * main.size)
-    else:  # A worker's wall time also holds its waits for a core.
+        env_s = (main.inner_s or main.step_s) + main.reset_s
+        step_s = env_s / (main.calls * main.size)
+    else:  # A worker's wall time is not used, since it includes waiting for a core.
         step_s = (cpu_s + waiting_s) / samples + workers.reset_s / max(workers.calls, 1)
     return Setup(
         library,

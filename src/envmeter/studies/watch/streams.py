@@ -15,7 +15,7 @@ MOST_TOTALS = 150
 
 
 class Streams:
-    """The hook's files: each thread has one of its totals. They are read as they grow."""
+    """Reads the hook's files as they grow. Each thread writes its totals to a file of its own."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -23,7 +23,7 @@ class Streams:
 
     def read(self, outcome: Outcome) -> Run:
         """Return the run up to the outcome's end. A later call may have a later end."""
-        folder, unseen = self._folder, list(_entries(self._folder / "unseen"))
+        folder, unseen = self._folder, list(_json_lines(self._folder / "unseen"))
         for file in sorted(folder.glob("*.jsonl")):
             self._threads.setdefault(file, _Thread(file)).read_until(outcome.end)
         threads = [thread for thread in self._threads.values() if thread.timeline]
@@ -40,6 +40,8 @@ class Streams:
 
 
 class _Thread:
+    """The totals read so far from one thread's file."""
+
     def __init__(self, file: Path) -> None:
         self.timeline: list[Totals] = []
         self._file, self._position = file, 0
@@ -52,7 +54,7 @@ class _Thread:
                     if not self._add(json.loads(line), end):
                         break
                 self._position += len(line)
-        for latest in _entries(self._file.with_suffix(".latest")):
+        for latest in _json_lines(self._file.with_suffix(".latest")):
             self._add(latest, end)
         if len(self.timeline) > 4 * MOST_TOTALS:
             unstarted = [totals for totals in self.timeline if not totals.sites][-1:]
@@ -69,32 +71,37 @@ class _Thread:
 
 
 def _with_trainer(run: Run, timelines: list[list[Totals]]) -> Run:
+    """Pick the trainer among the threads, and add its timeline and its workers to the run."""
     if not (stepping := [timeline[-1] for timeline in timelines if timeline[-1].sites]):
         return run
-    trainer = max(stepping, key=lambda totals: _claim(totals, stepping))
+    trainer = max(stepping, key=lambda totals: _trainer_rank(totals, stepping))
     trainer_timeline = next(timeline for timeline in timelines if timeline[-1] is trainer)
     others = [totals for totals in stepping if totals is not trainer]
     below = [totals for totals in others if trainer.pid in totals.ancestors]
-    # Only a vector has workers. Beside a single environment, they are actors in their own right.
+    # Only a vector has workers. If the trainer steps a single environment, its children are actors.
     workers = below if any(not site.is_single for site in trainer.sites) else []
     return replace(
         run,
         timeline=_thinned([totals for totals in trainer_timeline if totals.sites], MOST_TOTALS),
-        workers=_added_up(workers, trainer),
+        workers=_worker_totals(workers, trainer),
         other_steppers=sum(t.calls > trainer.calls / 10 for t in others if t not in workers),
         learns_elsewhere=not trainer.updates
         and any(timeline[-1].updates for timeline in timelines),
     )
 
 
-def _claim(thread: Totals, everyone: list[Totals]) -> tuple[bool, bool, bool, int]:
-    """The trainer runs an optimiser. Failing that, it steps a vector, or is the busiest."""
+def _trainer_rank(thread: Totals, everyone: list[Totals]) -> tuple[bool, bool, bool, int]:
+    """Return a sort key that is highest for the thread most likely to be the trainer.
+
+    The trainer runs an optimiser. Failing that, it steps a vector, is a main thread, or is the
+    busiest.
+    """
     busy = thread.calls >= max(totals.calls for totals in everyone) / 20
     steps_vector = any(not site.is_single for site in thread.sites)
     return busy and thread.updates > 0, busy and steps_vector, busy and thread.is_main, thread.calls
 
 
-def _added_up(workers: list[Totals], trainer: Totals) -> Workers:
+def _worker_totals(workers: list[Totals], trainer: Totals) -> Workers:
     sites = [site for worker in workers for site in worker.sites]
     cpu_s = {worker.pid: worker.process_cpu_s for worker in workers if worker.pid != trainer.pid}
     return Workers(
@@ -111,7 +118,7 @@ def _added_up(workers: list[Totals], trainer: Totals) -> Workers:
 
 
 def _thinned(timeline: list[Totals], most: int) -> list[Totals]:
-    """Keep the first and the last, and others evenly in time."""
+    """Thin a timeline to about `most` entries, evenly spaced, keeping the first and the last."""
     least_s, kept = (timeline[-1].now - timeline[0].now) / most, timeline[:1]
     for totals in timeline[1:]:
         if totals is timeline[-1] or totals.now - kept[-1].now >= least_s:
@@ -119,7 +126,7 @@ def _thinned(timeline: list[Totals], most: int) -> list[Totals]:
     return kept
 
 
-def _entries(file: Path) -> Iterator[Json]:
+def _json_lines(file: Path) -> Iterator[Json]:
     for line in _lines(file):
         with suppress(json.JSONDecodeError):  # A process may be killed as it writes.
             yield json.loads(line)

@@ -15,10 +15,13 @@ _NAMES = {"env": "the environment", "acting": "acting", "learning": "learning"}
 
 
 def rows(run: Run, split: Split) -> list[Row]:
-    """A window holds at least one round of collecting and learning, or its shares would jump."""
+    """Return the `timeline` table: the shares of the phases and the rate, window by window.
+
+    A window holds at least one round of collecting and learning, or its shares would jump.
+    """
     windows = min(max(split.rounds or MOST_WINDOWS, 3), MOST_WINDOWS)
     window_rows = []
-    for before, after in pairwise(_evenly(run.timeline, windows)):
+    for before, after in pairwise(_window_edges(run.timeline, windows)):
         spent = split.splitter.spent(after) - split.splitter.spent(before)
         if not spent.total:
             continue
@@ -36,17 +39,17 @@ def rows(run: Run, split: Split) -> list[Row]:
 
 
 def slowdown(run: Run, split: Split) -> list[Finding]:
-    """Compare the first and the last third of the time since learning began."""
+    """Warn if the last third of the time since learning began is slower than the first third."""
     began = run.timeline[-1].first_update
     timeline = [totals for totals in run.timeline if totals.now >= began]
-    marks = _evenly(timeline, 3) if timeline else []
+    marks = _window_edges(timeline, 3) if timeline else []
     if len(marks) < 4 or marks[-1].now - marks[0].now < LEAST_S:
         return []
     spent = list(map(split.splitter.spent, marks))
     whole, thirds = spent[-1] - spent[0], [after - before for before, after in pairwise(spent)]
     if not all(third.steps for third in thirds):
         return []
-    early, middle, late = (_per_step(third, whole) for third in thirds)
+    early, middle, late = (_seconds_per_step(third, whole) for third in thirds)
     first, second, last = (sum(per_step.values()) for per_step in (early, middle, late))
     machine = _reference_s(timeline, marks[2], marks[3]) / _reference_s(timeline, *marks[:2])
     if last / first / max(machine, 1.0) < SLOWER or second < 0.9 * first:
@@ -62,18 +65,24 @@ def slowdown(run: Run, split: Split) -> list[Finding]:
     return [Finding(codes.SLOWDOWN, "warning", message, headline=True)]
 
 
-def _per_step(part: Spent, whole: Spent) -> dict[str, float]:
-    """A third may hold one round of updates more than another, so learning goes by the update."""
+def _seconds_per_step(part: Spent, whole: Spent) -> dict[str, float]:
+    """Return each phase's seconds per step in one part of the run.
+
+    One part may hold a round of updates more than another. So learning is the part's time per
+    update, times the whole run's updates per step.
+    """
     updating = part if part.updates else whole
     learning = updating.learning / max(updating.updates, 1) * whole.updates / whole.steps
     return {"env": part.env / part.steps, "acting": part.acting / part.steps, "learning": learning}
 
 
 def _reference_s(timeline: list[Totals], first: Totals, last: Totals) -> float:
+    """Return the median time of the hook's fixed work between two moments."""
     return median(totals.reference_s for totals in timeline if first.now <= totals.now <= last.now)
 
 
-def _evenly(timeline: list[Totals], windows: int) -> list[Totals]:
+def _window_edges(timeline: list[Totals], windows: int) -> list[Totals]:
+    """Pick the totals nearest to the edges of `windows` equal windows, without duplicates."""
     start, length = timeline[0].now, timeline[-1].now - timeline[0].now
     moments = (start + length * number / windows for number in range(windows + 1))
     nearest = (min(timeline, key=lambda totals: abs(totals.now - moment)) for moment in moments)

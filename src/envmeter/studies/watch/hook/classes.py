@@ -26,19 +26,20 @@ BASES = {
     "openenv.core.env_server.interfaces": {"Environment": IN_SINGLE},
 }
 _ASYNC = 0x80
-"""`inspect.CO_COROUTINE`, whose import would slow the start of every process."""
+"""The value of `inspect.CO_COROUTINE`. Importing `inspect` would slow every process's start."""
 
 
 def install() -> None:
+    """Start the hook in this process, before the user's code runs."""
     timeline.start()
     place, _, name = os.environ.get(TARGET, "").rpartition(":")
     sys.meta_path.insert(0, _AfterImport({*BASES, OPTIMISERS, place}, name))
     if name:
-        _await_class(name)
+        _watch_when_defined(name)
 
 
 class _AfterImport:
-    """Finds nothing itself, and has the usual loader tell it when a module is done."""
+    """An import hook that wraps the usual loader, to add timers once a module has been run."""
 
     def __init__(self, modules: set[str], target: str) -> None:
         self._modules, self._target = modules, target
@@ -61,13 +62,13 @@ class _AfterImport:
             def exec_module(module: ModuleType) -> None:
                 run(module)
                 with output.never_failing():
-                    self._adopt(module)
+                    self._instrument(module)
 
             with output.never_failing():
                 loader.exec_module = exec_module
         return spec
 
-    def _adopt(self, module: ModuleType) -> None:
+    def _instrument(self, module: ModuleType) -> None:
         if module.__name__ == OPTIMISERS and hasattr(module, "register_optimizer_step_post_hook"):
             module.register_optimizer_step_post_hook(timers.after_update)
         for name, level in BASES.get(module.__name__, {}).items():
@@ -76,8 +77,8 @@ class _AfterImport:
             _watch(kind, IN_SINGLE)
 
 
-def _await_class(wanted: str) -> None:
-    """Watch each class statement until one has that name. It may be in the script itself."""
+def _watch_when_defined(wanted: str) -> None:
+    """Intercept class statements until one defines `wanted`, which may be in the main script."""
     build = builtins.__build_class__
 
     def build_class(body: Any, name: str, /, *bases: Any, **keywords: Any) -> Any:
@@ -92,7 +93,7 @@ def _await_class(wanted: str) -> None:
 
 
 def _watch(base: Any, level: int) -> None:
-    """Put timers on a class, on its subclasses, and on those that it gets later."""
+    """Put timers on a class, on its subclasses, and on any subclass that is defined later."""
     original_hook = vars(base).get("__init_subclass__")
 
     def on_subclass(cls: Any, /, **keywords: Any) -> None:
@@ -111,9 +112,9 @@ def _watch(base: Any, level: int) -> None:
 
 
 def _put_timers(kind: type, level: int) -> None:
-    if any(
-        "Vec" in ancestor.__name__ for ancestor in kind.__mro__
-    ):  # The old Gym's vectors are Envs.
+    """Wrap the step and reset methods of a class and its bases, unless async or already timed."""
+    # The old Gym's vectors are subclasses of Env, so only their names show what they are.
+    if any("Vec" in ancestor.__name__ for ancestor in kind.__mro__):
         level = IN_VECTOR
     for owner in kind.__mro__:
         for name in timers.METHODS.keys() & vars(owner).keys():

@@ -31,6 +31,7 @@ def own(env: Any, name: str) -> Any:
 
 
 def layers(env: Any) -> list[str]:
+    """List the class names of an environment's wrappers and of itself, from the outermost in."""
     names: list[str] = []
     while env is not None and len(names) < 20:
         names.append(f"{type(env).__module__}.{type(env).__name__}")
@@ -40,6 +41,7 @@ def layers(env: Any) -> list[str]:
 
 
 def size(env: Any) -> int:
+    """Return the number of environments that one call steps."""
     config, batch = own(env, "config"), own(env, "batch_size")
     if isinstance(config, dict) and "batch_size" in config:  # EnvPool.
         return int(config["batch_size"])
@@ -53,24 +55,26 @@ def bytes_of(observation: Any) -> int:
 
 
 def surroundings() -> dict[str, Any]:
+    """Return which known libraries this process has imported, and whether it uses CUDA."""
     cuda = getattr(sys.modules.get("torch"), "cuda", None)
     libraries = [name for name in _LIBRARIES if name in sys.modules]
     return {"libraries": libraries, "uses_gpu": bool(cuda and cuda.is_initialized())}
 
 
 def candidates() -> list[str]:
-    """The script's own classes that have `step` and `reset`."""
+    """List up to five classes in the main script that have `step` and `reset`."""
     values = vars(sys.modules["__main__"]).values()
     kinds = {value if isinstance(value, type) else type(value) for value in values}
     return sorted(k.__name__ for k in kinds if hasattr(k, "step") and hasattr(k, "reset"))[:5]
 
 
 def times_blocked() -> int:
+    """Return how often this thread has blocked: its voluntary context switches."""
     return resource.getrusage(_OF_THREAD).ru_nvcsw
 
 
 def reference_s() -> float:
-    """Time some fixed work, which tells a machine that slows down from a run that does."""
+    """Time a fixed piece of work, to tell a machine that slows down from a run that does."""
     start = time.perf_counter()
     sum(range(2000))
     return time.perf_counter() - start

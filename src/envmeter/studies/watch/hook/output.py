@@ -1,4 +1,4 @@
-"""Writes the hook's files, beside its own folder. Its faults go there too, and stop nothing."""
+"""Writes the hook's files, beside its folder. Errors in the hook are logged there, not raised."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ _FOLDER = __file__.rsplit("/", 2)[0]
 
 @contextmanager
 def never_failing() -> Iterator[None]:
+    """Log any exception to the `faults` file, so that it never reaches the user's training."""
     try:
         yield
     except Exception as error:

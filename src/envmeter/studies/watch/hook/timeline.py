@@ -20,9 +20,9 @@ SHORTEST_GAP_S = 1e-6
 MOST_SITES = 32
 SAMPLE_S = 0.005
 WRITE_S, WRITES_PER_E_FOLD = 0.1, 150
-"""Lines grow rarer as the run goes on, so an hour has about a thousand."""
+"""Lines of totals are written less often as the run goes on: about a thousand in an hour."""
 LATEST_S = 2.0
-"""Between rare lines, a second file gets the latest totals this often, in case of a kill."""
+"""Between lines, a second file gets the latest totals this often, in case the run is killed."""
 
 
 class Gaps:
@@ -38,7 +38,7 @@ class Gaps:
 
 
 class Site:
-    """One place in the code that steps an environment. Training and evaluation have their own."""
+    """The totals of one call site of `step`. Training and evaluation have separate sites."""
 
     def __init__(self, env: Any, frame: FrameType, now: float, is_single: bool) -> None:
         self.code = frame.f_code  # Kept, so that no other code gets its id.
@@ -61,6 +61,8 @@ class Site:
 
 
 class Timeline:
+    """One thread's running totals. `results.Totals` explains the fields that are written."""
+
     def __init__(self) -> None:
         self.depth = 0
         self.sample_at = self.write_at = self.next_line_at = 0.0
@@ -78,6 +80,7 @@ class Timeline:
         self.is_main = threading.current_thread() is threading.main_thread()
 
     def step(self, start: float, end: float, env: Any, frame: FrameType, is_single: bool) -> None:
+        """Record a finished step, and charge its call site with the time since the last one."""
         key = id(frame.f_code) + frame.f_lasti
         site = self.sites.get(key) or self._new_site(key, env, frame, start, is_single)
         if site is not self.site:
@@ -110,8 +113,9 @@ class Timeline:
             self.write()
 
     def part_of_step(self, start: float, end: float) -> None:
+        """Record a call such as `step_async`, whose time counts towards the next step."""
         self.part_s += end - start
-        self._pass(start, end)
+        self._advance_mark(start, end)
 
     def reset(self, start: float, end: float, is_nested: int) -> None:
         self.resets += 1
@@ -119,10 +123,10 @@ class Timeline:
             self.nested_reset_s += end - start
         else:
             self.reset_s += end - start
-            self._pass(start, end)
+            self._advance_mark(start, end)
 
     def update(self, now: float) -> None:
-        """An optimiser has stepped. All the time since the last step led up to that."""
+        """Record an optimiser step. All time since the last step or update counts as learning."""
         self.updates += 1
         self.first_update = self.first_update or now
         if self.mark:
@@ -132,7 +136,7 @@ class Timeline:
             self.write()
 
     def sampled(self, method: Any, args: Any, kwargs: Any) -> Any:
-        """Step, and see whether the step computes or waits. Only the first needs a core."""
+        """Call a step, and measure its CPU time and its waiting. Only CPU time needs a core."""
         blocked, cpu_s, start = facts.times_blocked(), time.thread_time(), time.perf_counter()
         result = method(*args, **kwargs)
         end, cpu_s = time.perf_counter(), time.thread_time() - cpu_s
@@ -146,6 +150,7 @@ class Timeline:
         return result
 
     def write(self, *, is_last: bool = False) -> None:
+        """Append the totals as a new line if one is due, or else overwrite the `.latest` file."""
         import json
 
         now = time.perf_counter()
@@ -169,26 +174,31 @@ class Timeline:
             output.overwrite(f"{self.name}.latest", line)
 
     def give_up(self, error: Exception) -> None:
+        """Stop timing this thread after an error in the hook, and log the error."""
         self.depth, self.write_at = OFF, float("inf")
         output.note_fault(error)
 
-    def _pass(self, start: float, end: float) -> None:
+    def _advance_mark(self, start: float, end: float) -> None:
+        """Move `mark` past a timed call, and add the time before the call to the current gap."""
         if self.mark:
             self.gap_s += start - self.mark
             self.mark = end
 
     def _new_site(self, key: int, env: Any, frame: FrameType, now: float, is_single: bool) -> Site:
+        """Add a call site. Beyond `MOST_SITES`, new sites share the last one."""
         if len(self.sites) < MOST_SITES:
             self.sites[key] = Site(env, frame, now, is_single)
         return self.sites.get(key) or next(reversed(self.sites.values()))
 
 
 class Threads(threading.local):
+    """Holds a separate `Timeline` for each thread."""
+
     def __init__(self) -> None:
         self.timeline = Timeline()
 
     def __reduce__(self) -> Any:
-        """A pickled timer finds the hook of the process that loads it, or else times nothing."""
+        """Unpickle as the hook of the loading process, or as one that times nothing if absent."""
         off = SimpleNamespace(timeline=SimpleNamespace(depth=OFF))
         return getattr, (sys, "_envmeter_threads", off)
 
@@ -211,11 +221,12 @@ def _begin_process() -> None:
 
 
 def _ancestors() -> list[int]:
-    """The Python processes that this one descends from, and itself."""
+    """Return the ids of the Python processes that this one descends from, and its own."""
     return [int(pid) for pid in os.environ.get(_ANCESTORS, "").split()]
 
 
 def _finish() -> None:
+    """At exit, write the last totals, or else clues to why no environment was seen."""
     timeline = THREADS.timeline
     with output.never_failing():
         if timeline.sites or timeline.updates:

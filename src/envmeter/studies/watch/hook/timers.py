@@ -11,7 +11,7 @@ from .timeline import OFF, THREADS
 
 MARK = "_envmeter_timed"
 IN_VECTOR, IN_SINGLE, IN_RESET = 1, 2, OFF
-"""How deep a thread is in calls. A call is timed only if it leads deeper."""
+"""The nesting levels of calls. A call is timed only if its level is above the thread's depth."""
 # Method -> whether it finishes a step, or None for a reset.
 METHODS = {
     **dict.fromkeys(("step", "step_wait", "recv", "step_and_maybe_reset"), True),
@@ -21,7 +21,10 @@ METHODS = {
 
 
 def timed(method: Any, name: str, level: int) -> Any:
-    """The timer uses no globals, so a class that is pickled by value takes none of ours along."""
+    """Wrap an environment's method in a timer.
+
+    The timer uses no globals, so a class that is pickled by value takes none of ours along.
+    """
     threads, clock, caller = THREADS, time.perf_counter, sys._getframe
     is_step, is_reset = METHODS[name], METHODS[name] is None
     level, is_single = IN_RESET if is_reset else level, bool(is_step) and level == IN_SINGLE
@@ -58,6 +61,7 @@ def timed(method: Any, name: str, level: int) -> Any:
 
 
 def after_update(optimiser: object, args: object, kwargs: object) -> None:
+    """Record an optimiser step. PyTorch calls this after each one."""
     timeline = THREADS.timeline
     if timeline.depth == 0:  # An environment may train a model of its own.
         try:
