@@ -27,10 +27,11 @@ class Estimate(NamedTuple):
 
 
 def mean(samples: Sequence[float], alpha: float = ALPHA) -> Estimate:
+    """Return the mean with its t interval, at a confidence of 1 - `alpha`."""
     centre, count = fmean(samples), len(samples)
     if count < 2:
         return Estimate(centre)
-    return _around(centre, variance(samples) / count, count - 1, alpha)
+    return _t_interval(centre, variance(samples) / count, count - 1, alpha)
 
 
 def geometric_mean(samples: Sequence[float], alpha: float = ALPHA) -> Estimate:
@@ -62,6 +63,7 @@ def paired_ratio(base: Sequence[float], new: Sequence[float], alpha: float = ALP
 
 
 def unpaired_ratio(base: Sequence[float], new: Sequence[float], alpha: float = ALPHA) -> Estimate:
+    """Return the ratio of the geometric means of `new` and `base`, for independent samples."""
     return _exp(difference(_logs(base), _logs(new), alpha))
 
 
@@ -83,9 +85,9 @@ def rounds_for_verdict(
     if speed.high is None or rounds < 2:
         return None
     centre = math.log(speed.value)
-    spread = ((math.log(speed.high) - centre) / _t(rounds - 1, alpha)) ** 2 * rounds
+    spread = ((math.log(speed.high) - centre) / _t_critical(rounds - 1, alpha)) ** 2 * rounds
     for count in range(rounds + 1, most + 1):
-        projected = _exp(_around(centre, spread / count, count - 1, alpha))
+        projected = _exp(_t_interval(centre, spread / count, count - 1, alpha))
         if verdict(projected, threshold) != "inconclusive":
             return count
     return None
@@ -94,9 +96,12 @@ def rounds_for_verdict(
 def samples_for_power(differences: Sequence[float], alpha: float, most: int) -> int | None:
     """Estimate the samples needed to show a positive mean with 80% power, if nothing changes."""
     centre, spread = fmean(differences), variance(differences)
-    for count in range(len(differences) + 1, most + 1) if centre > 0 else ():
-        if centre > (_t(count - 1, alpha) + _t(count - 1, 0.4)) * math.sqrt(spread / count):
-            return count
+    if centre > 0:
+        for count in range(len(differences) + 1, most + 1):
+            # A two-sided level of 0.4 leaves 20% in one tail, which gives 80% power.
+            standard_errors = _t_critical(count - 1, alpha) + _t_critical(count - 1, 0.4)
+            if centre > standard_errors * math.sqrt(spread / count):
+                return count
     return None
 
 
@@ -124,14 +129,15 @@ def unseen_share(trials: int, alpha: float = ALPHA) -> float:
     return 1 - math.pow(alpha, 1 / trials) if trials else 1.0
 
 
-def _t(freedom: float, alpha: float) -> float:
+def _t_critical(freedom: float, alpha: float) -> float:
+    """Return the two-sided critical value of Student's t with these degrees of freedom."""
     from scipy.special import stdtrit  # It takes a third of a second, and `diff` has no use for it.
 
     return float(stdtrit(freedom, 1 - alpha / 2))
 
 
-def _around(centre: float, squared_error: float, freedom: float, alpha: float) -> Estimate:
-    half = _t(freedom, alpha) * math.sqrt(squared_error)
+def _t_interval(centre: float, squared_error: float, freedom: float, alpha: float) -> Estimate:
+    half = _t_critical(freedom, alpha) * math.sqrt(squared_error)
     return Estimate(centre, centre - half, centre + half)
 
 

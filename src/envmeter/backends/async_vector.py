@@ -23,7 +23,7 @@ class AsyncVector(SyncVector):
 
     @classmethod
     def default_envs(cls, sizing: Sizing) -> list[int]:
-        """Oversubscribe the cores only for a costly step: IPC costs more than a cheap one."""
+        """Use more processes than cores only for an expensive step: IPC outweighs a cheap one."""
         counts = sizing.core_counts
         most = sizing.vector_envs if sizing.waits else 2 * counts[-1]
         return counts if sizing.cheap_step else sorted({*counts, most})

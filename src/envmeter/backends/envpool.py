@@ -36,10 +36,11 @@ class EnvPool(Backend):
             return BackendSetup(envpool_task=self.source.name)
         if self.source.registered_id is None:
             raise Unsupported("EnvPool has only its own versions of standard tasks")
-        # The same id, version included. EnvPool is slow to import, so the case looks it up.
+        # Use the same id, with its version. EnvPool is slow to import, so the id is checked later.
         return BackendSetup(envpool_task=self.source.registered_id.removeprefix("ALE/"))
 
     def settings(self) -> dict[str, Json]:
+        """Return the pool options that the user set, under EnvPool's names for them."""
         pool = self.case.pool
         given = {"num_threads": pool.threads, "thread_affinity_offset": pool.affinity}
         return {name: value for name, value in given.items() if value is not None}

@@ -1,4 +1,4 @@
-"""The `native` backend: the target itself if it is a vector, or else its own vector form."""
+"""The `native` backend: the target itself if it is a vector, or else its library's vector form."""
 
 from envmeter.adapters.base import Adapter
 from envmeter.backends.base import Backend, Sizing
@@ -20,5 +20,5 @@ class Native(Backend):
 
     def prepare(self, closed: Adapter, timeout_s: float) -> BackendSetup:
         if not closed.vector:
-            self.source.native()  # Raises if there is none.
+            self.source.native()  # Raises if the target has no vector form.
         return BackendSetup(vector_form=not closed.vector)

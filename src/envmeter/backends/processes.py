@@ -5,6 +5,6 @@ from envmeter.backends.independent import Independent
 
 class Processes(Independent):
     workers_are = "processes"
-    # Only a fork can start a lambda, and it is no longer the default everywhere.
+    # Only the fork start method can run a lambda, and it is no longer the default everywhere.
     module = "multiprocessing"
     worker_code = "multiprocessing.get_context('fork').Process(target={})"

@@ -28,5 +28,5 @@ BACKENDS: dict[str, type[Backend]] = {
 
 
 def implementation(backend: str) -> str:
-    """Name the backend whose code for the environment this one runs. Most run the loop's."""
+    """Name the backend whose environment code `backend` runs. For most, that is `loop`."""
     return backend.removesuffix("-async") if BACKENDS[backend].own_code else "loop"

@@ -14,7 +14,7 @@ class Sessions(Backend):
 
     @classmethod
     def worker_counts(cls, sizing: Sizing, asked: Sequence[int] | None) -> Sequence[int]:
-        """The session counts to measure. They always include 1, as the baseline."""
+        """Return the session counts to measure. They always include 1, as the baseline."""
         return sorted({1, *(asked or (2, 4, 8))})
 
     def prepare(self, closed: Adapter, timeout_s: float) -> BackendSetup:

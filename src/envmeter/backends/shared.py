@@ -29,7 +29,7 @@ class SharedVector(SyncVector):
 
     @classmethod
     def default_envs(cls, sizing: Sizing) -> list[int]:
-        """A cheap step needs more environments in each process to outweigh the signalling."""
+        """Use more environments in each process for a cheap step, to outweigh the signalling."""
         return [
             max(sizing.vector_envs, 8 * sizing.cores) if sizing.cheap_step else sizing.vector_envs
         ]

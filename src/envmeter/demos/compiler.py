@@ -64,7 +64,10 @@ _INSTRUCTION = re.compile(r"^  (?:%\S+ = )?(?:tail )?([a-z]+)\b", re.MULTILINE)
 
 
 class Compiler(gymnasium.Env):
-    """The observation counts the instructions: in all, and of the commonest kinds."""
+    """An environment that optimises a program, one LLVM pass at a time.
+
+    The observation counts the instructions: in all, and of the commonest kinds.
+    """
 
     tasks = tuple(sorted(path.stem for path in PROGRAMS.glob("*.ll")))
     task_arg = "program"
@@ -83,13 +86,13 @@ class Compiler(gymnasium.Env):
         super().reset(seed=seed)
         self._program = (options or {}).get("program") or str(self.np_random.choice(self.tasks))
         self._ir = _source(self._program)
-        return _counts(self._ir), {"program": self._program}
+        return _instruction_counts(self._ir), {"program": self._program}
 
     def step(self, action: int) -> Any:
         """Run one pass. The state is the IR as text, so a deep copy is exact."""
-        before = _counts(self._ir)[0]
+        before = _instruction_counts(self._ir)[0]
         self._ir = _optimised(self._ir, list(PASSES.values())[action])
-        counts = _counts(self._ir)
+        counts = _instruction_counts(self._ir)
         reduction = float(before - counts[0])
         if self.reward_space == "IrInstructionCountO3":
             reduction /= _o3_reduction(self._program)
@@ -137,13 +140,17 @@ def _optimised(ir: str, name: str | None) -> str:
     return str(module)
 
 
-def _counts(ir: str) -> Any:
+def _instruction_counts(ir: str) -> Any:
+    """Count the instructions in the IR: the total first, and then those of each of `OPCODES`."""
     by_opcode = Counter(_INSTRUCTION.findall(ir))
     return np.array([by_opcode.total(), *(by_opcode[opcode] for opcode in OPCODES)], dtype=np.int64)
 
 
 @cache
 def _o3_reduction(program: str) -> int:
-    """The instructions that -O3 removes; at least 1, as unrolling and vectorising can add some."""
+    """Count the instructions that -O3 removes.
+
+    The result is at least 1, since unrolling and vectorising can add instructions.
+    """
     ir = _source(program)
-    return max(int(_counts(ir)[0] - _counts(_optimised(ir, None))[0]), 1)
+    return max(int(_instruction_counts(ir)[0] - _instruction_counts(_optimised(ir, None))[0]), 1)

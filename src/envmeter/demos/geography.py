@@ -46,13 +46,16 @@ class Observation:
 
 
 def location(seed: int) -> tuple[float, float]:
-    """Where the episode with this seed takes place: uniform over the globe."""
+    """Return the (latitude, longitude) of the episode with this seed, uniform over the globe."""
     up, around = np.random.default_rng(seed).uniform(-1, 1, 2)
     return math.degrees(math.asin(up)), 180 * float(around)
 
 
 class Geography:
-    """`pin` allows the pin action, and `reveal` draws a map of the answer after the guess."""
+    """A game of guessing a location from views of its panorama.
+
+    `pin` allows the pin action, and `reveal` draws a map of the answer after the guess.
+    """
 
     def __init__(self, pin: bool = True, reveal: bool = True) -> None:
         self._pin, self._reveal = pin, reveal

@@ -40,21 +40,22 @@ class ServedGeography(env_server.Environment):
 
     def reset(self, seed: int | None = None, episode_id: str | None = None, **_: Any) -> Sight:
         self._state = env_server.State(episode_id=episode_id)
-        return _sight(self._game.reset(seed))
+        return _to_sight(self._game.reset(seed))
 
     def step(self, action: Move, timeout_s: float | None = None, **_: Any) -> Sight:
         self._state.step_count += 1
         if action.kind == "look":
-            return _sight(self._game.step(geography.Look(action.heading, action.fov)))
+            return _to_sight(self._game.step(geography.Look(action.heading, action.fov)))
         kind = geography.Pin if action.kind == "pin" else geography.Guess
-        return _sight(self._game.step(kind(action.latitude, action.longitude)))
+        return _to_sight(self._game.step(kind(action.latitude, action.longitude)))
 
     @property
     def state(self) -> Any:
         return self._state
 
 
-def _sight(seen: geography.Observation) -> Sight:
+def _to_sight(seen: geography.Observation) -> Sight:
+    """Convert the game's observation to the server's, with the image as a Base64 JPEG."""
     jpeg = None
     if seen.image is not None:
         Image.fromarray(seen.image).save(file := io.BytesIO(), "JPEG")

@@ -23,7 +23,7 @@ class Question:
 
 
 class Quiz:
-    """One question an episode. A judge takes 20 ms over each answer, as a small model would.
+    """A quiz with one question per episode. A judge takes 20 ms per answer, like a small model.
 
     Two common faults can be turned on: a `blocking` call to the judge, and a `lenient` match.
     """
@@ -55,9 +55,9 @@ def solve(observation: Any) -> str:
 
 
 def sample(observation: Any) -> str:
-    """Answer as a weak model would: right on short sums, at times on longer, and then never."""
-    slips = random.random() < (len(terms := _terms(observation)) - 3) / 5
-    return f"\\boxed{{{sum(terms) + slips}}}"
+    """Answer like a weak model: always right on short sums, sometimes on longer, never on long."""
+    is_wrong = random.random() < (len(terms := _terms(observation)) - 3) / 5
+    return f"\\boxed{{{sum(terms) + is_wrong}}}"
 
 
 def _terms(observation: Any) -> list[int]:

@@ -43,7 +43,9 @@ class ServedQuiz(env_server.Environment):
 def main() -> None:
     parser = serving.parser("the quiz", sessions=512)
     parser.add_argument("--blocking", action="store_true", help="call the judge without awaiting")
-    parser.add_argument("--lenient", action="store_true", help="pay if any boxed answer is right")
+    parser.add_argument(
+        "--lenient", action="store_true", help="accept if any boxed answer is right"
+    )
     given = parser.parse_args()
     serving.serve(partial(ServedQuiz, given.blocking, given.lenient), Reply, Question, given)
 

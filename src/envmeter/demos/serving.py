@@ -12,7 +12,8 @@ from envmeter.model.telemetry import TELEMETRY_OFF
 for name, value in TELEMETRY_OFF.items():
     os.environ.setdefault(name, value)
 
-# Gradio is for its web page, which the demos do not serve. It would take three seconds to import.
+# Block the import of Gradio, which takes three seconds. OpenEnv needs it only for its web page,
+# which the demos do not serve.
 _MODULES: dict[str, Any] = sys.modules
 _MODULES.setdefault("gradio", None)
 from openenv.core import env_server as env_server  # noqa: E402
@@ -29,6 +30,7 @@ def parser(game: str, sessions: int) -> argparse.ArgumentParser:
 
 
 def serve(make: Callable[[], Any], action: type, observation: type, given: Any) -> None:
+    """Serve the environments that `make` builds. `given` holds the arguments from `parser`."""
     import uvicorn
 
     app = env_server.create_fastapi_app(

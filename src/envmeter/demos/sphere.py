@@ -14,7 +14,7 @@ MAP = (360, 720)
 
 
 def distance_m(a: tuple[float, float], b: tuple[float, float]) -> float:
-    """The great-circle distance between two (latitude, longitude) pairs in degrees."""
+    """Return the great-circle distance between two (latitude, longitude) pairs in degrees."""
     lat_a, lon_a, lat_b, lon_b = map(math.radians, (*a, *b))
     across = math.cos(lat_a) * math.cos(lat_b) * math.sin((lon_b - lon_a) / 2) ** 2
     haversine = math.sin((lat_b - lat_a) / 2) ** 2 + across
@@ -22,7 +22,7 @@ def distance_m(a: tuple[float, float], b: tuple[float, float]) -> float:
 
 
 def panorama(latitude: float, rng: np.random.Generator) -> Image:
-    """An equirectangular landscape: sky, a ridge, and ground that whitens towards the poles."""
+    """Draw an equirectangular landscape: sky, a ridge, and ground that whitens near the poles."""
     height, width = PANORAMA
     angle = np.linspace(0, 2 * np.pi, width, endpoint=False)
     waves = (np.sin(k * angle + rng.uniform(0, 2 * np.pi)) / k for k in range(1, 12))
@@ -37,7 +37,7 @@ def panorama(latitude: float, rng: np.random.Generator) -> Image:
 
 
 def view(scene: Image, heading: float, fov: float) -> Image:
-    """What a level pinhole camera sees of the panorama."""
+    """Draw what a level pinhole camera sees of the panorama."""
     height, width, _ = scene.shape
     across = np.linspace(-1, 1, VIEW, dtype=np.float32) * math.tan(math.radians(fov) / 2)
     longitude = np.arctan(across) + math.radians(heading)
@@ -48,7 +48,7 @@ def view(scene: Image, heading: float, fov: float) -> Image:
 
 
 def world_map(*pins: tuple[float, float]) -> Image:
-    """A map of an invented world, with the first pin in red and any other in yellow."""
+    """Draw a map of an invented world, with the first pin in red and any other in yellow."""
     height, width = MAP
     lat = np.linspace(90, -90, height, dtype=np.float32)[:, None]
     lon = np.linspace(-180, 180, width, dtype=np.float32)

@@ -1,4 +1,4 @@
-"""An environment that costs what another one was seen to, for trying vectors without that one."""
+"""An environment with a set cost per step, for timing vectors without the real environment."""
 
 import time
 from typing import Any
@@ -8,7 +8,7 @@ import numpy as np
 
 
 class StandIn(gymnasium.Env):
-    """A step does `turns` of work, sleeps for `sleep_s`, and returns `size` bytes."""
+    """Each step runs `turns` empty loop iterations, sleeps `sleep_s`, and returns `size` bytes."""
 
     def __init__(self, turns: int = 0, sleep_s: float = 0.0, size: int = 16) -> None:
         self.observation_space = gymnasium.spaces.Box(0, 255, (size,), np.uint8)

@@ -13,7 +13,7 @@ CLOSE_S = 5
 
 
 class Processes:
-    """A pool of children, spawned and not forked: safe for any environment, and a cold start."""
+    """A pool of child processes. They are spawned: safe for any environment, and a cold start."""
 
     def __init__(self, heartbeat: Callable[[], None], kind: type, *arguments: Any) -> None:
         """Each child holds a `kind(heartbeat, *arguments)`, and its heartbeats are passed on."""
@@ -38,6 +38,7 @@ class Processes:
         return [result for result, _ in replies]
 
     def end(self) -> None:
+        """Ask each child to close, wait up to `CLOSE_S` for it, and kill it."""
         for _, pipe in self._children:
             with suppress(OSError):
                 pipe.send(("close", ()))
@@ -49,12 +50,14 @@ class Processes:
         self._children.clear()
 
     def _reply(self, pipe: Any) -> Any:
+        """Wait for a child's reply, passing on its heartbeats, which arrive as None."""
         while (reply := pipe.recv()) is None:
             self._heartbeat()
         return reply
 
 
 def _serve(pipe: Any, kind: type, arguments: tuple[Any, ...]) -> None:
+    """Run in a child: build the object, and answer calls to its methods."""
     last = time.monotonic()
 
     def heartbeat() -> None:

@@ -29,7 +29,7 @@ class Trainer(ABC):
 
     algorithm = "custom"
     minibatch = 64
-    """With `epochs`, the trainer's own rule for updates. Both are read after `restore`."""
+    """`minibatch` and `epochs` are the trainer's rule for updates, and are read after `restore`."""
     epochs = 1
     note: str | None = None
     """Anything about the restored checkpoint that a reader of the figures has to know."""
@@ -75,7 +75,7 @@ class Trainer(ABC):
         """End the samplers, so that the next `start` is a cold one."""
 
     def signals(self) -> tuple[float | None, float | None] | None:
-        """For PPO: the curvature ratio and the gradient noise scale on the last rollout."""
+        """Return PPO's curvature ratio and gradient noise scale on the last rollout, or None."""
         return None
 
 

@@ -61,7 +61,7 @@ class RLlib(Trainer):
         # RLlib would otherwise start a Ray of its own, with defaults that reach outside.
         ray_start.connect(LOCAL_RAY, {"env_vars": {"PYTHONPATH": _import_path()}}, cpus=1)
         import_module("ray.tune").register_env(_ENV, lambda _: make_env())
-        # Or each algorithm that is built would leave a folder in ~/ray_results.
+        # Without this, each algorithm that is built would leave a folder in ~/ray_results.
         vars(import_module("ray.tune.trainable.trainable"))["DEFAULT_STORAGE_PATH"] = str(scratch())
         self._runners: list[Any] = []
         self._restored: Path | None = None
@@ -71,10 +71,11 @@ class RLlib(Trainer):
         if checkpoint is None or checkpoint != self._restored:
             self._build(checkpoint, seed)
         learner, connectors, kl, self._sampled = deepcopy(self._state)
-        self._learner._weights_seq_no = 0  # Or it would silently ignore weights older than its own.
+        # Without this, the learner would silently ignore weights that are older than its own.
+        self._learner._weights_seq_no = 0
         self._learner.set_state(learner)
         self._local.set_state(connectors)
-        # Neither is part of the learner's state.
+        # The entropy and KL coefficients are not part of the learner's state.
         self._learner.entropy_coeff_schedulers_per_module[_MODULE].update(self._sampled)
         if kl is not None:
             self._learner.curr_kl_coeffs_per_module[_MODULE].data.fill_(kl)
@@ -115,7 +116,7 @@ class RLlib(Trainer):
                 minibatch_size=minibatch if minibatch < sum(map(len, self._episodes)) else None,
                 shuffle_batch_per_epoch=self._algorithm.config.shuffle_batch_per_epoch,
             )
-        # As `train` does. Only this puts the KL coefficient into a checkpoint.
+        # Aggregate as `train` does. Only this puts the KL coefficient into a checkpoint.
         self._algorithm.metrics.aggregate([results], key="learners")
         return count[0]
 
@@ -131,7 +132,7 @@ class RLlib(Trainer):
         shared = {"rl_module": module, "episodes": episodes, "explore": True, "shared_data": {}}
         outputs = module.forward_exploration(local._env_to_module(batch={}, **shared))
         chosen = local._module_to_env(batch=outputs, **shared)
-        local.set_state(before)  # An evaluation must not move a running filter.
+        local.set_state(before)  # An evaluation must not update a running filter.
         return list(chosen.get("actions_for_env", chosen["actions"]))
 
     def fingerprint(self) -> str:
@@ -156,7 +157,7 @@ class RLlib(Trainer):
 
         learner = self._learner
         batch = learner._make_batch_if_necessary(TrainingData(episodes=self._episodes))[_MODULE]
-        real = batch["loss_mask"].nonzero().flatten()  # The others only bootstrap a value.
+        real = batch["loss_mask"].nonzero().flatten()  # The other rows only bootstrap a value.
         columns = {name: column for name, column in batch.items() if name != "infos"}
 
         def loss(indices: Any) -> Any:
@@ -168,6 +169,7 @@ class RLlib(Trainer):
         return signals.curvature_and_noise(loss, parameters, len(real), self.beat)
 
     def _build(self, checkpoint: Path | None, seed: int) -> None:
+        """Build the algorithm, load any checkpoint, and keep the state that `restore` resets to."""
         config = _saved_config(checkpoint) if checkpoint else _new_config(self._requested or "PPO")
         self.algorithm = config.algo_class.__name__
         if self._requested not in ("", self.algorithm):
@@ -235,7 +237,7 @@ def _saved_config(checkpoint: Path) -> Any:
 
 
 def _import_path() -> str:
-    """Our import path, plus a folder with envmeter alone, which the interpreter may not have."""
+    """Return our import path, plus a folder with only envmeter, which Ray's workers may lack."""
     (folder := scratch() / f"path-{os.getpid()}").mkdir()
     (folder / "envmeter").symlink_to(Path(__file__).parent.parent)
     return os.pathsep.join([str(folder), *sys.path])

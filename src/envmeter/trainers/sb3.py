@@ -63,7 +63,7 @@ class Sb3(Trainer):
             self._replica = replica.getvalue()
             self._state = deepcopy((self._model.get_parameters(), moments(self._statistics)))
             self._restored = checkpoint
-        # A round moves the optimiser and the running statistics as well as the weights.
+        # A round changes the optimiser and the running statistics as well as the weights.
         self._model.set_parameters(deepcopy(self._state[0]))
         sb3_sampler.set_moments(self._statistics, self._state[1])
         self._acted = 0
@@ -79,16 +79,18 @@ class Sb3(Trainer):
     def sample(self, steps: int) -> Rollout:
         weights = {k: v.cpu().numpy() for k, v in self._model.policy.state_dict().items()}
         same = [(weights, moments(self._statistics), steps)] * len(self._active)
-        parts, moved, fingerprints = zip(*self._samplers.call(Sampler.sample, same), strict=True)
+        parts, updated_moments, fingerprints = zip(
+            *self._samplers.call(Sampler.sample, same), strict=True
+        )
         buffer = sb3_sampler.buffer_for(self._model, steps, sum(envs for envs, _ in self._active))
         for name in FIELDS:
             setattr(buffer, name, _concatenate_envs([part[name] for part in parts]))
         buffer.full, self._model.rollout_buffer = True, buffer
-        sb3_sampler.merge(moments(self._statistics), moved)
+        sb3_sampler.merge(moments(self._statistics), updated_moments)
         return Rollout(steps * buffer.n_envs, fingerprints)
 
     def learn(self, minibatch: int, epochs: int) -> int:
-        # Not `learn`, which would advance a schedule to a learning rate of zero, or below.
+        # Call `train`, since `learn` would advance a schedule to a learning rate of zero, or below.
         self._model.batch_size, self._model.n_epochs = minibatch, epochs
         with counting_updates(self._model.policy.optimizer, self.beat) as count:
             self._model.train()
@@ -132,7 +134,7 @@ class Sb3(Trainer):
         actions = data.actions.long().flatten() if discrete else data.actions
 
         def loss(indices: Any) -> Any:
-            """PPO's loss at the sampling weights, where every ratio is 1 and nothing is clipped."""
+            """Return PPO's loss at the sampling weights: every ratio is 1, so none is clipped."""
             seen = data.observations
             seen = (
                 {k: v[indices] for k, v in seen.items()}

@@ -30,6 +30,7 @@ class Loaded:
 
 
 def load(path: Path, vector: Any, arguments: dict[str, Json], normalize: Json) -> Loaded:
+    """Load a checkpoint, with its `VecNormalize` statistics and with usable schedules."""
     saved = _saved_settings(path)
     loaded = Loaded(_load_model(path, vector, arguments))
     _rewind_schedules(loaded, saved)
@@ -69,19 +70,22 @@ def _load_model(path: Path, vector: Any, arguments: dict[str, Json]) -> Any:
                 raise
             theirs = PPO.load(path, device="cpu")
             raise ValueError(
-                f"its spaces do not match: it has {_spaces(theirs)}, and the target "
-                f"{_spaces(vector)}. Any wrappers, such as a frame stack, belong in the target"
+                f"its spaces do not match: it has {_describe_spaces(theirs)}, and the target "
+                f"{_describe_spaces(vector)}. Any wrappers, such as a frame stack, belong in the "
+                "target"
             ) from None
     # SB3 replaces by a default what it cannot unpickle, such as code from another Python version.
     lost = re.findall(r"not deserialize object (\w+)", " ".join(str(w.message) for w in caught))
-    if name := next(
-        (setting for setting in lost if setting in _SCHEDULES and setting not in given), None
-    ):
-        raise ValueError(f"its {name} cannot be read here; give it with --trainer-arg {name}=VALUE")
+    for name in lost:
+        if name in _SCHEDULES and name not in given:
+            raise ValueError(
+                f"its {name} cannot be read here; give it with --trainer-arg {name}=VALUE"
+            )
     return model
 
 
-def _spaces(owner: Any) -> str:
+def _describe_spaces(owner: Any) -> str:
+    """Describe the observation and action spaces of a model or a vector, for a message."""
     spaces = {"observations": owner.observation_space, "actions": owner.action_space}
     return " and ".join(f"{name} {space.shape or space}" for name, space in spaces.items())
 

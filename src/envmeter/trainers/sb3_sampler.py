@@ -59,6 +59,7 @@ class Sampler:
 
 
 def buffer_for(model: Any, steps: int, envs: int) -> Any:
+    """Make an empty rollout buffer of the model's kind, for `steps` steps of `envs`."""
     spaces = model.observation_space, model.action_space
     discounts = {"gamma": model.gamma, "gae_lambda": model.gae_lambda}
     kind, extra = model.rollout_buffer_class, model.rollout_buffer_kwargs
@@ -66,7 +67,7 @@ def buffer_for(model: Any, steps: int, envs: int) -> Any:
 
 
 def moments(statistics: Any) -> list[Any]:
-    """The running means and variances of a `VecNormalize`; empty if there is none."""
+    """Return the running means and variances of a `VecNormalize`, or an empty list for None."""
     if statistics is None:
         return []
     seen = vars(statistics).get("obs_rms", {})

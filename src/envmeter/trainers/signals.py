@@ -1,4 +1,4 @@
-"""The curvature ratio and the gradient noise scale, said to predict when more samples pay."""
+"""The curvature ratio and the gradient noise scale, said to predict when more samples help."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -12,7 +12,8 @@ Loss = Callable[[Any], Any]
 SLICES = 16
 MAX_ITERATIONS = 150
 TIME_LIMIT_S = 30.0
-CONVERGED = 1e-3  # This and the next are relative errors of an eigenvalue.
+# Relative errors of an eigenvalue: small enough to stop at, and small enough to report.
+CONVERGED = 1e-3
 USABLE = 0.05
 
 
@@ -28,9 +29,9 @@ def curvature_and_noise(
 def curvature_ratio(
     loss: Any, parameters: Sequence[Any], heartbeat: Callable[[], None] = lambda: None
 ) -> float | None:
-    """Minus the Hessian's largest eigenvalue over its smallest, by the Lanczos method.
+    """Return minus the Hessian's largest eigenvalue over its smallest, by the Lanczos method.
 
-    None where the smallest is not negative, or where either could not be found to within 5%.
+    Return None if the smallest is not negative, or if either could not be found to within 5%.
     """
     gradient = _gradient(loss, parameters, create_graph=True)
     start = torch.randn_like(gradient)
@@ -44,7 +45,7 @@ def curvature_ratio(
         for _ in range(2):  # Once is not enough in single precision.
             vector = vector - known.T @ (known @ vector)
         length = float(vector.norm())
-        lowest, highest, error = _extremes(diagonal, below, length)
+        lowest, highest, error = _extreme_eigenvalues(diagonal, below, length)
         # With few vectors, a Ritz value can sit on an eigenvalue that is not yet the extreme one.
         if not length or (error < CONVERGED and len(basis) >= 20) or time.monotonic() > deadline:
             break
@@ -54,7 +55,7 @@ def curvature_ratio(
 
 
 def noise_scale(loss: Loss, parameters: Sequence[Any], order: Any) -> float | None:
-    """The batch size at which the gradient's noise equals its signal. None if noise hides it all.
+    """Return the batch size at which gradient noise equals the signal, or None if no signal shows.
 
     The squared norms of the whole batch's gradient and of its slices' give unbiased estimates of
     the true gradient's squared norm, and of the trace of the samples' covariance.
@@ -72,8 +73,10 @@ def noise_scale(loss: Loss, parameters: Sequence[Any], order: Any) -> float | No
     return noise / signal if signal > 0 else None
 
 
-def _extremes(diagonal: list[float], below: list[float], rest: float) -> tuple[float, float, float]:
-    """The least and greatest Ritz values, and a bound on the greater of their relative errors."""
+def _extreme_eigenvalues(
+    diagonal: list[float], below: list[float], rest: float
+) -> tuple[float, float, float]:
+    """Return the least and greatest Ritz values, and a bound on their larger relative error."""
     lower = torch.diag(torch.tensor(below, dtype=torch.float64), -1)
     values, vectors = torch.linalg.eigh(torch.diag(torch.tensor(diagonal).double()) + lower)
     errors = (rest * vectors[-1] / values).abs()

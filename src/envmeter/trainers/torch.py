@@ -27,6 +27,7 @@ def require_gymnasium(env: Any) -> None:
 
 
 def fingerprint(weights: Mapping[str, Any]) -> str:
+    """Hash a model's weights, to check that two copies are the same."""
     hashed = hashlib.blake2b(digest_size=8)
     for name in sorted(weights):
         hashed.update(torch.as_tensor(weights[name]).detach().cpu().numpy().tobytes())

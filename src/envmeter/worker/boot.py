@@ -9,7 +9,7 @@ import time
 from importlib import import_module
 
 STAMPS = [time.perf_counter()]
-"""When the interpreter was up, and when it had the standard modules that a worker needs."""
+"""Two moments: when the interpreter was up, and when the standard modules had been imported."""
 
 
 def load_standard_library() -> None:
@@ -20,6 +20,7 @@ def load_standard_library() -> None:
 
 
 def load_package() -> None:
+    """Import envmeter from this file's location, without putting its parent on `sys.path`."""
     from importlib.util import module_from_spec, spec_from_file_location
     from pathlib import Path
 

@@ -23,15 +23,15 @@ class Preload:
 
 
 class Forked(BaseException):
-    """Raised in the child, to leave the parent's call. It holds the child's two descriptors."""
+    """Raised in a new child to unwind the parent's call. It holds the child's two descriptors."""
 
 
 class ForkProbe(Probe):
     def preload(self, wanted: Preload) -> bool:
         """Import the libraries. Return whether a fork is now as good as a new process."""
-        descriptors, sources = _entries("fd"), imported_sources()
+        descriptors, sources = _count_proc_entries("fd"), imported_sources()
         for name in wanted.libraries:
-            with suppress(Exception):  # Some exist only once another has made them.
+            with suppress(Exception):  # Some modules exist only once another has created them.
                 import_module(name)
             self.channel.heartbeat()
         # OpenBLAS stops its threads for a fork. Any other thread would be missing in a child.
@@ -39,12 +39,12 @@ class ForkProbe(Probe):
             os._exit(0)
         os.waitpid(child, 0)
         return (
-            _entries("task") == 1
-            and _entries("fd") == descriptors  # Such as a GPU, a display or a server.
+            _count_proc_entries("task") == 1
+            and _count_proc_entries("fd") == descriptors  # Such as a GPU, a display or a server.
             and not _has_children()
             and imported_sources() == sources
             and not any(name in sys.modules and name not in sources for name in wanted.own_modules)
-            # The user's code set the others, perhaps to configure a library before its import.
+            # The user's code set any other variable, perhaps to configure a library before import.
             and set(wanted.variables) <= set(changed_variables())
         )
 
@@ -82,14 +82,17 @@ class ForkProbe(Probe):
 
 
 def exit_code_of(child: int) -> int | None:
-    """It is not reaped yet, so that no other process can get its id while the runner has it."""
+    """Return a child's exit code, negative for a signal, or None if it is still running.
+
+    The child is not reaped, so that no other process can get its id while the runner has it.
+    """
     ended = os.waitid(os.P_PID, child, os.WEXITED | os.WNOHANG | os.WNOWAIT)
     if ended is None:
         return None
     return ended.si_status if ended.si_code == os.CLD_EXITED else -ended.si_status
 
 
-def _entries(folder: str) -> int:
+def _count_proc_entries(folder: str) -> int:
     return len(list(Path("/proc/self", folder).iterdir()))
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 
 class GcTimer:
-    """It runs from its construction for the rest of the process, at a microsecond a collection."""
+    """Times every garbage collection until the process ends, at a cost of a microsecond each."""
 
     def __init__(self) -> None:
         self.seconds = self._started = 0.0

@@ -12,6 +12,7 @@ _FIRST_VARIABLES = dict(os.environ)
 
 
 def imported_versions() -> dict[str, str]:
+    """Return the versions of Python, of the imported packages, and of CUDA if it is in use."""
     versions = {"python": platform.python_version()}
     for name, module in sorted(sys.modules.items()):
         if "." in name or name[0] == "_" or name in sys.stdlib_module_names or name == "envmeter":
@@ -26,22 +27,24 @@ def imported_versions() -> dict[str, str]:
 
 
 def imported_sources() -> dict[str, str]:
-    """Module -> file, for all that was imported from outside Python and its installed packages."""
+    """Map module to file, for all imported from outside Python and its installed packages."""
     files = ((name, _file_of(module)) for name, module in sorted(sys.modules.items()))
     return {name: str(Path(file).resolve()) for name, file in files if _is_source(name, file)}
 
 
 class NewImports:
+    """Tracks which modules have been imported since the last call of `take`."""
+
     def __init__(self) -> None:
-        self._told: set[str] = set()
+        self._reported: set[str] = set()
 
     def take(self) -> tuple[list[str], list[str]]:
-        """Return the source files, and the first files of packages, that are new by now."""
-        if len(sys.modules) == len(self._told):
+        """Return the newly imported source files, and the top-level files of new packages."""
+        if len(sys.modules) == len(self._reported):
             return [], []
         modules = dict(sys.modules)
-        files = {name: _file_of(modules[name]) for name in modules.keys() - self._told}
-        self._told = set(modules)
+        files = {name: _file_of(modules[name]) for name in modules.keys() - self._reported}
+        self._reported = set(modules)
         sources = sorted(file for name, file in files.items() if _is_source(name, file))
         packages = sorted(f for name, f in files.items() if "." not in name and is_in_package(f))
         return sources, packages
@@ -53,13 +56,13 @@ def _is_source(module: str, file: str) -> bool:
 
 
 def installed_modules() -> list[str]:
-    """The top-level modules that were imported from installed packages."""
+    """List the top-level modules that were imported from installed packages."""
     modules = sorted(sys.modules.items())
     return [name for name, module in modules if "." not in name and is_in_package(_file_of(module))]
 
 
 def library_modules() -> list[str]:
-    """The modules of Python, of installed packages and of our worker, as they were imported."""
+    """List the modules of Python, of installed packages and of our worker, in import order."""
     user_modules = {*imported_sources(), "__main__", "__mp_main__"}
     files = {name: _file_of(module) for name, module in list(sys.modules.items())}
     return [
@@ -70,7 +73,7 @@ def library_modules() -> list[str]:
 
 
 def changed_variables() -> list[str]:
-    """The environment variables that were set or removed since this process started."""
+    """List the environment variables that were set or removed since this process started."""
     names = {*os.environ, *_FIRST_VARIABLES}
     return sorted(name for name in names if os.environ.get(name) != _FIRST_VARIABLES.get(name))
 

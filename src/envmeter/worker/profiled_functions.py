@@ -21,9 +21,9 @@ class Function:
     cumulative_s: float
     calls: int
     caller: str | None = None
-    """For a function outside the environment's code: the caller inside that spent most in it."""
+    """For a function outside the environment's code: the caller inside that spent longest in it."""
     line: int | None = None
-    """Set where an earlier function in the same module has the same label."""
+    """The line number, set only if an earlier function in the same module has the same label."""
 
     @property
     def name(self) -> str:
@@ -31,11 +31,13 @@ class Function:
 
 
 class Labeller:
+    """Turns cProfile's keys into `dotted.module:function` labels."""
+
     def __init__(self) -> None:
         self._modules: dict[str, str] = {}
         for name, module in list(sys.modules.items()):
             if isinstance(file := getattr(module, "__dict__", {}).get("__file__"), str):
-                self._modules.setdefault(file, name)  # Of several names, the first is its own.
+                self._modules.setdefault(file, name)  # Later names are aliases.
 
     def module(self, file: str) -> str:
         return self._modules.get(file) or Path(file).stem.removeprefix("<frozen ").rstrip(">")

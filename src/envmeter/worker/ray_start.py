@@ -20,7 +20,7 @@ from envmeter.targets import addresses
 AUDITED = ("2.61",)
 
 _OFFLINE_VARIABLES = {
-    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Loopback only. It is read on import.
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Loopback only. Ray reads this on import.
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_USAGE_STATS_REPORT_URL": "disabled",
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # Under `uv run`, its workers would install packages.
@@ -61,7 +61,7 @@ def connect(address: str, runtime_env: dict[str, Json], cpus: int) -> None:
         ray.init(
             LOCAL_RAY,
             num_cpus=cpus,
-            resources={"TPU": 0},  # Or a machine with TPUs would ask Google's metadata service.
+            resources={"TPU": 0},  # Otherwise a TPU machine would ask Google's metadata service.
             include_dashboard=False,
             runtime_env={**runtime_env, "env_vars": variables | runtime_env.get("env_vars", {})},
             _temp_dir=str(scratch()),
@@ -70,6 +70,7 @@ def connect(address: str, runtime_env: dict[str, Json], cpus: int) -> None:
 
 
 def _was_imported_early() -> bool:
+    """Return whether Ray was imported before `load` restricted it to loopback."""
     from ray._private import ray_constants
 
     return bool(ray_constants.ENABLE_RAY_CLUSTER)

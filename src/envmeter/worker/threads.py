@@ -17,6 +17,7 @@ class WorkerThreads:
         self._threads = [ThreadPoolExecutor(1) for _ in range(count)] if count > 1 else []
 
     def run_all(self, work: Callable[[int], T]) -> list[T]:
+        """Call `work(index)` on all threads at once, and return the results by index."""
         if not self._threads:
             return [work(0)]
         futures = [thread.submit(work, index) for index, thread in enumerate(self._threads)]
@@ -25,6 +26,7 @@ class WorkerThreads:
         return [future.result() for future in futures]
 
     def run_in_order(self, work: Callable[[int], T]) -> list[T]:
+        """Call `work(index)` on one thread after the other, and return the results by index."""
         if not self._threads:
             return [work(0)]
         return [thread.submit(work, index).result() for index, thread in enumerate(self._threads)]

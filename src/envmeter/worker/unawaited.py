@@ -1,4 +1,4 @@
-"""Makes an error of a call that was never awaited: it does no work, and would pass for speed."""
+"""Raises an error for a call that was never awaited: it does no work, and so would look fast."""
 
 import warnings
 from typing import Any
@@ -13,7 +13,7 @@ class NeverAwaited(RuntimeError):
 
 
 class UnawaitedCalls:
-    """It takes the place of Python's warning, which many programs filter out."""
+    """Detects dropped coroutines, in place of Python's warning, which many programs filter out."""
 
     def __init__(self) -> None:
         self._first: str | None = None
@@ -30,7 +30,10 @@ class UnawaitedCalls:
             )
 
     def _note(self, coroutine: Any) -> None:
-        """A library may drop coroutines of its own, which says nothing about the episode."""
+        """Remember the first dropped step, reset or coroutine of the user's code.
+
+        A library may drop coroutines of its own, which says nothing about the episode.
+        """
         name, file = coroutine.__qualname__, coroutine.cr_code.co_filename
         if name.rpartition(".")[2] in _CALLS or not (is_installed(file) or "/envmeter/" in file):
             self._first = self._first or name

@@ -1,4 +1,4 @@
-"""Finds out by experiment whether a case's failure is the environment's own."""
+"""Runs a failed case again, to tell whether pausing, forking or concurrency made it fail."""
 
 from dataclasses import replace
 
@@ -17,29 +17,32 @@ LONGEST_STALL_S = 10.0
 def disturbance(
     failed: Round, allotted: Allotment, failure: Failure, round_s: float
 ) -> Disturbance | None:
-    """Blame pausing or forking if the case runs without both, and fails again with that one."""
+    """Return whether envmeter's pausing or forking caused a failure, or None if neither did.
+
+    One of them is blamed if the case runs without both, and fails again with that one.
+    """
     pace, case = failed.pace, allotted.case
     paused = not pace.alone
     forked = pace.fork and failed.parents.of(case) is not None
     if failure.cause not in ("raised", "died", "timeout") or is_remote(case):
         return None
 
-    def runs(*, pauses: bool, fork: bool) -> bool:
-        own_pace = replace(pace, alone=None if pauses else "to test it", fork=fork)
+    def succeeds(*, pauses: bool, fork: bool) -> bool:
+        test_pace = replace(pace, alone=None if pauses else "to test it", fork=fork)
         # No pause of the round can have been longer than the round.
         stall_s = min(round_s, LONGEST_STALL_S) if pauses else 0.0
-        ((result, _),) = replace(failed, pace=own_pace, stall_s=stall_s).time([allotted])
+        ((result, _),) = replace(failed, pace=test_pace, stall_s=stall_s).time([allotted])
         return isinstance(result, Timing)
 
-    if not (paused or forked) or not runs(pauses=False, fork=False):
+    if not (paused or forked) or not succeeds(pauses=False, fork=False):
         return None
     suspected = None
-    if paused and not runs(pauses=True, fork=False):
+    if paused and not succeeds(pauses=True, fork=False):
         suspected = Disturbance("pause", failure)
-    elif forked and not runs(pauses=False, fork=True):
+    elif forked and not succeeds(pauses=False, fork=True):
         suspected = Disturbance("fork", failure)
-    # A case that fails by chance would seldom keep to that pattern once more.
-    return suspected if suspected and runs(pauses=False, fork=False) else None
+    # Confirm with one more run: a case that fails at random would seldom keep to the pattern.
+    return suspected if suspected and succeeds(pauses=False, fork=False) else None
 
 
 def interference(failed: Round, allotted: Allotment, failure: Failure) -> Failure:

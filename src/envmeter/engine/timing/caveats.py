@@ -44,6 +44,7 @@ def of(timed: list[Series], record: Record, *, absolute: bool = True) -> list[Fi
 
 
 def _error_replies(timed: list[Series]) -> list[Finding]:
+    """Warn of the case with the largest share of error replies, if there were any."""
     if (worst := max(timed, key=lambda series: series.error_share)).error_share == 0:
         return []
     example = next(timing.first_error for timing in worst.timings if timing.error_replies)
@@ -55,6 +56,7 @@ def _error_replies(timed: list[Series]) -> list[Finding]:
 
 
 def _noise(timed: list[Series], machine: Machine) -> list[Finding]:
+    """Report if the first case's rate has a wide interval."""
     value, low, high = timed[0].rate
     if low is None or high is None or (margin := (high - low) / (2 * value)) < NOISY_MARGIN:
         return []
@@ -77,6 +79,7 @@ def _dropped_rounds(series: Series, cause: Failure) -> Finding:
 
 
 def _paced(timed: list[Series]) -> list[Finding]:
+    """Note that the environment runs in real time, if it does."""
     message = (
         "The environment keeps its own clock: after a pause, its steps come sooner. So it was "
         "measured without pauses. Faster code will not raise its rate; more instances, or a "
@@ -90,14 +93,15 @@ def _paced(timed: list[Series]) -> list[Finding]:
 
 
 def _disturbed(disturbance: Disturbance) -> Finding:
+    """Note that the environment failed only when envmeter paused or forked it."""
     when = (
         "after envmeter paused it"
         if disturbance.by == "pause"
         else "in a process that envmeter forked"
     )
     message = (
-        f"The environment failed {when} ({disturbance.failure.first_line}), and not otherwise. From "
-        f"then on, it was measured without {disturbance.by}s."
+        f"The environment failed {when} ({disturbance.failure.first_line}), and not otherwise. "
+        f"From then on, it was measured without {disturbance.by}s."
     )
     return Finding(Code("disturbed"), "info", message)
 
@@ -105,25 +109,29 @@ def _disturbed(disturbance: Disturbance) -> Finding:
 def _few_resets(timed: list[Series]) -> list[Finding]:
     """Note cases with too few resets, but only where more could have changed the rate."""
 
-    def missed(series: Series) -> bool:
+    def has_too_few(series: Series) -> bool:
         played, envs = series.played, series.case.envs
         if played.episodes >= max(ENOUGH_RESETS, played.streams / 2):
             return False
         reset_share = series.median(lambda t: (t.reset_s or 0) / t.seconds)
         return reset_share > 0.01 or (envs == 1 and not played.episodes)
 
-    # A window of whole episodes holds its resets, and `partial` speaks of the others.
+    # A window of whole episodes includes its resets, and the `partial` finding covers one that was
+    # cut short. That leaves older records, which do not say whether a window was whole.
     unknown = [series for series in timed if series.first.whole is None]
-    short = [series for series in unknown if not series.case.play.scripted and missed(series)]
+    short = [series for series in unknown if not series.case.play.scripted and has_too_few(series)]
     message = (
-        f"{listed(series.case.label for series in short)} saw too few resets for the rate to include "
-        "their true cost. Raise --duration to include it."
+        f"{listed(series.case.label for series in short)} saw too few resets for the rate to "
+        "include their true cost. Raise --duration to include it."
     )
     return [Finding(Code("few-resets"), "info", message)] if short else []
 
 
 def _few_episodes(timed: list[Series]) -> list[Finding]:
-    """A script plays the same indices in each round, so an interval hides how episodes differ."""
+    """Note scripted cases that played only a few episodes.
+
+    A script plays the same indices in each round, so an interval hides how episodes differ.
+    """
     scripted = [
         series for series in timed if series.case.play.scripted and not series.case.play.episodes
     ]
@@ -138,6 +146,8 @@ def _few_episodes(timed: list[Series]) -> list[Finding]:
 
 
 def _slow_start(timed: list[Series]) -> list[Finding]:
+    """Note the case with the slowest first step, if that is far slower than its later steps."""
+
     def first_call_s(series: Series) -> float:
         first_calls = [timing.warm_up.first_call_s for timing in series.timings]
         # Later workers reuse a compiled program.
@@ -158,14 +168,9 @@ def _slow_start(timed: list[Series]) -> list[Finding]:
 
 
 def _masks(timed: list[Series]) -> list[Finding]:
-    masked = next(
-        (
-            series
-            for series in timed
-            if series.first.built.masked and not series.case.play.has_policy
-        ),
-        None,
-    )
+    """Note the share of time spent choosing legal actions, if an action mask was used."""
+    without_policy = (series for series in timed if not series.case.play.has_policy)
+    masked = next((series for series in without_policy if series.first.built.masked), None)
     if masked is None:
         return []
     message = (
@@ -176,6 +181,7 @@ def _masks(timed: list[Series]) -> list[Finding]:
 
 
 def _method(timed: list[Series], machine: Machine) -> Finding:
+    """Describe how the cases were timed: rounds, processes, interleaving and core limits."""
     pacings = {timing.pacing for series in timed for timing in series.timings}
     counts = [len(series.rounds) for series in timed]
     rounds = counted(max(counts), "round")

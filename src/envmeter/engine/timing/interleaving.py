@@ -21,7 +21,7 @@ LEAD_IN_S, PARALLEL_LEAD_IN_S = 0.002, 0.008
 class Sliceable(Protocol):
     @property
     def progress(self) -> float:
-        """From 0 to 1; at 1 it has finished, or failed."""
+        """The share of the case that is done, from 0 to 1. At 1 it has finished, or failed."""
 
     @property
     def stride(self) -> float:
@@ -60,6 +60,6 @@ def slice_seconds(unit_s: float, shortest_s: float, duration_s: float | None) ->
 
 
 def lead_in_seconds(call_s: float, single_threaded: bool) -> float:
-    """Return the untimed start of a slice. Beside a slow call, a cold start does not show."""
+    """Return how long to run untimed at a slice's start: 0 if slow calls hide a cold start."""
     lead_in_s = LEAD_IN_S if single_threaded else PARALLEL_LEAD_IN_S
     return lead_in_s if call_s < 4 * lead_in_s else 0.0

@@ -25,11 +25,13 @@ from envmeter.vector.limits import allowed_cpus
 class Outcome(NamedTuple):
     result: Timing | Failure
     nodes: tuple[str, ...] = ()
-    """The cluster's nodes that it ran on."""
+    """The cluster's nodes that the case ran on."""
 
 
 @dataclass(frozen=True)
 class Round:
+    """One round of timing, with all that its cases share."""
+
     context: Context
     discoveries: Discoveries
     pace: Pace
@@ -55,9 +57,8 @@ class Round:
         for case, longest_s in allotted:
             work = pace.steps, pace.episodes, context.host.timeout, pace.paired
             part = Assignment(0, 1, index, self.seed, *work)
-            longest[WorkerGroup(context, host, case, self.discoveries[case.side], pace, part)] = (
-                longest_s
-            )
+            group = WorkerGroup(context, host, case, self.discoveries[case.side], pace, part)
+            longest[group] = longest_s
             index += BACKENDS[case.backend].total_envs(case)
         groups = list(longest)
         self._launch(groups)
@@ -97,6 +98,7 @@ class Round:
         self.context.host.each(launch, jobs, at_once)
 
     def _interleave(self, windows: list[Window], share: float) -> None:
+        """Run the windows in interleaved slices, and advance the progress bar by `share`."""
         shown = 0.0
 
         def show() -> None:

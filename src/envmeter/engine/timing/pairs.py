@@ -15,20 +15,25 @@ SLICE_S = 0.002
 
 
 def paired(pace: Pace) -> Pace:
+    """Adapt a pace for a comparison: short slices, and no timing of single steps."""
     return replace(pace, shortest_slice_s=SLICE_S, paired=True, latencies=False)
 
 
 def pairs_of(all_series: Iterable[Series]) -> list[list[Series]]:
     """Group the series into pairs, base first. A case that was ruled out has no partner."""
     numbered: dict[int, list[Series]] = {}
-    for series in sorted(all_series, key=lambda series: series.case.side != "base"):
+    base_first = sorted(all_series, key=lambda series: series.case.side != "base")
+    for series in base_first:
         for number in series.case.pairs:
             numbered.setdefault(number, []).append(series)
     return [numbered[number] for number in sorted(numbered)]
 
 
 def alpha_for(rounds: int, pairs: int, adaptive: bool) -> float:
-    """The level of one pair's interval. Bonferroni's correction makes all of them hold together."""
+    """Return the significance level of one pair's interval.
+
+    Bonferroni's correction makes the intervals of all pairs hold together.
+    """
     return (stopping.verdict_alpha(rounds) if adaptive else stats.ALPHA) / max(pairs, 1)
 
 
@@ -41,6 +46,7 @@ class UntilDecided:
         self._threshold, self._pairs, self._adaptive = threshold, pairs, adaptive
 
     def wanted(self, all_series: list[Series]) -> list[Series]:
+        """Return the series that need another round: both sides of each undecided pair."""
         open_pairs = [p for p in pairs_of(all_series) if len(p) == 2 and not self._is_decided(*p)]
         return list(dict.fromkeys(series for pair in open_pairs for series in pair))
 

@@ -1,4 +1,4 @@
-"""Keeps the warm parents that a round's workers are forked from, and renews them."""
+"""Keeps and renews the warm parents: processes with libraries imported, that fork workers."""
 
 import sys
 from collections import Counter
@@ -16,22 +16,23 @@ from envmeter.worker.forking import ForkProbe, Preload
 
 MOST_AT_ONCE = 4
 LIBRARY_ROUNDS = 4
-"""In a sweep, a parent with EnvPool serves this many rounds. Its import takes longer than a round,
-and its work is done in threads and memory that each fork makes for itself."""
+"""In a sweep, a parent with EnvPool serves this many rounds. Importing EnvPool takes longer than a
+round, and it does its work in threads and memory that each fork makes for itself."""
 
 
 class _Kind(NamedTuple):
-    """Cases of one kind can share a parent."""
+    """An interpreter and an extra library. Cases that agree in both can share a parent."""
 
     python: str | None
     library: str | None
 
 
 class Parents:
-    """Forks of one parent share its memory layout and hash seed, and so some of its luck.
+    """The parent processes that workers are forked from, renewed between rounds.
 
-    That pairs the cases of a round. But only a new parent in each round lets the luck average out,
-    and puts its variance into the intervals.
+    Forks of one parent share its memory layout and hash seed, and so some of its random variation
+    in speed. That pairs the cases of a round. But only a new parent in each round lets that
+    variation average out, and puts it into the intervals.
     """
 
     def __init__(self, context: Context, discoveries: Discoveries) -> None:
@@ -46,6 +47,7 @@ class Parents:
         self._at_once = min(context.cores, MOST_AT_ONCE, room)
 
     def of(self, case: Case) -> ForkParent | None:
+        """Return the parent to fork this case's workers from, or None if they must be spawned."""
         parent = None if BACKENDS[case.backend].remote else self._current.get(_kind(case))
         return None if parent is None or parent.failure else parent
 
@@ -55,13 +57,15 @@ class Parents:
         kinds = list(filter(self._may_fork, dict.fromkeys(map(_kind, local))))
         for kind in list(self._current):
             self._served[kind] += 1
-            if self._served[kind] % self._rounds_each(kind) == 0:
+            if self._served[kind] % self._rounds_per_parent(kind) == 0:
                 self._stop([self._current.pop(kind)])
         needed = [kind for kind in kinds if kind not in self._current]
         needed.sort(key=lambda kind: kind.library is None)  # The slowest to start go first.
         wanted = []
-        for kind in (kind for kind in needed if not self._spare.get(kind)):
-            ahead = most_rounds if self._rounds_each(kind) == 1 else 1
+        for kind in needed:
+            if self._spare.get(kind):
+                continue
+            ahead = most_rounds if self._rounds_per_parent(kind) == 1 else 1
             wanted += [kind] * min(self._at_once, ahead)
         started = self._context.host.each(self._start, wanted, at_once=self._context.cores)
         for kind, parent in zip(wanted, started, strict=True):
@@ -75,7 +79,7 @@ class Parents:
         )
         self._current, self._spare = {}, {}
 
-    def _rounds_each(self, kind: _Kind) -> int:
+    def _rounds_per_parent(self, kind: _Kind) -> int:
         is_comparison = len(self._discoveries) > 1
         return LIBRARY_ROUNDS if kind.library and not is_comparison else 1
 
@@ -87,6 +91,7 @@ class Parents:
         return known and sys.platform == "linux" and kind not in self._unsafe
 
     def _start(self, kind: _Kind) -> ForkParent | None:
+        """Start a parent. If that fails or forking is unsafe, return None and never try again."""
         worker = self._context.host.launch(Case(Target("", python=kind.python)))
         with suppress(WorkerFailed):
             if worker.call(ForkProbe.preload, self._preload(kind)):
@@ -96,7 +101,7 @@ class Parents:
         return None
 
     def _preload(self, kind: _Kind) -> Preload:
-        """Only the libraries that all sides import, so that no side pays for another's."""
+        """List what a parent imports: only libraries common to all sides, so none is slowed."""
         first, *others = sides = [
             discovery.preload for discovery in self._discoveries.values() if discovery.preload
         ]

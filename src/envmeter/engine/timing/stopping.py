@@ -16,7 +16,7 @@ VERDICT_ROUNDS = (4, 6, 9, 14, 21, 32, 48, 96, 192)
 
 
 def is_precise(estimate: stats.Estimate, rounds: int) -> bool:
-    """Whether an estimate, at `PRECISION_ALPHA`, is known well enough to stop."""
+    """Return whether an estimate, at `PRECISION_ALPHA`, is known well enough to stop."""
     value, low, high = estimate
     if low is None or high is None or rounds < PRECISION_ROUNDS[0]:
         return False
@@ -24,7 +24,7 @@ def is_precise(estimate: stats.Estimate, rounds: int) -> bool:
 
 
 def verdict_alpha(rounds: int) -> float:
-    """The level for a comparison that ended after so many rounds. Before any look, it is 5%."""
+    """Return the level for a comparison that ended after `rounds`. Before any look, it is 5%."""
     return VERDICT_ALPHA if rounds >= VERDICT_ROUNDS[0] else stats.ALPHA
 
 

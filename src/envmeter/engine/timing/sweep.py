@@ -11,7 +11,7 @@ from envmeter.model import Case, Failure, Machine
 
 CHEAP_STEP_S = 50e-6
 CHEAP_COMPILED_S = 500e-6
-"""A compiled batch gains from its size even where one step is dear."""
+"""A compiled step counts as cheap up to this: its batch gains from size even if it is expensive."""
 
 Sizes = Sequence[int] | None
 
@@ -63,14 +63,14 @@ def obstacle(case: Case, discovery: Discovery, machine: Machine) -> Failure | No
     """Return why this case cannot be timed, if that is known before it starts."""
     if reason := _refusal(case, discovery) or _collision(case, discovery):
         return Failure("unsupported", reason)
-    if shortage := _shortage([case], {case.side: discovery}, machine):
+    if shortage := _memory_shortage([case], {case.side: discovery}, machine):
         return Failure("unsupported", f"it needs {shortage}")
-    for scope, move in discovery.interference.items():
-        if _shares(case, scope):
+    for scope, first_difference in discovery.interference.items():
+        if _shares_scope(case, scope):
             return Failure(
                 "interference",
-                f"a seeded replay that always repeats alone differs from move {move} on when a "
-                f"second instance plays {CONCURRENCY[scope]}",
+                "a seeded replay that always repeats alone differs from move "
+                f"{first_difference} on when a second instance plays {CONCURRENCY[scope]}",
             )
     return None
 
@@ -94,11 +94,13 @@ def why_alone(cases: Sequence[Case], discoveries: Discoveries, machine: Machine)
         return "they need the same server, simulator or lock"
     if any("machine" in discovery.interference for discovery in discoveries.values()):
         return "instances disturb each other even across processes"
-    shortage = _shortage(cases, discoveries, machine)
+    shortage = _memory_shortage(cases, discoveries, machine)
     return shortage and f"together they need {shortage}"
 
 
-def _shortage(cases: Sequence[Case], discoveries: Discoveries, machine: Machine) -> str | None:
+def _memory_shortage(
+    cases: Sequence[Case], discoveries: Discoveries, machine: Machine
+) -> str | None:
     """Say what the cases need and what is free, if they would not fit in memory or on the GPU."""
     needed = sum(memory_mb(case, discoveries[case.side]) for case in cases)
     if needed > MEMORY_SHARE * machine.available_mb:
@@ -113,6 +115,7 @@ def _shortage(cases: Sequence[Case], discoveries: Discoveries, machine: Machine)
 
 
 def _refusal(case: Case, discovery: Discovery) -> str | None:
+    """Return why the backend cannot run this target at this size, or None if it can."""
     backend, identity = BACKENDS[case.backend], discovery.identity
     if refusal := discovery.support[case.backend].refusal:
         return refusal
@@ -126,15 +129,16 @@ def _refusal(case: Case, discovery: Discovery) -> str | None:
 
 
 def _collision(case: Case, discovery: Discovery) -> str | None:
-    if (failure := discovery.second_instance) and _shares(case, "process"):
+    """Return why the case's instances cannot exist side by side, or None if they can."""
+    if (failure := discovery.second_instance) and _shares_scope(case, "process"):
         return f"a second instance cannot live in the same process ({failure.first_line})"
-    if (failure := discovery.second_process) and _shares(case, "machine"):
+    if (failure := discovery.second_process) and _shares_scope(case, "machine"):
         return f"a second instance cannot live on the same machine ({failure.first_line})"
     return None
 
 
-def _shares(case: Case, scope: str) -> bool:
-    """Whether instances of the target's own code share this scope, a key of `CONCURRENCY`."""
+def _shares_scope(case: Case, scope: str) -> bool:
+    """Return whether instances of the target's code share `scope`, a key of `CONCURRENCY`."""
     backend = BACKENDS[case.backend]
     if backend.own_code:
         return False
@@ -143,7 +147,6 @@ def _shares(case: Case, scope: str) -> bool:
     if scope == "threads":
         return threads > 1
     if scope == "process":
-        return threads * instances_per_loop > (
-            backend.processes(case) - 1 if backend.has_children else 1
-        )
+        env_processes = backend.processes(case) - 1 if backend.has_children else 1
+        return threads * instances_per_loop > env_processes
     return backend.loops(case) * instances_per_loop > 1

@@ -117,7 +117,7 @@ class WorkerGroup:
         self._pinned = True
 
     def slice_seconds(self, window_s: float | None) -> float | None:
-        """Return how long its slices must be, or None if it cannot be interleaved."""
+        """Return how long the case's slices must be, or None if it cannot be interleaved."""
         if self.failure or self._pace.alone or self._backend.remote:
             return None
         step_cost, host = self._discovery.step_cost, self._context.machine
@@ -143,9 +143,8 @@ class WorkerGroup:
     def finish(self, *, sliced: bool, whole: bool) -> Timing | Failure:
         """Read the meters, and make the separate pass that times single steps."""
         if self.failure is None and not any(slice_.window.steps for slice_ in self.slices):
-            self.failure = _no_steps(
-                merge([slice_.window for slice_ in self.slices] or [Window(0, 0)])
-            )
+            windows = [slice_.window for slice_ in self.slices] or [Window(0, 0)]
+            self.failure = _no_steps(merge(windows))
         with self._resumed() as workers:
             if workers:
                 timing = self._with_episode_lengths(self._totals(sliced, whole))
@@ -174,6 +173,10 @@ class WorkerGroup:
 
     @contextmanager
     def _resumed(self) -> Iterator[list[WorkerHandle]]:
+        """Resume the workers for a block, store any failure in it, and pause them again.
+
+        After an earlier failure, the block gets an empty list.
+        """
         workers = [] if self.failure else self._workers
         pausing = [] if self._pace.alone else workers
         for worker in pausing:
@@ -186,7 +189,7 @@ class WorkerGroup:
             worker.pause()
 
     def _slice(self, workers: list[WorkerHandle], plan: SlicePlan) -> Slice:
-        """Run one slice. Nodes share no clock, so on a cluster we time it here, messages too."""
+        """Run one slice. Nodes share no clock, so a remote slice is timed here, with messages."""
         remote, asked = self._backend.remote, time.perf_counter()
         waking_s = HEAD_START_S + HEAD_START_PER_WORKER_S * len(workers)
         begin = asked + waking_s + plan.lead_in if self.loops > 1 and not remote else None
@@ -197,6 +200,7 @@ class WorkerGroup:
 
     @property
     def _serial(self) -> bool:
+        """Whether the case has one local worker, with no child processes or thread pool."""
         spread = self._backend.has_children or self._backend.pooled or self._backend.remote
         return self.case.workers == 1 and not spread
 
@@ -229,7 +233,7 @@ class WorkerGroup:
         )
 
     def _with_episode_lengths(self, timing: Timing) -> Timing:
-        """Episodes outlast slices, so their time goes by their length."""
+        """Add the episodes' length, and derive their time from it, since they outlast slices."""
         lengths = [n for worker in self._workers for n in worker.call(TimingProbe.episode_lengths)]
         if not lengths:
             return timing
@@ -239,6 +243,7 @@ class WorkerGroup:
         )
 
     def _with_latencies(self, timing: Timing) -> Timing:
+        """Time single steps and resets in a separate pass, and add their quantiles."""
         seconds = min(max(timing.seconds / 4, LATENCY_S[0]), LATENCY_S[1])
         envs = self._backend.total_envs(self.case)
         brief = timing.whole and timing.seconds * envs <= LATENCY_EPISODE_S * timing.episodes
@@ -261,6 +266,7 @@ class WorkerGroup:
 
 
 def _no_steps(window: Window) -> Failure:
+    """Describe the failure of a case that completed no step."""
     if not window.errors:
         return Failure("raised", "not one step was taken", "step")
     message = (
@@ -271,8 +277,8 @@ def _no_steps(window: Window) -> Failure:
 
 
 def _is_typical(steps: list[float], timing: Timing, loops: int, reset_s: float) -> bool:
-    """Whether steps from the start of a long episode took about as long as those of all of it."""
-    if timing.calls <= timing.episodes or not steps:  # A script's steps are of whole episodes.
+    """Return whether the first steps of a long episode took about as long as its average step."""
+    if timing.calls <= timing.episodes or not steps:  # A script's steps span whole episodes.
         return True
     stepping_s = timing.seconds * loops - timing.choosing_s
     least_s = (stepping_s - timing.episodes * reset_s) / timing.calls
