@@ -1,4 +1,4 @@
-"""Sees which files a worker's Python code touches: to list them, and to keep it from harm."""
+"""Observes which files a worker's Python code touches, to log them and to block changes."""
 
 from functools import cache
 
@@ -7,6 +7,6 @@ from envmeter.file_access import access_log, guard
 
 @cache
 def watch() -> None:
-    """Start what the runner has asked for, once in a process."""
+    """Start the access log and the guard, if the runner asked for them. Runs once per process."""
     access_log.start()
     guard.start()

@@ -1,4 +1,4 @@
-"""Notes each file that a worker reads or writes, for `--resume` and for `--against`."""
+"""Logs each file that a worker reads or writes, for `--resume` and for `--against`."""
 
 import os
 import sys
@@ -8,13 +8,14 @@ from envmeter.file_access.journal import Journal
 from envmeter.model.paths import is_installed
 
 VARIABLE = "ENVMETER_ACCESS_LOG"
-"""It names the journal. A forked worker gets another value than its parent."""
+"""The environment variable that names the journal. A forked worker gets another value than its
+parent."""
 _SYSTEM = ("/proc/", "/sys/", "/dev/", __file__.rsplit("/", 2)[0] + "/")
 _IMPORT_SYSTEM = ("importlib", "importlib_metadata", "pkg_resources", "pkgutil", "linecache")
 
 
 def start() -> None:
-    """Begin to log, if the runner asked for it."""
+    """Start logging file accesses in this process, if the runner asked for it."""
     if VARIABLE in os.environ:
         calls.listen(_AccessLog())
 
@@ -30,7 +31,7 @@ class _AccessLog:
         if access in ("look", "list"):
             caller = str(sys._getframe(2).f_globals.get("__name__"))
             if caller.partition(".")[0] in _IMPORT_SYSTEM:
-                return  # It searches every folder of the path, whatever the environment needs.
+                return  # Importing searches all of `sys.path`, whatever the environment needs.
         self._seen.add((access, path))
         real = os.path.realpath(path)
         if not real.startswith(_SYSTEM) and (file := os.environ.get(VARIABLE)):

@@ -1,7 +1,7 @@
-"""Wraps Python's functions for files, so that a listener hears of each call before it is made.
+"""Wraps Python's file functions, so that listeners are told of each call before it is made.
 
-An audit hook would hear the same. But it also runs on each `id()`, which halves the speed of an
-environment that copies its state, and it does not hear `os.stat`, by which code looks for a file.
+An audit hook would see the same calls. But it also runs on each `id()`, which halves the speed of
+an environment that copies its state, and it does not see `os.stat`, by which code looks for a file.
 Neither way sees native code or other programs.
 """
 
@@ -16,10 +16,10 @@ from importlib.machinery import SourceFileLoader
 from typing import Any, Literal
 
 Access = Literal["look", "read", "list", "write", "create", "remove"]
-"""`look` asks whether a file exists. `create` fails if it does, and `remove` takes away the name
-itself, where `write` follows a link."""
+"""The kind of a file access. `look` asks whether a file exists, and `create` fails if it does.
+`remove` deletes the name itself, whereas `write` follows a symlink."""
 Listener = Callable[[Access, str], None]
-"""It gets an absolute path, and may raise to stop the call."""
+"""A listener gets the access and an absolute path, and may raise to stop the call."""
 _Touches = Iterator[tuple[Access, Any, int | None]]
 """What a call is about to do: the access, the path, and the descriptor of the path's folder."""
 
@@ -38,7 +38,10 @@ def listen(listener: Listener) -> None:
 
 
 class _Wrapped:
-    """An object and not a function, so that it does not become a method where a class holds it."""
+    """A file function that calls the listeners first.
+
+    It is an object and not a function, so that it does not become a method where a class holds it.
+    """
 
     def __init__(self, name: str, function: Any, touches: Callable[..., _Touches]) -> None:
         update_wrapper(self, function)
@@ -113,7 +116,10 @@ def _connect(database: Any, *_: Any, **__: Any) -> _Touches:
 
 
 def _authorise(path: str, action: int, name: Any, value: Any, database: str | None, _: Any) -> int:
-    """SQLite calls it as it compiles a statement. It refuses one for which a listener raises."""
+    """Tell the listeners if an SQL statement writes to the database.
+
+    SQLite calls this as it compiles a statement, and refuses the statement if a listener raises.
+    """
     is_setting = action == _SQLITE_PRAGMA and value is not None and name in _STORED_PRAGMAS
     if is_setting or (database == "main" and action not in _SQLITE_HARMLESS):
         for listener in _listeners:
@@ -121,18 +127,18 @@ def _authorise(path: str, action: int, name: Any, value: Any, database: str | No
     return 0
 
 
-def _wrap_data_of_packages() -> None:
-    """`pkgutil.get_data` reads through a module's loader, which does not call `open`."""
+def _wrap_get_data() -> None:
+    """Wrap `SourceFileLoader.get_data`, by which `pkgutil.get_data` reads without `open`."""
     loader: Any = SourceFileLoader
     get_data = loader.get_data
 
-    def heard(self: Any, path: str) -> Any:
+    def get_data_with_listeners(self: Any, path: str) -> Any:
         if not str(path).endswith((".py", ".pyc")):
             for listener in _listeners:
                 listener("read", _absolute(path, None))
         return get_data(self, path)
 
-    loader.get_data = heard
+    loader.get_data = get_data_with_listeners
 
 
 _FUNCTIONS: dict[str, Callable[..., _Touches]] = {
@@ -150,7 +156,7 @@ _FUNCTIONS: dict[str, Callable[..., _Touches]] = {
 
 
 def _wrap_all() -> None:
-    _wrap_data_of_packages()
+    _wrap_get_data()
     wrapped = {}
     for name, touches in _FUNCTIONS.items():
         module, _, attribute = name.partition(".")
@@ -168,7 +174,10 @@ def _wrap_all() -> None:
 
 
 def _holders() -> list[Any]:
-    """List what refers to those functions already. Some versions of pathlib keep their own."""
+    """List the modules and classes that already hold references to the file functions.
+
+    Some versions of pathlib and glob keep their own references.
+    """
     modules = (sys.modules.get(name) for name in ("_sqlite3", "sqlite3", "sqlite3.dbapi2"))
     keepers = {"pathlib": "_NormalAccessor", "glob": "_StringGlobber"}
     classes = (getattr(sys.modules.get(module), name, None) for module, name in keepers.items())

@@ -13,12 +13,12 @@ from envmeter.file_access.journal import Journal
 from envmeter.model.paths import SCRATCH, WRITABLE
 
 VARIABLE = "ENVMETER_GUARD"
-"""It holds the arguments of `_Guard`, as JSON."""
+"""The environment variable that holds the arguments of `_Guard`, as JSON."""
 CREATED, REFUSED = "created", "refused"
 
 
 def start() -> None:
-    """Begin to guard, if the runner asked for it."""
+    """Start the guard in this process, if the runner asked for it."""
     if VARIABLE in os.environ:
         calls.listen(_Guard(**json.loads(os.environ[VARIABLE])))
 
@@ -32,6 +32,8 @@ def refusal(path: str) -> UsageError:
 
 
 class _Guard:
+    """A listener that journals new files in the project, and refuses changes to existing ones."""
+
     def __init__(self, places: list[str], exempt: list[str], journal: str) -> None:
         exempt = [*exempt, os.path.realpath(os.environ[SCRATCH])]
         self._places = tuple(os.path.join(place, "") for place in places)
@@ -49,7 +51,7 @@ class _Guard:
             self._known_harmless.add(path)
         else:
             self._known_harmless.clear()  # A name may lead elsewhere from now on.
-            self._check(access, _without_last_link(path))
+            self._check(access, _resolve_parent(path))
 
     def _check(self, access: calls.Access, path: str) -> None:
         if not f"{path}/".startswith(self._places) or f"{path}/".startswith(self._exempt):
@@ -76,7 +78,7 @@ class _Guard:
         return False
 
 
-def _without_last_link(path: str) -> str:
-    """Resolve the links of a path's folders only."""
+def _resolve_parent(path: str) -> str:
+    """Resolve the symlinks in a path's folders, but not in its last component."""
     folder, name = os.path.split(path.rstrip("/"))
     return os.path.normpath(os.path.join(os.path.realpath(folder), name))

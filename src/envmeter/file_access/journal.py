@@ -2,7 +2,7 @@
 
 import json
 import os
-import posix  # The functions of `os` may be wrapped, and a journal must not hear of itself.
+import posix  # The functions of `os` may be wrapped, and a journal must not log itself.
 
 
 class Journal:

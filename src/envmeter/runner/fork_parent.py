@@ -1,4 +1,4 @@
-"""The runner's handle on a warm parent, which starts workers by forking."""
+"""The runner's handle on a fork server: a worker that starts other workers by forking."""
 
 import os
 import signal
@@ -18,19 +18,23 @@ from envmeter.worker.forking import ForkProbe
 
 
 class ForkParent:
-    """Several threads may use it at once."""
+    """A worker that forks new workers on request. Several threads may use it at once."""
 
     def __init__(self, worker: LocalWorker, folder: Path) -> None:
         """Raises `WorkerFailed` if the worker cannot open a socket in `folder`."""
         self.worker, self._address = worker, str(folder / f"fork-{os.urandom(4).hex()}")
         worker.call(ForkProbe.listen, self._address)
         self.failure: Failure | None = None
-        """Once it has died or hung, nobody waits for it again."""
+        """How the parent died or hung. Once this is set, every call fails at once."""
         self._lock = threading.Lock()
 
     def fork(self, variables: dict[str, str], *descriptors: int) -> "ForkedProcess":
-        with self._alive() as worker, socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sender:
-            # If it has died, the call will tell how.
+        """Fork a new worker with these environment variables and file descriptors."""
+        with (
+            self._locked_worker() as worker,
+            socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sender,
+        ):
+            # If the parent has died, the call below reports how.
             with suppress(ConnectionError, FileNotFoundError):
                 sender.connect(self._address)
                 socket.send_fds(sender, [b"."], descriptors)
@@ -38,15 +42,16 @@ class ForkParent:
         return ForkedProcess(self, pid)
 
     def exit_code(self, pid: int) -> int | None:
-        with self._alive() as worker:
+        with self._locked_worker() as worker:
             return worker.call(ForkProbe.exit_code, pid)
 
     def close(self) -> None:
-        with suppress(WorkerFailed), self._alive() as worker:
+        with suppress(WorkerFailed), self._locked_worker() as worker:
             worker.call(ForkProbe.close)
 
     @contextmanager
-    def _alive(self) -> Iterator[LocalWorker]:
+    def _locked_worker(self) -> Iterator[LocalWorker]:
+        """Lock the parent for one call. Raise its earlier failure, and remember a new one."""
         with self._lock:
             if self.failure:
                 raise WorkerFailed(self.failure)
@@ -60,9 +65,9 @@ class ForkParent:
 class ForkedProcess(Process):
     def __init__(self, parent: ForkParent, pid: int) -> None:
         self._parent, self.pid = parent, pid
-        self._own: psutil.Process | None = None
+        self._process: psutil.Process | None = None
         with suppress(psutil.Error):
-            self._own = psutil.Process(pid)
+            self._process = psutil.Process(pid)
 
     def poll(self) -> int | None:
         try:
@@ -72,5 +77,9 @@ class ForkedProcess(Process):
 
     @property
     def holds_id(self) -> bool:
-        """If its parent is killed, others reap it. psutil can tell, by its time of birth."""
-        return self._own is not None and self._own.is_running()
+        """Whether the pid still belongs to this worker.
+
+        If the fork parent is killed, another process reaps the worker and the pid may be reused.
+        psutil detects that by the process's creation time.
+        """
+        return self._process is not None and self._process.is_running()

@@ -23,6 +23,7 @@ class Log:
         path.unlink()
 
     def cap(self) -> None:
+        """Truncate the log to its last lines if it has grown beyond `LARGEST` bytes."""
         if self.size() > LARGEST:
             end = self._tail()
             with suppress(OSError):
@@ -38,7 +39,7 @@ class Log:
         dump = _DUMP.search(text)
         output, stacks = (text[: dump.start()], text[dump.start() :]) if dump else (text, "")
         tail = [line for line in output.splitlines() if line.strip()][-TAIL_LINES:]
-        return _users_frames(stacks)[:LONGEST_TEXT], "\n".join(tail)[-LONGEST_TEXT:]
+        return _user_stacks(stacks)[:LONGEST_TEXT], "\n".join(tail)[-LONGEST_TEXT:]
 
     def close(self) -> None:
         os.close(self.descriptor)
@@ -47,7 +48,8 @@ class Log:
         return os.pread(self.descriptor, KEPT_BYTES, max(0, self.size() - KEPT_BYTES))
 
 
-def _users_frames(dump: str) -> str:
+def _user_stacks(dump: str) -> str:
+    """Return the distinct stacks of a faulthandler dump, without envmeter's own frames."""
     threads: list[list[str]] = []
     for line in dump.splitlines():
         if _DUMP.match(line):
@@ -55,5 +57,9 @@ def _users_frames(dump: str) -> str:
         elif (frame := _FRAME.match(line)) and not is_internal(frame[1]):
             threads[-1].append(line)
     # An idle thread of ours has only the frames of `threading` left.
-    busy = ["\n".join(each) for each in threads if any("/threading.py" not in f for f in each)]
-    return "\n".join(f"Stack (most recent call first):\n{each}" for each in dict.fromkeys(busy))
+    busy = [
+        "\n".join(frames)
+        for frames in threads
+        if any("/threading.py" not in frame_line for frame_line in frames)
+    ]
+    return "\n".join(f"Stack (most recent call first):\n{stack}" for stack in dict.fromkeys(busy))

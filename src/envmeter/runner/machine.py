@@ -25,27 +25,31 @@ _READ_ONLY = (
     *("--no-optional-locks", "-c", "core.fsmonitor=false"),
     *("-c", "filter.lfs.process=", "-c", "filter.lfs.clean=", "-c", "filter.lfs.required=false"),
 )
-"""Or `git status` would write to the index, start a daemon, or fill the store of Git LFS."""
+"""Git options that keep `git status` from writing to the index, starting a daemon, or filling the
+store of Git LFS."""
 
 
 def describe(root: Path = Path("/")) -> Machine:
+    """Describe this machine. `root` is where to look for `/proc` and `/sys`."""
     logical = os.cpu_count() or 1
     limits = {None: float(logical), "affinity": len(allowed_cpus()) or logical, QUOTA: quota(root)}
-    binding = min(limits, key=lambda name: limits[name])
+    tightest = min(limits, key=lambda name: limits[name])
     memory, (ceiling, room) = psutil.virtual_memory(), _cgroup_memory(root)
-    commit = _output("git", "rev-parse", "HEAD")
-    changes = commit and _output("git", *_READ_ONLY, "status", "--porcelain", "-uno")
+    commit = _command_output("git", "rev-parse", "HEAD")
+    changes = commit and _command_output("git", *_READ_ONLY, "status", "--porcelain", "-uno")
     variables = {name: os.environ[name] for name in THREAD_VARIABLES if name in os.environ}
     return Machine(
         system=platform.platform(),
         cpu=_cpu_name(),
         logical_cores=logical,
         physical_cores=psutil.cpu_count(logical=False),
-        usable_cores=float(limits[binding]),
-        core_limit=binding,
+        usable_cores=float(limits[tightest]),
+        core_limit=tightest,
         memory_mb=round(min(memory.total, ceiling) / MEGABYTE),
         available_mb=round(min(memory.available, room) / MEGABYTE),
-        gpus=tuple(_output("nvidia-smi", "--query-gpu=name", "--format=csv,noheader").splitlines()),
+        gpus=tuple(
+            _command_output("nvidia-smi", "--query-gpu=name", "--format=csv,noheader").splitlines()
+        ),
         gpu_free_mb=gpu_free_mb(),
         load=round(os.getloadavg()[0], 2),
         thread_variables=variables,
@@ -58,18 +62,18 @@ def describe(root: Path = Path("/")) -> Machine:
 
 
 def gpu_use() -> dict[str, float]:
-    """The memory use and utilisation of the first GPU, over all processes."""
-    asked = ("--query-gpu=memory.used,utilization.gpu", "--format=csv,noheader,nounits")
-    figures = _output("nvidia-smi", *asked).partition("\n")[0].split(", ")
+    """Return the memory use and utilisation of the first GPU, over all processes."""
+    query = ("--query-gpu=memory.used,utilization.gpu", "--format=csv,noheader,nounits")
+    figures = _command_output("nvidia-smi", *query).partition("\n")[0].split(", ")
     named = zip(("gpu_memory_mb", "gpu_percent"), figures, strict=False)
     return {name: float(word) for name, word in named if word.isdigit()}
 
 
 def gpu_free_mb() -> float | None:
-    """The free memory of the first GPU that workers can see, if there is one."""
+    """Return the free memory of the first GPU that workers can see, if there is one."""
     first = os.environ.get("CUDA_VISIBLE_DEVICES", "0").partition(",")[0].strip()
-    asked = (f"--id={first}", "--query-gpu=memory.free", "--format=csv,noheader,nounits")
-    answer = _output("nvidia-smi", *asked) if first else ""
+    query = (f"--id={first}", "--query-gpu=memory.free", "--format=csv,noheader,nounits")
+    answer = _command_output("nvidia-smi", *query) if first else ""
     return float(answer) if answer.isdigit() else None
 
 
@@ -80,15 +84,16 @@ def _cgroup_memory(root: Path) -> tuple[float, float]:
         statistics = words(folder / "memory.stat")
         counters = dict(zip(statistics[::2], statistics[1::2], strict=False))
         for limit_file, usage_file, cache in _MEMORY_FILES:
-            if (limit := _number(words(folder / limit_file))) is not None:
+            if (limit := _first_integer(words(folder / limit_file))) is not None:
                 # The kernel drops unused file pages before it runs out.
-                used = (_number(words(folder / usage_file)) or 0) - int(counters.get(cache, 0))
+                with_cache = _first_integer(words(folder / usage_file)) or 0
+                used = with_cache - int(counters.get(cache, 0))
                 ceiling, room = min(ceiling, limit), min(room, max(limit - max(used, 0), 0))
     return ceiling, room
 
 
-def _number(found: list[str]) -> int | None:
-    return int(found[0]) if found and found[0].isdigit() else None
+def _first_integer(file_words: list[str]) -> int | None:
+    return int(file_words[0]) if file_words and file_words[0].isdigit() else None
 
 
 def _cpu_name() -> str:
@@ -96,11 +101,11 @@ def _cpu_name() -> str:
         for line in Path("/proc/cpuinfo").read_text().splitlines():
             if line.startswith("model name"):
                 return line.partition(":")[2].strip()
-    return _output("sysctl", "-n", "machdep.cpu.brand_string") or platform.machine()
+    return _command_output("sysctl", "-n", "machdep.cpu.brand_string") or platform.machine()
 
 
-def _output(*command: str) -> str:
-    """What a helper program prints, or nothing if it is missing or fails."""
+def _command_output(*command: str) -> str:
+    """Return what a helper program prints, or "" if it is missing or fails."""
     if shutil.which(command[0]):
         with suppress(OSError, subprocess.SubprocessError):
             done = subprocess.run(command, capture_output=True, check=True, timeout=5)

@@ -1,7 +1,7 @@
 """A private view of the user's project: workers read its files, and their writes go elsewhere.
 
-It is Linux's overlay file system. So paths stay the same, and it holds for native code and for
-other programs too, whatever the project's size.
+It uses Linux's overlay file system. So paths stay the same, and it covers native code and other
+programs too, whatever the project's size.
 """
 
 import os
@@ -27,7 +27,7 @@ class Overlay:
     holder: "subprocess.Popen[str]"
 
     def changed_files(self) -> dict[Path, Path]:
-        """Map each file that was written, replaced or removed to what stands for it."""
+        """Map each file that was written, replaced or removed to its entry in the upper layer."""
         return {
             place / Path(folder, name).relative_to(layer): Path(folder, name)
             for place, layer in self.changes.items()
@@ -36,15 +36,16 @@ class Overlay:
         }
 
     def close(self) -> None:
-        """Let go of the view. Linux then flushes the disk, which is not worth a long wait."""
-        (ending := threading.Thread(target=self.holder.communicate, daemon=True)).start()
+        """Unmount the overlay. Linux then flushes the disk, so this waits for only `CLOSE_S`."""
+        ending = threading.Thread(target=self.holder.communicate, daemon=True)
+        ending.start()
         ending.join(CLOSE_S)
 
 
 def mount(places: list[Path], scratch: Path, writable: Iterable[Path]) -> Overlay | None:
-    """Cover the project, which is the first of the places. Return None if that is not allowed.
+    """Mount an overlay on each of `places`, or return None if this machine does not allow it.
 
-    The paths in `writable` stay the real ones.
+    The first place is the project. The paths in `writable` stay the real ones.
     """
     nsenter, layers = shutil.which("nsenter"), scratch / "overlay"
     if sys.platform != "linux" or nsenter is None or scratch.is_relative_to(places[0]):

@@ -16,11 +16,14 @@ LIBC = ctypes.CDLL(None, use_errno=True)
 
 
 def unshare() -> str:
-    """Leave the machine's mounts. Only root can do that without a user namespace too."""
+    """Enter a new mount namespace, and return the `nsenter` flags for joining it.
+
+    Any user but root needs a new user namespace for that too.
+    """
     if LIBC.unshare(CLONE_NEWNS) == 0:
         return "--mount"
     user, group = os.geteuid(), os.getegid()
-    _check(LIBC.unshare(CLONE_NEWUSER | CLONE_NEWNS))
+    _raise_on_error(LIBC.unshare(CLONE_NEWUSER | CLONE_NEWNS))
     maps = {"setgroups": "deny", "uid_map": f"{user} {user} 1", "gid_map": f"{group} {group} 1"}
     for name, text in maps.items():
         with open(f"/proc/self/{name}", "w") as file:
@@ -29,8 +32,9 @@ def unshare() -> str:
 
 
 def cover(layers: str, project: str, linked: list[str], writable: list[str]) -> None:
+    """Mount overlays on the project and its linked places. The `writable` paths stay real."""
     _mount("none", "/", "", MS_REC | MS_SLAVE)
-    real = {path: _handle(path) for path in writable}
+    real = {path: _descriptor_path(path) for path in writable}
     _mount_overlay(project, f"{layers}/0")
     for number, place in enumerate(linked, 1):
         try:
@@ -47,12 +51,13 @@ def _mount_overlay(place: str, changes: str) -> None:
     os.makedirs(work := f"{changes}-work")
     os.mkdir(changes)
     os.chmod(changes, os.stat(place).st_mode | 0o700)
-    layers = f"lowerdir={_handle(place)},upperdir={_handle(changes)},workdir={_handle(work)}"
+    lower_dir, upper_dir, work_dir = map(_descriptor_path, (place, changes, work))
+    layers = f"lowerdir={lower_dir},upperdir={upper_dir},workdir={work_dir}"
     try:
         _mount("overlay", place, "overlay", 0, f"{layers},userxattr")
     except OSError:  # Linux before 5.11 has no such option, and lets only root do this.
         _mount("overlay", place, "overlay", 0, layers)
-    os.chmod(f"{work}/work", 0o700)  # Or its owner could not remove it.
+    os.chmod(f"{work}/work", 0o700)  # Otherwise its owner could not remove it.
 
 
 def _mount_read_only(place: str) -> None:
@@ -61,8 +66,8 @@ def _mount_read_only(place: str) -> None:
     _mount("none", place, "", MS_REMOUNT | MS_BIND | MS_RDONLY | kept)
 
 
-def _handle(path: str) -> str:
-    """Return a name that still leads here once an overlay covers it, and that needs no escapes."""
+def _descriptor_path(path: str) -> str:
+    """Return a `/proc/self/fd` name for a path. It works under an overlay and needs no escaping."""
     return f"/proc/self/fd/{os.open(path, os.O_PATH)}"
 
 
@@ -74,10 +79,10 @@ def _mount_points() -> list[str]:
 
 def _mount(source: str, place: str, kind: str, flags: int, options: str = "") -> None:
     names = map(os.fsencode, (source, place, kind))
-    _check(LIBC.mount(*names, ctypes.c_ulong(flags), options.encode()))
+    _raise_on_error(LIBC.mount(*names, ctypes.c_ulong(flags), options.encode()))
 
 
-def _check(result: int) -> None:
+def _raise_on_error(result: int) -> None:
     if result:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
 

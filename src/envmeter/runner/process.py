@@ -1,4 +1,4 @@
-"""A worker's process, which is reaped only at the very end, so that no other can get its id."""
+"""A worker's process. It is reaped only at the very end, so that its pid cannot be reused."""
 
 import os
 import subprocess
@@ -19,11 +19,11 @@ class Process(ABC):
     @property
     @abstractmethod
     def holds_id(self) -> bool:
-        """Whether its id is sure to be still its own, and so may be signalled."""
+        """Whether the pid is sure to still belong to this process, so that signals are safe."""
 
     @abstractmethod
     def poll(self) -> int | None:
-        """Return its exit code, if it has ended."""
+        """Return the process's exit code, or None if it is still running."""
 
     def wait(self, timeout: float | None = None) -> int:
         start = time.monotonic()
@@ -42,6 +42,8 @@ Start = Callable[[int, int, int], Process]
 
 
 class Spawned(Process):
+    """A worker that runs in a newly started interpreter."""
+
     def __init__(
         self, python: list[str], variables: dict[str, str], requests: int, replies: int, log: int
     ) -> None:

@@ -21,13 +21,13 @@ _SYSTEM = ("/dev", "/proc", "/sys", "/run")
 
 @dataclass(frozen=True)
 class Project:
-    """All its paths are resolved."""
+    """The user's project, which workers must not change. All its paths are resolved."""
 
     folder: Path
     linked: list[Path]
-    """The folders and files outside it that its links lead to, such as `logs -> /scratch/logs`."""
+    """The paths outside `folder` that its symlinks point to, as in `logs -> /scratch/logs`."""
     exempt: list[Path]
-    """What lies in those places and may be written: packages, caches, sockets, our own folder."""
+    """The paths in the project that may be written: packages, caches, sockets and `.envmeter`."""
 
     @property
     def places(self) -> list[Path]:
@@ -35,7 +35,7 @@ class Project:
 
 
 def find() -> Project:
-    """The project is the git checkout that holds the current folder, or else that folder."""
+    """Return the project: the git checkout that holds the current folder, or else that folder."""
     here, temporary = Path.cwd(), _resolved(tempfile.gettempdir())
     folder = next((top for top in (here, *here.parents) if os.path.exists(top / ".git")), here)
     cache = os.environ.get("XDG_CACHE_HOME") or "~/.cache"
@@ -44,9 +44,9 @@ def find() -> Project:
         *map(_resolved, (str(FOLDER), f"{sys.prefix}/lib", cache, *_SYSTEM)),
     ]
     targets = set()
-    for entry in islice(_entries(folder, here), MOST_ENTRIES):
+    for entry in islice(_walk_breadth_first(folder, here), MOST_ENTRIES):
         with suppress(OSError):
-            if is_venv(Path(entry)) if entry.is_dir() else _is_channel(entry):
+            if is_venv(Path(entry)) if entry.is_dir() else _is_special_file(entry):
                 exempt.append(_resolved(entry))
             elif entry.is_symlink() and os.path.exists(entry):
                 targets.add(_resolved(entry))
@@ -56,16 +56,19 @@ def find() -> Project:
         is_covered = any(map(target.is_relative_to, (folder, *linked, *exempt)))
         if not is_covered and not any(p.is_relative_to(target) for p in (folder, temporary)):
             linked.append(target)
-    places = {folder, *(linked := linked[:MOST_LINKED])}
+    linked = linked[:MOST_LINKED]
+    places = {folder, *linked}
     inside = (path for path in (*exempt, temporary) if places.intersection(path.parents))
     return Project(folder, linked, list(dict.fromkeys(inside)))
 
 
 def allowed_by_user() -> list[Path]:
+    """Return the paths that the user has listed in `ENVMETER_WRITABLE`."""
     return [_resolved(name) for name in os.environ.get(WRITABLE, "").split(os.pathsep) if name]
 
 
-def _entries(*tops: Path) -> "Iterator[os.DirEntry[str]]":
+def _walk_breadth_first(*tops: Path) -> "Iterator[os.DirEntry[str]]":
+    """Yield the entries under these folders, without entering venvs, `.git` or `.envmeter`."""
     folders, seen = deque(tops), set[Path]()
     while folders:
         if (folder := folders.popleft()) in seen or folder.name in (".git", FOLDER.name):
@@ -78,8 +81,8 @@ def _entries(*tops: Path) -> "Iterator[os.DirEntry[str]]":
                     folders.append(Path(entry))
 
 
-def _is_channel(entry: "os.DirEntry[str]") -> bool:
-    """Return whether it is a socket, a pipe or a device, by which one talks to another program."""
+def _is_special_file(entry: "os.DirEntry[str]") -> bool:
+    """Return whether an entry is a socket, a pipe or a device, used to talk to another program."""
     return not entry.is_file() and os.path.exists(entry)
 
 

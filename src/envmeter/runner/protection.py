@@ -12,11 +12,11 @@ from envmeter.file_access.journal import Journal
 from envmeter.model import folder
 from envmeter.runner import overlay, project, reaper
 
-_NOT_WORTH_TELLING = {"__pycache__", ".git"}
+_NOT_REPORTED = {"__pycache__", ".git"}
 
 
 class Protection:
-    """It serves one run, whose workers all see each other's files."""
+    """Protects the project during one run. The run's workers all see each other's files."""
 
     def __init__(self, scratch: Path) -> None:
         self.project, self._scratch = project.find(), scratch.resolve()
@@ -32,22 +32,24 @@ class Protection:
             self._overlay = overlay.mount(self.project.places, self._scratch, exempt)
 
     def keep_new(self, paths: Iterable[str]) -> None:
-        """Let workers create these paths for good, if they are absolute and do not exist yet."""
+        """Keep what workers create at these paths, if they are absolute and do not exist yet."""
         named = (os.path.realpath(path) for path in paths if path[:1] == "/" and "\0" not in path)
         self._requested = self._allowed_new + [Path(p) for p in named if not os.path.lexists(p)]
 
     def created(self) -> set[Path]:
-        """Return what the guard has let workers put into the project for the time of the run."""
-        return set(self._journalled(guard.CREATED))
+        """Return the paths that workers created under the guard. They are removed after the run."""
+        return set(self._journal_paths(guard.CREATED))
 
     @property
     def covers_native_code(self) -> bool:
         return self._overlay is not None
 
     def command_prefix(self) -> list[str]:
+        """Return the words to put before a worker's command, to run it inside the overlay."""
         return self._overlay.enter if self._overlay else []
 
     def worker_variables(self) -> dict[str, str]:
+        """Return the environment variables that turn on a worker's guard, if it needs one."""
         if self._overlay or self._is_off:
             return {}
         settings = {
@@ -58,8 +60,8 @@ class Protection:
         return {guard.VARIABLE: json.dumps(settings)}
 
     def raise_if_refused(self) -> None:
-        """Raise `UsageError` if the guard stopped a write. The environment may have hidden that."""
-        if refused := self._journalled(guard.REFUSED):
+        """Raise `UsageError` if the guard stopped a write, even if the environment caught that."""
+        if refused := self._journal_paths(guard.REFUSED):
             raise guard.refusal(str(refused[0]))
 
     def discarded_files(self) -> list[str]:
@@ -68,7 +70,7 @@ class Protection:
         return sorted(
             str(file).removeprefix(f"{self.project.folder}/")
             for file in {*(self._overlay.changed_files() if self._overlay else created)}
-            if not _NOT_WORTH_TELLING.intersection(file.parts) and not self._is_requested(file)
+            if not _NOT_REPORTED.intersection(file.parts) and not self._is_requested(file)
         )
 
     def deliver_requested(self) -> None:
@@ -82,13 +84,13 @@ class Protection:
                     shutil.copy2(written, file, follow_symlinks=False)
 
     def close(self) -> None:
-        """Call it once the run's folder is removed, or Linux would write all that to disk."""
+        """Unmount the overlay. Remove the run's folder first, or Linux would flush it to disk."""
         if self._overlay:
             self._overlay.close()
 
     def _is_requested(self, file: Path) -> bool:
         return any(map(file.is_relative_to, self._requested))
 
-    def _journalled(self, wanted: str) -> list[Path]:
+    def _journal_paths(self, wanted: str) -> list[Path]:
         entries = Journal(self._journal).new_entries()
         return [Path(path) for event, path in entries if event == wanted]

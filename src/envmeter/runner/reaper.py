@@ -31,18 +31,23 @@ _TRACKER = "multiprocessing.resource_tracker"
 
 
 def marked(prefix: str, after: int = 0) -> list[psutil.Process]:
-    """The live processes whose mark starts with this prefix, among those with a later id."""
-    found = []
-    for pid in (each for each in psutil.pids() if each > after):
+    """List the live processes whose `MARK` starts with `prefix`, and whose pid is above `after`."""
+    processes = []
+    for pid in psutil.pids():
+        if pid <= after:
+            continue
         with suppress(*_GONE, OSError):
             process = psutil.Process(pid)
             if process.environ().get(MARK, "").startswith(prefix):
-                found.append(process)
-    return found
+                processes.append(process)
+    return processes
 
 
 def is_tracker(process: psutil.Process) -> bool:
-    """Whether it is the helper that unlinks shared memory once the processes that use it end."""
+    """Return whether a process is the resource tracker of `multiprocessing`.
+
+    That helper unlinks shared memory once the processes that use it have ended.
+    """
     try:
         return any(_TRACKER in word for word in process.cmdline())
     except _GONE:
@@ -87,7 +92,10 @@ def watch(parent: int, prefix: str, folder: str) -> None:
             break
         *lines, pending = (pending + data).split(b"\n")
         for number in map(int, lines):
-            (groups.add if number > 0 else groups.discard)(abs(number))
+            if number > 0:
+                groups.add(number)
+            else:
+                groups.discard(-number)
     end(marked(prefix), groups)
     for _ in range(10):  # A process may have forked just before it was killed.
         if not (late := marked(prefix)):
@@ -104,8 +112,10 @@ def remove_created(journal: Path) -> None:
         entries = map(json.loads, journal.read_text().split("\n")[:-1])
         for path in sorted({Path(p) for event, p in entries if event == "created"}, reverse=True):
             with suppress(OSError):
-                is_folder = path.is_dir() and not path.is_symlink()
-                (os.rmdir if is_folder else os.unlink)(path)
+                if path.is_dir() and not path.is_symlink():
+                    path.rmdir()
+                else:
+                    path.unlink()
 
 
 if __name__ == "__main__":

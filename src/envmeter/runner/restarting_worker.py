@@ -27,6 +27,7 @@ class RestartingWorker(ABC):
         """Make a new worker ready for trials."""
 
     def open(self) -> WorkerHandle:
+        """Return the worker, after launching and preparing a new one if there is none."""
         if self._worker is None:
             with self._handling_failures(any_failure_is_fatal=True):
                 self._worker = worker = self._host.launch(self._case)
@@ -47,6 +48,7 @@ class RestartingWorker(ABC):
         self.discard(gracefully=True)
 
     def discard(self, *, gracefully: bool = False) -> None:
+        """Stop the worker. The next call launches a new one."""
         if self._worker:
             self._host.stop(self._worker, gracefully=gracefully)
             self._worker = None

@@ -23,25 +23,24 @@ class Meter:
         self._before = self._read_clocks()
 
     def read(self) -> Usage:
-        (all_s, lead_s, by_thread), (all_before, lead_before, before) = (
-            self._read_clocks(),
-            self._before,
-        )
-        threads = [now - before.get(key, 0.0) for key, now in by_thread.items()]
-        least = max(BUSY_SHARE * max(threads, default=0.0), 0.015)  # Above one tick of the kernel.
-        busy = sum(each >= least for each in threads)
+        all_s, lead_s, by_thread = self._read_clocks()
+        all_before, lead_before, before = self._before
+        thread_seconds = [now - before.get(key, 0.0) for key, now in by_thread.items()]
+        # The minimum is above one tick of the kernel.
+        busy_threshold_s = max(BUSY_SHARE * max(thread_seconds, default=0.0), 0.015)
+        busy = sum(seconds >= busy_threshold_s for seconds in thread_seconds)
         return Usage(max(all_s - all_before, 0.0), max(lead_s - lead_before, 0.0), busy)
 
     def _read_clocks(self) -> tuple[float, float, dict[tuple[int, int], float]]:
-        """The CPU seconds of all processes, of the workers alone, and of each thread."""
-        leads = {worker.pid for worker in self._workers}
+        """Return the CPU seconds of all processes, of the workers alone, and of each thread."""
+        worker_pids = {worker.pid for worker in self._workers}
         all_s, lead_s, by_thread = 0.0, 0.0, {}
-        for process in (each for worker in self._workers for each in worker.processes()):
+        for process in (member for worker in self._workers for member in worker.processes()):
             with suppress(psutil.Error):
-                own_s, times = cpu_seconds(process), process.cpu_times()
+                process_s, times = cpu_seconds(process), process.cpu_times()
                 # A child that has ended is counted by the process that waited for it.
-                all_s += own_s + times.children_user + times.children_system
-                lead_s += own_s if process.pid in leads else 0.0
+                all_s += process_s + times.children_user + times.children_system
+                lead_s += process_s if process.pid in worker_pids else 0.0
                 for thread in process.threads():
                     by_thread[process.pid, thread.id] = thread.user_time + thread.system_time
         return all_s, lead_s, by_thread
@@ -56,7 +55,7 @@ def cpu_seconds(process: psutil.Process) -> float:
 
 
 def memory_mb(workers: list[LocalWorker]) -> float:
-    """The first process's RSS plus the others' USS, so that shared pages count once."""
+    """Return the first process's RSS plus the others' USS, so that shared pages count once."""
     processes = [process for worker in workers for process in worker.processes()]
     total = 0
     for process in processes:
@@ -67,25 +66,28 @@ def memory_mb(workers: list[LocalWorker]) -> float:
 
 
 def own_memory_mb(worker: LocalWorker) -> float:
-    """The memory that one more process like this worker would add, without its children."""
+    """Return the memory that one more such worker would add, without its child processes."""
     with suppress(psutil.Error):
         return _uss_bytes(psutil.Process(worker.pid)) / MEGABYTE
     return 0.0
 
 
 def resources(worker: LocalWorker, *, gpu: bool) -> dict[str, float]:
-    """What the worker has used since it was launched, in the terms that dashboards expect."""
-    found = machine.gpu_use() if gpu else {}
+    """Return the worker's memory, CPU and GPU use since its launch, named as dashboards expect."""
+    figures = machine.gpu_use() if gpu else {}
     with suppress(psutil.Error):
         process = psutil.Process(worker.pid)
         memory = process.memory_info()
         sizes = {"rss_mb": memory.rss, "vms_mb": memory.vms, "uss_mb": _uss_bytes(process)}
-        found |= {name: size / MEGABYTE for name, size in sizes.items()}
-        found["cpu_percent"] = 100 * cpu_seconds(process) / (time.perf_counter() - worker.launched)
-    return found
+        figures |= {name: size / MEGABYTE for name, size in sizes.items()}
+        figures["cpu_percent"] = (
+            100 * cpu_seconds(process) / (time.perf_counter() - worker.launched)
+        )
+    return figures
 
 
 def pin(worker: LocalWorker, cpu: int) -> None:
+    """Set the CPU affinity of every thread of the worker and its children to this one CPU."""
     for process in worker.processes():
         with suppress(psutil.Error, OSError):
             for thread in process.threads():
@@ -93,13 +95,17 @@ def pin(worker: LocalWorker, cpu: int) -> None:
 
 
 def _rss_bytes(process: psutil.Process, forked: bool) -> int:
-    """A fork maps a library's pages only as it touches them, so count its parent's."""
-    own = process.memory_info()
+    """Return a process's resident memory (RSS).
+
+    A fork maps a library's pages only as it touches them, so its parent's shared pages are counted.
+    """
+    memory = process.memory_info()
     parent = process.parent() if forked else None
-    return int(own.rss + (max(parent.memory_info().shared - own.shared, 0) if parent else 0))
+    return int(memory.rss + (max(parent.memory_info().shared - memory.shared, 0) if parent else 0))
 
 
 def _uss_bytes(process: psutil.Process) -> int:
+    """Return the memory that a process shares with no other (USS)."""
     try:
         return int(process.memory_full_info().uss)
     except psutil.AccessDenied:  # macOS shows this to root alone.

@@ -14,20 +14,26 @@ _SHARE_THE_GPU = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
 
 
 def import_path(target: Target) -> list[str]:
-    """The current folder and, if the worker uses our own interpreter, our `sys.path`."""
-    inherited = [str(Path(each).absolute()) for each in sys.path] if target.python is None else []
+    """Return a worker's `sys.path`: its folder, and our own path if it uses our interpreter."""
+    inherited = [str(Path(entry).absolute()) for entry in sys.path] if target.python is None else []
     return [target.folder or str(Path.cwd()), *inherited]
 
 
 def variables(python: str | None) -> dict[str, str]:
-    """The worker's environment. Another interpreter gets nothing that points into our venv."""
-    # Unbuffered, so that the last output before a crash reach the log.
-    found = {**TELEMETRY_OFF, **_SHARE_THE_GPU, **os.environ, "PYTHONUNBUFFERED": "1"}
+    """Return a worker's environment variables.
+
+    If `python` names another interpreter, nothing that points into our venv is passed on.
+    """
+    # Output is unbuffered, so that the last lines before a crash reach the log.
+    environ = {**TELEMETRY_OFF, **_SHARE_THE_GPU, **os.environ, "PYTHONUNBUFFERED": "1"}
     if python is not None:
-        ours = {Path(envmeter.__file__).parent.parent, Path(sysconfig.get_path("purelib"))}
-        entries = found.pop("PYTHONPATH", "").split(os.pathsep)
-        theirs = [each for each in entries if each and Path(each).absolute() not in ours]
-        found |= {"PYTHONPATH": os.pathsep.join(theirs)} if theirs else {}
+        our_folders = {Path(envmeter.__file__).parent.parent, Path(sysconfig.get_path("purelib"))}
+        entries = environ.pop("PYTHONPATH", "").split(os.pathsep)
+        user_entries = [
+            entry for entry in entries if entry and Path(entry).absolute() not in our_folders
+        ]
+        if user_entries:
+            environ["PYTHONPATH"] = os.pathsep.join(user_entries)
         for name in ("PYTHONHOME", "VIRTUAL_ENV"):
-            found.pop(name, None)
-    return found
+            environ.pop(name, None)
+    return environ

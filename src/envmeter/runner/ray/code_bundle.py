@@ -26,13 +26,14 @@ class CodeBundle:
     """False for a local Ray, which sees our own files."""
 
     def place(self, path: str, unpacked: Path) -> str:
+        """Return where a local path is on a node that has unpacked the bundle in `unpacked`."""
         return f"{unpacked / _MIRROR}{path}" if self.mirrored else path
 
     def relocate(self, value: Json, unpacked: Path) -> Json:
         """Rewrite every address or path of a packed file in `value` to the node's copy."""
 
         def moved(text: str) -> str:
-            packed = any(f"{text}/".startswith((f"{each}/", f"{each}:")) for each in self.paths)
+            packed = any(f"{text}/".startswith((f"{path}/", f"{path}:")) for path in self.paths)
             return self.place(text, unpacked) if packed else text
 
         return _map_strings(value, moved)
@@ -50,25 +51,28 @@ def resolved(value: Json) -> Json:
 
 
 def relative_paths(value: Json) -> list[str]:
-    """The files and folders that arguments name. An absolute path is left to a shared disk."""
+    """List the existing files and folders that `value` names by a relative path.
+
+    An absolute path is taken to be on a shared disk, and is left out.
+    """
     texts: list[str] = []
     _map_strings(value, texts.append)
-    named = (each for each in texts if not each.startswith("/") and each.strip("./"))
-    return [os.path.abspath(each) for each in named if os.path.exists(each)]  # noqa: PTH100, PTH110
+    named = (text for text in texts if not text.startswith("/") and text.strip("./"))
+    return [os.path.abspath(text) for text in named if os.path.exists(text)]  # noqa: PTH100, PTH110
 
 
 def _map_strings(value: Json, change: Callable[[str], object]) -> Json:
     if isinstance(value, dict):
-        return {key: _map_strings(each, change) for key, each in value.items()}
+        return {key: _map_strings(item, change) for key, item in value.items()}
     if isinstance(value, list):
-        return [_map_strings(each, change) for each in value]
+        return [_map_strings(item, change) for item in value]
     return change(value) if isinstance(value, str) else value
 
 
 def pack(into: Path, sources: Mapping[str, str], files: Iterable[str] = ()) -> CodeBundle:
     """Copy envmeter, `sources` (module -> file) and further `files` or folders to `into`."""
     tops = {_top_level(module, Path(file)) for module, file in sources.items()}
-    beside = {each for top in tops if top.is_file() for each in _named_in(top)}
+    beside = {sibling for top in tops if top.is_file() for sibling in _quoted_siblings(top)}
     paths = sorted({*tops, *beside, *map(Path, files)})
     contents = [file for path in paths for file in _contents(path)]
     if sum(file.stat().st_size for file in contents) > LARGEST_MB * MEGABYTE:
@@ -77,27 +81,34 @@ def pack(into: Path, sources: Mapping[str, str], files: Iterable[str] = ()) -> C
             f"The files for the nodes pass the limit of {LARGEST_MB} MB; the largest is {largest}. "
             "Install the environment as a package, here and on the nodes."
         )
-    ours = Path(envmeter.__file__).parent
-    copies = {file: into / "envmeter" / file.relative_to(ours) for file in _contents(ours)}
-    for file, copy in [*copies.items(), *((f, Path(f"{into / _MIRROR}{f}")) for f in contents)]:
+    envmeter_folder = Path(envmeter.__file__).parent
+    copies = {
+        file: into / "envmeter" / file.relative_to(envmeter_folder)
+        for file in _contents(envmeter_folder)
+    }
+    mirrored = [(file, Path(f"{into / _MIRROR}{file}")) for file in contents]
+    for file, copy in [*copies.items(), *mirrored]:
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(file, copy)
     return CodeBundle(tuple(map(str, paths)), tuple(sorted({str(top.parent) for top in tops})))
 
 
 def _top_level(module: str, file: Path) -> Path:
-    """A module's whole top-level package, or else its one file."""
+    """Return the folder of a module's top-level package, or its file if it is in no package."""
     depth = module.count(".") + (file.stem == "__init__")
     return file.parents[depth - 1] if 0 < depth < len(file.parents) else file
 
 
-def _named_in(file: Path) -> Iterator[Path]:
-    """Yield the siblings that a lone file quotes. Its folder may be a home, so not all are sent."""
+def _quoted_siblings(file: Path) -> Iterator[Path]:
+    """Yield the files and folders beside `file` whose names it quotes.
+
+    Its folder may be a home folder, so the other siblings are not sent.
+    """
     text = file.read_text(errors="replace")
-    for each in file.parent.iterdir():
-        quoted = (f"{start}{each.name}{end}" for start in "\"'/" for end in "\"'/")
-        if not each.name.startswith(".") and any(form in text for form in quoted):
-            yield each
+    for sibling in file.parent.iterdir():
+        quoted = (f"{start}{sibling.name}{end}" for start in "\"'/" for end in "\"'/")
+        if not sibling.name.startswith(".") and any(form in text for form in quoted):
+            yield sibling
 
 
 def _contents(path: Path) -> Iterator[Path]:
@@ -108,6 +119,6 @@ def _contents(path: Path) -> Iterator[Path]:
         if Path(folder).parent.resolve().is_relative_to(Path(folder).resolve()):
             folders.clear()  # A link to a folder above would never end.
             continue
-        folders[:] = [each for each in folders if not each.startswith((".", "__pycache__"))]
-        files = (Path(folder, each) for each in names if not each.startswith("."))
+        folders[:] = [name for name in folders if not name.startswith((".", "__pycache__"))]
+        files = (Path(folder, name) for name in names if not name.startswith("."))
         yield from filter(Path.is_file, files)

@@ -30,7 +30,7 @@ class Gateway(Probe):
             ) from None
 
     def open(self, packed: str, path: str, cpus: int) -> None:
-        # Or Ray would kill an actor's reaper with the actor, before it has cleaned up.
+        # Without this, Ray would kill an actor's reaper with the actor, before it has cleaned up.
         variables = {"RAY_kill_child_processes_on_worker_exit": "false"}
         try:
             ray_start.connect(self._address, {"working_dir": packed, "env_vars": variables}, cpus)
@@ -60,6 +60,8 @@ class Gateway(Probe):
 
 
 class _Relay(socketserver.StreamRequestHandler):
+    """Serves one connection: starts an actor, and forwards each line of JSON to it."""
+
     ray: Any
     actor_class: Any
 

@@ -39,7 +39,7 @@ class RemoteWorker(WorkerHandle):
         self._on_lost, self._reply_pending = lost, False
         self._socket = socket.socket(socket.AF_UNIX)
         self._lines = self._socket.makefile("rb")
-        with suppress(OSError):  # Waiting for a reply will tell.
+        with suppress(OSError):  # `receive` reports the failure.
             self._socket.connect(str(path))
             self._socket.sendall(b"%d\n" % cpus)
 
@@ -82,7 +82,10 @@ class RemoteWorker(WorkerHandle):
 
 
 class RayHost:
-    """The constructor only checks the address. Nothing is started or joined until `open`."""
+    """Launches workers on Ray. Nothing is started or joined until `open`.
+
+    The constructor only checks the address.
+    """
 
     def __init__(self, host: LocalHost, address: str, subject: Case, on_node: NodeListener) -> None:
         self.timeout = host.timeout
@@ -97,7 +100,7 @@ class RayHost:
             self._gateway.timeout = max(host.timeout, MIN_START_S)
             self._gateway.call(Gateway.load, address)
         except WorkerFailed as error:
-            raise _unusable(error) from None
+            raise _start_error(error) from None
 
     def open(
         self, cores: int, sources: Mapping[str, str], files: Iterable[str] = (), cpus_each: int = 1
@@ -114,12 +117,12 @@ class RayHost:
         try:
             self._gateway.call(Gateway.open, str(packed), str(self._socket), cores)
         except WorkerFailed as error:
-            raise _unusable(error) from None
+            raise _start_error(error) from None
 
     def capacity(self) -> int:
-        """How many workers the nodes have CPUs for, whether those are free or not."""
+        """Return how many workers the nodes have CPUs for, whether those are free or not."""
         with self._lock:
-            return sum(int(each // self._cpus_each) for each in self._node_cpus())
+            return sum(int(cpus // self._cpus_each) for cpus in self._node_cpus())
 
     def free_capacity(self) -> int:
         with self._lock:
@@ -128,16 +131,20 @@ class RayHost:
             )
 
     def reserve(self, count: int) -> None:
-        """Make `count` actors idle. A named cluster gets the time-out to free CPUs, or to grow."""
+        """Start actors until `count` are idle.
+
+        A cluster given by its address has until the time-out to free CPUs, or to grow.
+        """
         with self._lock:
-            self._idle = [each for each in self._idle if _is_alive(each)]
+            self._idle = [actor for actor in self._idle if _is_alive(actor)]
             if self._address == LOCAL_RAY and count > self.capacity():
-                raise self._unplaced(count, sum(self._node_cpus()))
+                raise self._not_enough_cpus(count, sum(self._node_cpus()))
             timeout_s = max(self.timeout, MIN_PLACEMENT_S)
             connect = partial(RemoteWorker, self._socket, self._cpus_each, timeout_s)
-            new = [connect(self._report_node) for _ in range(count - len(self._idle))]
+            new_actors = [connect(self._report_node) for _ in range(count - len(self._idle))]
+            opening = [(actor, actor.send(NodeActor.open, self._bundle)) for actor in new_actors]
             failure = None
-            for actor, wait in [(each, each.send(NodeActor.open, self._bundle)) for each in new]:
+            for actor, wait in opening:
                 try:
                     actor.node = wait()
                 except WorkerFailed as error:
@@ -148,8 +155,10 @@ class RayHost:
                     self._report_node(actor.node, None)
                     self._idle.append(actor)
             if failure and failure.cause == "unplaced":
-                ours = len(self._idle) * self._cpus_each
-                raise self._unplaced(count, ours + self._gateway.call(Gateway.free_cpus))
+                reserved_cpus = len(self._idle) * self._cpus_each
+                raise self._not_enough_cpus(
+                    count, reserved_cpus + self._gateway.call(Gateway.free_cpus)
+                )
             if failure:
                 raise WorkerFailed(failure)
 
@@ -205,11 +214,11 @@ class RayHost:
             self._reported.add(event)
             self._on_node(node, failure)
 
-    def _unplaced(self, count: int, available: float) -> WorkerFailed:
-        nodes, each = self._node_cpus(), self._cpus_each
-        together = f" ({each} on one node for each worker)" if each > 1 else ""
+    def _not_enough_cpus(self, count: int, available: float) -> WorkerFailed:
+        nodes, per_worker = self._node_cpus(), self._cpus_each
+        together = f" ({per_worker} on one node for each worker)" if per_worker > 1 else ""
         message = (
-            f"it needs {counted(count * each, 'CPU')}{together}, and the cluster has "
+            f"it needs {counted(count * per_worker, 'CPU')}{together}, and the cluster has "
             f"{available:g} available, of {sum(nodes):g} on {counted(len(nodes), 'node')}"
         )
         return WorkerFailed(Failure("unplaced", message))
@@ -224,5 +233,5 @@ def _is_alive(actor: RemoteWorker) -> bool:
     return not actor.gone
 
 
-def _unusable(error: WorkerFailed) -> UsageError:
+def _start_error(error: WorkerFailed) -> UsageError:
     return UsageError(f"Ray could not be started or joined: {error.unless_usage().text()}")

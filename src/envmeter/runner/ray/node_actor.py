@@ -54,7 +54,7 @@ class NodeActor:
         bundle = self._bundle
         case = decode(Case, bundle.relocate(encode(case), UNPACKED))
         Path(folder := bundle.place(folder, UNPACKED)).mkdir(parents=True, exist_ok=True)
-        roots = tuple(bundle.place(each, UNPACKED) for each in bundle.roots)
+        roots = tuple(bundle.place(root, UNPACKED) for root in bundle.roots)
         target = replace(case.target, python=sys.executable, roots=roots, folder=folder)
         self._worker = self._local.launch(replace(case, target=target))
 
