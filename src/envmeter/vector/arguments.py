@@ -20,9 +20,10 @@ _KINDS: dict[str, tuple[type, ...]] = {
 
 
 def named(values: Sequence[Any], orders: Sequence[str], keywords: dict[str, Any]) -> dict[str, Any]:
-    """Name the values by the first of the orders whose types they have, and add the keywords.
+    """Turn positional `values` into keyword arguments, and merge them with `keywords`.
 
-    An order is a list of names, with spaces between them.
+    Each of `orders` is a signature: parameter names with spaces between them. The first one whose
+    types fit the values is used.
     """
     for names in map(str.split, orders):
         given = dict(zip(names, values, strict=False))

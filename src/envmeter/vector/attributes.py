@@ -33,8 +33,8 @@ def call(env: Any, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> 
 
 
 def call_or_get(env: Any, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    found = get(env, name)
-    return found(*args, **kwargs) if callable(found) else found
+    attribute = get(env, name)
+    return attribute(*args, **kwargs) if callable(attribute) else attribute
 
 
 def is_wrapped(env: Any, wrapper_class: type) -> bool:

@@ -1,12 +1,13 @@
 """The script that a worker's new interpreter runs: `python boot.py LINK PATH...`.
 
-Unlike a child of `multiprocessing`, it never runs the trainer's script, which so needs no guard.
+Unlike a child of `multiprocessing`, it never runs the trainer's script, so that script needs no
+`if __name__ == "__main__"` guard.
 """
 
 import sys
 
 if __name__ == "__main__":
-    sys.path[:] = sys.argv[2:]  # First, or this folder's files could hide other modules.
+    sys.path[:] = sys.argv[2:]  # This comes first, or this folder's files could hide other modules.
 
 import atexit
 import json

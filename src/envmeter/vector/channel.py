@@ -13,7 +13,7 @@ _SIGNAL = struct.Struct("qq")
 
 
 class Channel:
-    """One end. The two ends take turns, so they can use one file for their messages."""
+    """One end of a channel. The two ends take turns, so one file holds the messages of both."""
 
     def __init__(self, incoming: int, outgoing: int, file: SharedFile) -> None:
         self._incoming, self._outgoing, self._file = incoming, outgoing, file
@@ -28,7 +28,7 @@ class Channel:
     def receive(self, spin_s: float, sleep_s: float) -> tuple[int, bytes] | None:
         """Return the next message, or None if none comes in time. Raises EOFError at the end.
 
-        It first waits without sleeping, since waking a process costs more than many steps do.
+        It busy-waits for `spin_s` first, since waking a process costs more than many steps do.
         """
         # A signal's handler may wait here too, and one poll object cannot serve both.
         poller = self._idle_polls.pop() if self._idle_polls else self._new_poll()
@@ -42,7 +42,7 @@ class Channel:
         self._idle_polls.append(poller)
         try:
             signal = os.read(self._incoming, _SIGNAL.size) if is_ready else None
-        except BlockingIOError:  # That handler has taken it.
+        except BlockingIOError:  # A signal handler has read the message first.
             return None
         if signal:
             number, size = _SIGNAL.unpack(signal)
@@ -58,5 +58,6 @@ class Channel:
         self._file.close()
 
     def _new_poll(self) -> "select.poll":
-        (poller := select.poll()).register(self._incoming, select.POLLIN)
+        poller = select.poll()
+        poller.register(self._incoming, select.POLLIN)
         return poller

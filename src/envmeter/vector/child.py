@@ -16,8 +16,9 @@ from envmeter.vector.memory import SharedFile
 from envmeter.vector.status import LIMITS_S, Stage, Status
 from envmeter.vector.worker import END, LIFE_CHECK_S, SPIN_S, Link
 
-_OWN_LIMIT_S = 1.0
-"""A worker keeps its own limits. It is killed this much later, if native code has kept it from."""
+_KILL_GRACE_S = 1.0
+"""A worker enforces its own shutdown limits. If native code prevents that, the trainer kills it
+this much later."""
 
 
 class Reply:
@@ -45,12 +46,17 @@ class Child:
         (self._their_requests, requests), (replies, their_replies) = os.pipe(), os.pipe()
         self._channel = Channel(replies, requests, messages := SharedFile())
         self._crash = SharedFile()
-        """For its stacks. Workers that crash at once would mix theirs on the standard error."""
+        """The worker's crash dump. On stderr, the dumps of simultaneous crashes would be mixed."""
         self._requests = 0
         self._awaited: dict[int, Reply] = {}
         try:
-            own = [self._their_requests, their_replies, self._crash.descriptor, messages.descriptor]
-            self._process = start(link._replace(descriptors=own + link.descriptors))
+            private = [
+                self._their_requests,
+                their_replies,
+                self._crash.descriptor,
+                messages.descriptor,
+            ]
+            self._process = start(link._replace(descriptors=private + link.descriptors))
         except BaseException:
             self._close_channel()
             raise
@@ -58,7 +64,7 @@ class Child:
             os.close(their_replies)
 
     def send(self, request: bytes, *, sign: int = 1) -> Reply:
-        """Send a request. Call `settle` first."""
+        """Send a request. Call `settle` first. With `sign=-1`, the worker only acknowledges it."""
         self._requests += 1
         number = sign * self._requests
         self._awaited[number] = reply = Reply()
@@ -66,7 +72,10 @@ class Child:
         return reply
 
     def wait_for(self, reply: Reply, deadline: float | None = None) -> None:
-        """Raises `multiprocessing.TimeoutError` at the deadline, and `ChildDied`."""
+        """Wait until the reply has arrived.
+
+        Raises `multiprocessing.TimeoutError` at the deadline, and `ChildDied` if the worker dies.
+        """
         spin_s, sleep_s = self._spin_s, LIFE_CHECK_S
         while reply.content is None:
             if deadline is not None:
@@ -76,7 +85,7 @@ class Child:
             spin_s = 0.0
             # If it has died, its own children may be holding the pipe open.
             if self._process.exitcode is not None and not self._take_reply(0, 0):
-                raise self._death()
+                raise self._death_error()
             if reply.content is None and deadline is not None and time.monotonic() >= deadline:
                 raise multiprocessing.TimeoutError(f"{self._name} did not answer in time")
 
@@ -84,7 +93,7 @@ class Child:
         """Wait until no request is under way. Ctrl-C may have cut one off at any point."""
         if self._awaited:
             if self._process.exitcode is not None:
-                raise self._death()
+                raise self._death_error()
             self.wait_for(self.send(b"", sign=-1))
             self._awaited.clear()
 
@@ -92,12 +101,12 @@ class Child:
         self._channel.send(END)
 
     def wait_for_exit(self, status: Status, start: float, deadline: float) -> None:
-        """Let a worker that was told to end at `start` do so, and raise what its closing raised."""
+        """Wait for a worker that was told to end at `start`. Raise any error from its `close`."""
         stage, since = Stage.WORKING, start
         while self._process.exitcode is None:
             if (now := Stage(status.stages[self._number])) is not stage:
                 stage, since = now, time.monotonic()
-            if time.monotonic() > min(deadline, since + LIMITS_S[stage] + _OWN_LIMIT_S):
+            if time.monotonic() > min(deadline, since + LIMITS_S[stage] + _KILL_GRACE_S):
                 break
             self._process.join(0.01)
         self._awaited[END] = last = Reply()
@@ -114,14 +123,18 @@ class Child:
 
     @property
     def _name(self) -> str:
-        shown = ", ".join(map(str, self.rows[:8])) + ", ..." * (len(self.rows) > 8)
-        return f"The process of environment{'s' * (len(self.rows) > 1)} {shown}"
+        shown = ", ".join(map(str, self.rows[:8]))
+        if len(self.rows) > 8:
+            shown += ", ..."
+        noun = "environments" if len(self.rows) > 1 else "environment"
+        return f"The process of {noun} {shown}"
 
     def _take_reply(self, spin_s: float, sleep_s: float) -> bool:
+        """Receive one message and store it in its `Reply`. Return whether a message came."""
         try:
             message = self._channel.receive(spin_s, sleep_s)
         except EOFError:
-            raise self._death() from None
+            raise self._death_error() from None
         if message and (reply := self._awaited.get(message[0])):
             reply.content = message[1]
             del self._awaited[message[0]]
@@ -132,7 +145,8 @@ class Child:
         self._crash.close()
         os.close(self._their_requests)
 
-    def _death(self) -> ChildDied:
+    def _death_error(self) -> ChildDied:
+        """Print the worker's crash dump, and return the error that says how the worker ended."""
         self._process.join(1)  # A pipe closes a moment before its owner can be reaped.
         with suppress(OSError):
             os.write(2, os.pread(self._crash.descriptor, 2**16, 0))

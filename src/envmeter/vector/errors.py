@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 
 class ChildDied(ChildProcessError):
-    """The vector can only be closed now."""
+    """A worker process has died. The vector can only be closed now."""
 
 
 class RemoteError(NamedTuple):
@@ -21,7 +21,7 @@ class RemoteError(NamedTuple):
         text = "".join(traceback.format_exception(error)).rstrip()
         notes = [*getattr(error, "__notes__", ()), f"In the child process:\n{text}"]
         stack = traceback.extract_tb(error.__traceback__)
-        frames = [(each.filename, each.lineno, each.name, each.line) for each in stack]
+        frames = [(frame.filename, frame.lineno, frame.name, frame.line) for frame in stack]
         if not _survives_pickling(error):
             error = RuntimeError(f"{type(error).__name__}: {error}")
         return cls(error, notes, frames)
@@ -32,7 +32,10 @@ class RemoteError(NamedTuple):
 
 
 def _survives_pickling(error: Exception) -> bool:
-    """A class whose constructor takes other arguments than it stores does not."""
+    """Return whether an exception is the same after pickling and unpickling.
+
+    It is not if its constructor takes other arguments than it stores.
+    """
     try:
         return str(pickle.loads(pickle.dumps(error))) == str(error)
     except Exception:

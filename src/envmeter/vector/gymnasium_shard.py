@@ -16,7 +16,7 @@ from envmeter.vector.spaces import assemble, is_one_array, leaves
 NEXT_STEP, SAME_STEP, DISABLED = "NextStep", "SameStep", "Disabled"
 """The values of Gymnasium's `AutoresetMode`."""
 BEFORE_1_0 = "0.29"
-"""Like `SAME_STEP`, but with other keys in the info."""
+"""The autoreset mode of Gymnasium 0.29: like `SAME_STEP`, but with other keys in the info."""
 
 Extras = tuple[infos.Table | infos.Entries, list[Any] | None] | None
 """What the shared arrays do not hold: the infos, and observations that have no fixed size."""
@@ -24,12 +24,17 @@ Extras = tuple[infos.Table | infos.Entries, list[Any] | None] | None
 
 class GymnasiumShard(Shard):
     def prepare(self, layout: Layout, observations: Any, actions: Any, mode: str) -> None:
-        """The spaces are the vector's. An environment's own may have its keys in another order."""
+        """Map the shared result arrays, and store the vector's spaces and autoreset mode.
+
+        The vector's spaces are used, since an environment's own may have their keys in another
+        order.
+        """
         self._rewards, self._terminated, self._truncated, *self._arrays = self.map_results(layout)
         self._space, self._action_space, self._mode = observations, actions, mode
         self._action_batches = batch_space(actions, len(self.envs))
         self._has_one_action_array = is_one_array(actions)
-        self._form = is_one_array(observations) and (observations.shape, observations.dtype)
+        is_array = is_one_array(observations)
+        self._shape_and_dtype = is_array and (observations.shape, observations.dtype)
         """An observation with this shape and dtype needs no check and no cast."""
         self._unshared: dict[int, Any] = {}
         self._ended: set[int] = set()
@@ -47,18 +52,18 @@ class GymnasiumShard(Shard):
         for row, env, seed, is_chosen in zip(self.rows, self.envs, seeds, mask, strict=True):
             if not is_chosen:
                 continue
-            given = {"seed": seed, "options": options}
+            arguments = {"seed": seed, "options": options}
             if self._mode == BEFORE_1_0:
-                given = {name: value for name, value in given.items() if value is not None}
+                arguments = {name: value for name, value in arguments.items() if value is not None}
             try:
-                observation, info = env.reset(**given)
+                observation, info = env.reset(**arguments)
                 self._store(row, observation)
             except Exception as error:
                 self.blame(error, row)
                 raise
             self._ended.discard(row)
             entries.append((row, snapshot(info)))
-        return self._extras(entries, is_one_each=all(mask))
+        return self._extras(entries, one_info_per_row=all(mask))
 
     def split(self, arrays: list[Any]) -> Any:
         if self._has_one_action_array:
@@ -67,9 +72,9 @@ class GymnasiumShard(Shard):
 
     def step(self, actions: Sequence[Any]) -> Extras:
         rewards, terminated, truncated = self._rewards, self._terminated, self._truncated
-        ended, resets_at_once = self._ended, self._mode in (SAME_STEP, BEFORE_1_0)
+        ended, resets_in_same_step = self._ended, self._mode in (SAME_STEP, BEFORE_1_0)
         entries: infos.Entries = []
-        row, is_one_each = 0, True
+        row, one_info_per_row = 0, True
         try:
             for row, env, action in zip(self.rows, self.envs, actions, strict=True):
                 if row in ended:
@@ -78,14 +83,14 @@ class GymnasiumShard(Shard):
                     rewards[row] = terminated[row] = truncated[row] = False
                     ended.remove(row)
                 else:
-                    observation, rewards[row], over, cut, info = env.step(action)
-                    terminated[row], truncated[row] = over, cut
-                    if (over or cut) and resets_at_once:
-                        observation, info = self._reset_at_once(
+                    observation, rewards[row], is_terminal, is_truncated, info = env.step(action)
+                    terminated[row], truncated[row] = is_terminal, is_truncated
+                    if (is_terminal or is_truncated) and resets_in_same_step:
+                        observation, info = self._reset_in_same_step(
                             row, env, observation, info, entries
                         )
-                        is_one_each = False
-                    elif over or cut:
+                        one_info_per_row = False
+                    elif is_terminal or is_truncated:
                         ended.add(row)
                 self._store(row, observation)
                 if info:
@@ -93,9 +98,9 @@ class GymnasiumShard(Shard):
         except Exception as error:
             self.blame(error, row)
             raise
-        return self._extras(entries, is_one_each)
+        return self._extras(entries, one_info_per_row)
 
-    def _reset_at_once(
+    def _reset_in_same_step(
         self, row: int, env: Any, observation: Any, info: infos.Info, entries: infos.Entries
     ) -> tuple[Any, infos.Info]:
         """Reset an environment within its last step, and put that step's values into the info."""
@@ -112,7 +117,10 @@ class GymnasiumShard(Shard):
 
     def _store(self, row: int, observation: Any) -> None:
         """Store an observation at once, since the next environment may reuse its array."""
-        if type(observation) is np.ndarray and (observation.shape, observation.dtype) == self._form:
+        if (
+            type(observation) is np.ndarray
+            and (observation.shape, observation.dtype) == self._shape_and_dtype
+        ):
             self._arrays[0][row] = observation
             return
         if not self._arrays:
@@ -125,9 +133,9 @@ class GymnasiumShard(Shard):
                 )
             np.copyto(array[row, ...], np.asarray(part), casting="same_kind")
 
-    def _extras(self, entries: infos.Entries, is_one_each: bool) -> Extras:
+    def _extras(self, entries: infos.Entries, one_info_per_row: bool) -> Extras:
         observations = None if self._arrays else [self._unshared.get(row) for row in self.rows]
-        is_one_each = is_one_each and len(entries) == len(self.rows)
-        if is_one_each and (table := infos.table_of([info for _, info in entries])):
+        one_info_per_row = one_info_per_row and len(entries) == len(self.rows)
+        if one_info_per_row and (table := infos.table_of([info for _, info in entries])):
             return table, observations
         return (entries, observations) if entries or observations else None

@@ -14,7 +14,7 @@ def of_vector(
 ) -> tuple[Any, Any, Any]:
     """Return the spaces of a batch of observations, of one observation, and of one action.
 
-    `observations` and `actions` are the last two, if the caller gave them.
+    `observations` and `actions` are the single spaces that the caller gave, or None.
     """
     single = envs[0].observation_space if observations is None else observations
     actions = envs[0].action_space if actions is None else actions

@@ -22,8 +22,9 @@ Step = tuple[Any, Any, Any, Any, dict[str, Any]]
 Seeds = int | Sequence[int | None] | None
 
 _MODES = getattr(gymnasium.vector, "AutoresetMode", None)
-_ORDERS = (
-    # `AsyncVectorEnv` comes before `SyncVectorEnv`: to take a lone flag as its own is always safe.
+_POSITIONAL_ORDERS = (
+    # `AsyncVectorEnv`'s order comes before `SyncVectorEnv`'s, since it is always safe to read a
+    # single boolean as `shared_memory`.
     "shared_memory copy context daemon worker observation_mode autoreset_mode",
     "copy observation_mode autoreset_mode",
     "observation_space action_space shared_memory copy context daemon worker",
@@ -44,11 +45,11 @@ class SharedVectorEnv(VectorEnv):
         autoreset_mode: When an environment is reset after its last step, as in Gymnasium.
         observation_mode: "same", "different", or a pair of spaces, as in Gymnasium.
         observation_space, action_space: The spaces of one environment, as in Gymnasium 0.29.
-        shared_memory, daemon: They change nothing.
+        shared_memory, daemon: Accepted for compatibility, and ignored.
     """
 
     def __init__(self, env_fns: Iterable[EnvFn], *in_order: Any, **by_name: Any) -> None:
-        self._set_up(list(env_fns), **arguments.named(in_order, _ORDERS, by_name))
+        self._set_up(list(env_fns), **arguments.named(in_order, _POSITIONAL_ORDERS, by_name))
 
     def _set_up(
         self,
@@ -75,12 +76,12 @@ class SharedVectorEnv(VectorEnv):
             batched, single, actions = gymnasium_spaces.of_vector(
                 pool.descriptions, observation_mode, observation_space, action_space
             )
-            super().__init__(*([pool.size, single, actions] if IS_BEFORE_1_0 else []))
+            base_arguments = [pool.size, single, actions] if IS_BEFORE_1_0 else []
+            super().__init__(*base_arguments)
             self.num_envs, self.render_mode = pool.size, first.render_mode
-            self.metadata = {
-                **first.metadata,
-                **({"autoreset_mode": self.autoreset_mode} if _MODES else {}),
-            }
+            self.metadata = {**first.metadata}
+            if _MODES:
+                self.metadata["autoreset_mode"] = self.autoreset_mode
             self.observation_space, self.single_observation_space = batched, single
             self.action_space, self.single_action_space = batch_space(actions, pool.size), actions
             self._share_memory(mode)
@@ -146,7 +147,7 @@ class SharedVectorEnv(VectorEnv):
         return self._wait("call", timeout)
 
     def close_extras(self, timeout: float | None = None, terminate: bool = False) -> None:
-        """Let the environments close, for at most `timeout`; with `terminate`, not at all."""
+        """Close the environments, waiting at most `timeout`. With `terminate`, kill the workers."""
         if hasattr(self, "_pool"):  # Gymnasium also closes a vector whose constructor failed.
             self._pool.close(0 if terminate else timeout)
 
@@ -171,11 +172,8 @@ class SharedVectorEnv(VectorEnv):
         return BEFORE_1_0 if IS_BEFORE_1_0 else NEXT_STEP
 
     def _share_memory(self, mode: str) -> None:
-        single, actions, size = (
-            self.single_observation_space,
-            self.single_action_space,
-            self.num_envs,
-        )
+        single, actions = self.single_observation_space, self.single_action_space
+        size = self.num_envs
         outcome = [((size,), np.dtype(kind)) for kind in (np.float64, np.bool_, np.bool_)]
         layout = [*outcome, *(batch_layout(single, size) or ())]
         arrays = self._pool.files.results.arrays(layout)
@@ -203,7 +201,8 @@ class SharedVectorEnv(VectorEnv):
             raise ValueError(f"Got {len(seeds)} seeds for {self.num_envs} environments.")
         mask, global_seeds = [True] * self.num_envs, None
         if _MODES and options is not None and "reset_mask" in options:
-            # Removed from the caller's dict, as Gymnasium's vectors do. Wrappers can tell.
+            # The mask is removed from the caller's dict, as in Gymnasium's vectors. Wrappers would
+            # notice a difference.
             mask = _checked_mask(options.pop("reset_mask"), self.num_envs)
         else:
             global_seeds = generators.from_trainer()

@@ -31,14 +31,14 @@ def snapshot(value: Any) -> Any:
 
 
 class Table(NamedTuple):
-    """An info of numbers for each row of a shard, all with the same keys and types."""
+    """The infos of a shard's rows, when all hold only numbers, with the same keys and types."""
 
     header: bytes
-    """Its pickled columns. They seldom change, and so are pickled and read only once."""
+    """The pickled `Columns`. They seldom change, so they are pickled and unpickled only once."""
     data: bytes
 
     def infos(self) -> Iterator[Info]:
-        (keys, kinds), row_type = _read(self.header)
+        (keys, kinds), row_type = _parse_header(self.header)
         rows = np.frombuffer(self.data, row_type)
         values = (
             rows[key] if issubclass(kind, np.generic) else rows[key].tolist()
@@ -57,7 +57,7 @@ def table_of(infos: list[Info]) -> Table | None:
         if tuple(info) != keys or tuple(map(type, row)) != kinds:
             return None
     try:
-        return Table(header, np.array(rows, _read(header)[1]).tobytes())
+        return Table(header, np.array(rows, _parse_header(header)[1]).tobytes())
     except OverflowError:
         return None
 
@@ -70,7 +70,7 @@ def joined(parts: list[Any], order: Any) -> Info | None:
     first = parts[0]
     if any(type(part) is not Table or part.header != first.header for part in parts):
         return None
-    (keys, _), row_type = _read(first.header)
+    (keys, _), row_type = _parse_header(first.header)
     rows = np.frombuffer(b"".join([part.data for part in parts]), row_type).take(order)
     batched, mask = {}, np.ones(len(order), np.bool_)
     for key in keys:
@@ -91,7 +91,7 @@ def _header(columns: Columns) -> bytes | None:
 
 
 @lru_cache(maxsize=64)
-def _read(header: bytes) -> tuple[Columns, Any]:
+def _parse_header(header: bytes) -> tuple[Columns, Any]:
     """Return a table's columns, and the dtype of a row."""
     columns = pickle.loads(header)
     return columns, np.dtype(list(zip(*columns, strict=True)))

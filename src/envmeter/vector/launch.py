@@ -16,7 +16,7 @@ from envmeter.vector.worker import Link
 
 BOOT = Path(__file__).with_name("boot.py")
 START_METHODS = (None, "spawn", "forkserver", "fork")
-"""All but the last give a new interpreter."""
+"""Every start method except "fork" starts a new interpreter."""
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
@@ -31,7 +31,7 @@ class Process(Protocol):
 
 
 class Interpreter:
-    """It inherits no thread, lock, device or handler, whatever the trainer has done."""
+    """A worker in a new interpreter. It inherits no thread, lock, device or signal handler."""
 
     def __init__(self, link: Link, threads: int) -> None:
         """`threads` limits numerical libraries, unless the user has set a limit."""
@@ -62,20 +62,21 @@ class Interpreter:
         self._popen.kill()
 
     def close(self) -> None:
-        """Nothing to do: it holds no descriptor."""
+        """Do nothing, since this object holds no file descriptor."""
 
 
 def fork(link: Link, recipe: Recipe) -> Process:
     """Fork through `multiprocessing`, so that its queues and locks work in the worker."""
-    context, own = multiprocessing.get_context("fork"), multiprocessing.current_process()
+    context, trainer = multiprocessing.get_context("fork"), multiprocessing.current_process()
     # Not a daemon, since a daemon's environments could not start processes of their own.
     process: Any = context.Process(target=worker.serve, args=(link, recipe), daemon=False)
-    # A pool's worker may have no children, lest they outlive it. Ours end with their parent.
-    was_daemon, own.daemon = own.daemon, False
+    # `multiprocessing` forbids a daemon, such as a pool's worker, to have children, since they
+    # could outlive it. Our workers end with their parent, so the flag is lifted for the fork.
+    was_daemon, trainer.daemon = trainer.daemon, False
     try:
         with signals.blocked(link.ignored_signals):
             process.start()
     finally:
-        own.daemon = was_daemon
+        trainer.daemon = was_daemon
     started: Process = process
     return started

@@ -9,17 +9,17 @@ ROOT = Path("/")
 
 
 def usable_cores() -> int:
-    """The number of processes that can run at once."""
+    """Return the number of processes that can run at once."""
     return math.ceil(min(len(allowed_cpus()) or os.cpu_count() or 1, quota(ROOT)))
 
 
 def allowed_cpus() -> list[int]:
-    """The CPUs in this process's affinity mask. Empty on macOS, which has no affinity."""
+    """Return the CPUs in this process's affinity mask, or [] on macOS, which has no affinity."""
     return sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
 
 
 def quota(root: Path) -> float:
-    """The cores that this process's cgroups, of either version, allow; infinite if unlimited."""
+    """Return the cores that this process's cgroups (v1 or v2) allow, or infinity if unlimited."""
     cores = [math.inf]
     for folder in cgroups(root, "cpu"):
         version_1 = [*words(folder / "cpu.cfs_quota_us"), *words(folder / "cpu.cfs_period_us")]
@@ -34,11 +34,14 @@ def cgroups(root: Path, controller: str) -> Iterator[Path]:
     for line in words(root / "proc/self/cgroup"):
         controllers, _, group = line.partition(":")[2].partition(":")
         if not controllers or controller in controllers.split(","):
-            own = Path(group.lstrip("/"))
-            yield from (root / "sys/fs/cgroup" / controllers / each for each in (own, *own.parents))
+            leaf = Path(group.lstrip("/"))
+            yield from (
+                root / "sys/fs/cgroup" / controllers / level for level in (leaf, *leaf.parents)
+            )
 
 
 def words(file: Path) -> list[str]:
+    """Return the words of a file, or [] if it cannot be read."""
     try:
         return file.read_text().split()
     except OSError:

@@ -50,6 +50,6 @@ class SharedFile:
         ]
 
     def close(self) -> None:
-        """Let go of the file. Arrays that are still in use keep their part of it alive."""
+        """Close the file. Arrays that are still in use keep their part of it mapped."""
         self._view = memoryview(b"")
         os.close(self.descriptor)

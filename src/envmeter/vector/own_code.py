@@ -9,14 +9,15 @@ _NOT_IMPORTED = ("envmeter", "__main__", "__mp_main__")
 
 def modules() -> dict[str, ModuleType]:
     """Return the user's modules that are loaded. The script itself is not among them."""
-    return {name: module for name, module in list(sys.modules.items()) if _is_own(name)}
+    return {name: module for name, module in list(sys.modules.items()) if _is_user_module(name)}
 
 
 def defines(kind: type) -> bool:
-    return kind.__module__ == "__main__" or _is_own(kind.__module__)
+    """Return whether a class is defined in the trainer's script or in one of the user's modules."""
+    return kind.__module__ == "__main__" or _is_user_module(kind.__module__)
 
 
-def _is_own(name: str) -> bool:
+def _is_user_module(name: str) -> bool:
     file = getattr(sys.modules.get(name), "__dict__", {}).get("__file__")
     if not isinstance(file, str) or name.partition(".")[0] in _NOT_IMPORTED:
         return False

@@ -13,21 +13,22 @@ import cloudpickle
 
 _CACHED_FUNCTION: Any = type(lru_cache(int))
 _FILLED: WeakSet[type] = WeakSet()
-"""The classes that travel by value, and that have their attributes in this process."""
+"""The classes that are pickled by value, and whose attributes are already set in this process."""
 
 
 def for_worker(value: Any) -> bytes:
-    """What the trainer's script defines, and any lambda, travels by value."""
+    """Pickle a value for a worker. Lambdas and the trainer script's code are pickled by value."""
     ToWorker(file := io.BytesIO()).dump(value)
     return file.getvalue()
 
 
 def holds_code(pickled: bytes) -> bool:
-    """Return whether a class or a function in it travels by value."""
+    """Return whether a pickle holds a class or a function that was pickled by value."""
     return cloudpickle.__name__.encode() in pickled
 
 
 def for_trainer(value: Any) -> bytes:
+    """Pickle a value for the trainer, with cloudpickle only if plain pickle fails."""
     try:
         return pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
     except (pickle.PicklingError, AttributeError):
@@ -36,7 +37,7 @@ def for_trainer(value: Any) -> bytes:
 
 
 class ToWorker(cloudpickle.Pickler):
-    """Sends a class only once in effect, and can send the caches of `functools`, empty."""
+    """A pickler whose classes are set up once per worker, and which empties `functools` caches."""
 
     def reducer_override(self, value: Any) -> Any:
         if type(value) is cached_property:
@@ -55,14 +56,17 @@ def _cached(function: Any, parameters: dict[str, Any]) -> Any:
 
 
 def _fill_once(fill: Callable[[type, Any], None], kind: type, state: Any) -> None:
-    """Filled again, a class would lose what the worker's environments have set and drawn."""
+    """Set an unpickled class's attributes, unless that was done before in this process.
+
+    Setting them again would lose what the worker's environments have stored or drawn since.
+    """
     if kind not in _FILLED:
         _FILLED.add(kind)
         fill(kind, state)
 
 
 class _BackToTrainer(cloudpickle.Pickler):
-    """Refers to the script's classes by name. By value, they would replace the script's own."""
+    """Pickles the script's classes by name. By value, they would replace the script's own."""
 
     def reducer_override(self, value: Any) -> Any:
         is_code = isinstance(value, type | FunctionType)

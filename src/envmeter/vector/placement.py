@@ -14,7 +14,7 @@ from envmeter.vector.status import Status
 
 
 class Placement:
-    """It lives in a worker. It does nothing unless `is_wanted`, or on any system but Linux."""
+    """Chooses the core of one worker. It acts only on Linux, and only if `is_wanted`."""
 
     def __init__(self, status: Status, number: int, *, is_wanted: bool) -> None:
         self._cpus, self._number, self._earlier = status.cpus, number, status.cpus[:number]
@@ -26,24 +26,24 @@ class Placement:
         if self._is_on:
             self._cpus[self._number] = cpu = self._current_cpu() + 1
             if cpu in self._earlier:
-                self._move()
+                self._move_to_free_core()
 
     @contextmanager
     def staying(self) -> Iterator[None]:
-        """Stay on this core during a wait, so as to be woken there."""
+        """Pin the worker to its current core during a wait, so that it wakes up there."""
         self.update()
-        with _only_on(self._current_cpu() if self._is_on else None):
+        with _pinned_to(self._current_cpu() if self._is_on else None):
             yield
 
-    def _move(self) -> None:
+    def _move_to_free_core(self) -> None:
         if free := os.sched_getaffinity(0) - {cpu - 1 for cpu in self._cpus}:
             self._cpus[self._number] = (cpu := sorted(free)[self._number % len(free)]) + 1
-            with _only_on(cpu):
+            with _pinned_to(cpu):
                 pass
 
 
 @contextmanager
-def _only_on(cpu: int | None) -> Iterator[None]:
+def _pinned_to(cpu: int | None) -> Iterator[None]:
     if cpu is None:
         yield
         return

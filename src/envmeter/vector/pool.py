@@ -1,6 +1,7 @@
 """Spreads a vector's environments over worker processes, and calls them all at once.
 
-The trainer's process holds none of them. So whatever it does, it affects all of them alike.
+The trainer's process holds no environment, so whatever it does affects all environments alike.
+A "row" is an environment's index in the vector.
 """
 
 import os
@@ -28,7 +29,10 @@ Call = list[Reply]
 
 
 class Pool:
-    """Hold its `lock` from a call's start until its shared results are copied."""
+    """The worker processes of one vector.
+
+    Hold its `lock` from the start of a call until the call's shared results are copied.
+    """
 
     def __init__(
         self,
@@ -45,7 +49,8 @@ class Pool:
         self._action_layout: Layout | None = None
         self._resources = resources = Resources(len(self.shares))
         self.files, self._children = resources.files, resources.children
-        # It runs when the pool is collected, and at exit, but never in a fork of the trainer.
+        # The finalizer runs when the pool is collected, and at exit, but never in a fork of the
+        # trainer.
         self._finalizer = Finalize(self, resources.release, exitpriority=10)
         try:
             self.descriptions = self._start(kind, env_fns, cores, forks=start_method == "fork")
@@ -55,20 +60,24 @@ class Pool:
             raise
 
     def call(self, method: str, *arguments: Any) -> list[Any]:
+        """Call a method of every shard with the same arguments, and return each worker's result."""
         with self.lock:
             return self.finish(self.start(method, lambda rows: arguments))
 
     def start(self, method: str, arguments_of: Callable[[list[int]], Any]) -> Call:
         """Start a method of every shard, with the arguments for its rows."""
         requests = [pickling.for_worker((method, arguments_of(rows))) for rows in self.shares]
-        self._settle()
+        self._wait_until_idle()
         return [
             child.send(request) for child, request in zip(self._children, requests, strict=True)
         ]
 
     def start_step(self, arrays: list[Any] | None, split: Callable[[], Sequence[Any]]) -> Call:
-        """Start a step. If the actions are not `arrays`, `split` gives them one by one."""
-        self._settle()
+        """Start a step with the batch `arrays`, through shared memory if that is possible.
+
+        Otherwise `split` is called for the single actions, which are pickled.
+        """
+        self._wait_until_idle()
         if arrays is not None and self._share_actions(arrays):
             return [child.send(b"") for child in self._children]
         if len(actions := split()) != self.size:
@@ -93,8 +102,8 @@ class Pool:
         calls = [(range(self.size)[row], arguments) for row, arguments in calls]
 
         def arguments_of(rows: list[int]) -> tuple[Any, ...]:
-            own = set(rows)
-            return function, [call for call in calls if call[0] in own]
+            shard_rows = set(rows)
+            return function, [call for call in calls if call[0] in shard_rows]
 
         def results(timeout: float | None) -> list[Any]:
             with self.lock:
@@ -110,7 +119,7 @@ class Pool:
         return self.start_apply(function, calls)(None)
 
     def close(self, timeout: float | None = None) -> None:
-        """Let the environments close, for at most `timeout`. It does nothing the second time."""
+        """Close the environments, waiting at most `timeout`. A second call does nothing."""
         if os.getpid() != self._owner or self._resources.is_released:
             return
         self._finalizer.cancel()
@@ -119,8 +128,10 @@ class Pool:
     def _start(
         self, kind: type[Shard], env_fns: Sequence[EnvFn], cores: int, *, forks: bool
     ) -> list[Description]:
-        own_fns, count = [[env_fns[row] for row in rows] for rows in self.shares], len(self.shares)
-        inherited = recipes.for_forks(own_fns) if forks else []
+        """Start the workers, build their environments, and return the descriptions in row order."""
+        fns_by_worker = [[env_fns[row] for row in rows] for rows in self.shares]
+        count = len(self.shares)
+        inherited = recipes.for_forks(fns_by_worker) if forks else []
         for number, rows in enumerate(self.shares):
             link = Link(
                 number,
@@ -139,13 +150,16 @@ class Pool:
                 start = partial(launch.Interpreter, threads=max(cores // count, 1))
             with signals.deferred():
                 self._children.append(Child(link, start))
-        packed = iter([None] * count if forks else recipes.for_interpreters(own_fns))
+        packed = iter([None] * count if forks else recipes.for_interpreters(fns_by_worker))
         seeds = generators.from_trainer()
         parts = self.finish(self.start("build", lambda rows: (next(packed), seeds)))
         return in_row_order(self.shares, parts)
 
     def _share_actions(self, arrays: list[Any]) -> bool:
-        """Copy a batch into shared arrays of its own dtypes, so that no action is rounded."""
+        """Copy a batch of actions into shared memory. Return False if it cannot be shared.
+
+        The shared arrays take the batch's own dtypes, so that no action is rounded.
+        """
         for array in arrays:
             if type(array) is not np.ndarray or array.shape[:1] != (self.size,):
                 return False
@@ -161,7 +175,7 @@ class Pool:
             shared[...] = array
         return True
 
-    def _settle(self) -> None:
+    def _wait_until_idle(self) -> None:
         self._check_usable()
         for child in self._children:
             child.settle()
@@ -176,9 +190,10 @@ class Pool:
 
 
 def shares(envs: int, workers: int) -> list[list[int]]:
-    """Deal the rows out like cards, to and fro.
+    """Return each worker's rows. They are assigned in snake order: 0, 1, 2, 2, 1, 0, and so on.
 
-    Each worker then gets a fair part of the costly rows, be they in a block or in every other row.
+    Each worker then gets a fair part of the expensive rows, whether they are in a block or
+    alternate.
     """
     if envs < 1:
         raise ValueError("A vector needs at least one environment.")
@@ -190,7 +205,7 @@ def shares(envs: int, workers: int) -> list[list[int]]:
 
 
 def in_row_order(shares: list[list[int]], parts: Sequence[Sequence[Any]]) -> list[Any]:
-    """Join each worker's list, which has an item for each of its rows."""
+    """Merge the workers' lists, which have an item for each of their rows, in row order."""
     items = {
         row: item
         for pair in zip(shares, parts, strict=True)

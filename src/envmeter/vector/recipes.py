@@ -40,14 +40,17 @@ class PackedRecipe:
 
 
 def for_forks(shares: list[list[EnvFn]]) -> list[Recipe]:
+    """Return a recipe for each forked worker, given each worker's `env_fns`."""
     packers, (specs, _) = [_Packer() for _ in shares], split_registry()
     for packer, env_fns in zip(packers, shares, strict=True):
-        with suppress(Exception):  # It is only searched. A fork needs nothing to be picklable.
+        # The pickling only finds generators. A fork needs nothing to be picklable.
+        with suppress(Exception):
             packer.dump((specs, env_fns))
-    return list(map(Recipe, shares, _shared(packers)))
+    return list(map(Recipe, shares, _shared_generators(packers)))
 
 
 def for_interpreters(shares: list[list[EnvFn]]) -> list[PackedRecipe]:
+    """Return a pickled recipe for each new interpreter, given each worker's `env_fns`."""
     packers, (specs, other_specs) = [_Packer() for _ in shares], split_registry()
     for packer, env_fns in zip(packers, shares, strict=True):
         try:
@@ -57,14 +60,14 @@ def for_interpreters(shares: list[list[EnvFn]]) -> list[PackedRecipe]:
                 f"The functions that build the environments cannot be sent to a worker: {error}. "
                 "Create such things inside the function, or give the start method 'fork'."
             ) from error
-    for packer, shared in zip(packers, _shared(packers), strict=True):
-        packer.dump(shared)  # It remembers them, and so refers to those of the functions.
+    for packer, shared in zip(packers, _shared_generators(packers), strict=True):
+        packer.dump(shared)  # The pickler's memo makes these the same objects as in the functions.
     surroundings = Surroundings.of_trainer(other_specs)
     return [PackedRecipe(surroundings, packer.file.getvalue()) for packer in packers]
 
 
 class _Packer(pickling.ToWorker):
-    """Notes the random generators among what it pickles."""
+    """A pickler that collects the random generators in what it pickles."""
 
     def __init__(self) -> None:
         self.file = io.BytesIO()
@@ -77,6 +80,7 @@ class _Packer(pickling.ToWorker):
         return super().reducer_override(value)
 
 
-def _shared(packers: list[_Packer]) -> list[list[Generator]]:
+def _shared_generators(packers: list[_Packer]) -> list[list[Generator]]:
+    """Return, for each packer, its generators that another packer has pickled too."""
     holders = Counter(key for packer in packers for key in packer.generators)
     return [[g for key, g in packer.generators.items() if holders[key] > 1] for packer in packers]

@@ -1,4 +1,4 @@
-"""The processes and the memory of a pool, and how they are let go of."""
+"""The processes and the shared memory of a pool, and their clean-up."""
 
 import math
 import time
@@ -12,7 +12,10 @@ from envmeter.vector.status import Status
 
 
 class Resources:
-    """They are apart from their pool, so that it can be collected while they wait to be freed."""
+    """A pool's processes and shared files.
+
+    They are a separate object, so that the finalizer which frees them does not keep the pool alive.
+    """
 
     def __init__(self, workers: int) -> None:
         self.files, self._status_file = Files(SharedFile(), SharedFile()), SharedFile()
@@ -29,17 +32,17 @@ class Resources:
             return
         start = time.monotonic()
         deadline = math.inf if timeout is None else start + timeout
-        with ExitStack() as steps:
+        with ExitStack() as cleanup:
             for file in self._all_files:
-                steps.callback(file.close)
+                cleanup.callback(file.close)
             for child in self.children:
-                steps.callback(child.kill)
+                cleanup.callback(child.kill)
             status.stop[0] = 1
             for child in self.children:
                 child.tell_to_end()
             # A call in another thread ends when its workers do.
             if lock and lock.acquire(timeout=-1 if timeout is None else timeout):
-                steps.callback(lock.release)
+                cleanup.callback(lock.release)
             errors = []
             for child in self.children:
                 try:

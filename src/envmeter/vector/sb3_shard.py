@@ -29,12 +29,15 @@ class Sb3Shard(Shard):
             from stable_baselines3.common.vec_env.patch_gym import _patch_env
 
             env = _patch_env(env)
-        if any(env.unwrapped is other.unwrapped for other in self.envs):
+        if any(env.unwrapped is earlier.unwrapped for earlier in self.envs):
             raise ValueError("Two functions returned one environment. Each has to make a new one.")
         return env
 
     def prepare(self, layout: Layout, space: Any) -> None:
-        """The space is the vector's. An environment's own may have its keys in another order."""
+        """Map the shared result arrays, and store the vector's observation space.
+
+        The vector's space is used, since an environment's own may have its keys in another order.
+        """
         self._rewards, self._dones, *self._arrays = self.map_results(layout)
         self._space, self._is_one_array = space, is_one_array(space)
 
@@ -42,16 +45,19 @@ class Sb3Shard(Shard):
         self, seeds: Sequence[Any], options: Sequence[Any], global_seeds: GlobalSeeds
     ) -> list[Info]:
         self.seed_globals(global_seeds, seeds)
-        returned = []
-        for row, env, seed, own in zip(self.rows, self.envs, seeds, options, strict=True):
+        reset_infos = []
+        for row, env, seed, env_options in zip(self.rows, self.envs, seeds, options, strict=True):
             try:
-                observation, info = env.reset(seed=seed, **({"options": own} if own else {}))
+                if env_options:
+                    observation, info = env.reset(seed=seed, options=env_options)
+                else:
+                    observation, info = env.reset(seed=seed)
                 self._store(row, observation)
             except Exception as error:
                 self.blame(error, row)
                 raise
-            returned.append(snapshot(info))
-        return returned
+            reset_infos.append(snapshot(info))
+        return reset_infos
 
     def split(self, arrays: list[Any]) -> Any:
         return arrays[0]
@@ -63,10 +69,10 @@ class Sb3Shard(Shard):
                 observation, rewards[row], terminated, truncated, info = env.step(action)
                 dones[row] = done = terminated or truncated
                 if done:
-                    last = {**snapshot(info), TRUNCATED: truncated and not terminated}
-                    last["terminal_observation"] = snapshot(observation)
+                    last_info = {**snapshot(info), TRUNCATED: truncated and not terminated}
+                    last_info["terminal_observation"] = snapshot(observation)
                     observation, info = env.reset()
-                    endings.append((row, last, snapshot(info)))
+                    endings.append((row, last_info, snapshot(info)))
                 elif info:
                     entries.append((row, snapshot(info)))
                 self._store(row, observation)

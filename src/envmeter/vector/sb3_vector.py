@@ -17,7 +17,7 @@ from envmeter.vector.sb3_shard import TRUNCATED, Sb3Shard
 from envmeter.vector.spaces import assemble, batch_layout
 
 Indices = int | Sequence[int] | None
-_ORDERS = ("start_method", "workers start_method")
+_POSITIONAL_ORDERS = ("start_method", "workers start_method")
 
 
 class SharedVecEnv(VecEnv):
@@ -30,7 +30,7 @@ class SharedVecEnv(VecEnv):
     """
 
     def __init__(self, env_fns: Iterable[EnvFn], *in_order: Any, **by_name: Any) -> None:
-        self._set_up(list(env_fns), **arguments.named(in_order, _ORDERS, by_name))
+        self._set_up(list(env_fns), **arguments.named(in_order, _POSITIONAL_ORDERS, by_name))
 
     def _set_up(
         self, env_fns: list[EnvFn], start_method: str | None = None, workers: int | None = None
@@ -73,9 +73,9 @@ class SharedVecEnv(VecEnv):
         """Start a step, and return at once."""
 
         def split() -> list[Any]:
-            is_by_key = isinstance(actions, Mapping)
-            space = batch_space(self.action_space, self.num_envs) if is_by_key else None
-            return list(iterate(space, actions) if is_by_key else actions)
+            if isinstance(actions, Mapping):
+                return list(iterate(batch_space(self.action_space, self.num_envs), actions))
+            return list(actions)
 
         with self._pool.lock:
             self._step = self._pool.start_step([actions], split)
@@ -99,7 +99,7 @@ class SharedVecEnv(VecEnv):
         return self.env_method("render")
 
     def has_attr(self, attr_name: str) -> bool:
-        # Not through `get_attr`, since the value may not survive pickling.
+        # This avoids `get_attr`, since the value may not survive pickling.
         return all(self._apply(attributes.has, None, attr_name))
 
     def get_attr(self, attr_name: str, indices: Indices = None) -> list[Any]:

@@ -20,17 +20,20 @@ Settings = dict[str, bytes]
 """The pickled value of each name, such as `LEVEL` or `Maze.size`."""
 
 MOST_PARTS, MOST_BYTES = 100_000, 2**24
-"""A larger value is a data set, and no setting."""
+"""A value above these limits counts as a data set, and is not copied as a setting."""
 _RECORDS = (argparse.Namespace, SimpleNamespace)
 _SIMPLE = (type(None), bool, int, float, complex, str, bytes, np.generic, PurePath, enum.Enum)
 
 
 def read(module: ModuleType) -> Settings:
+    """Return the settings of a module and of the classes that it defines, pickled."""
     values = {name: value for name, value in vars(module).items() if _is_setting(name)}
     for name, kind in list(values.items()):
         is_own_class = issubclass(type(kind), type) and kind.__module__ == module.__name__
         if is_own_class and not issubclass(kind, enum.Enum):
-            values |= {f"{name}.{k}": v for k, v in vars(kind).items() if _is_setting(k)}
+            values |= {
+                f"{name}.{key}": value for key, value in vars(kind).items() if _is_setting(key)
+            }
     settings = {}
     for name, value in values.items():
         with suppress(Exception):
@@ -57,60 +60,65 @@ def _is_setting(name: str) -> bool:
 
 
 def _differs(owner: Any, name: str, pickled: bytes) -> bool:
-    own = getattr(owner, name, ...)
-    if type(own) is int and own == os.getpid():  # A module that notes its process is right to.
+    """Return whether this worker's value of a name differs from the trainer's pickled value."""
+    current = getattr(owner, name, ...)
+    # A module that stores its own pid should keep it.
+    if type(current) is int and current == os.getpid():
         return pickled != pickling.for_worker(os.getppid())
-    return not _is_plain(own) or pickling.for_worker(own) != pickled
+    return not _is_plain(current) or pickling.for_worker(current) != pickled
 
 
 def _state_names(source: str) -> Iterator[str]:
-    """Yield the names of a module, and of its classes, that say what this process has done.
+    """Yield the module and class variables that hold per-process state, and so are no settings.
 
-    A function reads such a name and then assigns it, but not from an argument, as in `COUNT += 1`
-    and in `if not STARTED: start(); STARTED = True`.
+    A name counts as state if a function reads it and then assigns it, but not from an argument, as
+    in `COUNT += 1` and in `if not STARTED: start(); STARTED = True`.
     """
     for function in ast.walk(ast.parse(source)):
         if not isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef):
             continue
         nodes = list(ast.walk(function))
-        given = {node.arg for node in nodes if isinstance(node, ast.arg)} - {"self", "cls"}
-        shared = {name for node in nodes if isinstance(node, ast.Global) for name in node.names}
+        parameters = {node.arg for node in nodes if isinstance(node, ast.arg)} - {"self", "cls"}
+        global_names = {
+            name for node in nodes if isinstance(node, ast.Global) for name in node.names
+        }
         for node in nodes:
             if not isinstance(node, ast.Assign | ast.AugAssign):
                 continue
-            if given & set(_names(node.value, ast.Load)):
+            if parameters & set(_names(node.value, ast.Load)):
                 continue
-            earlier = [each for each in nodes if 0 < getattr(each, "lineno", 0) <= node.lineno]
-            read = {_text(each, ast.Load) for each in earlier}
+            earlier = [inner for inner in nodes if 0 < getattr(inner, "lineno", 0) <= node.lineno]
+            read = {_dotted_name(inner, ast.Load) for inner in earlier}
             for name in _names(node, ast.Store):
                 owner, _, last = name.rpartition(".")
-                is_shared = owner != "self" if owner else name in shared
+                is_shared = owner != "self" if owner else name in global_names
                 if is_shared and (name in read or isinstance(node, ast.AugAssign)):
                     yield last
 
 
 def _names(tree: ast.AST, use: type) -> Iterator[str]:
-    return filter(None, (_text(node, use) for node in ast.walk(tree)))
+    return filter(None, (_dotted_name(node, use) for node in ast.walk(tree)))
 
 
-def _text(node: ast.AST, use: type) -> str | None:
+def _dotted_name(node: ast.AST, use: type) -> str | None:
+    """Return the source of a name or an attribute whose context is `use`, or else None."""
     is_name = isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, use)
     return ast.unparse(node) if is_name else None
 
 
 def _assign(owner: Any, name: str, value: Any) -> None:
-    """A container changes in place, since others may hold it."""
-    own: Any = getattr(owner, name, None)
-    is_of_same_type = own.__class__ == value.__class__
-    if not is_of_same_type or isinstance(own, (*_SIMPLE, tuple, frozenset, np.ndarray)):
+    """Set an attribute. A mutable value is updated in place, since other code may hold it."""
+    current: Any = getattr(owner, name, None)
+    is_of_same_type = current.__class__ == value.__class__
+    if not is_of_same_type or isinstance(current, (*_SIMPLE, tuple, frozenset, np.ndarray)):
         setattr(owner, name, value)
-    elif isinstance(own, list):
-        own[:] = value
-    elif isinstance(own, dict | set):
-        own.clear()
-        own.update(value)
+    elif isinstance(current, list):
+        current[:] = value
+    elif isinstance(current, dict | set):
+        current.clear()
+        current.update(value)
     else:
-        vars(own).update(vars(value))
+        vars(current).update(vars(value))
 
 
 def _is_plain(value: object) -> bool:

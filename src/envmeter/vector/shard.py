@@ -32,7 +32,7 @@ class Description(NamedTuple):
 
 
 class Shard(ABC):
-    """The trainer calls its public methods through a channel."""
+    """The environments of one worker. The trainer calls the public methods through a channel."""
 
     def __init__(self, rows: list[int], files: Files, recipe: Recipe | None) -> None:
         self.rows, self._files, self._recipe = rows, files, recipe
@@ -40,6 +40,7 @@ class Shard(ABC):
         self._row_numbers = np.array(rows)
 
     def build(self, packed: PackedRecipe | None, seeds: GlobalSeeds) -> list[Description]:
+        """Build the shard's environments, and describe them. A fork is given no `packed` recipe."""
         generators.seed_globals(seeds, None)  # What is drawn on import is the same for all.
         recipe = packed.unpack() if packed else self._recipe
         assert recipe is not None
@@ -52,11 +53,12 @@ class Shard(ABC):
             self.blame(error, self.rows[len(self.envs) % len(self.rows)])
             raise
         return [
-            Description(e.observation_space, e.action_space, e.metadata, e.render_mode)
-            for e in self.envs
+            Description(env.observation_space, env.action_space, env.metadata, env.render_mode)
+            for env in self.envs
         ]
 
     def adopt(self, env: Any) -> Any:
+        """Check or convert a newly built environment. Subclasses may override this."""
         return env
 
     def seed_globals(self, seeds: GlobalSeeds, salt: object) -> None:
@@ -98,14 +100,16 @@ class Shard(ABC):
                 closing.callback(self.envs.pop().close)
 
     def blame(self, error: BaseException, row: int) -> None:
+        """Add a note to the exception that names the environment which raised it."""
         note = f"Raised by environment {row} of the vector."
         error.__notes__ = [*getattr(error, "__notes__", ()), note]  # `add_note` needs Python 3.11.
 
     def _build_first(self, recipe: Recipe) -> None:
-        """Build the first environment, and part the generators that other workers have copies of.
+        """Build the first environment, and reseed the generators that other workers also have.
 
-        They part only afterwards, so that a table which is drawn once, and kept, is the same for
-        all. If the constructor may have drawn from one, the environment is then built again.
+        They are reseeded only afterwards, so that a random table which is drawn once and cached is
+        the same in all workers. If the constructor may have drawn from one, the environment is
+        built again.
         """
         if self.rows[0] == 0:  # The first worker keeps the streams as they are.
             self.envs.append(self.adopt(recipe.env_fns[0]()))

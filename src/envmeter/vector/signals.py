@@ -28,12 +28,12 @@ def disregard(numbers: Iterable[int], on_interrupt: Callable[[], None]) -> None:
 
 @contextmanager
 def blocked(numbers: Iterable[int]) -> Iterator[None]:
-    """Block signals in this thread. A process that it starts keeps them so until it is ready."""
-    usual = signal.pthread_sigmask(signal.SIG_BLOCK, numbers)
+    """Block signals in this thread. A child process inherits the mask until it unblocks them."""
+    previous_mask = signal.pthread_sigmask(signal.SIG_BLOCK, numbers)
     try:
         yield
     finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, usual)
+        signal.pthread_sigmask(signal.SIG_SETMASK, previous_mask)
 
 
 @contextmanager
@@ -51,7 +51,7 @@ def deferred() -> Iterator[None]:
 
         if threading.current_thread() is threading.main_thread():
             for number in (signal.SIGINT, signal.SIGTERM):
-                if callable(usual := signal.getsignal(number)):
-                    handlers.callback(signal.signal, number, usual)
+                if callable(handler := signal.getsignal(number)):
+                    handlers.callback(signal.signal, number, handler)
                     signal.signal(number, note)
         yield

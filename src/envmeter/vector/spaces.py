@@ -13,13 +13,15 @@ _DICT = type(spaces.Dict().spaces)
 
 
 def leaves(space: Any, value: Any) -> list[Any]:
-    """List the parts of a value, or of a batch, that belong to no Dict or Tuple space."""
+    """Flatten a value or a batch of nested Dict and Tuple spaces into a list of its parts."""
     if type(space) in _FIXED_SIZE:  # The usual case, and quicker than the checks below.
         return [value]
     if isinstance(space, spaces.Dict):
         return [leaf for key, part in space.spaces.items() for leaf in leaves(part, value[key])]
     if isinstance(space, spaces.Tuple):
-        return [leaf for at, part in enumerate(space.spaces) for leaf in leaves(part, value[at])]
+        return [
+            leaf for index, part in enumerate(space.spaces) for leaf in leaves(part, value[index])
+        ]
     return [value]
 
 
@@ -28,7 +30,7 @@ def is_one_array(space: Any) -> bool:
 
 
 def assemble(space: Any, parts: Iterator[Any]) -> Any:
-    """Undo `leaves`."""
+    """Rebuild a value of the space from the flat parts that `leaves` returned."""
     if type(space) in _FIXED_SIZE:
         return next(parts)
     if isinstance(space, spaces.Dict):
@@ -39,17 +41,17 @@ def assemble(space: Any, parts: Iterator[Any]) -> Any:
 
 
 def batch_layout(space: Any, size: int) -> Layout | None:
-    """Return the arrays that hold a batch, or None if the space's values have no fixed size."""
+    """Return the shapes and dtypes of a batch, or None if the space's values have no fixed size."""
     parts = leaves(space, space)
     if not all(isinstance(part, _FIXED_SIZE) for part in parts):
         return None
     return [((size, *part.shape), part.dtype) for part in parts]
 
 
-def are_equal(one: Any, other: Any) -> bool:
+def are_equal(first: Any, second: Any) -> bool:
     """Compare two spaces. The order of a Dict's keys does not count, in any Gymnasium."""
-    if isinstance(one, spaces.Dict) and isinstance(other, spaces.Dict):
-        return {*one} == {*other} and all(are_equal(one[key], other[key]) for key in one)
-    if isinstance(one, spaces.Tuple) and isinstance(other, spaces.Tuple):
-        return len(one) == len(other) and all(map(are_equal, one, other))
-    return bool(one == other)
+    if isinstance(first, spaces.Dict) and isinstance(second, spaces.Dict):
+        return {*first} == {*second} and all(are_equal(first[key], second[key]) for key in first)
+    if isinstance(first, spaces.Tuple) and isinstance(second, spaces.Tuple):
+        return len(first) == len(second) and all(map(are_equal, first, second))
+    return bool(first == second)

@@ -6,7 +6,7 @@ from envmeter.vector.memory import SharedFile
 
 
 class Stage(IntEnum):
-    """How far a worker is with ending."""
+    """The stage of a worker's shutdown."""
 
     WORKING = 0
     CLOSING = 1
@@ -16,7 +16,7 @@ class Stage(IntEnum):
 INTERRUPT_AFTER_S = 2.0
 """Once a worker is told to end, a call that is still running is interrupted after this long."""
 LIMITS_S = {Stage.WORKING: INTERRUPT_AFTER_S + 1, Stage.CLOSING: 60.0, Stage.EXITING: 10.0}
-"""How long each stage may take from then on, before the worker is killed."""
+"""How long each stage may take after the worker is told to end, before it is killed."""
 
 
 class Status:

@@ -34,12 +34,15 @@ class _Module:
 
 @dataclass(frozen=True)
 class Surroundings:
+    """The trainer's `sys.argv`, modules and registry. In a worker it is also an import finder."""
+
     arguments: list[str]
     authentication: bytes
-    """It lets the proxies of a `multiprocessing.Manager` reach their server."""
+    """The trainer's authkey, by which the proxies of a `multiprocessing.Manager` reach their
+    server."""
     modules: dict[str, _Module]
     specs: dict[str, bytes]
-    """Gymnasium's registry, pickled by id, less the script's own specs."""
+    """Gymnasium's registry, pickled by id, without the specs that hold the script's code."""
 
     @classmethod
     def of_trainer(cls, specs: dict[str, bytes]) -> "Surroundings":
@@ -47,12 +50,13 @@ class Surroundings:
         return cls(list(sys.argv), key, dict(_own_modules()), specs)
 
     def adopt(self) -> None:
+        """Apply the trainer's arguments, modules and registry to this worker."""
         sys.argv[:], multiprocessing.current_process().authkey = self.arguments, self.authentication
         sys.meta_path.insert(0, self)
         # A module that registers ids is imported after we have registered them.
         warnings.filterwarnings("ignore", ".*Overriding environment")
         for name, spec in self.specs.items():
-            with suppress(Exception):  # Most are never used. One that is will say so itself.
+            with suppress(Exception):  # Most specs are never used. A missing one raises when it is.
                 registry[name] = pickle.loads(spec)
 
     def find_spec(
@@ -83,16 +87,16 @@ class _Loader(SourceFileLoader):
 
 def split_registry() -> tuple[dict[str, Any], dict[str, bytes]]:
     """Return the specs that hold the script's code, which go with `env_fns`, and the rest."""
-    of_script, others = {}, {}
+    script_specs, other_specs = {}, {}
     for name, spec in list(registry.items()):
         with suppress(Exception):
             if str(spec.entry_point).startswith("__main__:"):
                 spec = replace(spec, entry_point=resolve_name(spec.entry_point))
             if pickling.holds_code(pickled := pickling.for_worker(spec)):
-                of_script[name] = spec
+                script_specs[name] = spec
             else:
-                others[name] = pickled
-    return of_script, others
+                other_specs[name] = pickled
+    return script_specs, other_specs
 
 
 def _own_modules() -> Iterator[tuple[str, _Module]]:

@@ -20,39 +20,40 @@ from envmeter.vector.shard import Files, Shard
 from envmeter.vector.status import INTERRUPT_AFTER_S, LIMITS_S, Stage, Status
 
 SPIN_S = 0.001
-"""A process waits this long before it sleeps. That spans a small model's call. Through a longer
-wait, such as an update, the learner needs the core."""
+"""A process busy-waits this long before it sleeps, which covers a call of a small model. During a
+longer wait, such as an update, the learner needs the core."""
 LIFE_CHECK_S = 0.2
 END = 0
 """The number of the request to end, and of the reply with any error from closing."""
 
 
 class Link(NamedTuple):
-    """All that a worker is told as it starts. It is plain data, since it is also sent as JSON."""
+    """The start-up settings of a worker. They are plain data, since they are also sent as JSON."""
 
     number: int
     workers: int
     rows: list[int]
     shard: str
-    """The address of its shard's class."""
+    """The shard's class, as `module:name`."""
     trainer: int
     has_own_core: bool
     ignored_signals: list[int]
     descriptors: list[int]
-    """Its two pipes, and the files of its crash, its messages, the status, actions and results."""
+    """The pipes for requests and replies, and then the shared files for the crash dump, messages,
+    status, actions and results."""
 
 
 class _Abandoned(BaseException):
-    """Interrupts a call that goes on although the worker is to end."""
+    """Interrupts a call that is still running after the worker was told to end."""
 
 
 def serve(link: Link, recipe: Recipe | None = None) -> None:
-    """Answer until the trainer says to end, or dies. Only a fork has its recipe from the start."""
+    """Answer requests until the trainer says to end, or dies. Only a fork is given `recipe`."""
     for descriptor in link.descriptors:
         os.set_inheritable(descriptor, False)
-    requests, replies, crash, *others = link.descriptors
+    requests, replies, crash, *shared_descriptors = link.descriptors
     faulthandler.enable(crash)
-    messages, status, *files = map(SharedFile, others)
+    messages, status, *files = map(SharedFile, shared_descriptors)
     channel = Channel(requests, replies, messages)
     shard = resolve_name(link.shard)(link.rows, Files(*files), recipe)
     _Worker(link, channel, Status(status, link.workers), shard).run()
@@ -67,25 +68,25 @@ class _Worker:
     def run(self) -> None:
         threading.Thread(target=self._enforce_ending, daemon=True).start()
         signals.disregard(self._link.ignored_signals, self._abandon_if_overdue)
-        own_id = os.getpid()
+        worker_pid = os.getpid()
         try:
             with suppress(EOFError, ConnectionError, _Abandoned):
                 self._answer_all()
         finally:
-            if os.getpid() == own_id:  # An environment's own fork may end up here too.
+            if os.getpid() == worker_pid:  # An environment's own fork may end up here too.
                 self._close()
 
     def _answer_all(self) -> None:
         channel, spin_s = self._channel, SPIN_S if self._link.has_own_core else 0.0
         while True:
-            number, request = channel.receive(spin_s, 0) or self._sleep()
+            number, request = channel.receive(spin_s, 0) or self._sleep_until_request()
             if number == END:
                 return
             self._placement.update()
             # A negative number asks only for a reply, to show that earlier requests are done.
             channel.send(number, b"" if number < 0 else self._answer(request))
 
-    def _sleep(self) -> tuple[int, bytes]:
+    def _sleep_until_request(self) -> tuple[int, bytes]:
         with self._placement.staying():
             while not (message := self._channel.receive(0, LIFE_CHECK_S)):
                 if self._should_end():
@@ -93,7 +94,10 @@ class _Worker:
         return message
 
     def _answer(self, request: bytes) -> bytes:
-        """An empty request asks for a step, and an empty reply stands for None."""
+        """Run a request, and return the pickled reply.
+
+        An empty request asks for a step, and an empty reply stands for None.
+        """
         try:
             if request:
                 method, arguments = pickle.loads(request)
@@ -122,7 +126,10 @@ class _Worker:
             raise _Abandoned
 
     def _enforce_ending(self) -> None:
-        """In a thread: give each stage of ending its time, and no more. The trainer may be dead."""
+        """Exit the process if a stage of its shutdown exceeds its time limit.
+
+        This runs in a thread of the worker, since the trainer may be dead.
+        """
         while not self._should_end():
             time.sleep(LIFE_CHECK_S)
         stage, since, was_interrupted = Stage.WORKING, time.monotonic(), False
