@@ -44,9 +44,9 @@ def encode(value: object) -> Json:
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else None
     if isinstance(value, list | tuple):
-        return [each if type(each) in (int, bool, str) else encode(each) for each in value]
+        return [item if type(item) in (int, bool, str) else encode(item) for item in value]
     if isinstance(value, Mapping):
-        return {str(key): encode(each) for key, each in value.items()}
+        return {str(key): encode(item) for key, item in value.items()}
     if dataclasses.is_dataclass(value):
         return {name: encode(item) for name, item in written_fields(value)}
     if getattr(value, "shape", None) == ():  # A NumPy scalar, from an environment or an adapter.
@@ -79,6 +79,7 @@ def _parts(hint: Any) -> tuple[Any, tuple[Any, ...]]:
 
 
 def decode_hint(hint: Any, value: Json, where: str) -> Any:
+    """Build a value of the type `hint` from JSON data. `where` names it in errors."""
     hint = getattr(hint, "__supertype__", hint)  # A NewType is stored as its base.
     if hint is Any or type(value) is hint:
         return value
@@ -88,14 +89,18 @@ def decode_hint(hint: Any, value: Json, where: str) -> Any:
     if origin is Literal and value in arguments:
         return value
     if origin in (tuple, list) and isinstance(value, list):
-        return origin(decode_hint(arguments[0], each, where) for each in value)
+        return origin(decode_hint(arguments[0], item, where) for item in value)
     if origin is dict and isinstance(value, dict):
-        return {key: decode_hint(arguments[1], each, key) for key, each in value.items()}
+        return {key: decode_hint(arguments[1], item, key) for key, item in value.items()}
     if hint is float and type(value) is int and abs(value) < 1e300:
         return float(value)
     if isinstance(hint, type) and dataclasses.is_dataclass(hint) and isinstance(value, dict):
         known = hints(hint).items()
-        fields = {name: decode_hint(of, value[name], name) for name, of in known if name in value}
+        fields = {
+            name: decode_hint(field_hint, value[name], name)
+            for name, field_hint in known
+            if name in value
+        }
         try:
             return hint(**fields)
         except TypeError:

@@ -1,4 +1,4 @@
-"""The user's private key, without which a digest in a record lets no guess be checked.
+"""The user's private key for digests, so that a record's reader cannot test guesses of a secret.
 
 It lives in the user's own state folder, and never beside the records, which people upload.
 """
@@ -18,9 +18,10 @@ def key_file() -> Path:
 
 
 def read_key() -> bytes:
-    """Return the key, and make it first if need be.
+    """Return the key, and create it first if there is none.
 
-    Where it cannot be kept, each call gives a new one. No digest then matches an earlier run's.
+    If the key cannot be saved, each call returns a new one. No digest then matches an earlier
+    run's.
     """
     key, file = os.urandom(16).hex(), key_file()
     with suppress(OSError):

@@ -45,7 +45,7 @@ def margin(metric: Metric) -> str:
 
 
 def _is_exact(value: float, low: float, high: float) -> bool:
-    """Whether the interval is no more than the rounding error of equal samples."""
+    """Return whether the interval is no more than the rounding error of equal samples."""
     return high - low <= 1e-12 * abs(value)
 
 
@@ -65,5 +65,6 @@ def duration(seconds: float) -> str:
 
 
 def counted(count: int, noun: str) -> str:
+    """Format a count with its noun, as in `1 node` and `2 nodes`."""
     plural = f"{noun}es" if noun.endswith("s") else f"{noun}s"
     return f"{count:,} {noun if count == 1 else plural}"

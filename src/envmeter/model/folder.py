@@ -8,6 +8,7 @@ FOLDER = Path(".envmeter")
 
 
 def make() -> Path:
+    """Create `.envmeter` with its `.gitignore`, if they are missing, and return the folder."""
     FOLDER.mkdir(exist_ok=True)
     ignore = FOLDER / ".gitignore"
     if not (ignore.exists() and ignore.stat().st_size):

@@ -22,7 +22,7 @@ def expanded(file: File) -> Path:
 
 
 def scratch() -> Path:
-    """The run's temporary folder, which is removed however the run ends."""
+    """Return the run's temporary folder, which is removed however the run ends."""
     return Path(os.environ[SCRATCH])
 
 

@@ -37,4 +37,5 @@ class Record:
     """The studies that an audit or a suite is made of."""
 
     def of(self, probe: str) -> list[Trial]:
+        """Return the trials of this probe."""
         return [trial for trial in self.trials if trial.probe == probe]

@@ -63,6 +63,7 @@ class Recorder:
         return part
 
     def copy(self, part: Record) -> None:
+        """Add a finished part of an earlier run to this record."""
         self.record.parts.append(part)
         for entry in ({"part": encode(part.header)}, *store.entries(part)):
             self._append(entry)
@@ -77,7 +78,7 @@ class Recorder:
         self._append({"end": complete})
 
     def save_again(self) -> None:
-        """After a failed write, try the whole record once more: there may be room by now."""
+        """After a failed write, try to write the whole record again, in case there is room now."""
         if self.write_error:
             with suppress(OSError):
                 self._rewrite()

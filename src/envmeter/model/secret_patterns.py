@@ -18,7 +18,7 @@ _PLAIN_NAME = re.compile(
     "task|level|split|seed|name|version|map|mode|lang|index|env|game|difficulty|format|model", re.I
 )
 _PORT_AND_PATH = re.compile(r"[^/?#:]*:\d{1,5}/([^?#]*/)?")
-"""Before an @, as in `host:8000/@scope`."""
+"""Matches a port and a path before an @, as in `host:8000/@scope`, which is not a login."""
 _SECRET_IN_QUERY = ("key", "token", "auth", "sig", "signature", "pass", "secret")
 _RANDOM_SEGMENT = re.compile(r"(?<=/)(?=\w*[a-z])(?=\w*[A-Z])(?=\w*\d)[^\W_]{24,}(?![^/])")
 
@@ -38,7 +38,8 @@ _RANDOM_RUN = re.compile(r"(?:[A-Za-z]{1,12}\d{1,12}){3}|^[\da-f]{8}-[\da-f-]{27
 _NAMED_LITERAL = re.compile(
     rf"""{_NAME}(?=(?:["']\]? *[,=]|: *[\w.|\[\] ]{{1,40}}=| *[!=]?=|["']: ) *[bru]?{_QUOTED})"""
 )
-"""As in `env["KEY"] = "x"`, `getenv("KEY", "x")`, `key: str = "x"` and `key == b"x"`."""
+"""Matches a name and its literal, as in `env["KEY"] = "x"`, `getenv("KEY", "x")`, `key: str = "x"`
+and `key == b"x"`."""
 _FORMS = re.compile(
     r"(?<=\b[Bb]earer )[\w.~+/=-]{8,}|(?<=\bBasic )(?=\S*[\d=])[A-Za-z\d+/=]{8,}"
     r"|\b(?:sk-|hf_|gh[pousr]_|github_pat_|glpat-|xox[abps]-)(?=[\w-]*[A-Z\d])[\w-]{16,}"
@@ -54,10 +55,10 @@ def in_output(text: str) -> Iterator[Span]:
         yield from _in_url(url[0], url.start(), _QUERY_IN_TEXT)
     yield from (login.span(1) for login in _LOGIN_IN_TEXT.finditer(text))
     yield from (form.span() for form in _FORMS.finditer(text))
-    for match in _assignments(text):
+    for match in _secret_assignments(text):
         if match["bare"] is None:
             yield match.span("quoted")
-        elif match["name"].startswith("-") or _is_no_code(match["bare"]):
+        elif match["name"].startswith("-") or _looks_like_value(match["bare"]):
             yield match.span("bare")
     for line in _SOURCE_IN_TRACEBACK.finditer(text):
         yield from _in_literals(text, *line.span())
@@ -76,7 +77,9 @@ def hide_in_source(line: str) -> str:
 def in_argument(text: str) -> Iterator[Span]:
     """Find secrets in one value that the user gave, where a space or a quote ends nothing."""
     yield from in_output(text)
-    yield from (m.span("bare") for m in _assignments(text) if m["bare"] and m["sign"] != " = ")
+    yield from (
+        m.span("bare") for m in _secret_assignments(text) if m["bare"] and m["sign"] != " = "
+    )
     if url := _WHOLE_URL.fullmatch(text):
         yield from _in_url(url[1], url.start(1), _WHOLE_QUERY)
     elif login := _WHOLE_LOGIN.fullmatch(text):
@@ -97,8 +100,11 @@ def without(text: str, spans: Iterable[Span]) -> str:
     return "".join([*pieces, text[max(reached, 0) :]])
 
 
-def _assignments(text: str) -> Iterator[re.Match[str]]:
-    """Only a flag takes its value after a space, and only a header or a dict after a colon."""
+def _secret_assignments(text: str) -> Iterator[re.Match[str]]:
+    """Yield the matches in which a secret's name is followed by its value.
+
+    Only a flag takes its value after a space, and only a header or a dict after a colon.
+    """
     for match in _ASSIGNMENT.finditer(text):
         sign, value = match["sign"], match["bare"] or match["quoted"]
         if sign == " ":
@@ -115,12 +121,16 @@ def _assignments(text: str) -> Iterator[re.Match[str]]:
 
 
 def _is_whole_secret(name: str, value: str) -> bool:
-    """Judge `NAME=VALUE` by its first word, since the rest may be a shell's whole command."""
+    """Return whether `NAME=VALUE` is a secret.
+
+    Only the value's first word is checked, since the rest may be a whole shell command.
+    """
     first_word = value.split()[:1]
     return is_secret(name, _ITEM.findall(value) if value[0] in "[{" else first_word)
 
 
-def _is_no_code(value: str) -> bool:
+def _looks_like_value(value: str) -> bool:
+    """Return whether unquoted text looks like a secret's value, and not like source code."""
     return len(value) >= 8 and bool(re.search(r"\d", value)) and not re.search(r"[(\[]", value)
 
 
@@ -135,7 +145,11 @@ def _in_literals(text: str, start: int, end: int) -> Iterator[Span]:
 
 
 def _in_url(rest: str, offset: int, query: re.Pattern[str]) -> Iterator[Span]:
-    """`rest` follows the scheme. A password may hold anything, so the last @ ends it."""
+    """Find the secrets in a URL's login, path and query.
+
+    `rest` is what follows the scheme, and starts at `offset` in the text. A password may hold any
+    character, so the last @ ends it.
+    """
     user, at, _ = rest.rpartition("@")
     host = 0
     may_be_login = not re.search("[/?#]", user) or re.match("[^/?#]*:", user)
@@ -144,7 +158,7 @@ def _in_url(rest: str, offset: int, query: re.Pattern[str]) -> Iterator[Span]:
         host = len(user) + 1
     path_end = min((rest + "?#").index(mark, host) for mark in "?#")
     segments = _RANDOM_SEGMENT.finditer(rest, host, path_end)
-    yield from ((offset + each.start(), offset + each.end()) for each in segments)
+    yield from ((offset + segment.start(), offset + segment.end()) for segment in segments)
     for part in query.finditer(rest, path_end):
         name, value = part[1] or "", part[2].rstrip(".,:)")
         is_plain = _PLAIN_VALUE.fullmatch(value) or (

@@ -4,7 +4,7 @@ A field's type says what it holds, and so how it is treated:
 
 - `Given`: the user's own values. Secrets are found there, by their names and forms.
 - `Printed`: free text that the user's code raised or printed. It is searched by pattern too.
-- Any other field is our own or the environment's data. It loses only the secrets of this run.
+- Any other field is our own or the environment's data. Only this run's secrets are hidden there.
 """
 
 import dataclasses
@@ -23,18 +23,19 @@ from envmeter.model.secret_names import is_plain, is_secret, leaves
 from envmeter.model.secret_patterns import HIDDEN, Span
 
 SHORTEST, SHORTEST_PRINTED = 8, 4
-"""A shorter secret is hidden only beside its name, or innocent text would go with it."""
+"""The shortest secret that is searched for in any text, and in `Printed` text. A shorter one is
+hidden only beside its name, since it would also match harmless text."""
 FRAGMENT = 12
-"""Of a secret that a message has cut off, this much of its start or its end is recognised."""
+"""If a message cuts a secret off, this many characters of its start or end are still recognised."""
 _DEEPEST = 64
 _URL_START = re.compile(r"[a-z\d+]+://")
-"""The start of such a secret is that of many innocent texts."""
+"""A secret that is a URL starts like many harmless texts, so it is matched only in full."""
 _OURS = "ours"
 """The kind of a field whose values are a fixed set of our own words."""
 
 
 class Scrubber:
-    """It learns the secrets of a run from its settings and from the environment's variables."""
+    """Hides a run's secrets, which it learns from the settings and the environment variables."""
 
     def __init__(self, settings: Json = None) -> None:
         self.given: list[str] = []
@@ -46,27 +47,34 @@ class Scrubber:
         """A secret with what surrounds it, such as `password='x'` -> the same without it."""
         self._shown: dict[str, dict[str, str]] = {}
         self._learn(settings)
-        short = [re.escape(x) for x in self._values if SHORTEST_PRINTED <= len(x) < SHORTEST]
+        short = [
+            re.escape(secret)
+            for secret in self._values
+            if SHORTEST_PRINTED <= len(secret) < SHORTEST
+        ]
         self._short = re.compile(rf"(?<!\w)(?:{'|'.join(short)})(?!\w)") if short else None
         for name, value in os.environ.items():
             is_named = is_secret(name, value) and not os.path.exists(value)  # noqa: PTH110
-            self._values.update([value] if is_named else _found_in(value))
-        spelt = {form for each in self._values for form in _spellings(each)}
+            self._values.update([value] if is_named else _secrets_in_argument(value))
+        spellings = {form for secret in self._values for form in _spellings(secret)}
         self._by_end: dict[str, list[str]] = {}
         """The long secrets, by their first and their last characters. There may be thousands."""
-        for secret in (form for form in spelt if len(form) >= SHORTEST):
+        for secret in (form for form in spellings if len(form) >= SHORTEST):
             for end in {secret[:SHORTEST], secret[-SHORTEST:]}:
                 self._by_end.setdefault(end, []).append(secret)
 
     def encode(self, value: object, kind: str | None = None) -> Json:
-        """Encode a value as the codec does, without its secrets. Values that differed still do."""
+        """Encode a value as the codec does, with secrets hidden. Distinct values stay distinct."""
         if isinstance(value, str):
-            return self._string(value, kind)
+            return self._encode_string(value, kind)
         if isinstance(value, list | tuple):
-            return self._list(list(value), kind)
+            return self._encode_list(list(value), kind)
         if isinstance(value, Mapping):
             entries = ((str(name), item) for name, item in value.items())
-            return {self._string(n, None): self._entry(n, item, kind) for n, item in entries}
+            return {
+                self._encode_string(n, None): self._encode_entry(n, item, kind)
+                for n, item in entries
+            }
         if dataclasses.is_dataclass(value):
             owner: type = type(value)
             kinds = _kinds_of_fields(owner)
@@ -76,34 +84,36 @@ class Scrubber:
     def text(self, text: str) -> str:
         """Return free text, such as an error message, without its secrets."""
         text = self._without_phrases(text)
-        spans = [*patterns.in_output(text), *self._known_in(text)]
+        spans = [*patterns.in_output(text), *self._known_secrets_in(text)]
         if self._short:
             spans += [match.span() for match in self._short.finditer(text)]
         return patterns.without(text, spans)
 
-    def _string(self, text: str, kind: str | None) -> str:
+    def _encode_string(self, text: str, kind: str | None) -> str:
         if kind == _OURS or len(text) < SHORTEST_PRINTED:
             return text
         if kind == PRINTED:
             return self.text(text)
         hidden = self._without_phrases(text)
-        spans = list(self._known_in(hidden))
+        spans = list(self._known_secrets_in(hidden))
         if not re.search(r"\s", text):  # It is a name, and a password may equal one by chance.
             spans = [span for span in spans if not is_plain(hidden[slice(*span)])]
         if kind == GIVEN and hidden == text:
             spans += patterns.in_argument(text)
-        return self._apart(text, patterns.without(hidden, spans))
+        return self._keep_distinct(text, patterns.without(hidden, spans))
 
-    def _list(self, values: list[object], kind: str | None) -> list[Json]:
+    def _encode_list(self, values: list[object], kind: str | None) -> list[Json]:
         if all(type(item) in (int, float, bool) for item in values):
             return list(encode(values))
         names = ["", *(item if isinstance(item, str) else "" for item in values)]
-        return [self._entry(name, item, kind) for name, item in zip(names, values, strict=False)]
+        return [
+            self._encode_entry(name, item, kind) for name, item in zip(names, values, strict=False)
+        ]
 
-    def _entry(self, name: str, value: object, kind: str | None) -> Json:
-        """Hide the whole value if the user gave this very secret under this very name."""
+    def _encode_entry(self, name: str, value: object, kind: str | None) -> Json:
+        """Encode a named value. Hide all of it if the user gave this secret under this name."""
         if name in self._entries and (as_json := json.dumps(encode(value))) in self._entries[name]:
-            return self._apart(as_json, HIDDEN, among=name)
+            return self._keep_distinct(as_json, HIDDEN, among=name)
         return self.encode(value, kind)
 
     def _without_phrases(self, text: str) -> str:
@@ -113,22 +123,23 @@ class Scrubber:
             text = text.replace(phrase, hidden)
         return text
 
-    def _known_in(self, text: str) -> Iterator[Span]:
+    def _known_secrets_in(self, text: str) -> Iterator[Span]:
         """Find the long secrets of this run in a text."""
         ends: Iterable[str] = self._by_end
         if len(self._by_end) > len(text):
             ends = self._by_end.keys() & {text[at : at + SHORTEST] for at in range(len(text))}
         for secret in {secret for end in ends if end in text for secret in self._by_end[end]}:
-            yield from _places(secret, text)
+            yield from _secret_spans(secret, text)
 
-    def _apart(self, original: str, hidden: str, among: str = "") -> str:
-        """Number the values that would look alike, so that two tasks never merge into one."""
+    def _keep_distinct(self, original: str, hidden: str, among: str = "") -> str:
+        """Return `hidden`, numbered if another value looks the same, so that tasks never merge."""
         if hidden == original:
             return hidden
         alike = self._shown.setdefault(f"{among}:{hidden}", {})
         return alike.setdefault(original, f"{hidden} ({len(alike) + 1})" if alike else hidden)
 
     def _learn(self, value: Json, depth: int = 0) -> None:
+        """Collect the secrets in a value of the settings, at any depth."""
         if isinstance(value, str):
             self._learn_text(value)
         elif isinstance(value, dict) and depth < _DEEPEST:
@@ -137,14 +148,14 @@ class Scrubber:
                 self._learn_entry(str(name), item, depth + 1)
         elif isinstance(value, list | tuple) and depth < _DEEPEST:
             for before, item in pairwise([None, *value]):
-                name = str(before) if _names_next(before, item, len(value)) else ""
+                name = str(before) if _is_name_of_next(before, item, len(value)) else ""
                 self._learn_entry(name, item, depth + 1)
 
     def _learn_text(self, text: str) -> None:
         if (hidden := patterns.without(text, patterns.in_argument(text))) == text:
             return
         self.given.append(json.dumps(text))
-        self._values.update(_found_in(text))
+        self._values.update(_secrets_in_argument(text))
         self._phrases |= dict(zip((text, *_quoted(text)), (hidden, *_quoted(hidden)), strict=True))
 
     def _learn_entry(self, name: str, value: Json, depth: int) -> None:
@@ -161,6 +172,7 @@ class Scrubber:
 
 @cache
 def _kinds_of_fields(owner: type) -> dict[str, str | None]:
+    """Map each field of a dataclass to `GIVEN`, `PRINTED`, `_OURS` or None, by its type."""
     kinds: dict[str, str | None] = {}
     for name, hint in get_type_hints(owner, include_extras=True).items():
         marks = getattr(hint, "__metadata__", [None])
@@ -168,7 +180,7 @@ def _kinds_of_fields(owner: type) -> dict[str, str | None]:
     return kinds
 
 
-def _names_next(before: Json, value: Json, length: int) -> bool:
+def _is_name_of_next(before: Json, value: Json, length: int) -> bool:
     """Return whether an item of a list names the next, as a flag or the start of a pair does."""
     if not isinstance(before, str) or "=" in before or str(value)[:2] == "--":
         return False
@@ -176,7 +188,7 @@ def _names_next(before: Json, value: Json, length: int) -> bool:
     return before.startswith("-") or (length == 2 and not is_list_of_fields)
 
 
-def _found_in(text: str) -> Iterator[str]:
+def _secrets_in_argument(text: str) -> Iterator[str]:
     """Yield an argument's secrets, and the parts that a program might print on their own."""
     for start, end in patterns.in_argument(text):
         secret, name = text[start:end], re.search(r"[?&#]([^=&#]*)=$", text[:start])
@@ -195,8 +207,9 @@ def _quoted(text: str) -> tuple[str, str]:
 
 
 def _spellings(secret: str) -> set[str]:
+    """Return the forms in which a secret may be printed: plain, escaped, URL-quoted or by line."""
     raw = secret.encode(errors="replace")
-    escaped = (each[1:-1] for each in (*_quoted(secret), repr(raw)[1:]))
+    escaped = (literal[1:-1] for literal in (*_quoted(secret), repr(raw)[1:]))
     return {
         secret,
         *secret.splitlines(),
@@ -207,20 +220,21 @@ def _spellings(secret: str) -> set[str]:
     }
 
 
-def _places(secret: str, text: str) -> Iterator[Span]:
+def _secret_spans(secret: str, text: str) -> Iterator[Span]:
     """Find a secret, or as much of its start or end as a message has kept."""
     size = len(secret) if _URL_START.match(secret) else min(len(secret), FRAGMENT)
     for start in _occurrences(secret[:size], text):
-        yield start, start + _common_start(secret, text[start : start + len(secret)])
-    for end in (each + size for each in _occurrences(secret[-size:], text)):
-        yield end - _common_start(secret[::-1], text[max(end - len(secret), 0) : end][::-1]), end
+        yield start, start + _common_prefix_length(secret, text[start : start + len(secret)])
+    for end in (position + size for position in _occurrences(secret[-size:], text)):
+        before_end = text[max(end - len(secret), 0) : end]
+        yield end - _common_prefix_length(secret[::-1], before_end[::-1]), end
 
 
-def _common_start(one: str, other: str) -> int:
-    return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False))))
+def _common_prefix_length(first: str, second: str) -> int:
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(first, second, strict=False))))
 
 
 def _occurrences(part: str, text: str) -> Iterator[int]:
-    at = -1
-    while (at := text.find(part, at + 1)) >= 0:
-        yield at
+    position = -1
+    while (position := text.find(part, position + 1)) >= 0:
+        yield position

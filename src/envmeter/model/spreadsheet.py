@@ -13,7 +13,11 @@ _TITLE_ROWS = 5
 
 
 def column(path: Path, text: str, what: str, headings: Sequence[str]) -> tuple[list[str], bool]:
-    """Return the cells under the first of `headings`, or of the only column; and which it was."""
+    """Return a column's cells, and whether the column was found by a heading.
+
+    The column is the one under the first of `headings` that is present, or else the only column.
+    `what` names the file in errors.
+    """
     unquoted = re.sub('"[^"]*"', "", text[:10_000]).split("\n")[:20]
     delimiter = max(",;\t", key=lambda mark: sum(mark in line for line in unquoted))
     try:
@@ -24,9 +28,10 @@ def column(path: Path, text: str, what: str, headings: Sequence[str]) -> tuple[l
         raise UsageError(f"The {what} {path} is not valid CSV: {error}.") from None
     for number, row in enumerate(rows[:_TITLE_ROWS]):
         names = [cell.lower().replace(" ", "_").removesuffix("s") for cell in row]
-        if heading := next((each for each in headings if each in names), None):
-            at = names.index(heading)
-            return [each[at] for each in rows[number + 1 :] if at < len(each) and each[at]], True
+        if heading := next((name for name in headings if name in names), None):
+            index = names.index(heading)
+            below = rows[number + 1 :]
+            return [cells[index] for cells in below if index < len(cells) and cells[index]], True
     filled = [[cell for cell in row if cell] for row in rows]
     if any(len(row) > 1 for row in filled):
         raise UsageError(

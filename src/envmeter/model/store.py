@@ -24,32 +24,38 @@ _OPENING = '{"format": '
 
 def dumps(record: Record) -> str:
     inner = entries(record)
-    return "".join(map(line, [encode(record.header), *(inner if record.complete else inner[:-1])]))
+    if not record.complete:
+        inner.pop()  # An unfinished record has no end mark.
+    return "".join(map(line, [encode(record.header), *inner]))
 
 
 def entries(record: Record) -> list[Json]:
     """List the entries that follow the record's header."""
-    parts = [each for p in record.parts for each in ({"part": encode(p.header)}, *entries(p))]
+    parts = [
+        entry for part in record.parts for entry in ({"part": encode(part.header)}, *entries(part))
+    ]
     trials = [{"trial": encode(trial)} for trial in record.trials]
     return [*parts, *trials, {"end": record.complete}]
 
 
 def read(path: Path) -> Record:
-    """Open a record. One that was cut off opens with its complete trials."""
+    """Read a record. If the file was cut off, return the trials that were written in full."""
     text = read_text(path, "record", LARGEST_MB, may_be_cut=True)
-    lines = [(number, each) for number, each in enumerate(text.split("\n"), 1) if each.strip()]
+    lines = [
+        (number, content) for number, content in enumerate(text.split("\n"), 1) if content.strip()
+    ]
     record = Record(Header(FORMAT, "unknown", "", {}, Machine()), path=path)
     still_open, version = [record], FORMAT
-    for position, (number, each) in enumerate(lines):
+    for position, (number, content) in enumerate(lines):
         try:
-            entry = _parse(each)
+            entry = _parse(content)
             if position == 0:
                 record.header, version = _header(entry, path), entry["format"]
             else:
                 _add_entry(entry, still_open, version, path)
         except json.JSONDecodeError:
-            ours = position > 0 or _OPENING.startswith(each[: len(_OPENING)])
-            if ours and position == len(lines) - 1:
+            may_be_record = position > 0 or _OPENING.startswith(content[: len(_OPENING)])
+            if may_be_record and position == len(lines) - 1:
                 break
             raise _damaged(path, number, "it is not JSON") from None
         except DecodeError as error:
@@ -88,7 +94,9 @@ def _parse(line: str) -> dict[str, Json]:
         raise DecodeError("it is not a JSON object")
     level: list[Json] = [entry]
     for _ in range(DEEPEST):
-        inner = (each.values() if isinstance(each, dict) else each for each in level)
+        inner = (
+            container.values() if isinstance(container, dict) else container for container in level
+        )
         level = [item for items in inner for item in items if isinstance(item, dict | list)]
         if not level:
             return entry

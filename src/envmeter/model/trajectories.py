@@ -23,7 +23,7 @@ class Trajectory:
     reward: float | None = None
     """The return that was logged."""
     transcript: list[Json] | None = None
-    """For a trace, all its messages from the model's first on."""
+    """For a trace of verifiers, all messages starting with the model's first."""
 
     @property
     def task(self) -> str:
@@ -32,41 +32,45 @@ class Trajectory:
 
 
 def read(path: Path) -> list[Trajectory]:
-    """Workers call it too, so it needs only the standard library."""
+    """Read the episodes in a file. Workers call this too, so it uses only the standard library."""
     data = read_bytes(path, "trajectory file", LARGEST_MB)
     try:
         lines = data.decode(json.detect_encoding(data)).replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError:
         raise UsageError(f"The trajectory file {path} is not UTF-8: save it so.") from None
-    found: list[Trajectory] = []
+    trajectories: list[Trajectory] = []
     for number, line in enumerate(lines.split("\n"), 1):
         try:
-            found += _of_line(json.loads(line)) if line.strip() else ()
+            if line.strip():
+                trajectories += _parse_line(json.loads(line))
         except (json.JSONDecodeError, RecursionError):
             problem = 'is not JSON. Write one episode a line, as in {"actions": [0, 1]}'
             raise UsageError(f"Line {number} of {path} {problem}.") from None
         except ValueError as error:
             raise UsageError(f"Line {number} of {path} {error}") from None
-    if not found:
+    if not trajectories:
         raise UsageError(f"The trajectory file {path} holds no episode with an action.")
-    return found
+    return trajectories
 
 
-def _of_line(line: Json) -> Iterator[Trajectory]:
+def _parse_line(line: Json) -> Iterator[Trajectory]:
     if not isinstance(line, dict):
         raise ValueError('is no JSON object. Write one episode a line, as in {"actions": [0, 1]}.')
     if "traces" not in line and "nodes" not in line:
-        yield _own_form({key.strip().lower(): value for key, value in line.items()})
+        yield _parse_episode({key.strip().lower(): value for key, value in line.items()})
         return
     try:
         traces = line.get("traces", [line])
-        yield from filter(None, [_of_trace(each) for each in traces if each.get("ok", True)])
+        yield from filter(None, [_parse_trace(trace) for trace in traces if trace.get("ok", True)])
     except (AttributeError, LookupError, TypeError) as error:
         raise ValueError(f"is not a trace as verifiers 0.4 saves it ({error!r}).") from None
 
 
-def _own_form(line: dict[str, Json]) -> Trajectory:
-    """Other keys are ignored, so that a log may hold more, unless they look like a typing error."""
+def _parse_episode(line: dict[str, Json]) -> Trajectory:
+    """Parse a line in envmeter's own format.
+
+    Other keys are ignored, so that a log may hold more, unless they look like a typing error.
+    """
     for key, meant in _MISSPELT.items():
         if key in line and meant not in line:
             raise ValueError(f"has the key {key!r}. Did you mean {meant}?")
@@ -83,13 +87,14 @@ def _own_form(line: dict[str, Json]) -> Trajectory:
     return Trajectory(actions, seed or 0, reset or {}, reward)
 
 
-def _of_trace(trace: Json) -> Trajectory | None:
+def _parse_trace(trace: Json) -> Trajectory | None:
+    """Parse a trace of verifiers. Return None if it has no message from the model."""
     nodes = trace["nodes"]
-    sampled = [at for at, node in enumerate(nodes) if node.get("sampled")]
+    sampled = [index for index, node in enumerate(nodes) if node.get("sampled")]
     if not sampled:
         return None
-    actions = [nodes[at]["message"].get("content") or "" for at in sampled]
+    actions = [nodes[index]["message"].get("content") or "" for index in sampled]
     transcript = [node["message"] for node in nodes[sampled[0] :]]
-    parts = [each for each in trace.get("rewards", {}).values() if each]
-    reward = sum(each["score"] * each.get("weight", 1) for each in parts) if parts else None
+    parts = [part for part in trace.get("rewards", {}).values() if part]
+    reward = sum(part["score"] * part.get("weight", 1) for part in parts) if parts else None
     return Trajectory(actions, int(trace["task"]["data"]["idx"]), {}, reward, transcript)

@@ -1,4 +1,4 @@
-"""Writes files so that a failure leaves the old one whole, and says what to do about one."""
+"""Writes files atomically, so that a failure leaves the old file whole, and explains errors."""
 
 import errno
 import os
@@ -18,7 +18,10 @@ _FIXES = {
 
 
 def write_atomically(path: Path, text: str, mode: int | None = None) -> None:
-    """Raises `OSError`. A file that is replaced keeps its permissions."""
+    """Write a file through a temporary one. A replaced file keeps its permissions.
+
+    Raises `OSError` if the file cannot be written.
+    """
     if path.exists() and not path.is_file():  # A device or a pipe cannot be replaced.
         path.write_text(text, encoding="utf-8", errors="backslashreplace")
         return
@@ -36,11 +39,12 @@ def write_atomically(path: Path, text: str, mode: int | None = None) -> None:
 
 
 def draft_beside(path: Path) -> Path:
+    """Return an unused name for a temporary file in the same folder as `path`."""
     return path.with_name(f".envmeter-{os.urandom(4).hex()}.tmp")
 
 
 def explained(error: OSError, otherwise: str) -> str:
-    """Give the cause and its fix, as in `Permission denied. Change its permissions, or ...`."""
+    """Give an error's cause and fix, as in `Permission denied. Change its permissions, or ...`."""
     fix = _FIXES.get(error.errno or 0)
     remedy = f"{fix}, or {otherwise}" if fix else otherwise[0].upper() + otherwise[1:]
     return f"{error.strerror}. {remedy}."

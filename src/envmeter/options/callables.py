@@ -12,6 +12,7 @@ LONGEST = 4096
 
 
 def written(what: str, value: object) -> str:
+    """Return an address that was given as text or a path, after checking its length."""
     text = os.fspath(value).strip() if isinstance(value, str | os.PathLike) else ""
     if not text or len(text) > LONGEST or "\0" in text:
         raise UsageError(f"{what} must be a name of 1 to {LONGEST:,} characters.")
@@ -26,6 +27,7 @@ class AddressBook:
         self._foreign_python = foreign_python
 
     def address(self, what: str, value: object) -> str:
+        """Return the address from which a worker can load `value`. `what` names it in errors."""
         if isinstance(value, str | os.PathLike):
             return written(what, value)
         if not callable(value) and what != "actions":
@@ -75,6 +77,6 @@ def display(address: str) -> str:
 
 
 def _importable(module: str) -> bool:
-    """Whether a new process with our path would find it; `sys.modules` cannot tell."""
+    """Return whether a new process with our path finds a module. `sys.modules` cannot tell."""
     top = module.partition(".")[0]
     return any(finder.find_spec(top, None) for finder in sys.meta_path)

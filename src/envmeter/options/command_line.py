@@ -14,27 +14,28 @@ def repeat_command(study: str, options: BaseOptions) -> str:
     """Build the command, with every saved option that is not at its default."""
     declared, positional, flags = options.declared(), {}, list[str]()
     for name, value in options.settings().items():
-        each = declared[name]
-        if each.source or (each.default is not MISSING and value == encode(each.default)):
+        option = declared[name]
+        if option.source or (option.default is not MISSING and value == encode(option.default)):
             continue
-        if each.position is None:
-            flags += _words(flag(name), value, each.hint)
+        if option.position is None:
+            flags += _words(flag(name), value, option.hint)
         else:
-            positional[each.position] = value if isinstance(value, list) else [value]
+            positional[option.position] = value if isinstance(value, list) else [value]
     arguments = [word for position in sorted(positional) for word in positional[position]]
-    if any(syntax_of(each.hint).is_command for each in declared.values()):
+    if any(syntax_of(option.hint).is_command for option in declared.values()):
         return shlex.join(["envmeter", study, *flags, "--", *arguments])
     return shlex.join(["envmeter", study, *arguments, *flags])
 
 
 def _words(name: str, value: Json, hint: Any) -> list[str]:
+    """Return the command-line words that give the flag `name` this value."""
     kind = base_type(hint)
     if kind is bool:
         return [name]
     if kind is dict:
-        return [word for key, x in value.items() for word in (name, f"{key}={json.dumps(x)}")]
+        return [word for key, item in value.items() for word in (name, f"{key}={json.dumps(item)}")]
     if syntax_of(hint).repeatable:
-        return [f"{name}={each}" for each in value]
+        return [f"{name}={item}" for item in value]
     values = value if kind is tuple else [value]
-    text = ",".join(each if isinstance(each, str) else json.dumps(each) for each in values)
+    text = ",".join(item if isinstance(item, str) else json.dumps(item) for item in values)
     return [f"{name}={text}"] if text.startswith("-") else [name, text]

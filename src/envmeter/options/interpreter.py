@@ -14,11 +14,11 @@ ANSWER_S = 5
 def find_interpreter(python: str) -> str:
     """Return a working interpreter's absolute path, given its path, name or venv folder."""
     given = os.path.expanduser(python)  # noqa: PTH111 - A Path would drop a leading "./".
-    found = None if "\0" in given else shutil.which(given) or shutil.which(f"{given}/bin/python")
-    if found is None:
+    program = None if "\0" in given else shutil.which(given) or shutil.which(f"{given}/bin/python")
+    if program is None:
         raise UsageError(f"{python} is no program. Name an interpreter, such as .venv/bin/python.")
     # Not resolved: a venv's interpreter is a link, and only the link knows its venv.
-    path = str(Path(found).absolute())
+    path = str(Path(program).absolute())
     command = [path, "-S", "-c", "import sys; print('version %d %d' % sys.version_info[:2])"]
     try:
         done = subprocess.run(

@@ -20,15 +20,16 @@ def arguments(name: str, value: object) -> dict[str, Json]:
         pairs = dict(value)
     else:
         pairs = {}
-        for each in as_iterable(value):
-            key, equals, given = str(each).partition("=")
+        for pair in as_iterable(value):
+            key, equals, given = str(pair).partition("=")
             if not equals or not key.strip():
-                raise UsageError(f"{flag(name)} takes KEY=VALUE, not {each!r:.60}.")
+                raise UsageError(f"{flag(name)} takes KEY=VALUE, not {pair!r:.60}.")
             pairs[key.strip()] = json_or_text(name, given)
-    return {str(key): json_safe(name, each) for key, each in pairs.items()}
+    return {str(key): json_safe(name, item) for key, item in pairs.items()}
 
 
 def json_or_text(name: str, text: str) -> Json:
+    """Parse text as JSON or as Python's True, False or None. Otherwise return it unchanged."""
     if len(text) > LONGEST_VALUE:
         raise UsageError(f"A value of {flag(name)} is longer than {LONGEST_VALUE:,} characters.")
     # "False" as text would be true to the environment, and nobody means that.
@@ -42,12 +43,13 @@ def json_or_text(name: str, text: str) -> Json:
 
 
 def json_safe(name: str, value: object, depth: int = 0) -> Json:
+    """Return a value as plain JSON data, or raise `UsageError` about the option `name`."""
     if depth > DEEPEST_VALUE:
         raise UsageError(f"A value of {flag(name)} nests more than {DEEPEST_VALUE} deep.")
     if isinstance(value, list | tuple):
-        return [json_safe(name, each, depth + 1) for each in value]
+        return [json_safe(name, item, depth + 1) for item in value]
     if isinstance(value, Mapping) and all(isinstance(key, str) for key in value):
-        return {key: json_safe(name, each, depth + 1) for key, each in value.items()}
+        return {key: json_safe(name, item, depth + 1) for key, item in value.items()}
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     finite = isinstance(value, Integral) or (isinstance(value, Real) and math.isfinite(value))

@@ -31,16 +31,16 @@ def read(path: Path, what: str) -> dict[str, Any]:
 
 def keyed(table: Mapping[str, Any], known: Iterable[str], where: str) -> dict[str, Any]:
     """Normalise the case and hyphens of a table's keys, and refuse unknown or repeated keys."""
-    names, found = list(known), {}
+    names, normalised = list(known), {}
     for key, value in table.items():
         name = key.strip().lower().replace("-", "_")
         if name not in names:
             fix = suggest(name, names) or f" The keys are: {', '.join(names)}."
             raise UsageError(f"{where} has the unknown key {key!r:.60}.{fix}")
-        if name in found:
+        if name in normalised:
             raise UsageError(f"{where} sets {name} twice: remove one.")
-        found[name] = value
-    return found
+        normalised[name] = value
+    return normalised
 
 
 def as_keys(message: str) -> str:

@@ -30,31 +30,33 @@ class Syntax:
     repeatable: bool = False
     is_path: bool = False
     is_command: bool = False
-    """It is another program's command line, which comes last and is taken as it stands."""
+    """Whether the value is another program's command line, which comes last and is not parsed."""
     is_code: bool = False
-    """It names code, so Python callers may also pass a class or a function."""
+    """Whether the value names code, so that Python callers may also pass a class or a function."""
 
 
 def base_type(hint: Any) -> Any:
-    """The type without `| None` and annotations: `int` or `tuple`, for example."""
-    hint = _required(hint)
+    """Return the type without `| None` and annotations: `int` or `tuple`, for example."""
+    hint = _without_none(hint)
     hint = get_args(hint)[0] if get_origin(hint) is Annotated else hint
     return get_origin(hint) or hint
 
 
 def syntax_of(hint: Any) -> Syntax:
-    usual = Syntax({int: "N", tuple: "LIST"}.get(base_type(hint), "NAME"))
-    marks = getattr(_required(hint), "__metadata__", ())
-    return next((each for each in reversed(marks) if isinstance(each, Syntax)), usual)
+    """Return the `Syntax` that a type is annotated with, or the default for that type."""
+    default = Syntax({int: "N", tuple: "LIST"}.get(base_type(hint), "NAME"))
+    marks = getattr(_without_none(hint), "__metadata__", ())
+    return next((mark for mark in reversed(marks) if isinstance(mark, Syntax)), default)
 
 
 def validate(name: str, value: object, hint: Any) -> Any:
-    kind, hint = base_type(hint), _required(hint)
+    """Return the clean value of the option `name`, or raise `UsageError`."""
+    kind, hint = base_type(hint), _without_none(hint)
     if parse := syntax_of(hint).parse:
         return parse(name, value)
     if kind is tuple:
         plain = get_args(hint)[0] if get_origin(hint) is Annotated else hint
-        values = (validate(name, each, get_args(plain)[0]) for each in items(name, value))
+        values = (validate(name, item, get_args(plain)[0]) for item in items(name, value))
         return tuple(dict.fromkeys(values))
     return str(value).strip() if kind is str else _scalar(name, value, hint, kind)
 
@@ -71,26 +73,30 @@ def items(
     name: str, value: object, most: int = LONGEST_LIST, *, repeats: bool = False
 ) -> list[Any]:
     """Turn a comma-separated string, a sequence or one value into a list, by default unique."""
-    found: list[Any] = []
-    for each in as_iterable(value):
-        found += filter(None, map(str.strip, each.split(","))) if isinstance(each, str) else [each]
-        if len(found) > most:
+    values: list[Any] = []
+    for item in as_iterable(value):
+        if isinstance(item, str):
+            values += filter(None, map(str.strip, item.split(",")))
+        else:
+            values.append(item)
+        if len(values) > most:
             raise UsageError(f"{flag(name)} takes at most {most:,} values.")
-    if not found:
+    if not values:
         raise UsageError(f"{flag(name)} needs at least one value.")
-    return found if repeats else list({repr(each): each for each in found}.values())
+    return values if repeats else list({repr(item): item for item in values}.values())
 
 
 def choice(name: str, value: object, known: Iterable[str]) -> str:
-    by_folded = {each.casefold(): each for each in known}
-    if (found := by_folded.get(str(value).strip().casefold())) is None:
+    """Return the known name that equals `value`, ignoring case, or raise `UsageError`."""
+    by_folded = {known_name.casefold(): known_name for known_name in known}
+    if (match := by_folded.get(str(value).strip().casefold())) is None:
         names = list(by_folded.values())
         problem = f"{flag(name)} cannot be {value!r:.40}.{suggest(str(value), names)}"
         raise UsageError(f"{problem} It takes: {', '.join(names)}.")
-    return found
+    return match
 
 
-def _required(hint: Any) -> Any:
+def _without_none(hint: Any) -> Any:
     return get_args(hint)[0] if get_origin(hint) in (Union, UnionType) else hint
 
 
@@ -103,7 +109,9 @@ def _scalar(name: str, value: object, hint: Any, kind: type) -> Any:
         return TypeAdapter(hint).validate_python(value, strict=strict)
     except ValidationError as error:
         bounds = error.errors()[0].get("ctx", {}).items()
-        broken = (f"must be {_BOUNDS[key]} {x:,.15g}" for key, x in bounds if key in _BOUNDS)
+        broken = (
+            f"must be {_BOUNDS[key]} {bound:,.15g}" for key, bound in bounds if key in _BOUNDS
+        )
         problem = next(broken, _EXPECTED[kind])
         shown = repr(value) if problem == _EXPECTED[kind] else str(value)
         raise UsageError(f"{flag(name)} {problem}, not {shown:.40}.") from None

@@ -37,6 +37,7 @@ _PACKAGES = {
 
 
 def missing(error: ModuleNotFoundError) -> UsageError:
+    """Return the usage error for a missing module, which says how to install it."""
     name = (error.name or "").partition(".")[0]
     if name in _PACKAGES and name not in sys.modules:
         fix = f"Install it with: {sys.executable} -m pip install {_PACKAGES[name]}"
@@ -50,7 +51,7 @@ def is_path(place: str) -> bool:
 
 
 def has_own_name(module: ModuleType) -> bool:
-    """Whether `import` can find the module. A file such as `my-env.py` has no name to import."""
+    """Return whether `import` can find the module. A file such as `my-env.py` has no valid name."""
     return module.__name__ != _made_up_name(Path(getattr(module, "__file__", None) or ""))
 
 
@@ -67,11 +68,11 @@ def import_place(place: str) -> ModuleType:
 
 
 def attribute(module: ModuleType, name: str) -> Any:
-    """The attribute with this dotted name, or None."""
-    found: Any = module
+    """Return the module's attribute with this dotted name, or None."""
+    value: Any = module
     for part in name.split("."):
-        found = getattr(found, part, None)
-    return found
+        value = getattr(value, part, None)
+    return value
 
 
 def load(address: str, what: str, *, or_data: bool = False) -> Any:
@@ -86,11 +87,11 @@ def load(address: str, what: str, *, or_data: bool = False) -> Any:
     if not place or not name:
         raise UsageError(f"Write {what} as module:name or file.py:name, not as {address!r}.")
     module = import_place(place)
-    found = attribute(module, name)
-    if found is None or not (or_data or callable(found)):
+    value = attribute(module, name)
+    if value is None or not (or_data or callable(value)):
         near = suggest(name, callables(module))
         raise UsageError(f"{place} has no function or class {name!r} to use as {what}.{near}")
-    return found
+    return value
 
 
 def subclass(address: str, base: type, what: str) -> Any:
@@ -108,7 +109,7 @@ def callables(module: ModuleType) -> list[str]:
 
 
 def import_root(module: ModuleType) -> Path:
-    """The folder that has to be on the path for this module to be imported by its name."""
+    """Return the folder that has to be on `sys.path` for this module to be imported by its name."""
     file = Path(module.__file__ or "")
     return file.parents[module.__name__.count(".") + (file.stem == "__init__")]
 
@@ -116,7 +117,7 @@ def import_root(module: ModuleType) -> Path:
 def _import_file(file: Path) -> ModuleType:
     if not os.path.isfile(file):  # noqa: PTH113 - Path's raises for a name that is too long.
         siblings = glob.glob(f"{glob.escape(str(file.parent))}/*.py")  # noqa: PTH207
-        siblings = [os.path.normpath(each) for each in siblings]
+        siblings = [os.path.normpath(sibling) for sibling in siblings]
         raise UsageError(f"There is no file {file}.{suggest(str(file), siblings)}")
     file = file.resolve()
     # Imported by its real name where possible, so that relative imports and pickling work.
@@ -142,7 +143,7 @@ def _import_file(file: Path) -> ModuleType:
 
 
 def _made_up_name(file: Path) -> str:
-    return "user_" + "".join(each if each.isalnum() else "_" for each in str(file))
+    return "user_" + "".join(character if character.isalnum() else "_" for character in str(file))
 
 
 def _resolves_to(name: str, file: Path) -> bool:

@@ -42,8 +42,10 @@ class RegisteredId(Source):
         except self._library.error.DependencyNotInstalled as error:
             raise UsageError(str(error)) from None
         except TypeError:
-            own = {key: each for key, each in self.args.items() if key not in _ARGUMENTS_OF_MAKE}
-            check_arguments(self._constructor, {**(self._spec.kwargs or {}), **own}, self.name)
+            env_args = {
+                key: value for key, value in self.args.items() if key not in _ARGUMENTS_OF_MAKE
+            }
+            check_arguments(self._constructor, {**(self._spec.kwargs or {}), **env_args}, self.name)
             raise
 
     def code(self, envs: int, index: str = "0") -> str:
@@ -87,9 +89,9 @@ def _specs(library: ModuleType) -> Any:
 
 
 def _library_with(name: str, module: ModuleType | None) -> ModuleType:
-    """The library that knows the id. One that the target's module imported comes first."""
-    imported = [each for each in _LIBRARIES if each in sys.modules]
-    installed = [each for each in _LIBRARIES if each in imported or find_spec(each)]
+    """Return the library that knows the id. One that the target's module imported comes first."""
+    imported = [package for package in _LIBRARIES if package in sys.modules]
+    installed = [package for package in _LIBRARIES if package in imported or find_spec(package)]
     known = addresses.callables(module) if module else []
     for library in map(addresses.import_place, imported or installed[:1] or _LIBRARIES[:1]):
         if name in _specs(library):

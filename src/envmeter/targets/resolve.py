@@ -28,10 +28,12 @@ SCHEMES = {
 }
 
 _COMPILER_GYM = ("llvm-", "gcc-v", "loop_tool-", "mlir-")
-"""Its scripts name these ids without the module that registers them."""
+"""The prefixes of CompilerGym's ids. Its scripts give them without the module that registers
+them."""
 
 
 def resolve(target: Target) -> Source:
+    """Return the source that builds the target's environment, after importing what it needs."""
     address, args = target.address, target.args
     scheme, _, task = address.partition(":")
     if task and scheme.lower() in SCHEMES:
@@ -49,15 +51,15 @@ def resolve(target: Target) -> Source:
     if not place:
         return RegisteredId(name, args, None)
     module = addresses.import_place(place)
-    found = addresses.attribute(module, name)
-    if found is None:
+    value = addresses.attribute(module, name)
+    if value is None:
         source = RegisteredId(name, args, module)
-    elif callable(found):
-        source = Factory(found, args, _import_code(module, name.partition(".")[0]))
+    elif callable(value):
+        source = Factory(value, args, _import_code(module, name.partition(".")[0]))
         source.name = name
     else:
         raise UsageError(
-            f"{address} is a {type(found).__name__} object. Every worker builds its own "
+            f"{address} is a {type(value).__name__} object. Every worker builds its own "
             "environment, so name a class, or a function that returns a new one."
         )
     if addresses.is_path(place):

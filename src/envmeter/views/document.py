@@ -24,7 +24,7 @@ class Section:
         return self.view.tables.get(name, Table())
 
     def brief(self) -> "Section":
-        """Reduce the section to its main table, answer and faults, for a part among several."""
+        """Keep only the main table, headlines, warnings and errors, for a part among several."""
         findings = [f for f in self.report.findings if f.headline or f.severity != "info"]
         first = islice(self.report.tables.items(), 1)
         tables = {name: list(filter(self.table(name).in_brief, rows)) for name, rows in first}
@@ -40,7 +40,9 @@ class Document:
 
 def _sections(name: str, report: Report, view_of: ViewFinder) -> Iterator[Section]:
     tables = {key: [row for row in rows if not row.part] for key, rows in report.tables.items()}
-    own = replace(report, tables=tables, findings=[f for f in report.findings if not f.part])
-    yield Section(one_line(name), own, view_of(report.study) or View())
+    without_parts = replace(
+        report, tables=tables, findings=[f for f in report.findings if not f.part]
+    )
+    yield Section(one_line(name), without_parts, view_of(report.study) or View())
     for part in report.parts:
         yield from _sections(f"{name}: {part.name}" if name else part.name, part, view_of)

@@ -24,26 +24,26 @@ def check(
     outputs: Iterable[File], keep: Iterable[Path] = (), *, has_record: bool = True
 ) -> list[Path]:
     """Check the output paths before minutes are spent measuring. `keep` lists the input files."""
-    paths = [expanded(each) for each in outputs]
+    paths = [expanded(output) for output in outputs]
     for path in paths:
-        if _kind(path) is None:
+        if _known_suffix(path) is None:
             suffixes = ", ".join([RECORD, *sorted(RENDERERS)])
             raise UsageError(f"Cannot write {path}: end its name with {suffixes}.")
         if is_record(path) and not has_record:
             reason = "nothing new is measured, so there is no record"
             raise UsageError(f"Cannot write {path}: {reason}.")
         check_writable(path)
-        if any(path.exists() and each.exists() and path.samefile(each) for each in keep):
+        if any(path.exists() and kept.exists() and path.samefile(kept) for kept in keep):
             raise UsageError(f"Cannot write {path}: it is also being read. Choose another name.")
     return paths
 
 
 def is_record(path: Path) -> bool:
-    return _kind(path) == RECORD
+    return _known_suffix(path) == RECORD
 
 
 def check_folder(folder: File) -> Path:
-    """Make a folder for another tool's files, if need be."""
+    """Create the folder for another tool's files if need be, and check that it is writable."""
     path = expanded(folder)
     try:
         path.mkdir(parents=True, exist_ok=True)
@@ -71,7 +71,7 @@ def check_writable(path: Path) -> None:
 
 def write(path: Path, document: Document, record: Record | None) -> str | None:
     """Write one output file. Return an error message if that fails."""
-    if render := RENDERERS.get(_kind(path) or ""):
+    if render := RENDERERS.get(_known_suffix(path) or ""):
         return write_text(path, render(document))
     assert record is not None
     return write_text(path, store.dumps(record))
@@ -85,5 +85,7 @@ def write_text(path: Path, text: str) -> str | None:
     return None
 
 
-def _kind(path: Path) -> str | None:
-    return next((each for each in (RECORD, *RENDERERS) if path.name.lower().endswith(each)), None)
+def _known_suffix(path: Path) -> str | None:
+    return next(
+        (suffix for suffix in (RECORD, *RENDERERS) if path.name.lower().endswith(suffix)), None
+    )

@@ -35,11 +35,12 @@ def tables(section: Section, most_rows: int | None = None) -> Iterator[TextTable
     for name, rows in section.report.tables.items():
         if not (table := section.table(name)).shown(rows):
             continue
-        notes = _refusals(table, rows)
+        notes = _unsupported_notes(table, rows)
         if table.limit and not any(map(section.report.settings.get, table.limit.lifted_by)):
             count, rows = len(rows), _limited(rows, table.limit)
             if more := count - len(rows):
-                option = "".join(f"with {flag(each)}, and " for each in table.limit.lifted_by[:1])
+                lifted_by = table.limit.lifted_by
+                option = f"with {flag(lifted_by[0])}, and " if lifted_by else ""
                 notes.append(f"{more} more {option}in JSON and CSV.")
         if most_rows and len(rows) > most_rows:
             notes.append(f"{len(rows) - most_rows:,} more in JSON and CSV.")
@@ -48,6 +49,7 @@ def tables(section: Section, most_rows: int | None = None) -> Iterator[TextTable
 
 
 def _limited(rows: list[Row], limit: RowLimit) -> list[Row]:
+    """Keep the first rows of each group, so that the groups share the row limit equally."""
     groups = [list(group) for _, group in groupby(rows, lambda row: row.case.get(limit.shared_by))]
     return [row for group in groups for row in group[: limit.rows // len(groups)]]
 
@@ -58,28 +60,30 @@ def _columns(table: Table, rows: list[Row]) -> list[Cells]:
         values, show = [row.case.get(key) for row in rows], table.key_formats.get(key, str)
         numeric = all(isinstance(value, int) for value in values)
         columns.append(Cells(key, [show(one_line(value)) for value in values], numeric))
-    names = dict.fromkeys(each for row in rows for each in row.metrics)
-    wanted = table.columns or [Column(each, each, margin=True) for each in names]
+    names = dict.fromkeys(name for row in rows for name in row.metrics)
+    wanted = table.columns or [Column(name, name, margin=True) for name in names]
     shown = [column for column in wanted if _is_informative(column, rows)]
     for column in shown:
         metrics = [row.metrics.get(column.metric) for row in rows]
-        cells = [_figure(each, column.margin) for each in metrics]
-        margins = [figures.margin(each) if each and column.margin else "" for each in metrics]
+        cells = [_figure(metric, column.margin) for metric in metrics]
+        margins = [figures.margin(metric) if metric and column.margin else "" for metric in metrics]
         margins = margins if any(margins) else []
         first = column is shown[0]
         columns.append(Cells(column.heading, cells, numeric=True, margins=margins, essential=first))
         if column.with_unit:
-            columns.append(Cells("unit", [one_line(each and each.unit) for each in metrics]))
+            columns.append(Cells("unit", [one_line(metric and metric.unit) for metric in metrics]))
     notes = [" ".join(row.labels) or ("" if row.status == "ok" else row.status) for row in rows]
     return [*columns, Cells("", list(map(one_line, notes)))] if any(notes) else columns
 
 
-def _refusals(table: Table, rows: list[Row]) -> list[str]:
+def _unsupported_notes(table: Table, rows: list[Row]) -> list[str]:
     """Explain the unsupported rows. Failures are left out, since findings report them."""
     by_reason: dict[str, list[str]] = {}
     for row in rows:
         if row.status == "unsupported":
-            name = next((x for key, x in row.case.items() if key not in table.hidden_keys), "")
+            name = next(
+                (value for key, value in row.case.items() if key not in table.hidden_keys), ""
+            )
             by_reason.setdefault(one_line(row.error), []).append(one_line(name))
     return [f"{', '.join(dict.fromkeys(names))}: {why}" for why, names in by_reason.items()]
 
@@ -96,9 +100,11 @@ def _figure(metric: Metric | None, margin: bool) -> str:
 
 
 def _is_informative(column: Column, rows: list[Row]) -> bool:
+    """Return whether a column has a value, and differs from its `unless_like` column."""
+
     def values(name: str) -> list[float | None]:
         return [row.metrics[name].value if name in row.metrics else None for row in rows]
 
-    own = values(column.metric)
-    repeats = column.unless_like is not None and own == values(column.unless_like)
-    return any(each is not None for each in own) and not repeats
+    column_values = values(column.metric)
+    repeats = column.unless_like is not None and column_values == values(column.unless_like)
+    return any(value is not None for value in column_values) and not repeats

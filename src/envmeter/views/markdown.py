@@ -26,10 +26,10 @@ def escape(text: str) -> str:
 
 def _section(section: Section) -> list[str]:
     report = section.report
-    blocks = [_finding(each) for each in report.findings if each.headline]
+    blocks = [_finding(finding) for finding in report.findings if finding.headline]
     for table in layout.tables(section):
         blocks += [_table(table), *map(escape, table.notes)]
-    return blocks + [_finding(each) for each in report.findings if not each.headline]
+    return blocks + [_finding(finding) for finding in report.findings if not finding.headline]
 
 
 def _finding(finding: Finding) -> str:
@@ -44,7 +44,7 @@ def _table(table: layout.TextTable) -> str:
     columns = table.columns
     lines = [[escape(column.heading) for column in columns]]
     lines.append(["--:" if column.numeric else "---" for column in columns])
-    for at in range(len(table.statuses)):
-        figures = (f"{c.cells[at]} {c.margins[at] if c.margins else ''}" for c in columns)
-        lines.append([escape(each.strip()) for each in figures])
+    for row in range(len(table.statuses)):
+        figures = (f"{c.cells[row]} {c.margins[row] if c.margins else ''}" for c in columns)
+        lines.append([escape(figure.strip()) for figure in figures])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)

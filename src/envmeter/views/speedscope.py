@@ -12,7 +12,10 @@ _SCHEMA = "https://www.speedscope.app/file-format-schema.json"
 def render(document: Document) -> str:
     rows = document.report.tables.get("stacks", [])
     stacks = [row.case["stack"] for row in rows]
-    frames = {name: at for at, name in enumerate(dict.fromkeys(f for each in stacks for f in each))}
+    frames = {
+        name: index
+        for index, name in enumerate(dict.fromkeys(frame for stack in stacks for frame in stack))
+    }
     weights = list(map(_milliseconds, rows))
     profile = {
         "type": "sampled",
@@ -29,6 +32,6 @@ def render(document: Document) -> str:
 
 
 def _milliseconds(row: Row) -> float:
-    """Of a comparison's two times, the file holds the new side's."""
+    """Return a row's time in milliseconds. For a comparison, that is the new side's time."""
     *_, last = row.metrics.values()
     return (last.value or 0.0) / (1000 if last.unit == "µs" else 1)

@@ -50,12 +50,14 @@ def _pieces(document: Document, width: int) -> Iterator[RenderableType]:
 
 def _section(section: Section, width: int, answer_last: bool = False) -> Iterator[RenderableType]:
     report = section.report
-    answers = [list(_finding(each)) for each in report.findings if each.headline]
+    answers = [list(_finding(finding)) for finding in report.findings if finding.headline]
     blocks: list[list[RenderableType]] = [
-        [_table(table.columns, width), *(Text(each, style="dim") for each in table.notes)]
+        [_table(table.columns, width), *(Text(note, style="dim") for note in table.notes)]
         for table in layout.tables(section)
     ]
-    blocks.append([line for f in report.findings if not f.headline for line in _finding(f)])
+    blocks.append(
+        [line for finding in report.findings if not finding.headline for line in _finding(finding)]
+    )
     for block in filter(None, blocks + answers if answer_last else answers + blocks):
         yield from (Text(), *block)
 
@@ -77,6 +79,7 @@ def _finding(finding: Finding) -> Iterator[RenderableType]:
 
 
 def _table(columns: list[layout.Cells], width: int) -> Table:
+    """Build a table. Columns that are not essential are dropped from the right until it fits."""
     while sum(map(_width, columns)) > width and (spare := [c for c in columns if not c.essential]):
         columns.remove(spare[-1])
 

@@ -18,12 +18,13 @@ _BY_LABEL = {"raises": GREEN, "faster": GREEN, "lowers": RED, "slower": RED, "ch
 
 
 def rows_with(rows: list[Row], metric: str) -> list[Row]:
-    found = ((row, row.metrics[metric].value) for row in rows if metric in row.metrics)
-    return [row for row, each in found if each is not None and math.isfinite(each)]
+    """Return the rows that have a finite value of this metric."""
+    pairs = ((row, row.metrics[metric].value) for row in rows if metric in row.metrics)
+    return [row for row, value in pairs if value is not None and math.isfinite(value)]
 
 
 def colour_of(row: Row) -> str:
-    return next((_BY_LABEL[each] for each in row.labels if each in _BY_LABEL), GREY)
+    return next((_BY_LABEL[label] for label in row.labels if label in _BY_LABEL), GREY)
 
 
 def first_and_last(rows: list[Row]) -> tuple[list[Row], str]:
@@ -35,7 +36,7 @@ def first_and_last(rows: list[Row]) -> tuple[list[Row], str]:
 
 
 def log_axis(title: str, values: list[Value]) -> Spec:
-    ticks = sorted({each["x"] for each in values})
+    ticks = sorted({value["x"] for value in values})
     axis = {"values": ticks, "format": ",d", "labelOverlap": True}
     return {"title": title, "axis": axis, **LOG_SCALE}
 
@@ -52,8 +53,8 @@ def point(name: object, metric: Metric, *, about: str = "", **more: Json) -> Val
         tip += f", 95% interval {show(low)} to {show(high)}"
     if centre > 0 and not metric.unit.startswith("reward"):
         low, high = max(low, centre / _WIDEST), min(high, centre * _WIDEST)
-    found = {"name": one_line(name), "value": centre, "low": low, "high": high, "colour": BLUE}
-    return found | {"tip": one_line(tip)} | more
+    fields = {"name": one_line(name), "value": centre, "low": low, "high": high, "colour": BLUE}
+    return fields | {"tip": one_line(tip)} | more
 
 
 def quantity(field: str, **more: Json) -> Spec:
@@ -62,11 +63,11 @@ def quantity(field: str, **more: Json) -> Spec:
 
 def reference(channel: str, at: float) -> Spec:
     """Make a dashed reference line across the whole chart."""
-    other = "y" if channel == "x" else "x"
+    other_channel = "y" if channel == "x" else "x"
     return {
         "data": {"values": [{"at": at}]},
         "mark": {"type": "rule", "strokeDash": [4, 3], "color": GREY, "aria": False},
-        "encoding": {channel: quantity("at"), other: None, "color": None},
+        "encoding": {channel: quantity("at"), other_channel: None, "color": None},
     }
 
 
@@ -86,15 +87,15 @@ def by_name(
     }
     names = {"y": {"field": "name", "type": "nominal", "title": None, "sort": None}}
     layers = [*under, estimate, interval] if bars else [*under, interval, estimate]
-    values = [{"start": 0} | each for each in values]
-    return Chart(caption, values, layers, names, len({each["name"] for each in values}))
+    values = [{"start": 0} | value for value in values]
+    return Chart(caption, values, layers, names, len({value["name"] for value in values}))
 
 
 def curves(
     caption: str, values: list[Value], x: Spec, y: Spec, under: Sequence[Spec] = ()
 ) -> Chart:
     """Chart one curve per name, through the values at `x`."""
-    order = list(dict.fromkeys(each["name"] for each in values))
+    order = list(dict.fromkeys(value["name"] for value in values))
     colour = {"field": "name", "type": "nominal", "scale": {"domain": order}}
     layers: list[Spec] = [
         {"mark": {"type": "line", "strokeWidth": 1.5, "aria": False}},

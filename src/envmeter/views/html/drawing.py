@@ -32,7 +32,7 @@ _CONFIG = {
 class Chart:
     caption: str
     values: list[dict[str, Json]]
-    """Each has a `tip`: the text of its tooltip."""
+    """The data points. Each has a `tip`, which is the text of its tooltip."""
     layers: list[dict[str, Json]]
     shared: dict[str, Json] = field(default_factory=dict)
     """The encodings of all layers."""
@@ -43,7 +43,7 @@ class Chart:
 def svg(chart: Chart) -> str:
     import vl_convert
 
-    values = [{**each, "tip": _TIP + each["tip"]} for each in chart.values]
+    values = [{**point, "tip": _TIP + point["tip"]} for point in chart.values]
     spec = {
         "data": {"values": encode(values)},
         "width": WIDTH,

@@ -29,19 +29,23 @@ class Frame(NamedTuple):
 
 
 def frames(stacks: list[Row]) -> list[Frame]:
-    """Each row has one time, or one for each side. A box is then as wide as the longer."""
+    """Lay out the rows of a `stacks` table as the boxes of a flame graph.
+
+    Each row has one time, or one for each side of a comparison. A box is then as wide as the
+    longer.
+    """
     spent: dict[Stack, float] = defaultdict(float)
     sides: dict[Stack, list[float]] = defaultdict(lambda: [0.0, 0.0])
-    own_change: dict[Stack, float] = defaultdict(float)
+    self_time_change: dict[Stack, float] = defaultdict(float)
     for row in stacks:
         stack = tuple(row.case["stack"][:DEEPEST])
-        times = [each.value or 0.0 for each in row.metrics.values()]
-        own_change[stack] += times[-1] - times[0]
+        times = [metric.value or 0.0 for metric in row.metrics.values()]
+        self_time_change[stack] += times[-1] - times[0]
         for path in (stack[:depth] for depth in range(len(stack) + 1)):
             spent[path] += max(times)
             sides[path] = [sides[path][0] + times[0], sides[path][1] + times[-1]]
-    total, found = spent.pop((), 0.0), []
-    largest = max(map(abs, own_change.values()), default=0.0)
+    total, boxes = spent.pop((), 0.0), []
+    largest = max(map(abs, self_time_change.values()), default=0.0)
     next_free = {Stack(): 0.0}
     for path in sorted(spent) if total else ():  # A caller sorts before all that it calls.
         width = spent[path] / total
@@ -49,8 +53,8 @@ def frames(stacks: list[Row]) -> list[Frame]:
         next_free[path[:-1]] += width
         frame = Frame(one_line(path[-1]), len(path) - 1, left, width, detail=f"{width:.1%}")
         if largest:
-            detail = " to ".join(f"{number(each)} µs" for each in sides[path])
-            frame = frame._replace(change=own_change[path] / largest, detail=detail)
+            detail = " to ".join(f"{number(time_us)} µs" for time_us in sides[path])
+            frame = frame._replace(change=self_time_change[path] / largest, detail=detail)
         if width >= NARROWEST:
-            found.append(frame)
-    return found
+            boxes.append(frame)
+    return boxes

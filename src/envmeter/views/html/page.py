@@ -37,22 +37,22 @@ class PageSection:
 def render(document: Document) -> str:
     script = (_HERE / "tooltips.js").read_text()
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    return _fill("page.html", document, script=script, digest=digest)
+    return _render_template("page.html", document, script=script, digest=digest)
 
 
 def fragment(document: Document) -> str:
     """Render the page for a notebook, with no head and no script."""
-    return _fill("body.html", document)
+    return _render_template("body.html", document)
 
 
-def _fill(template: str, document: Document, **more: str) -> str:
+def _render_template(template: str, document: Document, **more: str) -> str:
     page = _templates().get_template(template)
     text: str = page.render(
         report=document.report,
         title=document.title,
         machine_line=machine_line(document.report),
-        machine=list(_facts(document.report.machine)),
-        sections=_arranged(document),
+        machine=list(_machine_facts(document.report.machine)),
+        sections=_sections_in_page_order(document),
         style=(_HERE / "page.css").read_text(),
         **more,
     )
@@ -74,38 +74,40 @@ def _templates() -> Any:
     return templates
 
 
-def _arranged(document: Document) -> list[PageSection]:
+def _sections_in_page_order(document: Document) -> list[PageSection]:
+    """Return the sections, with all charts moved into the first if the view gathers them."""
     first, *rest = _sections(document)
     if not document.main.view.gathers_charts:
         return [first, *rest]
-    drawn = [chart for each in rest for chart in each.charts]
-    frames = [frame for each in rest for frame in each.flame]
-    bare = [replace(each, charts=[], flame=[]) for each in rest]
+    drawn = [chart for section in rest for chart in section.charts]
+    frames = [frame for section in rest for frame in section.flame]
+    bare = [replace(section, charts=[], flame=[]) for section in rest]
     return [replace(first, charts=drawn, flame=frames), *bare]
 
 
 def _sections(document: Document) -> Iterator[PageSection]:
-    room = MOST_CHARTS
+    charts_left = MOST_CHARTS
     for section in (document.main, *document.parts):
         report = section.report
         filled = {name: rows for name, rows in report.tables.items() if rows}
         charts = (section.table(name).charts(rows, report) for name, rows in filled.items())
         wanted = [chart for chart in chain.from_iterable(charts) if chart.values]
-        chosen = wanted if room > 0 else []
-        frames = flame.frames(report.tables.get("stacks", [])) if room > 0 else []
-        room -= len(chosen)
-        drawn = [(each.caption, drawing.svg(each)) for each in chosen]
+        chosen = wanted if charts_left > 0 else []
+        frames = flame.frames(report.tables.get("stacks", [])) if charts_left > 0 else []
+        charts_left -= len(chosen)
+        drawn = [(chart.caption, drawing.svg(chart)) for chart in chosen]
         tables = list(layout.tables(section, MOST_ROWS))
         yield PageSection(section.name, report, drawn, frames, tables, chosen != wanted)
 
 
-def _facts(facts: dict[str, Json], prefix: str = "") -> Iterator[tuple[str, str]]:
+def _machine_facts(facts: dict[str, Json], prefix: str = "") -> Iterator[tuple[str, str]]:
+    """Yield a label and a text for each fact about the machine, and about a cluster's nodes."""
     for name, value in facts.items():
         if name == "nodes":
             for node, machine in value.items():
-                yield from _facts(machine, f"node {node}: ")
+                yield from _machine_facts(machine, f"node {node}: ")
         elif value not in (None, "", [], {}):
             if isinstance(value, dict):
-                value = ", ".join(f"{key} {each}" for key, each in value.items())
+                value = ", ".join(f"{key} {item}" for key, item in value.items())
             text = value if isinstance(value, str) else json.dumps(value)
             yield one_line(prefix + name.replace("_", " ")), one_line(text)
