@@ -24,16 +24,20 @@ class PlayTotals:
 
     @property
     def length_bounds(self) -> tuple[float, float]:
-        """Bounds on the mean episode length, allowing for cut-off episodes and for chance."""
-        # Generous, since lengths can have a long tail: a random Ant falls at once, or never.
-        chance = 10 + 5 * math.sqrt(self.episodes)
-        doubt = self.streams + chance + _LENGTH_TOLERANCE * self.episodes
-        fewest = self.episodes - doubt
-        return self.steps / (self.episodes + doubt), self.steps / fewest if fewest > 0 else math.inf
+        """Bounds on the mean episode length, allowing for cut-off episodes and sampling error."""
+        # The bounds are wide, since lengths can have a long tail: a random Ant falls at once, or
+        # never.
+        sampling_error = 10 + 5 * math.sqrt(self.episodes)
+        uncertainty = self.streams + sampling_error + _LENGTH_TOLERANCE * self.episodes
+        fewest_episodes = self.episodes - uncertainty
+        shortest = self.steps / (self.episodes + uncertainty)
+        longest = self.steps / fewest_episodes if fewest_episodes > 0 else math.inf
+        return shortest, longest
 
     def __str__(self) -> str:
-        # Steps over episodes runs high, since the steps of cut-off episodes count too. Those that
-        # ended run low if the long ones never did, and then they are out of bounds.
+        # Steps per episode overestimates the length, since the steps of cut-off episodes count too.
+        # `ended_length` underestimates it if the long episodes never ended, and is then out of
+        # bounds.
         low, high = self.length_bounds
         if self.ended_length and low <= self.ended_length <= high:
             return f"{self.ended_length:,.0f}"
@@ -52,6 +56,7 @@ def differences(base: Work, new: Work) -> list[str]:
 
 
 def length_difference(base: PlayTotals, new: PlayTotals) -> list[str]:
+    """Describe the difference in mean episode length, or return [] if the bounds overlap."""
     (base_low, base_high), (new_low, new_high) = base.length_bounds, new.length_bounds
     if base_low <= new_high and new_low <= base_high:
         return []

@@ -7,6 +7,7 @@ NOTABLE_SHARE = 0.1
 
 
 def gc_pauses(share: float, *, headline: bool = False) -> list[Finding]:
+    """Return a warning if garbage collection takes a notable share of the time, or else []."""
     message = (
         f"Python's garbage collector takes {percent(share)} of the time. Steps make many lists, "
         "dicts or objects, and each full collection scans all that are alive. Call gc.freeze() "

@@ -8,20 +8,23 @@ PROBE = "node"
 
 
 def machines(record: Record) -> dict[str, Json]:
-    found = [each for each in record.of(PROBE) if not each.failure]
-    return {name: encode(decode(Machine, each.data)) for each in found for name in each.nodes}
+    """Return the machine of each node that the run used, by the node's name."""
+    trials = [trial for trial in record.of(PROBE) if not trial.failure]
+    return {name: encode(decode(Machine, trial.data)) for trial in trials for name in trial.nodes}
 
 
 def findings(record: Record) -> list[Finding]:
     if not (used := machines(record)):
         return []
-    kinds = (f"{each['cpu']} with {each['usable_cores']:g} cores" for each in used.values())
+    kinds = (
+        f"{machine['cpu']} with {machine['usable_cores']:g} cores" for machine in used.values()
+    )
     message = f"Ray ran on {counted(len(used), 'node')}: {listed(kinds)}."
-    found = [Finding(Code("cluster"), "info", message)]
-    if lost := [name for each in record.of(PROBE) if each.failure for name in each.nodes]:
+    results = [Finding(Code("cluster"), "info", message)]
+    if lost := [name for trial in record.of(PROBE) if trial.failure for name in trial.nodes]:
         message = (
             f"Lost during the run: node {listed(lost)}, or an actor on it. A round that was being "
             "timed there is left out, and other trials were tried again. Ray's logs say why."
         )
-        found.append(Finding(Code("node-lost"), "warning", message))
-    return found
+        results.append(Finding(Code("node-lost"), "warning", message))
+    return results

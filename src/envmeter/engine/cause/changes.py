@@ -9,13 +9,13 @@ from envmeter.engine.cause.results import Line, Trace
 
 K = TypeVar("K", bound=Hashable)
 LineKey = tuple[str, str]
-"""A line's function and its text. Its number moves with any edit above it."""
+"""Identifies a line by its function and its text, since any edit above it changes its number."""
 TRACER_NOISE = 1.3
 """A quick line's time for each event varies this much from process to process."""
 
 
 class Change(NamedTuple):
-    """Seconds for one step."""
+    """The seconds per step on the base side and on the new side."""
 
     base: float
     new: float
@@ -30,40 +30,41 @@ def key_of(line: Line) -> LineKey:
 
 
 def times(base: Trace, new: Trace, key: Callable[[Line], K]) -> dict[K, Change]:
-    """Add up the lines that have the same key. On each side, all of them make up its step."""
+    """Sum both sides' line times by `key`. Each side's sums add up to its step time."""
     seconds: dict[K, list[float]] = defaultdict(lambda: [0.0, 0.0])
     for side, trace in enumerate((base, new)):
         for line, own_s in zip(trace.lines, trace.seconds(), strict=True):
             seconds[key(line)][side] += own_s
-    return {name: Change(*each) for name, each in seconds.items()}
+    return {name: Change(*pair) for name, pair in seconds.items()}
 
 
 def evidence(base: Trace, new: Trace) -> dict[LineKey, float]:
-    """The seconds that each line was seen to add.
+    """Return the seconds per step that each line added, from the base side to the new side.
 
     `times` spreads any error over all lines. Here both sides get the same corrections, and a quick
     line changes only if it runs more often, or takes clearly longer.
     """
     event_s = (base.event_s + new.event_s) / 2
-    factor = max(base, new, key=lambda each: each.step_s).quick_factor()
+    factor = max(base, new, key=lambda trace: trace.step_s).quick_factor()
     before, after = _merged(base), _merged(new)
 
     def seconds(line: Line | None) -> float:
         return line.own_s(event_s) * (factor if line.is_quick(event_s) else 1) if line else 0.0
 
-    def added(a: Line | None, b: Line | None) -> float:
-        if a and b and (a.is_quick(event_s) or b.is_quick(event_s)):
-            slower = (b.traced_s / b.events) / (a.traced_s / a.events)
+    def added(base_line: Line | None, new_line: Line | None) -> float:
+        if base_line and new_line and (base_line.is_quick(event_s) or new_line.is_quick(event_s)):
+            slower = (new_line.traced_s / new_line.events) / (base_line.traced_s / base_line.events)
             if 1 / TRACER_NOISE < slower < TRACER_NOISE:
-                return seconds(a) * (b.events / a.events - 1)
-        return seconds(b) - seconds(a)
+                return seconds(base_line) * (new_line.events / base_line.events - 1)
+        return seconds(new_line) - seconds(base_line)
 
     return {key: added(before.get(key), after.get(key)) for key in before | after}
 
 
 def _merged(trace: Trace) -> dict[LineKey, Line]:
+    """Return a trace's lines by key, with the times from different call stacks added up."""
     merged: dict[LineKey, Line] = {}
-    for line in (each for each in trace.lines if each.traced_s > 0):
+    for line in (line for line in trace.lines if line.traced_s > 0):
         if earlier := merged.get(key := key_of(line)):
             traced_s, events = earlier.traced_s + line.traced_s, earlier.events + line.events
             line = replace(earlier, traced_s=traced_s, events=events)

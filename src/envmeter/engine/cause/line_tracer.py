@@ -22,7 +22,7 @@ class Tally:
 
 @dataclass(slots=True)
 class Node:
-    """A function, as it is called through one chain of others."""
+    """A function in the call tree, which has one node for each chain of callers."""
 
     code: CodeType | None = None
     calls: int = 0
@@ -38,7 +38,7 @@ class Node:
 
 
 class LineTracer:
-    """Used as a context, on the thread that steps."""
+    """Times the lines of code that `is_own` accepts. Use it in a `with`, on the stepping thread."""
 
     def __init__(
         self,
@@ -47,7 +47,7 @@ class LineTracer:
         deepest: int = 60,
     ) -> None:
         self.root, self.outside = Node(), Tally()
-        """`outside` has the time during which none of the own code is running."""
+        """`outside` holds the time during which none of the environment's own code is running."""
         self._trace = self._make_tracer(is_own, clock, deepest)
 
     def __enter__(self) -> "LineTracer":
@@ -76,14 +76,14 @@ class LineTracer:
             tally.events += 1
             follow: Any = trace
             if event == "line":
-                tally = node.lines.get(frame.f_lineno) or _added(node, frame.f_lineno)
+                tally = node.lines.get(frame.f_lineno) or _add_tally(node, frame.f_lineno)
             elif event == "return":
                 node, tally = callers.pop()
             elif event == "call":
                 code = frame.f_code
-                if (own := known.get(code)) is None:
-                    own = known[code] = is_own(code)
-                if own and len(callers) < deepest:
+                if (is_traced := known.get(code)) is None:
+                    is_traced = known[code] = is_own(code)
+                if is_traced and len(callers) < deepest:
                     callers.append((node, tally))
                     node = node.callees.get(code) or node.callees.setdefault(code, Node(code))
                     node.calls += 1
@@ -117,5 +117,5 @@ def event_seconds(clock: Callable[[], float] = time.perf_counter) -> float:
     return max(median(once() for _ in range(9)), 0.0)
 
 
-def _added(node: Node, line: int) -> Tally:
+def _add_tally(node: Node, line: int) -> Tally:
     return node.lines.setdefault(line, Tally())

@@ -1,4 +1,4 @@
-"""Discovers the two sides of a comparison, of which `--against` puts the base in a commit."""
+"""Discovers the two sides of a comparison. With `--against`, the base side runs at a commit."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -24,19 +24,22 @@ Found = tuple[Case, Discovery]
 @dataclass(frozen=True)
 class Sides:
     found: list[Found]
-    """The base, and then the new side."""
+    """The case and the discovery of the base side, and then of the new side."""
     confirm: Callable[[], None] = lambda: None
-    """Call it after they have played. It raises `VerdictRefused` if either read the wrong files."""
+    """Call this after both sides have run. It raises `VerdictRefused` if either read the wrong
+    files."""
 
 
 def discover_sides(context: Context, options: SideOptions, discover: Discover) -> Sides | None:
-    """Return None, with the failure recorded, if one of them cannot be built."""
+    """Discover both sides. If either cannot be built, record the failure and return None."""
     if options.against is not None:
         return _against_commit(context, options, options.against, discover)
     base, new = options.cases
-    new_found = discover(context, new)
-    base_found = new_found and discover(context, base)
-    return Sides([(base, base_found), (new, new_found)]) if base_found and new_found else None
+    new_discovery = discover(context, new)
+    base_discovery = new_discovery and discover(context, base)
+    if base_discovery and new_discovery:
+        return Sides([(base, base_discovery), (new, new_discovery)])
+    return None
 
 
 def _against_commit(
@@ -46,13 +49,13 @@ def _against_commit(
     commit, (base_case, new_case) = repository.commit(ref), options.cases
     preparation = Preparation(context, repository, options.build, options.seed)
     # The new side comes first: it shows where to look in the commit, and what that must not get.
-    first = partial(look_briefly, seed=options.seed) if options.build else discover
-    look = preparation.look_at_working_tree(new_case, first)
-    new = preparation.copy_working_tree(new_case, discover, look)
-    if (new_found := _recorded(context, new, options.seed)) is None:
+    discover_first = partial(look_briefly, seed=options.seed) if options.build else discover
+    in_place = preparation.look_at_working_tree(new_case, discover_first)
+    new = preparation.copy_working_tree(new_case, discover, in_place)
+    if (new_discovery := _record_discovery(context, new, options.seed)) is None:
         return None
     if new.copy and options.build:
-        new_files = proof.own_files(new.copy, preparation.extras, new_found)
+        new_files = proof.own_files(new.copy, preparation.extras, new_discovery)
     else:
         assert preparation.working is not None
         new_files = proof.sources_under(repository.tree, preparation.working)
@@ -63,10 +66,11 @@ def _against_commit(
         )
 
     base = preparation.copy_commit(commit, ref, base_case, discover, withheld=new.products)
-    if (base_found := _recorded(context, base, options.seed)) is None:
+    if (base_discovery := _record_discovery(context, base, options.seed)) is None:
         return None
     assert base.copy is not None
-    if not (base_files := proof.own_files(base.copy, preparation.extras, base_found, new_found)):
+    base_files = proof.own_files(base.copy, preparation.extras, base_discovery, new_discovery)
+    if not base_files:
         raise UsageError(f"The target's code does not exist at {ref}: commit it first.")
     preparation.check(base, new)
 
@@ -74,12 +78,13 @@ def _against_commit(
         preparation.check(base, new)
         preparation.check(new, base)
         origins = ImportProof(commit, base_files, new_files)
-        context.add(PROBE, base.case, _with_data(origins, preparation, base, new))
+        context.add(PROBE, base.case, _with_data_files(origins, preparation, base, new))
 
-    return Sides([(base.case, base_found), (new.case, new_found)], confirm)
+    return Sides([(base.case, base_discovery), (new.case, new_discovery)], confirm)
 
 
-def _recorded(context: Context, side: Side, seed: int) -> Discovery | None:
+def _record_discovery(context: Context, side: Side, seed: int) -> Discovery | None:
+    """Record a side's discovery and return it, or record its failure and return None."""
     if isinstance(side.found, Failure):
         context.add(discovery.PROBE, side.case, WorkerFailed(side.found).unless_usage(), seed=seed)
         return None
@@ -87,17 +92,17 @@ def _recorded(context: Context, side: Side, seed: int) -> Discovery | None:
     return side.found
 
 
-def _with_data(
+def _with_data_files(
     origins: ImportProof, preparation: Preparation, base: Side, new: Side
 ) -> ImportProof:
-    """Add the files outside git that bear on the verdict."""
+    """Return `origins` with the files outside git that could affect the verdict."""
     extras, new_inputs = preparation.extras, preparation.inputs(new)
-    own = base.products | new.products
+    products = base.products | new.products
     given = preparation.ignored_inputs(base) | preparation.ignored_code(base)
     return replace(
         origins,
-        shared=_names((given - own) | base.untracked),
-        remade=_names(own & (preparation.inputs(base) | new_inputs)),
+        shared=_names((given - products) | base.untracked),
+        remade=_names(products & (preparation.inputs(base) | new_inputs)),
         untracked=_names((new_inputs & extras.untracked) - base.untracked),
     )
 

@@ -1,4 +1,4 @@
-"""Finds the ignored files that a side's code makes itself, by taking them away and playing it.
+"""Finds the git-ignored files that a side's code generates, by removing them and running it.
 
 Such a file is a cache. The one on disk was made by some other version of the code, and if both
 sides read it, a change in how it is made would not show.
@@ -19,7 +19,7 @@ from envmeter.runner.local_host import LocalHost
 
 MOST_PLAYS = 6
 LARGEST_FOLDER = 2000
-"""Of a folder with more entries, only the files that were read are taken away."""
+"""In a folder with more entries than this, only the files that were read are removed."""
 _NUMBERING = re.compile(r"[\da-f]{8,}|\d+")
 
 
@@ -32,10 +32,11 @@ def remove_caches(
     withheld: set[Path],
     seed: int,
 ) -> set[Path]:
-    """Return the ignored files that the side can make, and leave its copy without them.
+    """Return the ignored files that the side can generate, and leave its copy without them.
 
-    `suspects` are those that it read. The files beside them go too at first, since code often
-    tells by its folder whether a cache is there. Those in `withheld` are never given back.
+    `suspects` are the ignored files that the side read. The files beside them are removed too at
+    first, since code often checks the folder to see whether a cache exists. The files in `withheld`
+    are never restored.
     """
     taken = suspects | (_ignored_beside(suspects, extras, copy) - withheld)
     for path in taken:
@@ -44,15 +45,15 @@ def remove_caches(
     for _ in range(MOST_PLAYS):
         _remove_empty_folders(absent, extras, copy, but=folders)
         before = _files_beside(absent, copy)
-        ran, asked_for = _play(host, copy, case, absent, suspects, seed)
+        ran, asked_for = _run_without(host, copy, case, absent, suspects, seed)
         made = _files_beside(absent, copy) - before
-        for path in made:  # It may be unfinished, or made without the other files.
+        for path in made:  # A file may be unfinished, or made without the other files.
             (copy.root / path).unlink()
         if ran:
             caches = _of_same_series(made, absent)
             break
         if unmade := _missing_folders(host, copy, case, absent) - folders:
-            folders |= unmade  # It writes into them, and does not make them itself.
+            folders |= unmade  # The side writes into them, but does not create them.
             continue
         unread = absent - _of_same_series(suspects, absent)  # Native code may have read them.
         needed = unread or _of_same_series(set(asked_for[-1:]), absent) or absent
@@ -65,21 +66,40 @@ def remove_caches(
 
 
 def _ignored_beside(suspects: set[Path], extras: Extras, copy: Copy) -> set[Path]:
-    """List the files in the suspects' ignored folders, and elsewhere those of the same series."""
-    found = set[Path]()
+    """List the ignored files beside the suspects.
+
+    In a folder that is not itself ignored, only files numbered like a suspect are listed.
+    """
+    neighbours = set[Path]()
     for folder in {path.parent for path in suspects}:
         with suppress(OSError):
             entries = list((copy.root / folder).iterdir())
-            files = {folder / e.name for e in entries if e.is_file() and e.suffix != ".py"}
-            given = {f for f in files if extras.is_ignored(f) and str(f) not in copy.contents.files}
+            files = {
+                folder / entry.name
+                for entry in entries
+                if entry.is_file() and entry.suffix != ".py"
+            }
+            ignored = {
+                file
+                for file in files
+                if extras.is_ignored(file) and str(file) not in copy.contents.files
+            }
             if len(entries) <= LARGEST_FOLDER:
-                found |= given if extras.is_ignored(folder) else _of_same_series(suspects, given)
-    return found
+                if extras.is_ignored(folder):
+                    neighbours |= ignored
+                else:
+                    neighbours |= _of_same_series(suspects, ignored)
+    return neighbours
 
 
 def _files_beside(paths: set[Path], copy: Copy) -> set[Path]:
     folders = {path.parent for path in paths if (copy.root / path.parent).is_dir()}
-    return {f / e.name for f in folders for e in (copy.root / f).iterdir() if e.is_file()}
+    return {
+        folder / entry.name
+        for folder in folders
+        for entry in (copy.root / folder).iterdir()
+        if entry.is_file()
+    }
 
 
 def _of_same_series(examples: set[Path], among: set[Path]) -> set[Path]:
@@ -101,10 +121,10 @@ def _missing_folders(host: LocalHost, copy: Copy, case: Case, absent: set[Path])
     return {folder for folder in folders if not (copy.root / folder).is_dir()}
 
 
-def _play(
+def _run_without(
     host: LocalHost, copy: Copy, case: Case, absent: set[Path], suspects: set[Path], seed: int
 ) -> tuple[bool, list[Path]]:
-    """Return whether the side runs without these files, and those that it looked for, in order."""
+    """Run the side. Return whether it worked, and the `absent` files it looked for, in order."""
     accesses, ran = host.accesses(case.target.folder), True
     accesses.update()
     try:

@@ -18,7 +18,7 @@ _LONGEST_POINTER = 1024
 
 @dataclass
 class Contents:
-    """What a copy tracks. Paths are relative to its top."""
+    """The files that git tracks in a copy. Paths are relative to the copy's root."""
 
     files: set[str] = field(default_factory=set)
     missing: dict[str, str] = field(default_factory=dict)
@@ -47,7 +47,7 @@ def write_commit(source: Repository, commit: str, folder: Path) -> Contents:
 
 
 def link_working_tree(source: Repository, extras: Extras, folder: Path) -> Contents:
-    """Mirror the whole working tree quickly, mostly by links. That is not safe to build in."""
+    """Mirror the whole working tree quickly, mostly by symlinks. It is not safe to build there."""
     source.clone_into(folder, _head(source))
     extras.give((Path(entry.name) for entry in source.tree.iterdir()), folder, with_programs=True)
     return Contents()
@@ -83,19 +83,21 @@ def _head(repository: Repository) -> str | None:
 def _submodule_with(
     source: Repository, copy: Repository, path: str, commit: str
 ) -> Repository | None:
-    """Find the submodule's objects, also if it has since been moved or removed."""
-    own = source.tree / path
+    """Find a repository with the submodule's commit, even if the submodule was moved or removed."""
+    checkout = source.tree / path
     stores = [source.git_dir / "modules" / name for name in _submodule_names(copy, path)]
-    if is_checked_out := (own / ".git").exists():
-        stores.insert(0, Repository.at(own).git_dir)
-    candidates = (Repository(own if is_checked_out else store, store) for store in stores)
-    found = next((r for r in candidates if r.git_dir.is_dir() and r.has_commit(commit)), None)
-    if found is None and is_checked_out:
+    if is_checked_out := (checkout / ".git").exists():
+        stores.insert(0, Repository.at(checkout).git_dir)
+    candidates = (Repository(checkout if is_checked_out else store, store) for store in stores)
+    for candidate in candidates:
+        if candidate.git_dir.is_dir() and candidate.has_commit(commit):
+            return candidate
+    if is_checked_out:
         raise UsageError(
             f"The submodule {path} does not have the commit {commit[:12]}, which that side needs. "
             "Run `git fetch` in it."
         )
-    return found
+    return None
 
 
 def _submodule_names(copy: Repository, path: str) -> list[str]:
@@ -109,11 +111,11 @@ def _submodule_names(copy: Repository, path: str) -> list[str]:
 
 
 def _replace_pointer(source: Repository, copy: Repository, file: str) -> bool:
-    """Put an LFS file in place of its pointer. Return False if its content is not at hand."""
-    own = copy.tree / file
-    if own.is_symlink() or own.stat().st_size > _LONGEST_POINTER:
+    """Replace an LFS pointer with its content. Return False if that is not on this machine."""
+    path = copy.tree / file
+    if path.is_symlink() or path.stat().st_size > _LONGEST_POINTER:
         return True
-    if not (pointer := _LFS_POINTER.match(own.read_bytes())):
+    if not (pointer := _LFS_POINTER.match(path.read_bytes())):
         return True
     digest, size = pointer[1].decode(), int(pointer[2])
     content = source.lfs_store / "objects" / digest[:2] / digest[2:4] / digest
@@ -123,7 +125,7 @@ def _replace_pointer(source: Repository, copy: Repository, file: str) -> bool:
             content.is_file() and content.stat().st_size == size and _sha256(content) == digest
         ):
             return False
-    shutil.copyfile(content, own)
+    shutil.copyfile(content, path)
     return True
 
 

@@ -14,7 +14,11 @@ from envmeter.model import Case
 
 
 class Copy:
-    """`fill` writes its files into the folder that it is given. `name` is for messages."""
+    """A temporary copy of the repository, in which one side runs.
+
+    `tree` is the working tree. `fill` writes the copy's files into the folder that it is given.
+    `name` is for messages.
+    """
 
     def __init__(
         self,
@@ -29,7 +33,8 @@ class Copy:
         self.folder = self.twin(Path.cwd().resolve())
         """The counterpart of the current folder."""
         self.shared: set[Path] = set()
-        """The files of the target and of its scripts that the commit lacks, and so was given."""
+        """The files of the target and its scripts that the commit lacks, so that both sides use one
+        version."""
         try:
             self.contents = fill(self.root)
             self.folder.mkdir(parents=True, exist_ok=True)
@@ -41,26 +46,29 @@ class Copy:
         link_neighbours(self.tree, self.root)
 
     def twin(self, path: Path) -> Path:
-        """Return the counterpart of a path of the working tree."""
+        """Return the path in this copy that corresponds to a path in the working tree."""
         return self.root / path.relative_to(self.tree)
 
     def relative(self, path: Path) -> Path | None:
-        """Return a path of this copy or of the working tree from its top, and None for others."""
+        """Make a path relative to this copy or the working tree, or return None if in neither."""
         top = next((top for top in (self.root, self.tree) if path.is_relative_to(top)), None)
         return top and path.relative_to(top)
 
     def packages(self) -> dict[str, Path]:
-        """Return the folder of each top-level package that it tracks, by name."""
+        """Return the folder of each top-level package that the copy tracks, by name."""
         files = (file for file in self.contents.files if file.endswith("/__init__.py"))
         folders = {Path(file).parent for file in files}
         return {f.name: self.root / f for f in sorted(folders) if f.parent not in folders}
 
     def holding(self, case: Case, working: Discovery | None) -> Case:
-        """Point a case at this copy. The working tree's discovery shows where its code may be."""
+        """Return the case with its paths in this copy.
+
+        `working` is the working tree's discovery, which shows where the code may be.
+        """
         target, play = case.target, case.play
-        address = self._own_address(target.address)
+        address = self._address_in_copy(target.address)
         adapter, episode, policy, actions = (
-            given and self._own_address(given)
+            given and self._address_in_copy(given)
             for given in (target.adapter, play.episode, play.policy, play.actions)
         )
         sources = working.sources.items() if working else ()
@@ -74,8 +82,8 @@ class Copy:
         play = replace(play, episode=episode, policy=policy, actions=actions)
         return replace(case, target=replace(target, roots=existing(roots)), play=play)
 
-    def _own_address(self, address: str) -> str:
-        """Map an address into the copy. A file that the commit lacks is given to it."""
+    def _address_in_copy(self, address: str) -> str:
+        """Map an address into the copy. If the commit lacks the file, copy it there."""
         place, _, name = address.rpartition(":")
         if not place.endswith(".py"):
             return address
@@ -94,6 +102,7 @@ class Copy:
 
 
 def existing(folders: list[Path]) -> tuple[str, ...]:
+    """Return those of the folders that exist, without duplicates."""
     return tuple(dict.fromkeys(str(folder) for folder in folders if folder.is_dir()))
 
 

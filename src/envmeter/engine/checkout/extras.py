@@ -18,7 +18,8 @@ from envmeter.model.folder import FOLDER
 from envmeter.model.paths import is_venv
 
 MOST_ENTRIES, MOST_BYTES = 1000, 64 * MEGABYTE
-"""For one copy. Past these, it gets links, except where the working tree was seen to read."""
+"""The limits of one copy. Past these, files are linked, except in the folders that the working
+tree's code was seen to read."""
 LARGEST_COPY, LARGEST_USED_COPY = MEGABYTE, 32 * MEGABYTE
 MOST_NEIGHBOURS = 1000
 NEVER_GIVEN = {"__pycache__", ".git", FOLDER.name}
@@ -27,22 +28,24 @@ _PROGRAM_STARTS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"#!")
 
 
 class Extras:
-    """The ignored and the untracked files of the working tree. Paths are relative to its top."""
+    """The ignored and the untracked files of the working tree. Paths are relative to its root."""
 
     def __init__(self, repository: Repository, unprotected: Iterable[Path]) -> None:
-        """What lies in the `unprotected` places is never linked, or a side could change it."""
+        """List the files. Those in `unprotected` are never linked, as a side could change them."""
         self._tree, self._unprotected = repository.tree, list(unprotected)
         self.ignored: set[Path] = set()
-        """Files, and folders that are ignored as a whole."""
+        """The ignored files, and the folders that are ignored as a whole."""
         self.untracked: set[Path] = set()
-        """Files, each by itself."""
+        """The untracked files, listed one by one and never as a folder."""
         self.used: set[Path] = set()
         """The files that the working tree's code reads, and their folders."""
         for inner in repository.with_submodules():
             top = inner.tree.relative_to(self._tree)
-            others = ("ls-files", "--others", "--exclude-standard")
-            self.ignored.update(top / x for x in inner.names(*others, "--ignored", "--directory"))
-            self.untracked.update(top / name for name in inner.names(*others))
+            list_untracked = ("ls-files", "--others", "--exclude-standard")
+            self.ignored.update(
+                top / name for name in inner.names(*list_untracked, "--ignored", "--directory")
+            )
+            self.untracked.update(top / name for name in inner.names(*list_untracked))
 
     def is_ignored(self, path: Path) -> bool:
         return not self.ignored.isdisjoint((path, *path.parents))
@@ -55,8 +58,8 @@ class Extras:
         *,
         with_programs: bool = False,
     ) -> None:
-        """Put these paths into a copy, except those in `but`, and those that it has already."""
-        own_folders = self.used | {folder for path in but for folder in path.parents}
+        """Copy or link these paths into a copy, except those in `but` and those that it has."""
+        unlinked_folders = self.used | {folder for path in but for folder in path.parents}
         wanted = (path for path in sorted(paths) if not NEVER_GIVEN.intersection(path.parts))
         queue, entries, size = deque(p for p in wanted if make_folder(p.parent, copy)), 0, 0
         while queue:
@@ -67,12 +70,12 @@ class Extras:
             entries += 1
             with suppress(OSError):  # It cannot be read, or it has gone.
                 if source.is_symlink():
-                    twin.symlink_to(self._own_target(source, copy))
+                    twin.symlink_to(self._link_target_in_copy(source, copy))
                 elif source.is_dir():
                     names = sorted(os.listdir(source))  # noqa: PTH208
                     fits = entries + len(queue) + len(names) < MOST_ENTRIES
                     fits = (fits or self._is_near_unprotected(source)) and not is_venv(source)
-                    if fits or path in own_folders or twin.is_dir():
+                    if fits or path in unlinked_folders or twin.is_dir():
                         twin.mkdir(exist_ok=True)
                         queue.extend(path / name for name in names)
                     else:
@@ -103,10 +106,8 @@ class Extras:
     def _give_file(self, path: Path, twin: Path, *, has_room: bool) -> int:
         """Copy or link a file, and return the bytes that were copied."""
         source = self._tree / path
-        size, largest = (
-            source.stat().st_size,
-            LARGEST_USED_COPY if path in self.used else LARGEST_COPY,
-        )
+        size = source.stat().st_size
+        largest = LARGEST_USED_COPY if path in self.used else LARGEST_COPY
         # Code has to be a copy: it finds its neighbours by its own resolved path.
         must_copy = path.suffix == ".py" or self._is_near_unprotected(source)
         if source.is_file() and (must_copy or (has_room and size <= largest)):
@@ -118,8 +119,8 @@ class Extras:
     def _is_near_unprotected(self, source: Path) -> bool:
         return any(source.is_relative_to(p) or p.is_relative_to(source) for p in self._unprotected)
 
-    def _own_target(self, link: Path, copy: Path) -> Path:
-        """A link that leads into the working tree leads to the same place in the copy."""
+    def _link_target_in_copy(self, link: Path, copy: Path) -> Path:
+        """Return a symlink's target, moved into the copy if it is in the working tree."""
         target = link.readlink()
         return (
             copy / target.relative_to(self._tree) if target.is_relative_to(self._tree) else target
@@ -127,16 +128,16 @@ class Extras:
 
 
 def link_neighbours(tree: Path, copy: Path) -> None:
-    """Surround a copy with links, so that a path such as `../data` leads where it does at home.
+    """Surround a copy with links, so that `../data` leads where it does from the working tree.
 
     The copy's path has to end in the whole path of the tree.
     """
-    for own, twin in zip(tree.parents, copy.parents, strict=False):
+    for parent, twin in zip(tree.parents, copy.parents, strict=False):
         with suppress(OSError):
-            if len(names := os.listdir(own)) <= MOST_NEIGHBOURS:  # noqa: PTH208
+            if len(names := os.listdir(parent)) <= MOST_NEIGHBOURS:  # noqa: PTH208
                 for name in names:
                     with suppress(FileExistsError):
-                        (twin / name).symlink_to(own / name)
+                        (twin / name).symlink_to(parent / name)
 
 
 def is_program(file: Path) -> bool:

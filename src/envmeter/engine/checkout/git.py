@@ -11,8 +11,9 @@ from pathlib import Path
 from envmeter.errors import UsageError
 
 _VARIABLES = {"GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0", "LANGUAGE": "en"}
-_OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
-"""Inside a git hook, these would turn a command for a copy on the user's own repository."""
+_HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+"""Git sets these variables in a hook. They would redirect a command that is meant for a copy to the
+user's own repository."""
 _CONFIG = (
     *("core.hooksPath=/dev/null", "core.fsmonitor=false", "submodule.recurse=false"),
     *("core.sparseCheckout=false", "core.splitIndex=false", "checkout.workers=0"),
@@ -23,7 +24,7 @@ _SUBMODULE_MODE = "160000"
 
 
 class GitFailed(UsageError):
-    """Its message is git's own."""
+    """A git command failed. The message quotes git's own."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ class Repository:
         return cls(tree, git_dir)
 
     def commit(self, ref: str) -> str:
+        """Return the full hash of the commit that `ref` names, or raise `UsageError`."""
         try:
             return self.git("rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
         except (GitFailed, ValueError):
@@ -77,7 +79,10 @@ class Repository:
         for entry in self.names("ls-files", "--stage"):
             details, _, path = entry.partition("\t")
             mode, commit, _ = details.split()
-            (submodules if mode == _SUBMODULE_MODE else files)[path] = commit
+            if mode == _SUBMODULE_MODE:
+                submodules[path] = commit
+            else:
+                files[path] = commit
         return list(files), submodules
 
     def with_submodules(self) -> Iterator["Repository"]:
@@ -88,14 +93,15 @@ class Repository:
                 yield from Repository.at(self.tree / path).with_submodules()
 
     def clone_into(self, folder: Path, commit: str | None) -> "Repository":
-        """Give an empty folder a history that shares our objects, for code that asks git.
+        """Make an empty folder a clone that shares our objects, for code that runs git itself.
 
-        Return a view of our objects with that folder's files and index.
+        No file is checked out. Return a repository with our objects, and that folder's files and
+        index.
         """
         folder.mkdir(parents=True, exist_ok=True)
-        words = ("--quiet", "--shared", "--no-checkout", "--template=")
+        flags = ("--quiet", "--shared", "--no-checkout", "--template=")
         with suppress(GitFailed):  # Few environments need it.
-            _run(folder, "clone", *words, "--", str(self.git_dir), ".")
+            _run(folder, "clone", *flags, "--", str(self.git_dir), ".")
         (folder / ".git").mkdir(exist_ok=True)
         if commit:
             (folder / ".git/HEAD").write_text(f"{commit}\n")
@@ -106,14 +112,16 @@ class Repository:
         return list(filter(None, self.git(command, "-z", *arguments).split("\0")))
 
     def git(self, *arguments: str) -> str:
-        """Return what git prints."""
+        """Run a git command in this repository, and return what it prints."""
         places = (f"--git-dir={self.git_dir}", f"--work-tree={self.tree}")
         return _run(self.tree, *places, *arguments, index=self.index)
 
 
 def _run(folder: Path, *arguments: str, index: Path | None = None) -> str:
-    variables = {name: value for name, value in os.environ.items() if name not in _OF_A_HOOK}
-    variables |= _VARIABLES | ({"GIT_INDEX_FILE": str(index)} if index else {})
+    variables = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
+    variables |= _VARIABLES
+    if index:
+        variables["GIT_INDEX_FILE"] = str(index)
     try:
         done = subprocess.run(
             ["git", *(word for setting in _CONFIG for word in ("-c", setting)), *arguments],

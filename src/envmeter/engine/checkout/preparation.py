@@ -24,17 +24,17 @@ from envmeter.runner.calls import WorkerFailed
 Discover = Callable[[Context, Case], Discovery | None]
 WORKING_TREE = "the working tree"
 MOST_TRIES = 4
-"""How often a side that fails for want of an untracked file is given it, and started again."""
+"""The most times that a side is restarted after being given untracked files that it lacked."""
 
 
 @dataclass
 class Side:
-    """A side that is ready to run, or that has failed to. Paths are relative to the top."""
+    """A side that is ready to run, or that failed. Paths are relative to the repository's root."""
 
     case: Case
     found: Discovery | Failure
     copy: Copy | None = None
-    """None for the working tree itself."""
+    """The copy in which the side runs, or None if it runs in the working tree itself."""
     products: set[Path] = field(default_factory=set)
     """The ignored files that its build or its code makes."""
     untracked: set[Path] = field(default_factory=set)
@@ -60,7 +60,7 @@ class Preparation:
         self._places = [repository.tree, *self._protection.project.linked]
 
     def look_at_working_tree(self, case: Case, discover: Discover) -> Side:
-        """Run the target where it is. That shows where its code is, and which files it reads."""
+        """Run the target in the working tree, to learn where its code is and what it reads."""
         tree = self._repository.tree
         target = replace(case.target, roots=existing([tree / "src", tree]), writes_bytecode=False)
         case = replace(case, target=target)
@@ -72,22 +72,25 @@ class Preparation:
         accesses = self.accesses(side)
         used = self._relative(side, [*accesses.inputs, *accesses.listed, *self._sources(side)])
         self.extras.used = {path for file in used for path in (file, *file.parents)}
-        side.products = self._written_first(side)
+        side.products = self._ignored_outputs(side)
         return side
 
     def copy_working_tree(self, case: Case, discover: Discover, look: Side) -> Side:
-        """Return the new side: `look` itself, unless it has to be built, or reads a cache."""
+        """Return the new side, in a copy if it has to be built or reads a cache.
+
+        Otherwise return `look`, which is the result of `look_at_working_tree`.
+        """
         if not self._build and (isinstance(look.found, Failure) or not self.ignored_inputs(look)):
             return look
         write = contents.write_working_tree if self._build else contents.link_working_tree
         fill = partial(write, self._repository, self.extras)
         copy = Copy(self._repository.tree, self._host.folder, fill, WORKING_TREE)
-        built = self._build_and_give(copy, set()) if self._build else set[Path]()
+        built = self._build_and_add_ignored(copy, set()) if self._build else set[Path]()
         case = copy.holding(case, self.working)
         side = Side(case, self._discover(case, discover), copy, built) if self._build else look
         if made := self._remove_caches(copy, case, self.ignored_inputs(side) - built, built):
             side = Side(case, self._discover(case, discover), copy, built | made)
-        side.products |= look.products | self._written_first(side)
+        side.products |= look.products | self._ignored_outputs(side)
         return side
 
     def copy_commit(
@@ -107,11 +110,11 @@ class Preparation:
         """
         fill = partial(contents.write_commit, self._repository, commit)
         copy = Copy(self._repository.tree, self._host.folder, fill, name, commit)
-        built = self._build_and_give(copy, withheld)
+        built = self._build_and_add_ignored(copy, withheld)
         case = copy.holding(case, self.working)
         side = Side(case, self._discover(case, discover), copy, built)
         for _ in range(MOST_TRIES):
-            if _plays(side):
+            if _can_step(side):
                 break
             needed = self._untracked_wanted(side)
             if not (self._make_missing_folders(side) or needed):
@@ -119,15 +122,15 @@ class Preparation:
             self.extras.give(needed, copy.root)
             side.untracked |= needed
             side.found = self._discover(case, discover)
-        if not _plays(side):
-            self._explain_lack(side, withheld)
+        if not _can_step(side):
+            self._raise_if_files_missing(side, withheld)
         if isinstance(side.found, Discovery):
             read = self.ignored_inputs(side) - built - withheld
             if made := self._remove_caches(
                 copy, case, read if suspects is None else read & suspects, withheld | built
             ):
                 side.found = self._discover(case, discover)
-            side.products |= made | self._written_first(side)
+            side.products |= made | self._ignored_outputs(side)
         return side
 
     def check(self, side: Side, other: Side) -> None:
@@ -147,9 +150,11 @@ class Preparation:
         return {path for path in paths if (self._repository.tree / path).is_file()}
 
     def ignored_inputs(self, side: Side) -> set[Path]:
+        """Return the git-ignored files that a side has read."""
         return self._ignored(side, self.inputs(side))
 
     def ignored_code(self, side: Side) -> set[Path]:
+        """Return the git-ignored source files that a side has imported."""
         return self._ignored(side, self._relative(side, self._sources(side)))
 
     def _ignored(self, side: Side, paths: set[Path]) -> set[Path]:
@@ -160,14 +165,14 @@ class Preparation:
     def _discover(self, case: Case, discover: Discover) -> Discovery | Failure:
         quiet = replace(self._context.unrecorded(), progress=self._context.progress)
         try:
-            found = discover(quiet, case) or quiet.recorder.record.trials[-1].failure
+            result = discover(quiet, case) or quiet.recorder.record.trials[-1].failure
         except UsageError as error:
-            found = Failure("usage", str(error))
+            result = Failure("usage", str(error))
         self._protection.raise_if_refused()
-        assert found is not None
-        return found
+        assert result is not None
+        return result
 
-    def _build_and_give(self, copy: Copy, withheld: set[Path]) -> set[Path]:
+    def _build_and_add_ignored(self, copy: Copy, withheld: set[Path]) -> set[Path]:
         """Build a copy, give it the ignored files, and return the files that the build made.
 
         The build comes first, so that it finds no product of another build, and no link.
@@ -208,14 +213,17 @@ class Preparation:
             self._host, self.extras, copy, case, suspects, withheld, self._seed
         )
 
-    def _written_first(self, side: Side) -> set[Path]:
+    def _ignored_outputs(self, side: Side) -> set[Path]:
         """Return the ignored files that a side writes without reading them first."""
         accesses = self.accesses(side)
         written = self._relative(side, [p for p in accesses.written if p not in accesses.inputs])
         return set(filter(self.extras.is_ignored, written))
 
     def _untracked_wanted(self, side: Side) -> set[Path]:
-        """Return the untracked data that a side asked for, or else that in folders it listed."""
+        """Return the untracked data files that a side looked for and lacks.
+
+        If there are none, return the untracked data files in the folders that it listed.
+        """
         assert side.copy is not None
         accesses, root = self.accesses(side), side.copy.root
         asked_for = self._relative(side, [*accesses.inputs, *accesses.listed])
@@ -226,7 +234,10 @@ class Preparation:
         return named or {path for path in data if path.parent in searched}
 
     def _make_missing_folders(self, side: Side) -> bool:
-        """Make the folders that a side used and lacks. Git holds no empty one, such as `logs`."""
+        """Create the folders that a side used and lacks, and return whether there were any.
+
+        Git tracks no empty folder, such as `logs`.
+        """
         assert side.copy is not None
         accesses, tree, root = self.accesses(side), self._repository.tree, side.copy.root
         used = [*accesses.inputs, *accesses.listed, *(path.parent for path in accesses.written)]
@@ -234,8 +245,8 @@ class Preparation:
         made = [make_folder(path, root) for path in folders if not (root / path).exists()]
         return any(made)
 
-    def _explain_lack(self, side: Side, withheld: set[Path]) -> None:
-        """Raise `UsageError` if a side that does not run lacks something that can be named."""
+    def _raise_if_files_missing(self, side: Side, withheld: set[Path]) -> None:
+        """Raise `UsageError` if a side failed because of a missing file that can be named."""
         assert side.copy is not None
         copy, accesses = side.copy, self.accesses(side)
         lacking = {path for path in self.inputs(side) if not (copy.root / path).exists()}
@@ -266,11 +277,11 @@ class Preparation:
 
 
 def look_briefly(context: Context, case: Case, seed: int) -> Discovery | None:
-    """Discover a target that will not be measured where it is."""
+    """Discover a target without testing its concurrency, since it will be measured in a copy."""
     return plan.discover(context, case, seed, concurrency=False)
 
 
-def _plays(side: Side) -> bool:
+def _can_step(side: Side) -> bool:
     return isinstance(side.found, Discovery) and side.found.step_cost is not None
 
 

@@ -1,4 +1,4 @@
-"""The worker side of preparing a copy: its build, and a first play without some of its files."""
+"""The worker side of preparing a copy: its build, and a test run without some of its files."""
 
 import os
 import subprocess
@@ -34,7 +34,7 @@ class CheckoutProbe(DiscoveryProbe):
             raise UsageError(f"--build exited with {build.returncode} in {name}.\n{tail}".rstrip())
 
     def play_offline(self, seed: int) -> None:
-        """Build the target and play a little. It must not download a file that we took away."""
+        """Build the target and step it briefly. Exit if it tries to download a removed file."""
         sys.addaudithook(_refuse_downloads)
         self.build(0, seed)
         self.identify()
@@ -44,6 +44,7 @@ class CheckoutProbe(DiscoveryProbe):
 
 
 def _refuse_downloads(event: str, arguments: tuple[Any, ...]) -> None:
+    """Exit the process if an audit event looks like the start of a download."""
     if event in ("socket.getaddrinfo", "socket.gethostbyname"):
         is_download = arguments[0] not in _THIS_MACHINE
     elif event == "http.client.connect":  # Perhaps to a proxy on this machine.

@@ -17,26 +17,31 @@ from envmeter.runner.accesses import Accesses
 OWN_REPOSITORY = "Run in the environment's own repository, and install it with pip install -e."
 
 
-def own_files(copy: Copy, extras: Extras, found: Discovery, *others: Discovery) -> tuple[str, ...]:
-    """Return the code that a side ran from its copy. Raise `UsageError` if it ran other code."""
-    installed = {name for discovery in (found, *others) for name in discovery.installed}
+def own_files(
+    copy: Copy, extras: Extras, side: Discovery, *other_sides: Discovery
+) -> tuple[str, ...]:
+    """Return the code files that a side ran from its copy. Raise `UsageError` if it ran others."""
+    installed = {name for discovery in (side, *other_sides) for name in discovery.installed}
     if copies := sorted(installed.intersection(copy.packages())):
         raise UsageError(
             f"The target imports an installed copy of {listed(copies)}. {OWN_REPOSITORY}"
         )
-    if programs := programs_under(copy.tree, found):
+    if programs := programs_under(copy.tree, side):
         raise VerdictRefused(
             f"The side at {copy.name} ran {listed(programs)} from the working tree. Name it "
             "relative to the code that runs it, and give --build to compile it for each side."
         )
-    if strays := [f for f in sources_under(copy.tree, found) if not extras.is_ignored(Path(f))]:
+    in_working_tree = sources_under(copy.tree, side)
+    if foreign := [file for file in in_working_tree if not extras.is_ignored(Path(file))]:
         raise VerdictRefused(
-            f"The side at {copy.name} imported {listed(strays)} from the working tree, since that "
+            f"The side at {copy.name} imported {listed(foreign)} from the working tree, since that "
             "commit has no such file. Check the commit out in a venv of its own, and compare "
             "with --base-python."
         )
-    sources = (f for f in sources_under(copy.root, found) if copy.root / f not in copy.shared)
-    return tuple(sources) or programs_under(copy.root, found)
+    sources = (
+        file for file in sources_under(copy.root, side) if copy.root / file not in copy.shared
+    )
+    return tuple(sources) or programs_under(copy.root, side)
 
 
 def check_reads(
@@ -53,8 +58,8 @@ def check_reads(
                     f"The side at {copy.name} needs {path}, whose content is not on this machine. "
                     f"envmeter downloads nothing: run {fix}."
                 )
-    strays = [path for path in _foreign_reads(copy, extras, accesses) if path not in given]
-    if names := listed(map(str, strays), most=5):
+    foreign = [path for path in _foreign_reads(copy, extras, accesses) if path not in given]
+    if names := listed(map(str, foreign), most=5):
         raise VerdictRefused(
             f"The side at {copy.name} read {names} from the working tree, and not its own version, "
             "so no verdict is given. Name such a file relative to the code or to the current "
@@ -65,8 +70,8 @@ def check_reads(
 def check_apart(places: list[Path], name: str, reader: Accesses, writer: Accesses) -> None:
     """Raise `VerdictRefused` if one side read a file in these places that the other side wrote."""
     mixed = (path for path in reader.opened if path in writer.written)
-    ours = (path for path in mixed if any(is_users(place, path) for place in places))
-    if names := listed((str(path).removeprefix(f"{places[0]}/") for path in ours), most=5):
+    user_files = (path for path in mixed if any(is_users(place, path) for place in places))
+    if names := listed((str(path).removeprefix(f"{places[0]}/") for path in user_files), most=5):
         raise VerdictRefused(
             f"The side at {name} read {names}, which the other side wrote, so no verdict is given. "
             "Each side needs its own: keep it inside the repository, and name it relative to the "
@@ -75,7 +80,10 @@ def check_apart(places: list[Path], name: str, reader: Accesses, writer: Accesse
 
 
 def refuse_unbuilt(repository: Repository, working: Discovery) -> None:
-    """Refuse a target that runs compiled code of the working tree which no commit can give it."""
+    """Raise `UsageError` if the target runs compiled code that git does not track.
+
+    Another commit could not have its own version of that code without `--build`.
+    """
     used = programs_under(repository.tree, working)
     tracked = repository.names("ls-files", "--recurse-submodules", "--", *used) if used else []
     if untracked := [program for program in used if program not in tracked]:
@@ -86,11 +94,13 @@ def refuse_unbuilt(repository: Repository, working: Discovery) -> None:
 
 
 def sources_under(tree: Path, side: Discovery) -> tuple[str, ...]:
+    """Return the side's source files that are in `tree`, relative to it."""
     files = map(Path, side.sources.values())
     return tuple(str(file.relative_to(tree)) for file in files if file.is_relative_to(tree))
 
 
 def programs_under(tree: Path, side: Discovery) -> tuple[str, ...]:
+    """Return the side's compiled programs that are the user's files in `tree`, relative to it."""
     files = map(Path, side.programs)
     return tuple(str(file.relative_to(tree)) for file in files if is_users(tree, file))
 
@@ -105,7 +115,7 @@ def is_users(top: Path, path: Path) -> bool:
 
 
 def _foreign_reads(copy: Copy, extras: Extras, accesses: Accesses) -> Iterator[Path]:
-    """Yield what was read in the working tree itself, unless the copy holds the very same."""
+    """Yield the paths that a side read in the working tree, unless its copy has the same data."""
     for paths, is_same in ((accesses.inputs, _same_content), (accesses.listed, _same_names)):
         for path in (path for path in paths if path.is_relative_to(copy.tree)):
             relative = path.relative_to(copy.tree)
@@ -114,12 +124,12 @@ def _foreign_reads(copy: Copy, extras: Extras, accesses: Accesses) -> Iterator[P
                 yield relative
 
 
-def _same_content(one: Path, other: Path) -> bool:
-    if one.is_file() and other.is_file():
-        return filecmp.cmp(one, other, shallow=False)
-    return (one.is_file(), one.is_dir()) == (other.is_file(), other.is_dir())
+def _same_content(first: Path, second: Path) -> bool:
+    if first.is_file() and second.is_file():
+        return filecmp.cmp(first, second, shallow=False)
+    return (first.is_file(), first.is_dir()) == (second.is_file(), second.is_dir())
 
 
-def _same_names(one: Path, other: Path) -> bool:
-    names = [set(os.listdir(f)) - NEVER_GIVEN if f.is_dir() else None for f in (one, other)]  # noqa: PTH208
+def _same_names(first: Path, second: Path) -> bool:
+    names = [set(os.listdir(f)) - NEVER_GIVEN if f.is_dir() else None for f in (first, second)]  # noqa: PTH208
     return names[0] == names[1]

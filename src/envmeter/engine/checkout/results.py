@@ -11,12 +11,14 @@ PROBE = "checkout"
 
 @dataclass(frozen=True)
 class ImportProof:
+    """The code and the data files that each side of `--against` used."""
+
     commit: str
     base_files: tuple[str, ...]
     new_files: tuple[str, ...]
     """The paths of both sides are relative to that side's tree."""
     shared: str = ""
-    """The files outside git that the base was given, and read. It is a list in words."""
+    """The files outside git that the base was given and read, as text for a message."""
     remade: str = ""
     """The ignored files that a side makes itself, so that it did not get the one on disk."""
     untracked: str = ""
@@ -24,6 +26,7 @@ class ImportProof:
 
 
 def own_code(record: Record) -> list[Finding]:
+    """Return the findings that say where each side's code and data came from."""
     findings = []
     for proof in (decode(ImportProof, trial.data) for trial in record.of(PROBE)):
         message = (

@@ -1,4 +1,4 @@
-"""Notes the code and the data that a run's workers use, and tells later whether they changed."""
+"""Records the code and the data that a run's workers use, and tells later whether they changed."""
 
 import hashlib
 import os
@@ -26,7 +26,10 @@ MISSING = "missing"
 
 @dataclass(frozen=True)
 class Code:
-    """A run has several of these, since its workers import more as they go."""
+    """The fingerprints of some of a run's code and data.
+
+    A run has several of these, since its workers import more as they go.
+    """
 
     files: dict[str, str] = field(default_factory=dict)
     """Path -> digest, for code that is not installed."""
@@ -39,7 +42,7 @@ class Code:
 
 
 class CodeLog:
-    """Give `note` to a host. It records each file when a worker first reports it."""
+    """Records each file when a worker first reports it. Give `note` to a host as its callback."""
 
     def __init__(self, recorder: Recorder, options: BaseOptions, host: "LocalHost") -> None:
         self._recorder, self._lock = recorder, threading.Lock()
@@ -52,7 +55,11 @@ class CodeLog:
             inputs = {}
             if self._seen is None:  # By now, the record holds the trials of a run that is resumed.
                 noted = list(_codes(self._recorder.record))
-                self._seen = {x for c in noted for x in (*c.files, *c.packages, *(c.data or ()))}
+                self._seen = {
+                    path
+                    for earlier in noted
+                    for path in (*earlier.files, *earlier.packages, *(earlier.data or ()))
+                }
                 inputs = {} if noted else self._inputs
             code = Code(
                 {path: _digest(path) for path in files if path not in self._seen},
@@ -65,32 +72,39 @@ class CodeLog:
                 self._recorder.add(Trial(PROBE, Case(Target("")), data=code))
 
     def _fingerprints(self, paths: list[str]) -> dict[str, str]:
-        """What workers have put into the project does not count: it will be gone."""
+        """Fingerprint these paths, without the files that workers created and the run removes."""
         temporary = self._protection.created() if self._protection and paths else set[Path]()
         return {path: fingerprint(path, without=temporary) for path in paths}
 
 
 def changes(earlier: Record, options: BaseOptions) -> list[str]:
-    """Name what is no longer as it was in the earlier run."""
+    """List the code, data files and packages that have changed since the earlier run."""
     if not (codes := list(_codes(earlier))):
         has_results = earlier.trials or earlier.parts
         return ["its code, which that run did not note"] if has_results else []
     if any(code.data is None for code in codes):
         return ["its data files, which that run did not note"]
-    then = next((each.inputs for each in codes if each.inputs), {})
-    found = [name for name, now in inputs_of(options).items() if then.get(name, now) != now]
+    earlier_inputs = next((code.inputs for code in codes if code.inputs), {})
+    changed = [
+        name for name, now in inputs_of(options).items() if earlier_inputs.get(name, now) != now
+    ]
     for code in codes:
-        found += [_shown(path) for path, digest in code.files.items() if _digest(path) != digest]
-        found += [_shown(p) for p, before in (code.data or {}).items() if fingerprint(p) != before]
+        changed += [_shown(path) for path, digest in code.files.items() if _digest(path) != digest]
+        changed += [
+            _shown(path)
+            for path, before in (code.data or {}).items()
+            if fingerprint(path) != before
+        ]
         for path, version in code.packages.items():
             if (now := _version(path)) != version:
-                found.append(f"{_package_at(path)} ({version} to {now})")
-    return list(dict.fromkeys(found))
+                changed.append(f"{_package_at(path)} ({version} to {now})")
+    return list(dict.fromkeys(changed))
 
 
 def inputs_of(options: BaseOptions) -> dict[str, str]:
+    """Return digests of the interpreter, `PYTHONPATH`, and the files that the options name."""
     path = os.environ.get("PYTHONPATH", "")
-    found = {"the interpreter": f"{sys.prefix} {sys.version}", "PYTHONPATH": path}
+    inputs = {"the interpreter": f"{sys.prefix} {sys.version}", "PYTHONPATH": path}
     for name, option in options.declared().items():
         value, syntax = getattr(options, name), syntax_of(option.hint)
         if (
@@ -98,12 +112,14 @@ def inputs_of(options: BaseOptions) -> dict[str, str]:
             and option.saved
             and (syntax.is_path or value.endswith(PICKLE_SUFFIX))
         ):
-            found[f"the code or file of {name}"] = _digest(value)
-    return {name: hashlib.sha256(os.fsencode(x)).hexdigest()[:16] for name, x in found.items()}
+            inputs[f"the code or file of {name}"] = _digest(value)
+    return {
+        name: hashlib.sha256(os.fsencode(text)).hexdigest()[:16] for name, text in inputs.items()
+    }
 
 
 def _codes(record: Record) -> Iterator[Code]:
-    yield from (decode(Code, each.data) for each in record.of(PROBE))
+    yield from (decode(Code, trial.data) for trial in record.of(PROBE))
     for part in record.parts:
         yield from _codes(part)
 
@@ -120,15 +136,20 @@ def _package_at(path: str) -> str:
 
 
 def _version(path: str) -> str:
-    """Look beside the package, since it may belong to another interpreter."""
+    """Return the version of the package that holds this file.
+
+    It is read from beside the package, which may belong to another interpreter.
+    """
     site, name = path.rpartition("-packages/")[0] + "-packages", _package_at(path)
-    for each in metadata.distributions(name=name, path=[site]):
-        return each.version
+    for distribution in metadata.distributions(name=name, path=[site]):
+        return distribution.version
     # Its distribution has another name, as Pillow has for PIL.
     owners = (
-        x for x in Path(site).glob("*.dist-info/top_level.txt") if name in x.read_text().split()
+        file
+        for file in Path(site).glob("*.dist-info/top_level.txt")
+        if name in file.read_text().split()
     )
-    return next((each.parent.stem.partition("-")[2] for each in owners), None) or _digest(path)
+    return next((owner.parent.stem.partition("-")[2] for owner in owners), None) or _digest(path)
 
 
 def _shown(path: str) -> str:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:  # Reading a record loads no runner.
     from envmeter.runner.accesses import Accesses
 
 LARGEST_READ_MB = 32
-"""A larger file is known by its size and its time of change, since reading it would take long."""
+"""A larger file is identified by its size and modification time, since reading it is slow."""
 _NOT_DATA = {FOLDER.name, "__pycache__"}
 
 
@@ -39,7 +39,8 @@ class DataFiles:
 def fingerprint(path: str, without: Collection[Path] = ()) -> str:
     """Return a digest of a file's content, or of the names in a folder.
 
-    It is keyed, since a small file may hold nothing but a password. `without` counts as absent.
+    The digest is keyed, since a small file may hold nothing but a password. The paths in `without`
+    count as absent.
     """
     if Path(path) in without:
         return "missing"

@@ -1,4 +1,4 @@
-"""Finds the run that `--resume` goes on with, or says why it measures again."""
+"""Finds the run that `--resume` continues, or says why everything is measured again."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -18,46 +18,48 @@ PROBE = "measured-again"
 
 def find_earlier(recorder: Recorder, options: BaseOptions) -> None:
     """Set `recorder.earlier` to the latest run that is the same in everything, if there is one."""
-    header, latest = recorder.record.header, None
-    for earlier in _of_same_subject(header):
-        if not (found := settings.changes(earlier.header, header)):
+    header, latest_changes = recorder.record.header, None
+    for earlier in _runs_with_same_arguments(header):
+        if not (changes := settings.changes(earlier.header, header)):
             # A suite compares the code of each of its runs by itself.
             is_suite = header.study not in registry.target_studies()
-            if found := [] if is_suite else code.changes(earlier, options):
-                note_changes(recorder, found)
+            changes = [] if is_suite else code.changes(earlier, options)
+            if changes:
+                note_changes(recorder, changes)
             else:
-                about_that_run = (PROBE, notices.PROBE)
-                trials = [each for each in earlier.trials if each.probe not in about_that_run]
+                not_carried_over = (PROBE, notices.PROBE)
+                trials = [trial for trial in earlier.trials if trial.probe not in not_carried_over]
                 recorder.earlier = replace(earlier, trials=trials)
             return
-        latest = latest or found
-    if latest is None:
+        latest_changes = latest_changes or changes
+    if latest_changes is None:
         raise UsageError(
             f"{FOLDER}/ holds no run with these options. Repeat the interrupted command "
             "exactly, in the same folder; or leave out --resume to start anew."
         )
-    note_changes(recorder, latest)
+    note_changes(recorder, latest_changes)
 
 
 def note_changes(recorder: Recorder, changes: list[str], part: str | None = None) -> None:
+    """Record the changes that kept a run, or one part of it, from being resumed."""
     recorder.add(Trial(PROBE, Case(Target("")), data=changes, key=part))
 
 
 def findings(record: Record) -> list[Finding]:
     messages = (
-        f"{each.key or 'It'} was measured again, and not resumed, because this has changed: "
-        f"{listed(each.data, most=6)}."
-        for each in record.of(PROBE)
+        f"{trial.key or 'It'} was measured again, and not resumed, because this has changed: "
+        f"{listed(trial.data, most=6)}."
+        for trial in record.of(PROBE)
     )
     return [Finding(Code(PROBE), "info", message) for message in messages]
 
 
-def _of_same_subject(header: Header) -> Iterator[Record]:
+def _runs_with_same_arguments(header: Header) -> Iterator[Record]:
     """Yield the runs of this study with the same positional arguments, the latest first."""
     declared = registry.options_model(header.study).declared()
-    names = [name for name, each in declared.items() if each.position is not None]
+    names = [name for name, option in declared.items() if option.position is not None]
     paths = FOLDER.glob(f"*-{header.study}-*.jsonl")
-    for path in sorted(paths, key=lambda each: each.lstat().st_mtime_ns, reverse=True):
+    for path in sorted(paths, key=lambda path: path.lstat().st_mtime_ns, reverse=True):
         try:
             earlier = store.read(path)
             registry.options_model(header.study).from_settings(earlier.header.settings)

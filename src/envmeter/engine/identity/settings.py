@@ -7,18 +7,19 @@ from envmeter.model import Header, Json, encode
 
 
 def changes(earlier: Header, now: Header) -> list[str]:
-    """Name what keeps `--resume` from going on with the earlier run."""
-    before, after = (_settings(each) for each in (earlier, now))
+    """List the changed options that keep `--resume` from continuing the earlier run."""
+    before, after = _settings(earlier), _settings(now)
     declared = registry.options_model(now.study).declared()
     names = [n for n in after if before[n] != after[n] and not declared[n].free_on_resume]
-    found = [f"{n} ({json.dumps(before[n])[:60]} to {json.dumps(after[n])[:60]})" for n in names]
-    if found or now.study not in registry.target_studies():  # A suite's runs each have their own.
-        return found
+    changed = [f"{n} ({json.dumps(before[n])[:60]} to {json.dumps(after[n])[:60]})" for n in names]
+    # A suite compares the hidden values of each of its runs separately.
+    if changed or now.study not in registry.target_studies():
+        return changed
     return [] if earlier.hidden == now.hidden else ["a hidden value"]
 
 
 def defining(study: str, settings: dict[str, Json]) -> dict[str, Json]:
-    """The options that say what was measured, and not how precisely, where they are not default."""
+    """Return the non-default options that say what was measured, rather than how precisely."""
     declared = registry.options_model(study).declared()
     return {
         name: value
@@ -30,5 +31,5 @@ def defining(study: str, settings: dict[str, Json]) -> dict[str, Json]:
 
 
 def _settings(header: Header) -> dict[str, Json]:
-    """An option that an older release lacked is at its default."""
+    """Return a run's settings, with the default for any option that an older release lacked."""
     return registry.options_model(header.study).from_settings(header.settings).settings()

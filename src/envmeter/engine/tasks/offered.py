@@ -20,32 +20,37 @@ def start_of(task: Json, task_arg: str | None, seed: int) -> tuple[int, Task]:
 
 
 def is_compiler_gym(env: Any) -> bool:
-    """Its `reset` takes a benchmark among any keywords, so its signature does not tell."""
+    """Return whether this is a CompilerGym environment, judged by its attributes.
+
+    Its `reset` takes the benchmark through `**kwargs`, so the signature does not show it.
+    """
     inner = wrappers.layers(env)[-1]
-    own = {*dir(type(inner)), *getattr(inner, "__dict__", ())}
-    return bool(own & {"benchmarks", "datasets"}) and bool(own & {"benchmark", "reward_space"})
+    attributes = {*dir(type(inner)), *getattr(inner, "__dict__", ())}
+    lists_benchmarks = bool(attributes & {"benchmarks", "datasets"})
+    return lists_benchmarks and bool(attributes & {"benchmark", "reward_space"})
 
 
 def benchmarks(env: Any) -> list[Json]:
     """List CompilerGym's first benchmarks, as its script does. There are millions."""
     inner = wrappers.layers(env)[-1]
-    found = inner.benchmarks if hasattr(inner, "benchmarks") else inner.datasets.benchmark_uris()
-    return [str(each) for each in islice(found, FIRST_BENCHMARKS)]
+    uris = inner.benchmarks if hasattr(inner, "benchmarks") else inner.datasets.benchmark_uris()
+    return [str(uri) for uri in islice(uris, FIRST_BENCHMARKS)]
 
 
 def listed_tasks(env: Any) -> list[Json]:
-    found = next(filter(None, (listing(each, "tasks") for each in wrappers.layers(env))), [])
-    return [each if isinstance(each, str | int | float) else str(each) for each in found]
+    """Return the `tasks` of the outermost layer of the environment that lists any."""
+    tasks = next(filter(None, (listing(layer, "tasks") for layer in wrappers.layers(env))), [])
+    return [task if isinstance(task, str | int | float) else str(task) for task in tasks]
 
 
 def listing(owner: Any, name: str) -> list[Any]:
-    """List an attribute or a method's result; empty if the name holds something else."""
+    """Return an attribute, or a method's result, as a list. Return [] if it is not a collection."""
     try:
-        found = wrappers.own_attribute(owner, name)
-        if isinstance(found, EnumMeta):
-            return list(found.__members__)
-        found = found() if callable(found) else found
-        return [] if hasattr(found, "shape") else list(islice(found, MOST_TASKS + 1))
+        value = wrappers.own_attribute(owner, name)
+        if isinstance(value, EnumMeta):
+            return list(value.__members__)
+        value = value() if callable(value) else value
+        return [] if hasattr(value, "shape") else list(islice(value, MOST_TASKS + 1))
     except (TypeError, ValueError):
         return []
 

@@ -1,4 +1,4 @@
-"""The types of the options that name tasks, and the tasks that their values come to."""
+"""The types of the options that name tasks, and how their values resolve to tasks."""
 
 import json
 import os
@@ -26,10 +26,10 @@ def _tasks(name: str, value: object) -> tuple[Json, ...]:
     """Parse a list, or read the file of `@path`, or of a name with a list's suffix."""
     text = os.fspath(value) if isinstance(value, os.PathLike) else value
     if isinstance(value, os.PathLike) or (isinstance(text, str) and _names_a_file(text)):
-        found = task_list.read(Path(str(text).removeprefix("@")))
+        values = task_list.read(Path(str(text).removeprefix("@")))
     else:
-        found = items(name, value, MOST_TASKS)
-    return tuple({repr(task): task for task in (_task(name, each) for each in found)}.values())
+        values = items(name, value, MOST_TASKS)
+    return tuple({repr(task): task for task in (_task(name, item) for item in values)}.values())
 
 
 def _names_a_file(text: str) -> bool:
@@ -52,13 +52,13 @@ def chosen_tasks(
             problem = f"The environment does not list 1 to {MOST_TASKS:,} tasks"
             raise UsageError(f"{problem}: give --tasks.")
         return task_arg or own_arg, offered
-    named = [each for each in given if each is not None]
-    if not task_arg and all(type(each) is int and 0 <= each < 2**31 for each in named):
+    named = [task for task in given if task is not None]
+    if not task_arg and all(type(task) is int and 0 <= task < 2**31 for task in named):
         return None, list(given)
     if not (task_arg or own_arg):
         raise UsageError("A task other than a seed needs --task-arg: reset's argument or option.")
     if offered and not task_arg:  # With --task-arg, any value may be meant.
-        for task in (each for each in named if each not in offered):
+        for task in (task for task in named if task not in offered):
             near = suggest(str(task), map(str, offered))
             raise UsageError(f"The environment has no task {task!r}.{near}")
     return task_arg or own_arg, list(given)

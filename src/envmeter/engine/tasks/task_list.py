@@ -17,10 +17,10 @@ def read(path: Path) -> list[str]:
     text = read_text(path, "task list", LARGEST_MB)
     lines = [line for line in text.split("\n") if line.strip(",; \t") and line.lstrip()[0] != "#"]
     is_table = path.suffix.lower() in spreadsheet.SUFFIXES
-    found = _column(path, lines) if is_table and lines else [line.strip() for line in lines]
-    if not 0 < len(found) <= MOST_TASKS:
+    tasks = _column(path, lines) if is_table and lines else [line.strip() for line in lines]
+    if not 0 < len(tasks) <= MOST_TASKS:
         raise UsageError(f"The task list {path} needs 1 to {MOST_TASKS:,} tasks, one a line.")
-    return found
+    return tasks
 
 
 def _column(path: Path, lines: list[str]) -> list[str]:

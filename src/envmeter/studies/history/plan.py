@@ -8,12 +8,12 @@ from envmeter.studies.history.options import Options
 
 
 def gather(records: Sequence[Record]) -> Record:
-    ordered = sorted(records, key=lambda each: each.header.started)
-    options = Options(records=tuple(str(each.path) for each in ordered))
+    ordered = sorted(records, key=lambda record: record.header.started)
+    options = Options(records=tuple(str(record.path) for record in ordered))
     header = replace(ordered[-1].header, study="report", settings=options.settings(), name="")
     named = [
-        replace(each, header=replace(each.header, name=f"{number}. {_name(each)}"))
-        for number, each in enumerate(ordered, 1)
+        replace(record, header=replace(record.header, name=f"{number}. {_name(record)}"))
+        for number, record in enumerate(ordered, 1)
     ]
     return Record(header, complete=True, parts=named)
 

@@ -16,17 +16,19 @@ def _history_charts(rows: list[Row], report: Report) -> Iterator[Chart]:
 
     for (study, target), group in groupby(sorted(rows_with(rows, "value"), key=subject), subject):
         values = []
-        for figure, line in groupby(own := list(group), lambda row: row.case["figure"]):
+        group_rows = list(group)
+        for figure, line in groupby(group_rows, lambda row: row.case["figure"]):
             for number, row in enumerate(line, 1):
                 when = f", {row.case['started']} {row.case['commit']}".rstrip()
                 values.append(point(figure, row.metrics["value"], about=when, x=number))
-        kept = list(dict.fromkeys(each["name"] for each in values))[: len(COLOURS)]
-        unit = own[0].metrics["value"].unit
+        kept = list(dict.fromkeys(value["name"] for value in values))[: len(COLOURS)]
+        unit = group_rows[0].metrics["value"].unit
         y = {"title": unit} | (LOG_SCALE | {"axis": {"format": "~s"}} if unit == "steps/s" else {})
-        runs = max(each["x"] for each in values)
+        runs = max(value["x"] for value in values)
         ticks = {"values": list(range(1, runs + 1, math.ceil(runs / 10))), "format": "d"}
         x = {"title": "run", "axis": ticks, "scale": {"zero": False, "nice": False, "padding": 12}}
-        yield curves(f"History: {study} {target}.", [v for v in values if v["name"] in kept], x, y)
+        shown = [value for value in values if value["name"] in kept]
+        yield curves(f"History: {study} {target}.", shown, x, y)
 
 
 _TABLE = Table(

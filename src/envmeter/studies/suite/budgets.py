@@ -14,7 +14,7 @@ class Budget(NamedTuple):
     unit: str
     at_least: bool
     figures: Callable[[Report], Iterable[Metric]]
-    """The largest of these is compared with the limit."""
+    """Collects a report's figures, of which the largest is compared with the limit."""
 
 
 def _metrics(report: Report, table: str, metric: str, **case: str) -> list[Metric]:
@@ -48,21 +48,28 @@ BUDGETS = {
 
 
 def judge(run: str, name: str, limit: float, report: Report | None) -> tuple[Row, Finding | None]:
-    """Compare the point estimate with the limit, so that a wide interval never passes a gate."""
+    """Check a report against one budget. Return the table row, and a finding if it fails.
+
+    The point estimate is compared with the limit, so that a wide interval never passes a gate.
+    """
     budget, key = BUDGETS[name], {"run": run, "budget": name}
-    known = [each for each in budget.figures(report) if each.value is not None] if report else []
+    known = (
+        [metric for metric in budget.figures(report) if metric.value is not None] if report else []
+    )
     if not known:
         message = f"{run}: nothing was measured that {name} could be held against."
         return Row(key, "failed", error=message), Finding(BUDGET, "error", message, key, True)
-    found = max(known, key=lambda each: each.value or 0)
-    assert found.value is not None
-    metrics = {"measured": found, "limit": Metric(limit, unit=budget.unit)}
-    if found.value >= limit if budget.at_least else found.value <= limit:
+    largest = max(known, key=lambda metric: metric.value or 0)
+    assert largest.value is not None
+    metrics = {"measured": largest, "limit": Metric(limit, unit=budget.unit)}
+    is_kept = largest.value >= limit if budget.at_least else largest.value <= limit
+    if is_kept:
         return Row(key, metrics=metrics, labels=("kept",)), None
-    measured = figures.with_margin(found, budget.unit)
+    measured = figures.with_margin(largest, budget.unit)
     side = "below" if budget.at_least else "above"
     message = f"{run}: {measured} is {side} {name} = {limit:,.10g}."
-    if found.low is not None and found.high is not None and found.low <= limit <= found.high:
+    low, high = largest.low, largest.high
+    if low is not None and high is not None and low <= limit <= high:
         message += " The limit lies within the interval, so more rounds may change this."
     row = Row(key, metrics=metrics, labels=("missed",))
     return row, Finding(BUDGET, "error", message, key, headline=True)

@@ -19,31 +19,37 @@ from envmeter.worker.env_probe import EnvProbe
 def run(context: Context, options: Options) -> None:
     earlier = context.recorder.earlier
     models = registry.target_studies()
-    chosen = [(e, models[e.study].from_settings(e.settings)) for e in options.runs]
-    _check_addresses(context, options.suite, [(e.name, c) for e, own in chosen for c in own.cases])
-    for entry, own in chosen:
-        begun = _resumable(context, entry, own) if earlier else None
-        if begun is None or not begun.complete:
-            run_part(context, entry.name, entry.study, own, earlier=begun, resumable=True)
-        elif verdicts.judge(entry, parts.analysed(begun)).errors:
-            run_part(context, entry.name, entry.study, own, resumable=True)
+    chosen = [(entry, models[entry.study].from_settings(entry.settings)) for entry in options.runs]
+    named = [(entry.name, case) for entry, run_options in chosen for case in run_options.cases]
+    _check_addresses(context, options.suite, named)
+    for entry, run_options in chosen:
+        earlier_part = _resumable(context, entry, run_options) if earlier else None
+        if earlier_part is None or not earlier_part.complete:
+            run_part(
+                context, entry.name, entry.study, run_options, earlier=earlier_part, resumable=True
+            )
+        elif verdicts.judge(entry, parts.analysed(earlier_part)).errors:
+            run_part(context, entry.name, entry.study, run_options, resumable=True)
         else:
-            context.recorder.copy(begun)
+            context.recorder.copy(earlier_part)
 
 
 def _resumable(context: Context, entry: Entry, options: TargetOptions) -> Record | None:
     """Return the entry's part of the earlier run, unless its options or its code have changed."""
     earlier, key = context.recorder.earlier, (entry.name, entry.study)
     named = (
-        p for p in (earlier.parts if earlier else ()) if (p.header.name, p.header.study) == key
+        part
+        for part in (earlier.parts if earlier else ())
+        if (part.header.name, part.header.study) == key
     )
-    if (begun := next(named, None)) is None:
+    if (earlier_part := next(named, None)) is None:
         return None
     header = Recorder(new_header(entry.study, options)).record.header
-    if changes := settings.changes(begun.header, header) or code.changes(begun, options):
+    changes = settings.changes(earlier_part.header, header) or code.changes(earlier_part, options)
+    if changes:
         resuming.note_changes(context.recorder, changes, entry.name)
         return None
-    return begun
+    return earlier_part
 
 
 def _check_addresses(context: Context, suite: str, named: list[tuple[str, Case]]) -> None:
@@ -60,7 +66,10 @@ def _check_addresses(context: Context, suite: str, named: list[tuple[str, Case]]
         return None
 
     # Reversed, so that each distinct target keeps the name of its first run.
-    distinct = {(c.target.address, c.target.python, c.play): (n, c) for n, c in reversed(named)}
+    distinct = {
+        (case.target.address, case.target.python, case.play): (name, case)
+        for name, case in reversed(named)
+    }
     errors = context.host.each(usage_error, distinct.values(), context.cores)
     if first := next(filter(None, errors), None):
         raise UsageError(first)
