@@ -94,3 +94,10 @@ def agents():
     """A real OpenEnv server, with each class of `envs.agents` under its name."""
     with serving("envs.agents", "{port}") as url:
         yield url
+
+
+@pytest.fixture(scope="session")
+def games():
+    """A real OpenEnv server, with the classes of `envs.games` under their names."""
+    with serving("envs.games", "{port}") as url:
+        yield url

@@ -31,11 +31,11 @@ class Worker(WorkerHandle):
     def nothing(self, *_):
         """It also stands for its own channel."""
 
-    pause = resume = enter = heartbeat = nothing
+    pause = resume = enter = heartbeat = advance = nothing
 
 
 class Host:
-    launch = Worker
+    launch, timeout = Worker, 60.0
 
     def __init__(self):
         self.folder = Path.cwd()

@@ -61,3 +61,18 @@ def test_the_views_name_no_study():
 def test_every_file_says_in_its_first_line_what_it_is_for():
     files = (path for path in SOURCE.rglob("*.py") if path.name != "__main__.py")
     assert [path for path in files if not path.read_text().startswith('"""')] == []
+
+
+def test_only_the_episode_loop_and_the_timed_loops_step_an_environment():
+    """An import contract keeps players in `play`. This also finds a study that asks for one."""
+    stepping = re.compile(r"\.(step|player)\(|\.choose = ")
+    folders = ("engine", "studies", "worker", "compat", "api")
+    files = (path for folder in folders for path in (SOURCE / folder).rglob("*.py"))
+    files = (path for path in files if "hook" not in path.parts)  # It notes a training's own steps.
+    assert [path.name for path in files if stepping.search(path.read_text())] == []
+    loops = [
+        path.name
+        for path in (SOURCE / "play").glob("*.py")
+        if "yield self.note_step(" in path.read_text()
+    ]
+    assert loops == ["loop.py"]

@@ -6,7 +6,8 @@ Each command of `envmeter` is a function here, with the same options, and return
 # Workers load this file before any clock starts, so it imports nothing until a name is asked for.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from envmeter.adapters.base.protocol import Adapter, Counts
+    from envmeter.adapters.base.player import Player
+    from envmeter.adapters.base.protocol import Adapter, Counts, Outcome
     from envmeter.api.audit import audit
     from envmeter.api.bisect import bisect
     from envmeter.api.boost import boost
@@ -29,12 +30,14 @@ if TYPE_CHECKING:
     from envmeter.vector.gymnasium_vector import SharedVectorEnv
     from envmeter.vector.sb3_vector import SharedVecEnv as SharedVecEnv
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "Adapter",
     "Counts",
     "Interrupted",
+    "Outcome",
+    "Player",
     "Report",
     "Rollout",
     "SharedVectorEnv",
@@ -62,6 +65,8 @@ _HOMES = {
     "Adapter": "envmeter.adapters.base.protocol",
     "Counts": "envmeter.adapters.base.protocol",
     "Interrupted": "envmeter.api.result",
+    "Outcome": "envmeter.adapters.base.protocol",
+    "Player": "envmeter.adapters.base.player",
     "Report": "envmeter.api.result",
     "Rollout": "envmeter.trainers.protocol",
     # Not in `__all__`, since `import *` has to work without Stable-Baselines3.

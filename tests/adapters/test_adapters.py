@@ -237,7 +237,7 @@ def test_an_object_that_we_would_call_wrongly_is_unsupported_and_not_broken():
         [],
         3,
     )
-    assert "reset(key) fits no API" in row(report).error
+    assert "step(key, state, action) fits no API" in row(report).error
     assert "--adapter" in row(report).error
 
 

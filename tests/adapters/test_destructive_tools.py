@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from helpers import message, quick
+from helpers import codes, message, quick
 
 import envmeter
 
@@ -18,7 +18,7 @@ def calls(tmp_path_factory, monkeypatch):
 
 STUDIES = {
     "throughput": lambda target, **given: quick(target, None, workers=1, **given),
-    "diff": lambda target, **given: envmeter.diff(target, episodes=1, budget=1, **given),
+    "diff": lambda target, **given: envmeter.diff(target, episodes=1, budget=8, **given),
     "sensitivity": lambda target, **given: envmeter.sensitivity(
         "tasks", target, tasks=[0], trials=2, min_steps=20, max_steps=20, workers=1, **given
     ),
@@ -28,7 +28,7 @@ STUDIES = {
 @pytest.mark.parametrize("study", STUDIES)
 def test_a_served_tool_is_left_out_and_named(agents, calls, study):
     report = STUDIES[study](f"{agents}/Dangerous", env_arg={"log": str(calls)})
-    assert (report.exit_status, calls.read_text()) == (0, "")
+    assert (codes(report, "error"), calls.read_text()) == ([], "")
     assert "submit_and_erase" in message(report, "destructive-tools")
     assert "count" not in message(report, "destructive-tools")
 

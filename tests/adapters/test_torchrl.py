@@ -1,5 +1,7 @@
 """TorchRL, on the real library. Its counts are in the contract's tests."""
 
+from types import SimpleNamespace
+
 import contract
 import numpy as np
 import pytest
@@ -7,20 +9,25 @@ from envs import libraries
 from helpers import codes
 
 import envmeter
-from envmeter.engine.equivalence.lane import Lane
-from envmeter.engine.replay import play
+from envmeter.play.actors import RandomActor
+from envmeter.play.episodes import Episode
+from envmeter.play.first_row import FirstRowPlayer
+from envmeter.play.loop import EpisodeLoop
 
 
 def lengths(player, episodes):
-    moves = play.moves(player, (play.Episode(seed) for seed in range(episodes)))
-    return [(move.step, move.outcome.truncated) for move in moves if move.ends]
+    loop = EpisodeLoop(
+        SimpleNamespace(vector=False), RandomActor(), open_player=lambda adapter: player
+    )
+    timesteps = loop.timesteps(Episode(seed) for seed in range(episodes))
+    return [(timestep.step, timestep.outcome.truncated) for timestep in timesteps if timestep.ends]
 
 
-def test_one_environment_and_a_lane_of_a_batch_play_plain_actions():
+def test_one_environment_and_the_first_row_of_a_batch_play_plain_actions():
     single = contract.build("envs.libraries:torchrl_single").player()
-    lane = Lane(contract.build("envs.libraries:torchrl_batch", envs=3))
-    assert single.action_space().n == lane.action_space().n == 2
-    assert lengths(single, 2) == lengths(lane, 2) == [(5, True)] * 2
+    first_row = FirstRowPlayer(contract.build("envs.libraries:torchrl_batch", envs=3))
+    assert single.action_space().n == first_row.action_space().n == 2
+    assert lengths(single, 2) == lengths(first_row, 2) == [(5, True)] * 2
     assert np.shape(single.reset(0).observation) == (4,)
 
 

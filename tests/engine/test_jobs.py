@@ -45,7 +45,7 @@ class Squares(JobQueue):
     """A job in `losses` takes its node down so many times. A negative one fails."""
 
     def __init__(self, host, jobs, losses=(), together=False, case=None):
-        super().__init__(SimpleNamespace(host=host, cores=1))
+        super().__init__(SimpleNamespace(host=host, cores=1, stop_if_out_of_time=lambda: None))
         self.jobs, self.losses, self.results = iter(jobs), Counter(losses), []
         self.together, self.case = together, case
 

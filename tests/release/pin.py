@@ -15,8 +15,10 @@ from envmeter.cli import main
 HERE = Path(__file__).parent
 SAMPLES = sorted((HERE.parent / "records").glob("*.jsonl"))
 SHOWN = {
-    "Adapter": "reset advance random_actions describe close reseeds vector size",
+    "Adapter": "reset advance random_actions describe close reseeds vector size player",
     "Counts": "steps episodes lengths agent_steps",
+    "Outcome": "observation reward terminated truncated info",
+    "Player": "reset step action_space seed_actions sample mask observation_space",
     "Report": "study name command started complete record parts settings machine tables findings "
     "exit_status rows to_dict assert_ok",
     "Rollout": "samples fingerprints",

@@ -17,11 +17,23 @@ import envmeter
 PINNED = json.loads((pin.HERE / "surface.json").read_text())
 NOW = pin.surface()
 REPORTS = sorted((pin.HERE / "reports").glob("*.json"))
-# An inconclusive gate has shown nothing, and so is a warning. Its exit status stays the same.
-CORRECTED = {"1-compare-against": ["report.findings[0].severity is 'warning', and was 'info'"]}
+NEW_DEFAULTS = {"budget": "300.0"}
+"""The defaults that have changed, each with its upgrade step in the changelog."""
+CORRECTED = {
+    # A run that was short of evidence gives a warning, and no pass.
+    "1-audit-cut": ["report.findings[0].severity"],
+    "1-compare-against": ["report.findings[0].severity", "report.exit_status"],
+    # A reward that was never seen has no interval.
+    "1-sensitivity-ray": [
+        f"report.tables.tasks[0].metrics.reward.{end}" for end in ("low", "high")
+    ],
+    # Their budget is no longer the default, so the command that repeats them names it.
+    **{name: ["report.command"] for name in ("2-bisect", "2-diff", "2-diff-golden")},
+}
 
 
 def assert_takes_the_same_calls(now, pinned):
+    pinned = [[name, kind, NEW_DEFAULTS.get(name, default)] for name, kind, default in pinned]
     positional = [each for each in pinned if each[1] != "KEYWORD_ONLY"]
     assert now[: len(positional)] == positional
     assert [each for each in pinned if each not in now] == []
@@ -73,7 +85,8 @@ def losses(now, pinned, path="report"):
 @pytest.mark.parametrize("file", REPORTS, ids=lambda file: file.stem)
 def test_a_sample_record_gives_the_same_report(file):
     now = pin.report(pin.HERE.parent / "records" / f"{file.stem}.jsonl")
-    assert list(losses(now, json.loads(file.read_text()))) == CORRECTED.get(file.stem, [])
+    lost = list(losses(now, json.loads(file.read_text())))
+    assert [loss.split()[0] for loss in lost] == CORRECTED.get(file.stem, []), lost
 
 
 @pytest.mark.parametrize("now", [{}, {"rows": []}, {"rows": [1.001]}, {"rows": [1.0, 1.0]}])

@@ -10,7 +10,8 @@ import numpy as np
 
 from envmeter.adapters.base import wrappers
 from envmeter.adapters.base.actions import Chooser, presampled
-from envmeter.adapters.base.protocol import NO_TASK, Adapter, Counts, Outcome, Player, Task
+from envmeter.adapters.base.player import Player
+from envmeter.adapters.base.protocol import NO_TASK, Adapter, Counts, Outcome, Task
 from envmeter.errors import UsageError, suggest
 from envmeter.model import Json, Work
 from envmeter.targets import Instance, Source, call_code

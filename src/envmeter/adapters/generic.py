@@ -2,7 +2,7 @@
 
 import inspect
 import random
-from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 from envmeter.adapters.base import (
@@ -11,45 +11,70 @@ from envmeter.adapters.base import (
     Chooser,
     Counts,
     Outcome,
-    Player,
     Task,
+    masks,
     replies,
     stream,
 )
+from envmeter.adapters.base.player import Player
 from envmeter.errors import Unsupported
 from envmeter.model import Json
+from envmeter.targets import reset_arguments
+
+SEED_STRIDE = 1_000_003
+"""Between the seeds of an instance's episodes, so that they do not meet its neighbours' seeds."""
 
 
 class GenericEnv(Adapter):
     """Its `step` returns a Gym-style tuple, or one object with `reward` and `done`.
 
-    Unless a subclass knows them, its actions have to come from the user.
+    Unless a subclass knows them, or its observations list them, its actions have to come from the
+    user.
     """
 
     reseeds = True
     takes_transcript = False
+    _seed = 0
 
     @classmethod
     def accepts(cls, env: Any) -> bool:
         return hasattr(env, "reset") and hasattr(env, "step")
 
     def reset(self, seed: int | None = None) -> None:
-        self._observation, self._length = self.begin(seed).observation, 0
+        first = self.begin(seed)
+        self._observation, self._info, self._length = first.observation, first.info, 0
 
     def begin(self, seed: int | None, task: Task = NO_TASK) -> Outcome:
-        seeded = seed is not None and self.takes_seed()
-        return replies.reset_outcome(self.env.reset(**({"seed": seed} if seeded else {}), **task))
+        return replies.reset_outcome(self.env.reset(**{**self.seed_argument(seed), **task}))
+
+    def seed_argument(self, seed: int | None = None) -> dict[str, int]:
+        """Return the `seed` for a reset. If its API expects one each time, None takes the next."""
+        if seed is None and self._needs_seed_each_time and not self.has_fixed_seed:
+            seed = (self._seed + SEED_STRIDE) % 2**31
+        if seed is None or not self._reset_takes_seed:
+            return {}
+        self._seed = seed
+        return {"seed": seed}
 
     def transition(self, action: Any) -> Outcome:
         return replies.step_outcome(self.env.step(action))
 
     def takes_seed(self) -> bool:
+        return self._reset_takes_seed
+
+    @cached_property
+    def _needs_seed_each_time(self) -> bool:
+        return self.seeds_each_episode or "seed" in reset_arguments.required_by(self.env)
+
+    @cached_property
+    def _reset_takes_seed(self) -> bool:
         parameters = inspect.signature(self.env.reset).parameters.values()
         return any(p.name == "seed" or p.kind is p.VAR_KEYWORD for p in parameters)
 
     def advance(self, calls: int) -> Counts:
-        observation, lengths, errors, began = self._observation, [], [], -self._length
-        for call, action in enumerate(stream(self.choose, lambda: (observation, None), calls), 1):
+        observation, info = self._observation, self._info
+        lengths, errors, began = [], [], -self._length
+        for call, action in enumerate(stream(self.choose, lambda: (observation, info), calls), 1):
             outcome = replies.understood(self.transition(action))
             if error := replies.error_in(outcome):
                 errors.append(error)
@@ -57,13 +82,30 @@ class GenericEnv(Adapter):
                 outcome = self.begin(None)
                 lengths.append(call - began)
                 began = call
-            observation = outcome.observation
-        self._observation, self._length = observation, calls - began
+            observation, info = outcome.observation, outcome.info
+        self._observation, self._info, self._length = observation, info, calls - began
         return replies.counted(calls, len(lengths), lengths, errors)
+
+    def random_actions(self, seed: int) -> Chooser:
+        if masks.listed(self, self._observation, self._info) is None:
+            return super().random_actions(seed)
+        self.masked, rng = True, random.Random(seed)
+        return lambda observation, info: self.legal_action(rng, observation, info)
+
+    def legal_action(self, rng: random.Random, observation: Any, info: Any) -> Any:
+        """Return one of the actions that the observation lists as legal, or else any action."""
+        listed = masks.listed(self, observation, info)
+        if listed is not None and (legal := sorted(listed, key=repr)):
+            return self.action_naming(rng.choice(legal), rng)
+        return self.random_action(rng)
+
+    def action_naming(self, move: Any, rng: random.Random) -> Any:
+        """Return the action that makes an item of a list of legal actions."""
+        return move
 
     def random_action(self, rng: random.Random) -> Any:
         raise Unsupported(
-            "its actions are unknown: give --episode, or --policy or --actions where offered"
+            "its actions are unknown: give --policy, --actions, --episode or --trajectories"
         )
 
     def action_from(self, logged: Json) -> Any:
@@ -72,14 +114,8 @@ class GenericEnv(Adapter):
     def right_action(self) -> Any:
         return None
 
-    def following(self, policy: Callable[[Any], Any]) -> Chooser:
-        """A policy may answer in plain text where an action is an object with one."""
-
-        def choose(observation: Any, info: Any) -> Any:
-            action = policy(observation)
-            return self.action_from(action) if type(action) is str else action
-
-        return choose
+    def typed(self, action: Any) -> Any:
+        return self.action_from(action) if type(action) is str else action
 
     def player(self) -> Player:
         return _Player(self)
@@ -91,16 +127,21 @@ class _Player(Player):
         self._adapter, self.takes_transcript = adapter, adapter.takes_transcript
 
     def reset(self, seed: int | None, task: Task = NO_TASK) -> Outcome:
-        return self._adapter.begin(seed, task)
+        self._last = self._adapter.begin(seed, task)
+        return self._last
 
     def seed_actions(self, seed: int) -> None:
         self._rng = random.Random(seed)
 
     def sample(self) -> Any:
-        return self._adapter.random_action(self._rng)
+        return self._adapter.legal_action(self._rng, self._last.observation, self._last.info)
 
     def step(self, action: Any) -> Outcome:
-        return self._adapter.transition(self.action_from(action) if type(action) is str else action)
+        outcome = self._adapter.transition(self._adapter.typed(action))
+        if replies.refusal_in(outcome):  # The episode stands where it stood.
+            return outcome._replace(observation=self._last.observation)
+        self._last = outcome
+        return outcome
 
     def action_from(self, logged: Json) -> Any:
         return self._adapter.action_from(logged)

@@ -9,6 +9,8 @@ from envmeter.errors import UsageError
 
 
 class OldGymEnv(GymnasiumEnv):
+    reports_truncation = False
+
     def __init__(self, env: Any) -> None:
         super().__init__(env)
         if getattr(env, "is_vector_env", False):

@@ -6,9 +6,10 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from envmeter.adapters.base import wrappers
-from envmeter.adapters.base.actions import Chooser, Sampler, mask_in_data, presampled
-from envmeter.adapters.base.protocol import NO_TASK, Adapter, Counts, Outcome, Player, Task
+from envmeter.adapters.base import masks, wrappers
+from envmeter.adapters.base.actions import Chooser, Sampler, presampled
+from envmeter.adapters.base.player import Player
+from envmeter.adapters.base.protocol import NO_TASK, Adapter, Counts, Outcome, Task
 from envmeter.model import Work
 
 
@@ -23,7 +24,7 @@ class _AgentChoosers(dict[Any, Chooser]):
             space = self._adapter.env.action_space(agent)
             sampler = Sampler(space, 0) if self._presample else Sampler.on_copy(space)
             sampler.seed(self._seed + len(self))
-            if mask := mask_in_data(observation, info):
+            if mask := masks.reader(self._adapter, space, observation, info):
                 self._adapter.masked = True
                 self[agent] = lambda observation, info: sampler.legal(mask(observation, info))
             elif self._presample:
@@ -164,8 +165,9 @@ class _AecPlayer(_AgentsPlayer):
         return self._observe(0.0)
 
     def mask(self) -> Any:
-        read = mask_in_data(self._last.observation, self._last.info)
-        return read and read(self._last.observation, self._last.info)
+        seen = self._last.observation, self._last.info
+        read = masks.reader(self._adapter, self.action_space(), *seen)
+        return read and read(*seen)
 
     def action_space(self) -> Any:
         return self.env.action_space(self._observer)

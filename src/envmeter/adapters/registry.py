@@ -62,21 +62,20 @@ def detect(env: Any) -> str:
     raise unknown_api(env)
 
 
-def check_signatures(env: Any) -> None:
-    """Refuse an object that we would call wrongly, so that it is not blamed for the error."""
-    for name, arguments in (("reset", ()), ("step", (None,))):
-        try:
-            signature = inspect.signature(getattr(env, name))
-        except ValueError:  # Native code has none.
-            continue
-        try:
-            signature.bind(*arguments)
-        except TypeError:
-            raise Unsupported(
-                f"{type(env).__name__}.{name}({', '.join(signature.parameters)}) fits no API that "
-                "envmeter knows. Name the library's own environment, without your wrapper; or "
-                "drive it with --episode, or with an --adapter of your own"
-            ) from None
+def check_step_signature(env: Any) -> None:
+    """Refuse an object whose `step` we would call wrongly, so that it is not blamed for that."""
+    try:
+        signature = inspect.signature(env.step)
+    except ValueError:  # Native code has none.
+        return
+    try:
+        signature.bind(None)
+    except TypeError:
+        raise Unsupported(
+            f"{type(env).__name__}.step({', '.join(signature.parameters)}) fits no API that "
+            "envmeter knows. Name the library's own environment, without your wrapper; or "
+            "drive it with --episode, or with an --adapter of your own"
+        ) from None
 
 
 def unknown_api(env: Any) -> UsageError:
@@ -84,8 +83,8 @@ def unknown_api(env: Any) -> UsageError:
     return UsageError(
         f"The target made a {type(env).__name__}, which has no API that envmeter knows. "
         "The simplest fix is to subclass gymnasium.Env, and give it spaces. Or have a function "
-        "f(env, index) play one episode, and name it with --episode; or bring an --adapter. "
-        "check, diff and sensitivity can also draw from a list of --actions. "
+        "f(env, index) play one episode, and name it with --episode; or give a --policy, a list "
+        "of --actions or an --adapter. "
         f"It looked for: {looked_for}."
     )
 

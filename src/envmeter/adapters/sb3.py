@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from envmeter.adapters.base import Chooser, Counts, Sampler, presampled, wrappers
-from envmeter.adapters.base.actions import mask_in_data
 from envmeter.adapters.base.episode_counter import EpisodeCounter, keep
+from envmeter.adapters.base.masks import reader as mask_reader
 from envmeter.adapters.base.vector import Vector
 from envmeter.adapters.gymnasium.vector import legal_batches
 from envmeter.errors import UsageError
@@ -66,7 +66,8 @@ class VecEnv(Vector):
     def random_actions(self, seed: int) -> Chooser:
         from gymnasium.vector.utils import batch_space
 
-        masks = mask_in_data(self._observation, None) or self._masks_by_method()
+        in_data = mask_reader(self, self.env.action_space, self._observation, None, batched=True)
+        masks = in_data or self._masks_by_method()
         if masks is not None:
             self.masked = True
             return legal_batches(self.env.action_space, self.size, masks, seed)

@@ -2,15 +2,17 @@
 
 from envmeter.api.study import Report, run_study
 from envmeter.api.types import Actions, File, Files, Loadable, Pairs
+from envmeter.options.shared import BUDGET_S
 
 
 def audit(
     target: Loadable,
     *,
-    budget: float = 75.0,
+    policy: Loadable | None = None,
     episode: Loadable | None = None,
     trajectories: File | None = None,
     actions: Actions = None,
+    budget: float = BUDGET_S,
     env_arg: Pairs = None,
     python: File | None = None,
     adapter: Loadable | None = None,
@@ -18,13 +20,8 @@ def audit(
     timeout: float = 60.0,
     output: Files = None,
 ) -> Report:
-    """Run check, startup, throughput, profile and action sensitivity within `budget` seconds.
+    """Run check, startup, throughput, profile and action sensitivity.
 
     The report's own findings are the verdict; its `parts` are the five studies' reports.
     """
-    return run_study(
-        "audit",
-        target=target, budget=budget, episode=episode, actions=actions, env_arg=env_arg,
-        trajectories=trajectories,
-        python=python, adapter=adapter, seed=seed, timeout=timeout, output=output,
-    )  # fmt: skip
+    return run_study("audit", **locals())

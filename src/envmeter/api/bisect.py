@@ -2,6 +2,7 @@
 
 from envmeter.api.study import Report, run_study
 from envmeter.api.types import Actions, File, Files, Loadable, Pairs
+from envmeter.options.shared import BUDGET_S
 
 
 def bisect(
@@ -16,7 +17,7 @@ def bisect(
     episode: Loadable | None = None,
     trajectories: File | None = None,
     actions: Actions = None,
-    budget: float = 60.0,
+    budget: float = BUDGET_S,
     env_arg: Pairs = None,
     python: File | None = None,
     adapter: Loadable | None = None,
@@ -28,10 +29,4 @@ def bisect(
 
     Each is a `culprit` finding, whose `case["commit"]` is its full id.
     """
-    return run_study(
-        "bisect",
-        target=target, good=good, bad=bad, by=by, threshold=threshold, build=build, policy=policy,
-        episode=episode, actions=actions, budget=budget, env_arg=env_arg, python=python,
-        trajectories=trajectories,
-        adapter=adapter, seed=seed, timeout=timeout, output=output,
-    )  # fmt: skip
+    return run_study("bisect", **locals())

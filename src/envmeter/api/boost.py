@@ -41,12 +41,4 @@ def boost(
     trained and saved at the rounds `at`. Loading a checkpoint runs code in it: use only your own.
     `output_dir` also gets Nitro's CSV files.
     """
-    return run_study(
-        "boost",
-        target=target, trainer=trainer, trainer_arg=trainer_arg, checkpoint=checkpoint, at=at,
-        target_reward=target_reward, max_cost=max_cost, plateau=plateau, candidates=candidates,
-        repeats=repeats, steps=steps, update=update, control=control, episodes=episodes,
-        max_episode_steps=max_episode_steps, serverless=serverless, prices=prices,
-        ray_address=ray_address, resume=resume, output_dir=output_dir, env_arg=env_arg,
-        python=python, adapter=adapter, seed=seed, timeout=timeout, output=output,
-    )  # fmt: skip
+    return run_study("boost", **locals())

@@ -2,6 +2,7 @@
 
 from envmeter.api.study import Report, run_study
 from envmeter.api.types import Actions, File, Files, Loadable, Names, Pairs
+from envmeter.options.shared import BUDGET_S
 
 
 def check(
@@ -9,11 +10,11 @@ def check(
     *,
     strict: bool = False,
     only: Names = None,
-    actions: Actions = None,
     policy: Loadable | None = None,
     episode: Loadable | None = None,
     trajectories: File | None = None,
-    budget: float | None = None,
+    actions: Actions = None,
+    budget: float = BUDGET_S,
     env_arg: Pairs = None,
     python: File | None = None,
     adapter: Loadable | None = None,
@@ -25,10 +26,4 @@ def check(
 
     In a test suite: `envmeter.check(MyEnv).assert_ok()`.
     """
-    return run_study(
-        "check",
-        target=target, strict=strict, only=only, actions=actions, env_arg=env_arg, python=python,
-        adapter=adapter, seed=seed, timeout=timeout, output=output, policy=policy,
-        episode=episode, budget=budget,
-        trajectories=trajectories,
-    )  # fmt: skip
+    return run_study("check", **locals())

@@ -7,9 +7,10 @@ from typing import TypeGuard
 
 from envmeter.api import saving
 from envmeter.api.study import Report, run_study
-from envmeter.api.types import File, Files, Loadable, Names, Numbers, Pairs
+from envmeter.api.types import Actions, File, Files, Loadable, Names, Numbers, Pairs
 from envmeter.compat import envpool_presets
 from envmeter.errors import UsageError
+from envmeter.options.shared import BUDGET_S
 from envmeter.runner import machine
 from envmeter.studies.compare import records
 from envmeter.studies.compare.options import Options
@@ -38,17 +39,18 @@ def compare(
     batch_size: int | None = None,
     pool_threads: int | None = None,
     pool_affinity: int | None = None,
-    budget: float | None = None,
     rounds: int | None = None,
     duration: float | None = None,
     no_interleave: bool = False,
-    episode: Loadable | None = None,
-    trajectories: File | None = None,
     episodes: int | None = None,
     steps: int | None = None,
-    policy: Loadable | None = None,
     policy_ms: float | None = None,
     ray_address: str | None = None,
+    policy: Loadable | None = None,
+    episode: Loadable | None = None,
+    trajectories: File | None = None,
+    actions: Actions = None,
+    budget: float = BUDGET_S,
     env_arg: Pairs = None,
     python: File | None = None,
     adapter: Loadable | None = None,
@@ -64,17 +66,8 @@ def compare(
     unfair, or whose sides give different data. A `preset` gives EnvPool's table as a `throughput`
     report instead.
     """
-    given = dict(  # noqa: C408
-        target=base, new=new, against=against, base_arg=base_arg, new_arg=new_arg,
-        base_backend=base_backend, new_backend=new_backend, base_python=base_python,
-        new_python=new_python, threshold=threshold, gate=gate, preset=preset, backend=backend,
-        workers=workers, envs=envs, batch_size=batch_size, pool_threads=pool_threads,
-        pool_affinity=pool_affinity, rounds=rounds, duration=duration, episode=episode,
-        trajectories=trajectories,
-        episodes=episodes, steps=steps, policy=policy, policy_ms=policy_ms, ray_address=ray_address,
-        env_arg=env_arg, python=python, adapter=adapter, seed=seed, timeout=timeout, output=output,
-        budget=budget, no_interleave=no_interleave, strict=strict, build=build,
-    )  # fmt: skip
+    given = dict(locals())
+    given["target"] = given.pop("base")
     if preset is not None:
         cores = math.ceil(machine.describe().usable_cores)
         return run_study("throughput", **envpool_presets.throughput_arguments(given, cores))

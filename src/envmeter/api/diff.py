@@ -2,6 +2,7 @@
 
 from envmeter.api.study import Report, run_study
 from envmeter.api.types import Actions, File, Files, Loadable, Names, Pairs
+from envmeter.options.shared import BUDGET_S
 
 
 def diff(
@@ -26,7 +27,7 @@ def diff(
     episode: Loadable | None = None,
     trajectories: File | None = None,
     actions: Actions = None,
-    budget: float = 60.0,
+    budget: float = BUDGET_S,
     env_arg: Pairs = None,
     python: File | None = None,
     adapter: Loadable | None = None,
@@ -39,12 +40,5 @@ def diff(
     A side is a target or a golden file, and the sides are named as in `compare`. With one side
     alone, the record is its golden file: `diff(MyEnv, output="golden.jsonl")`.
     """
-    return run_study(
-        "diff",
-        target=base, new=new, against=against, build=build, base_arg=base_arg, new_arg=new_arg,
-        base_backend=base_backend, new_backend=new_backend, base_python=base_python,
-        new_python=new_python, episodes=episodes, rtol=rtol, atol=atol, margin=margin, info=info,
-        envs=envs, policy=policy, episode=episode, actions=actions, budget=budget, env_arg=env_arg,
-        trajectories=trajectories,
-        python=python, adapter=adapter, seed=seed, timeout=timeout, output=output,
-    )  # fmt: skip
+    given = dict(locals())
+    return run_study("diff", target=given.pop("base"), **given)

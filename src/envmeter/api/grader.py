@@ -4,18 +4,21 @@ from collections.abc import Iterable
 from typing import Any
 
 from envmeter.api.study import Report, run_study
-from envmeter.api.types import File, Files, Loadable, Pairs
+from envmeter.api.types import Actions, File, Files, Loadable, Pairs
+from envmeter.options.shared import BUDGET_S
 
 
 def grader(
     target: Loadable,
     *,
-    policy: Loadable | None = None,
-    episode: Loadable | None = None,
-    trajectories: File | None = None,
     tasks: File | Iterable[Any] | None = None,
     task_arg: str | None = None,
     answers: File | None = None,
+    policy: Loadable | None = None,
+    episode: Loadable | None = None,
+    trajectories: File | None = None,
+    actions: Actions = None,
+    budget: float = BUDGET_S,
     env_arg: Pairs = None,
     python: File | None = None,
     adapter: Loadable | None = None,
@@ -27,9 +30,4 @@ def grader(
 
     `policy`, `episode` or `trajectories` is a solver, with which the right answer is checked too.
     """
-    return run_study(
-        "grader",
-        target=target, policy=policy, episode=episode, trajectories=trajectories, tasks=tasks,
-        task_arg=task_arg, answers=answers, env_arg=env_arg, python=python, adapter=adapter,
-        seed=seed, timeout=timeout, output=output,
-    )  # fmt: skip
+    return run_study("grader", **locals())

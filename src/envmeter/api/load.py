@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from envmeter.api.study import Report, run_study
-from envmeter.api.types import File, Files, Loadable, Numbers, Pairs
+from envmeter.api.types import Actions, File, Files, Loadable, Numbers, Pairs
+from envmeter.options.shared import BUDGET_S
 
 
 def load(
@@ -17,6 +18,8 @@ def load(
     policy: Loadable | None = None,
     episode: Loadable | None = None,
     trajectories: File | None = None,
+    actions: Actions = None,
+    budget: float = BUDGET_S,
     env_arg: Pairs = None,
     python: File | None = None,
     adapter: Loadable | None = None,
@@ -29,9 +32,4 @@ def load(
     `think` is a number of seconds, or the median and p99 of a log-normal time. With `p99_ms`,
     search for the most sessions within that bound.
     """
-    return run_study(
-        "load",
-        target=target, sessions=sessions, think=think, group=group, p99_ms=p99_ms,
-        duration=duration, policy=policy, episode=episode, trajectories=trajectories,
-        env_arg=env_arg, python=python, adapter=adapter, seed=seed, timeout=timeout, output=output,
-    )  # fmt: skip
+    return run_study("load", **locals())

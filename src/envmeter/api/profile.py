@@ -1,7 +1,8 @@
 """`envmeter.profile`: the typed Python function for the command of that name."""
 
 from envmeter.api.study import Report, run_study
-from envmeter.api.types import File, Files, Loadable, Pairs
+from envmeter.api.types import Actions, File, Files, Loadable, Pairs
+from envmeter.options.shared import BUDGET_S
 
 
 def profile(
@@ -13,8 +14,11 @@ def profile(
     rounds: int = 3,
     duration: float = 1.0,
     top_n: int | None = None,
+    policy: Loadable | None = None,
     episode: Loadable | None = None,
     trajectories: File | None = None,
+    actions: Actions = None,
+    budget: float = BUDGET_S,
     env_arg: Pairs = None,
     python: File | None = None,
     adapter: Loadable | None = None,
@@ -27,10 +31,4 @@ def profile(
     The flame graph is saved beside the record, and to any output named `*.speedscope.json`.
     `native` adds C frames, through py-spy.
     """
-    return run_study(
-        "profile",
-        target=target, native=native, backend=backend, envs=envs, rounds=rounds, duration=duration,
-        top_n=top_n, episode=episode, env_arg=env_arg, python=python, adapter=adapter, seed=seed,
-        trajectories=trajectories,
-        timeout=timeout, output=output,
-    )  # fmt: skip
+    return run_study("profile", **locals())

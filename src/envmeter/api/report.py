@@ -31,13 +31,13 @@ def report(
     outputs, saved = files.check(options.output, keep=paths), list(map(store.read, paths))
     combined = gather(saved) if len(saved) > 1 else saved[0]
     try:
-        made, _ = reports.from_saved(combined)
+        made, _ = reports.from_record(combined)
     except UsageError:
         for each in saved:  # To name the one that is damaged.
-            reports.from_saved(each)
+            reports.from_record(each)
         raise
     if destination := saving.checked(options.destination):
-        with reports.damage_as_usage_error(combined):
+        with reports.failures_explained(combined):
             exports = list(saving.exports(made, combined, destination))
         if not exports:
             raise UsageError(

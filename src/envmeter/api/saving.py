@@ -58,7 +58,7 @@ def _would_lose(path: Path, report: Report) -> bool:
     if _ending(report) is _Ending.DONE or not path.is_file() or not path.stat().st_size:
         return False
     try:
-        earlier, _ = reports.from_saved(store.read(path))
+        earlier, _ = reports.from_record(store.read(path))
     except UsageError:
         return True
     if _ending(report) is _Ending.FAILED:

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from envmeter.api.study import Report, run_study
 from envmeter.api.types import Actions, File, Files, Loadable, Names, Pairs
+from envmeter.options.shared import BUDGET_S
 
 
 def sensitivity(
@@ -18,10 +19,6 @@ def sensitivity(
     min_steps: int = 10,
     max_steps: int = 100,
     action: Names = None,
-    actions: Actions = None,
-    policy: Loadable | None = None,
-    episode: Loadable | None = None,
-    trajectories: File | None = None,
     group: int | None = None,
     task: Any = None,
     tasks: File | Iterable[Any] | None = None,
@@ -32,6 +29,11 @@ def sensitivity(
     ray_address: str | None = None,
     resume: bool = False,
     output_dir: File | None = None,
+    policy: Loadable | None = None,
+    episode: Loadable | None = None,
+    trajectories: File | None = None,
+    actions: Actions = None,
+    budget: float = BUDGET_S,
     env_arg: Pairs = None,
     python: File | None = None,
     adapter: Loadable | None = None,
@@ -44,13 +46,4 @@ def sensitivity(
     `action` picks among the environment's actions by name; `actions` is a list or dict of typed
     actions to use in their place. `output_dir` also gets CompilerGym's CSV files.
     """
-    return run_study(
-        "sensitivity",
-        mode=mode, target=target, trials=trials, max_warmup_steps=max_warmup_steps, horizon=horizon,
-        max_attempts_multiplier=max_attempts_multiplier, min_steps=min_steps, max_steps=max_steps,
-        action=action, actions=actions, task=task, tasks=tasks, task_arg=task_arg, reward=reward,
-        replay=replay, workers=workers, ray_address=ray_address, resume=resume,
-        output_dir=output_dir, env_arg=env_arg, python=python, adapter=adapter, seed=seed,
-        timeout=timeout, output=output, policy=policy, episode=episode, trajectories=trajectories,
-        group=group,
-    )  # fmt: skip
+    return run_study("sensitivity", **locals())

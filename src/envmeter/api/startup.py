@@ -1,7 +1,8 @@
 """`envmeter.startup`: the typed Python function for the command of that name."""
 
 from envmeter.api.study import Report, run_study
-from envmeter.api.types import File, Files, Loadable, Names, Numbers, Pairs
+from envmeter.api.types import Actions, File, Files, Loadable, Names, Numbers, Pairs
+from envmeter.options.shared import BUDGET_S
 
 
 def startup(
@@ -16,6 +17,11 @@ def startup(
     launch: Loadable | None = None,
     isaac_format: str | None = None,
     output_path: File | None = None,
+    policy: Loadable | None = None,
+    episode: Loadable | None = None,
+    trajectories: File | None = None,
+    actions: Actions = None,
+    budget: float = BUDGET_S,
     env_arg: Pairs = None,
     python: File | None = None,
     adapter: Loadable | None = None,
@@ -28,9 +34,4 @@ def startup(
     There is a first run, then `rounds` more, then one under a profiler. `isaac_format` also writes
     the files of Isaac Lab's start-up benchmark, into the folder `output_path`.
     """
-    return run_study(
-        "startup",
-        target=target, rounds=rounds, envs=envs, top_n=top_n, whitelist=whitelist, package=package,
-        config=config, launch=launch, isaac_format=isaac_format, output_path=output_path,
-        env_arg=env_arg, python=python, adapter=adapter, seed=seed, timeout=timeout, output=output,
-    )  # fmt: skip
+    return run_study("startup", **locals())

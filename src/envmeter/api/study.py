@@ -7,6 +7,7 @@ from typing import Any
 from envmeter.api import saving
 from envmeter.api.result import Interrupted, Report
 from envmeter.engine import notices, registry, reports
+from envmeter.engine.budget import run_within_budget
 from envmeter.engine.context import Context, new_header
 from envmeter.engine.identity import resuming
 from envmeter.engine.identity.code import CodeLog
@@ -38,7 +39,7 @@ def run_study(study: str, /, **given: Any) -> Report:
         finished = _run(Context(host, recorder, watcher.get()), options)
     recorder.save_again()
     record, view = recorder.record, registry.view(study)
-    report = reports.build(record, reports.analyse(record))
+    report, _ = reports.from_record(record)
     exports = list(saving.exports(report, record, destination)) if destination else []
     if view and view.attachment and record.path:
         exports += filter(None, [view.attachment(report, record.path)])
@@ -83,10 +84,10 @@ def _run(context: Context, options: BaseOptions) -> bool:
             resuming.find_earlier(recorder, options)
         if hasattr(options, "resume") and isinstance(options, TargetOptions):
             host.on_imports = CodeLog(recorder, options, host).note
-        registry.run(recorder.record.header.study, context, options)
+        is_complete = run_within_budget(recorder.record.header.study, context, options)
         protection.raise_if_refused()
         notices.record(context)
-        recorder.finish()
+        recorder.finish(complete=is_complete)
     except UsageError as error:
         message = recorder.scrub.text(str(error))
         recorder.save_again()

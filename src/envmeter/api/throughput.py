@@ -1,7 +1,8 @@
 """`envmeter.throughput`: the typed Python function for the command of that name."""
 
 from envmeter.api.study import Report, run_study
-from envmeter.api.types import File, Files, Loadable, Names, Numbers, Pairs
+from envmeter.api.types import Actions, File, Files, Loadable, Names, Numbers, Pairs
+from envmeter.options.shared import BUDGET_S
 
 
 def throughput(
@@ -13,17 +14,18 @@ def throughput(
     batch_size: int | None = None,
     pool_threads: int | None = None,
     pool_affinity: int | None = None,
-    budget: float | None = None,
     rounds: int | None = None,
     duration: float | None = None,
     no_interleave: bool = False,
-    episode: Loadable | None = None,
-    trajectories: File | None = None,
     episodes: int | None = None,
     steps: int | None = None,
-    policy: Loadable | None = None,
     policy_ms: float | None = None,
     ray_address: str | None = None,
+    policy: Loadable | None = None,
+    episode: Loadable | None = None,
+    trajectories: File | None = None,
+    actions: Actions = None,
+    budget: float = BUDGET_S,
     env_arg: Pairs = None,
     python: File | None = None,
     adapter: Loadable | None = None,
@@ -37,12 +39,4 @@ def throughput(
     factory. What is left out is sized by the usable cores and by a first look at the environment.
     Bad input raises `UsageError`; a case that fails becomes a row of the report.
     """
-    return run_study(
-        "throughput",
-        target=target, backend=backend, workers=workers, envs=envs, batch_size=batch_size,
-        pool_threads=pool_threads, pool_affinity=pool_affinity, rounds=rounds, duration=duration,
-        episode=episode, episodes=episodes, steps=steps, policy=policy, policy_ms=policy_ms,
-        trajectories=trajectories,
-        ray_address=ray_address, env_arg=env_arg, python=python, adapter=adapter, seed=seed,
-        timeout=timeout, output=output, budget=budget, no_interleave=no_interleave,
-    )  # fmt: skip
+    return run_study("throughput", **locals())

@@ -96,6 +96,7 @@ class Backend:
         make = self.source.make
         env = event_loop.call(make, instance) if self.source.is_async else make(instance)
         adapter = adapt(env, self.adapter)
+        adapter.has_fixed_seed = "seed" in self.source.reset_args
         if adapter.batches_itself:
             adapter.size = instance.envs
         return adapter

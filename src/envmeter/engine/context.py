@@ -3,20 +3,27 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timezone
+from typing import TYPE_CHECKING
 
 from envmeter.engine import nodes
 from envmeter.model import Case, Failure, Header, Machine, Trial, encode
+from envmeter.model.clocks import Deadline
 from envmeter.model.record import FORMAT
 from envmeter.model.recorder import Recorder
 from envmeter.options import BaseOptions, syntax_of
 from envmeter.options.callables import display
+from envmeter.options.shared import BUDGET_S
 from envmeter.runner import machine
+from envmeter.runner.calls import OutOfTime
 from envmeter.runner.local_host import LocalHost
 from envmeter.runner.progress import NoProgress, Progress
 from envmeter.runner.ray.host import RayHost
 from envmeter.runner.ray.node_actor import Node
+
+if TYPE_CHECKING:
+    from envmeter.engine.discovery.results import Discovery
 
 
 @dataclass(frozen=True)
@@ -24,6 +31,15 @@ class Context:
     host: LocalHost
     recorder: Recorder
     progress: Progress
+    deadline: Deadline = field(default_factory=lambda: Deadline(BUDGET_S))
+    """When the study's budget is spent."""
+    discovered: "tuple[Case, Discovery] | None" = None
+    """What an audit has found out about its target, which its studies need not find out again."""
+
+    def stop_if_out_of_time(self) -> None:
+        """Raise `OutOfTime` if the budget is spent. Call it before starting a piece of work."""
+        if self.deadline.has_passed:
+            raise OutOfTime
 
     @property
     def machine(self) -> Machine:
@@ -36,7 +52,8 @@ class Context:
 
     def unrecorded(self) -> "Context":
         """A silent context, for work of which only a summary belongs in the record."""
-        return Context(self.host, Recorder(self.recorder.record.header, saved=False), NoProgress())
+        recorder = Recorder(self.recorder.record.header, saved=False)
+        return replace(self, recorder=recorder, progress=NoProgress())
 
     def add(
         self,

@@ -110,6 +110,8 @@ class JobQueue(ABC, Generic[J, W]):
             if self._returned:
                 return self._returned.pop(0)
             self.pending += len(batch := self.next_batch(size))
+            if batch:
+                self.context.stop_if_out_of_time()
             return batch
 
     def _perform_batch(self, worker: W, batch: list[J]) -> None:

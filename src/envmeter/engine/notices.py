@@ -30,7 +30,12 @@ def record(context: "Context") -> None:
         )
         found.append(Finding(Code("discarded-files"), "info", message))
     for finding in found:
-        context.add(PROBE, Case(Target("")), finding)
+        add(context, finding)
+
+
+def add(context: "Context", finding: Finding) -> None:
+    """Record a finding about the run itself, which its report will hold."""
+    context.add(PROBE, Case(Target("")), finding)
 
 
 def findings(record: Record) -> list[Finding]:

@@ -1,14 +1,14 @@
 """Runs a study as one part of another, as audits and suites do."""
 
-import math
+from dataclasses import replace
 
-from envmeter.engine import parts, registry
+from envmeter.engine import parts
+from envmeter.engine.budget import run_within_budget
 from envmeter.engine.context import Context, new_header
 from envmeter.engine.identity.code import CodeLog
 from envmeter.errors import UsageError
 from envmeter.model import Case, Failure, Record, Target
 from envmeter.options import TargetOptions
-from envmeter.runner.calls import OutOfTime
 from envmeter.runner.progress import PartProgress
 
 
@@ -18,25 +18,22 @@ def run_part(
     study: str,
     options: TargetOptions,
     *,
-    seconds: float = math.inf,
     earlier: Record | None = None,
     resumable: bool = False,
 ) -> None:
-    """Run a study as a part of this one, for at most `seconds`, resuming from `earlier`."""
+    """Run a study as a part of this one, under its own budget, resuming from `earlier`."""
     recorder = context.recorder.part(new_header(study, options, name))
     recorder.earlier = earlier
     try:
-        with context.host.for_part(options.timeout, seconds) as host:
+        with context.host.for_part(options.timeout) as host:
             if resumable or context.host.on_imports:
                 host.on_imports = CodeLog(recorder, options, host).note
             progress = PartProgress(context.progress, name)
-            registry.run(study, Context(host, recorder, progress), options)
+            inner = replace(context, host=host, recorder=recorder, progress=progress)
+            is_complete = run_within_budget(study, inner, options)
     except UsageError as error:
-        stopped = Failure("usage", recorder.scrub.text(str(error)))
-    except OutOfTime:
-        stopped = Failure("timeout", "its share of the time ran out")
+        recorder.finish(complete=False)
+        refusal = Failure("usage", recorder.scrub.text(str(error)))
+        context.add(parts.PROBE, Case(Target(options.target)), refusal, key=name)
     else:
-        recorder.finish()
-        return
-    recorder.finish(complete=False)
-    context.add(parts.PROBE, Case(Target(options.target)), stopped, key=name)
+        recorder.finish(complete=is_complete)

@@ -1,14 +1,17 @@
 """Makes the report of a record, through its study's analysis."""
 
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 from envmeter.engine import nodes, notices, registry
 from envmeter.engine.analysis import Analysis
 from envmeter.engine.identity import resuming
 from envmeter.errors import UsageError
 from envmeter.model import Finding, Record, Report, codes, encode
+from envmeter.model.codec import DecodeError
 from envmeter.options.command_line import repeat_command
 
 _BY_SEVERITY = ("error", "warning", "info")
@@ -27,7 +30,7 @@ def build(record: Record, analysis: Analysis) -> Report:
     header, command = record.header, ""
     if header.study in registry.STUDIES:
         options = registry.options_model(header.study).from_settings(header.settings)
-        command = repeat_command(header.study, options)
+        command = repeat_command(header.study, options, order=header.settings)
     message = "The run did not finish. The report holds the trials that did."
     incomplete = [] if record.complete else [Finding(codes.INCOMPLETE, "warning", message)]
     added = {"packages": analysis.packages, "nodes": nodes.machines(record)}
@@ -60,19 +63,26 @@ def with_findings(report: Report, more: list[Finding]) -> Report:
     return replace(report, findings=sorted([*report.findings, *more], key=place))
 
 
-def from_saved(record: Record) -> tuple[Report, Analysis]:
-    with damage_as_usage_error(record):
+def from_record(record: Record) -> tuple[Report, Analysis]:
+    """Analyse a record and build its report. A failure to do so is raised as a `UsageError`."""
+    with failures_explained(record):
         return build(record, analysis := analyse(record)), analysis
 
 
 @contextmanager
-def damage_as_usage_error(record: Record) -> Iterator[None]:
-    """Raise `UsageError` if the analysis fails on trials that are well-formed but inconsistent."""
-    symptoms = (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError)
+def failures_explained(record: Record) -> Iterator[None]:
+    """Tell trials of the wrong shape, which are damage, from a bug of ours in their analysis."""
     try:
         yield
     except UsageError:
         raise
-    except symptoms as error:
-        message = f"The record {record.path} is damaged: its trials do not fit ({error})."
-        raise UsageError(message) from None
+    except DecodeError as error:
+        raise UsageError(f"The record {record.path} is damaged: {error}.") from None
+    except Exception as error:
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        place = "/".join(Path(frame.filename).parts[-2:])
+        raise UsageError(
+            f"envmeter failed to make the report: {type(error).__name__} at {place}:{frame.lineno} "
+            f"({error!s:.200}). Unless the record was edited, that is a bug in envmeter. The "
+            f"measurements are safe in {record.path}."
+        ) from None

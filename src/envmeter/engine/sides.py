@@ -9,7 +9,7 @@ from annotated_types import Interval
 from envmeter.engine.timing.options import BackendName
 from envmeter.errors import UsageError
 from envmeter.model import Case, Target
-from envmeter.options import Syntax, TargetOptions, option
+from envmeter.options import PlayOptions, Syntax, option
 from envmeter.options.types import Address, Arguments, Interpreter
 
 SIDES = ("base", "new")
@@ -36,7 +36,7 @@ def _build_command(name: str, value: object) -> str:
 Command = Annotated[str, Syntax("COMMAND", _build_command)]
 
 
-class SideOptions(TargetOptions):
+class SideOptions(PlayOptions):
     target: Address = option("BASE", position=1)
     new: Address | None = option("NEW", position=2)
     base_arg: Arguments = option("Like --env-arg, for the base side alone.", {})

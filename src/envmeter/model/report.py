@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from envmeter.errors import UsageError
-from envmeter.model.codec import Json, encode
+from envmeter.model.codec import OMIT_DEFAULT, Json, encode
 from envmeter.model.codes import Code
 from envmeter.model.trial import Status
 
@@ -68,6 +68,8 @@ class Finding:
     headline: bool = False
     """Whether it is part of the study's answer, which views show first."""
     part: str | None = None
+    unanswered: bool = field(default=False, metadata=OMIT_DEFAULT)
+    """Whether it says that the evidence is short, so that the report cannot pass."""
 
 
 @dataclass(frozen=True)
@@ -93,7 +95,7 @@ class Report:
 
     @property
     def exit_status(self) -> int:
-        """0 when done, 1 with an error finding, 3 when nothing could be measured.
+        """0 for a pass, 1 with an error finding, and 3 for neither: the evidence was short.
 
         A study that ran the user's command passes its status on.
         """
@@ -101,7 +103,10 @@ class Report:
             return self.command_status
         if not any(row.status == "ok" for rows in self.tables.values() for row in rows):
             return 3
-        return int(any(finding.severity == "error" for finding in self.findings))
+        if any(finding.severity == "error" for finding in self.findings):
+            return 1
+        own = (finding for finding in self.findings if finding.part is None)
+        return 3 if any(finding.unanswered for finding in own) else 0
 
     def assert_ok(self) -> None:
         """For a test suite: fail, showing the report, if the command would not exit with 0."""

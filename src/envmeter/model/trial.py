@@ -1,10 +1,10 @@
 """A trial: the raw outcome of one probe. A crash or a time-out is a status, not an exception."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 from envmeter.model.case import Case
-from envmeter.model.codec import Json, Printed
+from envmeter.model.codec import OMIT_DEFAULT, Json, Printed
 
 Status = Literal["ok", "failed", "timeout", "unsupported"]
 _Fault = Literal["raised", "died", "timeout", "interference", "lost"]
@@ -29,6 +29,8 @@ class Failure:
     """The sessions that a server took before it refused the rest."""
     own_line: str | None = None
     """The line of envmeter that raised, if no Python code of the target was running."""
+    exception: str | None = field(default=None, metadata=OMIT_DEFAULT)
+    """The name of the class of what was raised."""
 
     @property
     def status(self) -> Status:

@@ -1,13 +1,5 @@
 """Declares each study's options once, and validates what users give against them."""
 
 from envmeter.options.model import BaseOptions, Destination, Option, option
-from envmeter.options.shared import (
-    ACTIONS,
-    EPISODE,
-    POLICY,
-    RAY_ADDRESS,
-    RESUME,
-    TRAJECTORIES,
-    TargetOptions,
-)
+from envmeter.options.shared import RAY_ADDRESS, RESUME, PlayOptions, TargetOptions
 from envmeter.options.validation import Syntax, base_type, choice, flag, items, syntax_of, validate

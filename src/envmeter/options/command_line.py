@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from collections.abc import Iterable
 from dataclasses import MISSING
 from typing import Any
 
@@ -10,10 +11,16 @@ from envmeter.options.model import BaseOptions
 from envmeter.options.validation import base_type, flag, syntax_of
 
 
-def repeat_command(study: str, options: BaseOptions) -> str:
-    """Build the command, with every saved option that is not at its default."""
-    declared, positional, flags = options.declared(), {}, list[str]()
-    for name, value in options.settings().items():
+def repeat_command(study: str, options: BaseOptions, order: Iterable[str] = ()) -> str:
+    """Build the command, with every saved option that is not at its default.
+
+    The options named in `order` come first, so that a record's command stays as it was written.
+    """
+    declared, settings = options.declared(), options.settings()
+    positional: dict[int, list[str]] = {}
+    flags: list[str] = []
+    for name in dict.fromkeys([*(name for name in order if name in settings), *settings]):
+        value = settings[name]
         option = declared[name]
         if option.source or (option.default is not MISSING and value == encode(option.default)):
             continue

@@ -94,8 +94,8 @@ class BaseOptions:
     @classmethod
     def from_settings(cls, settings: Mapping[str, Json]) -> Self:
         """Read what `settings` stored. Nothing is checked, since its files may be gone."""
-        saved = (name for name, each in cls.declared().items() if each.saved and name in settings)
-        return decode(cls, {name: settings[name] for name in saved})
+        saved = (name for name, declared in cls.declared().items() if declared.saved)
+        return decode(cls, {n: settings[n] for n in saved if settings.get(n) is not None})
 
     def settings(self) -> dict[str, Json]:
         saved = (name for name, each in self.declared().items() if each.saved)

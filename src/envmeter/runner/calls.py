@@ -40,17 +40,26 @@ class WorkerHandle(ABC):
     """The cluster node that it runs on; empty if it runs on this machine."""
 
     def call(self, method: Callable[Concatenate[Any, P], R], *args: P.args, **kw: P.kwargs) -> R:
-        """Run a probe's method in the worker. Raises `WorkerFailed`."""
+        """Run a probe's method in the worker, or a function whose first parameter is `probe`.
+
+        Raises `WorkerFailed`.
+        """
         return self.send(method, *args, **kw)()
 
     def send(
         self, method: Callable[Concatenate[Any, P], R], *args: P.args, **kw: P.kwargs
     ) -> Callable[[], R]:
         """Start a call, and return the function that waits for its result."""
-        owner, _, name = method.__qualname__.partition(".")
+        owner, _, name = method.__qualname__.rpartition(".")
         arguments = dict(zip(_parameter_names(method), args, strict=False)) | kw
-        probe = [method.__module__, owner]
-        self.post({"probe": probe, "method": name, "arguments": encode(arguments)})
+        request = {"method": name, "arguments": encode(arguments)}
+        if owner:
+            self.post(request | {"probe": [method.__module__, owner]})
+        else:
+            kind = hints(method)["probe"]
+            self.post(
+                request | {"probe": [kind.__module__, kind.__name__], "module": method.__module__}
+            )
 
         def result() -> R:
             try:

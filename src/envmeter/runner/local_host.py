@@ -49,9 +49,8 @@ class Host(Protocol[W]):
 
 
 class LocalHost:
-    def __init__(self, timeout: float, seconds: float = math.inf) -> None:
-        """After `seconds`, any wait for a worker raises `OutOfTime`."""
-        self.timeout, self._end = timeout, time.monotonic() + seconds
+    def __init__(self, timeout: float) -> None:
+        self.timeout, self._end = timeout, math.inf
         self._name = os.urandom(4).hex()  # Short, since sockets live in its folder.
         # A host on a local Ray is part of the one that started that Ray, and is reaped with it.
         self._prefix = f"{os.environ.get(reaper.MARK, '')}{self._name}:"
@@ -101,14 +100,18 @@ class LocalHost:
             if self._own_protection:
                 self._own_protection.close()
 
+    def stop_waiting_after(self, seconds: float) -> None:
+        """From then on, a wait for any worker that is launched later raises `OutOfTime`."""
+        self._end = time.monotonic() + seconds
+
     def protect_project(self) -> Protection:
         """From now on, keep what workers write out of the user's project."""
         self.protection = self._own_protection = Protection(self.folder)
         return self.protection
 
-    def for_part(self, timeout: float, seconds: float) -> "LocalHost":
+    def for_part(self, timeout: float) -> "LocalHost":
         """Return a host for a part of this run, whose workers see the same files as ours."""
-        host = LocalHost(timeout, seconds)
+        host = LocalHost(timeout)
         host.protection, host.withheld_tools = self.protection, self.withheld_tools
         return host
 

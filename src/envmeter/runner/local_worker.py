@@ -34,6 +34,8 @@ class LocalWorker(WorkerHandle):
 
     forked = False
     on_imports: OnImports | None = None
+    on_progress: Callable[[int], None] | None = None
+    """If set, it is told how many more pieces of work the worker has finished."""
 
     def __init__(self, start: Start, mark: str, log: Log, timeout: float, end: float) -> None:
         self.timeout, self._end = timeout, end
@@ -73,6 +75,8 @@ class LocalWorker(WorkerHandle):
                 raise WorkerFailed(self._with_evidence(failure))
             if "imported" in message and self.on_imports:
                 self.on_imports(*message["imported"])
+            if message.get("done") and self.on_progress:
+                self.on_progress(message["done"])
             self.withheld_tools.update(message.get("withheld_tools", ()))
             self.phase = message.get("phase", self.phase)
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from envmeter.errors import Unsupported, UsageError, suggest
 from envmeter.model import Json, Work
+from envmeter.targets import reset_arguments
 
 INDEX_PARAMETER = "worker_index"
 SIZE_PARAMETERS = ("num_envs", "n_envs")
@@ -55,6 +56,8 @@ class Source(ABC):
     def __init__(self, name: str, args: dict[str, Json]) -> None:
         self.name = name
         self.args = dict(args)
+        self.reset_args: dict[str, Json] = {}
+        """Those of the user's arguments that go to every `reset`."""
         self.pending: dict[str, Callable[[], None]] = {}
         """Phase -> the set-up step that a simulator needs between its imports and `make`."""
 
@@ -99,18 +102,38 @@ class Factory(Source):
         self.takes_index = INDEX_PARAMETER in offered
         self._size_parameter = next((name for name in SIZE_PARAMETERS if name in offered), None)
         self.resizable = self._size_parameter is not None
+        self.reset_args = {name: self.args.pop(name) for name in self._left_for_reset()}
 
     def make(self, instance: Instance) -> Any:
         arguments = self._arguments(instance.index, instance.envs)
+        if isinstance(self._factory, type):  # A class shows a wrong name before it is built.
+            self._check_reset_arguments(self._factory, arguments)
         try:
-            return self._factory(**arguments)
+            env = self._factory(**arguments)
         except TypeError:
-            check_arguments(self._factory, arguments, self.name)
+            check_arguments(self._factory, arguments | self.reset_args, self.name)
             raise
+        self._check_reset_arguments(env, arguments)
+        return reset_arguments.bind(env, self.reset_args)
 
     def code(self, envs: int, index: str = "0") -> str:
         arguments = self._arguments(Verbatim(index), envs)
         return call_code(self.name.rpartition("<locals>.")[2], **arguments)
+
+    def _left_for_reset(self) -> list[str]:
+        """Name the arguments that the factory does not take, or that `reset` cannot do without."""
+        unnamed = [name for name in self.args if name not in self.parameters]
+        required = reset_arguments.required_by(self._factory)
+        return [name for name in unnamed if name in required or not _takes(self._factory, name)]
+
+    def _check_reset_arguments(self, env: Any, arguments: dict[str, Any]) -> None:
+        """Refuse an argument that `reset` does not take either, or that looks misspelt."""
+        for name, value in self.reset_args.items():
+            is_misspelt = suggest(name, self.parameters) and name not in parameters(
+                getattr(env, "reset", object)
+            )
+            if is_misspelt or not reset_arguments.takes(env, name):
+                check_arguments(self._factory, arguments | {name: value}, self.name)
 
     def _arguments(self, index: object, envs: int) -> dict[str, Any]:
         arguments = dict(self.args)
@@ -148,6 +171,16 @@ def check_arguments(factory: Callable[..., Any], arguments: dict[str, Any], name
         ) from None
     except ValueError:
         return  # Native code has no signature to check against.
+
+
+def _takes(factory: Callable[..., Any], keyword: str) -> bool:
+    try:
+        inspect.signature(factory).bind_partial(**{keyword: None})
+    except TypeError:
+        return False
+    except ValueError:  # Native code has no signature.
+        pass
+    return True
 
 
 def parameters(factory: Callable[..., Any]) -> list[str]:

@@ -16,6 +16,7 @@ class Channel:
         self._file = os.fdopen(descriptor, "w", encoding="ascii")
         self._lock = threading.Lock()
         self._last_sent = 0.0
+        self._done = 0
         self.phase = "start"
 
     def send(self, **message: Json) -> None:
@@ -34,4 +35,10 @@ class Channel:
 
     def heartbeat(self) -> None:
         if time.monotonic() - self._last_sent > HEARTBEAT_S:
-            self.send(phase=self.phase)
+            done, self._done = self._done, 0
+            self.send(phase=self.phase, done=done)
+
+    def advance(self) -> None:
+        """Count a finished piece of work, which the next heartbeat reports as progress."""
+        self._done += 1
+        self.heartbeat()

@@ -1,14 +1,18 @@
 """The base of the probes that build environments: it loads the target, builds it and closes it."""
 
-from envmeter.adapters.base import Adapter
-from envmeter.adapters.registry import BY_SHAPE, adapt, check_signatures, detect, unknown_api
+from contextlib import suppress
+
+from envmeter.adapters.base import Adapter, masks
+from envmeter.adapters.generic import GenericEnv
+from envmeter.adapters.registry import BY_SHAPE, adapt, check_step_signature, detect, unknown_api
 from envmeter.backends.registry import BACKENDS
 from envmeter.model import Case, scratch
-from envmeter.targets import Instance, addresses
+from envmeter.play.loading import load_actor
+from envmeter.play.loop import EpisodeLoop
+from envmeter.targets import Instance, reset_arguments
 from envmeter.targets.resolve import resolve
 from envmeter.worker.channel import Channel
 from envmeter.worker.probe import Probe
-from envmeter.worker.user_code import LoggedEpisodes, waited_for
 
 
 class EnvProbe(Probe):
@@ -22,14 +26,9 @@ class EnvProbe(Probe):
     def load(self) -> None:
         """Import the target and the user's functions, so that a wrong address shows at once."""
         self.channel.enter("python_imports")
-        self.source, play = resolve(self.case.target), self.case.play
+        self.source = resolve(self.case.target)
         self.backend = BACKENDS[self.case.backend](self.source, self.case)
-        self.script = addresses.load(play.episode, "--episode") if play.episode else None
-        if play.trajectories:
-            self.script = LoggedEpisodes(play.trajectories)
-        self.policy = waited_for(addresses.load(play.policy, "--policy")) if play.policy else None
-        if play.actions:
-            addresses.load(play.actions, "--actions", or_data=True)
+        self.actor = load_actor(self.case.play)
 
     def add_instance(self, instance: Instance) -> Adapter:
         self.channel.enter("env_creation")
@@ -38,18 +37,24 @@ class EnvProbe(Probe):
             adapter.share_compilation(scratch() / "compiled")
         return adapter
 
+    def episode_loop(self, adapter: Adapter) -> EpisodeLoop:
+        """Return a loop in which the case's actor plays this instance."""
+        return EpisodeLoop(adapter, self.actor, self.channel.heartbeat)
+
     def identified(self) -> tuple[str, Adapter]:
         """Return the name of the first instance's API, and its adapter for that."""
         adapter = self.adapters[0]
         name = self.case.target.adapter or self.source.adapter
         if name is None:
             name = detect(adapter.env)
-            if name == "opaque" and not (self.case.play.is_given or self.needs_no_actions):
+            needs_actions = not (self.case.play.is_given or self.needs_no_actions)
+            if name == "opaque" and needs_actions and not _lists_legal_actions(adapter):
                 raise unknown_api(adapter.env)
             if name in BY_SHAPE and not self.case.play.episode:
-                check_signatures(adapter.env)
+                check_step_signature(adapter.env)
             self.channel.enter("first_reset")
-            if not self.case.play.episode and (better := adapter.confirm()):
+            can_reset = not (self.case.play.episode or reset_arguments.required_by(adapter.env))
+            if can_reset and (better := adapter.confirm()):
                 name, self.adapters[0] = better, adapt(adapter.env, better)
         self.backend.adapter = name
         return name, self.adapters[0]
@@ -59,3 +64,12 @@ class EnvProbe(Probe):
         for adapter in self.adapters:
             adapter.close()
             self.channel.heartbeat()
+
+
+def _lists_legal_actions(adapter: Adapter) -> bool:
+    """Return whether an object without spaces says after a reset which actions it takes."""
+    with suppress(Exception):
+        if isinstance(adapter, GenericEnv):
+            first = adapter.begin(0)
+            return masks.listed(adapter, first.observation, first.info) is not None
+    return False

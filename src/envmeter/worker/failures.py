@@ -1,5 +1,6 @@
 """Turns an exception into a `Failure` whose traceback shows the user's frames and none of ours."""
 
+import re
 import signal
 import time
 from collections.abc import Sequence
@@ -15,6 +16,9 @@ from envmeter.vector.errors import ChildDied
 _PACKAGE = Path(__file__).resolve().parent.parent
 _INTERNAL = ("<frozen importlib", "/concurrent/futures/")
 _SLIPS = (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError)
+_WRONG_CALL = re.compile(
+    r"\(\) (missing \d+ required|got an unexpected keyword|got multiple values|takes .* positional)"
+)
 LONGEST_TEXT = 4000
 
 
@@ -52,10 +56,23 @@ def describe(error: BaseException, phase: str) -> Failure:
     # From a child of `SharedVectorEnv`, the frames that matter are the child's.
     found = getattr(error, "child_frames", None) or traceback.extract_tb(error.__traceback__)
     frames = [each for each in found if not is_internal(each[0])]
+    if not frames and isinstance(error, TypeError) and _WRONG_CALL.search(str(error)):
+        return Failure("unsupported", _our_wrong_call(error), phase)
     stack = "".join(traceback.format_list(frames))[-LONGEST_TEXT:]
     stack = stack and f"Traceback (most recent call last):\n{stack}{message}"
     own_line = None if frames else _own_line(error, found)
-    return Failure("raised", message, phase, stack, episode=episode, own_line=own_line)
+    failure = Failure("raised", message, phase, stack, episode=episode, own_line=own_line)
+    return replace(failure, exception=type(error).__name__)
+
+
+def _our_wrong_call(error: TypeError) -> str:
+    """Explain a call of ours that the user's function does not take. None of its code has run."""
+    missing = re.search(r"reset\w*\(\) missing .*?'(\w+)'", str(error))
+    if missing:
+        fix = f"Give it with --env-arg {missing[1]}=VALUE"
+    else:
+        fix = "If its API is its own, drive it with --episode, or bring an --adapter"
+    return f"envmeter's own call did not fit, and the environment is not at fault: {error}. {fix}"
 
 
 def _own_line(error: BaseException, frames: Sequence[Any]) -> str | None:

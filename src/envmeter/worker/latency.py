@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import count, pairwise
 from statistics import fmean, median
 
-from envmeter.worker.script import Script
+from envmeter.play.script_driver import ScriptDriver
 from envmeter.worker.step_loop import StepLoop
 
 MIN_CALLS = 3
@@ -41,7 +41,7 @@ def sample(loop: StepLoop, seconds: float, episode_s: float = 0.0) -> Latencies:
 
     Go on to the end of the episode, if that takes at most `episode_s`.
     """
-    if isinstance(loop.adapter, Script):
+    if isinstance(loop.adapter, ScriptDriver):
         with loop.adapter.timed(loop.clock) as log:
             loop.run(loop.clock() + seconds / 4)
         return Latencies(*(tuple(each[:MAX_CALLS]) for each in log))

@@ -78,6 +78,7 @@ def _answer(requests: int, replies: int, own_path: list[str]) -> None:
 
 
 def dispatch(probe: object, request: dict[str, Json]) -> Any:
-    method = getattr(type(probe), request["method"])
+    owner = import_module(request["module"]) if "module" in request else type(probe)
+    method = getattr(owner, request["method"])
     kinds, given = hints(method), request["arguments"].items()
     return method(probe, **{name: decode_hint(kinds[name], each, name) for name, each in given})

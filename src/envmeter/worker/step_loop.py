@@ -39,6 +39,8 @@ class Window:
     errors: int = 0
     """The replies that carried an error."""
     first_error: Printed[str | None] = None
+    cut: int = 0
+    """The episodes among them that a log stopped before their end."""
 
     @property
     def seconds(self) -> float:
@@ -58,6 +60,7 @@ def merge(windows: list[Window]) -> Window:
         choosing_s=sum(each.choosing_s for each in busy),
         errors=sum(each.errors for each in busy),
         first_error=next((each.first_error for each in busy if each.errors), None),
+        cut=sum(each.cut for each in busy),
     )
 
 
@@ -157,7 +160,7 @@ class StepLoop:
         would count as idle. A loop on its own takes one stride, and so drains a pipeline once.
         """
         advance, clock, choosing_s = self.adapter.advance, self.clock, self.choosing_s
-        calls = steps = episodes = agent_steps = 0
+        calls = steps = episodes = agent_steps = cut = 0
         errors: list[str] = []
         start = now = clock()
         stride, slack = (0.25, 0.0) if shared else (1.0, min((deadline - start) / 4, 0.002))
@@ -174,6 +177,7 @@ class StepLoop:
             episodes += counts.episodes
             agent_steps += counts.agent_steps
             errors += counts.errors
+            cut += counts.cut
             self._note(size, counts, now - before)
             if quota:
                 quota.spend(size, counts, now - before)
@@ -182,7 +186,7 @@ class StepLoop:
             if now < deadline - slack:
                 self.heartbeat()
         work = calls, steps, episodes, agent_steps, self.choosing_s - choosing_s
-        return Window(start, now, *work, len(errors), errors[0] if errors else None)
+        return Window(start, now, *work, len(errors), errors[0] if errors else None, cut)
 
     @property
     def _short_stride(self) -> int:

@@ -12,13 +12,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from envmeter.engine.discovery.results import Discovery, Identity
-from envmeter.engine.equivalence import actions, distributions, matrices, plan
+from envmeter.engine.equivalence import distributions, matrices, plan
 from envmeter.engine.equivalence.effort import Effort
 from envmeter.engine.equivalence.results import Summaries, Tolerance
 from envmeter.engine.equivalence.sample import Sample
-from envmeter.engine.equivalence.side import LiveSide, step_limit_for
+from envmeter.engine.equivalence.side import LiveSide
 from envmeter.model import Case, Play, Target, Work, encode, store
+from envmeter.model.clocks import Deadline
+from envmeter.play import portable_actions as actions
 from envmeter.studies.diff import golden
+from envmeter.studies.diff import plan as diff_plan
 
 FOUND = Discovery(Identity("gymnasium", Work()))
 WINDY = {"gust": 0.05}
@@ -30,7 +33,7 @@ def side(context, switches, target="Boat", envs=1, info=(), **play):
 
 
 def effort(episodes):
-    return replace(Effort.thorough(10**6, 12), episodes=episodes)
+    return replace(Effort.thorough(Deadline(10**6), 12), most_sampled=episodes)
 
 
 def compared(both, new, episodes=1500, margin=0.2, target="Boat", envs=1, **options):
@@ -87,7 +90,6 @@ def test_the_size_of_an_error_and_the_way_to_it_are_true():
 @pytest.mark.parametrize(
     ("both", "new", "field"),
     [
-        ({}, {"scale": 1.001}, "observation"),
         (WINDY, {"bonus": 0.001}, "reward"),
         (WINDY, {"own_generator": True, "rudder": -1}, "observation"),
         (WINDY, {"own_generator": True, "start": 1.5}, "observation"),
@@ -95,10 +97,15 @@ def test_the_size_of_an_error_and_the_way_to_it_are_true():
         (WINDY, {"own_generator": True, "terminates": True}, "terminated"),
     ],
 )
-def test_a_change_that_luck_could_explain_is_found_in_distribution(both, new, field):
+def test_a_change_that_chance_could_explain_is_found_in_distribution(both, new, field):
     found = compared(both, new)
     assert field in fields(found)
     assert found.why_distributions
+
+
+def test_starts_that_are_rescaled_need_no_distributions():
+    found = compared({}, {"scale": 1.001})
+    assert ("observation" in fields(found), found.why_distributions) == (True, "")
 
 
 @pytest.mark.parametrize("flag", ["truncated", "terminated"])
@@ -128,9 +135,9 @@ def test_finding_nothing_is_not_equivalence():
     assert found.needs_episodes > 400
 
 
-def test_a_side_that_differs_from_itself_is_named_and_not_called_different():
-    found = compared({}, {"own_generator": True, "unseeded": True}, episodes=64)
-    assert (found.verdict, found.unrepeatable) == ("inconclusive", ["new"])
+def test_sides_that_both_differ_from_themselves_are_named_and_not_called_different():
+    found = compared({"own_generator": True, "unseeded": True}, {}, episodes=64)
+    assert (found.verdict, found.unrepeatable) == ("inconclusive", ["base", "new"])
 
 
 def test_one_pixel_and_one_word_are_found_under_their_paths():
@@ -149,7 +156,7 @@ def test_info_is_compared_only_where_asked():
 
 
 @pytest.mark.parametrize(("target", "both"), [("Fleet", {"start": 0}), ("same_step_vector", WINDY)])
-def test_one_lane_of_a_vector_is_played_like_a_single_environment(target, both):
+def test_the_first_row_of_a_vector_is_played_like_a_single_environment(target, both):
     assert compared(both, {}, target=target, envs=3).verdict == "identical"
 
 
@@ -163,11 +170,8 @@ def test_both_sides_take_the_actions_that_a_policy_or_script_chose_once(play):
 
 def stored(switches, episodes):
     live = side(in_process.context(), switches)
-    recording = live.record(effort(episodes).extent)
-    limit = step_limit_for(recording)
-    sample = live.sample(episodes, limit, 10**6)
-    made = golden.made_of(recording, live.repeatability(recording, 10**6), sample, limit)
-    context = in_process.context()
+    context = replace(in_process.context(), deadline=Deadline(10**6))
+    made = diff_plan._golden(context, live, effort(episodes))
     context.recorder.record.header.settings["target"] = "Boat"
     context.add(golden.PROBE, Case(Target("Boat")), made)
     Path("golden.jsonl").write_text(store.dumps(context.recorder.record))

@@ -103,12 +103,12 @@ def test_a_history_keeps_other_settings_apart_but_not_other_precision(setting, s
     assert codes(envmeter.report("a.jsonl", "b.jsonl")).count("history") == series
 
 
-def test_a_gate_fails_if_the_new_record_lacks_a_check_that_the_old_one_ran():
+def test_a_gate_does_not_pass_if_the_new_record_lacks_a_check_that_the_old_one_ran():
     record = store.read(old := ROOT / "tests/records/1-check.jsonl")
     fewer = [each for each in record.trials if each.key != "determinism"]
     Path("new.jsonl").write_text(store.dumps(replace(record, trials=fewer)))
     report = envmeter.compare(old, "new.jsonl", gate=True)
-    assert (report.exit_status, "lacks determinism" in message(report, "no-verdict")) == (1, True)
+    assert (report.exit_status, "lacks determinism" in message(report, "no-verdict")) == (3, True)
     assert envmeter.compare("new.jsonl", old, gate=True).exit_status == 0
 
 
@@ -143,7 +143,7 @@ def test_a_suite_does_not_pass_on_data_that_has_since_made_the_rewards_nan():
     assert "measured-again" not in codes(envmeter.run("suite.toml", resume=True))
     Path("pay.txt").write_text("nan")
     report = envmeter.run("suite.toml", resume=True)
-    assert (report.exit_status, "pay.txt" in message(report, "measured-again")) == (1, True)
+    assert (report.exit_status, "pay.txt" in message(report, "measured-again")) == (3, True)
 
 
 def test_a_run_that_did_not_note_its_data_is_measured_again():

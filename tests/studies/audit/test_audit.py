@@ -9,7 +9,6 @@ from invented import trials
 import envmeter
 from envmeter.engine import parts
 from envmeter.engine.timing.results import Schedule
-from envmeter.model import store
 from envmeter.model.case import Case, Target
 from envmeter.runner.calls import OutOfTime
 from envmeter.runner.local_host import LocalHost
@@ -54,7 +53,7 @@ def test_the_budget_that_would_cover_an_episode_is_not_taken_for_the_audits():
     cases = trials("loop", 1000, whole=True), trials("sync", 2000, envs=8, whole=False)
     throughput = invented.record(*cases, schedule=Schedule(20.0, adaptive=False))
     _, _, partial = analysis._speed(parts.analysed(throughput), None)
-    assert "`throughput`'s own --budget" in partial.message
+    assert "--budget" not in partial.message
 
 
 @pytest.mark.extended
@@ -72,13 +71,15 @@ def test_a_budget_that_runs_out_cuts_the_studies_and_never_passes_for_sound():
     assert "Unknown" in message(report, "soundness")
     assert "--budget" in message(report, "out-of-time")
     assert report.exit_status == 3
-    assert [each.complete for each in store.read(report.record).parts] == [False] * 5
+    assert "nothing urgent" not in message(report, "fix-first")
 
 
 def test_the_end_of_the_time_ends_a_wait_for_a_stuck_worker():
     Path("stuck.py").write_text("import time; time.sleep(1000)")
-    with pytest.raises(OutOfTime), LocalHost(timeout=1000, seconds=0.5) as host:
-        host.launch(Case(Target("stuck.py:Env"))).call(EnvProbe.load)
+    with LocalHost(timeout=1000) as host:
+        host.stop_waiting_after(0.5)
+        with pytest.raises(OutOfTime):
+            host.launch(Case(Target("stuck.py:Env"))).call(EnvProbe.load)
 
 
 def test_an_unknown_target_is_bad_usage_and_a_broken_one_measures_nothing():

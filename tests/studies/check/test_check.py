@@ -9,8 +9,7 @@ import envmeter
 from envmeter.demos import geography
 from envmeter.model.codes import WRONG_DATA
 from envmeter.studies.check import growth
-from envmeter.studies.check.options import CHECK_NAMES
-from envmeter.studies.check.plan import GROUPS
+from envmeter.studies.check.catalog import CHECK_NAMES
 
 SEEDS = "determinism,seeding,reset,isolation"
 
@@ -150,13 +149,13 @@ def test_advice_is_info_even_when_strict():
     assert report.exit_status == 0
 
 
-def test_an_episode_that_never_ends_is_partial_and_strict_leaves_that_alone():
+def test_an_episode_that_never_ends_gives_no_verdict_and_strict_leaves_that_alone():
     report = envmeter.check(
         known.Walk, only="finite", env_arg={"length": 10**9}, budget=6, strict=True
     )
     assert "--budget" in message(report, "partial")
     assert "partial" in message(report, "verdict") or "not checked" in message(report, "verdict")
-    assert report.exit_status == 0
+    assert report.exit_status == 3
 
 
 @pytest.mark.extended
@@ -197,7 +196,7 @@ def test_a_vector_of_rewards_is_sound():
 def test_an_environment_is_seeded_in_its_own_way_or_not_judged(target, status):
     report = envmeter.check(target, only="determinism,seeding")
     assert statuses(report, "check") == {"build": "ok", "determinism": status, "seeding": status}
-    assert report.exit_status == 0
+    assert report.exit_status == (0 if status == "ok" else 3)
 
 
 def test_pythons_fork_server_is_no_orphan():
@@ -277,10 +276,6 @@ def test_the_checkers_illegal_actions_are_not_held_against_a_masked_environment(
 def test_a_bad_list_of_actions_is_bad_usage():
     with pytest.raises(envmeter.UsageError, match="--actions"):
         envmeter.check("CartPole-v1", actions="envs.known:nothing")
-
-
-def test_every_check_that_can_be_named_is_run():
-    assert [name for group in GROUPS for name in group] == list(CHECK_NAMES)
 
 
 @pytest.mark.extended

@@ -74,10 +74,10 @@ def test_several_cases_are_corrected_for_their_number():
     assert "sync x2" in message(compared((1000, 1200), (1000, 900)), "slower")
 
 
-def test_an_unfinished_run_has_no_verdict_and_fails_the_gate():
+def test_an_unfinished_run_has_no_verdict_and_does_not_pass_the_gate():
     report = compared((1000, 1000), complete=False, gate=True)
     assert not VERDICTS & set(codes(report))
-    assert report.exit_status == 1
+    assert report.exit_status == 3
 
 
 def test_episode_lengths_differ_only_beyond_chance_and_cut_off_episodes():
@@ -280,7 +280,8 @@ def test_against_refuses_an_installed_copy_of_the_repositorys_package():
 def test_a_record_with_too_little_in_it_never_passes_the_gate(new):
     base = saved("a.jsonl", trials("loop", 1000), trials("sync", 1000))
     fewer = saved("b.jsonl", trials("loop", 1000), trials("sync", new or []))
-    assert codes(envmeter.compare(base, fewer, gate=True), "error") == ["no-verdict"]
+    report = envmeter.compare(base, fewer, gate=True)
+    assert (codes(report)[0], report.exit_status) == ("no-verdict", 3)
 
 
 def test_an_inconclusive_gate_warns_and_strict_fails():

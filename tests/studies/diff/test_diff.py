@@ -39,10 +39,10 @@ def test_a_real_port_with_another_generator_is_equivalent(port):
     assert codes(report) == ["equivalent"]
 
 
-def test_an_episode_that_never_ends_is_partial():
-    report = envmeter.diff(BOAT, BOAT, env_arg={"length": 10**9}, budget=1)
-    assert codes(report) == ["identical", "partial"]
-    assert "no whole episode" in message(report, "identical")
+def test_an_episode_that_never_ends_gives_no_verdict():
+    report = envmeter.diff(BOAT, BOAT, env_arg={"length": 10**9}, budget=6)
+    assert (codes(report), report.exit_status) == (["inconclusive"], 3)
+    assert "no episode ended" in message(report, "inconclusive")
 
 
 def test_a_side_that_fails_late_gives_no_verdict():

@@ -7,6 +7,7 @@ from gymnasium import spaces
 
 import envmeter
 from envmeter.engine.tasks import task_list
+from envmeter.play.actors import RandomActor
 from envmeter.studies.sensitivity import action_choices
 
 
@@ -31,10 +32,10 @@ def test_several_columns_without_a_known_heading_are_refused():
 
 
 def test_a_huge_box_is_refused_without_a_copy_for_each_choice():
-    player = SimpleNamespace(action_space=lambda: spaces.Box(-1, 1, (100_000,)))
+    loop = SimpleNamespace(actor=RandomActor(), action_space=lambda: spaces.Box(-1, 1, (100_000,)))
     tracemalloc.start()
     with pytest.raises(envmeter.UsageError, match="10,000 choices"):
-        action_choices.choices(player)
+        action_choices.choices(loop)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 50 * 2**20

@@ -10,6 +10,8 @@ from helpers import codes, message, row, statuses, value, venv
 import envmeter
 from envmeter.demos import geography
 from envmeter.model import store
+from envmeter.play.actors import RandomActor
+from envmeter.play.loop import EpisodeLoop
 from envmeter.studies.sensitivity import action_choices, effects
 from envmeter.studies.sensitivity.experiment import Experiment
 from envmeter.studies.sensitivity.results import Setup
@@ -31,9 +33,9 @@ def rewards(report, metric="reward"):
 
 
 def experiment(address, **design):
-    player = contract.build(address).player()
-    made = Experiment(player, Signal(player.env, None), Design(**design))
-    made.choices = action_choices.choices(player)
+    loop = EpisodeLoop(contract.build(address), RandomActor())
+    made = Experiment(loop, Signal(loop.env, None), Design(**design))
+    made.choices = action_choices.choices(loop)
     return made
 
 

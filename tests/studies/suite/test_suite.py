@@ -67,7 +67,7 @@ def test_an_audit_whose_checks_ran_out_of_time_does_not_pass():
     report = envmeter.run(
         written('[[run]]\nstudy = "audit"\ntarget = "CartPole-v1"\nbudget = 0.01')
     )
-    assert "before all the checks" in row(report).error
+    assert "it has no verdict" in row(report).error
     assert "unknown" in message(report, "fix-first")
 
 

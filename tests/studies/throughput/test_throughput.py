@@ -205,7 +205,7 @@ def test_a_window_ends_with_an_episode(backend):
 def test_episodes_that_are_too_long_are_partial_with_the_option_that_covers_them():
     report = quick("Pendulum-v1", env_arg={"max_episode_steps": 10**8})
     assert report.findings[1].code == "partial"
-    assert "covers its limit of 100,000,000 steps" in report.findings[1].message
+    assert "Its limit is 100,000,000 steps: try --budget" in report.findings[1].message
     assert "no whole episode" in message(report, "recommendation")
 
 

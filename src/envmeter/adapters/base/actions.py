@@ -57,7 +57,7 @@ class Sampler:
 
     def __init__(self, space: Any, seed: int) -> None:
         self.space = space
-        self._discrete = hasattr(space, "n") and getattr(space, "shape", ()) == ()
+        self._discrete = is_discrete(space)
         self._start = int(getattr(space, "start", 0)) if self._discrete else 0
         self.seed(seed)
 
@@ -92,13 +92,8 @@ class Sampler:
         return self._start + legal[int(self._random.random() * len(legal))]
 
 
-def mask_in_data(observation: Any, info: Any) -> Chooser | None:
-    """Return a function that reads the action mask from the observation or info, if it is there."""
-    if isinstance(observation, Mapping) and MASK_KEY in observation:
-        return lambda observation, info: observation[MASK_KEY]
-    if isinstance(info, Mapping) and MASK_KEY in info:
-        return lambda observation, info: info.get(MASK_KEY)
-    return None
+def is_discrete(space: Any) -> bool:
+    return hasattr(space, "n") and getattr(space, "shape", ()) == ()
 
 
 def as_gymnasium_mask(space: Any, mask: Any) -> Any:

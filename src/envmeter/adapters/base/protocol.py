@@ -1,14 +1,17 @@
-"""The `Adapter` and `Player` protocols: what an environment API must provide to be measured."""
+"""The `Adapter` protocol: what an environment API must provide to be measured."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from envmeter.adapters.base import tensors
 from envmeter.adapters.base.actions import Chooser
 from envmeter.errors import Unsupported
 from envmeter.model import Json, Work
+
+if TYPE_CHECKING:
+    from envmeter.adapters.base.player import Player
 
 Task = Mapping[str, Json]
 NO_TASK: Task = {}
@@ -28,9 +31,13 @@ class Counts(NamedTuple):
     """Actions of individual agents, in a multi-agent environment."""
     errors: Sequence[str] = ()
     """The message of each reply that carried an error. Those calls are not among the steps."""
+    cut: int = 0
+    """How many of the episodes were those of a log that stops before their end."""
 
 
 class Outcome(NamedTuple):
+    """What a reset or a step gave."""
+
     observation: Any
     reward: Any = 0.0
     terminated: bool = False
@@ -40,72 +47,6 @@ class Outcome(NamedTuple):
     @property
     def ended(self) -> bool:
         return self.terminated or self.truncated
-
-
-class Player(ABC):
-    """Plays one action at a time, for studies that examine data and time nothing.
-
-    A deep copy of a player should be a copy of its episode, so it keeps no closures over `env`.
-    """
-
-    agent_rewards: Any = None
-    """Where the last reward was a sum over agents, its parts. They may cancel out."""
-    has_one_action_space = True
-    takes_transcript = False
-    """Whether one step can take a whole logged conversation."""
-
-    def __init__(self, env: Any) -> None:
-        self.env = env
-
-    @abstractmethod
-    def reset(self, seed: int | None, task: Task = NO_TASK) -> Outcome:
-        """Begin an episode; `task` holds further arguments for `reset`.
-
-        The seed is None only if the adapter has `reseeds` set.
-        """
-
-    @abstractmethod
-    def seed_actions(self, seed: int) -> None:
-        """Seed the actions that `sample` returns from now on."""
-
-    @abstractmethod
-    def sample(self) -> Any:
-        """A random action that is legal now."""
-
-    @abstractmethod
-    def step(self, action: Any) -> Outcome:
-        """Take one step. It never resets."""
-
-    def action_from(self, logged: Json) -> Any:
-        """Turn an action as a file holds it into one that `step` takes."""
-        space = self.action_space()
-        if isinstance(logged, str | int) or not hasattr(space, "from_jsonable"):
-            return logged
-        return _of_space(space, logged)
-
-    def right_action(self) -> Any:
-        """The action that solves the task now, if the library knows it; else None."""
-        return None
-
-    def last_step_of(self, outcome: Outcome) -> Outcome:
-        """Give an outcome its episode's own last observation, if the library had already reset."""
-        return outcome
-
-    def batch_flags(self) -> tuple[Any, Any] | None:
-        """For a vector, whose own play never ends: which environments terminated, and truncated."""
-        return None
-
-    def mask(self) -> Any:
-        """Which actions are legal now, or None if all are."""
-        return None
-
-    def action_space(self) -> Any:
-        """A Gymnasium space or a look-alike, or None."""
-        return None
-
-    def observation_space(self) -> Any:
-        """The space of the last observation (any object with `contains`), or None."""
-        return None
 
 
 class Adapter(ABC):
@@ -129,6 +70,13 @@ class Adapter(ABC):
     """Whether it is a vector that steps its environments one after the other."""
     awaitable = False
     """Whether its library's own client is async, so that an async script awaits its calls."""
+    actions_are_made_up = False
+    """Whether envmeter invents the actions, so that a refusal of one is no fault."""
+    reads_legal_lists = True
+    """Whether random play keeps to `legal_actions`. That of some golden files did not."""
+    has_fixed_seed = False
+    """Whether an `--env-arg` gives `reset` its seed, wherever we pass none."""
+    sends_nan_as_null = False
     note: str | None = None
     """Anything about the method that a reader of the figures has to know."""
     unseen: str | None = None
@@ -182,8 +130,15 @@ class Adapter(ABC):
         """Whether a seed given to `reset` can reach the environment at all."""
         return True
 
-    def player(self) -> Player:
-        raise Unsupported("this API has no way to replay single actions from a seed")
+    def typed(self, action: Any) -> Any:
+        """Turn a user's action, which may be plain text or a dict, into one that `step` takes."""
+        return action
+
+    def player(self) -> "Player":
+        """Return the `Player` that takes single actions, for studies of the data."""
+        raise Unsupported(
+            f"{type(self).__name__} has no `player`, so it cannot replay single actions from a seed"
+        )
 
     def share_compilation(self, folder: Path) -> None:  # noqa: B027
         """Keep compiled programs in this folder, from which later workers of the run load them."""
@@ -197,15 +152,6 @@ class Adapter(ABC):
             self.env.close()
 
 
-def _of_space(space: Any, logged: Json) -> Any:
-    parts = getattr(space, "spaces", None)
-    if isinstance(parts, Mapping):
-        return {key: _of_space(part, logged[key]) for key, part in parts.items()}
-    if parts is not None:
-        return tuple(_of_space(*pair) for pair in zip(parts, logged, strict=True))
-    return space.from_jsonable([logged])[0]
-
-
 def _no_actions(observation: Any, info: Any) -> Any:
-    reason = "its actions are unknown, so only --policy or an --episode script can step it"
+    reason = "its actions are unknown: give --policy, --actions, --episode or --trajectories"
     raise Unsupported(reason)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from envmeter.adapters.base.protocol import Counts, Outcome
 from envmeter.errors import Unsupported
@@ -11,6 +11,18 @@ INVALID_MOVE = "invalid move"
 """The key of `info` under which a game's objection to a move is passed on."""
 LONGEST_ERROR = 300
 _UNREAD: dict[str, Any] = {}
+
+
+class Refusal(NamedTuple):
+    """Is the `info` of a step whose made-up action the environment refused, by raising."""
+
+    message: str
+    may_be_crash: bool
+    """Whether the error could as well be a fault of the environment. A server does not say."""
+
+
+def refusal_in(outcome: Outcome) -> Refusal | None:
+    return outcome.info if isinstance(outcome.info, Refusal) else None
 
 
 def counted(calls: int, episodes: int, lengths: Sequence[int], errors: Sequence[str]) -> Counts:
@@ -39,6 +51,11 @@ def step_outcome(result: Any) -> Outcome:
     return Outcome(result, 0.0 if reward is None else reward, bool(ended), info=info)
 
 
+def player_outcome(result: Any) -> Outcome:
+    """Read what a player's step returned. A user's may return Gymnasium's five values."""
+    return Outcome(*result) if type(result) is tuple and len(result) == 5 else step_outcome(result)
+
+
 def understood(outcome: Outcome) -> Outcome:
     """Refuse a step whose reward and end would only be guessed."""
     if outcome.info is _UNREAD:
@@ -54,6 +71,8 @@ def error_in(reply: Any) -> str | None:
     if type(reply) is str:
         return None
     if isinstance(reply, Outcome):
+        if refusal := refusal_in(reply):
+            return refusal.message
         objection = reply.info.get(INVALID_MOVE) if isinstance(reply.info, dict) else None
         is_whole_reply = not isinstance(reply.observation, Mapping) or "done" in reply.observation
         return objection or (error_in(reply.observation) if is_whole_reply else None)

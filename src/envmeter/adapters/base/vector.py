@@ -3,7 +3,8 @@
 from abc import abstractmethod
 from typing import Any
 
-from envmeter.adapters.base.protocol import NO_TASK, Adapter, Outcome, Player, Task
+from envmeter.adapters.base.player import Player
+from envmeter.adapters.base.protocol import NO_TASK, Adapter, Outcome, Task
 from envmeter.adapters.base.tensors import to_host
 
 
@@ -30,6 +31,9 @@ class Vector(Adapter):
 
     def single_action_space(self) -> Any:
         return getattr(self.env, "single_action_space", None) or self.env.action_space
+
+    def single_observation_space(self) -> Any:
+        return getattr(self.env, "single_observation_space", None) or self.env.observation_space
 
     def player(self) -> Player:
         return _Player(self)
@@ -67,5 +71,4 @@ class _Player(Player):
     def observation_space(self) -> Any:
         from gymnasium.vector.utils import batch_space
 
-        single = getattr(self.env, "single_observation_space", None) or self.env.observation_space
-        return batch_space(single, self._adapter.size)
+        return batch_space(self._adapter.single_observation_space(), self._adapter.size)

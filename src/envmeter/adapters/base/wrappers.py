@@ -6,7 +6,7 @@ from contextlib import suppress
 from numbers import Integral
 from typing import Any
 
-from envmeter.adapters.base.actions import MASK_ATTRIBUTES, Chooser, mask_in_data
+from envmeter.adapters.base.actions import MASK_ATTRIBUTES, Chooser
 from envmeter.adapters.base.event_loop import Blocking
 from envmeter.model import Work
 
@@ -95,10 +95,10 @@ def mask_attribute(env: Any) -> tuple[Any, str] | None:
     return None
 
 
-def find_mask(env: Any, observation: Any, info: Any) -> Chooser | None:
-    """Return a function that reads the current action mask, wherever the environment keeps it."""
-    if (in_data := mask_in_data(observation, info)) or not (place := mask_attribute(env)):
-        return in_data
+def mask_from_attribute(env: Any) -> Chooser | None:
+    """Return a function that reads the action mask, if the environment keeps it as an attribute."""
+    if not (place := mask_attribute(env)):
+        return None
     if callable(method := getattr(*place)):
         return lambda observation, info: method()
     return lambda observation, info: getattr(*place)

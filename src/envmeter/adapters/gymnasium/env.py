@@ -1,13 +1,15 @@
 """The adapter for single Gymnasium environments, and for any object that follows their API."""
 
 import inspect
+from collections.abc import Mapping
 from functools import cached_property
 from importlib.util import find_spec
 from typing import Any
 
-from envmeter.adapters.base import tensors, wrappers
-from envmeter.adapters.base.actions import Chooser, Sampler, presampled, stream
-from envmeter.adapters.base.protocol import NO_TASK, Adapter, Counts, Outcome, Player, Task
+from envmeter.adapters.base import masks, tensors, wrappers
+from envmeter.adapters.base.actions import MASK_KEY, Chooser, Sampler, presampled, stream
+from envmeter.adapters.base.player import Player
+from envmeter.adapters.base.protocol import NO_TASK, Adapter, Counts, Outcome, Task
 from envmeter.errors import UsageError
 from envmeter.model import Work
 from envmeter.targets import parameters
@@ -15,6 +17,8 @@ from envmeter.targets import parameters
 
 class GymnasiumEnv(Adapter):
     reseeds = True
+    reports_truncation = True
+    """Whether its API tells a time limit from a termination."""
     _length = 0
 
     @classmethod
@@ -73,11 +77,17 @@ class GymnasiumEnv(Adapter):
     def random_actions(self, seed: int) -> Chooser:
         sampler = Sampler(self.env.action_space, seed)
         convert = tensors.actions_like(self._observation)
-        mask = wrappers.find_mask(self.env, self._observation, self._info)
+        mask = self.mask_reader(self._observation, self._info)
         if mask is None:
             return presampled(lambda: convert(sampler.any()))
         self.masked = True
         return lambda observation, info: convert(sampler.legal(mask(observation, info)))
+
+    def mask_reader(self, observation: Any, info: Any) -> Chooser | None:
+        """Return a function that reads the action mask, wherever the environment keeps it."""
+        is_explicit = any(isinstance(at, Mapping) and MASK_KEY in at for at in (observation, info))
+        by_attribute = None if is_explicit else wrappers.mask_from_attribute(self.env)
+        return by_attribute or masks.reader(self, self.env.action_space, observation, info)
 
     def describe(self) -> Work:
         return wrappers.describe(self.env)
@@ -98,16 +108,10 @@ class SpacePlayer(Player):
     def reset(self, seed: int | None, task: Task = NO_TASK) -> Outcome:
         observation, info = self._adapter.begin(seed, task)
         if self._masked is None:
-            self._masked = wrappers.find_mask(self.env, observation, info) is not None
+            self._masked = self._adapter.mask_reader(observation, info) is not None
             self._convert = tensors.actions_like(observation)
         self._last = Outcome(observation, info=info)
         return self._last
-
-    def seed_actions(self, seed: int) -> None:
-        self._sampler.seed(seed)
-
-    def sample(self) -> Any:
-        return self._sampler.legal(self.mask())
 
     def step(self, action: Any) -> Outcome:
         self._last = self._adapter.transition(self._convert(action))
@@ -115,7 +119,7 @@ class SpacePlayer(Player):
 
     def mask(self) -> Any:
         seen = self._last.observation, self._last.info
-        read = wrappers.find_mask(self.env, *seen) if self._masked else None
+        read = self._adapter.mask_reader(*seen) if self._masked else None
         return read and read(*seen)
 
     def action_space(self) -> Any:

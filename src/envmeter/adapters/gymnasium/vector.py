@@ -10,8 +10,8 @@ from gymnasium.vector import SyncVectorEnv, VectorEnv
 from gymnasium.vector.utils import batch_space, concatenate, create_empty_array
 
 from envmeter.adapters.base import Chooser, Counts, Sampler, presampled, tensors, wrappers
-from envmeter.adapters.base.actions import mask_in_data
 from envmeter.adapters.base.episode_counter import EpisodeCounter, keep
+from envmeter.adapters.base.masks import reader as mask_reader
 from envmeter.adapters.base.vector import Vector
 from envmeter.errors import Unsupported
 from envmeter.model import Work
@@ -72,7 +72,7 @@ class GymnasiumVector(Vector):
 
     def random_actions(self, seed: int) -> Chooser:
         convert = tensors.actions_like(self._observation)
-        masks = mask_in_data(self._observation, self._info) or self._masks_by_attribute()
+        masks = self._masks_by_attribute_or_data()
         if masks is None:
             # Not `action_space`, which a wrapped EnvPool leaves unbatched.
             sampler = Sampler(batch_space(self.env.single_action_space, self.size), seed)
@@ -90,6 +90,11 @@ class GymnasiumVector(Vector):
             action=wrappers.space_text(self.env.single_action_space),
             wrappers=(*(outer.wrappers or ()), *(inner.wrappers or ())) if env else outer.wrappers,
         )
+
+    def _masks_by_attribute_or_data(self) -> Chooser | None:
+        seen = self._observation, self._info
+        in_data = mask_reader(self, self.env.single_action_space, *seen, batched=True)
+        return in_data or self._masks_by_attribute()
 
     def _inner(self) -> Any:
         return next(iter(getattr(self.env.unwrapped, "envs", ())), None)

@@ -8,8 +8,9 @@ from typing import Any, ClassVar, NamedTuple
 import jax
 import jax.numpy as jnp
 
-from envmeter.adapters.base import Adapter, Chooser, Counts, Player, wrappers
+from envmeter.adapters.base import Adapter, Chooser, Counts, wrappers
 from envmeter.adapters.base.episode_counter import TRACKED_ENVS
+from envmeter.adapters.base.player import Player
 from envmeter.adapters.jax.hooks import CACHED, Hooks
 from envmeter.adapters.jax.player import JaxPlayer
 from envmeter.model import Work

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import jax
 
-from envmeter.adapters.base import NO_TASK, Outcome, Player, Task
+from envmeter.adapters.base import NO_TASK, Outcome, Task
+from envmeter.adapters.base.player import Player
 from envmeter.adapters.base.protocol import UNKNOWN
 from envmeter.adapters.jax.hooks import Hooks
 

@@ -6,12 +6,21 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-from envmeter.adapters.base import NO_TASK, Chooser, Counts, Outcome, Task, presampled, stream
-from envmeter.adapters.base.replies import counted, error_in
+from envmeter.adapters.base import (
+    NO_TASK,
+    Chooser,
+    Counts,
+    Outcome,
+    Task,
+    masks,
+    presampled,
+    stream,
+)
+from envmeter.adapters.base.replies import LONGEST_ERROR, Refusal, counted, error_in
 from envmeter.adapters.base.text_actions import text_of, with_text
 from envmeter.adapters.generic import GenericEnv
 from envmeter.adapters.openenv import destructive_tools, schema
-from envmeter.errors import Unsupported
+from envmeter.errors import InvalidAction, Unsupported
 from envmeter.model import Json
 
 _ATTEMPTS = 100
@@ -28,7 +37,7 @@ class OpenEnv(GenericEnv):
     def has_tools(self) -> bool: ...
 
     @abstractmethod
-    def typed(self, action: dict[str, Json]) -> Any:
+    def validated(self, action: dict[str, Json]) -> Any:
         """Make the action that `step` takes. Raises ValueError if it is not valid."""
 
     @cached_property
@@ -38,6 +47,26 @@ class OpenEnv(GenericEnv):
     @abstractmethod
     def mcp_tools(self) -> list[Any]:
         """List the tools as MCP does, with the annotations that OpenEnv's own list drops."""
+
+    def as_refusal(self, error: Exception) -> Refusal | None:
+        """Return the error as a refusal, if it is how the environment turns an action down."""
+        return (
+            Refusal(one_line(error), may_be_crash=False) if isinstance(error, ValueError) else None
+        )
+
+    def transition(self, action: Any) -> Outcome:
+        try:
+            return super().transition(action)
+        except Exception as error:
+            return Outcome(None, info=self._refusal_or_raise(error))
+
+    def typed(self, action: Any) -> Any:
+        if type(action) not in (str, dict):
+            return action
+        try:
+            return self.action_from(action)
+        except ValueError as error:
+            raise InvalidAction(f"{action!r:.80} is no valid action: {one_line(error)}") from None
 
     def begin(self, seed: int | None, task: Task = NO_TASK) -> Outcome:
         if self._tools is None and self.has_tools:  # Listing is a step, so it gets its own episode.
@@ -49,14 +78,18 @@ class OpenEnv(GenericEnv):
         step, observation, errorless = self.env.step, self._observation, None
         lengths, errors, began = [], [], -self._length
         for call, action in enumerate(stream(self.choose, lambda: (observation, None), calls), 1):
-            observation = step(action)
+            try:
+                observation = step(action)
+            except Exception as raised:
+                errors.append(self._refusal_or_raise(raised).message)
+                continue
             if type(observation) is not errorless:  # Pydantic is slow to say that it has none.
                 if not hasattr(observation, "error"):
                     errorless = type(observation)
                 elif error := error_in(observation):
                     errors.append(error)
             if observation.done:
-                observation = self.env.reset()
+                observation = self.env.reset(**self.seed_argument())
                 lengths.append(call - began)
                 began = call
         self._observation, self._length = observation, calls - began
@@ -64,8 +97,19 @@ class OpenEnv(GenericEnv):
 
     def random_actions(self, seed: int) -> Chooser:
         rng = random.Random(seed)
+        if masks.listed(self, self._observation) is not None:
+            return super().random_actions(seed)
         self.note = schema.NOTE
         return presampled(lambda: self.random_action(rng))
+
+    def action_naming(self, move: Any, rng: random.Random) -> Any:
+        if hasattr(move, "model_dump"):
+            return move
+        fields = None if self.has_tools else schema.holding(self.action_schema, move)
+        with suppress(ValueError):
+            if fields is not None:
+                return self.validated(fields)
+        return self.random_action(rng)
 
     def random_action(self, rng: random.Random) -> Any:
         destructive_tools.withheld.update(self._destructive)
@@ -77,19 +121,19 @@ class OpenEnv(GenericEnv):
         if self._tools:
             name, arguments = rng.choice(list(self._tools.items()))
             call = {"tool_name": name, "arguments": schema.generate(arguments, rng)}
-            return self.typed({"type": "call_tool", **call})
+            return self.validated({"type": "call_tool", **call})
         for _ in range(_ATTEMPTS):  # Validators can demand more than the schema shows.
             with suppress(ValueError):
-                return self.typed(schema.generate(self.action_schema, rng))
+                return self.validated(schema.generate(self.action_schema, rng))
         title = self.action_schema.get("title", "action")
         raise Unsupported(f"no random {title} is valid: pass --episode")
 
     def action_from(self, logged: Json) -> Any:
         if isinstance(logged, dict):
-            return self.typed(logged)
+            return self.validated(logged)
         if not isinstance(logged, str) or text_of(self._for_text) is None:
             raise Unsupported("its actions are not plain text: give each as an object or a dict")
-        return self.typed(with_text(self._for_text, logged))
+        return self.validated(with_text(self._for_text, logged))
 
     @cached_property
     def _for_text(self) -> dict[str, Json]:
@@ -104,8 +148,17 @@ class OpenEnv(GenericEnv):
             return {}
         return {"type": "call_tool", "tool_name": named[0], "arguments": made[named[0]]}
 
+    def _refusal_or_raise(self, error: Exception) -> Refusal:
+        if self.actions_are_made_up and (refusal := self.as_refusal(error)):
+            return refusal
+        raise error
+
     def _list_tools(self) -> dict[str, Json]:
-        listed = getattr(self.env.step(self.typed({"type": "list_tools"})), "tools", None) or ()
+        listed = getattr(self.env.step(self.validated({"type": "list_tools"})), "tools", None) or ()
         self._destructive = frozenset(destructive_tools.destructive([*listed, *self.mcp_tools()]))
         schemas = {tool["name"]: tool["input_schema"] for tool in map(dict, listed)}
         return {name: schemas[name] for name in schemas if name not in self._destructive}
+
+
+def one_line(error: Exception) -> str:
+    return " ".join(f"{type(error).__name__}: {error}".split())[:LONGEST_ERROR]

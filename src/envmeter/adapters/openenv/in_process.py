@@ -40,7 +40,7 @@ class InProcess(OpenEnv):
     def has_tools(self) -> bool:
         return callable(getattr(self._own, "mcp_session", None))
 
-    def typed(self, action: dict[str, Json]) -> Any:
+    def validated(self, action: dict[str, Json]) -> Any:
         if self.has_tools and (name := _TOOL_ACTIONS.get(action.get("type", ""))):
             return getattr(sys.modules[f"{_PACKAGE}.mcp_types"], name).model_validate(action)
         return self._model.model_validate(action)

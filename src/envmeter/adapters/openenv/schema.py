@@ -13,6 +13,7 @@ NOTE = (
     "Actions were generated at random from the action schema. They are valid, but may do less "
     "work than an agent's would: give --episode to measure real play."
 )
+_MOVE_WORDS = ("action", "move", "col", "cell", "position")
 _MAX_DEPTH = 8
 _DEFAULT_RANGE = 10
 
@@ -27,6 +28,38 @@ def for_text(schema: Json) -> dict[str, Json]:
     free = {name: "text" for name, each in fields.items() if _is_free_text(each)}
     required = {name: made[name] for name in schema.get("required", ())}
     return required | dict.fromkeys(text_fields(free)[:1], "text")
+
+
+def holding(schema: Json, move: Any) -> dict[str, Json] | None:
+    """Make the action that takes a listed legal move, or return None if no field can hold one."""
+    if isinstance(move, dict):
+        return move
+    kind = (
+        "string"
+        if isinstance(move, str)
+        else "array"
+        if isinstance(move, list | tuple)
+        else "integer"
+    )
+    fields, required = schema.get("properties", {}), schema.get("required", ())
+    definitions = schema.get("$defs", {})
+
+    def can_hold(field: Json) -> bool:
+        field = definitions.get(field.get("$ref", "").rpartition("/")[2], field)
+        return any(option.get("type") == kind for option in field.get("anyOf", [field]))
+
+    def unlikeliness(name: str) -> tuple[bool, bool]:
+        return name not in required, not any(word in name for word in _MOVE_WORDS)
+
+    made = generate(schema, random.Random(0))
+    others = {name: made[name] for name in required}
+    if holders := [
+        name for name, field in fields.items() if can_hold(field) and "const" not in field
+    ]:
+        return others | {min(holders, key=unlikeliness): move}
+    if kind == "array" and len(move) == len(required):  # As in [row, column].
+        return dict(zip(required, move, strict=True))
+    return None
 
 
 def _is_free_text(schema: Json) -> bool:

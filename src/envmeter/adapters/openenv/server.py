@@ -7,7 +7,8 @@ from functools import cache, cached_property
 from typing import Any
 from urllib.parse import urlsplit
 
-from envmeter.adapters.openenv.base import OpenEnv
+from envmeter.adapters.base.replies import Refusal
+from envmeter.adapters.openenv.base import OpenEnv, one_line
 from envmeter.adapters.openenv.websocket import Page, WebSocket
 from envmeter.errors import InvalidAction, Refused, Unsupported, UsageError
 from envmeter.model import Json
@@ -99,6 +100,8 @@ class Session:
 
 
 class Remote(OpenEnv):
+    sends_nan_as_null = True
+
     @classmethod
     def accepts(cls, env: Any) -> bool:
         return isinstance(env, Session)
@@ -111,8 +114,13 @@ class Remote(OpenEnv):
             return False
         return "tool_name" in fields or fields.get("type", {}).get("const") == "list_tools"
 
-    def typed(self, action: dict[str, Json]) -> Any:
+    def validated(self, action: dict[str, Json]) -> Any:
         return action
+
+    def as_refusal(self, error: Exception) -> Refusal | None:
+        if isinstance(error, ServerError) and not isinstance(error, SessionLost):
+            return Refusal(one_line(error), may_be_crash=True)
+        return super().as_refusal(error) if isinstance(error, InvalidAction) else None
 
     def mcp_tools(self) -> list[Any]:
         try:
@@ -164,6 +172,7 @@ class Server(Source):
         path = parts.path.rstrip("/").removesuffix("/ws")
         url = parts._replace(scheme=_SCHEMES[parts.scheme], path=path, fragment="")
         super().__init__(url.geturl(), args)
+        self.reset_args = self.args
 
     def make(self, instance: Instance) -> Any:
         try:

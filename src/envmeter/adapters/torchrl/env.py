@@ -6,8 +6,9 @@ from typing import Any
 import torch
 from torchrl import envs
 
-from envmeter.adapters.base import Adapter, Chooser, Counts, Player, presampled, wrappers
+from envmeter.adapters.base import Adapter, Chooser, Counts, presampled, wrappers
 from envmeter.adapters.base.episode_counter import EpisodeCounter
+from envmeter.adapters.base.player import Player
 from envmeter.adapters.base.vector import Vector
 from envmeter.adapters.torchrl.data import Translator, is_batch, layers
 from envmeter.adapters.torchrl.player import BatchPlayer, SinglePlayer
@@ -112,6 +113,9 @@ class TorchRlBatch(TorchRl, Vector):
     def final_observation(self, info: Any, index: int) -> Any:
         batch = info["final_obs"]
         return {k: v[index] for k, v in batch.items()} if isinstance(batch, dict) else batch[index]
+
+    def single_observation_space(self) -> Any:
+        return None
 
     def single_action_space(self) -> Any:
         return self.data.action_space()

@@ -5,8 +5,9 @@ from typing import Any
 
 import torch
 
-from envmeter.adapters.base import NO_TASK, Outcome, Player, Task
+from envmeter.adapters.base import NO_TASK, Outcome, Task
 from envmeter.adapters.base.actions import MASK_KEY
+from envmeter.adapters.base.player import Player
 from envmeter.adapters.torchrl.data import Translator
 
 

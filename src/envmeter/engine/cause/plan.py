@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 from envmeter.backends.registry import BACKENDS
+from envmeter.engine import evidence
 from envmeter.engine.cause.probe import TraceProbe
 from envmeter.engine.cause.results import PROBE, Trace
 from envmeter.engine.context import Context
@@ -22,23 +23,21 @@ PASS_S = 0.01
 MOST_PASSES, USUAL_S = 7, 0.6
 LONG_EPISODE_S = 0.3
 """An episode this long is not played once more just to count its steps."""
-BUDGET_SHARE = 1 / 6
-"""The most that a pass may take to reach the end of an episode."""
 
 
 def expected_seconds(discoveries: Iterable[Discovery], budget_s: float) -> float:
     """The time to keep back for `find`."""
     episodes = [each.first_episode.seconds for each in discoveries if each.first_episode]
-    return min(sum(episodes) + 2 * USUAL_S, BUDGET_SHARE * budget_s)
+    return min(sum(episodes) + 2 * USUAL_S, evidence.patience_s(budget_s))
 
 
-def find(
-    context: Context, base: Series, new: Series, seed: int, budget_s: float, key: object = None
-) -> None:
+def find(context: Context, base: Series, new: Series, seed: int, key: object = None) -> None:
     """Record a trace of the same steps on each side, scaled to the speeds that were timed."""
+    if context.deadline.has_passed:
+        return
     context.progress.stage("looking for the cause")
     sides = [(in_one_process(each.case, each.discovery), each.discovery) for each in (base, new)]
-    longest_s = BUDGET_SHARE * budget_s
+    longest_s = evidence.patience_s(context.deadline.seconds)
     try:
         if any(each.first.why_alone for each in (base, new)):
             traces = [trace(context, [side], seed, longest_s)[0] for side in sides]

@@ -16,11 +16,11 @@ from envmeter.engine.cause.results import OUTSIDE, Line, Trace
 from envmeter.engine.timing.probe import MANY_EPISODES
 from envmeter.model.paths import is_in_package
 from envmeter.model.secret_patterns import hide_in_source
+from envmeter.play.script_driver import ScriptDriver
 from envmeter.targets import Instance
 from envmeter.worker.env_probe import EnvProbe
 from envmeter.worker.failures import is_internal
 from envmeter.worker.profiled_functions import Labeller
-from envmeter.worker.script import Script
 from envmeter.worker.step_loop import StepLoop
 
 MOST_LINES = 600
@@ -45,7 +45,7 @@ class TraceProbe(EnvProbe):
         self.load()
         adapter = self.add_instance(Instance(index, seed, self.case.envs))
         self._is_own, self._seed = _own_code(adapter.env, self.sources()), seed
-        adapter = Script(adapter, self.script) if self.script else adapter
+        adapter = self.actor.driver(adapter)
         self.channel.enter("warm_up")
         self._loop = loop = StepLoop(adapter, self.channel.heartbeat)
         self._begin(seed)
@@ -91,15 +91,13 @@ class TraceProbe(EnvProbe):
         )
 
     def _begin(self, seed: int | None) -> None:
-        adapter, policy = self._loop.adapter, self.policy
-        if isinstance(adapter, Script):
+        adapter = self._loop.adapter
+        if isinstance(adapter, ScriptDriver):
             adapter.assign(0, 1, None)
         else:
             adapter.reset(seed)
-            if policy:
-                adapter.choose = lambda observation, info: policy(observation)
-            elif seed is not None:
-                adapter.choose = adapter.random_actions(seed)
+            if seed is not None:
+                self.actor.attach(adapter, seed)
         self._loop.start_counting(adapter.size)
 
 

@@ -9,13 +9,13 @@ LEAST_DISTURBED = 7
 
 
 def disturbed_at(reference: list[str], alone: Replay, concurrent: Replay) -> int | None:
-    """Return the first move at which a concurrent instance changes the replay, if it does.
+    """Return the first step at which a concurrent instance changes the replay, if it does.
 
     Chance would change solo replays as often as concurrent ones. So the verdict needs all ten solo
     replays to match the reference, and most of ten concurrent ones to differ.
     """
-    moves = enumerate(zip(reference, concurrent(), strict=True))
-    first = next((move for move, (expected, seen) in moves if expected != seen), None)
+    steps = enumerate(zip(reference, concurrent(), strict=True))
+    first = next((step for step, (expected, seen) in steps if expected != seen), None)
     if first is None:
         return None
     disturbed = 0

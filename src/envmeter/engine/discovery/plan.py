@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 
+from envmeter.engine import evidence
 from envmeter.engine.context import Context
 from envmeter.engine.discovery import interference
 from envmeter.engine.discovery.probe import OTHER_SEED, DiscoveryProbe
@@ -16,7 +17,7 @@ from envmeter.runner.calls import WorkerFailed
 from envmeter.runner.local_worker import LocalWorker
 
 REPLAY_S = 0.05
-REPLAY_MOVES = (6, 200)
+REPLAY_LENGTHS = (6, 200)
 
 
 def discover(
@@ -33,6 +34,10 @@ def discover(
     With `concurrency`, also test whether several instances can run at once without interference.
     With `episode_s`, also learn what timing needs, and play an episode for at most that long.
     """
+    backends = list(backends)
+    if shared := _already_discovered(context, case, backends):
+        context.add(PROBE, case, replace(shared, preload=None), seed=seed)
+        return shared
     context.progress.stage("looking at the environment")
     try:
         with context.host.worker(case) as worker:
@@ -42,6 +47,16 @@ def discover(
         return None
     context.add(PROBE, case, replace(found, preload=None), seed=seed)
     return found
+
+
+def _already_discovered(context: Context, case: Case, backends: list[str]) -> Discovery | None:
+    """Return an audit's discovery of this case, if it tried all these backends."""
+    if context.discovered is None:
+        return None
+    discovered_case, discovery = context.discovered
+    without_list = replace(discovered_case, play=replace(discovered_case.play, actions=None))
+    is_same = case in (discovered_case, without_list)
+    return discovery if is_same and discovery.support.keys() >= set(backends) else None
 
 
 class _Discoverer:
@@ -81,7 +96,10 @@ class _Discoverer:
 
     def _prepare_timing(self, call_s: float, episode_s: float) -> None:
         self._context.progress.stage("playing a first episode")
-        self._found.first_episode = self._worker.call(DiscoveryProbe.first_episode, episode_s)
+        limit = self._found.identity.work.episode_limit
+        patience = evidence.patience(self._context.deadline.seconds, limit)
+        first = self._worker.call(DiscoveryProbe.first_episode, episode_s, patience)
+        self._found.first_episode = first
         self._found.paced = self._worker.call(DiscoveryProbe.keeps_own_clock, call_s)
         self._found.preload = self._worker.call(DiscoveryProbe.preload)
 
@@ -136,7 +154,7 @@ class _Discoverer:
             self._look_for_interference(process=in_step, **threads)
 
     def _replay(self, method: Callable[[DiscoveryProbe, int, int], list[str]]) -> list[str]:
-        return self._worker.call(method, self._seed, self._moves)
+        return self._worker.call(method, self._seed, self._replay_length)
 
     def _look_for_interference(self, **replays: interference.Replay) -> None:
         if self._found.step_cost is None or self._found.identity.vector:
@@ -148,23 +166,23 @@ class _Discoverer:
         for name, replay in replays.items():
             if not self._found.interference:
                 concurrent = partial(_replay_or_blanks, replay, reference)
-                move = interference.disturbed_at(reference, alone, concurrent)
-                self._found.interference |= {} if move is None else {name: move}
+                step = interference.disturbed_at(reference, alone, concurrent)
+                self._found.interference |= {} if step is None else {name: step}
                 self._found.replayed_beside.append(name)
 
     def _replay_across(self, other: LocalWorker) -> list[str]:
-        self._worker.call(DiscoveryProbe.begin_replay, self._seed, self._moves)
-        other.call(DiscoveryProbe.begin_replay, self._seed + OTHER_SEED, self._moves)
+        self._worker.call(DiscoveryProbe.begin_replay, self._seed, self._replay_length)
+        other.call(DiscoveryProbe.begin_replay, self._seed + OTHER_SEED, self._replay_length)
         own = []
-        for _ in range(self._moves):
-            own.append(self._worker.call(DiscoveryProbe.next_move))
-            other.call(DiscoveryProbe.next_move)
+        for _ in range(self._replay_length):
+            own.append(self._worker.call(DiscoveryProbe.next_timestep))
+            other.call(DiscoveryProbe.next_timestep)
         return own
 
     @property
-    def _moves(self) -> int:
+    def _replay_length(self) -> int:
         assert self._found.step_cost is not None
-        fewest, most = REPLAY_MOVES
+        fewest, most = REPLAY_LENGTHS
         return max(fewest, min(most, int(REPLAY_S / self._found.step_cost.call_s)))
 
     def _close(self) -> None:
@@ -176,7 +194,7 @@ class _Discoverer:
 
 
 def _replay_or_blanks(replay: interference.Replay, reference: list[str]) -> list[str]:
-    """Run a concurrent replay. One that raises counts as different, from an unknown move on."""
+    """Run a concurrent replay. One that raises counts as different, from an unknown step on."""
     try:
         return replay()
     except WorkerFailed as error:

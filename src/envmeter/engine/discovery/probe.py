@@ -13,8 +13,12 @@ from envmeter.backends.registry import BACKENDS
 from envmeter.engine.discovery import pacing
 from envmeter.engine.discovery.programs import ProgramLog
 from envmeter.engine.discovery.results import BackendSupport, FirstEpisode, Identity, StepCost
-from envmeter.engine.replay import play, players
 from envmeter.errors import Unsupported
+from envmeter.model.coverage import Patience
+from envmeter.play.episodes import all_seeded
+from envmeter.play.loop import EpisodeLoop
+from envmeter.play.recording import fingerprint
+from envmeter.play.script_driver import ScriptDriver
 from envmeter.targets import Instance
 from envmeter.worker import latency
 from envmeter.worker.env_probe import EnvProbe
@@ -25,8 +29,7 @@ from envmeter.worker.packages import (
     installed_modules,
     library_modules,
 )
-from envmeter.worker.script import Script
-from envmeter.worker.step_loop import StepLoop
+from envmeter.worker.step_loop import StepLoop, merge
 from envmeter.worker.threads import WorkerThreads
 
 RESET_SAMPLE_S = 0.05
@@ -63,32 +66,32 @@ class DiscoveryProbe(EnvProbe):
         )
 
     def step_cost(self, seed: int) -> StepCost:
-        adapter = self.adapters[0]
-        if self.script:
-            adapter = Script(adapter, self.script)
+        """Time a step and a reset. A policy plays only where random actions would say little."""
+        is_text = isinstance(self.adapters[0], GenericEnv) and self.case.play.policy
+        actor = self.actor if self.case.play.scripted or is_text else self.actor.at_random
+        adapter = actor.driver(self.adapters[0])
+        if isinstance(adapter, ScriptDriver):
             adapter.assign(0, 1, self.case.play.episodes)
-        elif self.case.play.actions:
-            moves, start = 10, time.perf_counter()
-            self.replay_alone(seed, moves)
-            return StepCost((time.perf_counter() - start) / moves, 0.0)
         self.channel.enter("first_reset")
         adapter.reset(seed)
-        adapter.choose = adapter.random_actions(seed)
-        if (policy := self.policy) and isinstance(adapter, GenericEnv):  # Random text says little.
-            adapter.choose = adapter.following(policy)
+        actor.attach(adapter, seed)
         self.channel.enter("warm_up")
         self._loop = loop = StepLoop(adapter, self.channel.heartbeat)
         call_s = loop.warm_up().call_s
         return StepCost(call_s, median(latency.time_resets(loop, RESET_SAMPLE_S)))
 
-    def first_episode(self, longest_s: float) -> FirstEpisode:
-        """Call it right after `step_cost`, whose last act is a reset."""
+    def first_episode(self, longest_s: float, patience: Patience) -> FirstEpisode:
+        """Play to an episode's end. Call it right after `step_cost`, whose last act is a reset."""
         self.channel.enter("step")
-        self._loop.start_counting(self._loop.adapter.size)
-        cpu_s = time.process_time()
-        played = self._loop.run(time.perf_counter() + longest_s, to_episode_end=True)
+        loop, start, cpu_s = self._loop, time.perf_counter(), time.process_time()
+        loop.start_counting(loop.adapter.size)
+        played = loop.run(start + min(patience.seconds, longest_s), to_episode_end=True)
+        calls_left = patience.steps - played.calls
+        if not loop.at_episode_end and calls_left > 0 and longest_s > patience.seconds:
+            more = loop.run(start + longest_s, most_calls=calls_left, to_episode_end=True)
+            played = merge([played, more])
         cpu_s = time.process_time() - cpu_s
-        return FirstEpisode(played.calls, played.seconds, self._loop.at_episode_end, cpu_s)
+        return FirstEpisode(played.calls, played.seconds, loop.at_episode_end, cpu_s)
 
     def keeps_own_clock(self, call_s: float) -> bool:
         return pacing.keeps_own_clock(self._loop, call_s)
@@ -118,33 +121,32 @@ class DiscoveryProbe(EnvProbe):
         except Unsupported as error:
             return BackendSupport(refusal=str(error))
 
-    def replay_alone(self, seed: int, moves: int) -> list[str]:
-        return list(self._replay(0, seed, moves))
+    def replay_alone(self, seed: int, length: int) -> list[str]:
+        return list(self._replay(0, seed, length))
 
-    def replay_in_step(self, seed: int, moves: int) -> list[str]:
-        """Replay while a second instance makes a move after each move of the first."""
-        first, second = self._replay(0, seed, moves), self._replay(1, seed + OTHER_SEED, moves)
+    def replay_in_step(self, seed: int, length: int) -> list[str]:
+        """Replay while a second instance takes a step after each step of the first."""
+        first, second = self._replay(0, seed, length), self._replay(1, seed + OTHER_SEED, length)
         return [digest for digest, _ in zip(first, second, strict=True)]
 
-    def replay_in_threads(self, seed: int, moves: int) -> list[str]:
+    def replay_in_threads(self, seed: int, length: int) -> list[str]:
         """Replay while a second instance plays in another thread."""
         usual = sys.getswitchinterval()
         sys.setswitchinterval(1e-6)
         try:
             pool = WorkerThreads(2)
-            return pool.run_all(lambda i: list(self._replay(i, seed + i * OTHER_SEED, moves)))[0]
+            return pool.run_all(lambda i: list(self._replay(i, seed + i * OTHER_SEED, length)))[0]
         finally:
             sys.setswitchinterval(usual)
 
-    def begin_replay(self, seed: int, moves: int) -> None:
-        self._replaying = self._replay(0, seed, moves)
+    def begin_replay(self, seed: int, length: int) -> None:
+        self._replaying = self._replay(0, seed, length)
 
-    def next_move(self) -> str:
+    def next_timestep(self) -> str:
         return next(self._replaying)
 
-    def _replay(self, instance: int, seed: int, moves: int) -> Iterator[str]:
+    def _replay(self, instance: int, seed: int, length: int) -> Iterator[str]:
         self.channel.enter("replay")
-        player = players.open_player(self.adapters[instance], self.case)
-        for digest in islice(play.digests(player, seed), moves):
-            self.channel.heartbeat()
-            yield digest
+        loop = EpisodeLoop(self.adapters[instance], self.actor.at_random, self.channel.heartbeat)
+        for timestep in islice(loop.timesteps(all_seeded(seed)), length):
+            yield "".join(fingerprint(timestep))

@@ -84,7 +84,7 @@ class Discovery:
     second_process: Failure | None = None
     """Why a second instance failed in another process."""
     interference: dict[str, int] = field(default_factory=dict)
-    """A key of `CONCURRENCY` -> the first move that an instance running there changes."""
+    """A key of `CONCURRENCY` -> the first step that an instance running there changes."""
     replayed_beside: list[str] = field(default_factory=list)
     close_s: float = 0.0
     close_failure: Failure | None = None

@@ -1,35 +1,52 @@
-"""How much play a comparison of data gets."""
+"""How much play a comparison of data needs for each verdict, and how long it may take."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from envmeter.engine.equivalence.probe import Extent
+from envmeter.engine import evidence, least_evidence
+from envmeter.engine.equivalence.batch import Batch
+from envmeter.model.clocks import Deadline
+from envmeter.model.coverage import Patience
+
+MOST_CHEAP_EPISODES = 2000
+FIRST_BATCH_S = 2.0
+QUICK_S = 1.5
 
 
 @dataclass(frozen=True)
 class Effort:
-    seconds: float
-    """For all of it. The distributions get half of this at least."""
-    extent: Extent
-    episodes: int | None = None
-    """The most episodes for the distributions."""
+    deadline: Deadline
+    first_batch: Batch
+    least_episodes: int
+    """The whole episodes that `identical` and `close` need."""
+    most_sampled: int | None = None
+    """The episodes for the distributions, if the user has set them."""
     is_quick: bool = False
-
-    @property
-    def following_s(self) -> float:
-        """The time for playing a recording's episodes again, on a side that may be slower."""
-        return 1.5 * self.extent.most_s
-
-    @classmethod
-    def thorough(cls, budget_s: float, episodes: int | None = None) -> "Effort":
-        """Ten episodes or more from equal seeds, or exactly `episodes`."""
-        if episodes:
-            return cls(budget_s, Extent(budget_s / 3, episodes, episodes, 0, 0.0), episodes)
-        return cls(budget_s, Extent(budget_s / 6, 2000, 10, 20_000, 0.3))
+    """Whether it is a look ahead of a timing: one batch, and no comparison of spaces."""
+    tries_distributions: bool = True
+    any_difference_counts: bool = False
+    """Whether the sides are known to share their random numbers on these episodes."""
 
     @classmethod
-    def quick(cls, episode_s: float, budget_s: float) -> "Effort":
-        """A look ahead of a timing, with a whole episode if the timing's budget allows it."""
-        most_s = min(max(2 * episode_s, 0.25), budget_s / 8)
-        return cls(
-            1.5, Extent(most_s, 200, 2 if episode_s < 0.25 else 1, 2000, 0.05), is_quick=True
-        )
+    def thorough(
+        cls, deadline: Deadline, episodes: int | None = None, episode_limit: int | None = None
+    ) -> "Effort":
+        """Ask for the least evidence, or for exactly the `episodes` that the user has set."""
+        least, most = episodes or least_evidence.IDENTICAL_EPISODES, episodes or MOST_CHEAP_EPISODES
+        patience = evidence.patience(deadline.seconds, episode_limit)
+        batch = Batch(0, most, least, deadline.left_s / 2, patience, FIRST_BATCH_S)
+        return cls(deadline, batch, least, episodes)
+
+    @classmethod
+    def quick(cls, episode_s: float, left_s: float) -> "Effort":
+        """Ask for a look at one or two whole episodes, if the time that is left allows it."""
+        seconds = min(max(2 * episode_s, 0.25), max(left_s / 8, 0.25))
+        batch = Batch(0, 200, 2 if episode_s < 0.25 else 1, seconds, Patience(0, seconds), 0.05)
+        if episode_s >= 0.25:
+            batch = replace(batch, most=1)
+        return cls(Deadline(3 * seconds + QUICK_S), batch, 1, is_quick=True)
+
+    @classmethod
+    def replaying(cls, deadline: Deadline, witness: Batch) -> "Effort":
+        """Ask for just the episodes that have already told two other sides apart."""
+        batch = replace(witness, seconds=deadline.left_s / 2, pause_after_s=None, slot=0)
+        return cls(deadline, batch, 0, any_difference_counts=True)

@@ -1,6 +1,7 @@
 """Compares one field of two recordings, over all the moves that both played."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -98,6 +99,12 @@ class FieldErrors:
             first, end = (n * sizes[0] // self._a.values.shape[1] for n in (column, column + 1))
             return f"{self.name}, flattened, averages {values} over [{first}:{end}]"
         return f"{self.name}{f'[{column}]' if sizes[0] > 1 else ''} is {values}"
+
+    def real_columns(self, rows: list[int]) -> Iterator[tuple[Floats, Floats]]:
+        """Yield each real-valued element's values on both sides, at those rows that both hold."""
+        rows = [row for row in rows if self.known[row] and self._a.sizes[row] == self._b.sizes[row]]
+        if self._kinds == {"real"} and rows:
+            yield from zip(self._a.values[rows].T, self._b.values[rows].T, strict=True)
 
     def largest(self, moves: NDArray[np.intp]) -> float | None:
         error = float(self.error[moves].max())

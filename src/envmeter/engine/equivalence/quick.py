@@ -14,18 +14,16 @@ from envmeter.engine.equivalence.side import LiveSide, SideFailed
 from envmeter.engine.timing import sweep
 from envmeter.model import Case, PoolSetup
 
-LANES = 2
+VECTOR_SIZE = 2
 """The size of a vector with code of its own. A second environment shows cross-talk."""
 
 
-def look(
-    context: Context, sides: Sequence[tuple[Case, Discovery]], seed: int, budget_s: float
-) -> Comparison | None:
+def look(context: Context, sides: Sequence[tuple[Case, Discovery]], seed: int) -> Comparison | None:
     """Record how the data of two timed cases compares, under the second of them."""
     episode_s = max(found.first_episode.seconds if found.first_episode else 0 for _, found in sides)
     if not all(found.first_episode and found.first_episode.ended for _, found in sides):
         episode_s = 0.0  # Its end is out of reach anyway.
-    effort, recorded = Effort.quick(episode_s, budget_s), sides[1][0]
+    effort, recorded = Effort.quick(episode_s, context.deadline.left_s), sides[1][0]
     with ExitStack() as stack:
         base, new = (
             stack.enter_context(LiveSide(context, _as_played(case, found), found, seed))
@@ -45,5 +43,5 @@ def _as_played(case: Case, found: Discovery) -> Case:
     if (backend := implementation(case.backend)) == "loop":
         case = sweep.prepared(replace(case, backend=found.default_backend, envs=1), found)
     else:
-        case = replace(case, backend=backend, envs=min(case.envs, LANES))
+        case = replace(case, backend=backend, envs=min(case.envs, VECTOR_SIZE))
     return replace(case, workers=1, envs=found.identity.fixed_size or case.envs, pool=PoolSetup())

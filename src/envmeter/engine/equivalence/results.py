@@ -4,14 +4,21 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from envmeter.model import Json
+from envmeter.model.coverage import Coverage
 
 PROBE = "equivalence"
 OBSERVATION, REWARD, TERMINATED, TRUNCATED = "observation", "reward", "terminated", "truncated"
-ACTION, ACTION_SPACE, RESET = "action", "action_space", "reset"
+ACTION, RESET, SEEDING, EPISODE = "action", "reset", "seeding", "episode"
+ACTION_SPACE, OBSERVATION_SPACE = "action_space", "observation_space"
+SEEDING_TRIALS = 16
 
 Kind = Literal["real", "integer", "text"]
 SeedUse = Literal["start", "later", "never"]
 """Where another seed first changes an episode whose actions stay the same."""
+Shortfall = Literal[
+    "budget", "endless", "unreadable", "older golden file", "short golden file", "other actions"
+]
+"""Why sides that were not seen to differ cannot be called the same."""
 Verdict = Literal["identical", "close", "equivalent", "different", "inconclusive"]
 
 
@@ -34,14 +41,14 @@ class Matrix:
 
 @dataclass(frozen=True)
 class Track:
-    """One field over all the moves of a recording, or over the first of them."""
+    """One field over the time steps of a recording, or over the first of them."""
 
     kind: Kind
     shapes: list[str]
     sizes: Matrix
-    """For each move, the field's number of elements: 0 if it is absent, -1 if it is not known."""
+    """For each time step, its number of elements: 0 if it is absent, -1 if it is not known."""
     values: Matrix
-    """A row for each move. A field with more elements than columns is kept as block means."""
+    """A row for each time step. A field with more elements than columns is kept as block means."""
     peak: float
     """The largest finite magnitude among its elements."""
 
@@ -54,9 +61,12 @@ class PlayedEpisode:
     steps: int
     ended: bool
     paid: int
+    """The steps whose reward was not zero."""
     digest: str
     generators: str | None = None
-    """A digest of the random generators that its reset moved, if its steps moved none."""
+    """A digest of the random generators that its reset drew from, if its steps drew nothing."""
+    draws: str | None = None
+    """A digest of all generators that it drew from, at its end. Empty if it drew from none."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +77,19 @@ class Recording:
     seconds: float
     resets_early: bool | None = None
     """Whether a reset in mid-episode leaves nothing behind. None if that was not tried."""
+    observation_space: Json = None
+    unreadable: list[str] = field(default_factory=list)
+    """The fields whose values could not be read, each with its type."""
+    plain_only: bool = True
+    """Whether only containers, arrays and attributes were read, as older golden files did."""
+    logged_episodes: int | None = None
+    """How many episodes the log has, if it was played from one."""
+    own_actions: bool = False
+    """Whether it chose its own actions, since it could not take the other side's."""
+
+    @property
+    def is_from_log(self) -> bool:
+        return self.logged_episodes is not None
 
 
 @dataclass(frozen=True)
@@ -74,6 +97,8 @@ class Repeatability:
     repeats: bool
     """Whether another process gives the same bits."""
     seed_use: SeedUse | None = None
+    unrepeated_seeds: int | None = None
+    """Of `SEEDING_TRIALS` seeds, those that gave one instance another episode the second time."""
 
 
 @dataclass(frozen=True)
@@ -89,16 +114,6 @@ class Summaries:
     paid: list[int]
     opaque: list[str]
     """The fields that statistics cannot stand for: text, and arrays whose size varies."""
-
-
-@dataclass(frozen=True)
-class Coverage:
-    steps: int = 0
-    episodes: int = 0
-    """Those that were seen to their end."""
-    paid: int = 0
-    cut: int = 0
-    """The episodes that were not."""
 
 
 @dataclass(frozen=True)
@@ -128,8 +143,11 @@ class Comparison:
     unrepeatable: list[str] = field(default_factory=list)
     """The sides that differ from themselves."""
     reduced: list[str] = field(default_factory=list)
-    """The fields that were compared by block means, or on some of the moves only."""
+    """The fields that were compared by block means, or on some of the time steps only."""
     needs_episodes: int | None = None
     """About how many episodes might settle an inconclusive comparison."""
     episode_s: float = 0.0
     """The time of an episode on both sides together."""
+    shortfall: Shortfall | None = None
+    unreadable: list[str] = field(default_factory=list)
+    """The fields whose values could not be read, each with its type."""

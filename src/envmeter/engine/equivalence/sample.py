@@ -8,7 +8,8 @@ import numpy as np
 
 from envmeter.engine.equivalence import matrices
 from envmeter.engine.equivalence.matrices import Floats
-from envmeter.engine.equivalence.results import Coverage, Summaries
+from envmeter.engine.equivalence.results import Summaries
+from envmeter.model.coverage import Coverage
 
 
 class Statistic(NamedTuple):
@@ -66,6 +67,22 @@ class Sample:
         )
         return Coverage(sum(steps), sum(ended), sum(paid), len(ended) - sum(ended))
 
+    def joined(self) -> Summaries:
+        """Return all its parts as one."""
+        widths: dict[tuple[str, ...], int] = {}
+        for part in self.parts:
+            for block, width in zip(map(tuple, part.blocks), part.widths, strict=True):
+                widths[block] = max(width, widths.get(block, 0))
+        steps, ended, paid = (
+            [value for part in self.parts for value in getattr(part, name)]
+            for name in ("steps", "ended", "paid")
+        )
+        blocks, opaque = list(map(list, widths)), list(dict.fromkeys(self.opaque))
+        table = self.values(_statistics_of(blocks, list(widths.values())))
+        return Summaries(
+            blocks, list(widths.values()), matrices.pack(table), steps, ended, paid, opaque
+        )
+
     def values(self, wanted: Sequence[Statistic]) -> Floats:
         """A row for each episode. A statistic that an episode lacks is 0."""
         tables = (_spread(matrices.unpack(p.values), _statistics(p), wanted) for p in self.parts)
@@ -76,9 +93,13 @@ class Sample:
 
 
 def _statistics(part: Summaries) -> list[Statistic]:
+    return _statistics_of(part.blocks, part.widths)
+
+
+def _statistics_of(blocks: list[list[str]], widths: list[int]) -> list[Statistic]:
     return [
         Statistic(name, statistic, element if width > 1 else None)
-        for (name, statistic), width in zip(part.blocks, part.widths, strict=True)
+        for (name, statistic), width in zip(blocks, widths, strict=True)
         for element in range(width)
     ]
 
@@ -86,5 +107,7 @@ def _statistics(part: Summaries) -> list[Statistic]:
 def _spread(values: Floats, own: Sequence[Statistic], wanted: Sequence[Statistic]) -> Floats:
     place = {each: index for index, each in enumerate(wanted)}
     table = np.zeros((len(values), len(wanted)))
-    table[:, [place[each] for each in own]] = values
+    # A field that had one element in these episodes may have more in others.
+    first = [place.get(statistic, place.get(statistic._replace(element=0))) for statistic in own]
+    table[:, np.array(first, dtype=np.intp)] = values
     return table

@@ -1,4 +1,4 @@
-"""Compares two recordings move by move, and tells a changed environment from changed luck."""
+"""Compares two recordings step by step."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,29 +8,34 @@ from itertools import accumulate
 import numpy as np
 from numpy.typing import NDArray
 
+from envmeter.engine.equivalence import spaces
 from envmeter.engine.equivalence.episode_data import is_part_of
 from envmeter.engine.equivalence.field_errors import FieldErrors, Moves
 from envmeter.engine.equivalence.findings import evidence
+from envmeter.engine.equivalence.matrices import Floats
 from envmeter.engine.equivalence.results import (
     ACTION,
     ACTION_SPACE,
+    EPISODE,
     OBSERVATION,
+    OBSERVATION_SPACE,
     RESET,
-    Coverage,
     Difference,
     PlayedEpisode,
     Recording,
-    Repeatability,
     Tolerance,
 )
 from envmeter.model import Json
+from envmeter.model.coverage import Coverage
 
+LEAST_JUDGED = 10
+"""After a difference, play goes on to so many episodes, to see whether the others match."""
 MOST_ACTIONS = 24
 """A longer way to a difference is given as a command, and not as a list."""
 
 
 @dataclass(frozen=True)
-class _Pair:
+class EpisodePair:
     """One episode on both sides. `moves` are its places among all the moves that both played."""
 
     base: PlayedEpisode
@@ -46,25 +51,62 @@ class _Pair:
 
 class SeededComparison:
     def __init__(self, base: Recording, new: Recording, tolerance: Tolerance) -> None:
-        self._base, self._new = base, new
+        self.base, self.new, self._tolerance = base, new, tolerance
         episodes = list(zip(base.episodes, new.episodes, strict=False))
-        lengths = [min(a.steps, b.steps) + 1 for a, b in episodes]
-        ends = list(accumulate(lengths))
+        self._lengths = lengths = [min(a.steps, b.steps) + 1 for a, b in episodes]
+        ends = accumulate(lengths)
         spans = (slice(end - length, end) for end, length in zip(ends, lengths, strict=True))
-        self._pairs = [_Pair(*each, span) for each, span in zip(episodes, spans, strict=True)]
-        moves = Moves(_rows(base, lengths), _rows(new, lengths))
-        self._fields = {
-            name: FieldErrors(name, base.tracks.get(name), new.tracks.get(name), moves, tolerance)
+        self.pairs = [EpisodePair(*pair, span) for pair, span in zip(episodes, spans, strict=True)]
+        self._count = sum(lengths)
+
+    @cached_property
+    def _fields(self) -> dict[str, FieldErrors]:
+        """The errors of each field. Sides with equal digests never need their values unpacked."""
+        base, new = self.base, self.new
+        moves = Moves(_rows(base, self._lengths), _rows(new, self._lengths))
+        return {
+            name: FieldErrors(
+                name, base.tracks.get(name), new.tracks.get(name), moves, self._tolerance
+            )
             for name in base.tracks | new.tracks
         }
-        self._data = [each for name, each in self._fields.items() if not is_part_of(name, ACTION)]
-        self._count = ends[-1]
+
+    @cached_property
+    def _data(self) -> list[FieldErrors]:
+        return [field for name, field in self._fields.items() if not is_part_of(name, ACTION)]
+
+    @property
+    def seconds(self) -> float:
+        return self.base.seconds + self.new.seconds
+
+    @property
+    def unreadable(self) -> list[str]:
+        return list(dict.fromkeys([*self.base.unreadable, *self.new.unreadable]))
+
+    @property
+    def was_cut_off(self) -> bool:
+        """Whether the time ran out before the second side had played all that the first did."""
+        is_shorter = len(self.base.episodes) != len(self.new.episodes)
+        return is_shorter or not all(pair.comparable for pair in self.pairs)
+
+    @cached_property
+    def is_alike(self) -> bool:
+        """Whether the sides are identical, or close."""
+        return self.is_identical or (not self.structural_differences() and self._is_close())
+
+    @property
+    def took_other_actions(self) -> bool:
+        """Whether the sides chose other actions, or other seeds, though they had seen the same."""
+        if any(pair.base.seed != pair.new.seed for pair in self.pairs):
+            return True
+        inexact = np.any([field.inexact for field in self._data], axis=0) & self._same_actions
+        return not self._same_actions.all() and not inexact.any()
 
     @property
     def coverage(self) -> Coverage:
-        shorter = [min(p.base, p.new, key=lambda x: (x.steps, not x.ended)) for p in self._pairs]
+        shorter = [min(p.base, p.new, key=lambda x: (x.steps, not x.ended)) for p in self.pairs]
         whole = sum(each.ended for each in shorter)
-        paid = max(sum(p.base.paid for p in self._pairs), sum(p.new.paid for p in self._pairs))
+        paid = max(sum(p.base.paid for p in self.pairs), sum(p.new.paid for p in self.pairs))
         steps = sum(each.steps for each in shorter)
         return Coverage(steps, whole, min(paid, steps), len(shorter) - whole)
 
@@ -74,75 +116,101 @@ class SeededComparison:
 
     @property
     def same_starts(self) -> bool:
-        return not any(self._beyond[p.moves.start] for p in self._pairs if not p.base.after_seed)
+        return not any(self._beyond[p.moves.start] for p in self.pairs if not p.base.after_seed)
+
+    def space_differences(self, *, actions_only: bool) -> list[Difference]:
+        """List the spaces whose bounds or sizes differ."""
+        base, new, found = self.base, self.new, []
+        if (
+            None not in (base.action_space, new.action_space)
+            and base.action_space != new.action_space
+        ):
+            text = f"the actions are {base.action_space!s:.200} against {new.action_space!s:.200}"
+            found.append(Difference(ACTION_SPACE, text))
+        bounds = spaces.difference(base.observation_space, new.observation_space, OBSERVATION)
+        if bounds and not actions_only:
+            found.append(Difference(OBSERVATION_SPACE, bounds))
+        return found
 
     def structural_differences(self) -> list[Difference]:
-        """List what no luck explains: other actions, other fields, other shapes."""
-        spaces, seed = (self._base.action_space, self._new.action_space), self._pairs[0].base.seed
-        found = []
-        if None not in spaces and spaces[0] != spaces[1]:
-            actions = f"the actions are {spaces[0]!s:.200} against {spaces[1]!s:.200}"
-            found.append(Difference(ACTION_SPACE, actions))
+        """List what no random numbers explain: other fields, and other shapes."""
+        seed, found = self.pairs[0].base.seed, []
         for field in self._data:
             if text := field.other_structure(self._steps > 0):
                 first = int(self._steps[field.beyond][0]) if field.beyond.any() else None
                 found.append(Difference(field.name, text, seed, first_step=first))
         return found
 
+    @cached_property
     def is_identical(self) -> bool:
-        def same_bits(pair: _Pair) -> bool:
+        def same_bits(pair: EpisodePair) -> bool:
             if pair.comparable:
                 return pair.base.digest == pair.new.digest
             return not any(each.inexact[pair.moves].any() for each in self._data)
 
-        return all(map(same_bits, self._pairs))
+        return all(map(same_bits, self.pairs))
 
     def early_reset_differences(self) -> list[Difference]:
-        """For sides that are otherwise identical, so that luck has no part in it."""
-        if {self._base.resets_early, self._new.resets_early} != {True, False}:
+        """Say if a reset in mid-episode leaves something behind on one of two identical sides."""
+        if {self.base.resets_early, self.new.resets_early} != {True, False}:
             return []
-        stale = "new" if self._base.resets_early else "base"
+        stale = "new" if self.base.resets_early else "base"
         text = (
-            f"on the {stale} side alone, seed {self._pairs[0].base.seed} plays out differently "
+            f"on the {stale} side alone, seed {self.pairs[0].base.seed} plays out differently "
             "after a reset in mid-episode"
         )
         return [Difference(RESET, text)]
 
-    def is_close(self) -> bool:
-        """Whether all is within the tolerances. Moves that a golden file left out cannot say."""
+    def _is_close(self) -> bool:
+        """Whether all is within the tolerances. Steps whose values were not kept cannot say."""
         if self._beyond.any() or not self._same_actions.all():
             return False
-        complete = all(each.complete for each in self._data)
-        return complete or any(each.inexact.any() for each in self._data)
+        if any(pair.comparable and pair.base.ended != pair.new.ended for pair in self.pairs):
+            return False
+        complete = all(field.complete for field in self._data)
+        return complete or any(field.inexact.any() for field in self._data)
 
-    def largest_error(self) -> str:
-        worst = max(self._data, key=lambda each: each.error.max())
-        if error := worst.error.max():
-            return f"The largest error is {error:.2g}, in {worst.name}."
+    @property
+    def largest_error(self) -> float:
+        return max(float(field.error.max()) for field in self._data)
+
+    def errors_in_words(self) -> str:
+        worst = max(self._data, key=lambda field: field.error.max())
+        if self.largest_error:
+            return f"The largest error is {self.largest_error:.2g}, in {worst.name}."
         return "The values are equal, but not their types or signs of zero."
 
-    def is_beyond_luck(self, repeats: tuple[Repeatability, Repeatability]) -> bool:
-        """Whether some difference cannot be put down to other random numbers, nor to rounding."""
-        uses = {each.seed_use for each in repeats}
-        if uses not in ({"never"}, {"start"}):
+    def starts(self) -> Iterator[tuple[Floats, Floats]]:
+        """Yield each real number of the first observation: on both sides, over all the seeds."""
+        resets = [pair.moves.start for pair in self.pairs if not pair.base.after_seed]
+        for field in self._data:
+            if is_part_of(field.name, OBSERVATION):
+                yield from field.real_columns(resets)
+
+    def departures(self) -> Iterator[tuple[EpisodePair, int]]:
+        """Yield each episode that differs, with its first step beyond the tolerances.
+
+        Where only its digest shows the difference, that is taken to be its last step.
+        """
+        for pair in self.pairs:
+            if len(steps := np.flatnonzero(self._beyond[pair.moves])):
+                yield pair, int(steps[0])
+            elif self._differs_unseen(pair):
+                yield pair, min(pair.base.steps, pair.new.steps)
+
+    def _differs_unseen(self, pair: EpisodePair) -> bool:
+        """Whether an episode's digests differ, and the values that do were not kept."""
+        if not pair.comparable or pair.base.digest == pair.new.digest:
             return False
-        if uses == {"start"} and not self.same_starts:
-            return False
-        for pair, step in self._departures():
-            drawn = pair.base.generators
-            same_draws = step > 0 and drawn is not None and drawn == pair.new.generators
-            if (uses == {"never"} or same_draws) and not self._drifted(pair, step):
-                return True
-        return False
+        has_rounding = any(field.inexact.any() for field in self._data)
+        return not has_rounding and bool(self._same_actions[pair.moves].all())
 
     def why_unsettled(self) -> str:
         if not self.same_starts:
             return "equal seeds give other starts"
-        if not (departures := list(self._departures())):
-            if self._same_actions.all():
-                return "the golden file holds no values of the moves that differ"
+        if not (departures := list(self.departures())):
             return "the sides chose other actions"
-        if all(self._drifted(*each) for each in departures):
+        if all(self.drifted(*each) for each in departures):
             return "rounding errors grow until the sides diverge"
         first = evidence(self.differences()[0])
         return f"the sides diverge where chance may have a part (first {first})"
@@ -153,11 +221,11 @@ class SeededComparison:
         for field in self._data:
             if not len(places := np.flatnonzero(field.beyond & self._same_actions)):
                 continue
-            pairs = np.searchsorted([each.moves.stop for each in self._pairs], places, "right")
-            unseeded = np.array([each.base.after_seed for each in self._pairs])[pairs]
+            pairs = np.searchsorted([each.moves.stop for each in self.pairs], places, "right")
+            unseeded = np.array([each.base.after_seed for each in self.pairs])[pairs]
             best = np.lexsort((self._steps[places], unseeded))[0]
-            place, pair = int(places[best]), self._pairs[pairs[best]]
-            lasts = {each.moves.stop - 1 for each in self._pairs if each.base.ended}
+            place, pair = int(places[best]), self.pairs[pairs[best]]
+            lasts = {each.moves.stop - 1 for each in self.pairs if each.base.ended}
             only_last = len(lasts) > 1 and lasts.issuperset(places.tolist())
             difference = Difference(
                 field.name,
@@ -170,11 +238,14 @@ class SeededComparison:
                 actions=None if pair.base.after_seed else self._actions(pair.moves.start, place),
             )
             found.append(difference)
+        if not found and (unseen := next(filter(self._differs_unseen, self.pairs), None)):
+            text = "the episode has other data, and the golden file holds no values of where"
+            return [Difference(EPISODE, text, unseen.base.seed, unseen.base.after_seed)]
         return sorted(found, key=lambda each: (each.after_seed, each.first_step))
 
     @cached_property
     def _steps(self) -> NDArray[np.int64]:
-        return np.concatenate([np.arange(p.moves.stop - p.moves.start) for p in self._pairs])
+        return np.concatenate([np.arange(p.moves.stop - p.moves.start) for p in self.pairs])
 
     @cached_property
     def _same_actions(self) -> NDArray[np.bool_]:
@@ -182,20 +253,14 @@ class SeededComparison:
         differ = np.zeros(self._count, bool)
         for name, field in self._fields.items():
             differ |= field.beyond & is_part_of(name, ACTION)
-        return np.concatenate([~np.logical_or.accumulate(differ[p.moves]) for p in self._pairs])
+        return np.concatenate([~np.logical_or.accumulate(differ[p.moves]) for p in self.pairs])
 
     @cached_property
     def _beyond(self) -> NDArray[np.bool_]:
         beyond: NDArray[np.bool_] = np.any([each.beyond for each in self._data], axis=0)
         return beyond & self._same_actions
 
-    def _departures(self) -> Iterator[tuple[_Pair, int]]:
-        """Yield the first step beyond the tolerances, for each episode that has one."""
-        for pair in self._pairs:
-            if len(steps := np.flatnonzero(self._beyond[pair.moves])):
-                yield pair, int(steps[0])
-
-    def _drifted(self, pair: _Pair, step: int) -> bool:
+    def drifted(self, pair: EpisodePair, step: int) -> bool:
         """Whether rounding errors came first. Chaos, or a threshold, can make anything of them."""
         before = slice(pair.moves.start, pair.moves.start + step)
         observed = (each for each in self._data if is_part_of(each.name, OBSERVATION))

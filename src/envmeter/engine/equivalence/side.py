@@ -3,15 +3,16 @@
 import json
 import math
 import os
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Protocol, TypeVar
 
 from envmeter.engine.context import Context
-from envmeter.engine.discovery.results import Discovery
-from envmeter.engine.equivalence.probe import EquivalenceProbe, Extent
+from envmeter.engine.discovery.results import MEMORY_SHARE, Discovery
+from envmeter.engine.equivalence.batch import Batch
+from envmeter.engine.equivalence.probe import EquivalenceProbe
 from envmeter.engine.equivalence.results import Recording, Repeatability, Summaries
 from envmeter.engine.equivalence.sample import Sample
 from envmeter.model import Case, Failure, decode
@@ -21,6 +22,7 @@ from envmeter.worker.env_probe import EnvProbe
 
 T = TypeVar("T")
 LEAST_STEP_LIMIT = 1000
+SEEDING_STEPS = 20
 
 
 class SideFailed(Exception):
@@ -33,147 +35,194 @@ class Side(Protocol):
     """A live environment, or the golden file of one."""
 
     is_stored: bool
-    playbook: str | None
-    """The file with the actions that a policy or a script took in the first recording."""
-    episode_s: float
-    most_episodes: float
+    is_enough: bool
+    """False for a golden file whose budget ran out before it had the least evidence."""
+    sample: Sample
+    """The episodes for its distributions, so far."""
+    most_sampled: float
     step_limit: int | None
     """Where its sample cut episodes off, if it has one already."""
+    most_slots: int
+    """How many of its instances may play at once."""
+    building_s: float
 
-    def record(self, extent: Extent) -> Recording: ...
+    def record(self, batch: Batch) -> tuple[Recording, Batch]:
+        """Play a batch first. Also return the batch with which another side takes its actions."""
 
-    def follow(self, first: Recording, seconds: float, playbook: str | None) -> Recording: ...
+    def follow(self, batch: Batch, first: Recording) -> Recording:
+        """Play the episodes of the other side's recording."""
 
-    def warm(self) -> None:
-        """Start what `repeatability` will need, without waiting for it."""
+    def repeatability(self, batch: Batch, own: Recording) -> Repeatability:
+        """Play its own recording again in a new process, and see what it does with seeds."""
 
-    def repeatability(self, own: Recording, seconds: float) -> Repeatability: ...
-
-    def sample(self, episodes: int, step_limit: int, seconds: float) -> Sample:
-        """Return all its episodes so far, after playing on to this many if the time allows."""
+    def summarise(self, batch: Batch, step_limit: int) -> Summaries | None:
+        """Play a batch for the distributions. A golden file has nothing more to play."""
 
 
 def step_limit_for(*recordings: Recording) -> int:
     """Choose where a sample cuts off episodes, so that a side whose own never end takes part."""
-    episodes = [each for recording in recordings for each in recording.episodes]
-    if whole := [each.steps for each in episodes if each.ended]:
+    episodes = [episode for recording in recordings for episode in recording.episodes]
+    if whole := [episode.steps for episode in episodes if episode.ended]:
         return max(10 * max(whole), LEAST_STEP_LIMIT)
-    return min(max(each.steps for each in episodes), LEAST_STEP_LIMIT)
+    return min(max(episode.steps for episode in episodes), LEAST_STEP_LIMIT)
 
 
 class LiveSide:
-    """Its worker imports at once. Only one instance of either side is ever alive."""
+    """Has a worker for each slot. An instance is closed as soon as it has played its batch."""
 
-    is_stored, most_episodes = False, math.inf
+    is_stored, is_enough, most_sampled = False, True, math.inf
     step_limit: int | None = None
 
     def __init__(
-        self, context: Context, case: Case, found: Discovery, seed: int, info: Sequence[str] = ()
+        self,
+        context: Context,
+        case: Case,
+        discovery: Discovery,
+        seed: int,
+        info_keys: Sequence[str] = (),
+        *,
+        plain_only: bool = False,
     ) -> None:
-        self.playbook: str | None = None
-        self._context, self._case, self._found = context, case, found
-        self._seed, self._info = seed, list(info)
-        self._file = str(context.host.folder / f"play-{os.urandom(4).hex()}")
-        self._worker: LocalWorker | None = None
-        self._followed: str | None = None
-        self._used = False
-        self._sample, self._sampling_s, self.episode_s = Sample(), 0.0, 0.0
-        self.warm()
+        """With `plain_only`, it is played and read as an older golden file was."""
+        self._context, self._case, self._discovery = context, case, discovery
+        self._seed, self._info_keys, self._plain_only = seed, list(info_keys), plain_only
+        self.sample, self.building_s = Sample(), discovery.building_s
+        self.most_slots = _most_at_once(context, discovery)
+        self._slots = {0: _Slot(context, case)}  # Its worker imports at once.
 
     def __enter__(self) -> "LiveSide":
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._stop()
+        for slot in self._slots.values():
+            slot.stop()
 
-    def warm(self) -> None:
-        if self._worker is None or self._used:
-            self._stop()
-            self._worker, self._used = self._context.host.launch(self._case), False
-            self._imported = self._worker.send(EnvProbe.load)
+    def record(self, batch: Batch) -> tuple[Recording, Batch]:
+        file, play = self._new_file(), self._case.play
+        with self._instance(batch) as worker:
+            worker.call(EquivalenceProbe.record, file)
+            needs_its_actions = (play.policy or play.scripted) and not batch.actions_file
+            if needs_its_actions and worker.call(EquivalenceProbe.save_actions, f"{file}.actions"):
+                batch = replace(batch, actions_file=f"{file}.actions", actions_first=batch.first)
+        return _read(file, Recording), batch
 
-    def record(self, extent: Extent) -> Recording:
-        play = self._case.play
-        with self._instance() as worker:
-            worker.call(EquivalenceProbe.record, self._file, extent)
-            if play.policy or play.scripted:
-                playbook = f"{self._file}.playbook"
-                kept = worker.call(EquivalenceProbe.write_playbook, playbook)
-                self.playbook = self._followed = playbook if kept else None
-        return self._recording()
-
-    def follow(self, first: Recording, seconds: float, playbook: str | None) -> Recording:
-        self._followed = playbook
+    def follow(self, batch: Batch, first: Recording) -> Recording:
         try:
-            with self._instance() as worker:
-                return self._follow(worker, first, seconds)
+            with self._instance(batch := _exactly(batch, first)) as worker:
+                return self._follow(worker, first)
         except SideFailed as error:
-            if not playbook or error.failure.cause != "raised":
+            if not batch.actions_file or error.failure.cause != "raised":
                 raise
         # The other side's actions need not be legal here, if the seeds give other episodes.
-        return self.follow(first, seconds, None)
+        return replace(self.follow(replace(batch, actions_file=None), first), own_actions=True)
 
-    def repeatability(self, own: Recording, seconds: float) -> Repeatability:
-        self.warm()
-        with self._instance() as worker:
-            again = self._follow(worker, own, seconds)
+    def repeatability(self, batch: Batch, own: Recording) -> Repeatability:
+        batch = _exactly(replace(batch, actions_file=None) if own.own_actions else batch, own)
+        if batch.slot in self._slots:
+            self._slots[batch.slot].renew()
+        with self._instance(batch) as worker:
+            again = self._follow(worker, own)
+            timed_out = again.seconds > batch.seconds
             pairs = zip(own.episodes, again.episodes, strict=False)
-            timed_out = again.seconds > seconds
-            if any(a.digest != b.digest for a, b in pairs if a.steps == b.steps or not timed_out):
-                return Repeatability(repeats=False)
-            return Repeatability(True, worker.call(EquivalenceProbe.seed_use, seconds))
+            repeats = all(
+                a.digest == b.digest for a, b in pairs if a.steps == b.steps or not timed_out
+            )
+            use = worker.call(EquivalenceProbe.seed_use, batch.seconds) if repeats else None
+            steps = 0 if repeats else SEEDING_STEPS
+            unrepeated = worker.call(EquivalenceProbe.unrepeated_seeds, steps, batch.seconds)
+        return Repeatability(repeats, use, unrepeated)
 
-    def sample(self, episodes: int, step_limit: int, seconds: float) -> Sample:
-        if (more := episodes - (first := self._sample.rows)) > 0:
-            with self._instance(first) as worker:
-                start = time.monotonic()
-                worker.call(
-                    EquivalenceProbe.summarise, self._file, first, more, step_limit, seconds
-                )
-                self._sampling_s += time.monotonic() - start
-            self._sample.parts.append(self._read(Summaries))
-            self.episode_s = self._sampling_s / max(self._sample.rows, 1)
-        return self._sample
+    def summarise(self, batch: Batch, step_limit: int) -> Summaries:
+        file = self._new_file()
+        with self._instance(batch) as worker:
+            worker.call(EquivalenceProbe.summarise, file, step_limit)
+        return _read(file, Summaries)
 
-    def _recording(self) -> Recording:
-        recording = self._read(Recording)
-        self.episode_s = recording.seconds / len(recording.episodes)
-        return recording
+    def _follow(self, worker: LocalWorker, first: Recording) -> Recording:
+        file = self._new_file()
+        worker.call(EquivalenceProbe.follow, file, [episode.steps for episode in first.episodes])
+        return _read(file, Recording)
 
-    def _follow(self, worker: LocalWorker, first: Recording, seconds: float) -> Recording:
-        limits = [each.steps for each in first.episodes]
-        worker.call(EquivalenceProbe.follow, self._file, limits, seconds, self._followed)
-        return self._recording()
+    def _new_file(self) -> str:
+        return str(self._context.host.folder / f"play-{os.urandom(4).hex()}")
 
     @contextmanager
-    def _instance(self, first_episode: int = 0) -> Iterator[LocalWorker]:
+    def _instance(self, batch: Batch) -> Iterator[LocalWorker]:
+        """Build an instance for the block, and close it afterwards. Raises `SideFailed`."""
+
+        def build(worker: LocalWorker) -> None:
+            if batch.slot:  # A second instance may wait for a lock for ever.
+                worker.timeout = self._discovery.timeout_s(self._context.host.timeout)
+            worker.call(
+                EquivalenceProbe.build, self._seed, batch, self._info_keys, self._plain_only
+            )
+            worker.timeout = self._context.host.timeout
+
+        slot = None
         try:
-            yield (worker := self._built(self._seed + first_episode))
+            slot = self._slots.get(batch.slot) or _Slot(self._context, self._case)
+            self._slots[batch.slot] = slot
+            yield (worker := slot.built(build, anew=self._discovery.needs_own_process))
         except WorkerFailed as error:
-            self._stop()
+            if slot:
+                slot.stop()
             raise SideFailed(self._case, error.failure) from None
-        if self._found.close_failure is None:
+        if self._discovery.close_failure is None:
             with suppress(WorkerFailed):
                 worker.call(EquivalenceProbe.close)
                 return
-        self._stop()
+        slot.stop()
 
-    def _built(self, instance_seed: int) -> LocalWorker:
-        if self._worker and self._used and not self._found.needs_own_process:
-            with suppress(WorkerFailed):  # Some can be built only once in a process.
-                self._worker.call(EquivalenceProbe.build, self._seed, instance_seed, self._info)
-                return self._worker
-        self.warm()
-        assert self._worker is not None
-        self._used = True
-        self._imported()
-        self._worker.call(EquivalenceProbe.build, self._seed, instance_seed, self._info)
+
+class _Slot:
+    """One worker, which is used again for as long as it can build further instances."""
+
+    def __init__(self, context: Context, case: Case) -> None:
+        self._context, self._case = context, case
+        self._worker: LocalWorker | None = None
+        self._is_used = False
+        self.renew()
+
+    def renew(self) -> LocalWorker:
+        """Make sure that its worker is a process which has built nothing yet."""
+        if self._worker is None or self._is_used:
+            self.stop()
+            self._worker, self._is_used = self._context.host.launch(self._case), False
+            self._worker.on_progress = self._context.progress.advance
+            self._wait_for_imports = self._worker.send(EnvProbe.load)
         return self._worker
 
-    def _read(self, kind: type[T]) -> T:
-        return decode(kind, json.loads(Path(self._file).read_text()))
+    def built(self, build: Callable[[LocalWorker], None], *, anew: bool) -> LocalWorker:
+        if self._worker and self._is_used and not anew:
+            with suppress(WorkerFailed):  # Some can be built only once in a process.
+                build(self._worker)
+                return self._worker
+        worker, self._is_used = self.renew(), True
+        self._wait_for_imports()
+        build(worker)
+        return worker
 
-    def _stop(self) -> None:
+    def stop(self) -> None:
         if self._worker:
             self._context.host.stop(self._worker)
         self._worker = None
+
+
+def _most_at_once(context: Context, discovery: Discovery) -> int:
+    """Return how many instances of a side may play at once, beside as many of the other side."""
+    if discovery.identity.exclusive or discovery.second_process or discovery.gpu_mb:
+        return 1
+    fitting = MEMORY_SHARE * context.machine.available_mb / (2 * max(discovery.process_mb, 1.0))
+    return max(min(context.cores, int(fitting)), 1)
+
+
+def _exactly(batch: Batch, recording: Recording) -> Batch:
+    """Return the batch that has just the episodes of a recording of it."""
+    count = len(recording.episodes)
+    return replace(batch, most=count, least=count, pause_after_s=None)
+
+
+def _read(file: str, kind: type[T]) -> T:
+    result = decode(kind, json.loads(Path(file).read_text()))
+    Path(file).unlink()
+    return result

@@ -31,7 +31,7 @@ class Summariser:
         self._episodes: list[tuple[int, bool, int]] = []
         self._opaque: dict[str, None] = {}
 
-    def add(self, episode: EpisodeData) -> None:
+    def add(self, episode: EpisodeData, rewarded_steps: int) -> None:
         row = {(LENGTH, TOTAL): np.array([float(episode.steps)])}
         action, reward = (_signal(episode, root) for root in (ACTION, REWARD))
         for name, column in episode.columns.items():
@@ -47,7 +47,7 @@ class Summariser:
             row = {key: each for key, each in row.items() if not is_part_of(key[0], OBSERVATION)}
             self._opaque[OBSERVATION] = None
         self._rows.append(row)
-        self._episodes.append((episode.steps, episode.ended, episode.paid))
+        self._episodes.append((episode.steps, episode.ended, rewarded_steps))
 
     def finish(self) -> Summaries:
         widths: dict[Block, int] = {}

@@ -13,6 +13,7 @@ _KINDS: tuple[Kind, ...] = ("integer", "real", "text")
 
 
 def of(episodes: Sequence[EpisodeData]) -> dict[str, Track]:
+    """Make a track of each field. It ends where the episodes had no more room for values."""
     names = dict.fromkeys(name for episode in episodes for name in episode.columns)
     return {name: _track(name, episodes) for name in names}
 
@@ -20,13 +21,13 @@ def of(episodes: Sequence[EpisodeData]) -> dict[str, Track]:
 def _track(name: str, episodes: Sequence[EpisodeData]) -> Track:
     columns = [each.columns[name] for each in episodes if name in each.columns]
     width = min(max(max(each.sizes) for each in columns), WIDTH)
-    moves = sum(each.steps + 1 for each in episodes)
+    moves = sum(each.kept_timesteps for each in episodes)
     sizes, values, first = np.zeros((moves, 1)), np.zeros((moves, width)), 0
     for episode in episodes:
         if column := episode.columns.get(name):
             rows, own = first + np.array(column.steps), column.matrix()
             sizes[rows, 0], values[rows, : own.shape[1]] = column.sizes, own
-        first += episode.steps + 1
+        first += episode.kept_timesteps
         if episode.unknown_last_observation and is_part_of(name, OBSERVATION):
             sizes[first - 1] = NOT_KNOWN
     shapes = {tuple(n for n in shape if n != 1) for each in columns for shape in each.shapes}

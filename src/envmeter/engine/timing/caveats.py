@@ -5,6 +5,7 @@ from statistics import median
 from envmeter.adapters.base import event_loop
 from envmeter.engine.analysis import listed
 from envmeter.engine.discovery.analysis import close_failed, unseen_work
+from envmeter.engine.evidence import GIVE_ACTIONS
 from envmeter.engine.timing.results import DISTURBANCE, Disturbance
 from envmeter.engine.timing.series import Series
 from envmeter.model import Code, Failure, Finding, Machine, Record, Severity, codes, decode
@@ -52,6 +53,8 @@ def _error_replies(timed: list[Series]) -> list[Finding]:
         f"{percent(worst.error_share)} of the replies to {worst.case.label} carried an error, such "
         f"as {example!r}. They took their time, and are not counted as steps."
     )
+    if not worst.case.play.is_given:
+        message += f" The actions were made up. {GIVE_ACTIONS}"
     return [Finding(codes.ERROR_REPLIES, "warning", message, worst.key)]
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from envmeter.engine.analysis import listed
-from envmeter.engine.timing.budget import FIRST_EPISODE_SHARE, ROUNDS, whole_seconds
+from envmeter.engine.timing.round_planner import FIRST_EPISODE_SHARE, ROUNDS, whole_seconds
 from envmeter.engine.timing.series import Series
 from envmeter.model import Finding, codes
 from envmeter.model.figures import counted, duration, number
@@ -28,6 +28,8 @@ def partial(
     """Say that some cases saw only the start of their episodes. `fixed` work is the cause."""
     calls = min(round(each.median(lambda t: t.calls)) for each in cut)
     names = listed(each.case.label for each in cut)
+    if cut[0].case.play.scripted:  # One call of a script or a log is one of its episodes.
+        calls = min(round(series.median(lambda t: t.steps / t.calls)) for series in cut)
     message = (
         f"Partial: {names} got only about {counted(calls, 'step')} into an episode, so a cost that "
         f"comes later is not in the figures. {_remedy(timed, budget_s, fixed)}"
@@ -38,6 +40,8 @@ def partial(
 def _remedy(timed: Sequence[Series], budget_s: float, fixed: bool) -> str:
     if fixed:
         return "Raise --steps or --episodes, or leave it out."
+    if any(series.case.play.trajectories for series in timed):
+        return "Give a log whose episodes reach their end."
     for series in timed:
         first, limit = series.discovery.first_episode, series.discovery.identity.work.episode_limit
         if first and not first.ended:
@@ -45,10 +49,11 @@ def _remedy(timed: Sequence[Series], budget_s: float, fixed: bool) -> str:
                 f"No episode ended in {counted(first.calls, 'step')} ({duration(first.seconds)})."
             )
             if not limit or limit <= first.calls:
-                more = _rounded(4 * budget_s)
-                return f"{fact} If they do end, try --budget {more}, or --episodes 1."
+                more = f"--budget {_rounded(4 * budget_s)} without --duration"
+                return f"{fact} If they do end, try {more}, or --episodes 1."
             needed_s = MARGIN * first.seconds * limit / first.calls / FIRST_EPISODE_SHARE
-            return f"{fact} --budget {_rounded(needed_s)} covers its limit of {limit:,} steps."
+            enough = _rounded(max(needed_s, budget_s))
+            return f"{fact} Its limit is {limit:,} steps: try --budget {enough} without --duration."
     round_s = sum(whole_seconds(each) or 0.0 for each in timed)
     needed_s = max(MARGIN * (ROUNDS + 1) * round_s, 2 * budget_s)
     return f"--budget {_rounded(needed_s)} would cover whole episodes."

@@ -7,21 +7,17 @@ from annotated_types import Interval
 from envmeter.backends.registry import BACKENDS
 from envmeter.errors import UsageError
 from envmeter.options import (
-    EPISODE,
     RAY_ADDRESS,
-    TRAJECTORIES,
+    PlayOptions,
     Syntax,
-    TargetOptions,
     option,
     types,
 )
 from envmeter.options.types import (
-    Address,
     Count,
     Envs,
     RoundCount,
     Seconds,
-    TrajectoryFile,
     Workers,
 )
 
@@ -30,7 +26,7 @@ CoreIndex = Annotated[int, Interval(ge=0, le=types.MOST_WORKERS)]
 Milliseconds = Annotated[Seconds, Syntax("MS")]
 
 
-class TimingOptions(TargetOptions):
+class TimingOptions(PlayOptions):
     backend: tuple[BackendName, ...] | None = option(", ".join(BACKENDS), defining=False)
     workers: tuple[Workers, ...] | None = option(
         "Threads, processes, actors or sessions.", defining=False
@@ -41,7 +37,6 @@ class TimingOptions(TargetOptions):
     batch_size: Envs | None = option("The batch of envpool-async.  [default: a third]")
     pool_threads: Workers | None = option("EnvPool's thread count.")
     pool_affinity: CoreIndex | None = option("Pin EnvPool's threads to the cores from this one on.")
-    budget: Seconds | None = option("The time for the whole run.  [default: 60]", defining=False)
     rounds: RoundCount | None = option(
         "Fresh processes for each case.  [default: until settled]", defining=False
     )
@@ -49,17 +44,15 @@ class TimingOptions(TargetOptions):
     no_interleave: bool = option(
         "Never pause a case: run them one after the other.", False, defining=False
     )
-    episode: Address | None = option(EPISODE)
-    trajectories: TrajectoryFile | None = option(TRAJECTORIES)
     episodes: Count | None = option("Play this many episodes per case and round, for no set time.")
     steps: Count | None = option("Take this many steps per case and round, for no set time.")
-    policy: Address | None = option("f(observation) returns the action or the batch.")
     policy_ms: Milliseconds | None = option("Simulate a model: sleep before each batch.")
     ray_address: types.RayAddress | None = option(RAY_ADDRESS)
 
     def check(self) -> None:
+        super().check()
         self.at_most_one("duration", "episodes", "steps")
-        self.at_most_one("episode", "trajectories", "policy", "policy_ms")
+        self.at_most_one("episode", "trajectories", "policy", "actions", "policy_ms")
         if self.batch_size and self.envs and self.batch_size > min(self.envs):
             raise UsageError(
                 f"--batch-size {self.batch_size} is above --envs {min(self.envs)}. "

@@ -6,18 +6,15 @@ import time
 from dataclasses import dataclass, replace
 from typing import Any
 
-from envmeter.adapters.base import Adapter, Chooser
-from envmeter.adapters.base.actions import TimedChooser
-from envmeter.adapters.generic import GenericEnv
 from envmeter.engine.timing.steady_load import SteadyLoad
 from envmeter.errors import Refused, Unsupported
 from envmeter.model import Printed, Work
+from envmeter.play.script_driver import ScriptDriver
 from envmeter.targets import Instance
 from envmeter.worker import latency
 from envmeter.worker.env_probe import EnvProbe
 from envmeter.worker.gc_timer import GcTimer
 from envmeter.worker.packages import imported_versions
-from envmeter.worker.script import Script
 from envmeter.worker.step_loop import WARM_UP_WINDOW_S, Quota, StepLoop, WarmUp, Window, merge
 from envmeter.worker.threads import WorkerThreads
 
@@ -125,7 +122,7 @@ class TimingProbe(EnvProbe):
         if plan.cpu is not None:
             _move_to(plan.cpu)
         gc_s = self._gc.seconds
-        scripts = [loop.adapter for loop in self._loops if isinstance(loop.adapter, Script)]
+        scripts = [loop.adapter for loop in self._loops if isinstance(loop.adapter, ScriptDriver)]
         is_timed = not (plan.in_calls or any(self._quotas))
         steady = SteadyLoad(scripts, self.channel.heartbeat) if is_timed and scripts[1:] else None
 
@@ -191,9 +188,10 @@ class TimingProbe(EnvProbe):
 
     def _start_loop(self, number: int) -> None:
         loop, seed = self._loops[number], self._instance(number).seed
-        if self.script:
-            loop.adapter = script = Script(loop.adapter, self.script)
-            script.assign(self._part.first_worker + number, self._all_loops, self._part.episodes)
+        loop.adapter = self.actor.driver(loop.adapter)
+        if isinstance(loop.adapter, ScriptDriver):
+            place = self._part.first_worker + number
+            loop.adapter.assign(place, self._all_loops, self._part.episodes)
             return
         self.channel.enter("first_reset")
         self._seed_play(loop, seed)
@@ -209,25 +207,7 @@ class TimingProbe(EnvProbe):
 
     def _seed_play(self, loop: StepLoop, seed: int) -> None:
         loop.adapter.reset(seed)
-        choose = self._chooser(loop.adapter, seed)
-        timed = self.case.play.has_policy or loop.adapter.masked
-        loop.adapter.choose = TimedChooser(choose, loop.clock) if timed else choose
-
-    def _chooser(self, adapter: Adapter, seed: int) -> Chooser:
-        if policy := self.policy:
-            if isinstance(adapter, GenericEnv):
-                return adapter.following(policy)
-            return lambda observation, info: policy(observation)
-        at_random = adapter.random_actions(seed)
-        if self.case.play.policy_ms is None:
-            return at_random
-        seconds = self.case.play.policy_ms / 1000
-
-        def after_a_wait(observation: Any, info: Any) -> Any:
-            time.sleep(seconds)
-            return at_random(observation, info)
-
-        return after_a_wait
+        self.actor.attach(loop.adapter, seed, loop.clock)
 
     def _assign_work(self) -> None:
         """Share out the fixed work, and a script's indices."""
@@ -236,7 +216,7 @@ class TimingProbe(EnvProbe):
         self._quotas: list[Quota | None] = [None] * part.threads
         for number, loop in enumerate(self._loops):
             place = part.first_worker + number
-            if isinstance(loop.adapter, Script):
+            if isinstance(loop.adapter, ScriptDriver):
                 loop.adapter.assign(place, workers, part.episodes)
             if total:
                 share = len(range(place, total, workers))

@@ -2,21 +2,29 @@
 
 import random
 import time
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Protocol
 
+from envmeter.engine import evidence, notices
 from envmeter.engine.context import Context
 from envmeter.engine.discovery.results import Discoveries
 from envmeter.engine.timing import blame
-from envmeter.engine.timing.budget import ROUNDS, Budget, Need, first_need, whole_seconds
 from envmeter.engine.timing.one_round import Outcome, Round, is_remote
 from envmeter.engine.timing.options import TimingOptions
 from envmeter.engine.timing.pace import Allotment, Pace
 from envmeter.engine.timing.parents import Parents
 from envmeter.engine.timing.results import DISTURBANCE, PROBE, Disturbance, Timing
+from envmeter.engine.timing.round_planner import (
+    ROUNDS,
+    Need,
+    RoundPlanner,
+    first_need,
+    whole_seconds,
+)
 from envmeter.engine.timing.series import Series
-from envmeter.model import Case, Failure
+from envmeter.model import Case, Failure, codes
 from envmeter.runner.ray.host import RayHost
 
 SEEDS_PER_ROUND = 100_003
@@ -53,7 +61,7 @@ class Rounds:
         self._overhead = 1.0
         """The untimed part of the last round, over what the discovery led one to expect."""
 
-    def play(self, cases: list[Case], budget: Budget, rule: Rule) -> list[Series]:
+    def play(self, cases: list[Case], planner: RoundPlanner, rule: Rule) -> list[Series]:
         """Time the cases. One that fails gets no rate, so it is left out of later rounds."""
         context, fixed = self._context, self._options.rounds
         if self._cluster and any(map(is_remote, cases)):
@@ -61,16 +69,12 @@ class Rounds:
             sources = {k: v for each in self._discoveries.values() for k, v in each.sources.items()}
             self._cluster.open(context.cores, sources)
         all_series = [Series(case, self._discoveries[case.side]) for case in cases]
-        required, most = 0 if budget.binding else fixed or ROUNDS, fixed or rule.most_rounds
+        most, played = fixed or rule.most_rounds, Counter[str]()
         context.progress.expect(2 * (fixed or ROUNDS))
         for number in range(most):
-            if number and not (fixed or self._pace.paired) and budget.left_s < -budget.seconds:
-                break  # Further rounds were not asked for, and the budget is long gone.
             wanted = rule.wanted([each for each in all_series if not each.failed])
             needs, least_s = list(map(self._need, wanted)), self._pace.duration or 0.0
-            allotted = budget.allot(
-                needs, least_s, number, rule.essential(wanted), number < required
-            )
+            allotted = planner.allot(needs, least_s, number, rule.essential(wanted))
             if not allotted:
                 break
             if fixed or number < ROUNDS:
@@ -78,6 +82,7 @@ class Rounds:
             elif number == ROUNDS:
                 context.progress.expect(0)
                 context.progress.stage("more rounds, until the answer is settled")
+            played.update(allotment.case.label for allotment in allotted)
             start = time.monotonic()
             if self._pace.fork:
                 self._parents.renew([each.case for each in allotted], most - number)
@@ -85,7 +90,22 @@ class Rounds:
             expected_s = sum(self._first_need(each.case).overhead_s for each in allotted)
             self._overhead = (time.monotonic() - start - timed_s) / max(expected_s, 1e-6)
         self._parents.close()
+        if fixed:
+            self._note_missing_rounds(
+                fixed, played, rule.wanted([s for s in all_series if not s.failed])
+            )
         return all_series
+
+    def _note_missing_rounds(self, asked: int, played: Counter[str], wanted: list[Series]) -> None:
+        """Say so if the budget did not cover all the rounds of `--rounds`."""
+        if (fewest := min((played[series.case.label] for series in wanted), default=asked)) < asked:
+            budget_s = self._context.deadline.seconds
+            larger = evidence.larger_budget(budget_s, budget_s * asked / max(fewest, 1))
+            message = (
+                f"The budget of {budget_s:g} s covered only {fewest} of the {asked} rounds. "
+                f"Try {larger}."
+            )
+            notices.add(self._context, evidence.no_pass(codes.OUT_OF_TIME, message))
 
     def _first_need(self, case: Case) -> Need:
         return first_need(case, self._discoveries[case.side], self._context.cores)

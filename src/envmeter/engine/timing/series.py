@@ -14,6 +14,7 @@ from envmeter.engine.discovery.results import Discoveries, Discovery
 from envmeter.engine.timing.probe import BuildInfo
 from envmeter.engine.timing.results import PROBE, SCHEDULE, Schedule, Timing
 from envmeter.model import Case, Failure, Json, Metric, Record, Trial, Work, decode
+from envmeter.model.codec import DecodeError
 
 Rate = Callable[[Timing], float]
 
@@ -35,6 +36,8 @@ class Series:
     def add(self, trial: Trial) -> None:
         if trial.failure is None:
             timing = decode(Timing, trial.data)
+            if timing.seconds <= 0:
+                raise DecodeError("a timing took no time")
             self.built, self.failed = self.built or timing.built, None
             # Rounds of whole episodes replace those that saw only their first steps.
             if timing.whole and not self.whole:

@@ -8,12 +8,12 @@ import threading
 from collections.abc import Callable
 from dataclasses import replace
 
-from envmeter.worker.script import Script
+from envmeter.play.script_driver import ScriptDriver
 from envmeter.worker.step_loop import Window
 
 
 class SteadyLoad:
-    def __init__(self, scripts: list[Script], heartbeat: Callable[[], None]) -> None:
+    def __init__(self, scripts: list[ScriptDriver], heartbeat: Callable[[], None]) -> None:
         self._scripts, self._heartbeat = scripts, heartbeat
         self._timing = len(scripts)
         self._lock = threading.Lock()

@@ -69,7 +69,7 @@ def obstacle(case: Case, discovery: Discovery, machine: Machine) -> Failure | No
         if _shares_scope(case, scope):
             return Failure(
                 "interference",
-                "a seeded replay that always repeats alone differs from move "
+                "a seeded replay that always repeats alone differs from step "
                 f"{first_difference} on when a second instance plays {CONCURRENCY[scope]}",
             )
     return None

@@ -42,7 +42,12 @@ class Window(ABC):
         return group.loops > 1 and last.episodes_per_env >= 1 and last.episodes_per_env > before
 
     def outcomes(self) -> dict[WorkerGroup, Timing | Failure]:
-        return {g: g.finish(sliced=self.sliced, whole=self.is_whole(g)) for g in self.groups}
+        return {
+            group: group.finish(
+                sliced=self.sliced, whole=self.is_whole(group) and not _only_cut_episodes(group)
+            )
+            for group in self.groups
+        }
 
 
 class TimedWindow(Window):
@@ -185,6 +190,13 @@ def windows_for(
         else:
             windows += [TimedWindow(each, pace.duration, longest[each], cpu) for each in groups]
     return windows
+
+
+def _only_cut_episodes(group: WorkerGroup) -> bool:
+    """Return whether it replayed a log, and each of its episodes stopped before the end."""
+    return all(part.window.cut == part.window.episodes for part in group.slices) and any(
+        part.window.cut for part in group.slices
+    )
 
 
 def _recent_call_s(group: WorkerGroup) -> float:

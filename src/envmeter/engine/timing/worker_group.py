@@ -271,7 +271,7 @@ def _no_steps(window: Window) -> Failure:
         return Failure("raised", "not one step was taken", "step")
     message = (
         f"all {window.errors:,} replies carried an error, such as {window.first_error!r}. For "
-        "valid actions, give --policy, --episode or --trajectories"
+        "valid actions, give --policy, --actions, --episode or --trajectories"
     )
     return Failure("raised", message, "step")
 

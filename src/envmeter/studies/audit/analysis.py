@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from envmeter.engine import parts, registry
+from envmeter.engine import evidence, parts, registry
 from envmeter.engine.analysis import Analysis, failed_row, failure_findings, listed
 from envmeter.engine.discovery.analysis import discoveries_of
 from envmeter.engine.discovery.results import PROBE as DISCOVERY
@@ -10,6 +10,7 @@ from envmeter.engine.parts import Part
 from envmeter.model import Code, Finding, Record, Row, Status, codes, figures
 from envmeter.options.command_line import repeat_command
 
+SOUNDNESS = Code("soundness")
 ORDER = ("check", "startup", "throughput", "profile", "sensitivity")
 _CAVEATS = (
     codes.NOISY_MACHINE,
@@ -18,6 +19,7 @@ _CAVEATS = (
     codes.NOT_PROFILED,
     codes.ATTEMPTS,
     codes.PARTIAL,
+    codes.OUT_OF_TIME,
 )
 # Caveats are about the measurement, and a lossy copy matters only to code that copies environments.
 _HARMLESS = (*_CAVEATS, codes.LOSSY_COPY)
@@ -38,13 +40,16 @@ def analyse(record: Record) -> Analysis:
         return Analysis({"studies": rows}, failure_findings([("The target", t) for t in unbuilt]))
     found = sorted(parts.of(record), key=lambda part: ORDER.index(part.name))
     named = {part.name: part for part in found}
-    sound = Finding(Code("soundness"), "info", f"Sound? {_soundness(named.get('check'), found)}")
-    verdict = [sound, *_speed(named.get("throughput"), named.get("startup")), *_fix_first(found)]
+    verdict = [
+        _soundness(named.get("check"), found),
+        *_speed(named.get("throughput"), named.get("startup")),
+        *_fix_first(found),
+    ]
     verdict += _next_step(record, named.get("check"))
     findings = [replace(each, headline=True) for each in verdict] if found else []
-    if cut := [part.name for part in found if part.report and part.stopped]:
-        message = f"The time ran out for {listed(cut)}. Raise --budget for the rest."
-        findings.append(Finding(Code("out-of-time"), "warning", message))
+    if cut := [part.name for part in found if part.report and not part.report.complete]:
+        message = f"The time ran out for {listed(cut)}. Raise --budget, or run that study alone."
+        findings.append(Finding(codes.OUT_OF_TIME, "warning", message))
     return parts.combined(Analysis({"studies": list(map(_row, found))}, findings), found)
 
 
@@ -65,22 +70,29 @@ def _findings(part: Part | None, *wanted: Code) -> list[Finding]:
     return [each for each in found if not wanted or each.code in wanted]
 
 
-def _soundness(check: Part | None, found: list[Part]) -> str:
-    others = (part for part in found if part is not check)
+def _has_verdict(check: Part | None) -> bool:
+    return bool(check and check.report and check.report.exit_status != 3)
+
+
+def _soundness(check: Part | None, parts: list[Part]) -> Finding:
+    """Answer whether the data is sound. Without the checks' own pass, the audit has none."""
+    others = (part for part in parts if part is not check)
     wrong = [f"{p.name} found {f.code}" for p in others for f in _findings(p, *codes.WRONG_DATA)]
-    if wrong and not (check and check.report and check.report.exit_status == 1):
-        return f"No: {listed(wrong)}."
-    if check is None or check.report is None or not (verdicts := _findings(check, codes.VERDICT)):
-        return "Unknown: the checks could not run."
-    if any(each.severity == "error" for each in check.report.findings):
-        answer = "No."
-    elif not check.report.complete:
-        answer = "Unknown: not all checks were reached."
-    else:
+    verdict = " ".join(finding.message for finding in _findings(check, codes.VERDICT))
+    if check and check.report and check.report.exit_status == 1:
+        answer = f"No. {verdict}"
+    elif wrong:
+        answer = f"No: {listed(wrong)}."
+    elif check and check.report and _has_verdict(check):
         skipped = any(row.status == "unsupported" for row in check.report.tables["checks"])
         unseen = skipped or _findings(check, codes.PARTIAL)
-        answer = "As far as could be checked." if unseen else "Yes."
-    return f"{answer} {verdicts[0].message}"
+        answer = f"{'As far as could be checked.' if unseen else 'Yes.'} {verdict}"
+    else:
+        why = [finding.message for finding in _findings(check) if finding.unanswered][:1]
+        return evidence.no_pass(
+            SOUNDNESS, " ".join(["Sound? Unknown.", verdict or "The checks could not run.", *why])
+        )
+    return Finding(SOUNDNESS, "info", f"Sound? {answer}")
 
 
 def _rows(part: Part | None, table: str) -> list[Row]:
@@ -97,12 +109,16 @@ def _speed(throughput: Part | None, startup: Part | None) -> list[Finding]:
         if row.case["phase"] == "total":
             facts.append(f"{figures.with_margin(row.metrics['wall_ms'], 'ms')} to start")
     speed = Finding(Code("speed"), "info", f"How fast? {', and '.join(facts) or 'Unknown'}.")
+    if not _rows(throughput, "rates") and _findings(throughput, codes.OUT_OF_TIME):
+        speed = evidence.no_pass(
+            speed.code, f"{speed.message} The budget ran out before a rate was measured."
+        )
     advice = _findings(throughput, codes.RECOMMENDATION)[:1]
-    # The budget that they name is that of one study. An audit would give it only a share.
-    advice += [
-        replace(each, message=each.message.replace("--budget", "`throughput`'s own --budget"))
-        for each in _findings(throughput, codes.PARTIAL)
-    ]
+    if _findings(throughput, codes.PARTIAL):
+        message = (
+            "Partial: some rates do not cover whole episodes. `envmeter throughput` says more."
+        )
+        advice.append(Finding(codes.PARTIAL, "warning", message))
     return [speed, *(replace(each, case=None) for each in advice)]
 
 
@@ -117,8 +133,8 @@ def _fix_first(found: list[Part]) -> list[Finding]:
         for each in _findings(part)
         if each.severity == "error" or (each.severity == "warning" and each.code not in _HARMLESS)
     ]
-    checked = any(part.name == "check" and not part.stopped for part in found)
-    default = "nothing urgent was found" if checked else "unknown without the checks"
+    checked = any(part.name == "check" and _has_verdict(part) for part in found)
+    default = "nothing urgent was found" if checked else "unknown, since the checks have no verdict"
     message = f"Fix first: {default}."
     profile = next((part for part in found if part.name == "profile"), None)
     if faults:

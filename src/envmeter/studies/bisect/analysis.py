@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from envmeter.engine import evidence
 from envmeter.engine.analysis import Analysis, listed
 from envmeter.engine.cause import analysis as cause
 from envmeter.engine.equivalence import findings as words
@@ -85,6 +86,8 @@ def _add_culprit(
         "behaviour": f"It changed {_change(pair)}",
     }
     message = f"The culprit is {commit}. {effects[options.by]}, in a new run against its parent."
+    if pair.replayed:
+        message += " Commits were compared on the episodes that told the ends apart."
     if change.is_merge:
         message += " It is a merge, and the branch that it merged does not show this by itself."
     case = {"commit": commit.id}
@@ -118,18 +121,22 @@ def _ends(pairs: list[Pair], ranges: list[Range], options: Options) -> Finding:
     ends = pairs[0]
     between = f"{ends.base.short} and {ends.new.short}"
     if ends.data:
-        figure = f"over {words.seen(ends.data.coverage)}"
+        figure = f"over {evidence.described(ends.data.coverage)}"
     else:
         figure = f"to within {100 * options.limit:g}%: the later one is {_change(ends)}"
     if ends.answer == "unknown":
-        message = (
-            f"It is not known whether {between} have the same {subject}, {figure}. Raise --budget."
-        )
-        return Finding(codes.INCONCLUSIVE, "warning", message, headline=True)
+        message = f"It is not known whether {between} have the same {subject}, {figure}"
+        if ends.data and ends.data.shortfall not in (None, "budget"):
+            message += f": {words.doubt(ends.data)}. `envmeter diff` says what to do."
+        else:
+            message += f". Try {evidence.larger_budget(options.budget)}."
+        return evidence.no_pass(codes.INCONCLUSIVE, message)
     message = (
         f"No culprit among {counted(ranges[0].commits, 'commit')}: {between} have the same "
         f"{subject}, {figure}. Changes that undo each other in between would not show."
     )
+    if ends.data and not ends.data.why_distributions:
+        message += f" {evidence.reach(ends.data.coverage.episodes, 'a change')}"
     return Finding(NO_CULPRIT, "info", message, headline=True)
 
 
@@ -149,7 +156,8 @@ def _unsettled(change: Change, options: Options) -> Finding:
         "spread": f"A further change seemed to be in {where}, but was not confirmed.",
         "unknown": f"It is not known whether {where} changed the {subject}. Raise --budget.",
     }[change.outcome]
-    return Finding(UNSETTLED, "warning", message, _bounds(change.range), headline=True)
+    finding = evidence.no_pass(UNSETTLED, message)
+    return replace(finding, case=_bounds(change.range), unanswered=change.outcome != "spread")
 
 
 def _interrupted(ranges: list[Range], pairs: list[Pair], changes: list[Change]) -> list[Finding]:
@@ -160,7 +168,7 @@ def _interrupted(ranges: list[Range], pairs: list[Pair], changes: list[Change]) 
         f"So far, the change is in {_span(last)}. To go on, use --good {last.good.short} --bad "
         f"{last.bad.short}."
     )
-    return [Finding(UNSETTLED, "warning", message, _bounds(last), headline=True)]
+    return [replace(evidence.no_pass(UNSETTLED, message), case=_bounds(last))]
 
 
 def _span(found: Range) -> str:
@@ -184,5 +192,8 @@ def _partial(pairs: list[Pair], options: Options) -> list[Finding]:
         "Partial: some commits were compared without a whole episode, so a change that comes late "
         f"in one may be missed. Try --budget {4 * options.budget:g}."
     )
-    cut = any(each.partial for each in pairs)
-    return [Finding(codes.PARTIAL, "warning", message, headline=True)] if cut else []
+    if not any(pair.partial for pair in pairs):
+        return []
+    # A difference is one however little was played. Sameness needs whole episodes.
+    unanswered = any(pair.partial and pair.answer == "same" for pair in pairs[:1])
+    return [replace(evidence.no_pass(codes.PARTIAL, message), unanswered=unanswered)]

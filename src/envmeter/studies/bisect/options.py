@@ -5,16 +5,11 @@ from typing import Annotated
 from envmeter.engine.sides import BUILD, Command, GitRef, Percent
 from envmeter.errors import UsageError
 from envmeter.options import (
-    ACTIONS,
-    EPISODE,
-    POLICY,
-    TRAJECTORIES,
+    PlayOptions,
     Syntax,
-    TargetOptions,
     choice,
     option,
 )
-from envmeter.options.types import Address, Seconds, TrajectoryFile
 
 THRESHOLDS = {"speed": 3.0, "behaviour": 0.0, "startup": 10.0}
 """By default. A start is one noisy sample, where a round of steps is thousands."""
@@ -28,7 +23,7 @@ def _aspect(name: str, value: object) -> str:
 Aspect = Annotated[str, Syntax("WHAT", _aspect)]
 
 
-class Options(TargetOptions):
+class Options(PlayOptions):
     """Which commit changed it?
 
     Each commit is measured in a copy of its files, so your checkout is never touched.
@@ -46,20 +41,13 @@ class Options(TargetOptions):
         "The smallest change that matters.  [default: 3, and 10 for startup]"
     )
     build: Command | None = option(BUILD)
-    policy: Address | None = option(POLICY)
-    episode: Address | None = option(EPISODE)
-    trajectories: TrajectoryFile | None = option(TRAJECTORIES)
-    actions: Address | None = option(f"For behaviour. {ACTIONS}")
-    budget: Seconds = option("The most time for one pair of commits.", 60.0)
 
     def check(self) -> None:
-        self.at_most_one("policy", "episode", "trajectories", "actions")
+        super().check()
         if not self.good:
             raise UsageError("Name a commit from before the change, with --good REF.")
         if self.by == "behaviour" and self.threshold:
             raise UsageError("--threshold is for speed and startup. Behaviour is the same or not.")
-        if self.by != "behaviour" and self.actions:
-            raise UsageError("--actions goes with --by behaviour. To time them, use --episode.")
 
     @property
     def limit(self) -> float:

@@ -1,28 +1,31 @@
 """Compares two commits by speed, by behaviour or by start-up time, until there is an answer."""
 
-import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from statistics import median
 
 from envmeter import stats
 from envmeter.engine.context import Context
 from envmeter.engine.equivalence import plan as equivalence
+from envmeter.engine.equivalence.batch import Batch
 from envmeter.engine.equivalence.effort import Effort
 from envmeter.engine.equivalence.results import Tolerance
 from envmeter.engine.equivalence.side import LiveSide, SideFailed
 from envmeter.engine.sides import SIDES
 from envmeter.engine.timing import pairs, plan, stopping
-from envmeter.engine.timing.budget import Budget
 from envmeter.engine.timing.options import TimingOptions
+from envmeter.engine.timing.round_planner import RoundPlanner
 from envmeter.engine.timing.rounds import Rounds
 from envmeter.engine.timing.series import Series
+from envmeter.model.clocks import Deadline
 from envmeter.runner.calls import WorkerFailed
 from envmeter.studies.bisect.options import Options
 from envmeter.studies.bisect.probe import PHASES, StartProbe
 from envmeter.studies.bisect.results import Answer, Pair
 from envmeter.studies.bisect.versions import Version
 
+TIME_SHARES = {"speed": 1 / 3, "startup": 1 / 3, "behaviour": 0.8}
+"""The most that one pair may take of the time that is left, so that others can follow it."""
 _ANSWERS: dict[str, Answer] = {
     **dict.fromkeys(("slower", "faster", "different"), "different"),
     **dict.fromkeys(("same", "identical", "close", "equivalent"), "same"),
@@ -38,8 +41,16 @@ class Measurement:
     options: Options
     versions: tuple[Version, Version]
     seed: int
+    witness: Batch | None = None
+    """For behaviour: the episodes that told the ends apart. Without it, all are played."""
     series: list[Series] | None = None
     """What `speed` timed."""
+    witnesses: list[Batch] = field(default_factory=list)
+    """What `behaviour` found to tell this pair apart, the quickest to play first."""
+
+    def __post_init__(self) -> None:
+        left_s = self.context.deadline.left_s
+        self._deadline = Deadline(left_s * TIME_SHARES[self.options.by])
 
     @property
     def method(self) -> Callable[[Pair], Pair]:
@@ -49,12 +60,14 @@ class Measurement:
 
     def speed(self, pair: Pair) -> Pair:
         own = self.options
-        options = TimingOptions(target=own.target, seed=self.seed, budget=own.budget)
+        options = TimingOptions(target=own.target, seed=self.seed)
         cases = [version.on(side) for side, version in zip(SIDES, self.versions, strict=True)]
         found = {c.side: each.discovery for c, each in zip(cases, self.versions, strict=True)}
         pace = pairs.paired(plan.pace_for(self.context, cases, found, options, pairs.DURATION_S))
         rounds = Rounds(self.context, found, options, pace, cluster=None)
-        base, new = self.series = rounds.play(cases, Budget(options), pairs.UntilDecided(own.limit))
+        base, new = self.series = rounds.play(
+            cases, RoundPlanner(options, self._deadline), pairs.UntilDecided(own.limit)
+        )
         for each in (base, new):
             if each.failed and each.failed.failure:
                 raise SideFailed(each.case, each.failed.failure)
@@ -68,14 +81,18 @@ class Measurement:
             LiveSide(self.context, base.on("base"), base.discovery, seed) as one,
             LiveSide(self.context, new.on("new"), new.discovery, seed) as other,
         ):
-            effort = Effort.thorough(self.options.budget)
-            data = equivalence.compare(self.context, one, other, Tolerance(), effort)
-        partial = not data.coverage.episodes
+            limit = base.discovery.identity.work.episode_limit
+            effort = Effort.thorough(self._deadline, episode_limit=limit)
+            if self.witness:
+                effort = Effort.replaying(self._deadline, self.witness)
+            comparer = equivalence.Comparer(self.context, one, other, Tolerance(), effort)
+            data, self.witnesses = comparer.run(), comparer.witnesses
+        partial = not (data.coverage.episodes or self.witness)
+        pair = replace(pair, replayed=self.witness is not None)
         return replace(pair, answer=_ANSWERS[data.verdict], data=data, partial=partial)
 
     def startup(self, pair: Pair) -> Pair:
         """Start new interpreters in turns. Each side goes first in every other round."""
-        deadline = time.monotonic() + self.options.budget
         starts: list[list[dict[str, float]]] = [[], []]
         for rounds in range(1, stopping.VERDICT_ROUNDS[-1] + 1):
             for side in (0, 1) if rounds % 2 else (1, 0):
@@ -83,7 +100,7 @@ class Measurement:
             base, new = ([sum(each.values()) for each in side] for side in starts)
             speed = stats.paired_ratio(new, base, stopping.verdict_alpha(rounds))
             decided = stopping.is_decided(speed, rounds, self.options.limit)
-            if decided or (rounds >= 2 and time.monotonic() > deadline):
+            if decided or (rounds >= 2 and self._deadline.has_passed):
                 break
         phases = {name: [median(x[name] for x in side) for side in starts] for name in PHASES}
         return self._with_ratio(replace(pair, phases=phases), speed)

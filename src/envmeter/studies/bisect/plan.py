@@ -5,6 +5,7 @@ from dataclasses import replace
 from envmeter.engine.cause import plan as cause
 from envmeter.engine.checkout.git import Repository
 from envmeter.engine.context import Context
+from envmeter.engine.equivalence.batch import Batch
 from envmeter.engine.equivalence.side import SideFailed
 from envmeter.engine.timing.series import Series
 from envmeter.errors import UsageError
@@ -43,8 +44,15 @@ def run(context: Context, options: Options) -> None:
         if isinstance(failure := measurer.version(commit), Failure):
             problem = f"The target does not run at {flag} {commit.short}"
             raise UsageError(f"{problem}: {failure.text()}")
-    context.progress.expect(len(line).bit_length() + 2)
     Search(history, measurer, options.limit).run(line)
+
+
+def _first_that_tells(ends: Measurement, pair: Pair) -> Batch | None:
+    """Return the quickest batch that tells the ends apart again, when it is played by itself."""
+    for witness in ends.witnesses:
+        if replace(ends, witness=witness).behaviour(pair).answer == "different":
+            return witness
+    return None
 
 
 class _Measurer:
@@ -55,10 +63,12 @@ class _Measurer:
         self._versions, self._subject = versions, options.cases[0]
         self._prepared: dict[Commit, Version | Failure] = {}
         self._timed: dict[tuple[Commit, Commit], list[Series] | None] = {}
-        self._pairs, self._left = 0, ""
+        self._pairs, self._left, self._expected_pairs = 0, "", 0
+        self._witness: Batch | None = None
 
     def version(self, commit: Commit) -> Version | Failure:
         if commit not in self._prepared:
+            self._context.stop_if_out_of_time()
             self._settle(commit, self._versions.prepare(commit))
         return self._prepared[commit]
 
@@ -66,15 +76,22 @@ class _Measurer:
         return isinstance(self.version(commit), Version)
 
     def compare(self, base: Commit, new: Commit) -> Pair | None:
+        self._context.stop_if_out_of_time()
         self._context.progress.stage(f"{self._left}: {base.short} against {new.short}")
         one, other = self.version(base), self.version(new)
         if isinstance(one, Failure) or isinstance(other, Failure):
             return None
         self._pairs += 1
         seed = (self._options.seed + self._pairs * SEEDS_PER_PAIR) % 2**30
-        measurement = Measurement(self._context.unrecorded(), self._options, (one, other), seed)
+        is_ends = self._pairs == 1  # They can take long, so they show their own progress.
+        context = self._context.unrecorded()
+        context = replace(context, progress=self._context.progress) if is_ends else context
+        measurement = Measurement(context, self._options, (one, other), seed, self._witness)
         try:
             pair = measurement.method(Pair(base, new, "unknown"))
+            if is_ends:
+                self._witness = _first_that_tells(measurement, pair)
+                self._context.progress.expect(self._expected_pairs)
         except SideFailed as error:
             self._settle(base if error.case.side == "base" else new, error.failure)
             return None
@@ -89,6 +106,7 @@ class _Measurer:
 
     def narrowed(self, to: Range) -> None:
         self._left = f"{counted(to.commits, 'commit')} left"
+        self._expected_pairs = self._expected_pairs or to.commits.bit_length() + 2
         self._context.add(RANGE, self._subject, to)
 
     def conclude(self, change: Change) -> None:
@@ -104,8 +122,7 @@ class _Measurer:
         imports = sorted({*slow.discovery.installed} - {*quick.discovery.installed})
         self._context.add(CHANGE, self._subject, replace(change, files=files[:20], imports=imports))
         if timed := self._timed[parent, commit]:
-            options = self._options
-            cause.find(self._context, timed[0], timed[1], options.seed, options.budget, commit.id)
+            cause.find(self._context, timed[0], timed[1], self._options.seed, commit.id)
 
     def _settle(self, commit: Commit, version: Version | Failure) -> None:
         self._prepared[commit] = version

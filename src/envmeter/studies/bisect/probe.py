@@ -5,7 +5,6 @@ from itertools import pairwise
 
 from envmeter.targets import Instance
 from envmeter.worker.env_probe import EnvProbe
-from envmeter.worker.script import Script
 
 PHASES = ("the imports", "building it", "the first reset", "the first step")
 
@@ -19,11 +18,10 @@ class StartProbe(EnvProbe):
         adapter = self.add_instance(Instance(0, seed, self.case.envs))
         times.append(time.perf_counter())
         self.channel.enter("first_reset")
-        adapter = Script(adapter, self.script) if self.script else adapter
+        adapter = self.actor.driver(adapter)
         adapter.reset(seed)
         times.append(time.perf_counter())
-        policy = self.policy
-        adapter.choose = (lambda x, info: policy(x)) if policy else adapter.random_actions(seed)
+        self.actor.attach(adapter, seed)
         start = time.perf_counter()
         adapter.advance(1)
         step_s = time.perf_counter() - start

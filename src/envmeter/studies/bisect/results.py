@@ -39,6 +39,8 @@ class Pair:
     data: Comparison | None = None
     phases: dict[str, list[float]] = field(default_factory=dict)
     """For a start: the seconds of each phase, on each side."""
+    replayed: bool = False
+    """Whether only the episodes that told the ends apart were compared."""
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from envmeter.engine.context import Context
 from envmeter.engine.discovery.plan import discover
 from envmeter.engine.discovery.results import Discovery
 from envmeter.engine.timing import sweep
-from envmeter.engine.timing.budget import FIRST_EPISODE_SHARE
+from envmeter.engine.timing.round_planner import FIRST_EPISODE_SHARE
 from envmeter.errors import UsageError, VerdictRefused
 from envmeter.model import Case, Failure
 from envmeter.studies.bisect.options import Options

@@ -7,11 +7,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from envmeter.adapters.base import Player
 from envmeter.adapters.registry import adapt
 from envmeter.backends.child_processes import make_env
 from envmeter.errors import Unsupported, UsageError
 from envmeter.model import Json, Target, scratch
+from envmeter.play.actors import RandomActor
+from envmeter.play.episodes import Episode
+from envmeter.play.loop import EpisodeLoop
 from envmeter.studies.boost.results import Evaluation, Restored, Returns, Round, RoundCost, Signals
 from envmeter.targets import Instance, addresses
 from envmeter.trainers.protocol import TRAINERS, Trainer, seed_everything
@@ -40,7 +42,7 @@ class BoostProbe(Probe):
         self._make_env = partial(make_numbered_env, self.case.target)
         self._trainer: Trainer = kind(self._make_env, arguments)
         self._trainer.beat = self.channel.heartbeat
-        self._players = [self._new_player()]
+        self._loops = [self._new_loop()]
         self._cold_start_s: float | None = None
         return imported_versions()
 
@@ -77,7 +79,7 @@ class BoostProbe(Probe):
 
     def evaluate(self, plan: Evaluation) -> Returns:
         """Play one episode per environment: taking the first to end would favour short ones."""
-        self._players += [self._new_player() for _ in range(plan.episodes - len(self._players))]
+        self._loops += [self._new_loop() for _ in range(plan.episodes - len(self._loops))]
         (values, cut, steps), seconds = self._timed("evaluate", self._play, plan)
         if not all(map(math.isfinite, values)):
             raise ValueError("a return is NaN or infinite; `envmeter check` looks for the cause")
@@ -90,16 +92,18 @@ class BoostProbe(Probe):
     def close(self) -> None:
         self.channel.enter("close")
         self._trainer.stop()
-        for player in self._players:
-            getattr(player.env, "close", lambda: None)()
+        for loop in self._loops:
+            getattr(loop.env, "close", lambda: None)()
 
-    def _new_player(self) -> Player:
+    def _new_loop(self) -> EpisodeLoop:
         self.channel.heartbeat()
         adapter = adapt(self._make_env(), self.case.target.adapter)
+        loop = EpisodeLoop(adapter, RandomActor())  # The trainer gives it each action.
         try:
-            return adapter.player()
+            loop.open()
         except Unsupported as error:
             raise UsageError(f"The target cannot be evaluated: {error}.") from None
+        return loop
 
     def _sample(self, plan: Round, seed: int) -> tuple[int, float]:
         """Collect one rollout, starting samplers if needed. Return its samples and seconds."""
@@ -126,16 +130,18 @@ class BoostProbe(Probe):
         """Return each episode's return, the number of episodes cut short, and the total steps."""
         seed = plan.seed + EVALUATION_OFFSET
         seed_everything(seed)
-        playing = dict(enumerate(self._players[: plan.episodes]))
-        observations = [player.reset(seed + index).observation for index, player in playing.items()]
+        playing = dict(enumerate(self._loops[: plan.episodes]))
+        observations = [
+            loop.reset(Episode(seed + index)).outcome.observation for index, loop in playing.items()
+        ]
         values, steps = [0.0] * plan.episodes, 0
         for _ in range(plan.most_steps):
             self.channel.heartbeat()
             # Ended episodes stay in the batch, so each episode gets the same noise in every trial.
             actions = self._trainer.act(observations)
             steps += len(playing)
-            for index, player in list(playing.items()):
-                outcome = player.step(actions[index])
+            for index, loop in list(playing.items()):
+                outcome = next(loop.steps([actions[index]])).outcome
                 observations[index] = outcome.observation
                 values[index] += float(outcome.reward)
                 if outcome.ended:

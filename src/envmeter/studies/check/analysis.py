@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from envmeter.engine import evidence
 from envmeter.engine.analysis import Analysis, failed_row, failure_findings, listed
 from envmeter.engine.discovery.analysis import discoveries_of, unseen_work, with_identity
 from envmeter.engine.discovery.results import PROBE as DISCOVERY
@@ -9,84 +10,121 @@ from envmeter.model import Code, Failure, Finding, Record, Row, Severity, codes,
 from envmeter.model.figures import counted
 from envmeter.options.command_line import repeat_command
 from envmeter.studies.check import coverage
-from envmeter.studies.check.options import CHECK_NAMES, Options
+from envmeter.studies.check.catalog import CHECK_NAMES, DATA_CHECKS, WATCHERS
+from envmeter.studies.check.options import Options
 from envmeter.studies.check.remedies import REMEDIES
-from envmeter.studies.check.results import COVERAGE, PROBE, Coverage, Result
-
-DATA_CHECKS = CHECK_NAMES[: CHECK_NAMES.index("copy")]
+from envmeter.studies.check.results import COVERAGE, PROBE, PlayCoverage, Result
 
 
 def analyse(record: Record) -> Analysis:
     options = Options.from_settings(record.header.settings)
-    unbuilt = [each for each in record.of(DISCOVERY) if each.failure]
-    rows = [failed_row({"check": "build"}, each) for each in unbuilt]
-    failed = [("The target", each) for each in unbuilt]
-    findings, cut_short, wrong = [], [], []
+    unbuilt = [trial for trial in record.of(DISCOVERY) if trial.failure]
+    rows = [failed_row({"check": "build"}, trial) for trial in unbuilt]
+    failed = [("The target", trial) for trial in unbuilt]
+    findings: list[Finding] = []
+    results: dict[str, Result] = {}
     for trial in record.of(PROBE):
-        key = {"check": (name := trial.key)}
         if trial.failure:
-            rows.append(failed_row(key, trial))
-            failed.append((name, trial))
-            continue
-        result = decode(Result, trial.data)
-        findings += [Finding(Code("advice"), "info", each, key) for each in result.advice]
-        findings += [Finding(note.code, "info", note.text, key) for note in result.notes]
-        cut_short += [name] if result.cut_short else []
-        if result.condition is None:
-            skipped = Row(key, "unsupported", error=result.skipped)
-            labels = ("passed", "partial") if result.cut_short else ("passed",)
-            rows.append(skipped if result.skipped else Row(key, labels=labels))
-            continue
-        if is_wrong := result.condition in codes.WRONG_DATA and not result.harmless:
-            wrong.append(result.condition)
-        severity: Severity = "error" if is_wrong or options.strict else "warning"
-        evidence, newline, more = result.evidence.partition("\n")
-        command = repeat_command("check", replace(options, only=(name,)))
-        message = (
-            f"{evidence} {result.remedy or REMEDIES[result.condition]}\n{command}{newline}{more}"
-        )
-        findings.append(Finding(result.condition, severity, message, key))
-        rows.append(Row(key, "failed", error=evidence, labels=(result.condition,)))
+            rows.append(failed_row({"check": trial.key}, trial))
+            failed.append((trial.key, trial))
+        else:
+            results[trial.key] = result = decode(Result, trial.data)
+            rows.append(_row(trial.key, result))
+            findings += _findings(trial.key, result, options)
 
     findings += failure_findings(failed)
     tables = {"checks": rows}
-    seen = next((decode(Coverage, each.data) for each in record.of(COVERAGE)), None)
+    seen = next((decode(PlayCoverage, trial.data) for trial in record.of(COVERAGE)), None)
     if rows and not unbuilt:
-        identity = discoveries_of(record)[None].identity
-        gaps = coverage.gaps(seen, cut_short, options, identity.work.episode_limit)
-        gaps += unseen_work(identity)
+        gaps = _gaps(record, rows, results, seen, options)
         failures = [t.failure for _, t in failed if t.failure and t.status != "unsupported"]
-        findings += [_verdict(rows, findings, wrong, seen, bool(gaps), failures), *gaps]
+        findings += [_verdict(rows, results, seen, gaps, failures), *gaps]
         # Building counts as a check, so a run in which all the others fail still has a result.
         rows.insert(0, Row({"check": "build"}, labels=("passed",)))
         tables |= {"coverage": [coverage.row(seen)]} if seen else {}
     return with_identity(Analysis(tables, findings), record)
 
 
+def _row(name: str, result: Result) -> Row:
+    key = {"check": name}
+    if result.condition:
+        error = result.evidence.partition("\n")[0]
+        return Row(key, "failed", error=error, labels=(result.condition,))
+    if result.skipped:
+        return Row(key, "unsupported", error=result.skipped)
+    return Row(key, labels=("passed", "partial") if result.cut_short else ("passed",))
+
+
+def _findings(name: str, result: Result, options: Options) -> list[Finding]:
+    """Make a check's advice, and the finding for its fault with the command that repeats it."""
+    key = {"check": name}
+    findings = [Finding(Code("advice"), "info", advice, key) for advice in result.advice]
+    findings += [Finding(note.code, "info", note.text, key) for note in result.notes]
+    if result.condition is None:
+        return findings
+    severity: Severity = "error" if _is_wrong_data(result) or options.strict else "warning"
+    first_line, newline, more = result.evidence.partition("\n")
+    remedy = result.remedy or REMEDIES[result.condition]
+    command = repeat_command("check", replace(options, only=(name,)))
+    message = f"{first_line} {remedy}\n{command}{newline}{more}"
+    return [*findings, Finding(result.condition, severity, message, key)]
+
+
+def _is_wrong_data(result: Result) -> bool:
+    return result.condition in codes.WRONG_DATA and not result.harmless
+
+
+def _gaps(
+    record: Record,
+    rows: list[Row],
+    results: dict[str, Result],
+    seen: PlayCoverage | None,
+    options: Options,
+) -> list[Finding]:
+    """List what the checks did not see, and say of each whether it forbids a pass."""
+    wanted, done = options.only or CHECK_NAMES, {row.case["check"] for row in rows}
+    cut_short = [name for name, result in results.items() if result.cut_short]
+    cut_short += [] if record.complete else [name for name in wanted if name not in done]
+    gaps = coverage.gaps(seen, cut_short, options)
+    for reason in dict.fromkeys(r.skipped for r in results.values() if r.unanswered):
+        gaps.append(evidence.no_pass(codes.PARTIAL, f"Partial: {reason}."))
+    telling = [row for row in rows if row.case["check"] in DATA_CHECKS] or rows
+    unplayed = [row for row in rows if row.case["check"] in WATCHERS and seen is None]
+    for group in (telling, unplayed):
+        is_unexplained = not any(gap.unanswered for gap in gaps)
+        if group and is_unexplained and all(row.status == "unsupported" for row in group):
+            message = f"Partial: the checks could not run: {str(group[0].error).rstrip('.')}."
+            gaps.append(evidence.no_pass(codes.PARTIAL, message))
+    return gaps + unseen_work(discoveries_of(record)[None].identity)
+
+
 def _verdict(
     rows: list[Row],
-    findings: list[Finding],
-    wrong: list[Code],
-    seen: Coverage | None,
-    gaps: bool,
+    results: dict[str, Result],
+    seen: PlayCoverage | None,
+    gaps: list[Finding],
     failures: list[Failure],
 ) -> Finding:
-    hazards = [f.code for f in findings if f.code in REMEDIES and f.code not in wrong]
-    passed, skipped = (sum(row.status == each for row in rows) for each in ("ok", "unsupported"))
-    extent = f" in {coverage.described(seen)}" if seen else ""
+    faults = [result for result in results.values() if result.condition]
+    wrong = [str(fault.condition) for fault in faults if _is_wrong_data(fault)]
+    hazards = [str(fault.condition) for fault in faults if fault.condition not in wrong]
+    extent = f" in {evidence.described(seen)}" if seen else ""
     if wrong:
         message = f"The data is wrong: {listed(wrong)}."
-    elif failures and all(each.own_line for each in failures):
+        message += f" It played {evidence.described(seen)}." if seen else ""
+    elif failures and all(failure.own_line for failure in failures):
         message = "A check failed to run, and the fault may be envmeter's."
     elif failures:
         message = "The environment broke while it was being checked."
     elif not any(row.status == "ok" and row.case["check"] in DATA_CHECKS for row in rows):
         message = "The data was not checked."
+    elif any(gap.unanswered for gap in gaps):
+        message = f"There is no verdict: no wrong data was found{extent}, but that is partial."
     else:
         message = f"No wrong data was found{extent}" + (", but that is partial." if gaps else ".")
+        message += f" {evidence.reach(seen.episodes, 'a fault')}" if seen else ""
     message += f" Hazards: {listed(hazards)}." if hazards else ""
-    message += f" {passed} of {counted(len(rows), 'check')} passed"
-    message += f", and {skipped} could not run." if skipped else "."
-    if wrong and seen:
-        message += f" It played {coverage.described(seen)}."
+    message += f" {counted(sum(row.status == 'ok' for row in rows), 'check')} passed."
+    if untried := [row.case["check"] for row in rows if row.status == "unsupported"]:
+        message += f" These were not tried: {listed(untried, 21)}."
     return Finding(codes.VERDICT, "info", message, headline=True)

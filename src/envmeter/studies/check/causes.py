@@ -4,11 +4,12 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from envmeter.engine.analysis import listed
-from envmeter.engine.replay.traces import Evidence
-from envmeter.studies.check.context import HASH_SEED, CheckContext
+from envmeter.play.differences import Evidence
+from envmeter.studies.check.context import CheckContext
+from envmeter.studies.check.fresh_workers import HASH_SEED
 from envmeter.studies.check.probe import CheckProbe
 from envmeter.studies.check.replays import Replay, Variant
-from envmeter.studies.check.seed_experiments import SHORT_MOVES, Blame
+from envmeter.studies.check.seed_experiments import SHORT_LENGTH, Blame
 
 CONFIRMATIONS = 2
 MARGIN = 4
@@ -22,8 +23,8 @@ class Cause(NamedTuple):
 
 
 def find(context: CheckContext, mismatch: Evidence, hash_seed: int) -> Cause:
-    moves = min(MARGIN * (mismatch.move + SHORT_MOVES), context.scan.moves)
-    replay = replace(context.replay(moves=moves), file=context.file("cause"))
+    length = min(MARGIN * (mismatch.position + SHORT_LENGTH), context.first_play.length)
+    replay = replace(context.replay(length=length), file=context.file("cause"))
     if hash_seed != HASH_SEED and _is_hash_order(context, replay, mismatch, hash_seed):
         text = (
             f"It repeats under one PYTHONHASHSEED, and differs between {HASH_SEED} and {hash_seed}"
@@ -36,9 +37,9 @@ def find(context: CheckContext, mismatch: Evidence, hash_seed: int) -> Cause:
     if anew and _repeats(context, replay, "all seeded"):
         text = f"It repeats if every reset has a seed: without one, {listed(anew)} is made anew."
         return Cause(text, "Replace a generator only when reset is given a seed.")
-    used = context.scan.used_generators
+    used = context.first_play.used_generators
     for names in [[name] for name in used] + ([used] if len(used) > 1 else []):
-        if _repeats(context, replay, "plain", seeded_globals=names):
+        if _repeats(context, replay, "plain", seeded_globals=tuple(names)):
             text = f"It repeats once the global generator of {' and '.join(names)} is seeded."
             return Cause(text + culprits, "Draw from a generator of its own, seeded with the rest.")
     text = "The cause is not known: no experiment with generators or the hash seed made it repeat."
@@ -50,7 +51,7 @@ def _is_hash_order(context: CheckContext, replay: Replay, first: Evidence, hash_
         return False
     with context.fresh(hash_seed=hash_seed) as worker:
         again = worker.call(CheckProbe.compare, replay).mismatch
-    return again is not None and again.move == first.move
+    return again is not None and again.position == first.position
 
 
 def _repeats(context: CheckContext, replay: Replay, variant: Variant, **setting: Any) -> bool:
@@ -61,8 +62,8 @@ def _repeats(context: CheckContext, replay: Replay, variant: Variant, **setting:
             return False
     for _ in range(CONFIRMATIONS):
         with context.fresh(**setting) as worker:
-            found = worker.call(CheckProbe.compare, replay)
-        if found.mismatch or not found.finished:
+            replayed = worker.call(CheckProbe.compare, replay)
+        if replayed.mismatch or not replayed.finished:
             return False
     return True
 

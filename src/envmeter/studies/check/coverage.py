@@ -1,55 +1,77 @@
-"""Says how much play the checks saw, what they missed, and which option would cover it."""
+"""Says how much play the checks saw, what they missed, and what would be enough."""
 
-import math
-
+from envmeter.engine import evidence, least_evidence
 from envmeter.engine.analysis import listed
 from envmeter.model import Finding, Metric, Row, codes
-from envmeter.model.figures import counted, duration
+from envmeter.model.figures import counted, duration, percent
 from envmeter.studies.check.options import Options
-from envmeter.studies.check.results import Coverage
+from envmeter.studies.check.results import PlayCoverage
 
-EPISODES_IN_A_RUN = 25
-"""About how often a whole run plays an episode, over all its replays."""
+FIRST_PLAYS_IN_A_RUN = 4
+"""A whole run takes about so many times as long as its first play."""
 
 
-def row(seen: Coverage) -> Row:
+def row(seen: PlayCoverage) -> Row:
     counts = {"steps": seen.steps, "episodes": seen.episodes, "paid_steps": seen.paid}
     return Row({}, metrics={name: Metric(count) for name, count in counts.items()})
 
 
-def described(seen: Coverage) -> str:
-    episodes = counted(seen.episodes, "whole episode") if seen.episodes else "no whole episode"
-    rewards = f"{seen.paid:,} of them paid" if seen.paid else "none of them paid"
-    return f"{counted(seen.steps, 'step')} ({rewards}) and {episodes}"
-
-
-def gaps(
-    seen: Coverage | None, cut_short: list[str], options: Options, limit: int | None
-) -> list[Finding]:
-    reasons = []
-    budget_s = seen.budget_s if seen else options.budget or 0.0
-    if seen and not seen.whole:
-        needed_s = EPISODES_IN_A_RUN * seen.seconds * limit / max(seen.steps, 1) if limit else 0
-        reasons.append(
-            f"no episode ended in {duration(seen.seconds)}, so last steps and later resets are "
-            f"unchecked. If episodes end, try --budget {_more(budget_s, needed_s)}, or a --policy "
-            "that ends them."
-        )
-    elif cut_short:
-        episode_s = seen.seconds / seen.episodes if seen else 0.0
-        reasons.append(
-            f"the budget of {budget_s:g} s cut these short: {listed(cut_short)}. Try --budget "
-            f"{_more(budget_s, EPISODES_IN_A_RUN * episode_s)}."
-        )
+def gaps(seen: PlayCoverage | None, cut_short: list[str], options: Options) -> list[Finding]:
+    """List what the play missed. Too little play forbids a pass; a lack of rewards does not."""
+    findings = []
+    if shortfall := _shortfall(seen, cut_short, options):
+        findings.append(evidence.no_pass(codes.PARTIAL, f"Partial: {shortfall}"))
     if seen and not seen.paid:
-        given = options.policy or options.play.scripted
-        remedy = "Give one that earns it." if given else "A --policy or an --episode can reach it."
-        who = options.play.player_name
-        reasons.append(f"{who} was never paid a reward, so what pays one is unchecked. {remedy}")
-    return [
-        Finding(codes.PARTIAL, "warning", f"Partial: {each}", headline=True) for each in reasons
-    ]
+        is_given = options.policy or options.play.scripted
+        remedy = (
+            "Give one that earns it." if is_given else "A --policy or an --episode can reach it."
+        )
+        message = (
+            f"Partial: {options.play.player_name} never got a reward, so whatever gives one is "
+            f"unchecked. {remedy}"
+        )
+        findings.append(Finding(codes.PARTIAL, "warning", message, headline=True))
+    return findings + (_error_replies(seen, options) if seen and seen.errors else [])
 
 
-def _more(budget_s: float, needed_s: float) -> int:
-    return 10 * math.ceil(max(2 * budget_s, needed_s) / 10)
+def _shortfall(seen: PlayCoverage | None, cut_short: list[str], options: Options) -> str | None:
+    if seen and not seen.whole and options.trajectories:
+        return "no episode of the log reaches its end. Give a log whose episodes do."
+    if seen and not seen.whole:
+        return (
+            f"no episode ended in {counted(seen.steps, 'step')} ({duration(seen.seconds)}), so "
+            f"last steps and later resets are unchecked. If episodes end, try "
+            f"{evidence.larger_budget(2 * options.budget)}, or a --policy that ends them. If they "
+            "never do, add a time limit, or give an --episode script."
+        )
+    needed_s = 0.0
+    if seen and seen.episodes:
+        by_episodes = least_evidence.CHECKED_EPISODES / seen.episodes
+        more = min(by_episodes, least_evidence.CHECKED_STEPS / max(seen.steps, 1))
+        needed_s = FIRST_PLAYS_IN_A_RUN * seen.seconds * max(more, 1.0)
+    larger = evidence.larger_budget(options.budget, needed_s)
+    if seen and not seen.is_enough:
+        episodes, fewest = least_evidence.CHECKED_EPISODES, least_evidence.FEWEST_CHECKED_EPISODES
+        steps = f"{least_evidence.CHECKED_STEPS:,} steps"
+        return f"a pass takes {episodes} whole episodes, or {fewest} and {steps}. Try {larger}."
+    if cut_short:
+        return f"the budget ran out before these were done: {listed(cut_short)}. Try {larger}."
+    return None
+
+
+def _error_replies(seen: PlayCoverage, options: Options) -> list[Finding]:
+    message = (
+        f"{percent(seen.errors / seen.steps)} of the replies carried an error, such as "
+        f"{seen.first_error!r}."
+    )
+    message += (
+        "" if options.play.is_given else f" The actions were made up. {evidence.GIVE_ACTIONS}"
+    )
+    if seen.possible_crash:
+        message += (
+            " A server does not say whether it refused an action or crashed, as with "
+            f"{seen.possible_crash!r}."
+        )
+    if seen.possible_crash or seen.errors == seen.steps:
+        return [evidence.no_pass(codes.ERROR_REPLIES, message)]
+    return [Finding(codes.ERROR_REPLIES, "warning", message)]

@@ -1,23 +1,30 @@
 """Plays the same cycle over and over in the worker: some steps, and then a reset."""
 
-import math
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from envmeter.adapters.base import Adapter, Player
-from envmeter.engine.replay import play
-from envmeter.engine.replay.play import Episode
+from envmeter.adapters.base import Adapter
+from envmeter.play.actors import Actor
+from envmeter.play.episodes import Episode
+from envmeter.play.loop import EpisodeLoop
 
 SPEED_STEPS = 6
 
 
 @dataclass(frozen=True)
-class Played:
+class Cycle:
     steps: int
     seconds: float
     ended: bool
+
+
+@dataclass(frozen=True)
+class CyclesPlayed:
+    lengths: list[int]
+    seconds: float
+    """Their time, less any waiting for a core."""
 
 
 @dataclass(frozen=True)
@@ -31,16 +38,16 @@ class Cycles(ABC):
     def __init__(self, heartbeat: Callable[[], None]) -> None:
         self._heartbeat = heartbeat
 
-    def play(self, most_steps: float = math.inf, longest_s: float = math.inf) -> Played:
-        """Step to the episode's end, or to either limit.
+    def play(self, should_stop: Callable[[int], bool]) -> Cycle:
+        """Step to the episode's end, or until `should_stop` is true of the steps so far.
 
         The reset comes last, so that what an episode holds until then does not look like a leak.
         """
         steps, ended, start = 0, False, time.perf_counter()
-        while not ended and steps < most_steps and time.perf_counter() - start < longest_s:
+        while not ended and not should_stop(steps):
             steps, ended = steps + 1, self._step()
             self._heartbeat()
-        played = Played(steps, time.perf_counter() - start, ended)
+        played = Cycle(steps, time.perf_counter() - start, ended)
         self._reset()
         self._heartbeat()
         return played
@@ -49,10 +56,10 @@ class Cycles(ABC):
         """Time a few steps, and keep the best of several tries, since noise only adds time."""
         steps, reference = [], []
         for _ in range(9):
-            played = self.play(SPEED_STEPS)
+            played = self.play(lambda steps: steps >= SPEED_STEPS)
             steps.append(played.seconds / played.steps)
             start = time.perf_counter()
-            sum(each * each for each in range(5000))
+            sum(n * n for n in range(5000))
             reference.append(time.perf_counter() - start)
         return Speed(min(steps), min(reference))
 
@@ -67,11 +74,13 @@ class Cycles(ABC):
 class RandomCycles(Cycles):
     """Uses the adapter's own loop, which every adapter has."""
 
-    def __init__(self, adapter: Adapter, seed: int, heartbeat: Callable[[], None]) -> None:
+    def __init__(
+        self, adapter: Adapter, actor: Actor, seed: int, heartbeat: Callable[[], None]
+    ) -> None:
         super().__init__(heartbeat)
         self._adapter, self._ended = adapter, 0
         adapter.reset(seed)
-        adapter.choose = adapter.random_actions(seed)
+        actor.attach(adapter, seed)
 
     def _step(self) -> bool:
         self._ended += self._adapter.advance(1).episodes
@@ -83,19 +92,17 @@ class RandomCycles(Cycles):
 
 
 class ReplayedCycles(Cycles):
-    """Uses a player, for the user's own actions."""
+    """Replays the episodes of the user's policy, script or log."""
 
-    def __init__(
-        self, player: Player, episodes: Iterator[Episode], heartbeat: Callable[[], None]
-    ) -> None:
-        super().__init__(heartbeat)
-        self._player, self._episodes = player, episodes
+    def __init__(self, loop: EpisodeLoop, episodes: Iterator[Episode]) -> None:
+        super().__init__(loop.heartbeat)
+        self._loop, self._episodes = loop, episodes
         self._reset()
 
     def _step(self) -> bool:
-        move = next(self._moves, None)
-        return move is None or move.ends > 0
+        timestep = next(self._timesteps, None)
+        return timestep is None or timestep.ends > 0
 
     def _reset(self) -> None:
-        self._moves = play.moves(self._player, [next(self._episodes)])
-        next(self._moves)
+        self._timesteps = self._loop.timesteps([next(self._episodes)])
+        next(self._timesteps)

@@ -6,8 +6,8 @@ from typing import Any
 from envmeter.adapters.base import Adapter
 from envmeter.adapters.base.tensors import to_host
 from envmeter.adapters.base.vector import Vector
-from envmeter.engine.replay.play import Move
-from envmeter.engine.replay.values import checksum, leaves
+from envmeter.play.episodes import TimeStep
+from envmeter.play.values import digest, leaves
 
 LEAST_COPIES = 3
 """So many final observations in a row do not equal the next episode's first by chance."""
@@ -23,36 +23,36 @@ class Loss:
 class FinalObservations:
     def __init__(self, adapter: Adapter) -> None:
         self._vector = adapter if isinstance(adapter, Vector) else None
-        self._ends = self._missing = self._copies = self._paid_after = 0
-        self._truncated = self._moves_on = False
+        self._ends = self._missing = self._copies = self._rewarded_after = 0
+        self._truncated = self._changes = False
         self._just_ended: list[int] = []
-        self._last = 0
+        self._last = ""
 
-    def look_at(self, move: Move) -> None:
-        if self._vector is None or move.flags is None:
+    def look_at(self, timestep: TimeStep) -> None:
+        if self._vector is None or timestep.flags is None:
             return
-        observation, rewards = move.outcome.observation, to_host(move.outcome.reward)
-        # A call that only resets an environment pays it nothing.
-        self._paid_after += any(rewards[index].any() for index in self._just_ended)
-        self._moves_on |= move.step > 1 and checksum(observation) != self._last
-        self._last = checksum(observation)
-        self._just_ended = (move.flags[0] | move.flags[1]).nonzero()[0].tolist()
-        self._truncated |= bool(move.flags[1].any())
+        observation, rewards = timestep.outcome.observation, to_host(timestep.outcome.reward)
+        # A call that only resets an environment gives it no reward.
+        self._rewarded_after += any(rewards[index].any() for index in self._just_ended)
+        self._changes |= timestep.step > 1 and digest(observation) != self._last
+        self._last = digest(observation)
+        self._just_ended = (timestep.flags[0] | timestep.flags[1]).nonzero()[0].tolist()
+        self._truncated |= bool(timestep.flags[1].any())
         for index in self._just_ended:
-            final = self._vector.final_observation(move.outcome.info, index)
+            final = self._vector.final_observation(timestep.outcome.info, index)
             self._ends += 1
             self._missing += final is None
             self._copies += final is not None and _is_row(final, observation, index)
 
     def loss(self) -> Loss | None:
-        if self._vector is None or not (self._vector.resets_within_step or self._paid_after):
+        if self._vector is None or not (self._vector.resets_within_step or self._rewarded_after):
             return None
         how = "The vector resets within the step"
         if not self._vector.resets_within_step:
-            how += " (it says otherwise, but pays a reward on the next call)"
+            how += " (it says otherwise, but gives a reward on the next call)"
         if self._missing:
             fault = f"for {self._missing} of {self._ends} episodes its info has no last observation"
-        elif self._copies == self._ends >= LEAST_COPIES and self._moves_on:
+        elif self._copies == self._ends >= LEAST_COPIES and self._changes:
             fault = f"all {self._ends} last observations in its info are the next episode's first"
         else:
             return None
@@ -60,5 +60,5 @@ class FinalObservations:
 
 
 def _is_row(single: Any, batch: Any, index: int) -> bool:
-    rows = [checksum(leaf[index]) for _, leaf in leaves(batch) if getattr(leaf, "ndim", 0)]
-    return rows == [checksum(leaf) for _, leaf in leaves(single)]
+    rows = [digest(leaf[index]) for _, leaf in leaves(batch) if getattr(leaf, "ndim", 0)]
+    return rows == [digest(leaf) for _, leaf in leaves(single)]

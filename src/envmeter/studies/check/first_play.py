@@ -1,78 +1,141 @@
-"""Decides how long the first play goes on. All other checks repeat it, or a part of it."""
+"""The first play, which all watchers observe. The other checks repeat it, or a part of it."""
 
-import time
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
 
-from envmeter.adapters.base import Adapter, Player
-from envmeter.engine.replay import generators, play, rehearsal, traces
-from envmeter.engine.replay.play import Episode, Move
-from envmeter.engine.replay.players import plays_batches
-from envmeter.engine.replay.traces import Print
-from envmeter.errors import Unsupported
-from envmeter.studies.check.scan import Scan, Scanner
+from envmeter.adapters.base import replies
+from envmeter.engine import least_evidence
+from envmeter.model.clocks import Deadline, Stopwatch
+from envmeter.model.coverage import Coverage, Patience
+from envmeter.play import generators, recording, values
+from envmeter.play.episode_actors import ScriptActor
+from envmeter.play.episodes import Episode, TimeStep
+from envmeter.play.loop import EpisodeLoop
+from envmeter.studies.check import catalog
+from envmeter.studies.check.final_observations import FinalObservations, Loss
+from envmeter.studies.check.results import Results
 
 INTO_NEXT = 20
-"""The moves that are played after an episode's end, to see what it carried into the next."""
-USUAL_MOVES, USUAL_S = 5000, 1.0
-UNPAID_MOVES, UNPAID_SHARE = 20_000, 0.25
-"""Play goes on for longer while no reward has been paid."""
-LEAST_MOVES, MOST_MOVES = 6, 1_000_000
+"""The steps that are played after an episode's end, to see what it carried into the next."""
+AMPLE_LENGTH, AMPLE_S = 5000, 1.0
+"""Cheap play goes on past the least evidence, until either of these."""
+UNREWARDED_LENGTH, UNREWARDED_S = 20_000, 2.5
+"""The same, while every reward has been zero."""
 
 
-def scan(
-    adapter: Adapter, player: Player, moves: Iterator[Move], longest_s: float
-) -> tuple[Scan, list[Print]]:
-    """Play two whole episodes and the start of a third, or one and a start if they are long."""
-    scanner, prints, start = Scanner(adapter, player), [], time.perf_counter()
-    found, size = scanner.scan, adapter.size if adapter.vector else 1
-    states, enough_at = generators.global_states(), MOST_MOVES
-    for move in moves:
-        prints.append(traces.fingerprint(move))
-        scanner.look_at(move)
-        found.seconds = seconds = time.perf_counter() - start
-        if found.episodes >= 2 * size or (
-            found.first_end == found.moves and seconds > longest_s / 3
-        ):
-            enough_at = min(enough_at, found.moves + INTO_NEXT)
-        usual = (USUAL_MOVES, USUAL_S) if found.paid else (UNPAID_MOVES, UNPAID_SHARE * longest_s)
-        if found.moves >= enough_at and (found.moves >= usual[0] or seconds >= usual[1]):
-            break
-        if found.moves >= LEAST_MOVES and seconds > longest_s:
-            break
-    found.used_generators = generators.changed_since(states)
-    return scanner.finish(), prints
+@dataclass(frozen=True)
+class FirstPlay:
+    coverage: Coverage
+    results: Results
+    """Those of the watchers."""
+    length: int
+    """The number of resets and steps."""
+    first_end: int | None
+    """The length at which each environment had ended an episode."""
+    is_enough: bool
+    seconds: float
+    has_one_reward: bool
+    lost_final: Loss | None
+    used_generators: list[str]
+    """The global generators whose state the play changed."""
+    unreadable: list[str]
+    possible_crash: str | None
+    """The first error with which a server answered a made-up action."""
 
 
-def rehearse(
-    adapter: Adapter,
-    player: Player,
-    policy: Callable[[Any], Any] | None,
-    script: Callable[[Any, int], object] | None,
-    seed: int,
-    longest_s: float,
-    heartbeat: Callable[[], None],
+class StoppingRule:
+    """Counts play, and says when there has been enough of it, or no more is to be had."""
+
+    def __init__(self, envs: int, seconds: float, patience: Patience) -> None:
+        self._envs, self._deadline, self._patience = envs, Deadline(seconds), patience
+        self._stopwatch, self._waiting = Stopwatch(), Deadline(patience.seconds)
+        self.length = self._steps = self._episodes = self._since_end = 0
+        self.first_end: int | None = None
+        self._enough_at: int | None = None
+
+    @property
+    def has_least_evidence(self) -> bool:
+        return self._enough_at is not None
+
+    def is_done(self, is_step: bool, ends: int, was_rewarded: bool) -> bool:
+        """Count a reset or a step, which ended so many episodes. Return whether to stop now."""
+        self.length += 1
+        self._steps += self._envs if is_step else 0
+        self._episodes += ends
+        self._since_end = 0 if ends else self._since_end + 1
+        if ends:
+            self._waiting = Deadline(self._patience.seconds)
+        if self.first_end is None and self._episodes >= self._envs:
+            self.first_end = self.length
+        is_much = (
+            self._episodes >= least_evidence.CHECKED_EPISODES
+            or self._steps >= least_evidence.CHECKED_STEPS
+        )
+        if is_much and self._episodes >= least_evidence.FEWEST_CHECKED_EPISODES * self._envs:
+            self._enough_at = self._enough_at or self.length + INTO_NEXT
+        length, seconds = (
+            (AMPLE_LENGTH, AMPLE_S) if was_rewarded else (UNREWARDED_LENGTH, UNREWARDED_S)
+        )
+        if self._enough_at and self.length >= self._enough_at:
+            return self.length >= length or self._stopwatch.has_passed(seconds)
+        is_endless = self._since_end > self._patience.steps and self._waiting.has_passed
+        return is_step and (is_endless or self._deadline.has_passed)
+
+
+def record_episodes(
+    loop: EpisodeLoop, episodes: Iterator[Episode], rule: StoppingRule
 ) -> list[Episode]:
-    """Return the episodes that the user's policy or script plays."""
-    if plays_batches(adapter):
-        raise Unsupported("--policy and --episode play a single environment, not a vector")
-    start = time.perf_counter()
-
-    def going() -> bool:
-        heartbeat()
-        return time.perf_counter() - start < longest_s
-
-    if script:
-        source = rehearsal.with_script(adapter, script, seed, going)
-    else:
-        assert policy is not None
-        episodes = (play.as_training if adapter.continues_seed else play.all_seeded)(seed)
-        source = rehearsal.with_policy(player, policy, episodes, going)
-    played, moves = list[Episode](), 0
-    for episode in source:
-        played.append(episode)
-        moves += 1 + len(episode.actions or ())
-        usual = moves >= USUAL_MOVES or time.perf_counter() - start >= USUAL_S
-        if not going() or (len(played) >= 3 and usual):
+    """Let the user's policy, script or log play, and return its episodes with their actions."""
+    episodes = islice(episodes, loop.actor.episode_count)
+    if not isinstance(loop.actor, ScriptActor):
+        return list(
+            recording.record(loop, episodes, lambda t: rule.is_done(t.step > 0, t.ends, True))
+        )
+    recorded = []
+    for episode in recording.record(loop, episodes):
+        recorded.append(episode)
+        steps = len(episode.actions or ())
+        if [step for step in range(steps + 1) if rule.is_done(step > 0, int(step == steps), True)]:
             break
-    return played
+    return recorded
+
+
+def play(
+    loop: EpisodeLoop, episodes: Iterator[Episode], rule: StoppingRule
+) -> tuple[FirstPlay, list[recording.Fingerprint]]:
+    """Play for all the watchers at once. Also return a fingerprint of each reset and step."""
+    watchers = {name: catalog.module(name).Watcher(loop) for name in catalog.WATCHERS}
+    finals, states = FinalObservations(loop.adapter), generators.global_states()
+    fingerprints, unreadable, crashes = [], dict[str, None](), list[str]()
+    stopwatch, was_stopped = Stopwatch(), False
+
+    def note(timestep: TimeStep) -> None:
+        fingerprints.append(recording.fingerprint(timestep))
+        unreadable.update(
+            dict.fromkeys(values.unreadable("observation", timestep.outcome.observation))
+        )
+        if (refusal := replies.refusal_in(timestep.outcome)) and refusal.may_be_crash:
+            crashes.append(refusal.message)
+
+    def until(coverage: Coverage, timestep: TimeStep) -> bool:
+        nonlocal was_stopped
+        was_stopped = rule.is_done(timestep.step > 0, timestep.ends, coverage.paid > 0)
+        return was_stopped
+
+    coverage = loop.play(episodes, note, *watchers.values(), finals.look_at, until=until)
+    is_whole_log = loop.actor.episode_count == loop.resets and not was_stopped
+    first_play = FirstPlay(
+        coverage,
+        {name: watcher.result(coverage) for name, watcher in watchers.items()},
+        rule.length,
+        rule.first_end,
+        is_enough=rule.has_least_evidence or (is_whole_log and coverage.episodes > 0),
+        seconds=stopwatch.seconds,
+        has_one_reward=watchers["rewards"].shape == () and not watchers["rewards"].fault,
+        lost_final=finals.loss(),
+        used_generators=generators.changed_since(states),
+        unreadable=list(unreadable),
+        possible_crash=next(iter(crashes), None),
+    )
+    return first_play, fingerprints

@@ -1,7 +1,6 @@
 """Watches a worker's memory, descriptors and threads while it plays, and finds steady growth."""
 
 import math
-import time
 from contextlib import suppress
 from itertools import pairwise
 from statistics import median
@@ -10,6 +9,7 @@ from typing import NamedTuple
 import psutil
 
 from envmeter.model import MEGABYTE
+from envmeter.model.clocks import Deadline
 from envmeter.runner.local_worker import LocalWorker
 from envmeter.studies.check.probe import CheckProbe
 
@@ -33,6 +33,7 @@ RESOURCES = {
 class Reading(NamedTuple):
     cycles: int
     seconds: float
+    """The time of the cycles so far, less any waiting for a core."""
     resident_mb: float
     reserved_mb: float
     """Memory that is allocated but untouched leaks too, and shows only here."""
@@ -47,11 +48,12 @@ def watch(
     worker: LocalWorker, steps: int | None, free_mb: float, longest_s: float
 ) -> list[Reading]:
     """Read the resources between cycles. A cycle is up to `steps` steps, and a reset."""
-    readings, batch, start = [_read(worker, 0, 0.0)], 1, time.perf_counter()
+    readings, batch, deadline = [_read(worker, 0, 0.0)], 1, Deadline(longest_s)
     while True:
         first, before = readings[0], readings[-1]
-        lengths = worker.call(CheckProbe.cycle, batch, steps)
-        now = _read(worker, before.cycles + batch, time.perf_counter() - start)
+        played = worker.call(CheckProbe.cycle, batch, steps)
+        lengths = played.lengths
+        now = _read(worker, before.cycles + batch, before.seconds + played.seconds)
         shortest = min(before.shortest or math.inf, *lengths)
         now = now._replace(steps=before.steps + sum(lengths), shortest=int(shortest))
         readings.append(now)
@@ -64,7 +66,7 @@ def watch(
         grown_mb = now.resident_mb - first.resident_mb
         runaway = grown_mb > min(MAX_GROWTH_MB, free_mb / 4) or handles > MAX_HANDLES
         enough = now.cycles >= LEAST_CYCLES * (2 if growing and not runaway else 1)
-        if (enough and (finished or runaway)) or now.seconds > longest_s:
+        if (enough and (finished or runaway)) or deadline.has_passed:
             return readings
 
 

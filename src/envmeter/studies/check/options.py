@@ -2,18 +2,14 @@
 
 from typing import Annotated
 
-from envmeter.options import ACTIONS, EPISODE, POLICY, TRAJECTORIES, TargetOptions, option
-from envmeter.options.types import Address, Seconds, TrajectoryFile, one_of
+from envmeter.options import PlayOptions, option
+from envmeter.options.types import one_of
+from envmeter.studies.check.catalog import CHECK_NAMES
 
-CHECK_NAMES = (
-    *("finite", "spaces", "rewards", "actions", "aliasing"),
-    *("determinism", "seeding", "reset", "episodes", "globals", "instances", "isolation"),
-    *("vectors", "copy", "memory", "descriptors", "threads", "speed", "fork", "close", "gymnasium"),
-)
 CheckName = Annotated[str, one_of(CHECK_NAMES)]
 
 
-class Options(TargetOptions):
+class Options(PlayOptions):
     """Is the data right: seeds, isolation, leaks?
 
     \b
@@ -21,13 +17,7 @@ class Options(TargetOptions):
       envmeter check my_env.py:MyEnv --strict
     """
 
+    tries_single_actions = True
+
     strict: bool = option("Fail on hazards too, not only on wrong data.", False, defining=False)
     only: tuple[CheckName, ...] | None = option("Run just these checks.", defining=False)
-    actions: Address | None = option(ACTIONS)
-    policy: Address | None = option(POLICY)
-    episode: Address | None = option(EPISODE)
-    trajectories: TrajectoryFile | None = option(TRAJECTORIES)
-    budget: Seconds | None = option("The time for all the checks.  [default: 60]", defining=False)
-
-    def check(self) -> None:
-        self.at_most_one("policy", "episode", "trajectories")

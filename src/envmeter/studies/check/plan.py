@@ -1,56 +1,37 @@
 """Runs the checks, in groups that share their evidence."""
 
-import time
 from collections.abc import Callable, Iterable
 
 from envmeter.engine.context import Context
 from envmeter.engine.discovery.plan import discover
 from envmeter.model import Failure
 from envmeter.runner.calls import WorkerFailed
-from envmeter.studies.check import concurrency, data, leaks, seeds, vectors
+from envmeter.studies.check import catalog
+from envmeter.studies.check.checks import vectors
 from envmeter.studies.check.context import CheckContext
-from envmeter.studies.check.options import CHECK_NAMES, Options
+from envmeter.studies.check.options import Options
 from envmeter.studies.check.results import OUT_OF_TIME, PROBE, Result, Results
 
-# The checks of the data come first, since a budget may not reach the last ones.
-GROUPS: dict[tuple[str, ...], Callable[[CheckContext], Results]] = {
-    data.VALUE_CHECKS: data.values,
-    seeds.CHECKS: seeds.check,
-    ("globals",): data.global_generators,
-    ("instances", "isolation"): concurrency.instances,
-    ("vectors",): vectors.check,
-    ("copy",): data.copies,
-    leaks.CHECKS: leaks.check,
-    ("fork",): concurrency.fork,
-    ("close",): concurrency.closing,
-    ("gymnasium",): data.gymnasium_checker,
-}
-_NEEDS = {
-    "isolation": ("determinism",),
-    "copy": ("determinism",),
-    "vectors": ("rewards", "determinism", "isolation"),
-}
+Group = Callable[[CheckContext], Results]
 
 
 def run(context: Context, options: Options) -> None:
-    wanted, start = set(options.only or CHECK_NAMES), time.monotonic()
-    (case,) = options.cases
-    backends = ["sessions", *(vectors.BACKENDS if "vectors" in wanted else ["sync"])]
+    wanted, (case,) = set(options.only or catalog.CHECK_NAMES), options.cases
+    backends = ["sessions", *(vectors.VECTOR_BACKENDS if "vectors" in wanted else ["sync"])]
     concurrently = bool(wanted & {"instances", "isolation", "vectors"})
-    if (found := discover(context, case, options.seed, backends, concurrency=concurrently)) is None:
+    discovery = discover(context, case, options.seed, backends, concurrency=concurrently)
+    if discovery is None:
         return
-    shared = CheckContext(context, case, found, options, start)
-    needed = wanted.union(*(_NEEDS.get(name, ()) for name in wanted))
-    groups = {names: check for names, check in GROUPS.items() if needed.intersection(names)}
+    shared = CheckContext(context, case, discovery, options.seed)
+    groups = _groups(wanted.union(*(catalog.NEEDS.get(name, ()) for name in wanted)))
     context.progress.expect(len(groups))
     outcomes: dict[str, Result | Failure] = {}
     recorded: set[str] = set()
     for names, check in groups.items():
         context.progress.stage(f"checking {', '.join(names)}")
         try:
-            # The default budget shortens the plays, and skips no check.
-            late = options.budget is not None and shared.left_s < found.building_s
-            outcomes |= dict.fromkeys(names, OUT_OF_TIME) if late else check(shared)
+            is_too_late = context.deadline.has_passed
+            outcomes |= dict.fromkeys(names, OUT_OF_TIME) if is_too_late else check(shared)
         except WorkerFailed as error:
             outcomes |= dict.fromkeys(names, error.unless_usage())
         for name in _with_their_blockers(wanted.intersection(names), outcomes):
@@ -58,7 +39,16 @@ def run(context: Context, options: Options) -> None:
                 recorded.add(name)
                 context.add(PROBE, case, outcomes[name], seed=options.seed, key=name)
         context.progress.advance()
-    shared.close()
+    shared.workers.close()
+
+
+def _groups(needed: set[str]) -> dict[tuple[str, ...], Group]:
+    """Return the function of each group that has a needed check, in the order of running."""
+    groups: dict[tuple[str, ...], Group] = {
+        catalog.WATCHERS: lambda shared: shared.first_play.results
+    }
+    groups |= {names: catalog.module(file).run for names, file in catalog.EXPERIMENTS.items()}
+    return {names: check for names, check in groups.items() if needed.intersection(names)}
 
 
 def _with_their_blockers(names: Iterable[str], outcomes: dict[str, Result | Failure]) -> list[str]:
@@ -67,7 +57,7 @@ def _with_their_blockers(names: Iterable[str], outcomes: dict[str, Result | Fail
     for outcome in (outcomes[name] for name in tuple(shown)):
         blockers = outcome.blocked_by if isinstance(outcome, Result) else ()
         shown.update(name for name in blockers if _is_fault(outcomes.get(name)))
-    return sorted(shown, key=CHECK_NAMES.index)
+    return sorted(shown, key=catalog.CHECK_NAMES.index)
 
 
 def _is_fault(outcome: Result | Failure | None) -> bool:

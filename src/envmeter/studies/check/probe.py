@@ -2,202 +2,179 @@
 
 import gc
 import math
-import pickle
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from itertools import cycle, islice
 
-from envmeter.adapters.base import Outcome, Player
 from envmeter.backends.child_processes import exit_code_in_child
-from envmeter.backends.registry import BACKENDS
-from envmeter.backends.sync_vector import SyncVector
 from envmeter.engine.discovery.probe import OTHER_SEED
-from envmeter.engine.replay import generators, play, players, traces
-from envmeter.engine.replay.play import Episode, Move
-from envmeter.engine.replay.traces import Evidence, Place
-from envmeter.errors import Unsupported
-from envmeter.model import BackendSetup, Json
-from envmeter.studies.check import copies, first_play, replays
-from envmeter.studies.check.cycles import Cycles, Played, RandomCycles, ReplayedCycles, Speed
-from envmeter.studies.check.gymnasium_only import as_stored, run_env_checker, through_vector
-from envmeter.studies.check.replays import Comparison, Replay
-from envmeter.studies.check.scan import Scan
-from envmeter.studies.check.seed_experiments import Blame, Reseeded, SeedExperiments
+from envmeter.model import Json
+from envmeter.model.clocks import Deadline, Stopwatch
+from envmeter.model.coverage import Patience
+from envmeter.play import generators, recording
+from envmeter.play.batches import plays_batches
+from envmeter.play.differences import Evidence, first_difference, values_of
+from envmeter.play.episodes import Episode, TimeStep, all_seeded, as_training
+from envmeter.play.loop import EpisodeLoop
+from envmeter.studies.check import first_play, replays
+from envmeter.studies.check.cycles import (
+    Cycle,
+    Cycles,
+    CyclesPlayed,
+    RandomCycles,
+    ReplayedCycles,
+    Speed,
+)
+from envmeter.studies.check.first_play import FirstPlay, StoppingRule
+from envmeter.studies.check.replays import Replay, ReplayResult
+from envmeter.studies.check.seed_experiments import Blame, SeedExperiments
 from envmeter.targets import Instance
 from envmeter.worker.env_probe import EnvProbe
 
 
 class CheckProbe(EnvProbe):
-    def build(self, seed: int, playbook: str | None, seeded_globals: list[str]) -> None:
-        """Build it. A playbook holds the episodes of a policy or a script."""
+    """A check can also call a function of its own file, which is then given this probe."""
+
+    _recorded: list[Episode] | None = None
+
+    def build(self, seed: int, seeded_globals: list[str]) -> None:
         self.load()
-        self._seed = seed
-        self._playbook: list[Episode] | None = replays.read(playbook) if playbook else None
+        self.seed = seed
         generators.seed_globals(seeded_globals, seed)
-        self._adapter = self.add_instance(Instance(0, seed))
+        self.adapter = self.add_instance(Instance(0, seed))
         self.channel.enter("step")
 
-    def rehearse(self, playbook: str, seconds: float) -> None:
-        """Let the user's policy or script play, and write the playbook."""
-        user = self._player(), self.policy, self.script
-        episodes = first_play.rehearse(
-            self._adapter, *user, self._seed, seconds, self.channel.heartbeat
-        )
-        try:
-            replays.write(playbook, episodes)
-        except (pickle.PicklingError, AttributeError, TypeError) as error:
-            raise Unsupported(f"the actions cannot be kept for a replay ({error})") from None
+    def record_episodes(self, file: str, seconds: float, patience: Patience) -> None:
+        """Let the user's policy, script or log play, and write its episodes with their actions."""
+        rule = self._stopping_rule(seconds, patience)
+        recording.save(file, first_play.record_episodes(self.loop, self.episodes(), rule))
 
-    def scan(self, file: str, seconds: float) -> Scan:
-        """Play for the first time, look at every move, and write its checksums."""
-        player = self._player()
-        moves = self._moves(player, self._episodes())
-        scan, prints = first_play.scan(self._adapter, player, moves, seconds)
-        replays.write(file, prints)
-        return scan
+    def use_episodes(self, file: str) -> None:
+        """From now on, replay the episodes that `record_episodes` wrote."""
+        self._recorded = recording.load(file)
+
+    def play_first(self, file: str, seconds: float, patience: Patience) -> FirstPlay:
+        """Play for the watchers, and write the fingerprints that later replays have to match."""
+        rule = self._stopping_rule(seconds, patience)
+        played, fingerprints = first_play.play(self.loop, self.episodes(), rule)
+        recording.save(file, fingerprints)
+        return played
 
     def record(self, replay: Replay) -> bool:
-        """Write a replay's checksums. Return whether there was time for all its moves."""
-        prints, self._recorded = [], []
-        for move in replays.until(replay.seconds, islice(self._replayed(replay), replay.moves)):
-            prints.append(traces.fingerprint(move))
-            self._recorded.append(move._replace(outcome=Outcome(None), action_after=None))
-        replays.write(replay.file, prints)
-        return len(prints) == replay.moves
+        """Write a replay's fingerprints and its episodes. Return whether there was time for all."""
+        deadline, fingerprints = Deadline(replay.seconds), []
+        episodes: list[Episode] = []
+        actions: list[object] = []
+        for timestep in islice(self._replayed(replay), replay.length):
+            fingerprints.append(recording.fingerprint(timestep))
+            if timestep.step:
+                actions.append(timestep.action)
+            else:
+                actions = []
+                episodes.append(timestep.start._replace(actions=actions))
+            if deadline.has_passed:
+                break
+        recording.save(replay.file, fingerprints)
+        if replay.variant == "as stored":
+            recording.save(f"{replay.file}.episodes", episodes)
+        return len(fingerprints) == replay.length
 
-    def compare(self, replay: Replay) -> Comparison:
+    def compare(self, replay: Replay) -> ReplayResult:
         return replays.compare(self._replayed(replay), replay)
 
     def explain(self, replay: Replay, mismatch: Evidence) -> Evidence:
         """Play up to a mismatch that another worker found, and name the values that differ."""
-        move = next(islice(self._replayed(replay), mismatch.move, None), None)
-        text = move and traces.difference(
-            traces.values(move), replays.read(f"{replay.file}.differs")
-        )
+        timestep = next(islice(self._replayed(replay), mismatch.position, None), None)
+        theirs = recording.load(f"{replay.file}.differs")
+        text = timestep and first_difference(values_of(timestep), theirs)
         return replace(mismatch, text=text or mismatch.text)
 
     def generators_ignoring_seed(self) -> list[str]:
         return self._experiments().generators_ignoring_seed()
 
+    def seed_sets_its_generators(self) -> bool:
+        ignoring = self.generators_ignoring_seed()
+        return not ignoring and bool(generators.held_by(self.adapter.env))
+
     def generators_made_anew(self) -> list[str]:
         return self._experiments().generators_made_anew()
 
     def blame_actions(self) -> Blame:
-        return Blame() if self._playbook else self._experiments().blame_actions()
+        return Blame() if self._recorded else self._experiments().blame_actions()
 
-    def repeats_one_episode(self, moves: int) -> bool:
-        return self._experiments().repeats_one_episode(moves)
+    def repeats_one_episode(self, length: int) -> bool:
+        return self._experiments().repeats_one_episode(length)
 
-    def reseeded_globals(self, names: list[str], moves: int) -> Reseeded:
-        return self._experiments().reseeded_globals(names, moves)
+    def first_cycle(self, longest_s: float, patience: Patience) -> Cycle:
+        """Play one episode, to see whether it ends."""
+        deadline, waiting = Deadline(longest_s), Deadline(patience.seconds)
+        return self._cycles.play(
+            lambda steps: deadline.has_passed or (steps > patience.steps and waiting.has_passed)
+        )
 
-    def first_cycle(self, longest_s: float) -> Played:
-        return self._cycles.play(longest_s=longest_s)
-
-    def cycle(self, count: int, steps: int | None) -> list[int]:
-        """Play episodes to their end, or for `steps` at most. Return the steps of each."""
-        taken = [
-            self._cycles.play(math.inf if steps is None else steps).steps for _ in range(count)
-        ]
+    def cycle(self, count: int, steps: int | None) -> CyclesPlayed:
+        """Play episodes to their end, or for `steps` at most."""
+        most, stopwatch = math.inf if steps is None else steps, Stopwatch()
+        lengths = [self._cycles.play(lambda taken: taken >= most).steps for _ in range(count)]
         gc.collect()
-        return taken
+        return CyclesPlayed(lengths, stopwatch.seconds)
 
     def speed(self) -> Speed:
         return self._cycles.speed()
 
-    def copy_differs(self, replay: Replay) -> Comparison:
-        player = self._player()
-        return copies.compare(player, self._episodes, replay, self.channel.heartbeat)
-
     def exit_code_in_child(self, start: dict[str, Json], timeout_s: float) -> int | None:
         return exit_code_in_child(self.case.target, start, timeout_s)
 
-    def write_moves(self, file: str) -> None:
-        """Write the moves of the last `record`, and close the environment to make room."""
-        replays.write(file, self._recorded)
-        self.adapters.pop().close()
+    @cached_property
+    def loop(self) -> EpisodeLoop:
+        return self.episode_loop(self.adapter)
 
-    def vector_differs(
-        self, replay: Replay, moves: str, backend: str, setup: BackendSetup, seed: int
-    ) -> Comparison:
-        self.load()  # This worker may have built nothing so far.
-        case = replace(self.case, backend=backend, workers=2, envs=2, setup=setup)
-        builder = BACKENDS[backend](self.source, case)
-        assert isinstance(builder, SyncVector)
-        self.channel.enter("env_creation")
-        # The instance that played comes second: a vector's first row hides more faults.
-        vector = builder.vector([builder.env_fn(Instance(index, seed)) for index in (1, 0)])
-        self.channel.enter("step")
-        played = replays.read(moves)
-        try:
-            return replays.compare(self._beating(through_vector(vector, played)), replay)
-        except (TypeError, ValueError) as error:
-            text = f"the vector cannot hold its values ({error})"
-            return Comparison(Evidence(Place.of(played[0]), text), explained=True)
-        finally:
-            vector.close()
-
-    def gymnasium_checker(self) -> list[str]:
-        """Return the checker's error, which may be empty, followed by its warnings."""
-        objection, advice = run_env_checker(self._adapter.env)
-        if objection:
-            (player := self._player()).reset(self._seed)
-            if player.mask() is not None:
-                raise Unsupported("it ignores the action mask, and so may have broken the game")
-        return [objection or "", *advice]
+    def episodes(self, shift: int = 0, *, seed_all: bool = False) -> Iterator[Episode]:
+        """Yield the episodes of the checks. With shifted seeds, they still get the same actions."""
+        if self._recorded:
+            return _reseeded(self._recorded, self.seed if seed_all else None, shift)
+        if seed_all or not self.adapter.continues_seed or plays_batches(self.adapter):
+            return all_seeded(self.seed + shift, self.seed)
+        return as_training(self.seed + shift, self.seed)
 
     @cached_property
     def _cycles(self) -> Cycles:
-        if not (self._playbook or self.case.play.actions):
-            return RandomCycles(self._adapter, self._seed, self.channel.heartbeat)
-        episodes = cycle(self._playbook) if self._playbook else self._episodes()
-        return ReplayedCycles(self._player(), episodes, self.channel.heartbeat)
+        if self._recorded:
+            return ReplayedCycles(self.loop, cycle(self._recorded))
+        return RandomCycles(self.adapter, self.actor.at_random, self.seed, self.channel.heartbeat)
 
-    def _player(self) -> Player:
-        return players.open_player(self._adapter, self.case)
+    def _stopping_rule(self, seconds: float, patience: Patience) -> StoppingRule:
+        return StoppingRule(self.adapter.size if self.loop.batcher else 1, seconds, patience)
 
-    def _episodes(self, shift: int = 0, all_seeded: bool = False) -> Iterator[Episode]:
-        """The episodes of the checks. With another seed, they still get the same actions."""
-        if self._playbook:
-            return _reseeded(self._playbook, self._seed if all_seeded else None, shift)
-        if all_seeded or not self._adapter.continues_seed or players.plays_batches(self._adapter):
-            return play.all_seeded(self._seed + shift, self._seed)
-        return play.as_training(self._seed + shift, self._seed)
-
-    def _replayed(self, replay: Replay) -> Iterator[Move]:
+    def _replayed(self, replay: Replay) -> Iterator[TimeStep]:
         shift = OTHER_SEED if replay.variant == "other seed" else 0
-        moves = self._moves(self._player(), self._episodes(shift, replay.variant == "all seeded"))
+        timesteps = self.loop.timesteps(
+            self.episodes(shift, seed_all=replay.variant == "all seeded")
+        )
         if replay.variant == "as stored":
-            space = self._adapter.env.observation_space
-            seen = ((move, as_stored(space, move.outcome.observation)) for move in moves)
-            return (move._replace(outcome=move.outcome._replace(observation=x)) for move, x in seen)
+            return map(self._as_a_vector_stores_it, timesteps)
         if replay.variant == "beside another":
             if len(self.adapters) == 1:
-                self.add_instance(Instance(1, self._seed + OTHER_SEED))
-            other = players.open_player(self.adapters[1], self.case)
-            episodes = cycle(self._playbook) if self._playbook else self._episodes(OTHER_SEED)
-            return (move for move, _ in zip(moves, self._moves(other, episodes), strict=False))
-        return moves
+                self.add_instance(Instance(1, self.seed + OTHER_SEED))
+            episodes = cycle(self._recorded) if self._recorded else self.episodes(OTHER_SEED)
+            others = self.episode_loop(self.adapters[1]).timesteps(episodes)
+            return (timestep for timestep, _ in zip(timesteps, others, strict=False))
+        return timesteps
 
-    def _moves(self, player: Player, episodes: Iterable[Episode]) -> Iterator[Move]:
-        return self._beating(play.moves(player, episodes))
+    def _as_a_vector_stores_it(self, timestep: TimeStep) -> TimeStep:
+        from envmeter.play.twin_rows import as_stored
 
-    def _beating(self, moves: Iterator[Move]) -> Iterator[Move]:
-        for move in moves:
-            self.channel.heartbeat()
-            yield move
+        stored = as_stored(self.adapter.env.observation_space, timestep.outcome.observation)
+        return timestep._replace(outcome=timestep.outcome._replace(observation=stored))
 
     def _experiments(self) -> SeedExperiments:
-        player = self._player()
-        return SeedExperiments(
-            player, lambda each: self._moves(player, each), next(self._episodes())
-        )
+        return SeedExperiments(self.loop, next(self.episodes()))
 
 
-def _reseeded(playbook: list[Episode], first_seed: int | None, shift: int) -> Iterator[Episode]:
+def _reseeded(recorded: list[Episode], first_seed: int | None, shift: int) -> Iterator[Episode]:
     """Shift the episodes' seeds. With `first_seed`, those that have none get one."""
-    for number, episode in enumerate(playbook):
+    for number, episode in enumerate(recorded):
         seed = episode.seed
         if seed is None and first_seed is not None:
             seed = first_seed + number

@@ -2,20 +2,20 @@
 
 from typing import Any
 
-from envmeter.engine.replay.values import checksum, leaves
+from envmeter.play.values import digest, leaves
 
 MOST_VALUES = 1024
 """A larger array is an image or a grid. Some of its cells are bound to stay the same."""
 TOO_LARGE = 1000.0
-_UNSEEN = -1
+_UNSEEN = ""
 
 
 class Ranges:
     def __init__(self, batched: bool) -> None:
         self._batched = batched
         self._bounds: dict[str, tuple[Any, Any]] = {}
-        self._images: dict[str, int | None] = {}
-        """The checksum of each, until it changes."""
+        self._images: dict[str, str | None] = {}
+        """The digest of each, until it changes."""
 
     def add(self, observation: Any) -> None:
         for path, leaf in leaves(observation):
@@ -24,7 +24,7 @@ class Ranges:
             single = leaf[0] if self._batched and leaf.ndim else leaf
             if single.size > MOST_VALUES or single.ndim > 1:
                 if (first := self._images.get(path, _UNSEEN)) is not None:
-                    now = checksum(leaf)
+                    now = digest(leaf)
                     self._images[path] = now if first in (_UNSEEN, now) else None
             elif single.dtype.kind == "f":  # Whole numbers are often flags, masks or codes.
                 self._widen(path, leaf)

@@ -1,31 +1,30 @@
-"""Compares a replay with the checksums of an earlier play, which another process may have made."""
+"""Compares a replay with the fingerprints of an earlier play, perhaps of another process."""
 
-import pickle
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
-from envmeter.engine.replay import traces
-from envmeter.engine.replay.play import Move
-from envmeter.engine.replay.traces import Evidence, Place, Print
+from envmeter.model.clocks import Deadline
+from envmeter.play import recording
+from envmeter.play.differences import Evidence, Place, values_of
+from envmeter.play.episodes import TimeStep
 
 Variant = Literal["plain", "other seed", "all seeded", "beside another", "as stored"]
 
 
 @dataclass(frozen=True)
 class Replay:
-    """One way to play the checks' episodes, with the file of checksums to write or to match."""
+    """One way to play the checks' episodes, with the file of fingerprints to write or to match."""
 
     file: str
-    moves: int
+    length: int
+    """The number of resets and steps."""
     seconds: float
     variant: Variant = "plain"
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ReplayResult:
     mismatch: Evidence | None = None
     finished: bool = True
     """False if the time ran out first."""
@@ -33,31 +32,14 @@ class Comparison:
     """Whether the mismatch already says all, and has no values to look up."""
 
 
-def compare(moves: Iterator[Move], replay: Replay) -> Comparison:
-    """Stop at the first mismatch, and write its values beside the checksums."""
-    prints: list[Print] = read(replay.file)[: replay.moves]
-    deadline = time.perf_counter() + replay.seconds
-    for number, (expected, move) in enumerate(zip(prints, moves, strict=False)):
-        if text := traces.differing_field(expected, traces.fingerprint(move)):
-            write(f"{replay.file}.differs", traces.values(move))
-            return Comparison(Evidence(Place.of(move), text, number))
-        if time.perf_counter() > deadline:
-            return Comparison(finished=number + 1 == len(prints))
-    return Comparison()
-
-
-def until(seconds: float, moves: Iterator[Move]) -> Iterator[Move]:
-    deadline = time.perf_counter() + seconds
-    for move in moves:
-        yield move
-        if time.perf_counter() > deadline:
-            return
-
-
-def read(file: str) -> Any:
-    """Read a file of this run's private folder."""
-    return pickle.loads(Path(file).read_bytes())
-
-
-def write(file: str, value: Any) -> None:
-    Path(file).write_bytes(pickle.dumps(value))
+def compare(timesteps: Iterator[TimeStep], replay: Replay) -> ReplayResult:
+    """Stop at the first mismatch, and write its values beside the fingerprints."""
+    fingerprints: list[recording.Fingerprint] = recording.load(replay.file)[: replay.length]
+    deadline = Deadline(replay.seconds)
+    for position, (expected, timestep) in enumerate(zip(fingerprints, timesteps, strict=False)):
+        if text := recording.differing_part(expected, recording.fingerprint(timestep)):
+            recording.save(f"{replay.file}.differs", values_of(timestep))
+            return ReplayResult(Evidence(Place.of(timestep), text, position))
+        if deadline.has_passed:
+            return ReplayResult(finished=position + 1 == len(fingerprints))
+    return ReplayResult()

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from envmeter.model import Code, Printed
+from envmeter.model.coverage import Coverage
 
 PROBE, COVERAGE = "check", "coverage"
 """The kinds of trial."""
@@ -32,25 +33,29 @@ class Result:
     blocked_by: tuple[str, ...] = ()
     """The checks whose fault may be why it could not run."""
     cut_short: bool = False
-    """Whether the budget stopped it before it had seen whole episodes."""
+    """Whether the budget stopped it before it had its evidence."""
+    unanswered: bool = False
+    """Whether it was skipped because a value could not be read, which forbids a pass."""
 
 
-@dataclass(frozen=True)
-class Coverage:
-    steps: int
-    episodes: int
-    paid: int
-    """The steps whose reward was not zero."""
-    seconds: float
-    whole: bool
+@dataclass
+class PlayCoverage(Coverage):
+    """How much the first play saw."""
+
+    seconds: float = 0.0
+    whole: bool = False
     """Whether each environment ended an episode."""
-    budget_s: float
+    is_enough: bool = True
+    """Whether that is the least evidence for a pass."""
+    possible_crash: Printed[str | None] = None
+    """The first error with which a server answered a made-up action."""
 
 
 Results = dict[str, Result]
 """Keyed by the name of the check."""
 SEED_CHECKS = ("determinism", "seeding", "reset")
 ON_A_SERVER = Result(skipped="the server's process is out of reach: run check on its class too")
+EXCLUSIVE = Result(skipped="its library allows only one at a time, or runs it on a server")
 NOT_REPEATABLE = Result(
     skipped="it compares two plays, and seeded play was not shown to repeat", blocked_by=SEED_CHECKS
 )

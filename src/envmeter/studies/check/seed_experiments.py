@@ -2,21 +2,19 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice, takewhile
 
-from envmeter.adapters.base import Player
 from envmeter.engine.discovery.probe import OTHER_SEED
-from envmeter.engine.replay import generators, traces
-from envmeter.engine.replay.play import Episode, Move
-from envmeter.engine.replay.traces import Print
+from envmeter.play import generators
+from envmeter.play.differences import short
+from envmeter.play.episodes import Episode
+from envmeter.play.loop import EpisodeLoop
+from envmeter.play.recording import Fingerprint, fingerprint
 
-SHORT_MOVES = 60
+SHORT_LENGTH = 60
 BLAME_S = 2.0
 SAMPLED_EPISODES = 16
-
-Play = Callable[[list[Episode]], Iterator[Move]]
 
 
 @dataclass(frozen=True)
@@ -27,37 +25,29 @@ class Blame:
     played: int = 0
 
 
-@dataclass(frozen=True)
-class Reseeded:
-    """The global generators that the environment seeds, by when it does."""
-
-    at_seeded_reset: list[str]
-    later: list[str]
-
-
 class SeedExperiments:
-    def __init__(self, player: Player, play: Play, first: Episode) -> None:
+    def __init__(self, loop: EpisodeLoop, first: Episode) -> None:
         """`first` is the first episode of the checks. The experiments vary its seed."""
-        self._player, self._play, self._first = player, play, first
+        self._loop, self._first = loop, first
         self._seed = first.seed or 0
 
     def generators_ignoring_seed(self) -> list[str]:
         """Name the RNGs whose state varies under one seed, or that are used but never reseeded."""
 
         def after_reset(seed: int) -> dict[str, tuple[object, str]]:
-            self._prints(seed, 1)
-            return generators.held_by(self._player.env)
+            self._fingerprints(seed, 1)
+            return generators.held_by(self._loop.env)
 
         first, other = after_reset(self._seed), after_reset(self._seed + OTHER_SEED)
-        self._prints(self._seed, SHORT_MOVES)
-        played, again = generators.held_by(self._player.env), after_reset(self._seed)
-        found = []
+        self._fingerprints(self._seed, SHORT_LENGTH)
+        played, again = generators.held_by(self._loop.env), after_reset(self._seed)
+        names = []
         for name in sorted(first.keys() & other.keys() & played.keys() & again.keys()):
             generator, state = first[name]
             in_use = played[name][1] != state or again[name][0] is not generator
             if again[name][1] != state or (other[name][1] == state and in_use):
-                found.append(name)
-        return found
+                names.append(name)
+        return names
 
     def generators_made_anew(self) -> list[str]:
         """Name the RNGs that an unseeded reset replaces with one that no seed has fixed."""
@@ -65,8 +55,8 @@ class SeedExperiments:
         def around_an_unseeded_reset() -> list[dict[str, tuple[object, str]]]:
             held = []
             for seed in (self._seed, None):
-                self._prints(seed, 1)
-                held.append(generators.held_by(self._player.env))
+                self._fingerprints(seed, 1)
+                held.append(generators.held_by(self._loop.env))
             return held
 
         (before, after), (_, again) = around_an_unseeded_reset(), around_an_unseeded_reset()
@@ -78,43 +68,30 @@ class SeedExperiments:
         deadline = time.perf_counter() + BLAME_S
         for shift in takewhile(lambda _: time.perf_counter() < deadline, range(40)):
             episode = Episode(self._seed + shift, shift)
-            one = [traces.fingerprint(move) for move in islice(self._play([episode]), SHORT_MOVES)]
-            for expected, move in zip(one, self._play([episode]), strict=False):
-                played.update([traces.short(move.action)] if move.step else [])
-                if traces.fingerprint(move) != expected:
-                    diverged.update([traces.short(move.action)] if move.step else [])
+            one = [
+                fingerprint(timestep)
+                for timestep in islice(self._loop.timesteps([episode]), SHORT_LENGTH)
+            ]
+            for expected, timestep in zip(one, self._loop.timesteps([episode]), strict=False):
+                played.update([short(timestep.action)] if timestep.step else [])
+                if fingerprint(timestep) != expected:
+                    diverged.update([short(timestep.action)] if timestep.step else [])
                     break
         return Blame(dict(diverged), len(played))
 
-    def repeats_one_episode(self, moves: int) -> bool:
+    def repeats_one_episode(self, length: int) -> bool:
         """Whether unseeded resets all give one episode, while seeds give a wide choice of them.
 
         A sound environment with few possible episodes passes by chance under once in 1,000 times.
         """
-        self._prints(self._seed, 1)
-        first = self._prints(None, moves)
-        if any(self._prints(None, moves) != first for _ in range(SAMPLED_EPISODES - 1)):
+        self._fingerprints(self._seed, 1)
+        first = self._fingerprints(None, length)
+        if any(self._fingerprints(None, length) != first for _ in range(SAMPLED_EPISODES - 1)):
             return False
         seeds = range(self._seed, self._seed + SAMPLED_EPISODES)
-        commonest = Counter(self._prints(seed, moves) for seed in seeds).most_common(1)
+        commonest = Counter(self._fingerprints(seed, length) for seed in seeds).most_common(1)
         return commonest[0][1] <= SAMPLED_EPISODES / 2
 
-    def reseeded_globals(self, names: list[str], moves: int) -> Reseeded:
-        """Find the generators that end in one state, whatever state they were in before."""
-
-        def states(own_seed: int) -> list[dict[str, str]]:
-            generators.seed_globals(names, own_seed)
-            play = self._play([self._first, self._first._replace(seed=None)])
-            next(play)
-            seeded = generators.global_states()
-            generators.seed_globals(names, own_seed)
-            for _ in islice(play, moves):
-                pass
-            return [seeded, generators.global_states()]
-
-        pairs = zip(states(1), states(2), strict=True)
-        return Reseeded(*([name for name in names if a[name] == b[name]] for a, b in pairs))
-
-    def _prints(self, seed: int | None, moves: int) -> tuple[Print, ...]:
-        played = self._play([self._first._replace(seed=seed)])
-        return tuple(map(traces.fingerprint, islice(played, moves)))
+    def _fingerprints(self, seed: int | None, length: int) -> tuple[Fingerprint, ...]:
+        played = self._loop.timesteps([self._first._replace(seed=seed)])
+        return tuple(map(fingerprint, islice(played, length)))

@@ -51,14 +51,16 @@ def analyse(record: Record) -> Analysis:
     timed = [each for each in all_series if not each.failed] if judged else []
     faults = analysis.failure_findings(failed)
     if faults:
-        result.findings += [verdicts.no_verdict("a side failed", error=True), *faults]
+        result.findings += [verdicts.failed("a side failed"), *faults]
     elif not record.complete:
-        result.findings.append(verdicts.no_verdict("the run did not finish", error=options.gates))
+        result.findings.append(verdicts.no_verdict("the run did not finish", gate=options.gates))
     elif not judged or (options.gates and len(judged) < len(pairs)):
         reason = "a side cannot run with those options"
-        result.findings.append(verdicts.no_verdict(reason, error=options.gates))
+        result.findings.append(verdicts.no_verdict(reason, gate=options.gates))
     else:
         overall = verdicts.overall(judged, threshold, options.gates, schedule)
+        if options.gates and overall.code != "slower" and any(series.partial for series in timed):
+            overall = verdicts.no_verdict("whole episodes were not seen", gate=True)
         result.findings.append(replace(overall, message=f"{overall.message} {_seen(timed)}"))
     result.findings += verdicts.unfair(differences)
     if partial := [each for each in timed if each.partial]:

@@ -14,9 +14,9 @@ from envmeter.engine.discovery.results import Discovery
 from envmeter.engine.equivalence import quick
 from envmeter.engine.sides import SIDES
 from envmeter.engine.timing import pairs, plan, sweep
-from envmeter.engine.timing.budget import Budget
 from envmeter.engine.timing.pairs import UntilDecided
 from envmeter.engine.timing.results import SCHEDULE, Schedule
+from envmeter.engine.timing.round_planner import RoundPlanner
 from envmeter.engine.timing.rounds import Rounds
 from envmeter.engine.timing.series import Series
 from envmeter.model import Case
@@ -26,8 +26,8 @@ Discoveries = dict[str | None, Discovery]
 
 
 def run(context: Context, options: Options) -> None:
-    budget = Budget(options)
-    if (sides := discover_sides(context, options, _discoverer(options, budget))) is None:
+    planner = RoundPlanner(options, context.deadline)
+    if (sides := discover_sides(context, options, _discoverer(options, planner))) is None:
         return
     found = sides.found
     subjects = {side: case for side, (case, _) in zip(SIDES, found, strict=True)}
@@ -35,21 +35,21 @@ def run(context: Context, options: Options) -> None:
     cases = _paired_cases(context, subjects, discoveries, options)
     count = len({number for case in cases for number in case.pairs})
     cases = [case for case in cases if plan.admit(context, case, discoveries[case.side])]
-    _look_at_data(context, cases, discoveries, options, budget)
-    budget.keep_back(cause.expected_seconds(discoveries.values(), budget.seconds))
+    _look_at_data(context, cases, discoveries, options)
+    planner.keep_back(cause.expected_seconds(discoveries.values(), options.budget))
 
     rule = UntilDecided(options.threshold / 100, count, adaptive=not options.rounds)
     pace = pairs.paired(plan.pace_for(context, cases, discoveries, options, pairs.DURATION_S))
-    context.add(SCHEDULE, subjects["new"], Schedule(budget.seconds, adaptive=not options.rounds))
+    context.add(SCHEDULE, subjects["new"], Schedule(options.budget, adaptive=not options.rounds))
     with context.cluster(plan.ray_address_for(cases, options), subjects["new"]) as cluster:
-        timed = Rounds(context, discoveries, options, pace, cluster).play(cases, budget, rule)
+        timed = Rounds(context, discoveries, options, pace, cluster).play(cases, planner, rule)
     sides.confirm()
     if changed := _most_changed(pairs.pairs_of(timed), options, count):
-        cause.find(context, changed[0], changed[1], options.seed, budget.seconds)
+        cause.find(context, changed[0], changed[1], options.seed)
 
 
-def _discoverer(options: Options, budget: Budget) -> Discover:
-    episode_s = budget.first_episode_s
+def _discoverer(options: Options, planner: RoundPlanner) -> Discover:
+    episode_s = planner.first_episode_s
 
     def discover(context: Context, case: Case) -> Discovery | None:
         nonlocal episode_s
@@ -64,7 +64,7 @@ def _discoverer(options: Options, budget: Budget) -> Discover:
 
 
 def _look_at_data(
-    context: Context, cases: list[Case], discoveries: Discoveries, options: Options, budget: Budget
+    context: Context, cases: list[Case], discoveries: Discoveries, options: Options
 ) -> None:
     """Compare the data once for each pair of implementations among the cases."""
     distinct = {}
@@ -72,7 +72,7 @@ def _look_at_data(
         if set(base.pairs) & set(new.pairs):
             distinct[implementation(base.backend), implementation(new.backend)] = base, new
     for pair in distinct.values():
-        quick.look(context, [(c, discoveries[c.side]) for c in pair], options.seed, budget.seconds)
+        quick.look(context, [(c, discoveries[c.side]) for c in pair], options.seed)
 
 
 def _most_changed(timed: list[list[Series]], options: Options, count: int) -> list[Series] | None:

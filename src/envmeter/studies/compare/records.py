@@ -22,7 +22,7 @@ _VOLATILE = ("load", "available_mb", "gpu_free_mb")
 
 def compare(base: Path, new: Path, options: Options) -> Report:
     saved = store.read(base), store.read(new)
-    sides = reports.from_saved(saved[0])[1], reports.from_saved(saved[1])[1]
+    sides = reports.from_record(saved[0])[1], reports.from_record(saved[1])[1]
     analysis = _analyse(saved, sides, options.threshold / 100, options.gates)
     analysis.findings = verdicts.enforced(analysis.findings, options.strict)
     settings = {name: getattr(options, name) for name in SETTINGS}
@@ -52,21 +52,24 @@ def _analyse(
     lost = [each.name for each in base.samples if all(each is not before for before, _ in pairs)]
     lost += sorted(_checks_run(base) - _checks_run(new))
     if faulty:
-        findings = [verdicts.no_verdict(f"a case failed in the {faulty[0]} record", error=True)]
+        findings = [verdicts.failed(f"a case failed in the {faulty[0]} record")]
     elif gate and lost:
-        findings = [verdicts.no_verdict(f"the new record lacks {listed(lost)}", error=True)]
+        findings = [verdicts.no_verdict(f"the new record lacks {listed(lost)}", gate=True)]
     elif gate and any(each.speed.low is None for each in judged):
-        findings = [verdicts.no_verdict("a record has only one round", error=True)]
+        findings = [verdicts.no_verdict("a record has only one round", gate=True)]
     elif judged:
         findings = [verdicts.overall(judged, threshold, gate)]
     else:
         findings = [_changed(changed)] if rows else []
+    is_slower = any(case.verdict == "slower" for case in judged)
+    if gate and not (faulty or is_slower) and (short := _short_of_evidence(names, sides)):
+        findings = [verdicts.no_verdict(short, gate=True)]
     if base.work and new.work:
         findings += verdicts.unfair(fairness.differences(base.work, new.work))
     for name, side in zip(names, sides, strict=True):
-        partial = (each for each in side.findings if each.code == codes.PARTIAL)
+        partial = (replace(f, unanswered=False) for f in side.findings if f.code == codes.PARTIAL)
         findings += [replace(f, message=f"In the {name} record: {f.message}") for f in partial]
-    findings += [*_other_findings(base, new, gate and not judged), _unpaired(records, sides)]
+    findings += [*_other_findings(base, new, gate), _unpaired(records, sides)]
     every = {each.name for side in sides for each in side.samples}
     if unmatched := sorted(every - {each.name for each, _ in pairs}):
         message = f"Only one record has: {listed(unmatched)}."
@@ -89,6 +92,16 @@ def _has_failed_case(side: Analysis) -> bool:
     """Whether a measured case failed. Failed checks are compared as findings instead."""
     rows = (row for name, rows in side.tables.items() if name != "checks" for row in rows)
     return bool(side.samples) and any(row.status in ("failed", "timeout") for row in rows)
+
+
+def _short_of_evidence(names: dict[str, str], sides: tuple[Analysis, Analysis]) -> str | None:
+    """Say why a gate cannot pass on these records, if one of them saw too little."""
+    for name, side in zip(names, sides, strict=True):
+        if any(finding.unanswered for finding in side.findings):
+            return f"the {name} record was short of evidence"
+        if any("partial" in row.labels for row in side.tables.get("rates", ())):
+            return f"the {name} record did not see whole episodes"
+    return None
 
 
 def _checks_run(side: Analysis) -> set[str]:
@@ -129,11 +142,14 @@ def _changed(names: list[str]) -> Finding:
 def _other_findings(base: Analysis, new: Analysis, gate: bool) -> list[Finding]:
     before = {each.code for each in base.findings if each.severity != "info"}
     after = {each.code for each in new.findings if each.severity != "info"}
-    errors = {each.code for each in new.findings if each.severity == "error"}
+    old_errors, errors = (
+        {finding.code for finding in side.findings if finding.severity == "error"}
+        for side in (base, new)
+    )
     findings = []
-    if appeared := sorted(after - before):
-        severity: Severity = "error" if gate and errors - before else "warning"
-        message = f"Only the new record has: {listed(appeared)}."
+    if appeared := sorted((after - before) | (errors - old_errors)):
+        severity: Severity = "error" if gate and errors - old_errors else "warning"
+        message = f"These are new, or have become errors: {listed(appeared)}."
         findings.append(Finding(Code("new-findings"), severity, message))
     if gone := sorted(before - after):
         message = f"Only the base record has: {listed(gone)}."

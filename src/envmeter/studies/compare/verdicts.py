@@ -3,14 +3,16 @@
 from dataclasses import dataclass, replace
 
 from envmeter import stats
+from envmeter.engine import least_evidence
 from envmeter.engine.timing.results import Schedule
 from envmeter.engine.timing.stopping import VERDICT_ROUNDS
 from envmeter.model import Code, Finding, Severity, codes
 from envmeter.model.figures import number, percent
 
+NO_VERDICT = Code("no-verdict")
 _WORST_FIRST = ("slower", "inconclusive", "faster", "same")
 _GATED: dict[str, Severity] = {"slower": "error", "inconclusive": "warning"}
-_STRICT = (codes.INCONCLUSIVE, codes.PARTIAL, codes.UNFAIR, codes.DIFFERENT)
+_STRICT = (codes.INCONCLUSIVE, codes.PARTIAL, codes.UNFAIR, codes.DIFFERENT, NO_VERDICT)
 # Two noisy rounds can put a bound millions of times above the estimate, where it means nothing.
 _MAX_BOUND_FACTOR = 20
 
@@ -44,7 +46,13 @@ def overall(
     if len(judged) > 1:
         message += f" The intervals are widened to hold for all {len(judged)} cases together."
     severities: dict[str, Severity] = _GATED if gate else {"slower": "warning"}
-    return Finding(Code(verdict), severities.get(verdict, "info"), message, headline=True)
+    unanswered = False
+    if gate and verdict == "inconclusive":
+        unanswered = not all(_rules_out_a_slowdown(case, threshold) for case in named)
+        large = f"{100 * least_evidence.GATE_THRESHOLDS * threshold:g}%"
+        message += f" A slowdown of {large} is {'not ' if unanswered else ''}ruled out."
+    severity = severities.get(verdict, "info")
+    return Finding(Code(verdict), severity, message, headline=True, unanswered=unanswered)
 
 
 def enforced(findings: list[Finding], strict: bool) -> list[Finding]:
@@ -60,9 +68,19 @@ def unfair(differences: list[str]) -> list[Finding]:
     return [Finding(codes.UNFAIR, "warning", message, headline=True)] if differences else []
 
 
-def no_verdict(reason: str, *, error: bool) -> Finding:
+def no_verdict(reason: str, *, gate: bool) -> Finding:
+    """Say why there is no verdict. A gate then neither passes nor fails."""
     message = f"There is no verdict, because {reason}."
-    return Finding(Code("no-verdict"), "error" if error else "warning", message, headline=True)
+    return Finding(NO_VERDICT, "warning", message, headline=True, unanswered=gate)
+
+
+def failed(reason: str) -> Finding:
+    return replace(no_verdict(reason, gate=False), severity="error")
+
+
+def _rules_out_a_slowdown(judged: Judged, threshold: float) -> bool:
+    low = judged.speed.low
+    return low is not None and low >= 1 - min(least_evidence.GATE_THRESHOLDS * threshold, 1.0)
 
 
 def _change(judged: Judged, named: bool) -> str:

@@ -3,13 +3,15 @@
 import math
 from dataclasses import replace
 
-from envmeter.engine.analysis import Analysis, failed_row, failure_findings, labels_where
+from envmeter.engine import evidence, least_evidence
+from envmeter.engine.analysis import Analysis, failed_row, failure_findings, labels_where, listed
 from envmeter.engine.checkout.results import own_code
 from envmeter.engine.discovery.analysis import packages_of_sides
 from envmeter.engine.discovery.results import PROBE as DISCOVERY
 from envmeter.engine.equivalence import findings as words
-from envmeter.engine.equivalence.results import PROBE, Comparison, Coverage, Difference
+from envmeter.engine.equivalence.results import PROBE, Comparison, Difference
 from envmeter.model import Code, Finding, Json, Metric, Record, Row, Severity, codes, decode
+from envmeter.model.coverage import Coverage
 from envmeter.model.figures import counted
 from envmeter.options.command_line import repeat_command
 from envmeter.studies.diff import golden
@@ -33,10 +35,13 @@ def analyse(record: Record) -> Analysis:
         result.tables["coverage"] = [_coverage_row(found.coverage)]
         result.findings = [
             _verdict(found, options),
-            *_partial(found, options),
+            *_partial(found),
             *(_unrepeatable(f"The {side} side") for side in found.unrepeatable),
             *own_code(record),
         ]
+    if not result.findings and not record.complete:
+        result.tables["coverage"] = [_coverage_row(Coverage())]
+        result.findings = [evidence.no_pass(codes.INCONCLUSIVE, "The sides were not compared.")]
     return result
 
 
@@ -57,11 +62,42 @@ def _coverage_row(coverage: Coverage) -> Row:
 
 def _verdict(found: Comparison, options: Options) -> Finding:
     prose, *lines = words.verdict(found).split("\n")
-    if found.verdict == "inconclusive" and found.needs_episodes:
+    if found.shortfall:
+        prose += f" {_remedy_for_shortfall(found, options)}"
+    elif found.verdict == "inconclusive" and found.needs_episodes:
         prose += f" {_remedy(found, options)}"
     lines += _ways_to_see(found, options)
     severity = _SEVERITIES.get(found.verdict, "info")
-    return Finding(Code(found.verdict), severity, "\n".join([prose, *lines]), headline=True)
+    message, unanswered = "\n".join([prose, *lines]), found.verdict == "inconclusive"
+    return Finding(Code(found.verdict), severity, message, headline=True, unanswered=unanswered)
+
+
+def _remedy_for_shortfall(found: Comparison, options: Options) -> str:
+    """Say what would be enough, for sides that were not seen to differ."""
+    if found.shortfall == "unreadable":
+        return "Return it as an array, a text or a plain object, or leave it out with a wrapper."
+    if found.shortfall in ("older golden file", "short golden file"):
+        return "Make the golden file again, with a --budget that lets it pass."
+    if found.shortfall == "endless":
+        return _endless_remedy(options)
+    needed = found.needs_episodes or least_evidence.IDENTICAL_EPISODES
+    played = max(found.coverage.episodes, 1)
+    larger = evidence.larger_budget(
+        options.budget, min(options.budget / played, found.episode_s) * needed
+    )
+    if any(map(options.is_golden, ("base", "new"))):
+        return f"All the golden file's episodes have to be played: try {larger}."
+    takes = counted(needed, "whole episode")
+    return f"It takes {takes}: try {larger}, or settle for fewer with --episodes."
+
+
+def _endless_remedy(options: Options) -> str:
+    if options.trajectories:
+        return "Give a log whose episodes reach their end."
+    return (
+        f"If episodes end, try {evidence.larger_budget(2 * options.budget)}, or a --policy that "
+        "ends them. If they never do, add a time limit, or give an --episode script."
+    )
 
 
 def _remedy(found: Comparison, options: Options) -> str:
@@ -96,30 +132,16 @@ def _listed(actions: list[Json]) -> str:
     return f"the action{'s' if len(actions) > 1 else ''} {', '.join(map(str, actions))}"
 
 
-def _partial(found: Comparison, options: Options) -> list[Finding]:
-    return [] if found.verdict == "different" else _gaps(found.coverage, options)
+def _partial(found: Comparison) -> list[Finding]:
+    return [] if found.verdict == "different" else _unrewarded(found.coverage)
 
 
-def _gaps(coverage: Coverage, options: Options) -> list[Finding]:
-    reasons = []
-    if not coverage.episodes:
-        reasons.append(
-            "no episode ended, so last steps and later resets were not compared. If episodes end, "
-            f"try --budget {math.ceil(4 * options.budget)}, or a --policy that ends them."
-        )
-    elif (
-        options.episodes and coverage.episodes < options.episodes and not options.is_golden("base")
-    ):
-        ended = counted(coverage.episodes, "episode")
-        reasons.append(f"only {ended} of {options.episodes:,} ended in time. Raise --budget.")
-    if not coverage.paid:
-        reasons.append(
-            "no reward was paid, so what pays one was not compared. A --policy or an --episode "
-            "can reach it."
-        )
-    return [
-        Finding(codes.PARTIAL, "warning", f"Partial: {each}", headline=True) for each in reasons
-    ]
+def _unrewarded(coverage: Coverage) -> list[Finding]:
+    message = (
+        "Partial: every reward was zero, so whatever gives one was not compared. A --policy or an "
+        "--episode can reach it."
+    )
+    return [] if coverage.paid else [Finding(codes.PARTIAL, "warning", message, headline=True)]
 
 
 def _unrepeatable(subject: str) -> Finding:
@@ -139,17 +161,33 @@ def _one_side(stored: Golden, options: Options) -> tuple[Coverage, list[Finding]
         f"the statistics of {counted(stored.sample.episodes, 'episode')}" if stored.sample else ""
     )
     use = (
-        f"This record is its golden file. It holds {words.seen(coverage)}"
+        f"This record is its golden file. It holds {evidence.described(coverage)}"
         f"{f', and {sampled}' if sampled else ''}. Keep it with -o golden.jsonl, and name that "
         "file as a side later."
     )
-    if stored.repeatability.repeats:
+    if shortfall := _golden_shortfall(stored, whole, options):
+        found = [evidence.no_pass(codes.INCONCLUSIVE, f"{shortfall} {use}")]
+    elif stored.repeatability.repeats:
         message = f"Identical to itself: a second process gave the same bits. {use}"
+        message += f" {evidence.reach(whole, 'a change')}"
         found = [Finding(codes.IDENTICAL, "info", message, headline=True)]
     else:
         message = f"It differs from itself, so no later version can be identical to it. {use}"
         found = [
-            Finding(codes.INCONCLUSIVE, "warning", message, headline=True),
+            evidence.no_pass(codes.INCONCLUSIVE, message),
             _unrepeatable("It"),
         ]
-    return coverage, found + _gaps(coverage, replace(options, episodes=None))
+    return coverage, found + _unrewarded(coverage)
+
+
+def _golden_shortfall(stored: Golden, whole: int, options: Options) -> str | None:
+    """Say why no later comparison could pass on this golden file, if none could."""
+    if stored.recording.unreadable:
+        return f"envmeter cannot read {listed(stored.recording.unreadable, most=3)}."
+    if not whole:
+        return f"No episode ended. {_endless_remedy(options)}"
+    if stored.is_enough:
+        return None
+    needed = options.episodes or least_evidence.IDENTICAL_EPISODES
+    larger = evidence.larger_budget(options.budget, options.budget * needed / whole)
+    return f"The budget ran out before {counted(needed, 'whole episode')}: try {larger}."

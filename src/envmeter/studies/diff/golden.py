@@ -1,13 +1,12 @@
 """Golden files: one side's play, cut down to a size that is fit to commit, and read back."""
 
 from dataclasses import dataclass, replace
-from itertools import accumulate, takewhile
 from pathlib import Path
 
 import numpy as np
 
 from envmeter.engine.equivalence import matrices
-from envmeter.engine.equivalence.probe import Extent
+from envmeter.engine.equivalence.batch import Batch
 from envmeter.engine.equivalence.results import (
     Matrix,
     Recording,
@@ -19,12 +18,15 @@ from envmeter.engine.equivalence.sample import Moments, Sample
 from envmeter.errors import UsageError
 from envmeter.model import Record, decode, encode, store
 from envmeter.model.codec import DecodeError
+from envmeter.options.types import MOST_WORKERS
 from envmeter.studies.diff.options import Options
 
 PROBE = "golden"
 TRACK_BYTES, ROW_BYTES, MOMENT_BYTES = 100_000, 25_000, 35_000
 """With the list of episodes and the header, these keep the file under 200 kB."""
-MOST_EPISODES, USUAL_MOVES = 100, 5000
+MOST_EPISODES = 100
+USUAL_TIMESTEPS, EPISODES_WITH_VALUES = 5000, 10
+"""It holds values for the larger of these. Of further episodes it holds only the digests."""
 PAIRED_EPISODES = 128
 
 
@@ -41,44 +43,50 @@ class Golden:
     recording: Recording
     repeatability: Repeatability
     sample: StoredSample | None
+    is_enough: bool = True
+    """False if the budget ran out before it had the least evidence."""
 
 
 def made_of(
-    recording: Recording, repeatability: Repeatability, sample: Sample, step_limit: int
+    recording: Recording, repeatability: Repeatability, sample: Sample, step_limit: int, least: int
 ) -> Golden:
     stored = _stored(sample, step_limit) if sample.rows >= 2 else None
-    return Golden(_shrunk(recording), repeatability, stored)
+    whole = sum(episode.ended for episode in recording.episodes)
+    has_whole_log = whole > 0 and len(recording.episodes) == recording.logged_episodes
+    return Golden(_shrunk(recording), repeatability, stored, whole >= least or has_whole_log)
 
 
 class GoldenSide:
-    is_stored, episode_s = True, 0.0
-    playbook: str | None = None
+    """A golden file, as one side of a comparison."""
+
+    is_stored, most_slots, building_s = True, MOST_WORKERS, 0.0
 
     def __init__(self, path: Path) -> None:
         self.path, record = path, store.read(path)
         self._golden = golden = _golden_of(record)
         self.options = Options.from_settings(record.header.settings)
-        self.most_episodes: float = golden.sample.episodes if golden.sample else 0
-        self.step_limit = golden.sample.step_limit if golden.sample else None
+        self.is_enough, self.plain_only = golden.is_enough, golden.recording.plain_only
+        self.sample = Sample()
+        self.step_limit: int | None = None
+        if stored := golden.sample:
+            moments = Moments(*matrices.unpack(stored.moments))
+            self.sample = Sample([stored.first_episodes], moments, stored.episodes)
+            self.step_limit = stored.step_limit
+        self.most_sampled: float = self.sample.episodes
 
-    def record(self, extent: Extent) -> Recording:
+    def record(self, batch: Batch) -> tuple[Recording, Batch]:
         recording = self._golden.recording
-        return replace(recording, episodes=recording.episodes[: extent.most_episodes])
+        return replace(recording, episodes=recording.episodes[: batch.most], seconds=0.0), batch
 
-    def follow(self, first: Recording, seconds: float, playbook: str | None) -> Recording:
-        return self._golden.recording
+    def follow(self, batch: Batch, first: Recording) -> Recording:
+        recording = self._golden.recording
+        return replace(recording, episodes=recording.episodes[: len(first.episodes)])
 
-    def warm(self) -> None:
-        """There is nothing to start."""
-
-    def repeatability(self, own: Recording, seconds: float) -> Repeatability:
+    def repeatability(self, batch: Batch, own: Recording) -> Repeatability:
         return self._golden.repeatability
 
-    def sample(self, episodes: int, step_limit: int, seconds: float) -> Sample:
-        if (stored := self._golden.sample) is None:
-            return Sample()
-        moments = Moments(*matrices.unpack(stored.moments))
-        return Sample([stored.first_episodes], moments, stored.episodes)
+    def summarise(self, batch: Batch, step_limit: int) -> None:
+        """Do nothing: all its episodes are in its sample already."""
 
 
 def _golden_of(record: Record) -> Golden:
@@ -117,11 +125,10 @@ def _check(golden: Golden) -> None:
 
 
 def _shrunk(recording: Recording) -> Recording:
-    """Keep the first episodes, and halve the largest track until all fit."""
-    ends = accumulate(each.steps + 1 for each in recording.episodes[:MOST_EPISODES])
-    count = max(len(list(takewhile(lambda end: end <= USUAL_MOVES, ends))), 10)
-    episodes = recording.episodes[:count]
-    moves = sum(each.steps + 1 for each in episodes)
+    """Keep the first episodes with the values of their first steps. Halve tracks until all fit."""
+    episodes = recording.episodes[:MOST_EPISODES]
+    lengths = [episode.steps + 1 for episode in episodes]
+    moves = min(sum(lengths), max(USUAL_TIMESTEPS, sum(lengths[:EPISODES_WITH_VALUES])))
     tracks = {name: _first_moves(each, moves) for name, each in recording.tracks.items()}
     while sum(map(_bytes, tracks.values())) > TRACK_BYTES:
         larger = [name for name, each in tracks.items() if each.values.rows > 1]
@@ -150,7 +157,7 @@ def _bytes(value: object) -> int:
 
 def _stored(sample: Sample, step_limit: int) -> StoredSample | None:
     """Keep the moments of all episodes, and as many of the first as fit, to compare in pairs."""
-    (summaries,) = sample.parts
+    summaries = sample.joined()
     values = matrices.unpack(summaries.values)
     moments = matrices.pack(_rounded(np.array(Moments.of(values))))
     rows = min(PAIRED_EPISODES, len(values))

@@ -10,8 +10,8 @@ from envmeter.engine.equivalence.results import Tolerance
 from envmeter.engine.sides import SIDES, SideOptions
 from envmeter.errors import UsageError
 from envmeter.model import Case
-from envmeter.options import ACTIONS, EPISODE, POLICY, TRAJECTORIES, Syntax, option
-from envmeter.options.types import Address, Envs, Seconds, TrajectoryFile
+from envmeter.options import Syntax, option
+from envmeter.options.types import Envs
 
 MOST_EPISODES = 1_000_000
 Episodes = Annotated[int, Interval(ge=1, le=MOST_EPISODES)]
@@ -35,7 +35,7 @@ class Options(SideOptions):
       envmeter diff golden.jsonl my_env:MyEnv
     """
 
-    episodes: Episodes | None = option("The episodes of each side.  [default: until settled]")
+    episodes: Episodes | None = option("The episodes of each side.  [default: the least evidence]")
     rtol: Error = option("The relative error that is still close.", _DEFAULT.rtol)
     atol: Error = option("The absolute error that is still close.", _DEFAULT.atol)
     margin: Share = option(
@@ -44,15 +44,9 @@ class Options(SideOptions):
     )
     info: Keys | None = option("Also compare these keys of info.")
     envs: Envs = option("The size of a side that is a vector.", 1)
-    policy: Address | None = option(POLICY)
-    episode: Address | None = option(EPISODE)
-    trajectories: TrajectoryFile | None = option(TRAJECTORIES)
-    actions: Address | None = option(ACTIONS)
-    budget: Seconds = option("The time for the whole run.", 60.0)
 
     def check(self) -> None:
         super().check()
-        self.at_most_one("policy", "episode", "trajectories", "actions")
         if not self.target:
             raise UsageError("Name what to compare: two targets, or one and --against REF.")
         for side in SIDES:

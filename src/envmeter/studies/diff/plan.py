@@ -1,9 +1,9 @@
 """Opens the sides of `diff` and compares them, or makes the golden file of a single one."""
 
-import time
 from contextlib import ExitStack
 from dataclasses import replace
 
+from envmeter.engine import evidence
 from envmeter.engine.checkout.against import Sides, discover_sides
 from envmeter.engine.context import Context
 from envmeter.engine.discovery.plan import discover
@@ -11,44 +11,51 @@ from envmeter.engine.discovery.results import Discovery
 from envmeter.engine.equivalence import plan
 from envmeter.engine.equivalence.effort import Effort
 from envmeter.engine.equivalence.results import PROBE
+from envmeter.engine.equivalence.sampling import Sampling
 from envmeter.engine.equivalence.side import LiveSide, Side, SideFailed, step_limit_for
+from envmeter.engine.equivalence.waves import Waves
 from envmeter.engine.sides import SIDES
 from envmeter.engine.timing import sweep
-from envmeter.errors import UsageError
+from envmeter.errors import UsageError, VerdictRefused
 from envmeter.model import Case, expanded
+from envmeter.model.clocks import Deadline
 from envmeter.options import flag
+from envmeter.options.callables import display
 from envmeter.runner.calls import WorkerFailed
 from envmeter.studies.diff import golden
 from envmeter.studies.diff.golden import GoldenSide
 from envmeter.studies.diff.options import Options
 
-GOLDEN_EPISODES, GOLDEN_SHARE = 4000, 1 / 4
-"""A golden file's sample ends at this many episodes, or at this share of the budget."""
+GOLDEN_EPISODES = 4000
+"""A golden file's sample ends at this many episodes, or when the patience does."""
+_WHO_PLAYS = ("policy", "episode", "trajectories", "actions")
 
 
 def run(context: Context, options: Options) -> None:
-    start = time.monotonic()
-    stored = {
-        s: GoldenSide(expanded(options.side(s).address)) for s in SIDES if options.is_golden(s)
-    }
-    for each in stored.values():
-        options = _as_stored(options, each, first=each is next(iter(stored.values())))
+    golden_sides = (side for side in SIDES if options.is_golden(side))
+    stored = {side: GoldenSide(expanded(options.side(side).address)) for side in golden_sides}
+    for number, file in enumerate(stored.values()):
+        options = _as_stored(options, file, is_first=number == 0)
     if (sides := _discover(context, options)) is None:
         return
-    found = sides.found
-    budget_s = max(options.budget - (time.monotonic() - start), options.budget / 2)
-    effort = Effort.thorough(budget_s, options.episodes)
+    limit = max((found.identity.work.episode_limit or 0 for _, found in sides.found), default=0)
+    effort = Effort.thorough(context.deadline, options.episodes, limit)
+    if any(_names_another_actor(options, file) for file in stored.values()):
+        effort = replace(effort, tries_distributions=False)
+    plain_only = any(file.plain_only for file in stored.values())
     try:
         with ExitStack() as stack:
             live = {
-                case.side: stack.enter_context(_live(context, case, discovery, options))
-                for case, discovery in found
+                case.side: stack.enter_context(_live(context, case, found, options, plain_only))
+                for case, found in sides.found
             }
             if not options.has_two_sides:
-                context.add(golden.PROBE, found[0][0], _golden(context, live["base"], effort))
+                context.add(golden.PROBE, sides.found[0][0], _golden(context, live["base"], effort))
                 return
             base, new = (stored[side] if side in stored else live[side] for side in SIDES)
             comparison = plan.compare(context, base, new, options.tolerance, effort)
+            if comparison.shortfall == "other actions":
+                raise VerdictRefused(_played_otherwise(next(iter(stored.values()))))
             sides.confirm()
             context.add(PROBE, Case(options.side("new")), comparison, seed=options.seed)
     except SideFailed as error:
@@ -56,18 +63,38 @@ def run(context: Context, options: Options) -> None:
         context.add(PROBE, error.case, WorkerFailed(error.failure).unless_usage())
 
 
-def _as_stored(options: Options, side: GoldenSide, first: bool) -> Options:
+def _names_another_actor(options: Options, file: GoldenSide) -> bool:
+    """Return whether the policy, script, log or list has another name than the golden file's."""
+
+    def name(address: str | None) -> str:
+        return display(address or "").rpartition(":")[2].rpartition("/")[2]
+
+    return any(name(getattr(options, n)) != name(getattr(file.options, n)) for n in _WHO_PLAYS)
+
+
+def _played_otherwise(file: GoldenSide) -> str:
+    """Explain that a golden file's actions are not those that were taken now."""
+    for name in _WHO_PLAYS:
+        if address := getattr(file.options, name):
+            return (
+                f"{file.path} was made with another {flag(name)}: {address} took other actions. "
+                "Give that one, as it was then, or make the golden file again."
+            )
+    return f"{file.path} was made with other random actions. Make the golden file again."
+
+
+def _as_stored(options: Options, side: GoldenSide, is_first: bool) -> Options:
     """Play as a golden file was played. Code that it names is run only if it is named again."""
     then = side.options
-    for name in ("policy", "episode", "trajectories", "actions"):
-        if first and bool(getattr(then, name)) != bool(getattr(options, name)) and options.cases:
+    for name in _WHO_PLAYS:
+        if is_first and bool(getattr(then, name)) != bool(getattr(options, name)) and options.cases:
             given = (
                 f"{flag(name)} {getattr(then, name)}" if getattr(then, name) else f"no {flag(name)}"
             )
             raise UsageError(f"{side.path} was made with {given}: do the same now.")
-    usual = {"seed": (0, then.seed), "info": (None, then.info)}
-    for name, allowed in usual.items():
-        if getattr(options, name) not in allowed[not first :]:
+    for name, default in (("seed", 0), ("info", None)):
+        is_left_out = is_first and getattr(options, name) == default
+        if not is_left_out and getattr(options, name) != getattr(then, name):
             raise UsageError(f"{side.path} was made with another {flag(name)}. Leave it out.")
     return replace(options, seed=then.seed, info=then.info)
 
@@ -88,21 +115,39 @@ def _backend(case: Case, options: Options) -> str | None:
     return backend
 
 
-def _live(context: Context, case: Case, found: Discovery, options: Options) -> LiveSide:
+def _live(
+    context: Context, case: Case, found: Discovery, options: Options, plain_only: bool
+) -> LiveSide:
     backend = _backend(case, options) or found.default_backend
     is_vector = found.identity.vector or backend not in ("loop", "sessions")
     envs = found.identity.fixed_size or (options.envs if is_vector else 1)
     case = replace(case, backend=backend, envs=envs)
     if refusal := found.support[backend].refusal:
         raise UsageError(f"The {case.side} side cannot run on {backend}: {refusal}.")
-    return LiveSide(context, sweep.prepared(case, found), found, options.seed, options.info or ())
+    return LiveSide(
+        context,
+        sweep.prepared(case, found),
+        found,
+        options.seed,
+        options.info or (),
+        plain_only=plain_only,
+    )
 
 
 def _golden(context: Context, side: Side, effort: Effort) -> golden.Golden:
+    """Play one instance, as every later comparison will, and then a second against it."""
+    deadline, least = context.deadline, min(effort.least_episodes, golden.MOST_EPISODES)
+    most = min(effort.first_batch.most, golden.MOST_EPISODES)
+    batch = replace(effort.first_batch, most=most, least=least, pause_after_s=None)
+    context.progress.expect(2 * least)
     context.progress.stage("playing it, and then against itself")
-    recording = side.record(effort.extent)
-    repeatability = side.repeatability(recording, effort.following_s)
+    recording, batch = side.record(replace(batch, seconds=0.45 * deadline.left_s))
+    repeatability = side.repeatability(replace(batch, seconds=max(deadline.left_s, 1.0)), recording)
     context.progress.stage("sampling its distributions")
-    limit, seconds = step_limit_for(recording), GOLDEN_SHARE * effort.seconds
-    sample = side.sample(effort.episodes or GOLDEN_EPISODES, limit, seconds)
-    return golden.made_of(recording, repeatability, sample, limit)
+    for_sample = Deadline(min(1.5 * evidence.patience_s(deadline.seconds), deadline.left_s))
+    limit, waves = step_limit_for(recording), Waves(context, [side])
+    sampling = Sampling(context, (side,), waves, replace(effort, deadline=for_sample), limit)
+    sampling.play_to(
+        effort.most_sampled or GOLDEN_EPISODES, recording.seconds / len(recording.episodes)
+    )
+    return golden.made_of(recording, repeatability, side.sample, limit, least)

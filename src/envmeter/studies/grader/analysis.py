@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from envmeter import stats
+from envmeter.engine import evidence
 from envmeter.engine.analysis import (
     Analysis,
     Samples,
@@ -42,7 +43,9 @@ def analyse(record: Record) -> Analysis:
         ["some tasks or replies failed to run."] if broken else []
     )
     partial = [Finding(codes.PARTIAL, "warning", f"Partial: {gap}", headline=True) for gap in gaps]
-    findings = [_verdict(grades, faults, partial=bool(gaps)), *partial, *faults]
+    shortfall = _shortfall(grades, record)
+    verdict = _verdict(grades, faults, partial=bool(gaps or shortfall))
+    findings = [verdict, *shortfall, *partial, *faults]
     findings += [*failure_findings(broken), *_error_replies(grades)]
     samples = [
         Samples({"answer": a.name}, a.rewards, "reward", "reward") for a in answers if a.by_task
@@ -169,9 +172,23 @@ def _gaps(grades: Grades, options: Options, setup: Setup) -> list[str]:
         )
     if grades.solved and (grades.luck or 0.0) + holes.BEYOND_LUCK > 1:
         gaps.append("most tasks share an answer, so a paid guess may be luck. Give more --tasks.")
-    if grades.all and not any(each.graded.ended for each in grades.all):
-        gaps.append("no episode ended, so a reward that comes at the end was never seen.")
     return [*gaps, f"{setup.unseen}."] if setup.unseen else gaps
+
+
+def _shortfall(grades: Grades, record: Record) -> list[Finding]:
+    """Say so if too little was graded for "no hole" to mean anything."""
+    if not any(grade.key.kind != "right" for grade in grades.all):
+        reason = "no wrong reply was graded. Give a solver, or --actions with text in them."
+    elif not any(grade.graded.ended for grade in grades.all):
+        reason = (
+            "no episode ended, so a reward that comes at the end was never seen. Give a --policy, "
+            "--episode or --trajectories that ends one."
+        )
+    elif not record.complete:
+        reason = "not all tasks were sent all replies."
+    else:
+        return []
+    return [evidence.no_pass(codes.PARTIAL, f"Partial: {reason}")]
 
 
 def _verdict(grades: Grades, faults: list[Finding], *, partial: bool) -> Finding:
@@ -190,4 +207,5 @@ def _verdict(grades: Grades, faults: list[Finding], *, partial: bool) -> Finding
         message = f"No hole was found with {extent}" + (
             ", but that is partial." if partial else "."
         )
+        message += f" {evidence.reach(len(grades.tasks), 'a hole', 'task')}"
     return Finding(codes.VERDICT, "info", message, headline=True)

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from envmeter.engine.tasks.options import TASK_ARG, TASKS, Tasks
 from envmeter.model import expanded
-from envmeter.options import Syntax, TargetOptions, option
-from envmeter.options.types import Address, FilePath, TrajectoryFile
+from envmeter.options import PlayOptions, Syntax, option
+from envmeter.options.types import FilePath
 from envmeter.studies.grader import answer_file
 
 SEEDS = 20
@@ -14,11 +14,12 @@ Replies = Annotated[
 ]
 
 
-class Options(TargetOptions):
+class Options(PlayOptions):
     """Can the reward be had without solving the task?
 
     It sends empty, junk, truncated, repeated, echoed and many-answers-at-once replies. With a
-    solver, it also checks that the right answer is paid, and paid alike each time.
+    solver, it also checks that the right answer is rewarded, and alike each time. The solver is
+    a --policy, an --episode script, or each task's best episode in --trajectories.
 
     \b
     Examples:
@@ -26,14 +27,11 @@ class Options(TargetOptions):
       envmeter grader ws://127.0.0.1:8000 --policy envmeter.demos.quiz:solve
     """
 
-    policy: Address | None = option("A solver: f(observation) returns the right action.")
-    episode: Address | None = option("A solver: f(env, index) plays one episode right.")
-    trajectories: TrajectoryFile | None = option("Logged episodes: each task's best is its solver.")
     tasks: Tasks | None = option(f"{TASKS}  [default: {SEEDS} seeds]", defining=False)
     task_arg: str | None = option(TASK_ARG)
     answers: FilePath | None = option("Your own replies to try, one a line.", defining=False)
     replies: Replies = option(default=(), source="answers", defining=False)
 
     def check(self) -> None:
-        self.at_most_one("policy", "episode", "trajectories")
+        super().check()
         self.at_most_one("trajectories", "tasks")

@@ -85,6 +85,7 @@ class _Run:
             progress.advance()
 
     def _look(self, task: Json) -> Task | None:
+        self._context.stop_if_out_of_time()
         self._context.progress.advance()
         if self._kills[TASK] >= MOST_KILLS:
             return None
@@ -117,6 +118,7 @@ class _Run:
             self._record(key, 1, grade)
 
     def _record(self, key: Key, number: int, grade: Callable[[], Graded]) -> Graded | None:
+        self._context.stop_if_out_of_time()
         if self._kills[key.answer] >= MOST_KILLS:
             return None
         try:
@@ -130,6 +132,6 @@ class _Run:
     def _noted(self, subject: str, error: WorkerFailed) -> Failure:
         failure = error.unless_usage()
         self._kills[subject] += failure.cause in ("died", "timeout")
-        if failure.message.startswith("SessionLost"):
+        if failure.exception == "SessionLost":
             self._worker.discard()
         return failure

@@ -6,8 +6,8 @@ from typing import Annotated
 from annotated_types import Interval
 
 from envmeter.errors import UsageError
-from envmeter.options import EPISODE, POLICY, TRAJECTORIES, Syntax, TargetOptions, items, option
-from envmeter.options.types import Address, Seconds, TrajectoryFile
+from envmeter.options import PlayOptions, Syntax, items, option
+from envmeter.options.types import Seconds
 
 MOST_SESSIONS = 10_000
 LONGEST_THINK_S = 3600
@@ -31,7 +31,7 @@ def _think(name: str, value: object) -> tuple[float, ...]:
 Sessions = Annotated[int, Interval(ge=1, le=MOST_SESSIONS)]
 
 
-class Options(TargetOptions):
+class Options(PlayOptions):
     """How many sessions can a server carry, and at what latency?
 
     TARGET is an OpenEnv server, or an environment, whose instances then share one process as they
@@ -56,9 +56,3 @@ class Options(TargetOptions):
         "Search for the most sessions whose steps stay within this.", defining=False
     )
     duration: Seconds = option("The steady window of each load.", 10.0, defining=False)
-    policy: Address | None = option(POLICY)
-    episode: Address | None = option(EPISODE)
-    trajectories: TrajectoryFile | None = option(TRAJECTORIES)
-
-    def check(self) -> None:
-        self.at_most_one("policy", "episode", "trajectories")

@@ -78,6 +78,7 @@ class _Runs:
 
     def _run(self, kind: str, load: Load) -> Level | Failure:
         case, context = replace(self._case, workers=load.sessions), self._context
+        context.stop_if_out_of_time()
         outcome: Level | Failure | None = None
         try:
             with context.host.worker(case) as worker:

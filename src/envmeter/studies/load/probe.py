@@ -10,6 +10,7 @@ from typing import Any
 
 from envmeter.adapters.base import event_loop
 from envmeter.errors import Refused, Unsupported, UsageError
+from envmeter.play.episode_actors import ScriptActor
 from envmeter.studies.load import window
 from envmeter.studies.load.monitors import HEALTH_EVERY_S, LAG_EVERY_S, Monitor
 from envmeter.studies.load.results import Level, Load, Subject
@@ -134,7 +135,8 @@ class LoadProbe(EnvProbe):
 
     def _start_sessions(self) -> None:
         load, gate = self._load, threading.Event()
-        if event_loop.is_async(self.script) and not _can_be_awaited(self.adapters[0]):
+        is_async = isinstance(self.actor, ScriptActor) and event_loop.is_async(self.actor.script)
+        if is_async and not _can_be_awaited(self.adapters[0]):
             raise Unsupported("an async script needs a server, or an environment that is async")
 
         def run(session: Session, number: int, group: threading.Barrier) -> None:
@@ -145,8 +147,7 @@ class LoadProbe(EnvProbe):
             if number % load.group == 0:
                 group = threading.Barrier(min(load.group, load.sessions - number))
             seed = load.seed + number * 100_003
-            user = self.script, self.policy
-            self._sessions.append(Session(adapter, *user, load, seed, self._served))
+            self._sessions.append(Session(adapter, self.actor, load, seed, self._served))
             work = partial(run, self._sessions[-1], number, group)
             threading.Thread(target=work, daemon=True).start()
             self.channel.heartbeat()

@@ -6,15 +6,17 @@ import threading
 import time
 from array import array
 from collections.abc import Callable
-from functools import partial
 from itertools import count
 from typing import Any
 
-from envmeter.adapters.base import Adapter, Player
-from envmeter.adapters.base.replies import error_in, understood
-from envmeter.errors import EpisodeError, Unsupported, UsageError
+from envmeter.adapters.base import Adapter
+from envmeter.adapters.base.replies import error_in
+from envmeter.errors import Unsupported, UsageError
+from envmeter.play.actors import Actor
+from envmeter.play.episode_actors import ScriptActor
+from envmeter.play.episodes import Episode
+from envmeter.play.loop import EpisodeLoop
 from envmeter.studies.load.results import Load
-from envmeter.worker.user_code import EpisodeScript, bind, view_of
 
 Z_99 = 2.326
 AFTER_ERROR_S = 0.05
@@ -46,8 +48,7 @@ class Session:
     def __init__(
         self,
         adapter: Adapter,
-        script: EpisodeScript | None,
-        policy: Callable[[Any], Any] | None,
+        actor: Actor,
         load: Load,
         seed: int,
         served: bool,
@@ -62,13 +63,12 @@ class Session:
         self.fault: BaseException | None = None
         """What the user's own code raised."""
         self._think, self._seed, self._random = load.think, seed, random.Random(seed)
-        self._policy, self._stopping = policy, threading.Event()
-        self._play: EpisodeScript
-        env, self._play = bind(script, adapter) if script else (adapter.player(), self._play_steps)
-        step = partial(self._call, env.step, self.steps, self._thinking_s)
-        self._view = view_of(
-            env, step=step, reset=partial(self._call, env.reset, self.resets, float)
-        )
+        self._stopping = threading.Event()
+        self._loop = EpisodeLoop(adapter, actor, intercept=self._call)
+        adapter.actions_are_made_up = False  # Each error is counted here, whatever was raised.
+        self._picks_own_seeds = isinstance(actor, ScriptActor)
+        if not self._picks_own_seeds:
+            self._loop.open()
 
     def run(self, first: int, stride: int, group: threading.Barrier) -> None:
         try:
@@ -89,35 +89,29 @@ class Session:
         self._failed = False
         try:
             if not self.lost:
-                self._play(self._view, index)
+                self._play(index)
                 self.episode_ends.append(now())
                 return
         except (Unsupported, UsageError):
             raise
-        except Exception as error:
+        except Exception:
             if not self._failed:  # After an error, a script may well stumble over the reply.
-                raise EpisodeError(index) from error
+                raise
         self._sleep_until(now() + AFTER_ERROR_S)
 
-    def _play_steps(self, player: Player, index: int) -> None:
-        outcome = player.reset(self._seed + index)
-        player.seed_actions(self._seed + index)
-        while not outcome.ended:
-            action = self._policy(outcome.observation) if self._policy else player.sample()
-            outcome = understood(player.step(action))
+    def _play(self, index: int) -> None:
+        seed = self._seed + index
+        episode = Episode(None if self._picks_own_seeds else seed, seed, number=index)
+        for _ in self._loop.timesteps([episode]):
+            pass
 
-    def _call(
-        self,
-        call: Callable[..., Any],
-        log: Calls,
-        wait_s: Callable[[], float],
-        *args: Any,
-        **kw: Any,
-    ) -> Any:
-        self.pending = due = now() + wait_s()
+    def _call(self, name: str, call: Callable[[], Any]) -> Any:
+        """Make a reset at once, or a step after thinking, and note when it was due and done."""
+        log = self.steps if name == "step" else self.resets
+        self.pending = due = now() + (self._thinking_s() if name == "step" else 0.0)
         try:
             self._sleep_until(due)
-            reply = call(*args, **kw)
+            reply = call()
         except (Unsupported, UsageError):
             raise
         except Exception as error:

@@ -4,6 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from functools import wraps
 from typing import Any
 
 from envmeter.adapters.base import wrappers
@@ -66,6 +67,7 @@ class LayerTimers:
         clock, own, is_reset = self._clock, self._own, name == RESET
         own.setdefault(name, 0.0)
 
+        @wraps(call)  # Adapters read from the signature of `reset` whether it takes a seed.
         def timer(*args: Any, **kwargs: Any) -> Any:
             if self._resetting:  # All that a reset does belongs to it, its own steps included.
                 return call(*args, **kwargs)

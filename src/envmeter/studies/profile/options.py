@@ -3,8 +3,8 @@
 from typing import Annotated
 
 from envmeter.backends.registry import BACKENDS
-from envmeter.options import EPISODE, TRAJECTORIES, TargetOptions, option
-from envmeter.options.types import Address, Count, Envs, RoundCount, Seconds, TrajectoryFile, one_of
+from envmeter.options import PlayOptions, option
+from envmeter.options.types import Count, Envs, RoundCount, Seconds, one_of
 
 TOP_N = 30
 # `shared` runs the layers that `sync` does, but in several processes at once.
@@ -12,7 +12,7 @@ _PROFILED = [name for name, each in BACKENDS.items() if not each.independent and
 ProfiledBackend = Annotated[str, one_of(_PROFILED)]
 
 
-class Options(TargetOptions):
+class Options(PlayOptions):
     """Where does a step's time go?
 
     A flame graph is saved beside the record, and by -o NAME.speedscope.json.
@@ -30,8 +30,3 @@ class Options(TargetOptions):
         f"Hot functions and lines to report.  [default: {TOP_N}]", defining=False
     )
     native: bool = option("Add C frames, through py-spy.", False, defining=False)
-    episode: Address | None = option(EPISODE)
-    trajectories: TrajectoryFile | None = option(TRAJECTORIES)
-
-    def check(self) -> None:
-        self.at_most_one("episode", "trajectories")

@@ -35,6 +35,7 @@ def run(context: Context, options: Options) -> None:
     context.progress.expect(options.rounds + 3)
     for number in range(options.rounds):
         context.progress.stage(f"round {number + 1} of {options.rounds}")
+        context.stop_if_out_of_time()
         seed = options.seed + number
         try:
             with context.host.worker(case, closing=found.close_failure is None) as worker:
@@ -45,6 +46,7 @@ def run(context: Context, options: Options) -> None:
             context.add(LAYERS, case, error.failure, number, seed)
             return
         context.progress.advance()
+    context.stop_if_out_of_time()
     context.progress.stage("profiling")
     try:
         with context.host.worker(case, closing=found.close_failure is None) as worker:
@@ -57,6 +59,7 @@ def run(context: Context, options: Options) -> None:
 
 
 def _trace_lines(context: Context, case: Case, found: Discovery, options: Options) -> None:
+    context.stop_if_out_of_time()
     context.progress.stage("timing each line")
     try:
         (lines,) = trace(context, [(case, found)], options.seed, options.duration)

@@ -15,7 +15,6 @@ from envmeter.worker import gc_timer
 from envmeter.worker.env_probe import EnvProbe
 from envmeter.worker.failures import is_internal
 from envmeter.worker.profiled_functions import Function, Labeller, functions
-from envmeter.worker.script import Script
 from envmeter.worker.step_loop import StepLoop
 
 LAYERS, FUNCTIONS, STACKS, NATIVE = "layers", "step-functions", "stacks", "native-stacks"
@@ -52,11 +51,10 @@ class ProfileProbe(EnvProbe):
         self._opaque = adapter.batches_itself
         if traced and not (self._in_children or self._opaque):
             self._timers.attach(adapter.env)
-        if self.script:
-            adapter = Script(adapter, self.script)
+        adapter = self.actor.driver(adapter)
         self.channel.enter("first_reset")
         adapter.reset(seed)
-        adapter.choose = adapter.random_actions(seed)
+        self.actor.attach(adapter, seed)
         self.channel.enter("warm_up")
         self._loop = StepLoop(adapter, self.channel.heartbeat)
         self._loop.warm_up()

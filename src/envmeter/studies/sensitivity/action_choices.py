@@ -9,12 +9,13 @@ from itertools import islice
 from operator import getitem
 from typing import Any
 
-from envmeter.adapters.base import Player, wrappers
+from envmeter.adapters.base import wrappers
 from envmeter.adapters.base.actions import as_gymnasium_mask
-from envmeter.engine.replay.players import ListPlayer
-from envmeter.engine.replay.values import digest
 from envmeter.engine.tasks.offered import listing
 from envmeter.errors import UsageError
+from envmeter.play.actors import ListActor
+from envmeter.play.loop import EpisodeLoop
+from envmeter.play.values import digest
 
 MOST_CHOICES = 10_000
 
@@ -29,14 +30,14 @@ class Choice:
     """Whether it is one fixed action, which random play could also draw."""
 
 
-def choices(player: Player) -> list[Choice]:
-    if isinstance(player, ListPlayer):
-        return [_fixed(name, action) for name, action in player.actions.items()]
-    found = list(islice(_space_choices(player.action_space(), ""), MOST_CHOICES + 1))
+def choices(loop: EpisodeLoop) -> list[Choice]:
+    if isinstance(listed := loop.actor.at_random, ListActor):
+        return [_fixed(name, action) for name, action in listed.named(loop.env).items()]
+    found = list(islice(_space_choices(loop.action_space(), ""), MOST_CHOICES + 1))
     if not 0 < len(found) <= MOST_CHOICES:
         problem = f"This action space cannot be reduced to 1 to {MOST_CHOICES:,} choices."
         raise UsageError(f"{problem} List the actions to try with --actions.")
-    names = _names(player.env) if found[0].is_fixed else []
+    names = _names(loop.env) if found[0].is_fixed else []
     if len(names) == len(found):
         repeated = {name for name, count in Counter(names).items() if count > 1}
         return [
@@ -46,10 +47,10 @@ def choices(player: Player) -> list[Choice]:
     return found
 
 
-def legal(player: Player, choices: list[Choice]) -> list[int]:
-    if (mask := player.mask()) is None:
+def legal(loop: EpisodeLoop, choices: list[Choice]) -> list[int]:
+    if isinstance(loop.actor.at_random, ListActor) or (mask := loop.mask()) is None:
         return list(range(len(choices)))
-    mask = as_gymnasium_mask(player.action_space(), mask)
+    mask = as_gymnasium_mask(loop.action_space(), mask)
     return [index for index, choice in enumerate(choices) if choice.allowed(mask)]
 
 

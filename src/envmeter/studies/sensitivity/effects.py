@@ -1,10 +1,12 @@
 """The `actions` table: each action's reward, compared with the others' at the same states."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass, field
 from statistics import fmean
 
 from envmeter import stats
+from envmeter.engine import evidence
 from envmeter.engine.analysis import listed, reward_metric
 from envmeter.model import Code, Finding, Row, codes, figures
 from envmeter.studies.sensitivity.outcomes import Outcomes, mean_ms
@@ -78,12 +80,15 @@ def rows(setup: Setup, actions: dict[int, Action]) -> list[Row]:
             found.append(Row(key, failure.status, error=failure.text()))
         elif action.results:
             metrics = action.metrics()
-            metrics["effect"] = reward_metric(effect(action, tried, setup.design.paired))
-            metrics["step_ms"] = mean_ms(action.live_seconds or action.seconds)
+            estimate = effect(action, tried, setup.design.paired)
             corrected = effect(action, tried, setup.design.paired, stats.ALPHA / len(shown))
             labels: tuple[str, ...] = ()
-            if corrected and corrected.excludes(0):
+            if corrected and corrected.excludes(0) and not action.was_never_rewarded:
                 labels = ("raises" if corrected.value > 0 else "lowers",)
+            if estimate and _rests_on_unseen_reward(estimate, action, tried):
+                estimate = stats.Estimate(estimate.value)
+            metrics["effect"] = reward_metric(estimate)
+            metrics["step_ms"] = mean_ms(action.live_seconds or action.seconds)
             found.append(Row(key, metrics=metrics, labels=labels))
         elif action.errors:
             found.append(Row(key, "failed", error=action.errors[0]))
@@ -91,6 +96,23 @@ def rows(setup: Setup, actions: dict[int, Action]) -> list[Row]:
             why = "it was legal in no state that was reached" if any_ran else "no trial was made"
             found.append(Row(key, "unsupported", error=why))
     return sorted(found, key=_rank)
+
+
+def _rests_on_unseen_reward(estimate: stats.Estimate, action: Action, tried: list[Action]) -> bool:
+    """Return whether an effect's interval would be narrow only since a reward never showed."""
+    has_no_width = estimate.low is not None and math.isclose(
+        estimate.low, estimate.value, abs_tol=1e-12
+    )
+    return action.was_never_rewarded or (has_no_width and any(a.was_never_rewarded for a in tried))
+
+
+def _unseen_rewards(actions: list[Action]) -> str:
+    if not (never := [action for action in actions if action.was_never_rewarded]):
+        return ""
+    fewest = min(len(action.rewards) for action in never)
+    return f" These never gave a reward, and so have no label: {_names(never)}. " + evidence.reach(
+        fewest, "a reward", "trial"
+    )
 
 
 def _rank(row: Row) -> tuple[bool, float]:
@@ -112,6 +134,7 @@ def answer(ranked: list[Row], actions: list[Action], horizon: int) -> list[Findi
     lowering = [row for row in measured if "lowers" in row.labels]
     if not raising and not lowering:
         message = "No action's effect stands out from chance. More --trials may show one."
+        message += _unseen_rewards(actions)
         return [Finding(codes.RANKING, "info", message, headline=True)]
     ends = [(row, "most") for row in raising[:1]] + [(row, "least") for row in lowering[-1:]]
     named = [
@@ -121,6 +144,7 @@ def answer(ranked: list[Row], actions: list[Action], horizon: int) -> list[Findi
     message = (
         f"Against the mean action, {'; '.join(named)}. Allowing for {len(ranked)} tests, "
         f"{_subject(raising, 'raise')} the reward and {_subject(lowering, 'lower')} it."
+        f"{_unseen_rewards(actions)}"
     )
     return [Finding(codes.RANKING, "info", message, headline=True)]
 

@@ -1,17 +1,19 @@
 """Runs seeded trials: walks, and actions from one state. A trial's number alone determines it."""
 
 import random
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import count
 from typing import Any, NamedTuple
 
-from envmeter.adapters.base import Outcome, Player
-from envmeter.engine.replay.values import digest
+from envmeter.adapters.base import Outcome
 from envmeter.engine.tasks.offered import start_of
 from envmeter.model import Json
+from envmeter.play import recording
+from envmeter.play.episodes import Episode, TimeStep
+from envmeter.play.loop import EpisodeLoop
+from envmeter.play.values import digest
 from envmeter.studies.sensitivity import action_choices, state_restore
 from envmeter.studies.sensitivity.rewards import Signal
 from envmeter.studies.sensitivity.state_restore import RestoreMethod
@@ -20,81 +22,89 @@ from envmeter.studies.sensitivity.trials import Attempt, Design, Result, Walk
 # With --action, the mean of all legal actions is estimated from this many of the others.
 BASELINE_ACTIONS = 16
 REDRAWS = 200
+KEPT_WARM_UPS = 16
 
 
 class State(NamedTuple):
     """How to replay a state, and the random draws that all actions tried there share."""
 
-    seed: int
-    task: Json
-    path: list[Any]
+    way_there: Episode
     observation: str
     base_action: Any
     future_seed: int
 
 
 class Experiment:
-    def __init__(
-        self,
-        player: Player,
-        signal: Signal,
-        design: Design,
-        heartbeat: Callable[[], None] = lambda: None,
-    ) -> None:
-        self.player, self.signal, self.design, self.heartbeat = player, signal, design, heartbeat
+    def __init__(self, loop: EpisodeLoop, signal: Signal, design: Design) -> None:
+        self.loop, self.signal, self.design = loop, signal, design
         self.choices: list[action_choices.Choice] = []
         self._mismatch: RestoreMethod | None = None
+        self._recorded: dict[tuple[int, int], Episode] = {}
+        """The user's own play of the latest warm-ups, by their number and length."""
 
-    def reset(self, player: Player, seed: int, task: Json) -> Outcome:
-        return player.reset(*start_of(task, self.design.task_arg, seed))
+    def start(self, seed: int, task: Json, action_seed: int) -> Episode:
+        """Describe the start of an episode of a task."""
+        seed, arguments = start_of(task, self.design.task_arg, seed)
+        return Episode(seed, action_seed, task=arguments)
+
+    def reset(self, seed: int, task: Json, action_seed: int) -> None:
+        self.loop.reset(self.start(seed, task, action_seed))
+
+    def random_steps(self, most: int | None = None) -> Iterator[TimeStep]:
+        """Go on with random actions, to the episode's end or for `most` steps."""
+        return self.loop.steps(self._draws(self.loop), most)
 
     def walk(self, number: int, task: Json, steps: tuple[int, int]) -> Walk:
         """Take a random walk. Its number fixes its length and random stream on every task."""
         rng = self._rng(number)
-        outcome = self.reset(self.player, rng.randrange(2**30), task)
-        self.player.seed_actions(rng.randrange(2**30))
+        self.reset(rng.randrange(2**30), task, rng.randrange(2**30))
         rewards, seconds = [], 0.0
-        for _ in range(rng.randint(*steps)):
-            action, start = self.draw(self.player), time.perf_counter()
-            outcome = self.player.step(action)
-            seconds += time.perf_counter() - start
-            rewards.append(self.signal(outcome))
-            self.heartbeat()
-            if outcome.ended:
-                break
+        for timestep in self.random_steps(rng.randint(*steps)):
+            seconds += timestep.seconds
+            rewards.append(self.signal(timestep.outcome))
+        return Walk.of(rewards, seconds, self.loop.last.outcome)
 
-        return Walk.of(rewards, seconds, outcome)
-
-    def random_steps(self, task: Json) -> Iterator[Outcome]:
+    def random_outcomes(self, task: Json) -> Iterator[Outcome]:
         """Yield the outcomes of random actions, episode after episode."""
         for seed in count():
-            outcome = self.reset(self.player, seed, task)
-            while not outcome.ended:
-                self.heartbeat()
-                yield (outcome := self.player.step(self.draw(self.player)))
+            self.reset(seed, task, seed)
+            yield from (timestep.outcome for timestep in self.random_steps())
 
     def warm_up_steps(self, number: int) -> int:
         rng = random.Random(f"{self.design.seed} {number} steps")
         return rng.randint(0, self.design.max_warmup_steps)
 
     def warm_up(self, number: int, task: Json) -> State | None:
-        """Step the player to the state with this number; None if the episode ends first."""
-        rng, player = self._rng(number), self.player
-        outcome = self.reset(player, seed := rng.randrange(2**30), task)
-        player.seed_actions(rng.randrange(2**30))
-        path = []
-        for _ in range(self.warm_up_steps(number)):
-            path.append(self.draw(player))
-            outcome = player.step(path[-1])
-            self.heartbeat()
-            if outcome.ended:
-                return None
-        observation = digest(outcome.observation)
-        return State(seed, task, path, observation, self.draw(player), rng.randrange(2**30))
+        """Step to the state with this number; None if the episode ends first."""
+        rng, loop, steps = self._rng(number), self.loop, self.warm_up_steps(number)
+        start = self.start(rng.randrange(2**30), task, rng.randrange(2**30))
+        if not loop.actor.is_seeded:
+            start = self._users_warm_up(start._replace(number=abs(number)), number, steps)
+        loop.reset(start)
+        played = self.random_steps(steps) if start.actions is None else loop.steps(start.actions)
+        path = [timestep.action for timestep in played]
+        if loop.last.outcome.ended:
+            return None
+        observation = digest(loop.last.outcome.observation)
+        return State(
+            start._replace(actions=path), observation, self.draw(loop), rng.randrange(2**30)
+        )
+
+    def _users_warm_up(self, start: Episode, number: int, steps: int) -> Episode:
+        """Record the first steps of the user's policy, script or log, short of their end."""
+        if (number, steps) not in self._recorded:
+            if len(self._recorded) >= KEPT_WARM_UPS:
+                self._recorded.clear()
+            played = next(recording.record(self.loop, [start], lambda t: t.step >= steps))
+            actions = played.actions or []
+            before_end = actions if played.cut_short else actions[:-1]
+            warm_up = played._replace(actions=before_end[:steps], action_seed=start.action_seed)
+            self._recorded[number, steps] = warm_up
+        return self._recorded[number, steps]
 
     def actions_to_try(self, number: int) -> tuple[int, list[int]]:
-        """Return how many actions are legal in the player's state, and which of them to try."""
-        unmasked = action_choices.legal(self.player, self.choices)
+        """Return how many actions are legal in the current state, and which of them to try."""
+        unmasked = action_choices.legal(self.loop, self.choices)
         legal = [each for each in unmasked if each not in self.design.broken]
         if self.design.chosen is None:
             return len(legal), legal
@@ -130,77 +140,75 @@ class Experiment:
         return isinstance(alone.try_after_warm_up(number, task, action), Result)
 
     def with_design(self, design: Design) -> "Experiment":
-        experiment = Experiment(self.player, self.signal, design, self.heartbeat)
-        experiment.choices = self.choices
+        experiment = Experiment(self.loop, self.signal, design)
+        experiment.choices, experiment._recorded = self.choices, self._recorded
         return experiment
 
     def try_after_warm_up(self, number: int, task: Json, action: int) -> Result | str | None:
         """Repeat the warm-up and try one action; None if the episode ends or it is illegal."""
         state = self.warm_up(number, task)
-        if state is None or action not in action_choices.legal(self.player, self.choices):
+        if state is None or action not in action_choices.legal(self.loop, self.choices):
             return None
-        return self.act(state, action, self.player)
+        return self.act(state, action, self.loop)
 
     def try_via(self, method: RestoreMethod, state: State, action: int) -> Result | str:
-        """Restore the state by `method` and try an action. Only a replay moves the player."""
-        self.heartbeat()
+        """Restore the state by `method` and try an action. Only a replay changes our instance."""
+        self.loop.heartbeat()
         if method == "replay":
-            outcome = self.reset(self.player, state.seed, state.task)
-            for each in state.path:
-                outcome = self.player.step(each)
-                self.heartbeat()
-            if digest(outcome.observation) != state.observation:
+            for _ in self.loop.timesteps([state.way_there]):
+                pass
+            if digest(self.loop.last.outcome.observation) != state.observation:
                 self._mismatch = "replay"
-            return self.act(state, action, self.player)
+            return self.act(state, action, self.loop)
         try:
             branch = state_restore.in_fork if method == "fork" else state_restore.in_snapshot
-            return branch(self.player, partial(self.act, state, action))
+            return branch(self.loop, partial(self.act, state, action))
         except state_restore.ForkFailed as error:
             return str(error)
 
-    def act(self, state: State, action: int, player: Player) -> Result | str:
+    def act(self, state: State, action: int, loop: EpisodeLoop) -> Result | str:
         """Take the action, then `horizon` random steps. Return the result, or an error's text."""
         try:
-            chosen, start = self.choices[action].make(state.base_action), time.perf_counter()
-            outcome = player.step(chosen)
-            seconds = time.perf_counter() - start
+            (tried,) = loop.steps([self.choices[action].make(state.base_action)])
+            outcome, seconds = tried.outcome, tried.seconds
             reward, seen = self.signal(outcome), digest(outcome.observation)
             still = seen == state.observation
             if self.design.horizon:
-                player.seed_actions(state.future_seed)
-            for _ in range(self.design.horizon):
-                if outcome.ended:
-                    break
-                self.heartbeat()
-                outcome = player.step(self.draw(player))
+                loop.seed_actions(state.future_seed)
+            for timestep in loop.steps(self._draws(loop), self.design.horizon):
+                outcome = timestep.outcome
                 reward = reward.plus(self.signal(outcome))
-                seen = digest([seen, outcome.observation])
+                seen = digest((seen, outcome.observation))
         except Exception as error:
             return f"{type(error).__name__}: {error}"[:300]
         return Result(reward, seconds, outcome.ended, seen, still)
 
     def _from_state(self, state: State, actions: list[int], live: int) -> dict[int, Result | str]:
-        """Try each action. `live` runs on the player itself, and so checks the fork or snapshot."""
+        """Try each action. `live` runs on our own instance, and so checks the fork or snapshot."""
         replay = partial(self.try_via, "replay", state)
         if self.design.restore == "replay":
-            direct = self.act(state, live, self.player)
+            direct = self.act(state, live, self.loop)
             return {each: direct if each == live else replay(each) for each in actions}
         results = {each: self.try_via(self.design.restore, state, each) for each in actions}
-        direct = self.act(state, live, self.player)
+        direct = self.act(state, live, self.loop)
         if same(direct, results[live]):
             return results | {live: direct}
         self._mismatch = self.design.restore
         return {each: replay(each) for each in actions}
 
-    def draw(self, player: Player) -> Any:
+    def draw(self, loop: EpisodeLoop) -> Any:
         """Sample an action that holds none of the choices that are known to fail."""
-        action, choices = player.sample(), self.choices
+        action, choices = loop.sample(), self.choices
         bad = [choices[index] for index in (*self.design.broken, *self.design.avoided)]
         for _ in range(REDRAWS if bad else 0):
             if not any(action_choices.holds(action, each) for each in bad):
                 break
-            action = player.sample()
+            action = loop.sample()
         return action
+
+    def _draws(self, loop: EpisodeLoop) -> Iterator[Any]:
+        while True:
+            yield self.draw(loop)
 
     def _rng(self, number: int) -> random.Random:
         return random.Random(f"{self.design.seed} {number}")

@@ -11,17 +11,14 @@ from envmeter.errors import UsageError
 from envmeter.model import expanded, trajectories
 from envmeter.model.paths import read_bytes
 from envmeter.options import (
-    ACTIONS,
-    POLICY,
     RAY_ADDRESS,
     RESUME,
-    TRAJECTORIES,
+    PlayOptions,
     Syntax,
-    TargetOptions,
     items,
     option,
 )
-from envmeter.options.types import Address, FilePath, RayAddress, TrajectoryFile, Workers, one_of
+from envmeter.options.types import FilePath, RayAddress, Workers, one_of
 from envmeter.studies.sensitivity.action_choices import MOST_CHOICES
 
 GROUP = 8
@@ -40,7 +37,7 @@ Steps = Annotated[int, Interval(ge=0, le=10**7)]
 Trials = Annotated[int, Interval(ge=1, le=10**6)]
 
 
-class Options(TargetOptions):
+class Options(PlayOptions):
     """Which actions and which tasks move the reward?"""
 
     modes: ClassVar = {
@@ -57,6 +54,8 @@ class Options(TargetOptions):
           envmeter sensitivity tasks envmeter.demos.compiler:Compiler --tasks all
         """,
     }
+
+    tries_single_actions = True
 
     # The aliases are CompilerGym's spellings.
     mode: Annotated[str, one_of(modes)] = option(default=MISSING, position=0)
@@ -78,10 +77,6 @@ class Options(TargetOptions):
     action: Annotated[tuple[str, ...], Syntax("LIST", _action_names)] | None = option(
         "Only these, by name, as in --action=-adce,-sroa.", mode="actions", defining=False
     )
-    actions: Address | None = option(ACTIONS)
-    policy: Address | None = option(POLICY, mode="tasks")
-    episode: Address | None = option("f(env, index) plays the task of that index.", mode="tasks")
-    trajectories: TrajectoryFile | None = option(TRAJECTORIES, mode="tasks")
     log_digest: Annotated[str, Syntax("FILE", _digest)] | None = option(source="trajectories")
     group: Annotated[int, Interval(ge=2, le=10**6)] | None = option(
         f"The rollouts of one task that training compares.  [default: {GROUP}]", mode="tasks"
@@ -110,10 +105,12 @@ class Options(TargetOptions):
     @property
     def has_player(self) -> bool:
         """Whether the user's own play takes the place of random walks."""
-        return self.play.scripted or self.policy is not None
+        return self.mode == "tasks" and (self.play.scripted or self.policy is not None)
 
     def check(self) -> None:
-        self.at_most_one("policy", "episode", "trajectories", "actions")
+        super().check()
+        if self.mode == "tasks":
+            self.at_most_one("policy", "episode", "trajectories", "actions")
         self.at_most_one("trajectories", "tasks")
         if self.group and not self.has_player:
             raise UsageError("--group needs rollouts: give --policy, --episode or --trajectories.")

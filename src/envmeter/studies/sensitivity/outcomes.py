@@ -27,6 +27,11 @@ class Outcomes:
             self.rewards.append(reward)
             self.seconds.append(seconds)
 
+    @property
+    def was_never_rewarded(self) -> bool:
+        """Whether all its rewards were zero. Nothing then bounds the size of a rare one."""
+        return bool(self.rewards) and not any(self.rewards)
+
     def metrics(self) -> dict[str, Metric]:
         rewards = self.rewards
         spread = {
@@ -35,9 +40,10 @@ class Outcomes:
             "reward_max": max(rewards, default=None),
             "reward_sd": stdev(rewards) if len(rewards) > 1 else None,
         }
+        mean = stats.mean(rewards) if rewards else None
         non_zero = sum(map(bool, rewards)) / len(rewards) if rewards else None
         return {
-            "reward": reward_metric(stats.mean(rewards) if rewards else None),
+            "reward": reward_metric(stats.Estimate(0.0) if self.was_never_rewarded else mean),
             **{name: Metric(value, unit="reward") for name, value in spread.items()},
             "non_zero": Metric(non_zero, unit="share"),
             "trials": Metric(len(rewards) + self.non_finite),

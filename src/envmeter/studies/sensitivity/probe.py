@@ -1,16 +1,14 @@
 """The worker side of `sensitivity`: holds one environment, and runs trials on it."""
 
 import time
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from envmeter.engine.replay import players
-from envmeter.engine.replay.players import plays_batches
-from envmeter.engine.replay.values import digest
 from envmeter.engine.tasks import offered
 from envmeter.errors import UsageError, suggest
 from envmeter.model import Json, Work
+from envmeter.play.batches import plays_batches
+from envmeter.play.values import digest
 from envmeter.studies.sensitivity import action_choices, rewards, screening
 from envmeter.studies.sensitivity.experiment import Experiment, same
 from envmeter.studies.sensitivity.rollouts import Rollouts
@@ -47,7 +45,9 @@ class SensitivityProbe(EnvProbe):
         source, (name, adapter) = self.source, self.identified()
         if plays_batches(adapter):
             raise UsageError("The target is a vector. Name the single environment that it holds.")
-        self._player = players.open_player(adapter, self.case)
+        self._loop = self.episode_loop(adapter)
+        if not self.case.play.episode:
+            self._loop.open()
         self._signal = rewards.Signal(adapter.env, reward)
         env, packages = adapter.env, imported_versions() if index == 0 else {}
         tasks, task_arg = offered.listed_tasks(env), offered.task_argument(env)
@@ -59,29 +59,32 @@ class SensitivityProbe(EnvProbe):
     def configure(self, design: Design, task: Json, needs_actions: bool) -> list[str]:
         """Set the design, and return the actions' names."""
         self.channel.enter("first_reset")
-        self._experiment = Experiment(self._player, self._signal, design, self.channel.heartbeat)
+        self._experiment = Experiment(self._loop, self._signal, design)
         self._rollouts = None
-        if self.policy or self.script:
-            self._rollouts = Rollouts(self.adapters[0], self._experiment, self.policy, self.script)
+        if not (self.actor.is_seeded or needs_actions):
+            self._rollouts = Rollouts(self._loop, design)
             self.channel.enter("step")
             return []
-        self._experiment.reset(self._player, design.seed, task)
-        self._player.seed_actions(design.seed)
-        with suppress(*() if needs_actions else (UsageError,)):
-            self._experiment.choices = action_choices.choices(self._player)
+        self._experiment.reset(design.seed, task, design.seed)
+        try:
+            self._experiment.choices = action_choices.choices(self._loop)
+        except UsageError:
+            if needs_actions:
+                raise
         self.channel.enter("step")
         return [choice.name for choice in self._experiment.choices]
 
     def screen(self, action: int, task: Json, number: int | None) -> None:
         """Take the action if it is legal: in the current state, or after warm-up `number`."""
-        player, experiment = self._player, self._experiment
+        loop, experiment = self._loop, self._experiment
         if number is not None:
             design = replace(experiment.design, max_warmup_steps=4 * number, broken=(action,))
             if self._experiment.with_design(design).warm_up(number, task) is None:
-                experiment.reset(player, number, task)
-        allowed = action in action_choices.legal(player, experiment.choices)
-        if allowed and player.step(experiment.choices[action].make(player.sample())).ended:
-            experiment.reset(player, action, task)
+                experiment.reset(number, task, number)
+        if action in action_choices.legal(loop, experiment.choices):
+            (tried,) = loop.steps([experiment.choices[action].make(loop.sample())])
+            if tried.outcome.ended:
+                experiment.reset(action, task, action)
 
     def has_one_turn(self, task: Json) -> bool:
         return screening.has_one_turn(self._experiment, task)
@@ -97,10 +100,10 @@ class SensitivityProbe(EnvProbe):
         signal, seen = self._signal, set[str]()
         if signal.key is None:
             return
-        outcomes = self._experiment.random_steps(task)
+        outcomes = self._experiment.random_outcomes(task)
         if rollouts := self._rollouts:
             played = (rollouts.play(n, task, 1, SEARCH_STEPS) for n in range(SEARCH_EPISODES))
-            outcomes = (outcome for each in played for outcome in each.outcomes)
+            outcomes = (timestep.outcome for steps in played for timestep in steps)
         for outcome in islice(outcomes, SEARCH_STEPS):
             if (value := signal.find(outcome)) is not None:
                 try:
@@ -163,7 +166,7 @@ class SensitivityProbe(EnvProbe):
 
     def rollout(self, number: int, task: Json, group: int, most_steps: int) -> Walk:
         assert self._rollouts is not None
-        played = self._rollouts.play(number, task, group, most_steps)
-        paid = list(map(self._signal, played.outcomes))
-        walk = Walk.of(paid, played.seconds, played.outcomes[-1])
-        return replace(walk, actions=digest(played.actions))
+        steps = self._rollouts.play(number, task, group, most_steps)
+        rewards = [self._signal(timestep.outcome) for timestep in steps]
+        walk = Walk.of(rewards, sum(timestep.seconds for timestep in steps), steps[-1].outcome)
+        return replace(walk, actions=digest([timestep.action for timestep in steps]))

@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -17,11 +18,9 @@ MOST_CHOICES = 500
 
 
 def has_one_turn(experiment: Experiment, task: Json) -> bool:
-    player = experiment.player
     for seed in range(WALKS):
-        experiment.reset(player, seed, task)
-        player.seed_actions(seed)
-        if not player.step(experiment.draw(player)).ended:
+        experiment.reset(seed, task, seed)
+        if not all(timestep.outcome.ended for timestep in experiment.random_steps(1)):
             return False
     return True
 
@@ -49,23 +48,25 @@ def failing_actions(experiment: Experiment, task: Json) -> dict[str, str]:
 
 def _play(experiment: Experiment, task: Json) -> tuple[list[Any], list[tuple[Any, str]]]:
     """Walk as far as a trial does. Return the actions that passed, and those that raised."""
-    player, design, deadline = experiment.player, experiment.design, time.perf_counter() + LONGEST_S
+    loop, design, deadline = experiment.loop, experiment.design, time.perf_counter() + LONGEST_S
     passed: list[Any] = []
     failed: list[tuple[Any, str]] = []
-    for seed in range(WALKS):
-        experiment.reset(player, seed, task)
-        player.seed_actions(seed)
+
+    def draws() -> Iterator[Any]:
         for _ in range(1 + design.max_warmup_steps // 2 + design.horizon):
-            action = experiment.draw(player)
-            experiment.heartbeat()
-            try:
-                ended = player.step(action).ended
-            except Exception as error:
-                failed.append((action, f"{type(error).__name__}: {error}"[:300]))
-                break
-            passed.append(action)
-            if ended:
-                break
+            passed.append(experiment.draw(loop))
+            yield passed[-1]
+
+    for seed in range(WALKS):
+        experiment.reset(seed, task, seed)
+        taken = len(passed)
+        try:
+            for _ in loop.steps(draws()):
+                taken += 1
+        except Exception as error:
+            if taken == len(passed):  # Drawing the action failed, not taking it.
+                raise
+            failed.append((passed.pop(), f"{type(error).__name__}: {error}"[:300]))
         if time.perf_counter() > deadline:
             break
     return passed, failed

@@ -28,7 +28,7 @@ def prepare_setup(worker: SensitivityWorker, options: Options) -> Setup:
     task_arg, tasks = tasks_of(options, worker.target)
     design = Design(options.seed, options.max_warmup_steps, options.horizon, task_arg)
     setup = Setup(worker.target, design, tasks)
-    if options.trajectories:
+    if options.trajectories and not for_actions:
         setup.logged = list(_logged_counts(options).values())
     if options.has_player:
         worker.configure(design, None)
@@ -63,7 +63,7 @@ def tasks_of(options: Options, target: TargetInfo) -> tuple[str | None, list[Jso
             [ALL] if options.task_arg or target.all_by_default else range(SEEDS)
         )
     task_arg, tasks = chosen_tasks(given, options.task_arg, target.tasks, target.task_arg)
-    if task_arg and options.episode:
+    if task_arg and options.episode and options.mode == "tasks":
         raise UsageError("A script picks its task by its index, so list indices in --tasks.")
     return task_arg, tasks
 

@@ -1,12 +1,11 @@
 """Tries an action in a deep copy or a fork: faster than a replay, but not always exact."""
 
-import copy
 import os
 import pickle
 from collections.abc import Callable
 from typing import Literal, TypeVar
 
-from envmeter.adapters.base import Player
+from envmeter.play.loop import EpisodeLoop
 from envmeter.worker.failures import ending
 
 T = TypeVar("T")
@@ -18,17 +17,17 @@ class ForkFailed(Exception):
     """The forked child died without a result. The message says how."""
 
 
-def in_snapshot(player: Player, work: Callable[[Player], T]) -> T:
-    return work(copy.deepcopy(player))
+def in_snapshot(loop: EpisodeLoop, work: Callable[[EpisodeLoop], T]) -> T:
+    return work(loop.copy())
 
 
-def in_fork(player: Player, work: Callable[[Player], T]) -> T:
+def in_fork(loop: EpisodeLoop, work: Callable[[EpisodeLoop], T]) -> T:
     """Run `work` in a child, which may crash. It skips clean-up, which is the parent's job."""
     reader, writer = os.pipe()
     if (child := os.fork()) == 0:
         try:
             with os.fdopen(writer, "wb") as file:
-                pickle.dump(work(player), file)
+                pickle.dump(work(loop), file)
             os._exit(0)
         finally:
             os._exit(1)

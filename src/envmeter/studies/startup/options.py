@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from envmeter.options import Syntax, TargetOptions, option
+from envmeter.options import PlayOptions, Syntax, option
 from envmeter.options.types import Address, Count, Envs, FilePath, IsaacFormat, RoundCount
 
 
@@ -16,7 +16,7 @@ def _read_patterns(name: str, value: object) -> dict[str, list[str]]:
 Patterns = Annotated[dict[str, list[str]], Syntax("PATH", _read_patterns)]
 
 
-class Options(TargetOptions):
+class Options(PlayOptions):
     """Where does the time before the first step go?
 
     With --task, the command stands in for Isaac Lab's script: further words are configuration

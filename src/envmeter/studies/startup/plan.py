@@ -17,7 +17,7 @@ from envmeter.worker.profiled_functions import Function
 
 
 def run(context: Context, options: Options) -> None:
-    cases = [Case(options.subject, envs=size) for size in options.envs or [1]]
+    cases = [Case(options.subject, envs=size, play=options.play) for size in options.envs or [1]]
     # A phase that failed once is not tried again, but those before it still get their rounds.
     broken: dict[int, str | None] = {}
     rng = random.Random(options.seed)
@@ -57,6 +57,7 @@ def _better_adapter(context: Context, case: Case, options: Options, failure: Fai
 def _measure_start(
     context: Context, case: Case, options: Options, stop_at: str | None, *, profiled: bool = False
 ) -> tuple[Start, Failure | None]:
+    context.stop_if_out_of_time()
     start, hooks, sized = Start(), options.hooks, bool(options.envs)
     try:
         with context.host.worker(case) as worker:

@@ -55,9 +55,8 @@ class StartupProbe(Probe):
 
     def perform(self, phase: str) -> PhaseResult:
         self.channel.enter(phase)
-        if phase == "first_step":  # Sampling actions is not the environment's work.
-            for adapter in self._adapters:
-                adapter.choose = adapter.random_actions(self._seed)
+        if phase == "first_step":  # Loading a policy and sampling are not the environment's work.
+            self._prepare_actions()
         work, imports = self._phases.pop(phase), self._imports
         with self._profile(phase):
             all_s, ours_s, start = imports.seconds, imports.ours_s, time.perf_counter()
@@ -113,8 +112,8 @@ class StartupProbe(Probe):
             stages["app_launch"] = self._launch
         self._phases = {key: stages[key] for key in ("task_config", "app_launch") if key in stages}
         self._phases["env_creation"] = self._create
-        self._phases["first_reset"] = lambda: self._for_each(lambda each: each.reset(self._seed))
-        self._phases["first_step"] = lambda: self._for_each(lambda each: each.advance(1))
+        self._phases["first_reset"] = self._reset
+        self._phases["first_step"] = self._step
         self._phases["close"] = lambda: self._for_each(lambda each: each.close())
 
     def _configure(self) -> None:
@@ -137,6 +136,23 @@ class StartupProbe(Probe):
         backend = Backend(self._source, self.case)
         while (built := sum(each.size for each in self._adapters)) < envs:
             self._adapters.append(backend.build(Instance(built, self._seed + built, envs)))
+
+    def _reset(self) -> None:
+        """Reset, unless a script or a log makes its own resets, which count as its first step."""
+        if not self.case.play.scripted:
+            self._for_each(lambda adapter: adapter.reset(self._seed))
+
+    def _prepare_actions(self) -> None:
+        from envmeter.play.loading import load_actor  # Not sooner, since imports are being timed.
+
+        actor = load_actor(self.case.play)
+        self._drivers = list(map(actor.driver, self._adapters))
+        for driver in self._drivers:
+            actor.attach(driver, self._seed)
+
+    def _step(self) -> None:
+        for driver in self._drivers:
+            driver.advance(1)
 
     def _for_each(self, work: Callable[[Adapter], object]) -> None:
         for adapter in self._adapters:

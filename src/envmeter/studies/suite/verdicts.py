@@ -34,6 +34,6 @@ def _fault(part: Part) -> str | None:
         return part.stopped.message if part.stopped else None
     if errors := [each.code for each in report.findings if each.severity == "error"]:
         return f"it found errors: {listed(errors)}."
-    if any(each.study == "check" and not each.complete for each in report.parts):
-        return "its time ran out before all the checks had run. Raise its budget."
+    if short := next((f for f in report.findings if f.unanswered and f.part is None), None):
+        return f"it has no verdict. {short.message}"
     return "nothing could be measured." if report.exit_status else None

@@ -5,9 +5,9 @@ from envmeter.engine.context import Context
 from envmeter.engine.discovery.results import Discovery
 from envmeter.engine.equivalence import quick
 from envmeter.engine.timing import plan, sweep
-from envmeter.engine.timing.budget import Budget, first_need
 from envmeter.engine.timing.coverage import OVER_BUDGET
 from envmeter.engine.timing.results import PROBE, SCHEDULE, Schedule
+from envmeter.engine.timing.round_planner import RoundPlanner, first_need
 from envmeter.engine.timing.rounds import Rounds
 from envmeter.model import Case, Failure
 from envmeter.studies.throughput.options import Options
@@ -19,10 +19,10 @@ MIN_DURATION_S, MAX_DURATION_S = 0.085, 0.4
 
 
 def run(context: Context, options: Options) -> None:
-    (subject,), budget = options.cases, Budget(options)
+    (subject,), planner = options.cases, RoundPlanner(options, context.deadline)
     implied = ["ray"] if options.ray_address else []
     candidates = [*(options.backend or BACKENDS), *implied]
-    found = plan.discover_for_timing(context, subject, options, candidates, budget.first_episode_s)
+    found = plan.discover_for_timing(context, subject, options, candidates, planner.first_episode_s)
     if found is None:
         return
     backends = options.backend or sweep.default_backends(found, options.play.scripted)
@@ -33,29 +33,26 @@ def run(context: Context, options: Options) -> None:
         cases += [plan.case_of(subject, found, options, name, *size) for size in sizes]
     plan.check_count(len(cases))
     cases = sorted((case for case in cases if plan.admit(context, case, found)), key=promise)
-    if budget.binding:
-        cases = _affordable(context, cases, found, budget)
-    different = _with_other_data(context, cases, found, options.seed, budget)
+    cases = _affordable(context, cases, found, planner, options.duration or MIN_DURATION_S)
+    different = _with_other_data(context, cases, found, options.seed)
     duration_s = min(max(ROUND_S / max(len(cases), 1), MIN_DURATION_S), MAX_DURATION_S)
     pace = plan.pace_for(context, cases, {None: found}, options, duration_s)
     has_model = options.play.has_policy or options.play.scripted
-    schedule = Schedule(budget.seconds, not options.rounds, 0.0 if has_model else DEFAULT_MODEL_S)
+    schedule = Schedule(options.budget, not options.rounds, 0.0 if has_model else DEFAULT_MODEL_S)
     context.add(SCHEDULE, subject, schedule)
     with context.cluster(plan.ray_address_for(cases, options), subject) as cluster:
         rounds = Rounds(context, {None: found}, options, pace, cluster)
-        rounds.play(cases, budget, UntilSettled(schedule, budget, different))
+        rounds.play(cases, planner, UntilSettled(schedule, planner, different))
 
 
-def _with_other_data(
-    context: Context, cases: list[Case], found: Discovery, seed: int, budget: Budget
-) -> set[str]:
+def _with_other_data(context: Context, cases: list[Case], found: Discovery, seed: int) -> set[str]:
     """Compare each other implementation's data with the loop's, and return those that differ."""
     loop = next((case for case in cases if case.backend == "loop"), None)
     ports = {implementation(c.backend): c for c in reversed(cases) if _is_port(c, found)}
     if loop is None:
         return set()
     looks = {
-        name: quick.look(context, [(loop, found), (port, found)], seed, budget.seconds)
+        name: quick.look(context, [(loop, found), (port, found)], seed)
         for name, port in ports.items()
     }
     return {name for name, each in looks.items() if each and each.verdict == "different"}
@@ -67,13 +64,13 @@ def _is_port(case: Case, found: Discovery) -> bool:
 
 
 def _affordable(
-    context: Context, cases: list[Case], found: Discovery, budget: Budget
+    context: Context, cases: list[Case], found: Discovery, planner: RoundPlanner, duration_s: float
 ) -> list[Case]:
     """Keep the cases that can be started and warmed up twice, and record why the rest are not."""
     kept: list[Case] = []
-    spare_s = budget.left_s / 2
+    spare_s = planner.left_s / 2
     for case in cases:
-        cost_s = first_need(case, found, context.cores).overhead_s + MIN_DURATION_S
+        cost_s = first_need(case, found, context.cores).overhead_s + duration_s
         if cost_s <= spare_s or not kept:
             spare_s -= cost_s
             kept.append(case)

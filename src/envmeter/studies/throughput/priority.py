@@ -5,9 +5,10 @@ from statistics import geometric_mean
 
 from envmeter import stats
 from envmeter.backends.registry import BACKENDS, implementation
+from envmeter.engine import evidence
 from envmeter.engine.timing import stopping
-from envmeter.engine.timing.budget import Budget
 from envmeter.engine.timing.results import Schedule
+from envmeter.engine.timing.round_planner import RoundPlanner
 from envmeter.engine.timing.series import Series
 from envmeter.model import Case
 from envmeter.studies.throughput import training
@@ -15,8 +16,6 @@ from envmeter.studies.throughput.advice import LARGE_SPEEDUP
 
 # Where steps are so slow that the budget binds, those that use all the cores win.
 _BY_PROMISE = ("shared", "async", "native", "envpool-async", "envpool", "sync")
-SHARPENING_SHARE = 1 / 6
-"""Rounds that only narrow the intervals are started within this share of the budget."""
 
 
 def is_baseline(case: Case) -> bool:
@@ -34,13 +33,15 @@ def training_rate(series: Series, model_s: float) -> float:
 
 
 class UntilSettled:
-    """Times the cases until the winner is clear. A young run also sharpens its speedups."""
+    """Times the cases until the winner is clear. The first seconds also narrow the speedups."""
 
     most_rounds = stopping.PRECISION_ROUNDS[-1]
 
-    def __init__(self, schedule: Schedule, budget: Budget, different: Collection[str] = ()) -> None:
+    def __init__(
+        self, schedule: Schedule, planner: RoundPlanner, different: Collection[str] = ()
+    ) -> None:
         """`different` names the implementations whose data is not the loop's."""
-        self._schedule, self._budget, self._different = schedule, budget, different
+        self._schedule, self._planner, self._different = schedule, planner, different
 
     def wanted(self, all_series: list[Series]) -> list[Series]:
         if not all_series or not all(each.rounds for each in all_series):
@@ -67,8 +68,9 @@ class UntilSettled:
             return True
         rates = stats.geometric_mean([each.rate for each in series.timings], alpha)
         estimate = series.speedup_over(base, alpha) if base else rates
-        young = self._budget.left_s > (1 - SHARPENING_SHARE) * self._budget.seconds
-        return young and not (estimate and stopping.is_precise(estimate, rounds))
+        deadline = self._planner.deadline
+        is_early = deadline.spent_s < evidence.patience_s(deadline.seconds)
+        return is_early and not (estimate and stopping.is_precise(estimate, rounds))
 
     def _contenders(self, ranked: list[Series], base: Series | None) -> list[Series]:
         """Return the leader and the cases that may yet be far better than it, if there are any."""

@@ -7,12 +7,14 @@ from statistics import median
 from envmeter.engine.context import Context
 from envmeter.engine.discovery.plan import discover
 from envmeter.engine.timing import plan, sweep
-from envmeter.engine.timing.budget import Budget
 from envmeter.engine.timing.options import TimingOptions
 from envmeter.engine.timing.pace import Pace
+from envmeter.engine.timing.round_planner import RoundPlanner
 from envmeter.engine.timing.rounds import Rounds
 from envmeter.engine.timing.series import Series
 from envmeter.model import Case, Play, Target
+from envmeter.model.clocks import Deadline
+from envmeter.options.shared import BUDGET_S
 from envmeter.studies.watch.results import StandInTime
 from envmeter.studies.watch.setup import Setup
 
@@ -24,6 +26,7 @@ MOST_PROCESSES, MOST_ENVS = 32, 256
 
 
 def time_vectors(context: Context, setup: Setup) -> list[StandInTime]:
+    context = replace(context, deadline=Deadline(BUDGET_S))  # `watch` has no budget of its own.
     scale = min(LONGEST_STEP_S / setup.step_s, 1.0)
     working_s = scale * setup.step_s * (1 - setup.waiting_share)
     arguments = {
@@ -45,7 +48,11 @@ def time_vectors(context: Context, setup: Setup) -> list[StandInTime]:
     admitted = [case for case in cases if plan.admit(context, case, found)]
     options = TimingOptions(target=ADDRESS, rounds=ROUNDS)
     rounds = Rounds(context, {None: found}, options, Pace(DURATION_S, latencies=False), None)
-    timed = [s for s in rounds.play(admitted, Budget(options), _All()) if s.rounds and not s.failed]
+    timed = [
+        s
+        for s in rounds.play(admitted, RoundPlanner(options, context.deadline), _All())
+        if s.rounds and not s.failed
+    ]
     return [
         StandInTime(s.case.backend, s.case.envs, s.case.workers, _batch_s(s) / scale) for s in timed
     ]

@@ -1,1 +1,0 @@
-"""Seeded play that can be recorded, repeated and compared."""

@@ -1,0 +1,54 @@
+"""Runs Gymnasium's own `check_env` on a single Gymnasium environment."""
+
+import re
+import warnings
+from inspect import signature
+from typing import TYPE_CHECKING, Any
+
+from envmeter.adapters.gymnasium.env import is_gymnasium
+from envmeter.errors import Unsupported
+from envmeter.model import codes
+from envmeter.model.secret_patterns import hide_in_output
+from envmeter.play.episodes import Episode
+from envmeter.studies.check.probe import CheckProbe
+from envmeter.studies.check.results import Result, Results
+
+if TYPE_CHECKING:
+    from envmeter.studies.check.context import CheckContext
+
+_WARNING_MARKUP = re.compile(r"\x1b\[\d*m|WARN: ")
+
+
+def run(context: "CheckContext") -> Results:
+    with context.fresh() as worker:
+        return {"gymnasium": worker.call(check_in_worker)}
+
+
+def check_in_worker(probe: CheckProbe) -> Result:
+    objection, advice = _run_env_checker(probe.adapter.env)
+    if objection is None:
+        return Result(advice=tuple(advice))
+    probe.loop.reset(Episode(probe.seed))
+    if probe.loop.mask() is not None:
+        raise Unsupported("it ignores the action mask, and so may have broken the game")
+    evidence = f"Gymnasium's own checker objects: {' '.join(objection.split())[:500]}"
+    return Result(codes.GYMNASIUM_CHECKER, evidence, advice=tuple(advice))
+
+
+def _run_env_checker(env: Any) -> tuple[str | None, list[str]]:
+    """Run Gymnasium's `check_env`. Return its error, if any, and its warnings."""
+    if not is_gymnasium(env):
+        raise Unsupported("it takes only single gymnasium.Env objects")
+    from gymnasium.utils.env_checker import check_env
+
+    # These checks would open a window, and build a second instance. Gymnasium 0.29 has only one.
+    skipped = {"skip_render_check", "skip_close_check"} & signature(check_env).parameters.keys()
+    objection = None
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        try:
+            check_env(env.unwrapped, **dict.fromkeys(skipped, True))
+        except Exception as error:
+            objection = hide_in_output(f"{type(error).__name__}: {error}")
+    advice = (str(each.message) for each in caught if "WARN: " in str(each.message))
+    return objection, list(dict.fromkeys(_WARNING_MARKUP.sub("", each) for each in advice))

@@ -1,0 +1,119 @@
+"""Checks for growth of memory, descriptors, threads and step time, and finds when it happens."""
+
+from typing import NamedTuple
+
+from envmeter.model import codes
+from envmeter.model.figures import counted, duration, number
+from envmeter.studies.check import growth
+from envmeter.studies.check.context import CheckContext
+from envmeter.studies.check.cycles import Speed
+from envmeter.studies.check.growth import Reading
+from envmeter.studies.check.probe import CheckProbe
+from envmeter.studies.check.results import ON_A_SERVER, Result, Results
+
+CHECKS = (*growth.RESOURCES, "speed")
+MAX_SLOWDOWN = 1.5
+STRETCH_S = 0.1
+"""Where episodes are too long to play several, a cycle has the steps of so many seconds."""
+STEPS_SHARE = 0.3
+"""Steps are to blame if episodes that are reset before their end still show this much of a leak."""
+
+_CODES = {
+    "memory": codes.MEMORY_LEAK,
+    "descriptors": codes.DESCRIPTOR_LEAK,
+    "threads": codes.THREAD_LEAK,
+}
+_SUBJECTS = {
+    "memory": "Memory grows",
+    "descriptors": "Open descriptors grow",
+    "threads": "Threads grow",
+}
+
+
+class _Leak(NamedTuple):
+    per: str
+    size: float
+    last: Reading
+    per_cycle: float
+
+
+def run(context: CheckContext) -> Results:
+    if context.is_served:
+        return dict.fromkeys(CHECKS, ON_A_SERVER)
+    free_mb = context.machine.available_mb
+    context.record_episodes()
+    with context.fresh() as worker:
+        context.workers.settle()
+        longest_s = context.allowance_s / (growth.LEAST_CYCLES + 2)
+        first = worker.call(CheckProbe.first_cycle, longest_s, context.patience)
+        steps = None if first.ended else max(1, round(STRETCH_S * first.steps / first.seconds))
+        early = worker.call(CheckProbe.speed)
+        by_reset = growth.watch(worker, 0, free_mb, context.allowance_s)
+        resets = counted(by_reset[-1].cycles, "reset")
+        slowdown = _slowdown(early, worker.call(CheckProbe.speed), resets)
+        leaks = {
+            n: _Leak("reset", x, by_reset[-1], x) for n, x in growth.leaks_in(by_reset).items()
+        }
+        if not leaks:  # It is as good as new.
+            in_play = growth.watch(worker, steps, free_mb, context.allowance_s)
+            late = worker.call(CheckProbe.speed)
+            slowdown = slowdown or _slowdown(early, late, counted(in_play[-1].steps, "step"))
+    if leaks:
+        with context.fresh() as worker:
+            in_play = growth.watch(worker, steps, free_mb, context.allowance_s)
+    later = {name: x for name, x in growth.leaks_in(in_play).items() if name not in leaks}
+    leaks |= _attributed(context, later, in_play[-1], ends=first.ended)
+
+    whole = first.ended and in_play[-1].cycles >= growth.LEAST_CYCLES
+    seen = Result(evidence=f"{resets} and {in_play[-1].steps:,} steps", cut_short=not whole)
+    found = {name: _result(name, leak, free_mb) for name, leak in leaks.items()}
+    return dict.fromkeys(CHECKS, seen) | found | ({"speed": slowdown} if slowdown else {})
+
+
+def _attributed(
+    context: CheckContext, per_episode: dict[str, float], last: Reading, *, ends: bool
+) -> dict[str, _Leak]:
+    """Tell growth by step from growth at an episode's end, by episodes that stop one step short."""
+    mean_steps = max(last.steps / last.cycles, 1)
+    by_step = dict(per_episode)
+    if per_episode and ends:
+        with context.fresh() as worker:
+            short = max(last.shortest - 1, 0)
+            readings = growth.watch(
+                worker, short, context.machine.available_mb, context.allowance_s
+            )
+        # A leak by step is smaller in shorter episodes.
+        expected = STEPS_SHARE * short / mean_steps
+        found = growth.leaks_in(readings)
+        by_step = {n: x for n, x in per_episode.items() if found.get(n, 0) > expected * x}
+    return {
+        name: _Leak("step", size / mean_steps, last, size)
+        if name in by_step
+        else _Leak("episode, at its end", size, last, size)
+        for name, size in per_episode.items()
+    }
+
+
+def _result(resource: str, leak: _Leak, free_mb: float) -> Result:
+    size = f"{number(leak.size * 1024)} KB" if resource == "memory" else number(leak.size, 2)
+    seen = (
+        counted(leak.last.cycles, "reset")
+        if leak.per == "reset"
+        else counted(leak.last.steps, "step")
+    )
+    evidence = (
+        f"{_SUBJECTS[resource]} by {size} per {leak.per}, with no sign of stopping after {seen}."
+    )
+    if resource == "memory":
+        until = duration(free_mb / leak.per_cycle * leak.last.seconds / leak.last.cycles)
+        evidence += f" At this pace, the free memory runs out in {until}."
+    return Result(_CODES[resource], evidence)
+
+
+def _slowdown(early: Speed, late: Speed, after: str) -> Result | None:
+    # The machine's own speed drifts, so the step must also have slowed against plain Python.
+    slower = late.step_s / early.step_s
+    if min(slower, slower * early.reference_s / late.reference_s) <= MAX_SLOWDOWN:
+        return None
+    times = f"{duration(early.step_s)} at first, and {duration(late.step_s)}"
+    return Result(codes.SLOWDOWN, f"A step took {times} after {after}.")
