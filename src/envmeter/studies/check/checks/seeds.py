@@ -145,7 +145,7 @@ def _why_not_repeatable(context: CheckContext, mismatch: Evidence, hash_seed: in
 
 
 def _uses_its_seed(context: CheckContext, cause: causes.Cause) -> bool:
-    """Return whether the seed sets all generators in sight, so that the noise has another source."""
+    """Return whether the seed sets all generators in sight, so that noise has another source."""
     if cause.remedy or context.seeded_by != "reset":
         return False
     with context.fresh() as worker:
