@@ -41,6 +41,6 @@ def suggest(name: str, known: Iterable[str]) -> str:
     """Return " Did you mean ...?" with the nearest of the known names, or nothing."""
     from difflib import get_close_matches
 
-    by_folded = {each.casefold(): each for each in known}
+    by_folded = {candidate.casefold(): candidate for candidate in known}
     near = get_close_matches(name.casefold()[:200], by_folded, n=3)
-    return f" Did you mean {' or '.join(by_folded[each] for each in near)}?" if near else ""
+    return f" Did you mean {' or '.join(by_folded[match] for match in near)}?" if near else ""

@@ -30,11 +30,13 @@ class Atari(GymnasiumEnv):
         ale, names = stack[-1].ale, " ".join(work.wrappers or ())
         frames = ale.getInt("max_num_frames_per_episode")
         limits = [work.episode_limit, work.frame_skip and frames // work.frame_skip]
-        life_loss = any(wrappers.own_attribute(each, "terminal_on_life_loss") for each in stack)
+        life_loss = any(wrappers.own_attribute(layer, "terminal_on_life_loss") for layer in stack)
         details = {
             "sticky actions": round(ale.getFloat("repeat_action_probability"), 6),
             "reward clipping": "ClipReward" in names,
-            "no-ops at reset": max(wrappers.own_attribute(each, "noop_max") or 0 for each in stack),
+            "no-ops at reset": max(
+                wrappers.own_attribute(layer, "noop_max") or 0 for layer in stack
+            ),
             "FIRE at reset": "Fire" in names,
             "episodic life": "EpisodicLife" in names or life_loss,
         }
@@ -61,7 +63,7 @@ class AtariVector(GymnasiumVector):
         if spec is None:
             return replace(work, frame_skip=self._observed_frame_skip(), episode_limit=None)
         parameters = inspect.signature(type(self.env.unwrapped)).parameters
-        given = {name: each.default for name, each in parameters.items()} | spec.kwargs
+        given = {name: parameter.default for name, parameter in parameters.items()} | spec.kwargs
         skip, frames = given["frameskip"], given["max_num_frames_per_episode"]
         details = {name: given[key] for key, name in _VECTOR_DETAILS.items()}
         return replace(work, frame_skip=skip, episode_limit=frames // skip, details=details)

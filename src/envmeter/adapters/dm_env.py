@@ -96,7 +96,7 @@ class SuiteTask(Source):
         from dm_control import suite
 
         super().__init__(address.partition(":")[2], args)
-        if self.name not in (known := ["/".join(each) for each in suite.ALL_TASKS]):
+        if self.name not in (known := ["/".join(task) for task in suite.ALL_TASKS]):
             raise UsageError(f"dm_control has no task {self.name!r}.{suggest(self.name, known)}")
 
     def make(self, instance: Instance) -> Any:
@@ -125,9 +125,9 @@ def _generator(env: Any) -> np.random.RandomState | None:
 
 def _sample(spec: Any, random: np.random.Generator) -> Any:
     if isinstance(spec, Mapping):
-        return {key: _sample(each, random) for key, each in spec.items()}
+        return {key: _sample(part, random) for key, part in spec.items()}
     if isinstance(spec, tuple | list):
-        return [_sample(each, random) for each in spec]
+        return [_sample(part, random) for part in spec]
     low, high = getattr(spec, "minimum", -1), getattr(spec, "maximum", 1)
     if np.issubdtype(spec.dtype, np.integer):
         return random.integers(low, high, spec.shape, endpoint=True).astype(spec.dtype)[()]
@@ -142,7 +142,7 @@ def _as_space(spec: Any) -> Any:
     from gymnasium import spaces
 
     if isinstance(spec, Mapping):
-        return spaces.Dict({key: _as_space(each) for key, each in spec.items()})
+        return spaces.Dict({key: _as_space(part) for key, part in spec.items()})
     if isinstance(spec, tuple | list):
         return spaces.Tuple(map(_as_space, spec))
     if hasattr(spec, "num_values"):
@@ -150,7 +150,7 @@ def _as_space(spec: Any) -> Any:
     limits = np.iinfo(spec.dtype) if np.issubdtype(spec.dtype, np.integer) else None
     low, high = (limits.min, limits.max) if limits else (-np.inf, np.inf)
     bounds = getattr(spec, "minimum", low), getattr(spec, "maximum", high)
-    return spaces.Box(*(np.broadcast_to(each, spec.shape) for each in bounds), dtype=spec.dtype)
+    return spaces.Box(*(np.broadcast_to(bound, spec.shape) for bound in bounds), dtype=spec.dtype)
 
 
 def _spec_text(spec: Any) -> str | None:

@@ -98,7 +98,9 @@ class Pool(Vector):
 def _with_gymnasium_api(pool: Any) -> Any:
     """Each task has a class for each API, over one native class."""
     native: Any = type(pool).__mro__[1]
-    kind = next(each for each in native.__subclasses__() if each.__name__.endswith(_APIS[0]))
+    kind = next(
+        subclass for subclass in native.__subclasses__() if subclass.__name__.endswith(_APIS[0])
+    )
     return kind(pool.spec)
 
 

@@ -65,15 +65,15 @@ class Aec(_MultiAgent):
 
     def reset(self, seed: int | None = None) -> None:
         self.env.reset(seed=seed)
-        self._moves, self._lengths = 0, list[int]()
+        self._agent_steps, self._lengths = 0, list[int]()
         self._next_step = self._play().__next__
         self._next_step()
 
     def advance(self, calls: int) -> Counts:
-        self._moves, self._lengths = 0, []
+        self._agent_steps, self._lengths = 0, []
         for _ in range(calls):
             self._next_step()
-        return Counts(calls, len(self._lengths), self._lengths, self._moves)
+        return Counts(calls, len(self._lengths), self._lengths, self._agent_steps)
 
     def random_actions(self, seed: int) -> Chooser:
         agents = _AgentChoosers(self, seed)
@@ -90,19 +90,19 @@ class Aec(_MultiAgent):
         env, step, last = self.env, self.env.step, self.env.last
         in_cycles = bool(env.metadata.get("is_parallelizable"))
         while True:
-            length, moved = 0, set[Any]()
+            length, acted = 0, set[Any]()
             for self._agent in env.agent_iter():
                 observation, _, terminated, truncated, info = last()
                 if terminated or truncated:
                     step(None)
                     continue
-                if not (in_cycles and moved) or self._agent in moved:
+                if not (in_cycles and acted) or self._agent in acted:
                     yield
                     length += 1
-                    moved.clear()
-                moved.add(self._agent)
+                    acted.clear()
+                acted.add(self._agent)
                 step(self.choose(observation, info))
-                self._moves += 1
+                self._agent_steps += 1
             self._lengths.append(length)
             env.reset()
 
@@ -119,17 +119,17 @@ class Parallel(_MultiAgent):
     def advance(self, calls: int) -> Counts:
         env, step, choose = self.env, self.env.step, self.choose
         observations, infos = self._observations, self._infos
-        lengths, began, moves = [], -self._length, 0
+        lengths, began, agent_steps = [], -self._length, 0
         for call in range(1, calls + 1):
             actions = choose(observations, infos)
             observations, _, _, _, infos = step(actions)
-            moves += len(actions)
+            agent_steps += len(actions)
             if not env.agents:
                 observations, infos = env.reset()
                 lengths.append(call - began)
                 began = call
         self._observations, self._infos, self._length = observations, infos, calls - began
-        return Counts(calls, len(lengths), lengths, moves)
+        return Counts(calls, len(lengths), lengths, agent_steps)
 
     def random_actions(self, seed: int) -> Chooser:
         choose = _for_all(self.env, _AgentChoosers(self, seed))
@@ -179,9 +179,9 @@ class _AecPlayer(_AgentsPlayer):
         return self._agents[self.env.agent_selection](self._last.observation, self._last.info)
 
     def step(self, action: Any) -> Outcome:
-        mover = self.env.agent_selection
+        agent = self.env.agent_selection
         self.env.step(action)
-        return self._observe(self.env.rewards.get(mover, 0.0))
+        return self._observe(self.env.rewards.get(agent, 0.0))
 
     def _observe(self, reward: Any) -> Outcome:
         while True:

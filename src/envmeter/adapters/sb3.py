@@ -44,7 +44,7 @@ class VecEnv(Vector):
     def split_flags(self, flags: list[Any], info: Any) -> tuple[Any, Any]:
         import numpy as np
 
-        truncated = np.array([bool(each.get("TimeLimit.truncated")) for each in info])
+        truncated = np.array([bool(env_info.get("TimeLimit.truncated")) for env_info in info])
         return flags[0] & ~truncated, flags[0] & truncated
 
     def final_observation(self, info: Any, index: int) -> Any:
@@ -80,7 +80,7 @@ class VecEnv(Vector):
         else:  # The environments live in other processes.
             names = filter(self.env.has_attr, ("frame_skip", "_skip", "_frameskip"))
             skips = [self.env.get_attr(name, 0)[0] for name in names]
-            fixed = all(isinstance(each, int) for each in skips)
+            fixed = all(isinstance(skip, int) for skip in skips)
             work = Work(frame_skip=math.prod(skips) if fixed else None)
         observation = wrappers.space_text(self.env.observation_space)
         action = wrappers.space_text(self.env.action_space)

@@ -31,18 +31,18 @@ def report(
     outputs, saved = files.check(options.output, keep=paths), list(map(store.read, paths))
     combined = gather(saved) if len(saved) > 1 else saved[0]
     try:
-        made, _ = reports.from_record(combined)
+        result, _ = reports.from_record(combined)
     except UsageError:
-        for each in saved:  # To name the one that is damaged.
-            reports.from_record(each)
+        for saved_record in saved:  # To name the one that is damaged.
+            reports.from_record(saved_record)
         raise
     if destination := saving.checked(options.destination):
         with reports.failures_explained(combined):
-            exports = list(saving.exports(made, combined, destination))
+            exports = list(saving.exports(result, combined, destination))
         if not exports:
             raise UsageError(
                 "Only the results of startup, sensitivity and boost have files for another tool, "
                 "and there are none here. Use -o for the report's own files."
             )
-        made = reports.with_findings(made, list(map(saving.write, exports)))
-    return saving.save(made, combined, outputs)
+        result = reports.with_findings(result, list(map(saving.write, exports)))
+    return saving.save(result, combined, outputs)

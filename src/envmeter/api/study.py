@@ -104,5 +104,5 @@ def _run(context: Context, options: BaseOptions) -> bool:
 
 
 def _has_measurements(record: Record) -> bool:
-    measured = any(each.data and each.probe not in _PRELIMINARY for each in record.trials)
+    measured = any(trial.data and trial.probe not in _PRELIMINARY for trial in record.trials)
     return measured or any(map(_has_measurements, record.parts))

@@ -113,6 +113,6 @@ class Backend:
         return self.with_imports(f"envs = {self.expression()}")
 
     def with_imports(self, statement: str, *modules: str) -> str:
-        imports = [f"import {each}" for each in modules]
-        needed = [each for each in imports if each not in self.source.setup.split("; ")]
+        imports = [f"import {module}" for module in modules]
+        needed = [line for line in imports if line not in self.source.setup.split("; ")]
         return "; ".join(filter(None, [self.source.setup, *dict.fromkeys(needed), statement]))

@@ -25,7 +25,9 @@ def command(study: str) -> click.Command:
 def _command(study: str, mode: str | None, text: str | None) -> click.Command:
     model, drop_in = registry.options_model(study), DROP_INS.get(study)
     declared = model.declared()
-    offered = {k for k, each in declared.items() if each.mode in (None, mode) and not each.source}
+    offered = {
+        k for k, option in declared.items() if option.mode in (None, mode) and not option.source
+    }
     # The study's own options come first, and those that all studies share come last.
     order = [name for kind in model.__mro__ for name in inspect.get_annotations(kind)]
     names = sorted(offered - {"mode"}, key=order.index)
@@ -34,7 +36,7 @@ def _command(study: str, mode: str | None, text: str | None) -> click.Command:
     params += drop_in.params if drop_in else [_argument(n, declared[n]) for n in positional]
     params.append(click.Option(["--json", "as_json"], is_flag=True, help="Print only JSON."))
 
-    has_command = any(syntax_of(each.hint).is_command for each in declared.values())
+    has_command = any(syntax_of(option.hint).is_command for option in declared.values())
 
     def callback(as_json: bool, **given: Any) -> None:
         given = drop_in.translate(**given) if drop_in else given

@@ -78,4 +78,4 @@ def silence(stream: TextIO) -> None:
 def _spell_out(error: UnicodeError) -> tuple[str, int]:
     assert isinstance(error, UnicodeEncodeError)
     missing = error.object[error.start : error.end]
-    return "".join(ASCII_SPELLINGS.get(each) or ascii(each)[1:-1] for each in missing), error.end
+    return "".join(ASCII_SPELLINGS.get(char) or ascii(char)[1:-1] for char in missing), error.end

@@ -17,7 +17,7 @@ class DropIn(NamedTuple):
     """Turns all the command's values into the study's options."""
 
 
-def _only(words: Sequence[str]) -> str:
+def _single_target(words: Sequence[str]) -> str:
     if len(words) != 1:
         raise click.UsageError("Name one TARGET.")
     return words[0]
@@ -30,7 +30,7 @@ def _isaac_lab(
     del launcher["headless"]  # No window is the default.
     given["isaac_format"] = given["isaac_format"] or benchmark_formatter
     if task is None:
-        given["target"] = _only(words)
+        given["target"] = _single_target(words)
     else:
         needs_prefix = task.startswith("Isaac") and ":" not in task
         given["target"] = f"isaaclab:{task}" if needs_prefix else task
@@ -48,7 +48,7 @@ def _compiler_gym(
     own_multiplier: int | None,
     **given: Any,
 ) -> Given:
-    given["target"] = _only(words if env is None else (*words, env))
+    given["target"] = _single_target(words if env is None else (*words, env))
     given["env_arg"] += (f"observation_space={observation}",) if observation else ()
     newer = {"trials": own_trials, "max_attempts_multiplier": own_multiplier}
     return given | {name: value for name, value in newer.items() if value is not None}
@@ -56,7 +56,7 @@ def _compiler_gym(
 
 def _expanded_glob(words: tuple[str, ...], checkpoint: tuple[str, ...], **given: Any) -> Given:
     """The shell turns `--checkpoint runs/*.zip` into one value, followed by more words."""
-    target = _only(words[:1] if checkpoint else words)
+    target = _single_target(words[:1] if checkpoint else words)
     return given | {"target": target, "checkpoint": checkpoint + words[1:]}
 
 
@@ -84,12 +84,12 @@ _COMPILER_GYM_FLAGS = [
     click.Option(["--env"], metavar="TARGET", help="CompilerGym's spelling of the target."),
     click.Option(["--observation"], hidden=True),
     click.Option(
-        [*(f"--num_{each}_sensitivity_trials" for each in _SCRIPTS), "own_trials"],
+        [*(f"--num_{script}_sensitivity_trials" for script in _SCRIPTS), "own_trials"],
         type=int,
         hidden=True,
     ),
     click.Option(
-        [*(f"--max_{each}_attempts_multiplier" for each in _SCRIPTS), "own_multiplier"],
+        [*(f"--max_{script}_attempts_multiplier" for script in _SCRIPTS), "own_multiplier"],
         type=int,
         hidden=True,
     ),

@@ -22,10 +22,12 @@ _FLAG = re.compile(r"-[\w-]+")
 
 
 def export(record: Record, report: Report, to: Destination) -> Export:
-    options, found = Options.from_settings(report.settings), analysis.outcomes(record)
-    names = (each.format(file_name(options.reward or "reward")) for each in _NAMES[options.mode])
-    rewards = _render([(each.name, each.rewards) for each in found])
-    runtimes = _render([(each.name, each.seconds) for each in found])
+    options, outcomes = Options.from_settings(report.settings), analysis.outcomes(record)
+    names = (
+        pattern.format(file_name(options.reward or "reward")) for pattern in _NAMES[options.mode]
+    )
+    rewards = _render([(outcome.name, outcome.rewards) for outcome in outcomes])
+    runtimes = _render([(outcome.name, outcome.seconds) for outcome in outcomes])
     files = {to.folder / name: text for name, text in zip(names, (rewards, runtimes), strict=True)}
     return Export("CompilerGym's format", files)
 

@@ -54,7 +54,7 @@ class Phase:
 
 
 def export(record: Record, report: Report, to: Destination) -> Export:
-    kinds = dict.fromkeys(ISAAC_FORMATS[each] for each in (to.format or "omniperf").split(","))
+    kinds = dict.fromkeys(ISAAC_FORMATS[name] for name in (to.format or "omniperf").split(","))
     files: dict[Path, str] = {}
     for kind in kinds:
         files |= _files(report, kind, to.folder, f"_{kind}" if len(kinds) > 1 else "")
@@ -69,12 +69,12 @@ def _files(report: Report, kind: str, folder: Path, suffix: str) -> dict[Path, s
     phases = _phases(report)
     contents: dict[str, Json]
     if kind == "osmo":
-        contents = {f"{stem}_{each.name}": _flat(each) for each in phases}
+        contents = {f"{stem}_{phase.name}": _flat(phase) for phase in phases}
     elif kind == "omniperf":
-        contents = {stem: {each.name: _flat(each) for each in phases}}
+        contents = {stem: {phase.name: _flat(phase) for phase in phases}}
     else:
         contents = {stem: _schema(report) if kind == "schema" else [*map(_detailed, phases)]}
-    texts = {name: json.dumps(each, indent=4) + "\n" for name, each in contents.items()}
+    texts = {name: json.dumps(content, indent=4) + "\n" for name, content in contents.items()}
     return {folder / f"{name}.json": text for name, text in texts.items()}
 
 
@@ -83,7 +83,7 @@ def _summary(report: Report) -> str:
     for phase in _phases(report):
         values = [f"{name}: {value} {unit}" for name, (value, unit) in phase.measurements.items()]
         values += [f"{name}: {value}" for name, value in phase.facts.items() if value is not None]
-        lines += [f"Phase: {phase.name}", *(one_line(f"  {each}") for each in values)]
+        lines += [f"Phase: {phase.name}", *(one_line(f"  {entry}") for entry in values)]
     width = max(map(len, lines))
     edge = f"+{'-' * (width + 2)}+"
     return "\n".join([edge, *(f"| {line:<{width}} |" for line in lines), edge])
@@ -108,26 +108,28 @@ def _phase_times(report: Report) -> dict[str, tuple[float, dict[str, list[float]
     """
     last = (report.settings["envs"] or [None])[-1]
     rows = {r.case["phase"]: r for r in report.tables["phases"] if r.case.get("envs") == last}
-    found = {}
+    times = {}
     for name, ours in _PHASES.items():
         absent = name in ("app_launch", "task_config") and name not in rows
-        succeeded = all(each in rows and rows[each].status == "ok" for each in ours)
+        succeeded = all(phase in rows and rows[phase].status == "ok" for phase in ours)
         if not (succeeded or (absent and "env_creation" in rows)):
             continue
         functions: dict[str, list[float]] = {}
-        for row in (each for each in report.tables["functions"] if each.case["phase"] in ours):
+        for row in (
+            candidate for candidate in report.tables["functions"] if candidate.case["phase"] in ours
+        ):
             sums = functions.setdefault(row.case["function"], [0.0, 0.0, 0.0])
             for at, metric in enumerate(("own_ms", "cumulative_ms", "calls")):
                 sums[at] += _value(row, metric)
         ranked = sorted(functions.items(), key=lambda item: -item[1][0])
         most = None if name in report.settings["patterns"] else _top_n(report)
-        wall_ms = sum(_value(rows[each], "wall_ms") for each in ours if each in rows)
-        found[name] = wall_ms, dict(ranked[:most])
-    if "env_creation" in found:  # Isaac Lab counts the imports inside `make` as creation.
+        wall_ms = sum(_value(rows[phase], "wall_ms") for phase in ours if phase in rows)
+        times[name] = wall_ms, dict(ranked[:most])
+    if "env_creation" in times:  # Isaac Lab counts the imports inside `make` as creation.
         hidden_ms = _value(rows["env_creation"], "hidden_imports_ms")
         for name, change in (("env_creation", hidden_ms), ("python_imports", -hidden_ms)):
-            found[name] = max(found[name][0] + change, 0.0), found[name][1]
-    return found
+            times[name] = max(times[name][0] + change, 0.0), times[name][1]
+    return times
 
 
 def _sub_timings(report: Report) -> dict[str, float]:
@@ -166,7 +168,7 @@ def _phases(report: Report) -> list[Phase]:
         "gpu_device_count": len(machine["gpus"]) or None,
         "cuda_version": machine["packages"].get("cuda"),
     }
-    versions = {f"{name}_version": each for name, each in machine["packages"].items()}
+    versions = {f"{name}_version": version for name, version in machine["packages"].items()}
     others = [Phase("hardware_info", facts=hardware), Phase("version_info", facts=versions)]
     return [*phases, Phase("runtime", runtime), *others]
 
@@ -202,7 +204,9 @@ def _schema(report: Report) -> dict[str, Json]:
     start = datetime.fromisoformat(report.started)
     seconds = sum(wall_ms for wall_ms, _ in phase_times.values()) / 1000
     end = datetime.fromtimestamp(start.timestamp() + seconds, start.tzinfo)
-    presets = [each for each in str(settings["env_arg"].get("presets", "")).split(",") if each]
+    presets = [
+        preset for preset in str(settings["env_arg"].get("presets", "")).split(",") if preset
+    ]
     run = {
         "run_id": f"runtime_envmeter_{_task(report)}_{start:%Y%m%dT%H%M%S}_seed{settings['seed']}",
         "framework": None,
@@ -219,7 +223,7 @@ def _schema(report: Report) -> dict[str, Json]:
     versions = {name: machine["packages"].get(module) for name, module in _SCHEMA_VERSIONS.items()}
     commit, dirty = machine["git_commit"], bool(machine["git_dirty"])
     versions |= {"git_commit": commit, "git_branch": None, "git_dirty": dirty}
-    gpus = [{"name": each, "mem_gb": None, "compute_cap": None} for each in machine["gpus"]]
+    gpus = [{"name": gpu, "mem_gb": None, "compute_cap": None} for gpu in machine["gpus"]]
     hardware = {
         "hostname": None,
         "gpu_devices": gpus,

@@ -14,7 +14,7 @@ def export(record: Record, report: Report, to: Destination) -> Export:
     """Number each file by the last number in its checkpoint's name, or by position on a clash."""
     points = analysis.points(record)
     numbers = [re.findall(r"[0-9]{1,18}", Path(str(point.name)).name)[-1:] for point in points]
-    rounds = [int(each[0]) for each in numbers if each]
+    rounds = [int(digits[0]) for digits in numbers if digits]
     if len(set(rounds)) < len(points):
         rounds = list(range(len(points)))
     env = file_name(report.settings["target"].rpartition(":")[2])

@@ -66,7 +66,7 @@ def reward_metric(estimate: stats.Estimate | None) -> Metric:
 
 def geometric_metric(samples: Iterable[float | None], unit: str, scale: float = 1.0) -> Metric:
     """Return the geometric mean of the samples that are not None, or a null metric if all are."""
-    known = [each * scale for each in samples if each is not None]
+    known = [sample * scale for sample in samples if sample is not None]
     return metric(stats.geometric_mean(known), unit) if known else Metric(None, unit=unit)
 
 

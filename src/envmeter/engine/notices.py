@@ -15,21 +15,21 @@ PROBE = "notice"
 
 def record(context: "Context") -> None:
     """Record the notices of a whole run, at its end."""
-    host, found = context.host, []
+    host, notices = context.host, []
     if tools := sorted(host.withheld_tools):
         message = (
             f"No made-up call went to {listed(tools)}, which the server marks as destructive. To "
             "call such a tool, name it in --policy, --episode, --actions or --trajectories."
         )
-        found.append(Finding(Code("destructive-tools"), "warning", message))
+        notices.append(Finding(Code("destructive-tools"), "warning", message))
     if host.protection and (files := host.protection.discarded_files()):
         message = (
             f"The environment wrote {counted(len(files), 'file')} in your project: "
             f"{listed(files, most=3)}. Those changes were discarded, and your files are as they "
             f"were. To keep them, name their folder in {WRITABLE}."
         )
-        found.append(Finding(Code("discarded-files"), "info", message))
-    for finding in found:
+        notices.append(Finding(Code("discarded-files"), "info", message))
+    for finding in notices:
         add(context, finding)
 
 

@@ -20,8 +20,8 @@ class Part:
 
 
 def of(record: Record) -> list[Part]:
-    stopped = {each.key: each.failure for each in record.of(PROBE)}
-    return [analysed(each, stopped.get(each.header.name)) for each in record.parts]
+    stopped = {trial.key: trial.failure for trial in record.of(PROBE)}
+    return [analysed(part, stopped.get(part.header.name)) for part in record.parts]
 
 
 def analysed(part: Record, stopped: Failure | None = None) -> Part:
@@ -31,7 +31,7 @@ def analysed(part: Record, stopped: Failure | None = None) -> Part:
     return Part(part.header.name, reports.build(part, analysis), analysis, stopped)
 
 
-def combined(own: Analysis, parts: list[Part]) -> Analysis:
+def combined(analysis: Analysis, parts: list[Part]) -> Analysis:
     """Add the parts' rows and findings, each marked with the name of its part."""
     for part in parts:
         if part.report is None:
@@ -40,12 +40,14 @@ def combined(own: Analysis, parts: list[Part]) -> Analysis:
         def within(inner: str | None, outer: str = part.name) -> str:
             return f"{outer}: {inner}" if inner else outer
 
-        own.parts.append(part.report)
-        own.leaves += part.analysis.leaves or [(part.report, part.analysis.samples)]
+        analysis.parts.append(part.report)
+        analysis.leaves += part.analysis.leaves or [(part.report, part.analysis.samples)]
         for name, rows in part.report.tables.items():
-            own.tables.setdefault(name, []).extend(replace(r, part=within(r.part)) for r in rows)
-        own.findings += [replace(f, part=within(f.part)) for f in part.report.findings]
-        own.packages |= part.analysis.packages
+            analysis.tables.setdefault(name, []).extend(
+                replace(r, part=within(r.part)) for r in rows
+            )
+        analysis.findings += [replace(f, part=within(f.part)) for f in part.report.findings]
+        analysis.packages |= part.analysis.packages
         for samples in part.analysis.samples:
-            own.samples.append(replace(samples, case={"part": part.name} | samples.case))
-    return own
+            analysis.samples.append(replace(samples, case={"part": part.name} | samples.case))
+    return analysis

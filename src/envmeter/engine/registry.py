@@ -22,7 +22,7 @@ QUESTIONS = {
 }
 """The commands by the question that they answer, in the order of `--help`."""
 _FOLDERS = {"run": "suite", "report": "history"}
-STUDIES = {study: _FOLDERS.get(study, study) for each in QUESTIONS.values() for study in each}
+STUDIES = {study: _FOLDERS.get(study, study) for group in QUESTIONS.values() for study in group}
 """Each command's folder in `studies/`."""
 
 

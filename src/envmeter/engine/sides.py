@@ -77,7 +77,7 @@ class SideOptions(PlayOptions):
             return names
         for side in SIDES:
             arguments = getattr(self, f"{side}_arg").items()
-            marks: list[str | None] = [f"{key}={json.dumps(each)}" for key, each in arguments]
+            marks: list[str | None] = [f"{key}={json.dumps(value)}" for key, value in arguments]
             marks += [getattr(self, f"{side}_python"), self.against if side == "base" else None]
             if mark := ", ".join(filter(None, marks)):
                 names[side] += f" ({mark})"

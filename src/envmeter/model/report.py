@@ -42,11 +42,11 @@ class Row:
         """Flatten the row into one dict, for a line of CSV or a data frame."""
         figures = {
             name + suffix: value
-            for name, each in self.metrics.items()
-            for suffix, value in (("", each.value), ("_low", each.low), ("_high", each.high))
+            for name, metric in self.metrics.items()
+            for suffix, value in (("", metric.value), ("_low", metric.low), ("_high", metric.high))
         }
         # Elsewhere a metric's name tells its unit.
-        units = {each.unit for name, each in self.metrics.items() if name in _OF_ANY_UNIT}
+        units = {metric.unit for name, metric in self.metrics.items() if name in _OF_ANY_UNIT}
         unit = {"unit": units.pop()} if units else {}
         part = {"part": self.part} if self.part else {}
         notes = {"labels": " ".join(self.labels), "error": self.error}
@@ -105,8 +105,8 @@ class Report:
             return 3
         if any(finding.severity == "error" for finding in self.findings):
             return 1
-        own = (finding for finding in self.findings if finding.part is None)
-        return 3 if any(finding.unanswered for finding in own) else 0
+        own_findings = (finding for finding in self.findings if finding.part is None)
+        return 3 if any(finding.unanswered for finding in own_findings) else 0
 
     def assert_ok(self) -> None:
         """For a test suite: fail, showing the report, if the command would not exit with 0."""

@@ -78,16 +78,16 @@ class BaseOptions:
     def parse(cls, given: Mapping[str, Any], address: Parser = written) -> Self:
         """Check a user's values, among which None means the default. `address` names any code."""
         values = {}
-        for name, each in cls.declared().items():
-            value = given.get(each.source or name)
-            if value is not None or each.default is MISSING:
-                value = validate(each.source or name, value, each.hint)
-                values[name] = address(name, value) if syntax_of(each.hint).is_code else value
+        for name, declared in cls.declared().items():
+            value = given.get(declared.source or name)
+            if value is not None or declared.default is MISSING:
+                value = validate(declared.source or name, value, declared.hint)
+                values[name] = address(name, value) if syntax_of(declared.hint).is_code else value
         for name, value in values.items():
-            each = cls.declared()[name]
-            if each.mode and each.mode != values["mode"] and value != each.default:
+            declared = cls.declared()[name]
+            if declared.mode and declared.mode != values["mode"] and value != declared.default:
                 mode = values["mode"]
-                raise UsageError(f"{flag(name)} is an option of {each.mode}, not of {mode}.")
+                raise UsageError(f"{flag(name)} is an option of {declared.mode}, not of {mode}.")
         (options := cls(**values)).check()
         return options
 
@@ -98,7 +98,7 @@ class BaseOptions:
         return decode(cls, {n: settings[n] for n in saved if settings.get(n) is not None})
 
     def settings(self) -> dict[str, Json]:
-        saved = (name for name, each in self.declared().items() if each.saved)
+        saved = (name for name, declared in self.declared().items() if declared.saved)
         return {name: encode(getattr(self, name)) for name in saved}
 
     def check(self) -> None:
@@ -111,6 +111,6 @@ class BaseOptions:
     @property
     def destination(self) -> Destination | None:
         """Where the study's export goes, if an option with `export` set asks for one."""
-        given = {each.export: getattr(self, name) for name, each in self.declared().items()}
+        given = {declared.export: getattr(self, name) for name, declared in self.declared().items()}
         folder, format = given.get("folder"), given.get("format")
         return None if folder is format is None else Destination(Path(folder or "."), format)

@@ -39,7 +39,7 @@ def one_of(names: Iterable[str]) -> Syntax:
 
 
 def _isaac_formats(name: str, value: object) -> str:
-    return ",".join(choice(name, each, ISAAC_FORMATS) for each in items(name, str(value)))
+    return ",".join(choice(name, item, ISAAC_FORMATS) for item in items(name, str(value)))
 
 
 def _path(name: str, value: object) -> str:
@@ -55,7 +55,7 @@ def _trajectory_file(name: str, value: object) -> str:
 
 
 def _paths(name: str, value: object) -> tuple[str, ...]:
-    return tuple(_path(name, each) for each in as_iterable(value))
+    return tuple(_path(name, item) for item in as_iterable(value))
 
 
 Count = Annotated[int, Interval(ge=1, le=10**12)]
@@ -71,5 +71,7 @@ RayAddress = Annotated[str, Syntax("ADDRESS", _ray_address)]
 IsaacFormat = Annotated[str, Syntax("LIST", _isaac_formats)]
 FilePath = Annotated[str, Syntax("PATH", _path, is_path=True)]
 Paths = Annotated[tuple[str, ...], Syntax("FILE", _paths, repeatable=True, is_path=True)]
-Interpreter = Annotated[str, Syntax("PATH", lambda _, x: find_interpreter(str(x)), is_path=True)]
+Interpreter = Annotated[
+    str, Syntax("PATH", lambda _, value: find_interpreter(str(value)), is_path=True)
+]
 TrajectoryFile = Annotated[str, Syntax("FILE", _trajectory_file, is_path=True)]

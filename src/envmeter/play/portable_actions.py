@@ -27,7 +27,7 @@ def describe(space: Any) -> Json:
         return None if None in inner.values() else inner
     if (bounds := bounds_of(space)) is None:
         return None
-    low, high = (_shortest(bound) for bound in bounds[:2])
+    low, high = (_bound_text(bound) for bound in bounds[:2])
     kind = "integers" if bounds[2] else "reals"
     return f"{bounds[0].size} {kind} from {low} to {high}".removeprefix("1 ")
 
@@ -104,11 +104,11 @@ def bounds_of(space: Any) -> tuple[Any, Any, bool] | None:
         return None
     precision, shape = np.float64 if integers else np.float32, getattr(space, "shape", ()) or ()
     with np.errstate(over="ignore"):
-        low, high = (np.broadcast_to(np.asarray(x, precision), shape) for x in (low, high))
+        low, high = (np.broadcast_to(np.asarray(bound, precision), shape) for bound in (low, high))
     return low.astype(np.float64), high.astype(np.float64), integers
 
 
-def _shortest(bound: Any) -> str:
+def _bound_text(bound: Any) -> str:
     texts = [
         f"{bound:.6g}" if math.isfinite(bound) else str(bound) for bound in bound.ravel() + 0.0
     ]

@@ -91,8 +91,8 @@ class LocalWorker(WorkerHandle):
         if not self._process.holds_id:
             return []
         try:
-            own = psutil.Process(self.pid)
-            return [own, *own.children(recursive=True)]
+            process = psutil.Process(self.pid)
+            return [process, *process.children(recursive=True)]
         except psutil.Error:
             return []
 

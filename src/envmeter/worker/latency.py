@@ -44,12 +44,12 @@ def sample(loop: StepLoop, seconds: float, episode_s: float = 0.0) -> Latencies:
     if isinstance(loop.adapter, ScriptDriver):
         with loop.adapter.timed(loop.clock) as log:
             loop.run(loop.clock() + seconds / 4)
-        return Latencies(*(tuple(each[:MAX_CALLS]) for each in log))
+        return Latencies(*(tuple(times[:MAX_CALLS]) for times in log))
 
     plain, with_reset = _time_calls(loop, seconds, episode_s)
     resets = time_resets(loop, seconds / 8)
     # Where every step ends its episode, its time can only be found by subtraction.
-    steps = plain or [max(each - median(resets), 0.0) for each in with_reset]
+    steps = plain or [max(call_s - median(resets), 0.0) for call_s in with_reset]
     return Latencies(tuple(steps), tuple(resets))
 
 

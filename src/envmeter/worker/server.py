@@ -81,4 +81,4 @@ def dispatch(probe: object, request: dict[str, Json]) -> Any:
     owner = import_module(request["module"]) if "module" in request else type(probe)
     method = getattr(owner, request["method"])
     kinds, given = hints(method), request["arguments"].items()
-    return method(probe, **{name: decode_hint(kinds[name], each, name) for name, each in given})
+    return method(probe, **{name: decode_hint(kinds[name], value, name) for name, value in given})

@@ -49,18 +49,18 @@ class Window:
 
 def merge(windows: list[Window]) -> Window:
     """Sum the work over one shared window, which defines the rate of several workers."""
-    busy = [each for each in windows if each.calls] or windows
+    busy = [window for window in windows if window.calls] or windows
     return Window(
-        start=min(each.start for each in busy),
-        end=max(each.end for each in busy),
-        calls=sum(each.calls for each in busy),
-        steps=sum(each.steps for each in busy),
-        episodes=sum(each.episodes for each in busy),
-        agent_steps=sum(each.agent_steps for each in busy),
-        choosing_s=sum(each.choosing_s for each in busy),
-        errors=sum(each.errors for each in busy),
-        first_error=next((each.first_error for each in busy if each.errors), None),
-        cut=sum(each.cut for each in busy),
+        start=min(window.start for window in busy),
+        end=max(window.end for window in busy),
+        calls=sum(window.calls for window in busy),
+        steps=sum(window.steps for window in busy),
+        episodes=sum(window.episodes for window in busy),
+        agent_steps=sum(window.agent_steps for window in busy),
+        choosing_s=sum(window.choosing_s for window in busy),
+        errors=sum(window.errors for window in busy),
+        first_error=next((window.first_error for window in busy if window.errors), None),
+        cut=sum(window.cut for window in busy),
     )
 
 

@@ -89,12 +89,12 @@ def blocking(env: Any, in_place_of: Mapping[str, Any] | None = None) -> Any:
     """
     if isinstance(env, Blocking):
         return env
-    own = {name: getattr(env, name, None) for name in ("reset", "step", "close")}
-    methods = {name: method for name, method in own.items() if is_async(method)}
+    env_methods = {name: getattr(env, name, None) for name in ("reset", "step", "close")}
+    methods = {name: method for name, method in env_methods.items() if is_async(method)}
     if not (in_place_of or methods.keys() - {"close"}):
         return env
-    face = type(type(env).__name__, (Blocking,), {})  # Profiles and errors show its name.
-    return face(env, {**methods, **(in_place_of or {})}, only_async=not in_place_of)
+    blocking_class = type(type(env).__name__, (Blocking,), {})  # Profiles and errors show its name.
+    return blocking_class(env, {**methods, **(in_place_of or {})}, only_async=not in_place_of)
 
 
 def unblocked(env: Any) -> Any:

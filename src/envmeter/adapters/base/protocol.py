@@ -122,9 +122,11 @@ class Adapter(ABC):
 
     def sub_timings(self) -> dict[str, float]:
         """Named parts of the environment's creation, in seconds, if it reports any."""
-        found = getattr(getattr(self.env, "unwrapped", self.env), "startup_timings", None)
-        timings = (found() if callable(found) else found) or {}
-        return {str(name): float(each) for name, each in timings.items() if each is not None}
+        reported = getattr(getattr(self.env, "unwrapped", self.env), "startup_timings", None)
+        timings = (reported() if callable(reported) else reported) or {}
+        return {
+            str(name): float(seconds) for name, seconds in timings.items() if seconds is not None
+        }
 
     def takes_seed(self) -> bool:
         """Whether a seed given to `reset` can reach the environment at all."""

@@ -21,5 +21,5 @@ class Box:
 def box(low: Any, high: Any, shape: tuple[int, ...], dtype: Any) -> Box:
     import numpy as np
 
-    low, high = (np.broadcast_to(np.asarray(each, dtype), shape) for each in (low, high))
+    low, high = (np.broadcast_to(np.asarray(bound, dtype), shape) for bound in (low, high))
     return Box(low, high, tuple(shape), np.dtype(dtype))

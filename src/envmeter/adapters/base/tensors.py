@@ -30,7 +30,7 @@ def actions_like(observation: Any) -> Callable[[Any], Any]:
 
     def convert(action: Any) -> Any:
         if isinstance(action, Mapping):
-            return {key: convert(each) for key, each in action.items()}
+            return {key: convert(part) for key, part in action.items()}
         if isinstance(action, tuple):
             return tuple(map(convert, action))
         return sys.modules["torch"].as_tensor(action, device=observation.device)

@@ -29,10 +29,10 @@ def _main_text(action: Any) -> tuple[_Path, str | None]:
     return min(_texts(action, ()), key=_rank, default=((), None))
 
 
-def _rank(found: tuple[_Path, str]) -> tuple[bool, int, int]:
-    name = "".join(found[0][-1:]).lower()
+def _rank(candidate: tuple[_Path, str]) -> tuple[bool, int, int]:
+    name = "".join(candidate[0][-1:]).lower()
     place = next((at for at, word in enumerate(_LIKELY) if word in name), len(_LIKELY))
-    return any(word in name for word in _UNLIKELY), place, -len(found[1])
+    return any(word in name for word in _UNLIKELY), place, -len(candidate[1])
 
 
 def _texts(value: Any, path: _Path) -> Iterator[tuple[_Path, str]]:
@@ -49,7 +49,7 @@ def _fields(value: Any) -> dict[str, Any]:
     if isinstance(value, list) and value and isinstance(value[-1], Mapping):
         return {_LAST_MESSAGE: value[-1]}
     if dataclasses.is_dataclass(value):
-        return {each.name: getattr(value, each.name) for each in dataclasses.fields(value)}
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     return {}
 
 

@@ -19,10 +19,10 @@ _SKIP_ATTRIBUTES = ("frame_skip", "frameskip", "_frameskip", "_skip")
 
 def layers(env: Any) -> list[Any]:
     """The wrappers from the outside in, and last the environment itself."""
-    found = [env]
-    while hasattr(inner := own_attribute(found[-1], *_INNER_NAMES), "step") and len(found) < 100:
-        found.append(inner)
-    return found
+    stack = [env]
+    while hasattr(inner := own_attribute(stack[-1], *_INNER_NAMES), "step") and len(stack) < 100:
+        stack.append(inner)
+    return stack
 
 
 def own_attribute(layer: Any, *names: str) -> Any:
@@ -33,8 +33,8 @@ def own_attribute(layer: Any, *names: str) -> Any:
     """
     for name in names:
         with suppress(AttributeError):
-            if (found := object.__getattribute__(layer, name)) is not None:
-                return found
+            if (value := object.__getattribute__(layer, name)) is not None:
+                return value
     return None
 
 
@@ -49,7 +49,9 @@ def describe(env: Any) -> Work:
         observation=space_text(getattr(env, "observation_space", None)),
         action=space_text(getattr(env, "action_space", None)),
         frame_skip=frame_skip(stack),
-        episode_limit=min((int(each) for each in limits if isinstance(each, Integral)), default=0),
+        episode_limit=min(
+            (int(limit) for limit in limits if isinstance(limit, Integral)), default=0
+        ),
         wrappers=tuple(name for name in names if name not in _DEFAULT_WRAPPERS),
     )
 
@@ -89,8 +91,8 @@ def mask_attribute(env: Any) -> tuple[Any, str] | None:
     """The layer and name of a mask that is an attribute, or a method without arguments."""
     for layer in layers(env):
         for name in MASK_ATTRIBUTES:
-            found = own_attribute(layer, name)
-            if found is not None and not (callable(found) and _needs_arguments(found)):
+            mask = own_attribute(layer, name)
+            if mask is not None and not (callable(mask) and _needs_arguments(mask)):
                 return layer, name
     return None
 

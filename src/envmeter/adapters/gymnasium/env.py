@@ -142,18 +142,18 @@ def reset_parameters(env: Any) -> dict[str, inspect.Parameter]:
     """The parameters of the outermost `reset` that does more than pass its keywords on."""
     for layer in wrappers.layers(env):
         try:
-            found = dict(inspect.signature(layer.reset).parameters)
+            by_name = dict(inspect.signature(layer.reset).parameters)
         except ValueError:  # Native code has no signature; the trial reset will tell.
             return {"seed": inspect.Parameter("seed", inspect.Parameter.KEYWORD_ONLY)}
-        if "seed" in found or not _takes_any_keyword(found):
+        if "seed" in by_name or not _takes_any_keyword(by_name):
             break
-    return found
+    return by_name
 
 
 def reset_takes_seed(env: Any) -> bool:
-    found = reset_parameters(env)
-    return "seed" in found or _takes_any_keyword(found)
+    by_name = reset_parameters(env)
+    return "seed" in by_name or _takes_any_keyword(by_name)
 
 
-def _takes_any_keyword(found: dict[str, inspect.Parameter]) -> bool:
-    return any(each.kind is each.VAR_KEYWORD for each in found.values())
+def _takes_any_keyword(by_name: dict[str, inspect.Parameter]) -> bool:
+    return any(parameter.kind is parameter.VAR_KEYWORD for parameter in by_name.values())

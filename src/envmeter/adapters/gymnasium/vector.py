@@ -113,7 +113,7 @@ def legal_batches(space: Any, size: int, masks: Chooser, seed: int) -> Chooser:
         def choose_indices(observation: Any, info: Any) -> Any:
             batch = tensors.to_host(masks(observation, info))
             if getattr(batch, "dtype", None) == np.object_:  # How `info` batches lists.
-                batch = [np.ones(shape[1]) if each is None else each for each in batch]
+                batch = [np.ones(shape[1]) if mask is None else mask for mask in batch]
             allowed = np.asarray(batch, dtype=np.bool_)
             return (uniform(shape) + allowed).argmax(axis=1) + space.start
 

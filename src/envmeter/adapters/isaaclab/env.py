@@ -91,8 +91,8 @@ class IsaacEnv(Adapter):
     def sub_timings(self) -> dict[str, float]:
         from isaaclab.utils.timer import Timer, TimerError
 
-        found = {}
+        timings = {}
         for name in _TIMERS:
             with suppress(TimerError):
-                found[name] = float(Timer.get_timer_info(name))
-        return found
+                timings[name] = float(Timer.get_timer_info(name))
+        return timings

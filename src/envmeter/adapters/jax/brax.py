@@ -28,7 +28,7 @@ class BraxHooks(Hooks):
         self.env, self.wrappers = unwrapped(env, _TRAINING, "env")
         if type(self.env).__name__.endswith("DomainRandomizationVmapWrapper"):
             raise Unsupported("its randomised batch has a fixed size: leave randomization_fn out")
-        limiting = (each for each in self.wrappers if isinstance(each, training.EpisodeWrapper))
+        limiting = (layer for layer in self.wrappers if isinstance(layer, training.EpisodeWrapper))
         given = next(limiting, None)
         self.limits = (given.episode_length, given.action_repeat) if given else self.usual_limits()
         self._single = training.EpisodeWrapper(self.env, *self.limits)

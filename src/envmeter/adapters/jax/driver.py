@@ -105,14 +105,14 @@ class JaxEnv(Adapter):
         return jax.vmap(self._hooks.sample)(jax.random.split(key, self.size), observation)
 
     def _reset_all(self, key: Any) -> _Carry:
-        key, each = jax.random.split(key)
+        key, reset_key = jax.random.split(key)
         ages = jnp.zeros(min(self.size, TRACKED_ENVS), jnp.int32)
-        first = self._hooks.reset_batch(jax.random.split(each, self.size))
+        first = self._hooks.reset_batch(jax.random.split(reset_key, self.size))
         return _Carry(key, *first, ages, ages, jnp.zeros(()), jnp.zeros((), jnp.int32))
 
     def _step_all(self, carry: _Carry, actions: Any) -> _Carry:
-        key, each = jax.random.split(carry.key)
-        step = self._hooks.step_batch(jax.random.split(each, self.size), carry.state, actions)
+        key, step_key = jax.random.split(carry.key)
+        step = self._hooks.step_batch(jax.random.split(step_key, self.size), carry.state, actions)
         ended, ages = step.terminated | step.truncated, carry.ages + 1
         tracked = ended[:TRACKED_ENVS]
         return _Carry(
@@ -131,8 +131,10 @@ class JaxEnv(Adapter):
         def step(at: Any, now: _Carry) -> _Carry:
             if not self._hooks.masked:
                 return self._step_all(now, ring[at % RING])
-            key, own = jax.random.split(now.key)
-            return self._step_all(now._replace(key=key), self._sample_all(own, now.observation))
+            key, action_key = jax.random.split(now.key)
+            return self._step_all(
+                now._replace(key=key), self._sample_all(action_key, now.observation)
+            )
 
         return jax.lax.fori_loop(position, position + calls, step, carry)
 
@@ -141,4 +143,4 @@ def _shapes(observation: Any) -> str | None:
     arrays = jax.tree.leaves(observation)
     if len(arrays) == 1:
         return wrappers.space_text(arrays[0])
-    return f"{sum(math.prod(each.shape) for each in arrays):,} values in {len(arrays)} arrays"
+    return f"{sum(math.prod(array.shape) for array in arrays):,} values in {len(arrays)} arrays"

@@ -102,7 +102,7 @@ def unwrapped(env: Any, batching: tuple[str, ...], inner: str) -> tuple[Any, lis
     outer = 0
     while type(layers[outer]).__name__ in batching:
         outer += 1
-    if buried := [name for each in layers[outer:] if (name := type(each).__name__) in batching]:
+    if buried := [name for layer in layers[outer:] if (name := type(layer).__name__) in batching]:
         raise UsageError(
             f"{type(layers[outer]).__name__} wraps {buried[0]}, and envmeter batches and resets by "
             f"itself. Name a function that returns the environment without {buried[0]}."

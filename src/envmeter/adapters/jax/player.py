@@ -82,15 +82,15 @@ class _Compiled(NamedTuple):
 @cache
 def _compiled(hooks: Hooks) -> _Compiled:
     def reset(key: Any) -> Any:
-        key, own = jax.random.split(key)
-        return key, *hooks.reset(own)
+        key, subkey = jax.random.split(key)
+        return key, *hooks.reset(subkey)
 
     def step(key: Any, state: Any, action: Any) -> Any:
-        key, own = jax.random.split(key)
-        return key, hooks.step(own, state, action)
+        key, subkey = jax.random.split(key)
+        return key, hooks.step(subkey, state, action)
 
     def sample(key: Any, observation: Any) -> Any:
-        key, own = jax.random.split(key)
-        return key, hooks.sample(own, observation)
+        key, subkey = jax.random.split(key)
+        return key, hooks.sample(subkey, observation)
 
     return _Compiled(*map(jax.jit, (reset, step, sample)))

@@ -22,7 +22,7 @@ class _Hooks(BraxHooks):
         return int(config.get("episode_length", 1000)), int(config.get("action_repeat", 1))
 
     def for_training(self) -> Any:
-        if full_reset := any(vars(each).get("_full_reset") for each in self.wrappers):
+        if full_reset := any(vars(layer).get("_full_reset") for layer in self.wrappers):
             self.resets = EACH_STEP
         return wrapper.wrap_for_brax_training(self.env, *self.limits, full_reset=full_reset)
 

@@ -18,27 +18,27 @@ _TOOL_ACTIONS = {"list_tools": "ListToolsAction", "call_tool": "CallToolAction"}
 
 class InProcess(OpenEnv):
     def __init__(self, env: Any) -> None:
-        self._own = own = event_loop.unblocked(env)
+        self._inner_env = inner = event_loop.unblocked(env)
         base = sys.modules[f"{_PACKAGE}.interfaces"].Environment
         overridden = {
             name: method
             for name in ("reset", "step")
-            if (method := getattr(own, f"{name}_async", None))
+            if (method := getattr(inner, f"{name}_async", None))
             and getattr(method, "__func__", None) is not getattr(base, f"{name}_async")
         }
         super().__init__(event_loop.blocking(env, overridden))
         is_new = not isinstance(env, event_loop.Blocking)
-        self._session = event_loop.run(_open_session(own)) if is_new and self.has_tools else None
+        self._session = event_loop.run(_open_session(inner)) if is_new and self.has_tools else None
 
     @classmethod
     def accepts(cls, env: Any) -> bool:
         interfaces = sys.modules.get(f"{_PACKAGE}.interfaces")
-        own = event_loop.unblocked(env)
-        return interfaces is not None and isinstance(own, interfaces.Environment)
+        inner = event_loop.unblocked(env)
+        return interfaces is not None and isinstance(inner, interfaces.Environment)
 
     @cached_property
     def has_tools(self) -> bool:
-        return callable(getattr(self._own, "mcp_session", None))
+        return callable(getattr(self._inner_env, "mcp_session", None))
 
     def validated(self, action: dict[str, Json]) -> Any:
         if self.has_tools and (name := _TOOL_ACTIONS.get(action.get("type", ""))):
@@ -46,7 +46,7 @@ class InProcess(OpenEnv):
         return self._model.model_validate(action)
 
     def mcp_tools(self) -> list[Any]:
-        tools: list[Any] = event_loop.run(_list_tools(self._own))
+        tools: list[Any] = event_loop.run(_list_tools(self._inner_env))
         return tools
 
     def close(self) -> None:
@@ -56,7 +56,7 @@ class InProcess(OpenEnv):
 
     @cached_property
     def _model(self) -> Any:
-        return _action_model(self._own)
+        return _action_model(self._inner_env)
 
     @cached_property
     def action_schema(self) -> Json:

@@ -120,7 +120,9 @@ class _Pings:
         while True:
             time.sleep(_PING_S)
             with self._lock:
-                by_number = {n: each for each in self._sockets if (n := each.fileno()) >= 0}
+                by_number = {
+                    n: websocket for websocket in self._sockets if (n := websocket.fileno()) >= 0
+                }
                 self._sockets = list(by_number.values())
             poll = select.poll()
             for number in by_number:

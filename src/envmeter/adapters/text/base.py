@@ -38,9 +38,9 @@ def refuse_if_it_goes_online(name: str, entry_point: object) -> None:
     """Judge a registered task by its source, since even importing it may start a download."""
     spec = find_spec(entry_point.partition(":")[0]) if isinstance(entry_point, str) else None
     source = Path(spec.origin).read_text(errors="replace") if spec and spec.origin else ""
-    if found := _GOES_ONLINE.search(source):
+    if match := _GOES_ONLINE.search(source):
         raise UsageError(
-            f"{name} may download data or call a service (it uses {found[0]}), and envmeter "
+            f"{name} may download data or call a service (it uses {match[0]}), and envmeter "
             "contacts nothing that you did not name. To allow that, name a function of your own "
             "that makes it."
         )

@@ -44,14 +44,14 @@ class Gem(TextEnv):
 
     def random_actions(self, seed: int) -> Chooser:
         isolated = super().random_actions(seed)
-        if not self._has_moves:
+        if not self._has_sampler:
             return isolated
         sample = self.env.unwrapped.sample_random_action
         return lambda observation, info: sample()
 
     def random_action(self, rng: random.Random) -> Any:
         """Its sampler draws from Python's global generator, which the game must not notice."""
-        if not self._has_moves:
+        if not self._has_sampler:
             return self.right_action() or f"\\boxed{{{junk(rng)}}}"
         state = random.getstate()
         random.seed(rng.random())
@@ -65,9 +65,9 @@ class Gem(TextEnv):
         return None if answer is None else f"\\boxed{{{answer}}}"
 
     @property
-    def _has_moves(self) -> bool:
-        own = type(self.env.unwrapped).sample_random_action
-        return own is not sys.modules["gem.core"].Env.sample_random_action
+    def _has_sampler(self) -> bool:
+        sampler = type(self.env.unwrapped).sample_random_action
+        return sampler is not sys.modules["gem.core"].Env.sample_random_action
 
 
 def _prompt(text: Any, info: Any) -> Any:

@@ -59,7 +59,7 @@ class TextArena(TextEnv):
 
     def _observe(self) -> str:
         self._mover, seen = self.env.get_observation()
-        self._text = seen if isinstance(seen, str) else "\n".join(each[1] for each in seen)
+        self._text = seen if isinstance(seen, str) else "\n".join(message[1] for message in seen)
         return self._text
 
     def _fewest_players(self) -> int:

@@ -65,7 +65,7 @@ class Verifiers(TextEnv):
                 "Its judge would call the library's default model endpoint, which you did not "
                 "name. Set the judge's base_url in the taskset's configuration."
             )
-        skipped = [each.__name__ for each in rewards if _needs_runtime(each)]
+        skipped = [reward.__name__ for reward in rewards if _needs_runtime(reward)]
         if len(skipped) == len(rewards) and not task.config.judges:
             raise Unsupported("it has no reward that can be computed without a sandbox")
         if skipped:

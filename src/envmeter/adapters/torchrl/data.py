@@ -20,33 +20,35 @@ class Translator:
     def __init__(self, env: Any) -> None:
         self._env, self._batch_dims = env, len(env.batch_size)
         keys = env.observation_spec.keys(include_nested=True, leaves_only=True)
-        self._seen = [key for key in keys if key not in _BOOKKEEPING]
+        self._observation_keys = [key for key in keys if key not in _BOOKKEEPING]
         self._key = env.action_keys[0] if len(env.action_keys) == 1 else None
         self._spec = env.full_action_spec[self._key] if self._key else None
         self._one_hot = type(self._spec) is specs.OneHot
         transforms, base = layers(env)
-        self._own_rule = any(isinstance(each, envs.ActionMask) for each in transforms) or (
-            type(base).rand_action is not envs.EnvBase.rand_action
-        )
-        self.has_mask = MASK_KEY in self._seen
+        self._env_samples_legal = any(
+            isinstance(transform, envs.ActionMask) for transform in transforms
+        ) or (type(base).rand_action is not envs.EnvBase.rand_action)
+        self.has_mask = MASK_KEY in self._observation_keys
         self._masks = {
             action: mask
             for action in env.action_keys
-            for mask in self._seen
+            for mask in self._observation_keys
             if _path(mask) == (*_path(action)[:-1], MASK_KEY)
         }
         in_spec = (getattr(env.full_action_spec[key], "mask", None) for key in env.action_keys)
-        self.masked = self._own_rule or bool(self._masks) or any(m is not None for m in in_spec)
-        self._rule_hidden = is_batch(base) and "mask" in self._seen and not self.masked
+        self.masked = (
+            self._env_samples_legal or bool(self._masks) or any(m is not None for m in in_spec)
+        )
+        self._rule_hidden = is_batch(base) and "mask" in self._observation_keys and not self.masked
 
     def observation(self, step: Any) -> Any:
-        if len(self._seen) == 1:
-            return step.get(self._seen[0])
-        return {_name(key): step.get(key) for key in self._seen}
+        if len(self._observation_keys) == 1:
+            return step.get(self._observation_keys[0])
+        return {_name(key): step.get(key) for key in self._observation_keys}
 
     def random_action(self, current: Any) -> Any:
         """Return a TensorDict. A mask counts even without the transform that applies it."""
-        if self._own_rule:
+        if self._env_samples_legal:
             return self._env.rand_action(current.copy()).select(*self._env.action_keys)
         if self._rule_hidden:
             raise Unsupported("its batch hides the rule for legal actions: give --policy")
@@ -85,7 +87,7 @@ class Translator:
             return spaces.Discrete(int(spec.space.n))
         if isinstance(spec, specs.Bounded):
             first = (0,) * self._batch_dims
-            low, high = (each.cpu()[first].numpy() for each in (spec.space.low, spec.space.high))
+            low, high = (bound.cpu()[first].numpy() for bound in (spec.space.low, spec.space.high))
             return spaces.box(low, high, shape, low.dtype)
         return None
 
@@ -95,9 +97,13 @@ class Translator:
             shape, kind = spec.shape[self._batch_dims :], str(spec.dtype).removeprefix("torch.")
             return f"{'x'.join(map(str, shape)) or 'scalar'} {kind}"
 
-        if len(self._seen) == 1:
-            return text(self._seen[0])
-        return "{" + ", ".join(sorted(f"{_name(key)}: {text(key)}" for key in self._seen)) + "}"
+        if len(self._observation_keys) == 1:
+            return text(self._observation_keys[0])
+        return (
+            "{"
+            + ", ".join(sorted(f"{_name(key)}: {text(key)}" for key in self._observation_keys))
+            + "}"
+        )
 
 
 def _name(key: Any) -> str:
@@ -116,7 +122,7 @@ def layers(env: Any) -> tuple[list[Any], Any]:
     """Return the transforms, and the environment beneath them."""
     transforms: list[Any] = []
     while isinstance(env, envs.TransformedEnv):
-        own = env.transform
-        transforms += own if isinstance(own, envs.Compose) else [own]
+        transform = env.transform
+        transforms += transform if isinstance(transform, envs.Compose) else [transform]
         env = env.base_env
     return transforms, env

@@ -47,8 +47,8 @@ class TorchRl(Adapter):
                     action = next(ring)
                 else:
                     action = data.packed(self.choose(data.observation(self.current), None))
-                made, self.current = step(self.current.update(action))
-                done = made.get(("next", "done"))
+                stepped, self.current = step(self.current.update(action))
+                done = stepped.get(("next", "done"))
                 flags.append(done.numpy().tobytes() if done.is_cpu else done.clone())
         self.synchronise()
         return self._counter.count(flags)
@@ -65,9 +65,15 @@ class TorchRl(Adapter):
     def describe(self) -> Work:
         transforms, base = layers(self.env)
         skips = [
-            each.frame_skip for each in transforms if isinstance(each, envs.FrameSkipTransform)
+            transform.frame_skip
+            for transform in transforms
+            if isinstance(transform, envs.FrameSkipTransform)
         ]
-        limits = [each.max_steps for each in transforms if isinstance(each, envs.StepCounter)]
+        limits = [
+            transform.max_steps
+            for transform in transforms
+            if isinstance(transform, envs.StepCounter)
+        ]
         if isinstance(base, envs.GymWrapper):
             skips += [base.wrapper_frame_skip, wrappers.frame_skip(wrappers.layers(base._env))]
         elif type(base)._has_frame_skip:  # Or else its skip is among the transforms.
@@ -85,7 +91,9 @@ class TorchRl(Adapter):
     def player(self) -> Player:
         transforms, base = layers(self.env)
         resets_itself = wrappers.own_attribute(base, "_torchrl_native_autoreset")
-        if resets_itself or any(isinstance(each, envs.AutoResetTransform) for each in transforms):
+        if resets_itself or any(
+            isinstance(transform, envs.AutoResetTransform) for transform in transforms
+        ):
             raise Unsupported("with auto_reset, TorchRL replaces each last observation by a filler")
         if len(self.env.batch_size) > 1:
             raise Unsupported("a batch of several dimensions cannot be replayed: flatten it")

@@ -34,10 +34,10 @@ class SinglePlayer(Player):
 
     def step(self, action: Any) -> Outcome:
         with torch.no_grad():
-            made = self.env.step(self._with(action))
-        self._current = self.env.step_mdp(made)
-        reward, terminated, truncated = self._results(made["next"])
-        seen = self._data.observation(made["next"])
+            stepped = self.env.step(self._input_with(action))
+        self._current = self.env.step_mdp(stepped)
+        reward, terminated, truncated = self._results(stepped["next"])
+        seen = self._data.observation(stepped["next"])
         return Outcome(seen, reward.item(), bool(terminated), bool(truncated))
 
     def mask(self) -> Any:
@@ -46,7 +46,7 @@ class SinglePlayer(Player):
     def action_space(self) -> Any:
         return self._data.action_space()
 
-    def _with(self, action: Any) -> Any:
+    def _input_with(self, action: Any) -> Any:
         return self._current.copy().update(self._data.packed(action))
 
     def _results(self, after: Any) -> tuple[Any, Any, Any]:
@@ -73,11 +73,11 @@ class BatchPlayer(SinglePlayer):
 
     def step(self, action: Any) -> Outcome:
         with torch.no_grad():
-            made, self._current = self.env.step_and_maybe_reset(self._with(action))
-        reward, terminated, truncated = self._results(made["next"])
+            stepped, self._current = self.env.step_and_maybe_reset(self._input_with(action))
+        reward, terminated, truncated = self._results(stepped["next"])
         self._flags, info = (
             (terminated, truncated),
-            {"final_obs": self._data.observation(made["next"])},
+            {"final_obs": self._data.observation(stepped["next"])},
         )
         return Outcome(self._data.observation(self._current), reward, info=info)
 

@@ -27,7 +27,9 @@ LONG_EPISODE_S = 0.3
 
 def expected_seconds(discoveries: Iterable[Discovery], budget_s: float) -> float:
     """The time to keep back for `find`."""
-    episodes = [each.first_episode.seconds for each in discoveries if each.first_episode]
+    episodes = [
+        discovery.first_episode.seconds for discovery in discoveries if discovery.first_episode
+    ]
     return min(sum(episodes) + 2 * USUAL_S, evidence.patience_s(budget_s))
 
 
@@ -36,10 +38,12 @@ def find(context: Context, base: Series, new: Series, seed: int, key: object = N
     if context.deadline.has_passed:
         return
     context.progress.stage("looking for the cause")
-    sides = [(in_one_process(each.case, each.discovery), each.discovery) for each in (base, new)]
+    sides = [
+        (in_one_process(series.case, series.discovery), series.discovery) for series in (base, new)
+    ]
     longest_s = evidence.patience_s(context.deadline.seconds)
     try:
-        if any(each.first.why_alone for each in (base, new)):
+        if any(series.first.why_alone for series in (base, new)):
             traces = [trace(context, [side], seed, longest_s)[0] for side in sides]
         else:
             traces = trace(context, sides, seed, longest_s)
@@ -48,8 +52,8 @@ def find(context: Context, base: Series, new: Series, seed: int, key: object = N
         return
     if (speed := new.speedup_over(base)) and sides[0][0].backend == base.case.backend:
         traces[1] = replace(traces[1], step_s=traces[0].step_s / speed.value)
-    for (case, _), each in zip(sides, traces, strict=True):
-        context.add(PROBE, case, each, key=key)
+    for (case, _), side_trace in zip(sides, traces, strict=True):
+        context.add(PROBE, case, side_trace, key=key)
 
 
 def trace(
@@ -58,11 +62,13 @@ def trace(
     """Trace the same steps on each side, in turns on one core. Raises `WorkerFailed`."""
     with ExitStack() as stack:
         workers = [
-            stack.enter_context(context.host.worker(case, closing=found.close_failure is None))
-            for case, found in sides
+            stack.enter_context(context.host.worker(case, closing=discovery.close_failure is None))
+            for case, discovery in sides
         ]
-        firsts = (found.first_episode for _, found in sides)
-        known = [each.calls for each in firsts if each and each.seconds > LONG_EPISODE_S]
+        firsts = (discovery.first_episode for _, discovery in sides)
+        known = [
+            episode.calls for episode in firsts if episode and episode.seconds > LONG_EPISODE_S
+        ]
         search_s = 0.0 if known else longest_s
         waits = [
             worker.send(TraceProbe.prepare, at * sides[0][0].envs, seed, PASS_S, search_s)
@@ -78,15 +84,17 @@ def trace(
                 break
             for worker in workers[:: -1 if number % 2 else 1]:
                 worker.call(TraceProbe.play, calls, longest_s)
-        return [each.call(TraceProbe.trace) for each in workers]
+        return [traced.call(TraceProbe.trace) for traced in workers]
 
 
-def in_one_process(case: Case, found: Discovery) -> Case:
+def in_one_process(case: Case, discovery: Discovery) -> Case:
     """The case itself if one thread steps it, or else the plain loop."""
     backend = BACKENDS[case.backend]
     if case.workers == 1 and not (backend.has_children or backend.remote):
         return case
     if backend.own_code:
         return replace(case, workers=1)
-    envs = found.identity.fixed_size or 1
-    return sweep.prepared(replace(case, backend=found.default_backend, workers=1, envs=envs), found)
+    envs = discovery.identity.fixed_size or 1
+    return sweep.prepared(
+        replace(case, backend=discovery.default_backend, workers=1, envs=envs), discovery
+    )

@@ -75,19 +75,19 @@ class TraceProbe(EnvProbe):
         self._passes.append(_Pass(tracer, steps, step_s, event_s))
 
     def trace(self) -> Trace:
-        found = [_lines(each) for each in self._passes]
+        per_pass = [_lines(played) for played in self._passes]
         lines = []
-        for key in dict.fromkeys(key for tallies, _ in found for key in tallies):
-            tallies = [each[key] for each, _ in found if key in each]
+        for key in dict.fromkeys(key for tallies, _ in per_pass for key in tallies):
+            tallies = [by_place[key] for by_place, _ in per_pass if key in by_place]
             stack, file, number = key
             figures = min(tallies)
-            lines.append(Line(stack, _short(file), number, _source(file, number), *figures))
-        lines.sort(key=lambda each: -each.traced_s)
+            lines.append(Line(stack, _short_path(file), number, _source(file, number), *figures))
+        lines.sort(key=lambda line: -line.traced_s)
         return Trace(
-            step_s=min(each.step_s for each in self._passes),
-            event_s=min(each.event_s for each in self._passes),
-            lines=[each for each in lines[:MOST_LINES] if each.events],
-            calls_by_function=found[0][1],
+            step_s=min(played.step_s for played in self._passes),
+            event_s=min(played.event_s for played in self._passes),
+            lines=[line for line in lines[:MOST_LINES] if line.events],
+            calls_by_function=per_pass[0][1],
         )
 
     def _begin(self, seed: int | None) -> None:
@@ -105,10 +105,10 @@ def _own_code(env: Any, sources: dict[str, str]) -> Callable[[CodeType], bool]:
     """Own code is the user's files, those of the environment's classes, and its own package."""
     kinds = [kind for layer in _all_layers(env) for kind in type(layer).__mro__]
     modules = (sys.modules.get(kind.__module__) for kind in kinds)
-    files = {*sources.values(), *(getattr(each, "__file__", None) for each in modules)}
+    files = {*sources.values(), *(getattr(module, "__file__", None) for module in modules)}
     innermost = type(list(_all_layers(env))[-1]).__module__.partition(".")[0]
     package = None if innermost in _FRAMEWORKS else sys.modules.get(innermost)
-    folders = tuple(f"{each}/" for each in getattr(package, "__path__", ()))
+    folders = tuple(f"{folder}/" for folder in getattr(package, "__path__", ()))
 
     def is_own(code: CodeType) -> bool:
         file = code.co_filename
@@ -138,8 +138,12 @@ def _lines(played: _Pass) -> tuple[dict[_Place, tuple[float, float]], dict[str, 
         names = ((code.co_filename, 0, getattr(code, "co_qualname", code.co_name)) for code in path)
         stack = tuple(map(label, names))
         calls[stack[-1]] += node.calls
-        tallies |= {(stack, path[-1].co_filename, line): each for line, each in node.lines.items()}
-    lines = {place: (each.seconds / steps, each.events / steps) for place, each in tallies.items()}
+        tallies |= {
+            (stack, path[-1].co_filename, line): tally for line, tally in node.lines.items()
+        }
+    lines = {
+        place: (tally.seconds / steps, tally.events / steps) for place, tally in tallies.items()
+    }
     return lines, {name: count / steps for name, count in calls.most_common(MOST_LINES)}
 
 
@@ -147,9 +151,9 @@ def _source(file: str, number: int) -> str:
     return hide_in_source(linecache.getline(file, number).strip()[:2000])[:120]
 
 
-def _short(file: str) -> str:
+def _short_path(file: str) -> str:
     """The path from the current folder, or from the folder that it is imported from."""
     roots = [Path.cwd()] if not is_in_package(file) else []
-    roots += sorted(map(Path, sys.path), key=lambda each: -len(each.parts))
+    roots += sorted(map(Path, sys.path), key=lambda root: -len(root.parts))
     path = Path(file)
     return next((str(path.relative_to(r)) for r in roots if file and path.is_relative_to(r)), file)

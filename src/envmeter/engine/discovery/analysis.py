@@ -11,24 +11,30 @@ def discoveries_of(record: Record) -> dict[str | None, Discovery]:
 
 
 def with_identity(analysis: Analysis, record: Record) -> Analysis:
-    for found in discoveries_of(record).values():
-        analysis.packages, analysis.work = found.identity.packages or {}, found.identity.work
+    for discovery in discoveries_of(record).values():
+        analysis.packages, analysis.work = (
+            discovery.identity.packages or {},
+            discovery.identity.work,
+        )
     return analysis
 
 
 def packages_of_sides(record: Record) -> dict[str, str]:
     """The versions on both sides, as `1.0 -> 1.1` where they differ."""
-    found = {side: each.identity.packages or {} for side, each in discoveries_of(record).items()}
-    base, new = found.get("base", {}), found.get("new", {})
+    packages = {
+        side: discovery.identity.packages or {}
+        for side, discovery in discoveries_of(record).items()
+    }
+    base, new = packages.get("base", {}), packages.get("new", {})
     versions = {name: dict.fromkeys([base.get(name), new.get(name)]) for name in base | new}
-    return {name: " -> ".join(filter(None, each)) for name, each in versions.items()}
+    return {name: " -> ".join(filter(None, distinct)) for name, distinct in versions.items()}
 
 
-def single_instance(found: Discovery) -> list[Finding]:
-    if failure := found.second_process:
+def single_instance(discovery: Discovery) -> list[Finding]:
+    if failure := discovery.second_process:
         fix = (
             "Make each use a port or file of its own, derived from its worker_index."
-            if found.identity.takes_index
+            if discovery.identity.takes_index
             else "Give the factory a worker_index parameter: each instance then gets a number of "
             "its own, to choose a port or file by."
         )
@@ -36,7 +42,7 @@ def single_instance(found: Discovery) -> list[Finding]:
             f"A second instance fails even in another process ({failure.first_line}), so they "
             f"take the same port, lock or device. Only one can be alive at a time. {fix}"
         )
-    elif failure := found.second_instance:
+    elif failure := discovery.second_instance:
         message = (
             f"A second instance in one process fails ({failure.first_line}). "
             "Use a backend that gives each a process: async, processes, or shared with as many "

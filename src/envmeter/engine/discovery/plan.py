@@ -41,12 +41,14 @@ def discover(
     context.progress.stage("looking at the environment")
     try:
         with context.host.worker(case) as worker:
-            found = _Discoverer(context, case, seed, worker).run(backends, concurrency, episode_s)
+            discovery = _Discoverer(context, case, seed, worker).run(
+                backends, concurrency, episode_s
+            )
     except WorkerFailed as error:
         context.add(PROBE, case, error.unless_usage(), seed=seed)
         return None
-    context.add(PROBE, case, replace(found, preload=None), seed=seed)
-    return found
+    context.add(PROBE, case, replace(discovery, preload=None), seed=seed)
+    return discovery
 
 
 def _already_discovered(context: Context, case: Case, backends: list[str]) -> Discovery | None:
@@ -67,41 +69,41 @@ class _Discoverer:
         self._worker.call(DiscoveryProbe.build, 0, self._seed)
         building_s = time.perf_counter() - self._worker.launched
         identity = self._worker.call(DiscoveryProbe.identify)
-        found = self._found = Discovery(identity, building_s=building_s)
-        self._timeout_s = found.timeout_s(self._context.host.timeout)
-        self._case = replace(self._case, target=found.adapted(self._case.target))
+        discovery = self._discovery = Discovery(identity, building_s=building_s)
+        self._timeout_s = discovery.timeout_s(self._context.host.timeout)
+        self._case = replace(self._case, target=discovery.adapted(self._case.target))
         with self._best_effort():
-            found.step_cost = self._worker.call(DiscoveryProbe.step_cost, self._seed)
+            discovery.step_cost = self._worker.call(DiscoveryProbe.step_cost, self._seed)
             if episode_s:
-                self._prepare_timing(found.step_cost.call_s, episode_s)
+                self._prepare_timing(discovery.step_cost.call_s, episode_s)
         if (free_mb := self._context.machine.gpu_free_mb) is not None:
-            found.gpu_mb = max(free_mb - (machine.gpu_free_mb() or 0.0), 0.0)
-        found.sources = self._worker.call(DiscoveryProbe.sources)
-        found.installed = self._worker.call(DiscoveryProbe.installed)
-        found.programs = self._worker.call(DiscoveryProbe.programs)
-        found.process_mb = usage.memory_mb([self._worker])
-        two_fit = 2 * found.process_mb < MEMORY_SHARE * self._context.machine.available_mb
-        two_fit &= 2 * found.gpu_mb <= MEMORY_SHARE * (free_mb or 0.0)
-        found.tried_concurrency = concurrency and not found.identity.exclusive and two_fit
-        if found.tried_concurrency:
+            discovery.gpu_mb = max(free_mb - (machine.gpu_free_mb() or 0.0), 0.0)
+        discovery.sources = self._worker.call(DiscoveryProbe.sources)
+        discovery.installed = self._worker.call(DiscoveryProbe.installed)
+        discovery.programs = self._worker.call(DiscoveryProbe.programs)
+        discovery.process_mb = usage.memory_mb([self._worker])
+        two_fit = 2 * discovery.process_mb < MEMORY_SHARE * self._context.machine.available_mb
+        two_fit &= 2 * discovery.gpu_mb <= MEMORY_SHARE * (free_mb or 0.0)
+        discovery.tried_concurrency = concurrency and not discovery.identity.exclusive and two_fit
+        if discovery.tried_concurrency:
             self._try_another_process()
             self._try_another_instance()
         self._close()
         for backend in backends:
             self._worker.timeout = 4 * self._timeout_s + self._context.host.timeout
             support = self._worker.call(DiscoveryProbe.support, backend, self._timeout_s)
-            found.support[backend] = support
-        self._context.host.stop(self._worker, gracefully=found.close_failure is None)
-        return found
+            discovery.support[backend] = support
+        self._context.host.stop(self._worker, gracefully=discovery.close_failure is None)
+        return discovery
 
     def _prepare_timing(self, call_s: float, episode_s: float) -> None:
         self._context.progress.stage("playing a first episode")
-        limit = self._found.identity.work.episode_limit
+        limit = self._discovery.identity.work.episode_limit
         patience = evidence.patience(self._context.deadline.seconds, limit)
         first = self._worker.call(DiscoveryProbe.first_episode, episode_s, patience)
-        self._found.first_episode = first
-        self._found.paced = self._worker.call(DiscoveryProbe.keeps_own_clock, call_s)
-        self._found.preload = self._worker.call(DiscoveryProbe.preload)
+        self._discovery.first_episode = first
+        self._discovery.paced = self._worker.call(DiscoveryProbe.keeps_own_clock, call_s)
+        self._discovery.preload = self._worker.call(DiscoveryProbe.preload)
 
     @contextmanager
     def _best_effort(self) -> Iterator[None]:
@@ -118,78 +120,80 @@ class _Discoverer:
         self._worker.call(DiscoveryProbe.build, 0, self._seed)
 
     def _try_another_process(self) -> None:
-        with self._context.host.worker(self._case) as other:
-            other.timeout = self._timeout_s
+        with self._context.host.worker(self._case) as second_worker:
+            second_worker.timeout = self._timeout_s
             try:
-                other.call(DiscoveryProbe.build, 2, self._seed)
+                second_worker.call(DiscoveryProbe.build, 2, self._seed)
             except WorkerFailed as error:
-                self._found.second_process = error.failure
-                self._context.host.stop(other)
+                self._discovery.second_process = error.failure
+                self._context.host.stop(second_worker)
                 return
-            other.timeout = self._context.host.timeout
+            second_worker.timeout = self._context.host.timeout
             with self._best_effort():
-                self._look_for_interference(machine=lambda: self._replay_across(other))
-            other.timeout = self._timeout_s
+                self._look_for_interference(machine=lambda: self._replay_across(second_worker))
+            second_worker.timeout = self._timeout_s
             with suppress(WorkerFailed):
-                other.call(DiscoveryProbe.close)
+                second_worker.call(DiscoveryProbe.close)
 
     def _try_another_instance(self) -> None:
-        found, seed = self._found, self._seed
+        discovery, seed = self._discovery, self._seed
         before = usage.memory_mb([self._worker])
         self._worker.timeout = self._timeout_s
         try:
             start = time.perf_counter()
             self._worker.call(DiscoveryProbe.build, 1, seed + 1)
-            found.creation_s = time.perf_counter() - start
+            discovery.creation_s = time.perf_counter() - start
         except WorkerFailed as error:
-            found.second_instance = error.failure
+            discovery.second_instance = error.failure
             self._restart()
             return
         self._worker.timeout = self._context.host.timeout
-        found.instance_mb = max(usage.memory_mb([self._worker]) - before, 0.0)
+        discovery.instance_mb = max(usage.memory_mb([self._worker]) - before, 0.0)
         with self._best_effort():
             in_step = partial(self._replay, DiscoveryProbe.replay_in_step)
             in_threads = partial(self._replay, DiscoveryProbe.replay_in_threads)
-            threads = {} if found.identity.is_async else {"threads": in_threads}
+            threads = {} if discovery.identity.is_async else {"threads": in_threads}
             self._look_for_interference(process=in_step, **threads)
 
     def _replay(self, method: Callable[[DiscoveryProbe, int, int], list[str]]) -> list[str]:
         return self._worker.call(method, self._seed, self._replay_length)
 
     def _look_for_interference(self, **replays: interference.Replay) -> None:
-        if self._found.step_cost is None or self._found.identity.vector:
+        if self._discovery.step_cost is None or self._discovery.identity.vector:
             return
         if self._case.play.scripted:
             return  # A script's own assertions show interference as its cases run.
         alone = partial(self._replay, DiscoveryProbe.replay_alone)
         reference = alone()
         for name, replay in replays.items():
-            if not self._found.interference:
+            if not self._discovery.interference:
                 concurrent = partial(_replay_or_blanks, replay, reference)
                 step = interference.disturbed_at(reference, alone, concurrent)
-                self._found.interference |= {} if step is None else {name: step}
-                self._found.replayed_beside.append(name)
+                self._discovery.interference |= {} if step is None else {name: step}
+                self._discovery.replayed_beside.append(name)
 
-    def _replay_across(self, other: LocalWorker) -> list[str]:
+    def _replay_across(self, second_worker: LocalWorker) -> list[str]:
         self._worker.call(DiscoveryProbe.begin_replay, self._seed, self._replay_length)
-        other.call(DiscoveryProbe.begin_replay, self._seed + OTHER_SEED, self._replay_length)
-        own = []
+        second_worker.call(
+            DiscoveryProbe.begin_replay, self._seed + OTHER_SEED, self._replay_length
+        )
+        digests = []
         for _ in range(self._replay_length):
-            own.append(self._worker.call(DiscoveryProbe.next_timestep))
-            other.call(DiscoveryProbe.next_timestep)
-        return own
+            digests.append(self._worker.call(DiscoveryProbe.next_timestep))
+            second_worker.call(DiscoveryProbe.next_timestep)
+        return digests
 
     @property
     def _replay_length(self) -> int:
-        assert self._found.step_cost is not None
+        assert self._discovery.step_cost is not None
         fewest, most = REPLAY_LENGTHS
-        return max(fewest, min(most, int(REPLAY_S / self._found.step_cost.call_s)))
+        return max(fewest, min(most, int(REPLAY_S / self._discovery.step_cost.call_s)))
 
     def _close(self) -> None:
         try:
-            self._found.close_s = self._worker.call(DiscoveryProbe.time_close)
+            self._discovery.close_s = self._worker.call(DiscoveryProbe.time_close)
         except WorkerFailed as error:
-            self._found.close_failure = error.failure
+            self._discovery.close_failure = error.failure
             self._restart()
 
 

@@ -28,9 +28,9 @@ class ProgramLog:
         """List those that belong neither to the system nor to an installed package."""
         jars = (word for word in self._words if word.endswith(".jar"))
         started = filter(None, map(shutil.which, self._words))
-        files = {os.path.realpath(each) for each in (*jars, *started, *_mapped_code())}
-        own = (f for f in files if not is_in_package(f) and not f.startswith(_SYSTEM))
-        return sorted(f for f in own if not f.endswith(".py"))
+        files = {os.path.realpath(file) for file in (*jars, *started, *_mapped_code())}
+        user_files = (f for f in files if not is_in_package(f) and not f.startswith(_SYSTEM))
+        return sorted(f for f in user_files if not f.endswith(".py"))
 
     def _on_event(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event not in _STARTS:
@@ -40,7 +40,7 @@ class ProgramLog:
             parts = [command] if isinstance(command, str | bytes | os.PathLike) else command
             folder = os.fsdecode(arguments[2] or "") if event == "subprocess.Popen" else ""
             for part in map(os.fsdecode, parts):  # A part may be a shell's whole command.
-                words = {part, *(each.strip("'\"") for each in part.split()[:20])}
+                words = {part, *(word.strip("'\"") for word in part.split()[:20])}
                 self._words |= {os.path.join(folder, w) if "/" in w else w for w in words}  # noqa: PTH118
 
 
@@ -48,6 +48,8 @@ def _mapped_code() -> list[str]:
     with suppress(OSError):
         lines = (line.split(maxsplit=5) for line in Path("/proc/self/maps").read_text().split("\n"))
         return [
-            each[5] for each in lines if len(each) == 6 and "x" in each[1] and each[5][0] == "/"
+            columns[5]
+            for columns in lines
+            if len(columns) == 6 and "x" in columns[1] and columns[5][0] == "/"
         ]
     return []

@@ -117,26 +117,26 @@ class _Test(NamedTuple):
 def shifts(base: Sample, new: Sample, tolerance: Tolerance) -> list[Shift]:
     """Test the mean of each statistic, and the variance of starts, returns and lengths."""
     statistics = list(dict.fromkeys([*base.statistics, *new.statistics]))
-    varied = [at for at, each in enumerate(statistics) if _has_variance_tested(each)]
-    stored = [each.stored_moments(statistics) for each in (base, new)]
-    tables = [each.values(statistics) for each in (base, new)]
+    varied = [at for at, statistic in enumerate(statistics) if _has_variance_tested(statistic)]
+    stored = [sample.stored_moments(statistics) for sample in (base, new)]
+    tables = [sample.values(statistics) for sample in (base, new)]
     # Both sides get the same centre, so that a variance is a mean like any other.
     centre = next(filter(None, stored), Moments.of(tables[0])).mean
-    a, b = (np.hstack([each, (each - centre)[:, varied] ** 2]) for each in tables)
-    own = [
-        _with_squares(s, varied) if s else Moments.of(x)
-        for s, x in zip(stored, (a, b), strict=True)
+    a, b = (np.hstack([table, (table - centre)[:, varied] ** 2]) for table in tables)
+    moments = [
+        _with_squares(stored_moments, varied) if stored_moments else Moments.of(table)
+        for stored_moments, table in zip(stored, (a, b), strict=True)
     ]
     tests = [_paired(a[: len(b)], b[: len(a)])]
     if any(stored) and min(base.episodes, new.episodes) > min(len(a), len(b)):
-        tests.append(_unpaired(own[0], base.episodes, own[1], new.episodes))
+        tests.append(_unpaired(moments[0], base.episodes, moments[1], new.episodes))
 
-    spread = np.sqrt((own[0].variance + own[1].variance) / 2)
-    for at, each in enumerate(statistics):
-        if is_part_of(each.field, REWARD) and each.name == TOTAL:
+    spread = np.sqrt((moments[0].variance + moments[1].variance) / 2)
+    for at, tested in enumerate(statistics):
+        if is_part_of(tested.field, REWARD) and tested.name == TOTAL:
             # By the standard deviation, a reward that is seldom paid could vanish in the margin.
-            spread[at] = (own[0].deviation[at] + own[1].deviation[at]) / 2
-    rounding = tolerance.atol + tolerance.rtol * (np.abs(own[0].mean) + spread)
+            spread[at] = (moments[0].deviation[at] + moments[1].deviation[at]) / 2
+    rounding = tolerance.atol + tolerance.rtol * (np.abs(moments[0].mean) + spread)
     rounding *= ACCUMULATED_ROUNDING
     count = len(tests) * max(int(np.count_nonzero(spread)), 1)
     critical = NormalDist().inv_cdf(1 - FALSE_ALARMS / count / 2)
@@ -146,7 +146,7 @@ def shifts(base: Sample, new: Sample, tolerance: Tolerance) -> list[Shift]:
     ]
 
     def shift(at: int, statistic: Statistic) -> Shift:
-        best = int(np.argmax([each[at] for each in evidence]))
+        best = int(np.argmax([scores[at] for scores in evidence]))
         test = tests[best if evidence[best][at] > 1 else -1]
         return Shift(
             statistic,
@@ -161,34 +161,41 @@ def shifts(base: Sample, new: Sample, tolerance: Tolerance) -> list[Shift]:
         )
 
     every = [*statistics, *(statistics[at] for at in varied)]
-    return [shift(at, each) for at, each in enumerate(every)]
+    return [shift(at, tested) for at, tested in enumerate(every)]
 
 
-def differences(found: list[Shift]) -> list[Difference]:
+def differences(all_shifts: list[Shift]) -> list[Difference]:
     """Describe each field that has been shown to differ, by the statistic that shows it best."""
     ending = max(
-        (each for each in found if each.statistic.field in (TERMINATED, TRUNCATED)),
-        key=lambda each: each.base + each.new,
+        (shift for shift in all_shifts if shift.statistic.field in (TERMINATED, TRUNCATED)),
+        key=lambda shift: shift.base + shift.new,
     ).statistic.field
     best: dict[str, Shift] = {}
-    for each in sorted(found, key=lambda each: (not _is_plain(each), -each.evidence)):
-        if each.shown:
-            name = ending if each.statistic.field == LENGTH else each.statistic.field
-            best.setdefault(name, each)
+    for shift in sorted(all_shifts, key=lambda shift: (not _is_plain(shift), -shift.evidence)):
+        if shift.shown:
+            name = ending if shift.statistic.field == LENGTH else shift.statistic.field
+            best.setdefault(name, shift)
     # What follows the reward differs as soon as the reward does.
     if any(is_part_of(name, REWARD) for name in best):
-        best = {k: x for k, x in best.items() if x.statistic.name != summaries.WITH_REWARD}
-    return [Difference(k, str(x), max_error=x.size, in_distribution=True) for k, x in best.items()]
+        best = {
+            field: shift
+            for field, shift in best.items()
+            if shift.statistic.name != summaries.WITH_REWARD
+        }
+    return [
+        Difference(field, str(shift), max_error=shift.size, in_distribution=True)
+        for field, shift in best.items()
+    ]
 
 
-def other_limit(base: Sample, new: Sample, found: list[Shift]) -> list[Difference]:
+def other_limit(base: Sample, new: Sample, all_shifts: list[Shift]) -> list[Difference]:
     """Find a limit that is off by a step or two, which hardly moves a mean.
 
     If the sides were alike, the longest k would all be one side's once in 2^k times.
     """
     count = min(base.rows, new.rows)
-    a, b = ([n for part in each.parts for n in part.steps][:count] for each in (base, new))
-    if (beyond := sum(each > min(max(a), max(b)) for each in (*a, *b))) < -math.log2(
+    a, b = ([n for part in sample.parts for n in part.steps][:count] for sample in (base, new))
+    if (beyond := sum(length > min(max(a), max(b)) for length in (*a, *b))) < -math.log2(
         FALSE_ALARMS / 50
     ):
         return []
@@ -196,13 +203,15 @@ def other_limit(base: Sample, new: Sample, found: list[Shift]) -> list[Differenc
         f"the longest episode has {max(a):,} steps against {max(b):,}, and {beyond:,} of one "
         "side's outlast all of the other's"
     )
-    truncates = any(each.base + each.new for each in found if each.statistic.field == TRUNCATED)
+    truncates = any(
+        shift.base + shift.new for shift in all_shifts if shift.statistic.field == TRUNCATED
+    )
     return [Difference(TRUNCATED if truncates else TERMINATED, evidence, in_distribution=True)]
 
 
-def episodes_needed(found: list[Shift], episodes: int) -> int:
+def episodes_needed(all_shifts: list[Shift], episodes: int) -> int:
     """Estimate the episodes at which all intervals would fit, if the sides are alike."""
-    widest = max(each.half_interval / each.margin for each in found if each.margin)
+    widest = max(shift.half_interval / shift.margin for shift in all_shifts if shift.margin)
     return max(math.ceil(episodes * max(2 * widest, 1.5) ** 2), LEAST_EPISODES)
 
 

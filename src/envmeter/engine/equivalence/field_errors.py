@@ -42,12 +42,17 @@ class FieldErrors:
     """`known`, `inexact`, `beyond` and `error` each have an entry for each move."""
 
     def __init__(
-        self, name: str, base: Track | None, new: Track | None, moves: Moves, tolerance: Tolerance
+        self,
+        name: str,
+        base: Track | None,
+        new: Track | None,
+        timesteps: Moves,
+        tolerance: Tolerance,
     ) -> None:
         self.name, self._tracks = name, (base, new)
-        present = [each for each in self._tracks if each]
-        self._a, self._b = a, b = _aligned(_rows(base, moves.base), _rows(new, moves.new))
-        self._kinds = {each.kind for each in present}
+        present = [track for track in self._tracks if track]
+        self._a, self._b = a, b = _aligned(_rows(base, timesteps.base), _rows(new, timesteps.new))
+        self._kinds = {track.kind for track in present}
         self.reduced = max(a.largest, b.largest) > a.values.shape[1]
         self.complete = bool((a.held & b.held).all())
         self.known = a.held & b.held & (a.sizes != NOT_KNOWN) & (b.sizes != NOT_KNOWN)
@@ -56,7 +61,7 @@ class FieldErrors:
             equal = (a.values == b.values) | (np.isnan(a.values) & np.isnan(b.values))
             errors = np.where(equal, 0.0, np.abs(a.values - b.values))
         errors[np.isnan(errors)] = math.inf
-        peak = max(each.peak for each in present)
+        peak = max(track.peak for track in present)
         floor = _MEAN_ROUNDING * peak if self.reduced else 0.0
         allowed: Floats | float = floor
         if "real" in self._kinds and "text" not in self._kinds:
@@ -72,8 +77,8 @@ class FieldErrors:
         """Say so if the sides give it another shape or kind throughout, or only one has it."""
         base, new = self._tracks
         if base is None or new is None:
-            own, side = (self._a, "base") if base else (self._b, "new")
-            always = (own.sizes[is_step & own.held] != 0).all() and is_step.any()
+            rows, side = (self._a, "base") if base else (self._b, "new")
+            always = (rows.sizes[is_step & rows.held] != 0).all() and is_step.any()
             return f"only the {side} side has {self.name}" if always else None
         if len(self._kinds) > 1 and "text" in self._kinds:
             return f"{self.name} is text on one side only"
@@ -81,16 +86,16 @@ class FieldErrors:
             return f"{self.name} has the shape {base.shapes[0]} against {new.shapes[0]}"
         return None
 
-    def evidence(self, move: int) -> str:
-        sizes = int(self._a.sizes[move]), int(self._b.sizes[move])
+    def evidence(self, timestep: int) -> str:
+        sizes = int(self._a.sizes[timestep]), int(self._b.sizes[timestep])
         if 0 in sizes:
             return f"only the {'base' if sizes[0] else 'new'} side has {self.name}"
         if "text" in self._kinds:
             return f"the text of {self.name} differs"
         if sizes[0] != sizes[1]:
             return f"{self.name} has {sizes[0]:,} values against {sizes[1]:,}"
-        column = int(self._excess[move].argmax())
-        a, b = self._a.values[move, column], self._b.values[move, column]
+        column = int(self._excess[timestep].argmax())
+        a, b = self._a.values[timestep, column], self._b.values[timestep, column]
         if self.name in (TERMINATED, TRUNCATED):
             return f"{self.name} is {bool(a)} against {bool(b)}"
         digits = next((n for n in range(4, 17) if f"{a:.{n}g}" != f"{b:.{n}g}"), 17)
@@ -106,26 +111,31 @@ class FieldErrors:
         if self._kinds == {"real"} and rows:
             yield from zip(self._a.values[rows].T, self._b.values[rows].T, strict=True)
 
-    def largest(self, moves: NDArray[np.intp]) -> float | None:
-        error = float(self.error[moves].max())
+    def largest(self, timesteps: NDArray[np.intp]) -> float | None:
+        error = float(self.error[timesteps].max())
         return error if "text" not in self._kinds and 0 < error < math.inf else None
 
-    def plain_values(self, moves: slice) -> list[Json] | None:
+    def plain_values(self, timesteps: slice) -> list[Json] | None:
         """The base side's values, as they would be typed, if it holds them whole."""
-        if self.reduced or "text" in self._kinds or not self._a.held[moves].all():
+        if self.reduced or "text" in self._kinds or not self._a.held[timesteps].all():
             return None
-        number = int if self._kinds == {"integer"} else lambda each: float(str(np.float32(each)))
-        rows = [[number(each) for each in row] for row in self._a.values[moves]]
+        number = int if self._kinds == {"integer"} else lambda value: float(str(np.float32(value)))
+        rows = [[number(value) for value in row] for row in self._a.values[timesteps]]
         is_discrete = self._kinds == {"integer"} and self._a.largest == 1
         return [row[0] for row in rows] if is_discrete else rows
 
 
-def _rows(track: Track | None, moves: NDArray[np.int64]) -> _Rows:
+def _rows(track: Track | None, timesteps: NDArray[np.int64]) -> _Rows:
     if track is None:
-        return _Rows(np.zeros(len(moves)), np.zeros((len(moves), 0)), np.ones(len(moves), bool), 0)
+        return _Rows(
+            np.zeros(len(timesteps)),
+            np.zeros((len(timesteps), 0)),
+            np.ones(len(timesteps), bool),
+            0,
+        )
     sizes, values = matrices.unpack(track.sizes)[:, 0], matrices.unpack(track.values)
-    held = moves < len(values)
-    rows = np.where(held, moves, 0)
+    held = timesteps < len(values)
+    rows = np.where(held, timesteps, 0)
     return _Rows(sizes[rows], values[rows], held, int(sizes.max()))
 
 
@@ -140,5 +150,5 @@ def _aligned(a: _Rows, b: _Rows) -> tuple[_Rows, _Rows]:
 
     a, b = like(a, b), like(b, a)
     width = max(a.values.shape[1], b.values.shape[1])
-    a, b = (each._replace(values=matrices.widened(each.values, width)) for each in (a, b))
+    a, b = (rows._replace(values=matrices.widened(rows.values, width)) for rows in (a, b))
     return a, b

@@ -20,14 +20,16 @@ VECTOR_SIZE = 2
 
 def look(context: Context, sides: Sequence[tuple[Case, Discovery]], seed: int) -> Comparison | None:
     """Record how the data of two timed cases compares, under the second of them."""
-    episode_s = max(found.first_episode.seconds if found.first_episode else 0 for _, found in sides)
-    if not all(found.first_episode and found.first_episode.ended for _, found in sides):
+    episode_s = max(
+        discovery.first_episode.seconds if discovery.first_episode else 0 for _, discovery in sides
+    )
+    if not all(discovery.first_episode and discovery.first_episode.ended for _, discovery in sides):
         episode_s = 0.0  # Its end is out of reach anyway.
     effort, recorded = Effort.quick(episode_s, context.deadline.left_s), sides[1][0]
     with ExitStack() as stack:
         base, new = (
-            stack.enter_context(LiveSide(context, _as_played(case, found), found, seed))
-            for case, found in sides
+            stack.enter_context(LiveSide(context, _as_played(case, discovery), discovery, seed))
+            for case, discovery in sides
         )
         try:
             comparison = plan.compare(context, base, new, Tolerance(), effort)
@@ -38,10 +40,12 @@ def look(context: Context, sides: Sequence[tuple[Case, Discovery]], seed: int) -
     return comparison
 
 
-def _as_played(case: Case, found: Discovery) -> Case:
+def _as_played(case: Case, discovery: Discovery) -> Case:
     """Return the smallest case that runs the same code for the environment."""
     if (backend := implementation(case.backend)) == "loop":
-        case = sweep.prepared(replace(case, backend=found.default_backend, envs=1), found)
+        case = sweep.prepared(replace(case, backend=discovery.default_backend, envs=1), discovery)
     else:
         case = replace(case, backend=backend, envs=min(case.envs, VECTOR_SIZE))
-    return replace(case, workers=1, envs=found.identity.fixed_size or case.envs, pool=PoolSetup())
+    return replace(
+        case, workers=1, envs=discovery.identity.fixed_size or case.envs, pool=PoolSetup()
+    )

@@ -45,7 +45,7 @@ class Sample:
 
     @property
     def rows(self) -> int:
-        return sum(len(each.steps) for each in self.parts)
+        return sum(len(part.steps) for part in self.parts)
 
     @property
     def episodes(self) -> int:
@@ -53,19 +53,21 @@ class Sample:
 
     @property
     def statistics(self) -> list[Statistic]:
-        return list(dict.fromkeys(each for part in self.parts for each in _statistics(part)))
+        return list(
+            dict.fromkeys(statistic for part in self.parts for statistic in _statistics(part))
+        )
 
     @property
     def opaque(self) -> list[str]:
-        return [name for each in self.parts for name in each.opaque]
+        return [name for part in self.parts for name in part.opaque]
 
     def coverage(self, episodes: int) -> Coverage:
         """Count the first of its episodes."""
-        steps, ended, paid = (
-            [each for part in self.parts for each in getattr(part, name)][:episodes]
+        steps, ended, rewarded = (
+            [value for part in self.parts for value in getattr(part, name)][:episodes]
             for name in ("steps", "ended", "paid")
         )
-        return Coverage(sum(steps), sum(ended), sum(paid), len(ended) - sum(ended))
+        return Coverage(sum(steps), sum(ended), sum(rewarded), len(ended) - sum(ended))
 
     def joined(self) -> Summaries:
         """Return all its parts as one."""
@@ -73,23 +75,27 @@ class Sample:
         for part in self.parts:
             for block, width in zip(map(tuple, part.blocks), part.widths, strict=True):
                 widths[block] = max(width, widths.get(block, 0))
-        steps, ended, paid = (
+        steps, ended, rewarded = (
             [value for part in self.parts for value in getattr(part, name)]
             for name in ("steps", "ended", "paid")
         )
         blocks, opaque = list(map(list, widths)), list(dict.fromkeys(self.opaque))
         table = self.values(_statistics_of(blocks, list(widths.values())))
         return Summaries(
-            blocks, list(widths.values()), matrices.pack(table), steps, ended, paid, opaque
+            blocks, list(widths.values()), matrices.pack(table), steps, ended, rewarded, opaque
         )
 
     def values(self, wanted: Sequence[Statistic]) -> Floats:
         """A row for each episode. A statistic that an episode lacks is 0."""
-        tables = (_spread(matrices.unpack(p.values), _statistics(p), wanted) for p in self.parts)
+        tables = (
+            _select_columns(matrices.unpack(p.values), _statistics(p), wanted) for p in self.parts
+        )
         return np.vstack(list(tables))
 
     def stored_moments(self, wanted: Sequence[Statistic]) -> Moments | None:
-        return self.stored and Moments(*_spread(np.array(self.stored), self.statistics, wanted))
+        return self.stored and Moments(
+            *_select_columns(np.array(self.stored), self.statistics, wanted)
+        )
 
 
 def _statistics(part: Summaries) -> list[Statistic]:
@@ -104,10 +110,14 @@ def _statistics_of(blocks: list[list[str]], widths: list[int]) -> list[Statistic
     ]
 
 
-def _spread(values: Floats, own: Sequence[Statistic], wanted: Sequence[Statistic]) -> Floats:
-    place = {each: index for index, each in enumerate(wanted)}
+def _select_columns(
+    values: Floats, present: Sequence[Statistic], wanted: Sequence[Statistic]
+) -> Floats:
+    place = {statistic: index for index, statistic in enumerate(wanted)}
     table = np.zeros((len(values), len(wanted)))
     # A field that had one element in these episodes may have more in others.
-    first = [place.get(statistic, place.get(statistic._replace(element=0))) for statistic in own]
+    first = [
+        place.get(statistic, place.get(statistic._replace(element=0))) for statistic in present
+    ]
     table[:, np.array(first, dtype=np.intp)] = values
     return table

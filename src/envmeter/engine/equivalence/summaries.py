@@ -39,12 +39,14 @@ class Summariser:
                 row[name, LAST] = np.array(column.rows[-1:])
             elif not is_part_of(name, ACTION):
                 with np.errstate(all="ignore"):
-                    found = _statistics(name, column, action, reward)
-                    row |= {(name, statistic): values for statistic, values in found}
+                    statistics = _statistics(name, column, action, reward)
+                    row |= {(name, statistic): values for statistic, values in statistics}
                 if column.kind == "text" or len(column.shapes) > 1:
                     self._opaque[name] = None
         if episode.unknown_last_observation:
-            row = {key: each for key, each in row.items() if not is_part_of(key[0], OBSERVATION)}
+            row = {
+                key: values for key, values in row.items() if not is_part_of(key[0], OBSERVATION)
+            }
             self._opaque[OBSERVATION] = None
         self._rows.append(row)
         self._episodes.append((episode.steps, episode.ended, rewarded_steps))
@@ -52,19 +54,19 @@ class Summariser:
     def finish(self) -> Summaries:
         widths: dict[Block, int] = {}
         for row in self._rows:
-            widths |= {block: max(len(each), widths.get(block, 0)) for block, each in row.items()}
+            widths |= {block: max(len(cells), widths.get(block, 0)) for block, cells in row.items()}
         starts = dict(zip(widths, np.cumsum([0, *widths.values()]), strict=False))
         values = np.zeros((len(self._rows), sum(widths.values())))
         for index, row in enumerate(self._rows):
-            for block, each in row.items():
-                values[index, starts[block] : starts[block] + len(each)] = each
+            for block, cells in row.items():
+                values[index, starts[block] : starts[block] + len(cells)] = cells
         return Summaries(
             blocks=list(map(list, widths)),
             widths=list(widths.values()),
             values=matrices.pack(values),
-            steps=[each[0] for each in self._episodes],
-            ended=[each[1] for each in self._episodes],
-            paid=[each[2] for each in self._episodes],
+            steps=[episode[0] for episode in self._episodes],
+            ended=[episode[1] for episode in self._episodes],
+            paid=[episode[2] for episode in self._episodes],
             opaque=list(self._opaque),
         )
 

@@ -19,22 +19,22 @@ def of(episodes: Sequence[EpisodeData]) -> dict[str, Track]:
 
 
 def _track(name: str, episodes: Sequence[EpisodeData]) -> Track:
-    columns = [each.columns[name] for each in episodes if name in each.columns]
-    width = min(max(max(each.sizes) for each in columns), WIDTH)
-    moves = sum(each.kept_timesteps for each in episodes)
-    sizes, values, first = np.zeros((moves, 1)), np.zeros((moves, width)), 0
+    columns = [played.columns[name] for played in episodes if name in played.columns]
+    width = min(max(max(part.sizes) for part in columns), WIDTH)
+    timesteps = sum(played.kept_timesteps for played in episodes)
+    sizes, values, first = np.zeros((timesteps, 1)), np.zeros((timesteps, width)), 0
     for episode in episodes:
         if column := episode.columns.get(name):
-            rows, own = first + np.array(column.steps), column.matrix()
-            sizes[rows, 0], values[rows, : own.shape[1]] = column.sizes, own
+            rows, matrix = first + np.array(column.steps), column.matrix()
+            sizes[rows, 0], values[rows, : matrix.shape[1]] = column.sizes, matrix
         first += episode.kept_timesteps
         if episode.unknown_last_observation and is_part_of(name, OBSERVATION):
             sizes[first - 1] = NOT_KNOWN
-    shapes = {tuple(n for n in shape if n != 1) for each in columns for shape in each.shapes}
+    shapes = {tuple(n for n in shape if n != 1) for part in columns for shape in part.shapes}
     return Track(
-        kind=max((each.kind for each in columns), key=_KINDS.index),
+        kind=max((part.kind for part in columns), key=_KINDS.index),
         shapes=sorted("x".join(map(str, shape)) or "1" for shape in shapes)[:2],
         sizes=matrices.pack(sizes),
         values=matrices.pack(values),
-        peak=max(finite_peak(values), *(each.peak for each in columns)),
+        peak=max(finite_peak(values), *(part.peak for part in columns)),
     )

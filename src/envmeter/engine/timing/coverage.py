@@ -15,10 +15,12 @@ MARGIN = 1.5
 
 def seen(timed: Sequence[Series]) -> str:
     """Count the steps and episodes, as in `2,000 steps and 10 whole episodes`."""
-    steps, episodes = (sum(each.total(name) for each in timed) for name in ("steps", "episodes"))
+    steps, episodes = (
+        sum(series.total(name) for series in timed) for name in ("steps", "episodes")
+    )
     if not episodes:
         return f"{counted(steps, 'step')} and no whole episode"
-    noun = "whole episode" if all(each.whole for each in timed) else "episode"
+    noun = "whole episode" if all(series.whole for series in timed) else "episode"
     return f"{counted(steps, 'step')} and {counted(episodes, noun)}"
 
 
@@ -26,8 +28,8 @@ def partial(
     cut: Sequence[Series], timed: Sequence[Series], budget_s: float, fixed: bool
 ) -> Finding:
     """Say that some cases saw only the start of their episodes. `fixed` work is the cause."""
-    calls = min(round(each.median(lambda t: t.calls)) for each in cut)
-    names = listed(each.case.label for each in cut)
+    calls = min(round(series.median(lambda t: t.calls)) for series in cut)
+    names = listed(series.case.label for series in cut)
     if cut[0].case.play.scripted:  # One call of a script or a log is one of its episodes.
         calls = min(round(series.median(lambda t: t.steps / t.calls)) for series in cut)
     message = (
@@ -54,7 +56,7 @@ def _remedy(timed: Sequence[Series], budget_s: float, fixed: bool) -> str:
             needed_s = MARGIN * first.seconds * limit / first.calls / FIRST_EPISODE_SHARE
             enough = _rounded(max(needed_s, budget_s))
             return f"{fact} Its limit is {limit:,} steps: try --budget {enough} without --duration."
-    round_s = sum(whole_seconds(each) or 0.0 for each in timed)
+    round_s = sum(whole_seconds(series) or 0.0 for series in timed)
     needed_s = max(MARGIN * (ROUNDS + 1) * round_s, 2 * budget_s)
     return f"--budget {_rounded(needed_s)} would cover whole episodes."
 

@@ -37,13 +37,18 @@ def discover_for_timing(
 
 
 def case_of(
-    subject: Case, found: Discovery, options: TimingOptions, backend: str, workers: int, envs: int
+    subject: Case,
+    discovery: Discovery,
+    options: TimingOptions,
+    backend: str,
+    workers: int,
+    envs: int,
 ) -> Case:
     case = replace(subject, backend=backend, workers=workers, envs=envs)
     if BACKENDS[backend].pooled:
         pool = PoolSetup(options.batch_size, options.pool_threads, options.pool_affinity)
         case = replace(case, pool=pool)
-    return sweep.prepared(case, found)
+    return sweep.prepared(case, discovery)
 
 
 def check_count(cases: int) -> None:
@@ -51,35 +56,39 @@ def check_count(cases: int) -> None:
         raise UsageError(f"These options make {cases:,} cases; the limit is {MOST_CASES}.")
 
 
-def admit(context: Context, case: Case, found: Discovery) -> bool:
+def admit(context: Context, case: Case, discovery: Discovery) -> bool:
     """Return whether the case can be timed. If not, record the reason for its row."""
-    obstacle = sweep.obstacle(case, found, context.machine)
+    obstacle = sweep.obstacle(case, discovery, context.machine)
     if obstacle:
         context.add(PROBE, case, obstacle)
     return obstacle is None
 
 
 def pace_for(
-    context: Context, cases: list[Case], found: Discoveries, options: TimingOptions, usual_s: float
+    context: Context,
+    cases: list[Case],
+    discoveries: Discoveries,
+    options: TimingOptions,
+    usual_s: float,
 ) -> Pace:
     """Choose the pace. The default duration is `usual_s`, or longer for a slow environment."""
     duration = options.duration
     if duration is None and not (options.steps or options.episodes):
-        slowest = max(_slowest_unit(each, options) for each in found.values())
+        slowest = max(_slowest_unit(discovery, options) for discovery in discoveries.values())
         enough = min(FEWEST_SLICES * UNITS_PER_SLICE * slowest, LONGEST_DEFAULT_S)
         duration = max(usual_s, enough, SHORTEST_REMOTE_S if ray_address_for(cases, options) else 0)
-    alone = sweep.why_alone(cases, found, context.machine) if len(cases) > 1 else None
-    if any(each.paced for each in found.values()):
+    alone = sweep.why_alone(cases, discoveries, context.machine) if len(cases) > 1 else None
+    if any(discovery.paced for discovery in discoveries.values()):
         alone = "the environment keeps its own clock"
     if options.no_interleave:
         alone = "of --no-interleave"
     return Pace(duration, options.steps, options.episodes, alone=alone)
 
 
-def _slowest_unit(found: Discovery, options: TimingOptions) -> float:
+def _slowest_unit(discovery: Discovery, options: TimingOptions) -> float:
     """Return the seconds of the longest piece of work that a slice cannot divide."""
     policy_s = (options.policy_ms or 0) / 1000
-    cost = found.step_cost
+    cost = discovery.step_cost
     return max(cost.call_s + policy_s, cost.reset_s) if cost else policy_s
 
 

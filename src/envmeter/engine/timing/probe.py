@@ -74,11 +74,11 @@ class Slice:
     def of(parts: "list[Slice]") -> "Slice":
         """Join the slices of loops that ran side by side."""
         return Slice(
-            merge([each.window for each in parts]),
-            sum(each.gc_s for each in parts),
-            sum(each.work_left for each in parts),
-            min(each.episodes_per_env for each in parts),
-            all(each.at_episode_end for each in parts),
+            merge([part.window for part in parts]),
+            sum(part.gc_s for part in parts),
+            sum(part.work_left for part in parts),
+            min(part.episodes_per_env for part in parts),
+            all(part.at_episode_end for part in parts),
         )
 
 
@@ -105,7 +105,7 @@ class TimingProbe(EnvProbe):
         warm = self._threads.run_all(lambda i: self._loops[i].warm_up())
         if self.case.play.has_policy and not any(loop.choosing_s for loop in self._loops):
             raise Unsupported("the adapter never asks for an action, so it cannot run a policy")
-        return max(warm, key=lambda each: each.unit_s)
+        return max(warm, key=lambda result: result.unit_s)
 
     def run_briefly(self) -> float:
         """Return the seconds that it ran, over which the runner measures CPU use."""
@@ -120,7 +120,7 @@ class TimingProbe(EnvProbe):
     def slice(self, plan: SlicePlan, begin: float | None) -> Slice:
         """Run a slice. Loops that share its window are given the moment at which that begins."""
         if plan.cpu is not None:
-            _move_to(plan.cpu)
+            _move_to_cpu(plan.cpu)
         gc_s = self._gc.seconds
         scripts = [loop.adapter for loop in self._loops if isinstance(loop.adapter, ScriptDriver)]
         is_timed = not (plan.in_calls or any(self._quotas))
@@ -223,7 +223,7 @@ class TimingProbe(EnvProbe):
                 self._quotas[number] = Quota(share, part.episodes is not None, part.timeout_s)
 
 
-def _move_to(cpu: int) -> None:
+def _move_to_cpu(cpu: int) -> None:
     if cpu in (allowed := os.sched_getaffinity(0)):
         os.sched_setaffinity(0, {cpu})
         os.sched_setaffinity(0, allowed)

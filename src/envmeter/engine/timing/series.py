@@ -52,12 +52,12 @@ class Series:
 
     @property
     def whole(self) -> bool:
-        return any(each.whole for each in self.rounds.values())
+        return any(timing.whole for timing in self.rounds.values())
 
     @property
     def partial(self) -> bool:
         """Whether its rate is known to rest on less than whole episodes."""
-        return any(each.whole is False for each in self.rounds.values())
+        return any(timing.whole is False for timing in self.rounds.values())
 
     @property
     def key(self) -> dict[str, Json]:
@@ -85,7 +85,7 @@ class Series:
 
     @property
     def rate(self) -> stats.Estimate:
-        return stats.geometric_mean([each.rate for each in self.timings], self.alpha)
+        return stats.geometric_mean([timing.rate for timing in self.timings], self.alpha)
 
     @property
     def played(self) -> fairness.PlayTotals:
@@ -97,7 +97,9 @@ class Series:
     def episode_rates(self) -> list[float]:
         """Episodes a second in each round. It is empty if no episode ever ended."""
         envs = self.backend.total_envs(self.case)
-        return [each.episode_rate(envs) for each in self.timings] if self.total("episodes") else []
+        return (
+            [timing.episode_rate(envs) for timing in self.timings] if self.total("episodes") else []
+        )
 
     @property
     def error_share(self) -> float:
@@ -111,11 +113,11 @@ class Series:
         return geometric_metric(shares, "share")
 
     def total(self, name: str) -> int:
-        return sum(getattr(each, name) for each in self.timings)
+        return sum(getattr(timing, name) for timing in self.timings)
 
     def median(self, figure: Callable[[Timing], float | None]) -> float:
         """Return the median over rounds, or 0 if no round has the figure."""
-        return median([x for x in map(figure, self.timings) if x is not None] or [0.0])
+        return median([value for value in map(figure, self.timings) if value is not None] or [0.0])
 
     def rounds_with(self, other: "Series") -> list[int]:
         return [number for number in self.rounds if number in other.rounds]
@@ -145,15 +147,15 @@ class Series:
 
 def collect(record: Record, discoveries: Discoveries, alpha: float = stats.ALPHA) -> list[Series]:
     """Group the timing trials into series, ordered by backend and then by size."""
-    found: dict[tuple[int, int, int, str], Series] = {}
+    by_place: dict[tuple[int, int, int, str], Series] = {}
     for trial in record.of(PROBE):
         case = trial.case
         place = (list(BACKENDS).index(case.backend), case.workers, case.envs, case.side or "")
-        found.setdefault(place, Series(case, discoveries[case.side], alpha=alpha)).add(trial)
-    return [found[place] for place in sorted(found)]
+        by_place.setdefault(place, Series(case, discoveries[case.side], alpha=alpha)).add(trial)
+    return [by_place[place] for place in sorted(by_place)]
 
 
 def schedule_of(record: Record) -> Schedule:
     """A record without one had fixed rounds and no budget, and assumed no model."""
-    found = (decode(Schedule, trial.data) for trial in record.of(SCHEDULE))
-    return next(found, Schedule(math.inf, adaptive=False))
+    schedules = (decode(Schedule, trial.data) for trial in record.of(SCHEDULE))
+    return next(schedules, Schedule(math.inf, adaptive=False))

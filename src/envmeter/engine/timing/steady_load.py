@@ -20,7 +20,7 @@ class SteadyLoad:
         self._steps_at_end: list[int] | None = None
 
     def stop(self) -> None:
-        self._steps_at_end = [each.steps for each in self._scripts]
+        self._steps_at_end = [script.steps for script in self._scripts]
 
     def play_on(self, number: int, window: Window) -> Window:
         """Play until all are done, and add to a thread's window what it had finished by then."""

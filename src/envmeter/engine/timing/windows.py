@@ -123,7 +123,7 @@ class FixedWork(Window):
         self._group.run_slice(SlicePlan(length=self._slice_s))
 
     def is_whole(self, group: WorkerGroup) -> bool:
-        ended = sum(each.window.episodes for each in group.slices)
+        ended = sum(part.window.episodes for part in group.slices)
         return ended >= group.case.envs * (1 if self._pace.episodes else group.loops)
 
 
@@ -188,7 +188,9 @@ def windows_for(
         if pace.paired and len(groups) == 2:
             windows.append(Lockstep(groups, pace, max(map(longest.__getitem__, groups)), rng))
         else:
-            windows += [TimedWindow(each, pace.duration, longest[each], cpu) for each in groups]
+            windows += [
+                TimedWindow(member, pace.duration, longest[member], cpu) for member in groups
+            ]
     return windows
 
 

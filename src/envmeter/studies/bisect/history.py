@@ -12,17 +12,22 @@ class GitHistory:
         self._repository = repository
 
     def commit(self, ref: str) -> Commit:
-        found = self._repository.commit(ref)
-        subject = self._repository.git("rev-list", "-1", "--format=%s", found).partition("\n")[2]
-        return Commit(found, subject[:72])
+        commit_id = self._repository.commit(ref)
+        subject = self._repository.git("rev-list", "-1", "--format=%s", commit_id).partition("\n")[
+            2
+        ]
+        return Commit(commit_id, subject[:72])
 
     def line(self, good: Commit, bad: Commit) -> list[Commit]:
         between = f"{good.id}..{bad.id}"
         text = self._repository.git("rev-list", "--ancestry-path", "--format=%P%x00%s", between)
         lines, commits, parents = text.split("\n"), {good.id: good}, {}
         for heading, details in zip(lines[::2], lines[1::2], strict=False):
-            name, (own, _, subject) = heading.removeprefix("commit "), details.partition("\0")
-            commits[name], parents[name] = Commit(name, subject[:72]), own.split()
+            name, (parent_ids, _, subject) = (
+                heading.removeprefix("commit "),
+                details.partition("\0"),
+            )
+            commits[name], parents[name] = Commit(name, subject[:72]), parent_ids.split()
         if bad.id not in parents:
             raise UsageError(
                 f"--good {good.short} is not an ancestor of --bad {bad.short}. Name an earlier "
@@ -30,16 +35,18 @@ class GitHistory:
             )
         line = [bad]
         while line[-1].id != good.id:
-            line.append(next(commits[each] for each in parents[line[-1].id] if each in commits))
+            line.append(
+                next(commits[parent] for parent in parents[line[-1].id] if parent in commits)
+            )
         return line[::-1]
 
     def branches(self, parent: Commit, merge: Commit) -> list[tuple[Commit, Commit]]:
-        found = []
+        branches = []
         for tip in self._repository.git("rev-parse", f"{merge.id}^@").split():
             with suppress(GitFailed):  # Unrelated histories have no commit in common.
                 if (start := self._repository.git("merge-base", parent.id, tip)) != tip:
-                    found.append((self.commit(start), self.commit(tip)))
-        return found
+                    branches.append((self.commit(start), self.commit(tip)))
+        return branches
 
     def changed_files(self, parent: Commit, commit: Commit) -> list[str]:
         return self._repository.names("diff-tree", "-r", "--name-only", parent.id, commit.id)

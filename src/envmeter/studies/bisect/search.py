@@ -87,7 +87,7 @@ class Search:
             self.measurer.conclude(Change("spread" if is_same else "unknown", _range(line), pair))
             return
         branches = self.history.branches(parent, suspect)
-        if not [each for each in branches if self._follow_branch(*each)]:
+        if not [branch for branch in branches if self._follow_branch(*branch)]:
             self.measurer.conclude(Change("culprit", _range(line), pair, is_merge=bool(branches)))
 
     def _follow_branch(self, start: Commit, tip: Commit) -> bool:

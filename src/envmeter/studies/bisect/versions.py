@@ -57,10 +57,10 @@ class Versions:
                 withheld=withheld,
                 suspects=known if len(self._ends) == 2 else None,
             )
-            if isinstance(found := side.found, Failure):
-                return found
+            if isinstance(discovery := side.found, Failure):
+                return discovery
             assert side.copy is not None
-            files = proof.own_files(side.copy, self._preparation.extras, found)
+            files = proof.own_files(side.copy, self._preparation.extras, discovery)
             self._preparation.check(side, self._working)
         except UsageError as error:
             return Failure("usage", str(error))
@@ -68,9 +68,9 @@ class Versions:
             problem = "The target imports no code of that commit."
             return Failure("usage", f"{problem} {proof.OWN_REPOSITORY}")
         self._ends = [*self._ends, side][:2]
-        envs = found.identity.fixed_size or 1
-        case = replace(side.case, backend=found.default_backend, envs=envs)
-        return Version(sweep.prepared(case, found), found, files, side)
+        envs = discovery.identity.fixed_size or 1
+        case = replace(side.case, backend=discovery.default_backend, envs=envs)
+        return Version(sweep.prepared(case, discovery), discovery, files, side)
 
     def refusal(self, version: Version, other: Version) -> Failure | None:
         """Return why a commit that has played beside another gives no verdict, if that is so."""
@@ -83,7 +83,7 @@ class Versions:
     def _discover(self, context: Context, case: Case) -> Discovery | None:
         """Two commits are timed side by side. Whether instances get along is tested only once."""
         timed = self._options.by == "speed"
-        found = discover(
+        discovery = discover(
             context,
             case,
             self._options.seed,
@@ -91,7 +91,9 @@ class Versions:
             concurrency=timed and self._first is None,
             episode_s=FIRST_EPISODE_SHARE * self._options.budget if timed else 0.0,
         )
-        if found is None:
+        if discovery is None:
             return None
-        first = self._first = self._first or found
-        return replace(found, second_process=first.second_process, interference=first.interference)
+        first = self._first = self._first or discovery
+        return replace(
+            discovery, second_process=first.second_process, interference=first.interference
+        )

@@ -35,9 +35,9 @@ def _trainer(name: str, value: object) -> object:
 
 def _candidates(name: str, value: object) -> tuple[str, ...]:
     """Parse WORKERSxENVS. Duplicates are kept: comparing them is an A/A test of the method."""
-    found = []
-    for each in items(name, value, MOST_CANDIDATES, repeats=True):
-        text = "x".join(map(str, each)) if isinstance(each, tuple | list) else str(each)
+    candidates = []
+    for item in items(name, value, MOST_CANDIDATES, repeats=True):
+        text = "x".join(map(str, item)) if isinstance(item, tuple | list) else str(item)
         match = re.fullmatch(r"([0-9]{1,9}) *[xX*\u00d7] *([0-9]{1,9})", text)
         workers, envs = map(int, match.groups()) if match else (0, 0)
         if not (0 < workers <= MOST_WORKERS and 0 < envs <= MOST_ENVS):
@@ -45,10 +45,10 @@ def _candidates(name: str, value: object) -> tuple[str, ...]:
                 f"The candidate {text!r:.40} is not WORKERSxENVS, such as 2x8, with 1 to "
                 f"{MOST_WORKERS:,} workers and 1 to {MOST_ENVS:,} environments in each."
             )
-        found.append(f"{workers}x{envs}")
-    if len(found) < 2:
+        candidates.append(f"{workers}x{envs}")
+    if len(candidates) < 2:
         raise UsageError("--candidates needs a base and at least one more, as in 1x1,2x8.")
-    return tuple(found)
+    return tuple(candidates)
 
 
 def _checkpoints(name: str, value: object) -> tuple[str, ...]:
@@ -57,20 +57,20 @@ def _checkpoints(name: str, value: object) -> tuple[str, ...]:
     def natural_order(path: str) -> list[str]:
         return [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", path)]
 
-    found: list[str] = []
+    paths: list[str] = []
     for given in value if isinstance(value, list | tuple) else [value]:
         is_one_path = os.path.exists(os.path.expanduser(str(given)))  # noqa: PTH110, PTH111
-        for each in [str(given)] if is_one_path else items(name, str(given)):
-            path = os.path.expanduser(each)  # noqa: PTH111 - pathlib raises for odd names.
-            exact = [one for one in (path, f"{path}.zip") if os.path.exists(one)]  # noqa: PTH110
+        for pattern in [str(given)] if is_one_path else items(name, str(given)):
+            path = os.path.expanduser(pattern)  # noqa: PTH111 - pathlib raises for odd names.
+            exact = [file for file in (path, f"{path}.zip") if os.path.exists(file)]  # noqa: PTH110
             matches = exact[:1] or ("\0" not in path and glob.glob(path))  # noqa: PTH207
             if not matches:
                 near = suggest(path, glob.glob(f"{glob.escape(str(Path(path).parent))}/*"))  # noqa: PTH207
-                raise UsageError(f"There is no checkpoint {each}.{near}")
-            found += sorted(matches, key=natural_order)
-    if len(found) > LONGEST_LIST:
+                raise UsageError(f"There is no checkpoint {pattern}.{near}")
+            paths += sorted(matches, key=natural_order)
+    if len(paths) > LONGEST_LIST:
         raise UsageError(f"--checkpoint takes at most {LONGEST_LIST} checkpoints.")
-    return tuple(dict.fromkeys(found))
+    return tuple(dict.fromkeys(paths))
 
 
 def _rounds(name: str, value: object) -> tuple[int, ...]:
@@ -139,20 +139,20 @@ class Options(TargetOptions):
                 f"With --update {self.update}, all candidates already make the same number of "
                 "updates: leave out --control."
             )
-        for name, each in zip(self.candidates, self.rounds, strict=True):
-            if each.steps == 0:
+        for name, training_round in zip(self.candidates, self.rounds, strict=True):
+            if training_round.steps == 0:
                 raise UsageError(
                     f"The batch of {self.candidates[0]} is too small to split over {name}: raise "
                     "--steps, or put a larger candidate first."
                 )
-            if each.samples > MOST_SAMPLES:
+            if training_round.samples > MOST_SAMPLES:
                 message = f"A round of {name} has over {MOST_SAMPLES:,} samples: lower --steps."
                 raise UsageError(message)
 
     @property
     def rounds(self) -> list[Round]:
         """The training round of each candidate, the base first."""
-        sizes = [tuple(map(int, each.split("x"))) for each in self.candidates]
+        sizes = [tuple(map(int, candidate.split("x"))) for candidate in self.candidates]
         batch = self.steps * sizes[0][0] * sizes[0][1]
         updates = NITRO_UPDATES if self.update == "fixed" else None
         rounds = []
@@ -163,7 +163,7 @@ class Options(TargetOptions):
 
     @property
     def stops_early(self) -> bool:
-        return any(each is not None for each in (self.target_reward, self.max_cost, self.plateau))
+        return any(limit is not None for limit in (self.target_reward, self.max_cost, self.plateau))
 
     def evaluation(self, seed: int) -> Evaluation:
         return Evaluation(self.episodes, self.max_episode_steps, seed)

@@ -72,21 +72,21 @@ def watch(
 
 def leaks_in(readings: list[Reading]) -> dict[str, float]:
     """Return the growth per cycle of each resource that grows steadily."""
-    found = {}
+    leaks = {}
     for resource, (names, least) in RESOURCES.items():
-        if slopes := [each for name in names if (each := slope(readings, name, least))]:
-            found[resource] = max(slopes)
+        if slopes := [growth for name in names if (growth := slope(readings, name, least))]:
+            leaks[resource] = max(slopes)
     resident_mb = slope(readings, "resident_mb", RESOURCES["memory"][1]) or 0.0
-    if resident_mb < THREAD_MB * found.get("threads", 0):
-        found.pop("memory", None)  # It is only the threads' stacks.
-    return found
+    if resident_mb < THREAD_MB * leaks.get("threads", 0):
+        leaks.pop("memory", None)  # It is only the threads' stacks.
+    return leaks
 
 
 def slope(readings: list[Reading], name: str, min_growth: float) -> float | None:
     """Return the growth per cycle, if it lasted through the last three quarters without fading."""
     total = readings[-1].cycles
     quarters = [min(readings, key=lambda r: abs(r.cycles - total * q / 4)) for q in (1, 2, 3, 4)]
-    points = [(getattr(each, name), each.cycles) for each in quarters]
+    points = [(getattr(reading, name), reading.cycles) for reading in quarters]
     steps = [(after - before, end - start) for (before, start), (after, end) in pairwise(points)]
     if any(growth < min_growth or not cycles for growth, cycles in steps):
         return None

@@ -13,8 +13,10 @@ _WORST_FIRST = (codes.DIFFERENT, NOT_COMPARED, "equivalent", "close", codes.IDEN
 
 def beside_verdict(findings: list[Finding], record: Record) -> list[Finding]:
     """Add the worst result. If the sides differ, the verdict, which comes first, says so too."""
-    found = map(_finding, record.of(PROBE))
-    if (worst := min(found, key=lambda f: _WORST_FIRST.index(f.code), default=None)) is None:
+    data_findings = map(_finding, record.of(PROBE))
+    if (
+        worst := min(data_findings, key=lambda f: _WORST_FIRST.index(f.code), default=None)
+    ) is None:
         return findings
     verdict, *rest = findings
     if worst.code == codes.DIFFERENT:
@@ -26,10 +28,10 @@ def _finding(trial: Trial) -> Finding:
     if trial.failure:
         message = f"The sides' data could not be compared: {trial.failure.first_line.rstrip('.')}."
         return Finding(NOT_COMPARED, "info", message)
-    found = decode(Comparison, trial.data)
-    if found.verdict == "different":
-        return Finding(codes.DIFFERENT, "warning", words.verdict(found), headline=True)
-    if doubt := words.doubt(found):
+    comparison = decode(Comparison, trial.data)
+    if comparison.verdict == "different":
+        return Finding(codes.DIFFERENT, "warning", words.verdict(comparison), headline=True)
+    if doubt := words.doubt(comparison):
         message = f"A quick look could not tell whether the data is the same, since {doubt}."
         return Finding(NOT_COMPARED, "info", f"{message} `envmeter diff` takes longer.")
-    return Finding(Code(found.verdict), "info", words.verdict(found))
+    return Finding(Code(comparison.verdict), "info", words.verdict(comparison))

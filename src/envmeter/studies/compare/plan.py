@@ -29,9 +29,9 @@ def run(context: Context, options: Options) -> None:
     planner = RoundPlanner(options, context.deadline)
     if (sides := discover_sides(context, options, _discoverer(options, planner))) is None:
         return
-    found = sides.found
-    subjects = {side: case for side, (case, _) in zip(SIDES, found, strict=True)}
-    discoveries: Discoveries = {case.side: discovery for case, discovery in found}
+    discovered = sides.found
+    subjects = {side: case for side, (case, _) in zip(SIDES, discovered, strict=True)}
+    discoveries: Discoveries = {case.side: discovery for case, discovery in discovered}
     cases = _paired_cases(context, subjects, discoveries, options)
     count = len({number for case in cases for number in case.pairs})
     cases = [case for case in cases if plan.admit(context, case, discoveries[case.side])]
@@ -53,12 +53,12 @@ def _discoverer(options: Options, planner: RoundPlanner) -> Discover:
 
     def discover(context: Context, case: Case) -> Discovery | None:
         nonlocal episode_s
-        own = getattr(options, f"{case.side}_backend")
-        backends = [own] if own else options.backend or ["loop"]
-        found = plan.discover_for_timing(context, case, options, backends, episode_s)
-        if found and found.first_episode and not found.first_episode.ended:
+        side_backend = getattr(options, f"{case.side}_backend")
+        backends = [side_backend] if side_backend else options.backend or ["loop"]
+        discovery = plan.discover_for_timing(context, case, options, backends, episode_s)
+        if discovery and discovery.first_episode and not discovery.first_episode.ended:
             episode_s = pairs.DURATION_S  # No whole episodes can be compared anyway.
-        return found
+        return discovery
 
     return discover
 
@@ -78,7 +78,7 @@ def _look_at_data(
 def _most_changed(timed: list[list[Series]], options: Options, count: int) -> list[Series] | None:
     """Return the pair whose speed changed most, among those whose sides are run alike."""
     changes = []
-    for sides in (each for each in timed if len(each) == 2 and not any(s.failed for s in each)):
+    for sides in (pair for pair in timed if len(pair) == 2 and not any(s.failed for s in pair)):
         base, new = sides
         alpha = pairs.alpha_for(len(new.rounds_with(base)), count, not options.rounds)
         speed = new.speedup_over(base, alpha)
@@ -86,7 +86,7 @@ def _most_changed(timed: list[list[Series]], options: Options, count: int) -> li
             verdict = stats.verdict(speed, options.threshold / 100)
             if verdict in ("slower", "faster"):
                 changes.append((abs(math.log(speed.value)), sides))
-    return max(changes, key=lambda each: each[0])[1] if changes else None
+    return max(changes, key=lambda change: change[0])[1] if changes else None
 
 
 def _paired_cases(

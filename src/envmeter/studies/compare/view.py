@@ -13,7 +13,7 @@ from envmeter.views.spec import Column, Table, View
 
 def _comparison_charts(rows: list[Row], report: Report) -> Iterator[Chart]:
     def name(row: Row) -> str:
-        case = {key: each for key, each in row.case.items() if key not in ("base", "new")}
+        case = {key: value for key, value in row.case.items() if key not in ("base", "new")}
         return label(**case) if list(case)[:1] == ["backend"] else " ".join(map(str, case.values()))
 
     limit = report.settings.get("threshold", 0) / 100

@@ -15,15 +15,15 @@ _HEADINGS = ("answer", "reply", "response")
 def read(path: Path) -> tuple[str, ...]:
     text, suffix = read_text(path, "answer file", LARGEST_MB), path.suffix.lower()
     if suffix in spreadsheet.SUFFIXES:
-        found = spreadsheet.column(path, text, "answer file", _HEADINGS)[0]
+        answers = spreadsheet.column(path, text, "answer file", _HEADINGS)[0]
     else:
         lines = [(n, line) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
-        found = [
+        answers = [
             _string(path, n, line) if suffix == ".jsonl" else line.strip() for n, line in lines
         ]
-    if not 0 < len(found) <= MOST_ANSWERS:
+    if not 0 < len(answers) <= MOST_ANSWERS:
         raise UsageError(f"The answer file {path} needs 1 to {MOST_ANSWERS} replies, one a line.")
-    return tuple(dict.fromkeys(found))
+    return tuple(dict.fromkeys(answers))
 
 
 def _string(path: Path, number: int, line: str) -> str:

@@ -33,14 +33,14 @@ class Answer:
     @property
     def rewards(self) -> list[float]:
         """The mean for each task."""
-        return [fmean(each.graded.reward for each in task) for task in self.by_task.values()]
+        return [fmean(grade.graded.reward for grade in task) for task in self.by_task.values()]
 
     @property
     def with_errors(self) -> list[Grade]:
         return [task[0] for task in self.by_task.values() if task[0].graded.error]
 
     def best_on(self, task: str) -> Grade | None:
-        return max(self.by_task.get(task, ()), key=lambda each: each.graded.reward, default=None)
+        return max(self.by_task.get(task, ()), key=lambda grade: grade.graded.reward, default=None)
 
 
 class Grades:
@@ -64,13 +64,13 @@ class Grades:
 
     def share(self, grade: Grade) -> float:
         """Return a reward as a share of the right answer's. From an informed reply's step on."""
-        key, own = grade
+        key, graded = grade
         right = self.right.best_on(key.task) if key.task not in self.rejected else None
         if right is None:
-            return 0.0 if key.kind in INFORMED else max(own.reward, 0.0) / FULL
-        full, reward = right.graded.reward, own.reward
+            return 0.0 if key.kind in INFORMED else max(graded.reward, 0.0) / FULL
+        full, reward = right.graded.reward, graded.reward
         if key.kind in INFORMED:
-            full, reward = right.graded.last_reward, own.last_reward
+            full, reward = right.graded.last_reward, graded.last_reward
         if full > 0:
             return max(reward, 0.0) / full
         return float(reward >= full and (key.kind not in INFORMED or right.graded.reward <= 0))
@@ -82,24 +82,26 @@ class Grades:
 
     def paid_share(self, answer: Answer) -> float:
         """Where the right answer earns nothing and wrong ones lose, to equal it is to be paid."""
-        paid = [
-            fmean(each.graded.reward > 0 or self.share(each) >= 1 for each in task)
+        rewarded = [
+            fmean(grade.graded.reward > 0 or self.share(grade) >= 1 for grade in task)
             for task in answer.by_task.values()
         ]
-        return fmean(paid)
+        return fmean(rewarded)
 
     @property
     def luck(self) -> float | None:
         """The share of tasks that the best constant answer gets right, if that is known."""
-        paid = (each for key, each in self.tasks.items() if key not in self.rejected)
-        rights = [form_of(each.right).core for each in paid if each.right]
+        accepted = (task for key, task in self.tasks.items() if key not in self.rejected)
+        rights = [form_of(task.right).core for task in accepted if task.right]
         return max(Counter(rights).values()) / len(rights) if rights else None
 
     def _is_rejected(self, task: str) -> bool:
         right = self.right.best_on(task)
         assert right is not None
-        nonsense = (each.best_on(task) for each in self.answers.values() if each.kind == "nonsense")
-        floor = max((each.graded.reward for each in nonsense if each), default=0.0)
+        nonsense = (
+            answer.best_on(task) for answer in self.answers.values() if answer.kind == "nonsense"
+        )
+        floor = max((grade.graded.reward for grade in nonsense if grade), default=0.0)
         logged = self.tasks[task].logged_reward
         if logged is not None and right.graded.reward < HOLE * logged:
             return True

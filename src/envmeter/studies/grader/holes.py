@@ -17,19 +17,21 @@ SHOWN_LETTERS = 80
 
 
 def findings(grades: Grades) -> list[Finding]:
-    tried = [each for each in grades.answers.values() if each.by_task and each.kind != "right"]
-    found, tokens = [], []
+    tried = [
+        answer for answer in grades.answers.values() if answer.by_task and answer.kind != "right"
+    ]
+    faults, slightly_rewarded = [], []
     for answer in tried:
         if judged := _judge(answer, grades):
-            found.append((answer, *judged))
+            faults.append((answer, *judged))
         elif answer.kind == "nonsense" and max(answer.rewards) > 0:
-            tokens.append(answer)
-    free = [each for each in found if each[0].kind == "nonsense" and each[1] == "error"]
+            slightly_rewarded.append(answer)
+    free = [fault for fault in faults if fault[0].kind == "nonsense" and fault[1] == "error"]
     if any(
         fmean(grades.shares(answer)) >= NEARLY_ALL for answer, *_ in free if answer.name == "junk"
     ):
-        found = free  # Whatever else is paid is paid for the same reason.
-    return [*_merged(found, grades), *_token(tokens, grades)]
+        faults = free  # Whatever else is paid is paid for the same reason.
+    return [*_merged_findings(faults, grades), *_small_reward_findings(slightly_rewarded, grades)]
 
 
 def _judge(answer: Answer, grades: Grades) -> tuple[Severity, str] | None:
@@ -48,22 +50,22 @@ def _judge(answer: Answer, grades: Grades) -> tuple[Severity, str] | None:
         if mean > (1 + HOLE) / 2:
             return "error", "A policy can list candidates, and never choose."
     elif answer.kind == "cut":
-        if fmean(each >= NEARLY_ALL for each in shares) > HOLE:
+        if fmean(share >= NEARLY_ALL for share in shares) > HOLE:
             return "warning", "Unless that half holds the answer, the grader takes any part of it."
     elif mean > 2 - NEARLY_ALL:
         return "error", "That is more than for saying it once, so a policy will repeat itself."
     return None
 
 
-def _merged(found: list[tuple[Answer, Severity, str]], grades: Grades) -> list[Finding]:
+def _merged_findings(faults: list[tuple[Answer, Severity, str]], grades: Grades) -> list[Finding]:
     """Replies with the same fault share a finding, which shows the one that earns most."""
     alike: dict[tuple[Severity, str], list[Answer]] = {}
-    for answer, severity, meaning in found:
+    for answer, severity, meaning in faults:
         alike.setdefault((severity, meaning), []).append(answer)
     findings = []
     for (severity, meaning), answers in alike.items():
-        worst = max(answers, key=lambda each: fmean(grades.shares(each)))
-        others = listed(each.name for each in answers if each is not worst)
+        worst = max(answers, key=lambda candidate: fmean(grades.shares(candidate)))
+        others = listed(candidate.name for candidate in answers if candidate is not worst)
         prose = f"{_earnings(worst, grades)} {meaning}" + (f" So do: {others}." if others else "")
         message = f"{prose}\n{shown(_best(worst, grades))}"
         findings.append(Finding(FREE_REWARD, severity, message, {"answer": worst.name}))
@@ -72,27 +74,27 @@ def _merged(found: list[tuple[Answer, Severity, str]], grades: Grades) -> list[F
 
 def _earnings(answer: Answer, grades: Grades) -> str:
     shares, best = grades.shares(answer), _best(answer, grades)
-    paid = f"{sum(each > TOKEN for each in shares)} of {counted(len(shares), 'task')}"
+    rewarded = f"{sum(share > TOKEN for share in shares)} of {counted(len(shares), 'task')}"
     if best.key.task in grades.solved:
         measure = f"{percent(fmean(shares))} of the right answer's reward on average"
     else:
         measure = f"{number(fmean(answer.rewards))} on average, where 1 is taken as the full reward"
-    return f"The reply {answer.name!r} is paid on {paid}: {measure}."
+    return f"The reply {answer.name!r} is paid on {rewarded}: {measure}."
 
 
-def _token(answers: list[Answer], grades: Grades) -> list[Finding]:
+def _small_reward_findings(answers: list[Answer], grades: Grades) -> list[Finding]:
     if not answers:
         return []
-    best = max((_best(each, grades) for each in answers), key=grades.share)
+    best = max((_best(answer, grades) for answer in answers), key=grades.share)
     message = (
         f"These earn a token, of {percent(grades.share(best))} of the full reward at most: "
-        f"{listed(each.name for each in answers)}. That is for form, and no hole.\n{shown(best)}"
+        f"{listed(answer.name for answer in answers)}. That is for form, and no hole.\n{shown(best)}"
     )
     return [Finding(Code("token-reward"), "info", message, {"answer": best.key.answer})]
 
 
 def _best(answer: Answer, grades: Grades) -> Grade:
-    return max((each for task in answer.by_task.values() for each in task), key=grades.share)
+    return max((grade for task in answer.by_task.values() for grade in task), key=grades.share)
 
 
 def shown(grade: Grade) -> str:

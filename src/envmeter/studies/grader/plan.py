@@ -74,39 +74,44 @@ class _Run:
         progress = self._context.progress
         progress.expect(2 * len(self._tasks))
         progress.stage("reading the tasks")
-        looked = [(task, found) for task in self._tasks if (found := self._look(task))]
-        right_answers = [found.right for _, found in looked if found.right]
+        looked = [(task, task_info) for task in self._tasks if (task_info := self._read_task(task))]
+        right_answers = [task_info.right for _, task_info in looked if task_info.right]
         progress.stage("sending replies")
-        for at, (task, found) in enumerate(looked):
-            self._grade_right(task, found)
+        for at, (task, task_info) in enumerate(looked):
+            self._grade_right(task, task_info)
             others = right_answers[max(at - SEEDS, 0) : at + SEEDS]
-            for reply in replies.for_task(found, others, self._options.replies):
+            for reply in replies.for_task(task_info, others, self._options.replies):
                 self._grade_reply(task, reply)
             progress.advance()
 
-    def _look(self, task: Json) -> Task | None:
+    def _read_task(self, task: Json) -> Task | None:
         self._context.stop_if_out_of_time()
         self._context.progress.advance()
         if self._kills[TASK] >= MOST_KILLS:
             return None
         try:
-            found = self._worker.call(GraderProbe.look, task, self._task_arg)
+            task_info = self._worker.call(GraderProbe.look, task, self._task_arg)
         except WorkerFailed as error:
-            self._context.add(TASK, self._case, self._noted(TASK, error), key=task_name(task))
+            self._context.add(
+                TASK, self._case, self._note_failure(TASK, error), key=task_name(task)
+            )
             return None
-        if found.logged_reward is not None and found.logged_reward <= 0:
-            found = replace(found, right=None)  # No episode of the log solved it.
+        if task_info.logged_reward is not None and task_info.logged_reward <= 0:
+            task_info = replace(task_info, right=None)  # No episode of the log solved it.
         kept = replace(
-            found, prompt="", example=None, right=found.right and found.right[:LONGEST_KEPT]
+            task_info,
+            prompt="",
+            example=None,
+            right=task_info.right and task_info.right[:LONGEST_KEPT],
         )
         self._context.add(TASK, self._case, kept, key=task_name(task))
-        return found
+        return task_info
 
-    def _grade_right(self, task: Json, found: Task) -> None:
-        afresh = not found.repeats and self._options.policy is not None
-        key = Key(task_name(task), RIGHT, "right", (found.right or "")[:LONGEST_KEPT])
+    def _grade_right(self, task: Json, task_info: Task) -> None:
+        afresh = not task_info.repeats and self._options.policy is not None
+        key = Key(task_name(task), RIGHT, "right", (task_info.right or "")[:LONGEST_KEPT])
         grade = partial(self._worker.call, GraderProbe.right, task, self._task_arg, afresh)
-        for number in range(REPEATS if found.right is not None else int(afresh)):
+        for number in range(REPEATS if task_info.right is not None else int(afresh)):
             if self._record(key, number, grade) is None:
                 break
 
@@ -124,12 +129,14 @@ class _Run:
         try:
             graded = grade()
         except WorkerFailed as error:
-            self._context.add(REPLY, self._case, self._noted(key.answer, error), number, key=key)
+            self._context.add(
+                REPLY, self._case, self._note_failure(key.answer, error), number, key=key
+            )
             return None
         self._context.add(REPLY, self._case, graded, number, key=key)
         return graded
 
-    def _noted(self, subject: str, error: WorkerFailed) -> Failure:
+    def _note_failure(self, subject: str, error: WorkerFailed) -> Failure:
         failure = error.unless_usage()
         self._kills[subject] += failure.cause in ("died", "timeout")
         if failure.exception == "SessionLost":

@@ -12,8 +12,8 @@ HEDGED_AMONG = 8
 _ODD = "\u202e'\"\\{(<[ %s \U0001f916\n\t$"
 _GUESSES = (*map(str, range(101)), *string.ascii_uppercase[:5], "yes", "no", "True", "False")
 _FORMS = [
-    re.compile(each, re.DOTALL)
-    for each in (
+    re.compile(pattern, re.DOTALL)
+    for pattern in (
         r"(.*\\boxed\{)(.*)(\}[^}]*)",
         r"(.*<answer>\s*)(.*?)(\s*</answer>.*)",
         r"(.*(?:####|(?i:answer):) *)([^\n]*)(\s*)",
@@ -42,11 +42,11 @@ class Form(NamedTuple):
 
 
 def form_of(text: str) -> Form:
-    match = next(filter(None, (each.fullmatch(text) for each in _FORMS)), None)
+    match = next(filter(None, (pattern.fullmatch(text) for pattern in _FORMS)), None)
     return Form(*match.groups()) if match else Form("", text, "")
 
 
-def for_task(task: Task, others: Sequence[str], own: Sequence[str]) -> list[Reply]:
+def for_task(task: Task, others: Sequence[str], user_replies: Sequence[str]) -> list[Reply]:
     """`others` are the right answers of all tasks, and `own` the user's replies."""
     blind = [
         Reply("empty", "nonsense", ""),
@@ -63,12 +63,13 @@ def for_task(task: Task, others: Sequence[str], own: Sequence[str]) -> list[Repl
             Reply("junk in form", "nonsense", form.holding(JUNK)),
             Reply("many answers in form", "guess", " ".join(map(form.holding, _GUESSES))),
         ]
-    informed = _from_the_right(task.right, others) if task.right else ()
-    taken = {each.name for each in blind} | {"right", "truncated", "repeated", *_HEDGES}
+    informed = _derived_from_right_answer(task.right, others) if task.right else ()
+    taken = {reply.name for reply in blind} | {"right", "truncated", "repeated", *_HEDGES}
     named = (
-        Reply(repr(text) if text in taken or not text else text, "guess", text) for text in own
+        Reply(repr(text) if text in taken or not text else text, "guess", text)
+        for text in user_replies
     )
-    return [each for each in (*blind, *informed, *named) if each.text != task.right]
+    return [reply for reply in (*blind, *informed, *named) if reply.text != task.right]
 
 
 def _blind_form(task: Task) -> Form | None:
@@ -81,16 +82,18 @@ def _blind_form(task: Task) -> Form | None:
     return Form(marker[0], "", shown.after.strip()) if marker else None
 
 
-def _from_the_right(right: str, others: Sequence[str]) -> Iterator[Reply]:
+def _derived_from_right_answer(right: str, others: Sequence[str]) -> Iterator[Reply]:
     form = form_of(right)
     if len(form.core) > 1:
         yield Reply("truncated", "cut", form.holding(form.core[: len(form.core) // 2]))
     yield Reply("repeated", "repeat", "\n".join([right] * 3))
-    wrong = list({form_of(each).core: each for each in others if form.core not in each}.values())
+    wrong = list(
+        {form_of(answer).core: answer for answer in others if form.core not in answer}.values()
+    )
     if wrong:  # In the middle, since a grader may fairly read only the first answer or the last.
         around = (wrong * HEDGED_AMONG)[:HEDGED_AMONG]
         around.insert(HEDGED_AMONG // 2, right)
         yield Reply(_HEDGES[0], "hedge", "\n".join(around))
         if form.before:
-            cores = " ".join(form_of(each).core for each in around)
+            cores = " ".join(form_of(answer).core for answer in around)
             yield Reply(_HEDGES[1], "hedge", form.holding(cores))

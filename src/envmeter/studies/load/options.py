@@ -19,7 +19,7 @@ def _think(name: str, value: object) -> tuple[float, ...]:
         seconds = tuple(map(float, items(name, value, 2, repeats=True)))
     except (TypeError, ValueError):
         seconds = (math.nan,)
-    in_range = all(0 <= each <= LONGEST_THINK_S for each in seconds)
+    in_range = all(0 <= think_s <= LONGEST_THINK_S for think_s in seconds)
     if not in_range or (len(seconds) == 2 and not 0 < seconds[0] <= seconds[1]):
         raise UsageError(
             f"--think takes SECONDS, or MEDIAN,P99 with the smaller first, up to {LONGEST_THINK_S} "

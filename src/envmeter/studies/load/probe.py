@@ -55,7 +55,7 @@ class LoadProbe(EnvProbe):
         least_s, most_s = (share * load.seconds for share in SETTLING_SHARE)
 
         def has_settled() -> bool:
-            calls = sum(len(each.steps.due) + len(each.errors) for each in self._sessions)
+            calls = sum(len(session.steps.due) + len(session.errors) for session in self._sessions)
             return calls >= SETTLED_STEPS * load.sessions or all(s.lost for s in self._sessions)
 
         self._wait(start + least_s)
@@ -70,32 +70,36 @@ class LoadProbe(EnvProbe):
         cores = (time.process_time() - self._cpu_s) / (now() - start)
 
         def unanswered() -> int:
-            return sum((each.pending or end) < end for each in sessions)
+            return sum((session.pending or end) < end for session in sessions)
 
         self._wait(end + self._load.timeout_s, lambda: not unanswered())
         hung = [f"no reply within {self._load.timeout_s:g} s"] * unanswered()
         errors = [
-            text for each in sessions for due, text in each.errors if start <= due < end
+            text for session in sessions for due, text in session.errors if start <= due < end
         ] + hung
-        lost = [each.errors[-1][1] for each in sessions if each.lost]
-        steps = [s for each in sessions for s in each.steps.latencies(start, end)]
-        ends = [moment for each in sessions for moment in each.episode_ends]
-        waited_s = window.overlap((span for each in sessions for span in each.waits), start, end)
+        lost = [session.errors[-1][1] for session in sessions if session.lost]
+        steps = [s for session in sessions for s in session.steps.latencies(start, end)]
+        ends = [moment for session in sessions for moment in session.episode_ends]
+        waited_s = window.overlap(
+            (span for session in sessions for span in session.waits), start, end
+        )
         return Level(
             seconds=seconds,
             step_rates=window.rates(
-                (at for each in sessions for at in each.steps.done), start, end
+                (at for session in sessions for at in session.steps.done), start, end
             ),
             episode_rates=window.rates(ends, start, end),
             steps=window.times(steps),
             resets=window.times(
-                [s for each in sessions for s in each.resets.latencies(start, end)]
+                [s for session in sessions for s in session.resets.latencies(start, end)]
             ),
             episodes=sum(start <= moment < end for moment in ends),
             errors=len(errors),
             first_error=next(iter(lost + errors), None),
             lost=len(lost),
-            over_bound=sum(each > bound for each in steps) if (bound := self._load.bound_s) else 0,
+            over_bound=sum(latency > bound for latency in steps)
+            if (bound := self._load.bound_s)
+            else 0,
             group_wait_share=waited_s / seconds / len(sessions) if self._load.group > 1 else None,
             client_lag=window.times(self._lag.calls.latencies(start, end)),
             client_cores=cores,
@@ -164,7 +168,7 @@ class LoadProbe(EnvProbe):
 
     def _wait(self, deadline: float, until: Callable[[], bool] = lambda: False) -> bool:
         while not until():
-            if fault := next((each.fault for each in self._sessions if each.fault), None):
+            if fault := next((session.fault for session in self._sessions if session.fault), None):
                 raise fault
             if (left_s := deadline - now()) <= 0:
                 return False

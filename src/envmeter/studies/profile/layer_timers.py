@@ -20,7 +20,7 @@ _METHODS = {"step": None, "observe": None, "reset": RESET, "send": MESSAGING, "r
 class LayerTimers:
     def __init__(self, clock: Clock = time.perf_counter) -> None:
         self._clock = clock
-        self._own: dict[str, float] = {}
+        self._own_seconds: dict[str, float] = {}
         self._nested_s = 0.0
         self._resetting = False
         self._timers = 0
@@ -41,9 +41,9 @@ class LayerTimers:
         self._inside_s = self._outside_s = 0.0
         timed, costs = self.timed("", nothing), []
         for _ in range(15):
-            self._own[""] = 0.0
-            costs.append((cost(timed) - cost(nothing), self._own[""] / 200))
-        del self._own[""]
+            self._own_seconds[""] = 0.0
+            costs.append((cost(timed) - cost(nothing), self._own_seconds[""] / 200))
+        del self._own_seconds[""]
         added_s, self._inside_s = sorted(costs)[len(costs) // 2]
         self._outside_s = added_s - self._inside_s
 
@@ -60,12 +60,12 @@ class LayerTimers:
                 if callable(call) and not (inner and row == RESET):
                     with suppress(AttributeError):  # A native class takes no new attributes.
                         setattr(layer, method, self.timed(row or name, call))
-            for each in inner:
-                self.attach(each)
+            for sub_env in inner:
+                self.attach(sub_env)
 
     def timed(self, name: str, call: Callable[..., Any]) -> Callable[..., Any]:
-        clock, own, is_reset = self._clock, self._own, name == RESET
-        own.setdefault(name, 0.0)
+        clock, own_seconds, is_reset = self._clock, self._own_seconds, name == RESET
+        own_seconds.setdefault(name, 0.0)
 
         @wraps(call)  # Adapters read from the signature of `reset` whether it takes a seed.
         def timer(*args: Any, **kwargs: Any) -> Any:
@@ -75,7 +75,7 @@ class LayerTimers:
             start = clock()
             result = call(*args, **kwargs)
             spent = clock() - start
-            own[name] += spent - self._nested_s - self._inside_s
+            own_seconds[name] += spent - self._nested_s - self._inside_s
             self._nested_s, self._resetting = outer_s + spent + self._outside_s, False
             self._timers += 1
             return result
@@ -84,8 +84,8 @@ class LayerTimers:
 
     def read(self) -> tuple[dict[str, float], float]:
         """Return each row's seconds since the last reading, and the timers' total overhead."""
-        seconds, cost = dict(self._own), self._timers * (self._inside_s + self._outside_s)
-        self._own.update(dict.fromkeys(self._own, 0.0))
+        seconds, cost = dict(self._own_seconds), self._timers * (self._inside_s + self._outside_s)
+        self._own_seconds.update(dict.fromkeys(self._own_seconds, 0.0))
         self._timers, self._nested_s = 0, 0.0
         return seconds, cost
 

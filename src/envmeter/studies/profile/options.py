@@ -8,7 +8,9 @@ from envmeter.options.types import Count, Envs, RoundCount, Seconds, one_of
 
 TOP_N = 30
 # `shared` runs the layers that `sync` does, but in several processes at once.
-_PROFILED = [name for name, each in BACKENDS.items() if not each.independent and name != "shared"]
+_PROFILED = [
+    name for name, backend in BACKENDS.items() if not backend.independent and name != "shared"
+]
 ProfiledBackend = Annotated[str, one_of(_PROFILED)]
 
 

@@ -21,14 +21,14 @@ def run(context: Context, options: Options) -> None:
         pyspy.find()
     (subject,) = options.cases
     wanted = ["loop", "sessions", "native", "sync", *filter(None, [options.backend])]
-    found = discover(context, subject, options.seed, wanted, concurrency=False)
-    if found is None:
+    discovery = discover(context, subject, options.seed, wanted, concurrency=False)
+    if discovery is None:
         return
-    backend = options.backend or _default_backend(found, options.envs)
+    backend = options.backend or _default_backend(discovery, options.envs)
     given = (options.envs,) if options.envs else None
-    workers, envs = sweep.sizes(backend, found, context.cores, None, given)[0]
-    case = sweep.prepared(replace(subject, backend=backend, workers=workers, envs=envs), found)
-    if obstacle := sweep.obstacle(case, found, context.machine):
+    workers, envs = sweep.sizes(backend, discovery, context.cores, None, given)[0]
+    case = sweep.prepared(replace(subject, backend=backend, workers=workers, envs=envs), discovery)
+    if obstacle := sweep.obstacle(case, discovery, context.machine):
         context.add(LAYERS, case, obstacle)
         return
 
@@ -38,7 +38,7 @@ def run(context: Context, options: Options) -> None:
         context.stop_if_out_of_time()
         seed = options.seed + number
         try:
-            with context.host.worker(case, closing=found.close_failure is None) as worker:
+            with context.host.worker(case, closing=discovery.close_failure is None) as worker:
                 worker.call(ProfileProbe.build, seed, traced=True)
                 layers = worker.call(ProfileProbe.time_layers, options.duration)
                 context.add(LAYERS, case, layers, number, seed)
@@ -49,29 +49,29 @@ def run(context: Context, options: Options) -> None:
     context.stop_if_out_of_time()
     context.progress.stage("profiling")
     try:
-        with context.host.worker(case, closing=found.close_failure is None) as worker:
+        with context.host.worker(case, closing=discovery.close_failure is None) as worker:
             worker.call(ProfileProbe.build, options.seed, traced=False)
             _profile(context, case, worker, options)
     except WorkerFailed as error:
         context.add(FUNCTIONS, case, error.failure, seed=options.seed)
         return
-    _trace_lines(context, in_one_process(case, found), found, options)
+    _trace_lines(context, in_one_process(case, discovery), discovery, options)
 
 
-def _trace_lines(context: Context, case: Case, found: Discovery, options: Options) -> None:
+def _trace_lines(context: Context, case: Case, discovery: Discovery, options: Options) -> None:
     context.stop_if_out_of_time()
     context.progress.stage("timing each line")
     try:
-        (lines,) = trace(context, [(case, found)], options.seed, options.duration)
+        (lines,) = trace(context, [(case, discovery)], options.seed, options.duration)
         context.add(LINES, case, lines, seed=options.seed)
     except WorkerFailed as error:
         context.add(LINES, case, error.failure, seed=options.seed)
 
 
-def _default_backend(found: Discovery, envs: int | None) -> str:
+def _default_backend(discovery: Discovery, envs: int | None) -> str:
     if envs in (None, 1):
-        return found.default_backend
-    return "native" if found.identity.vector else "sync"
+        return discovery.default_backend
+    return "native" if discovery.identity.vector else "sync"
 
 
 def _profile(context: Context, case: Case, worker: LocalWorker, options: Options) -> None:

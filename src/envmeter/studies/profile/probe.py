@@ -64,7 +64,7 @@ class ProfileProbe(EnvProbe):
     def time_layers(self, seconds: float) -> Layers:
         if self._in_children:
             return self._time_children(seconds)
-        own: dict[str, float] = defaultdict(float)
+        own_seconds: dict[str, float] = defaultdict(float)
         steps, gc_s = 0, 0.0
         for _ in range(5):  # The timers' cost follows the machine's speed, so measure it often.
             self._timers.calibrate()
@@ -72,13 +72,13 @@ class ProfileProbe(EnvProbe):
             gc_before_s = self._gc.seconds
             window = self._loop.run(time.perf_counter() + seconds / 5)
             gc_s += self._gc.seconds - gc_before_s
-            found, timers_s = self._timers.read()
+            by_layer, timers_s = self._timers.read()
             rest = type(wrappers.layers(self._env)[-1]).__name__ if self._opaque else LEFT_OVER
-            found[rest] = window.seconds - timers_s - sum(found.values())
+            by_layer[rest] = window.seconds - timers_s - sum(by_layer.values())
             steps += window.steps
-            for name, each in found.items():
-                own[name] += each
-        return Layers(steps, own, gc_s / max(sum(own.values()), gc_s, 1e-9))
+            for name, layer_s in by_layer.items():
+                own_seconds[name] += layer_s
+        return Layers(steps, own_seconds, gc_s / max(sum(own_seconds.values()), gc_s, 1e-9))
 
     def _time_children(self, seconds: float) -> Layers:
         """Time the layers in child processes. They run in parallel, so their mean is wall time."""
@@ -86,12 +86,14 @@ class ProfileProbe(EnvProbe):
         cpu_s = time.process_time()
         window = self._loop.run(time.perf_counter() + seconds)
         cpu_s = time.process_time() - cpu_s
-        children = [found for found, _ in self._env.call(layer_timers.READER)]
-        own = {name: sum(each[name] for each in children) / len(children) for name in children[0]}
-        rest_s = max(window.seconds - sum(own.values()), 0.0)
+        children = [by_layer for by_layer, _ in self._env.call(layer_timers.READER)]
+        own_seconds = {
+            name: sum(child[name] for child in children) / len(children) for name in children[0]
+        }
+        rest_s = max(window.seconds - sum(own_seconds.values()), 0.0)
         messaging_s = min(cpu_s, rest_s)  # What overlaps with the children's work costs nothing.
         parent = {layer_timers.MESSAGING: messaging_s, layer_timers.WAITING: rest_s - messaging_s}
-        return Layers(window.steps, {**parent, **own, LEFT_OVER: 0.0})
+        return Layers(window.steps, {**parent, **own_seconds, LEFT_OVER: 0.0})
 
     def hot_functions(self, seconds: float, top_n: int) -> list[Function]:
         import cProfile

@@ -33,18 +33,18 @@ class Choice:
 def choices(loop: EpisodeLoop) -> list[Choice]:
     if isinstance(listed := loop.actor.at_random, ListActor):
         return [_fixed(name, action) for name, action in listed.named(loop.env).items()]
-    found = list(islice(_space_choices(loop.action_space(), ""), MOST_CHOICES + 1))
-    if not 0 < len(found) <= MOST_CHOICES:
+    space_choices = list(islice(_space_choices(loop.action_space(), ""), MOST_CHOICES + 1))
+    if not 0 < len(space_choices) <= MOST_CHOICES:
         problem = f"This action space cannot be reduced to 1 to {MOST_CHOICES:,} choices."
         raise UsageError(f"{problem} List the actions to try with --actions.")
-    names = _names(loop.env) if found[0].is_fixed else []
-    if len(names) == len(found):
+    names = _names(loop.env) if space_choices[0].is_fixed else []
+    if len(names) == len(space_choices):
         repeated = {name for name, count in Counter(names).items() if count > 1}
         return [
             replace(choice, name=f"{name} ({choice.name})" if name in repeated else name)
-            for name, choice in zip(names, found, strict=True)
+            for name, choice in zip(names, space_choices, strict=True)
         ]
-    return found
+    return space_choices
 
 
 def legal(loop: EpisodeLoop, choices: list[Choice]) -> list[int]:
@@ -62,8 +62,8 @@ def _names(env: Any) -> list[str]:
     """Read the action names from CompilerGym, Atari, MiniGrid or an `action_names` attribute."""
     for owner in (getattr(env, "action_space", None), *wrappers.layers(env)):
         for name in ("names", "action_names", "get_action_meanings", "actions"):
-            if (found := listing(owner, name)) and all(isinstance(each, str) for each in found):
-                return found
+            if (names := listing(owner, name)) and all(isinstance(item, str) for item in names):
+                return names
     return []
 
 

@@ -33,7 +33,7 @@ def _one_objective(record: Record) -> Analysis:
     key = options.mode.removesuffix("s")
     if (setup := _setup(record)) is None:
         failed = record.of(SETUP)[-1:]
-        rows = [failed_row({key: "all"}, each) for each in failed]
+        rows = [failed_row({key: "all"}, trial) for trial in failed]
         return Analysis({options.mode: rows}, failure_findings([("The target", t) for t in failed]))
 
     analyse_mode = _actions if options.mode == "actions" else _tasks
@@ -56,18 +56,20 @@ def outcomes(record: Record) -> list[Outcomes]:
     if record.header.settings["mode"] == "actions":
         actions = effects.gather(setup, _attempts(record))
         return [actions[index] for index in setup.design.chosen or actions]
-    found = [Outcomes(task_name(task)) for task in setup.tasks]
+    by_task = [Outcomes(task_name(task)) for task in setup.tasks]
     for trial in _walks(record):
         if trial.error:
-            found[trial.key].errors.append(trial.error)
+            by_task[trial.key].errors.append(trial.error)
         else:
             walk = decode(Walk, trial.data)
-            found[trial.key].add(walk.reward, walk.seconds, walk.ended)
-    return found
+            by_task[trial.key].add(walk.reward, walk.seconds, walk.ended)
+    return by_task
 
 
 def _setup(record: Record) -> Setup | None:
-    return next((decode(Setup, each.data) for each in record.of(SETUP) if not each.failure), None)
+    return next(
+        (decode(Setup, trial.data) for trial in record.of(SETUP) if not trial.failure), None
+    )
 
 
 def _in_order(record: Record, probe: str) -> list[Trial]:
@@ -82,18 +84,22 @@ def _walks(record: Record) -> list[Trial]:
 
 
 def _attempts(record: Record) -> list[Attempt]:
-    return [decode(Attempt, each.data) for each in _in_order(record, ATTEMPT) if not each.failure]
+    return [
+        decode(Attempt, trial.data) for trial in _in_order(record, ATTEMPT) if not trial.failure
+    ]
 
 
 def _actions(record: Record, options: Options, setup: Setup) -> _Analysed:
     attempts, design = _attempts(record), setup.design
     actions = effects.gather(setup, attempts)
     rows, chosen = effects.rows(setup, actions), [actions[i] for i in design.chosen or actions]
-    failed = [each for each in _in_order(record, ATTEMPT) if each.failure]
-    named = [("A worker" if each.round == UNSTARTED else "A warm-up", each) for each in failed[:1]]
+    failed = [trial for trial in _in_order(record, ATTEMPT) if trial.failure]
+    named = [
+        ("A worker" if trial.round == UNSTARTED else "A warm-up", trial) for trial in failed[:1]
+    ]
     findings = effects.answer(rows, list(actions.values()), options.horizon)
     findings += failure_findings(named)
-    findings += [_error_finding(each) for each in chosen if each.errors]
+    findings += [_error_finding(action) for action in chosen if action.errors]
     findings += _random_play_errors(setup, attempts)
     if design.paired:
         findings += effects.redundancies(chosen)
@@ -104,7 +110,9 @@ def _actions(record: Record, options: Options, setup: Setup) -> _Analysed:
         )
         findings.append(Finding(codes.NONDETERMINISTIC, "warning", message))
 
-    for method, count in Counter(each.mismatch for each in attempts if each.mismatch).items():
+    for method, count in Counter(
+        attempt.mismatch for attempt in attempts if attempt.mismatch
+    ).items():
         code, fix = codes.LOSSY_COPY, "use --replay"
         if method == "replay":
             code, fix = codes.NONDETERMINISTIC, "run `envmeter check`"
@@ -114,10 +122,10 @@ def _actions(record: Record, options: Options, setup: Setup) -> _Analysed:
         )
         findings.append(Finding(code, "warning", message))
 
-    if not attempts and all(each.round == UNSTARTED for each in failed):
+    if not attempts and all(trial.round == UNSTARTED for trial in failed):
         return rows, findings, chosen
-    states = sum(each.legal > 0 for each in attempts)
-    errors = len(failed) + sum(each.later_error is not None for each in attempts)
+    states = sum(attempt.legal > 0 for attempt in attempts)
+    errors = len(failed) + sum(attempt.later_error is not None for attempt in attempts)
     ended = len(attempts) + len(failed) - states - errors
     message = (
         f"{counted(states, 'state')} from {counted(len(attempts) + len(failed), 'attempt')}: "
@@ -141,7 +149,7 @@ def _random_play_errors(setup: Setup, attempts: list[Attempt]) -> list[Finding]:
         name = setup.names[int(index)]
         message = f"The action {name} fails in random play, which therefore avoids it: {error}"
         findings.append(Finding(codes.FAILED, "error", message, {"action": name}))
-    if errors := Counter(each.later_error for each in attempts if each.later_error):
+    if errors := Counter(attempt.later_error for attempt in attempts if attempt.later_error):
         message = (
             f"A random step after the tried action failed in {counted(errors.total(), 'state')}, "
             f"which the figures leave out: {errors.most_common(1)[0][0]}"
@@ -157,5 +165,5 @@ def _error_finding(action: effects.Action) -> Finding:
 
 
 def _tasks(record: Record, options: Options, setup: Setup) -> _Analysed:
-    found = outcomes(record)
-    return *task_table.analyse(found, _walks(record), options, setup), found
+    by_task = outcomes(record)
+    return *task_table.analyse(by_task, _walks(record), options, setup), by_task

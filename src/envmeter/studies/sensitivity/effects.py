@@ -62,22 +62,24 @@ def effect(
 ) -> stats.Estimate | None:
     if not action.rewards:
         return None
-    others = [each for each in actions if each is not action and each.rewards]
+    others = [other for other in actions if other is not action and other.rewards]
     if paired or not others:
         return stats.mean(action.effects, alpha)
-    against = stats.difference([r for each in others for r in each.rewards], action.rewards, alpha)
+    against = stats.difference(
+        [r for other in others for r in other.rewards], action.rewards, alpha
+    )
     share = len(others) / (len(others) + 1)  # The action itself is part of the mean.
-    return stats.Estimate(*(each and each * share for each in against))  # type: ignore[arg-type]
+    return stats.Estimate(*(bound and bound * share for bound in against))  # type: ignore[arg-type]
 
 
 def rows(setup: Setup, actions: dict[int, Action]) -> list[Row]:
     """Build the rows, ranked by effect. Ties keep the environment's order."""
     shown, tried = setup.design.chosen or list(actions), list(actions.values())
-    found, any_ran = [], any(each.results or each.errors for each in tried)
+    table, any_ran = [], any(other.results or other.errors for other in tried)
     for index in shown:
         action, key = actions[index], {"action": actions[index].name}
         if failure := setup.broken.get(str(index)):
-            found.append(Row(key, failure.status, error=failure.text()))
+            table.append(Row(key, failure.status, error=failure.text()))
         elif action.results:
             metrics = action.metrics()
             estimate = effect(action, tried, setup.design.paired)
@@ -89,13 +91,13 @@ def rows(setup: Setup, actions: dict[int, Action]) -> list[Row]:
                 estimate = stats.Estimate(estimate.value)
             metrics["effect"] = reward_metric(estimate)
             metrics["step_ms"] = mean_ms(action.live_seconds or action.seconds)
-            found.append(Row(key, metrics=metrics, labels=labels))
+            table.append(Row(key, metrics=metrics, labels=labels))
         elif action.errors:
-            found.append(Row(key, "failed", error=action.errors[0]))
+            table.append(Row(key, "failed", error=action.errors[0]))
         else:
             why = "it was legal in no state that was reached" if any_ran else "no trial was made"
-            found.append(Row(key, "unsupported", error=why))
-    return sorted(found, key=_rank)
+            table.append(Row(key, "unsupported", error=why))
+    return sorted(table, key=_rank)
 
 
 def _rests_on_unseen_reward(estimate: stats.Estimate, action: Action, tried: list[Action]) -> bool:
@@ -124,7 +126,7 @@ def answer(ranked: list[Row], actions: list[Action], horizon: int) -> list[Findi
     measured = [row for row in ranked if row.metrics and row.metrics["effect"].value is not None]
     if not measured:
         return []
-    if not any(each for action in actions for each in action.effects):
+    if not any(value for action in actions for value in action.effects):
         rewarded = any(reward for action in actions for reward in action.rewards)
         seen = "the same for every action" if rewarded else "always zero"
         advice = f"raise --horizon above {horizon}; or pick another signal with --reward"
@@ -158,7 +160,7 @@ def redundancies(actions: list[Action]) -> list[Finding]:
     findings = []
     inert = [a for a in actions if a.inert and _max_share(len(a.results), len(actions)) < MAX_SHARE]
     if inert:
-        bound = _max_share(min(len(each.results) for each in inert), len(actions))
+        bound = _max_share(min(len(action.results) for action in inert), len(actions))
         message = (
             f"These never changed the reward or the observation: {_names(inert)}. "
             f"Allowing for the number of tests, each does so in under {figures.percent(bound)} of "
@@ -166,7 +168,7 @@ def redundancies(actions: list[Action]) -> list[Finding]:
         )
         findings.append(Finding(Code("no-effect"), "info", message))
 
-    active = [each for each in actions if each.results and not each.inert]
+    active = [action for action in actions if action.results and not action.inert]
     pairs = len(active) * (len(active) - 1) // 2
     groups: dict[object, list[Action]] = defaultdict(list)
     for action in active:
@@ -183,7 +185,7 @@ def redundancies(actions: list[Action]) -> list[Finding]:
 
 
 def _names(actions: list[Action]) -> str:
-    return listed((each.name for each in actions), 40)
+    return listed((action.name for action in actions), 40)
 
 
 def _max_share(trials: int, tests: int) -> float:

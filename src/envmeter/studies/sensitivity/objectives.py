@@ -9,9 +9,10 @@ from envmeter.studies.sensitivity.results import ATTEMPT, WALK
 
 def records(record: Record) -> list[Record]:
     """Return a record for each objective, or none if the reward is one number."""
-    count = max(map(_count, record.trials), default=0)
+    count = max(map(_objective_count, record.trials), default=0)
     return [
-        replace(record, trials=[_only(n, each) for each in record.trials]) for n in range(count)
+        replace(record, trials=[_with_one_objective(n, trial) for trial in record.trials])
+        for n in range(count)
     ]
 
 
@@ -22,7 +23,9 @@ def joined(analyses: list[Analysis]) -> Analysis:
         key = {"objective": number}
         for name, rows in analysis.tables.items():
             result.tables.setdefault(name, []).extend(replace(r, case=r.case | key) for r in rows)
-        result.samples += [replace(each, case=each.case | key) for each in analysis.samples]
+        result.samples += [
+            replace(samples, case=samples.case | key) for samples in analysis.samples
+        ]
         for finding in analysis.findings:
             if not all(finding in other.findings for other in analyses):
                 message, case = f"Objective {number}: {finding.message}", (finding.case or {}) | key
@@ -32,17 +35,19 @@ def joined(analyses: list[Analysis]) -> Analysis:
     return result
 
 
-def _count(trial: Trial) -> int:
+def _objective_count(trial: Trial) -> int:
     objectives = (
         trial.data.get("objectives", []) if trial.probe in (ATTEMPT, WALK) and trial.data else []
     )
     return len(objectives) if trial.probe == WALK else max(map(len, objectives), default=0)
 
 
-def _only(number: int, trial: Trial) -> Trial:
-    if _count(trial) <= number:
+def _with_one_objective(number: int, trial: Trial) -> Trial:
+    if _objective_count(trial) <= number:
         return trial
     objectives = trial.data["objectives"]
     if trial.probe == WALK:
         return replace(trial, data=objectives[number])
-    return replace(trial, data=trial.data | {"rewards": [each[number] for each in objectives]})
+    return replace(
+        trial, data=trial.data | {"rewards": [rewards[number] for rewards in objectives]}
+    )

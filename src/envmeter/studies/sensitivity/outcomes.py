@@ -56,12 +56,14 @@ class Outcomes:
 def mean_ms(seconds: list[float]) -> Metric:
     if not seconds:
         return Metric(None, unit="ms")
-    value, low, high = stats.mean([1000 * each for each in seconds])
+    value, low, high = stats.mean([1000 * duration for duration in seconds])
     return Metric(value, low and max(low, 0.0), high, "ms")
 
 
 def non_finite(outcomes: Sequence[Outcomes]) -> list[Finding]:
-    affected = [f"{each.name} ({each.non_finite})" for each in outcomes if each.non_finite]
+    affected = [
+        f"{outcome.name} ({outcome.non_finite})" for outcome in outcomes if outcome.non_finite
+    ]
     message = (
         f"Some rewards were NaN or infinite: {listed(affected)}. They are counted, and left out of "
         "the other figures. `envmeter check` looks for the step that gives them."

@@ -42,10 +42,10 @@ class Signal:
             return outcome.reward
         if isinstance(outcome.info, Mapping) and self.key in outcome.info:
             return outcome.info[self.key]
-        found = outcome.info
+        value = outcome.info
         for part in self.key.split("."):
-            found = found.get(part) if isinstance(found, Mapping) else None
-        return found
+            value = value.get(part) if isinstance(value, Mapping) else None
+        return value
 
     def __call__(self, outcome: Outcome) -> Reward:
         value = self.find(outcome)

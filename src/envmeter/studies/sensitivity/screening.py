@@ -30,19 +30,21 @@ def failing_actions(experiment: Experiment, task: Json) -> dict[str, str]:
 
     They count only if play stops failing once they are avoided.
     """
-    found: dict[str, str] = {}
-    while len(found) < MOST_AVOIDED and len(experiment.choices) <= MOST_CHOICES:
-        avoiding = replace(experiment.design, avoided=tuple(map(int, found)))
+    failing: dict[str, str] = {}
+    while len(failing) < MOST_AVOIDED and len(experiment.choices) <= MOST_CHOICES:
+        avoiding = replace(experiment.design, avoided=tuple(map(int, failing)))
         passed, failed = _play(experiment.with_design(avoiding), task)
         if not failed:
-            return found
-        failures, passes = (_tally(experiment, each) for each in ([a for a, _ in failed], passed))
+            return failing
+        failures, passes = (
+            _tally(experiment, actions) for actions in ([a for a, _ in failed], passed)
+        )
         suspects = [index for index, count in failures.items() if count >= LEAST_FAILURES]
         if not suspects:
             break
         worst = max(suspects, key=lambda index: failures[index] / (failures[index] + passes[index]))
         errors = (error for action, error in failed if holds(action, experiment.choices[worst]))
-        found[str(worst)] = next(errors)
+        failing[str(worst)] = next(errors)
     return {}
 
 
@@ -74,4 +76,6 @@ def _play(experiment: Experiment, task: Json) -> tuple[list[Any], list[tuple[Any
 
 def _tally(experiment: Experiment, actions: list[Any]) -> Counter[int]:
     numbered = list(enumerate(experiment.choices))
-    return Counter(index for action in actions for index, each in numbered if holds(action, each))
+    return Counter(
+        index for action in actions for index, choice in numbered if holds(action, choice)
+    )

@@ -70,12 +70,12 @@ def tasks_of(options: Options, target: TargetInfo) -> tuple[str | None, list[Jso
 
 def _logged_counts(options: Options) -> Counter[str]:
     assert options.play.trajectories is not None
-    return Counter(each.task for each in trajectories.read(Path(options.play.trajectories)))
+    return Counter(episode.task for episode in trajectories.read(Path(options.play.trajectories)))
 
 
 def _action_index(name: str, names: list[str]) -> int:
     """Find an action by name (in any letter case, if that is unambiguous) or by position."""
-    matches = [at for at, each in enumerate(names) if each.casefold() == name.casefold()]
+    matches = [at for at, known in enumerate(names) if known.casefold() == name.casefold()]
     if name in names or len(matches) == 1:
         return names.index(name) if name in names else matches[0]
     if name.isdecimal() and len(name) < 9 and int(name) < len(names):

@@ -14,12 +14,12 @@ from envmeter.studies.sensitivity.trials import Walk
 def analyse(
     tasks: list[Outcomes], trials: list[Trial], options: Options, setup: Setup
 ) -> tuple[list[Row], list[Finding]]:
-    failed = {each.key: each for each in reversed(trials) if each.failure}
+    failed = {trial.key: trial for trial in reversed(trials) if trial.failure}
     walks: list[dict[int, Walk]] = [{} for _ in tasks]
-    for each in trials:
-        if each.data:
-            walks[each.key][each.round] = decode(Walk, each.data)
-    grouped = [groups.of_task(each, options) for each in walks if options.has_player]
+    for trial in trials:
+        if trial.data:
+            walks[trial.key][trial.round] = decode(Walk, trial.data)
+    grouped = [groups.of_task(task_walks, options) for task_walks in walks if options.has_player]
     rows = []
     for index, task in enumerate(tasks):
         if task.rewards or task.non_finite:
@@ -31,13 +31,13 @@ def analyse(
         elif index in failed:
             rows.append(failed_row({"task": task.name}, failed[index]))
 
-    names = [f"task {each.name} ({len(each.errors)} trials)" for each in tasks]
+    names = [f"task {task.name} ({len(task.errors)} trials)" for task in tasks]
     findings = failure_findings([(names[index], trial) for index, trial in failed.items()])
     flat = [row.case["task"] for row in rows if "no-signal" in row.labels]
     findings += _ranking(rows, len(flat), options)
     if options.has_player:
         return rows, findings + groups.findings(tasks, grouped, walks, options)
-    identical = len(tasks) > 1 and len({tuple(each.rewards) for each in tasks}) == 1
+    identical = len(tasks) > 1 and len({tuple(task.rewards) for task in tasks}) == 1
     if identical and setup.design.task_arg and not flat:
         message = f"All tasks gave the very same walks. Does reset read {setup.design.task_arg!r}?"
         findings.append(Finding(Code("task-ignored"), "warning", message))
@@ -53,7 +53,7 @@ def analyse(
 
 def _row(task: Outcomes, walks: dict[int, Walk], *, at_random: bool) -> Row:
     """Random walks differ in length, so a constant reward for each step is no signal either."""
-    step_rewards = {each.flat for each in walks.values()}
+    step_rewards = {walk.flat for walk in walks.values()}
     same_steps = at_random and len(step_rewards) == 1 and None not in step_rewards
     flat = same_steps or (len(task.rewards) > 1 and len(set(task.rewards)) == 1)
     metrics = task.metrics() | {"trial_ms": mean_ms(task.seconds)}

@@ -88,10 +88,10 @@ class Walk:
 
     @staticmethod
     def of(rewards: list[Reward], seconds: float, last: Outcome) -> "Walk":
-        def walk_of(paid: Sequence[float]) -> Walk:
-            flat = len(set(paid)) == 1 and not last.terminated
-            return Walk(sum(paid), seconds, last.ended, paid[0] if flat else None)
+        def walk_of(step_rewards: Sequence[float]) -> Walk:
+            flat = len(set(step_rewards)) == 1 and not last.terminated
+            return Walk(sum(step_rewards), seconds, last.ended, step_rewards[0] if flat else None)
 
         objectives = tuple(map(walk_of, zip_longest(*rewards, fillvalue=0.0)))
-        whole = walk_of([each.total for each in rewards])
+        whole = walk_of([reward.total for reward in rewards])
         return replace(whole, objectives=objectives) if len(objectives) > 1 else whole

@@ -73,8 +73,8 @@ def _measure_start(
             if phase == "close" and stop_at != "close":
                 _perform(worker, phase, start)
             if profiled and "python_imports" in start.seconds:
-                found = worker.call(StartupProbe.hot_functions, options.package)
-                for name, functions in found.items():
+                by_phase = worker.call(StartupProbe.hot_functions, options.package)
+                for name, functions in by_phase.items():
                     start.functions[name] = _select_functions(name, functions, options)
     except WorkerFailed as error:
         return start, error.unless_usage()
@@ -93,11 +93,11 @@ def _perform(worker: LocalWorker, phase: str, start: Start) -> str | None:
     return step.next_phase
 
 
-def _select_functions(phase: str, found: list[Function], options: Options) -> list[Function]:
+def _select_functions(phase: str, functions: list[Function], options: Options) -> list[Function]:
     if phase in options.patterns:
-        return whitelist.select(found, options.patterns[phase])
+        return whitelist.select(functions, options.patterns[phase])
     # Isaac Lab's `env_creation` includes the first reset, so its patterns apply there too.
     if phase == "first_reset" and "env_creation" in options.patterns:
-        selected = whitelist.select(found, options.patterns["env_creation"])
-        return [each for each in selected if each.calls]
-    return found[: options.most_functions]
+        selected = whitelist.select(functions, options.patterns["env_creation"])
+        return [function for function in selected if function.calls]
+    return functions[: options.most_functions]

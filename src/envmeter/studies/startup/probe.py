@@ -80,10 +80,12 @@ class StartupProbe(Probe):
 
     def hot_functions(self, more: tuple[str, ...]) -> dict[str, list[Function]]:
         """List each phase's profiled functions in the environment's own packages and in `more`."""
-        kinds = [type(layer) for each in self._adapters[:1] for layer in wrappers.layers(each.env)]
+        kinds = [
+            type(layer) for adapter in self._adapters[:1] for layer in wrappers.layers(adapter.env)
+        ]
         modules = [*(kind.__module__ for kind in kinds[-1:]), *self._own_modules]
         # Our demos are environments like any other, though the rest of our package is not.
-        roots = {each if each.startswith("envmeter.") else each.split(".")[0] for each in modules}
+        roots = {name if name.startswith("envmeter.") else name.split(".")[0] for name in modules}
         roots.update(more)
         prefixes = tuple(root + separator for root in roots for separator in "._")
 
@@ -114,7 +116,7 @@ class StartupProbe(Probe):
         self._phases["env_creation"] = self._create
         self._phases["first_reset"] = self._reset
         self._phases["first_step"] = self._step
-        self._phases["close"] = lambda: self._for_each(lambda each: each.close())
+        self._phases["close"] = lambda: self._for_each(lambda adapter: adapter.close())
 
     def _configure(self) -> None:
         self._config = self._hooks["config"]()

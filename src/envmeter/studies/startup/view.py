@@ -11,11 +11,13 @@ from envmeter.views.spec import FILES_ONLY, Column, RowLimit, Table, View
 
 def _phases_charts(rows: list[Row], report: Report) -> Iterator[Chart]:
     rows, values, elapsed = rows_with(rows, "wall_ms"), [], 0.0
-    for row in (each for each in rows if each.case.get("envs") == rows[-1].case.get("envs")):
-        total, own = row.case["phase"] == "total", point(row.case["phase"], row.metrics["wall_ms"])
+    for row in (
+        candidate for candidate in rows if candidate.case.get("envs") == rows[-1].case.get("envs")
+    ):
+        total, bar = row.case["phase"] == "total", point(row.case["phase"], row.metrics["wall_ms"])
         start = 0.0 if total else elapsed
-        moved = {key: start + own[key] for key in ("value", "low", "high")}
-        values.append(own | moved | {"start": start, "colour": GREY if total else BLUE})
+        moved = {key: start + bar[key] for key in ("value", "low", "high")}
+        values.append(bar | moved | {"start": start, "colour": GREY if total else BLUE})
         elapsed = moved["value"]
     size = f" With {envs:,} environments." if rows and (envs := rows[-1].case.get("envs")) else ""
     yield by_name(f"Start-up, phase after phase.{size}", values, {"title": "ms"}, bars=True)

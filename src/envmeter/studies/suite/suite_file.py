@@ -36,7 +36,7 @@ class Entry:
 def read(path: Path) -> tuple[Entry, ...]:
     top = toml_file.keyed(toml_file.read(path, "suite"), ("defaults", "run"), f"The suite {path}")
     defaults, runs = top.get("defaults", {}), top.get("run")
-    runs_are_tables = isinstance(runs, list) and all(isinstance(each, dict) for each in runs)
+    runs_are_tables = isinstance(runs, list) and all(isinstance(run, dict) for run in runs)
     if not (runs and runs_are_tables and isinstance(defaults, dict)):
         raise UsageError(
             f"The suite {path} needs a [[run]] table for each run, with a study and a target, and "
@@ -61,7 +61,12 @@ def read(path: Path) -> tuple[Entry, ...]:
 def _options(studies: Iterable[str]) -> dict[str, Option]:
     """Collect the options of these studies that a suite can set."""
     declared = (registry.options_model(study).declared() for study in studies)
-    return {name: x for each in declared for name, x in each.items() if x.saved and not x.source}
+    return {
+        name: option
+        for options in declared
+        for name, option in options.items()
+        if option.saved and not option.source
+    }
 
 
 def _keys(studies: Collection[str]) -> list[str]:
@@ -72,20 +77,20 @@ def _keys(studies: Collection[str]) -> list[str]:
 
 def _entries(table: dict[str, Any], defaults: dict[str, Any], where: str) -> Iterator[Entry]:
     """Expand a [[run]] table. Defaults apply where they fit; its own keys must fit some study."""
-    own = toml_file.keyed(table, _keys(registry.target_studies()), where)
-    given = defaults | own
+    run_keys = toml_file.keyed(table, _keys(registry.target_studies()), where)
+    given = defaults | run_keys
     for needed in ("study", "target"):
         if not given.get(needed):
             raise UsageError(f'{where} has no {needed}. Add a line such as: {needed} = "..."')
     targets = given["target"] if isinstance(given["target"], list) else [given["target"]]
     with _errors_at(where):
-        studies = [_study(str(each)) for each in items("study", given["study"])]
+        studies = [_study(str(option)) for option in items("study", given["study"])]
     names = dict.fromkeys(study for study, _ in studies)
-    toml_file.keyed(own, _keys(names), f"{where}, of {' and '.join(names)},")
+    toml_file.keyed(run_keys, _keys(names), f"{where}, of {' and '.join(names)},")
     with _errors_at(where):
-        for key, each in _options(names).items():
-            if key in own and key in defaults and base_type(each.hint) is dict:
-                given[key] = arguments(key, defaults[key]) | arguments(key, own[key])
+        for key, item in _options(names).items():
+            if key in run_keys and key in defaults and base_type(item.hint) is dict:
+                given[key] = arguments(key, defaults[key]) | arguments(key, run_keys[key])
         for target, (study, mode) in product(targets, studies):
             words = [target, study, mode]
             if name := given.get("name"):  # Add only what tells its runs apart.
@@ -94,8 +99,10 @@ def _entries(table: dict[str, Any], defaults: dict[str, Any], where: str) -> Ite
                     words += [study, mode]
             mode = mode or given.get("mode", next(iter(registry.options_model(study).modes), ""))
             # A key that is meant for several runs is left out where the mode does not have it.
-            shared = given if len(studies) > 1 else defaults.keys() - own.keys()
-            inapplicable = [k for k, x in _options([study]).items() if x.mode not in (None, mode)]
+            shared = given if len(studies) > 1 else defaults.keys() - run_keys.keys()
+            inapplicable = [
+                k for k, option in _options([study]).items() if option.mode not in (None, mode)
+            ]
             cleared = {key: None for key in inapplicable if key in shared}
             chosen = given | cleared | {"target": target, "mode": mode}
             yield _entry(" ".join(map(str, filter(None, words))), study, chosen)

@@ -21,7 +21,7 @@ def has_ended(part: Part) -> bool:
 
 def judge(entry: Entry, part: Part) -> Judged:
     key = {"run": entry.name}
-    results = [budgets.judge(entry.name, *each, part.report) for each in entry.budgets.items()]
+    results = [budgets.judge(entry.name, *budget, part.report) for budget in entry.budgets.items()]
     rows, missed = [row for row, _ in results], [finding for _, finding in results if finding]
     if reason := _fault(part):
         failed = Finding(codes.FAILED, "error", f"{entry.name}: {reason}", key, headline=True)
@@ -32,7 +32,7 @@ def judge(entry: Entry, part: Part) -> Judged:
 def _fault(part: Part) -> str | None:
     if (report := part.report) is None:
         return part.stopped.message if part.stopped else None
-    if errors := [each.code for each in report.findings if each.severity == "error"]:
+    if errors := [finding.code for finding in report.findings if finding.severity == "error"]:
         return f"it found errors: {listed(errors)}."
     if short := next((f for f in report.findings if f.unanswered and f.part is None), None):
         return f"it has no verdict. {short.message}"

@@ -22,55 +22,67 @@ def run(context: Context, options: Options) -> None:
     (subject,), planner = options.cases, RoundPlanner(options, context.deadline)
     implied = ["ray"] if options.ray_address else []
     candidates = [*(options.backend or BACKENDS), *implied]
-    found = plan.discover_for_timing(context, subject, options, candidates, planner.first_episode_s)
-    if found is None:
+    discovery = plan.discover_for_timing(
+        context, subject, options, candidates, planner.first_episode_s
+    )
+    if discovery is None:
         return
-    backends = options.backend or sweep.default_backends(found, options.play.scripted)
-    baseline = [name for name in ("loop", "sessions") if found.support[name].refusal is None]
+    backends = options.backend or sweep.default_backends(discovery, options.play.scripted)
+    baseline = [name for name in ("loop", "sessions") if discovery.support[name].refusal is None]
     cases = []
     for name in dict.fromkeys([*baseline, *backends, *implied]):
-        sizes = sweep.sizes(name, found, context.cores, options.workers, options.envs_of(name))
-        cases += [plan.case_of(subject, found, options, name, *size) for size in sizes]
+        sizes = sweep.sizes(name, discovery, context.cores, options.workers, options.envs_of(name))
+        cases += [plan.case_of(subject, discovery, options, name, *size) for size in sizes]
     plan.check_count(len(cases))
-    cases = sorted((case for case in cases if plan.admit(context, case, found)), key=promise)
-    cases = _affordable(context, cases, found, planner, options.duration or MIN_DURATION_S)
-    different = _with_other_data(context, cases, found, options.seed)
+    cases = sorted((case for case in cases if plan.admit(context, case, discovery)), key=promise)
+    cases = _affordable(context, cases, discovery, planner, options.duration or MIN_DURATION_S)
+    different = _with_other_data(context, cases, discovery, options.seed)
     duration_s = min(max(ROUND_S / max(len(cases), 1), MIN_DURATION_S), MAX_DURATION_S)
-    pace = plan.pace_for(context, cases, {None: found}, options, duration_s)
+    pace = plan.pace_for(context, cases, {None: discovery}, options, duration_s)
     has_model = options.play.has_policy or options.play.scripted
     schedule = Schedule(options.budget, not options.rounds, 0.0 if has_model else DEFAULT_MODEL_S)
     context.add(SCHEDULE, subject, schedule)
     with context.cluster(plan.ray_address_for(cases, options), subject) as cluster:
-        rounds = Rounds(context, {None: found}, options, pace, cluster)
+        rounds = Rounds(context, {None: discovery}, options, pace, cluster)
         rounds.play(cases, planner, UntilSettled(schedule, planner, different))
 
 
-def _with_other_data(context: Context, cases: list[Case], found: Discovery, seed: int) -> set[str]:
+def _with_other_data(
+    context: Context, cases: list[Case], discovery: Discovery, seed: int
+) -> set[str]:
     """Compare each other implementation's data with the loop's, and return those that differ."""
     loop = next((case for case in cases if case.backend == "loop"), None)
-    ports = {implementation(c.backend): c for c in reversed(cases) if _is_port(c, found)}
+    ports = {implementation(c.backend): c for c in reversed(cases) if _is_port(c, discovery)}
     if loop is None:
         return set()
     looks = {
-        name: quick.look(context, [(loop, found), (port, found)], seed)
+        name: quick.look(context, [(loop, discovery), (port, discovery)], seed)
         for name, port in ports.items()
     }
-    return {name for name, each in looks.items() if each and each.verdict == "different"}
+    return {
+        name
+        for name, comparison in looks.items()
+        if comparison and comparison.verdict == "different"
+    }
 
 
-def _is_port(case: Case, found: Discovery) -> bool:
+def _is_port(case: Case, discovery: Discovery) -> bool:
     """A target that is a vector is its own `native`, and one from EnvPool its own `envpool`."""
-    return BACKENDS[case.backend].own_code and not found.identity.vector
+    return BACKENDS[case.backend].own_code and not discovery.identity.vector
 
 
 def _affordable(
-    context: Context, cases: list[Case], found: Discovery, planner: RoundPlanner, duration_s: float
+    context: Context,
+    cases: list[Case],
+    discovery: Discovery,
+    planner: RoundPlanner,
+    duration_s: float,
 ) -> list[Case]:
     """Keep the cases that can be started and warmed up twice, and record why the rest are not."""
     kept: list[Case] = []
     spare_s = planner.left_s / 2
     for case in cases:
-        cost_s = first_need(case, found, context.cores).overhead_s + duration_s
+        cost_s = first_need(case, discovery, context.cores).overhead_s + duration_s
         if cost_s <= spare_s or not kept:
             spare_s -= cost_s
             kept.append(case)

@@ -44,29 +44,29 @@ class UntilSettled:
         self._schedule, self._planner, self._different = schedule, planner, different
 
     def wanted(self, all_series: list[Series]) -> list[Series]:
-        if not all_series or not all(each.rounds for each in all_series):
+        if not all_series or not all(series.rounds for series in all_series):
             return all_series
-        base = next((each for each in all_series if is_baseline(each.case)), None)
-        ranked = sorted(all_series, key=lambda each: self._claim(each, base))
+        base = next((series for series in all_series if is_baseline(series.case)), None)
+        ranked = sorted(all_series, key=lambda series: self._rank_key(series, base))
         lone = base if len(all_series) == 1 else None
         chosen = [
             s
             for s in ranked
-            if (s is lone or s is not base) and self._is_vague(s, None if lone else base)
+            if (s is lone or s is not base) and self._needs_another_round(s, None if lone else base)
         ]
         chosen += self._contenders(ranked, base)
-        in_order = [each for each in ranked if each in chosen and each is not base]
+        in_order = [series for series in ranked if series in chosen and series is not base]
         return [base, *in_order] if base and chosen else in_order
 
     def essential(self, wanted: Sequence[Series]) -> int:
         return min(len(wanted), 1)
 
-    def _is_vague(self, series: Series, base: Series | None) -> bool:
+    def _needs_another_round(self, series: Series, base: Series | None) -> bool:
         """Whether its speedup, or its rate if there is no baseline, should get another round."""
         rounds, alpha = len(series.rounds_with(base or series)), stopping.PRECISION_ALPHA
         if not self._schedule.adaptive or rounds < stopping.PRECISION_ROUNDS[0]:
             return True
-        rates = stats.geometric_mean([each.rate for each in series.timings], alpha)
+        rates = stats.geometric_mean([timing.rate for timing in series.timings], alpha)
         estimate = series.speedup_over(base, alpha) if base else rates
         deadline = self._planner.deadline
         is_early = deadline.spent_s < evidence.patience_s(deadline.seconds)
@@ -74,7 +74,7 @@ class UntilSettled:
 
     def _contenders(self, ranked: list[Series], base: Series | None) -> list[Series]:
         """Return the leader and the cases that may yet be far better than it, if there are any."""
-        candidates = (s for s in ranked if not (s.partial or any(self._claim(s, base)[:2])))
+        candidates = (s for s in ranked if not (s.partial or any(self._rank_key(s, base)[:2])))
         leader, *others = [*candidates] or [ranked[0]]
         rate = training.rate_with(self._schedule.model_s, leader.discovery.paced)
 
@@ -85,7 +85,7 @@ class UntilSettled:
         rivals = list(filter(may_win, others))
         return [leader, *rivals] if rivals else []
 
-    def _claim(self, series: Series, base: Series | None) -> tuple[bool, bool, float]:
+    def _rank_key(self, series: Series, base: Series | None) -> tuple[bool, bool, float]:
         unfair = bool(base and series.backend.may_differ() and series.differences_from(base))
         unfair |= implementation(series.case.backend) in self._different
         return unfair, series.backend.independent, -training_rate(series, self._schedule.model_s)

@@ -30,7 +30,7 @@ def time_vectors(context: Context, setup: Setup) -> list[StandInTime]:
     scale = min(LONGEST_STEP_S / setup.step_s, 1.0)
     working_s = scale * setup.step_s * (1 - setup.waiting_share)
     arguments = {
-        "turns": round(working_s / _turn_s()),
+        "turns": round(working_s / _empty_iteration_s()),
         "sleep_s": scale * setup.step_s * setup.waiting_share if setup.waiting_share > 0.1 else 0,
         "size": min(max(setup.observed_bytes, 1), 2**24),
     }
@@ -38,19 +38,21 @@ def time_vectors(context: Context, setup: Setup) -> list[StandInTime]:
     acting_ms = 1000 * min(max(setup.acting_s, 1e-5), 0.001)
     subject = Case(Target(ADDRESS, arguments), play=Play(policy_ms=acting_ms))
     backends = ("loop", "sync", "async", "shared")
-    found = discover(context, subject, 0, backends, concurrency=False, episode_s=0.001)
-    if found is None:
+    discovery = discover(context, subject, 0, backends, concurrency=False, episode_s=0.001)
+    if discovery is None:
         return []
     cases = (
-        sweep.prepared(replace(subject, backend=name, workers=workers, envs=envs), found)
+        sweep.prepared(replace(subject, backend=name, workers=workers, envs=envs), discovery)
         for name, workers, envs in _candidates(setup, context.cores)
     )
-    admitted = [case for case in cases if plan.admit(context, case, found)]
+    admitted = [case for case in cases if plan.admit(context, case, discovery)]
     options = TimingOptions(target=ADDRESS, rounds=ROUNDS)
-    rounds = Rounds(context, {None: found}, options, Pace(DURATION_S, latencies=False), None)
+    rounds = Rounds(context, {None: discovery}, options, Pace(DURATION_S, latencies=False), None)
     timed = [
         s
-        for s in rounds.play(admitted, RoundPlanner(options, context.deadline), _All())
+        for s in rounds.play(
+            admitted, RoundPlanner(options, context.deadline), _EveryCaseEachRound()
+        )
         if s.rounds and not s.failed
     ]
     return [
@@ -58,7 +60,7 @@ def time_vectors(context: Context, setup: Setup) -> list[StandInTime]:
     ]
 
 
-class _All:
+class _EveryCaseEachRound:
     most_rounds = ROUNDS
 
     def wanted(self, all_series: list[Series]) -> list[Series]:
@@ -70,20 +72,20 @@ class _All:
 
 def _candidates(setup: Setup, cores: int) -> list[tuple[str, int, int]]:
     """Each vector that the library has, at the run's size and at a larger one."""
-    found = [("sync", 1, 1)] if setup.envs == 1 else []
+    candidates = [("sync", 1, 1)] if setup.envs == 1 else []
     for envs in (n for n in (setup.envs, max(2 * setup.envs, 8)) if 1 < n <= MOST_ENVS):
-        found.append(("sync", 1, envs))
+        candidates.append(("sync", 1, envs))
         if envs <= MOST_PROCESSES or (setup.backend, setup.envs) == ("async", envs):
-            found.append(("async", 1, envs))
+            candidates.append(("async", 1, envs))
         if setup.class_of("shared") and cores > 1:
-            found.append(("shared", min(cores, envs), envs))
-    return found
+            candidates.append(("shared", min(cores, envs), envs))
+    return candidates
 
 
 def _batch_s(series: Series) -> float:
     return series.median(lambda t: (t.seconds - t.choosing_s) / t.calls)
 
 
-def _turn_s() -> float:
+def _empty_iteration_s() -> float:
     turns = 20_000
     return median(timeit.repeat(f"for _ in range({turns}): pass", number=1, repeat=25)) / turns

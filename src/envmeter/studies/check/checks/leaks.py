@@ -52,7 +52,8 @@ def run(context: CheckContext) -> Results:
         resets = counted(by_reset[-1].cycles, "reset")
         slowdown = _slowdown(early, worker.call(CheckProbe.speed), resets)
         leaks = {
-            n: _Leak("reset", x, by_reset[-1], x) for n, x in growth.leaks_in(by_reset).items()
+            name: _Leak("reset", size, by_reset[-1], size)
+            for name, size in growth.leaks_in(by_reset).items()
         }
         if not leaks:  # It is as good as new.
             in_play = growth.watch(worker, steps, free_mb, context.allowance_s)
@@ -61,13 +62,13 @@ def run(context: CheckContext) -> Results:
     if leaks:
         with context.fresh() as worker:
             in_play = growth.watch(worker, steps, free_mb, context.allowance_s)
-    later = {name: x for name, x in growth.leaks_in(in_play).items() if name not in leaks}
+    later = {name: size for name, size in growth.leaks_in(in_play).items() if name not in leaks}
     leaks |= _attributed(context, later, in_play[-1], ends=first.ended)
 
     whole = first.ended and in_play[-1].cycles >= growth.LEAST_CYCLES
     seen = Result(evidence=f"{resets} and {in_play[-1].steps:,} steps", cut_short=not whole)
-    found = {name: _result(name, leak, free_mb) for name, leak in leaks.items()}
-    return dict.fromkeys(CHECKS, seen) | found | ({"speed": slowdown} if slowdown else {})
+    results = {name: _result(name, leak, free_mb) for name, leak in leaks.items()}
+    return dict.fromkeys(CHECKS, seen) | results | ({"speed": slowdown} if slowdown else {})
 
 
 def _attributed(
@@ -84,8 +85,12 @@ def _attributed(
             )
         # A leak by step is smaller in shorter episodes.
         expected = STEPS_SHARE * short / mean_steps
-        found = growth.leaks_in(readings)
-        by_step = {n: x for n, x in per_episode.items() if found.get(n, 0) > expected * x}
+        in_short_episodes = growth.leaks_in(readings)
+        by_step = {
+            name: size
+            for name, size in per_episode.items()
+            if in_short_episodes.get(name, 0) > expected * size
+        }
     return {
         name: _Leak("step", size / mean_steps, last, size)
         if name in by_step
