@@ -115,9 +115,9 @@ def _reseed(env: Any, seed: int | None) -> None:
 
 
 def _generator(env: Any) -> np.random.RandomState | None:
-    """The generator that dm_control's suite keeps in its task. dm_env itself has no seeding.
+    """Return the random generator of a dm_control suite task. dm_env itself has no seeding.
 
-    That of a composer task is left alone: its constructor has drawn from it already.
+    A composer task's generator is left alone: its constructor has drawn from it already.
     """
     random = getattr(getattr(env, "task", None), "random", None)
     return random if isinstance(random, np.random.RandomState) else None

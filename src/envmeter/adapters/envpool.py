@@ -96,7 +96,7 @@ class Pool(Vector):
 
 
 def _with_gymnasium_api(pool: Any) -> Any:
-    """Each task has a class for each API, over one native class."""
+    """Rebuild a pool with Gymnasium's API. A task has one class per API, over one native class."""
     native: Any = type(pool).__mro__[1]
     kind = next(
         subclass for subclass in native.__subclasses__() if subclass.__name__.endswith(_APIS[0])

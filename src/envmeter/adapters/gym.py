@@ -23,7 +23,7 @@ class OldGymEnv(GymnasiumEnv):
         return _is_surely_old(env) or not reset_takes_seed(env)
 
     def confirm(self) -> str | None:
-        """A `reset` without a seed may still follow Gymnasium in all else."""
+        """Return "gymnasium" if the environment follows that API, though `reset` takes no seed."""
         space = getattr(self.env, "observation_space", None)
         if _is_surely_old(self.env) or type(space).__name__ == "Tuple":
             return None

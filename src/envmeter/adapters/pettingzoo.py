@@ -54,9 +54,9 @@ class _MultiAgent(Adapter):
 
 
 class Aec(_MultiAgent):
-    """A step is one move in a turn-based game, or one cycle if the world moves once per cycle.
+    """A step is one agent's turn, or one cycle of all agents if the state updates once per cycle.
 
-    Calls that only remove a finished agent are not moves.
+    Calls that only remove a finished agent are not counted.
     """
 
     @classmethod
@@ -86,7 +86,7 @@ class Aec(_MultiAgent):
         return _AecPlayer(self)
 
     def _play(self) -> Iterator[None]:
-        """Play forever, yielding between steps: just before the first move of the next one."""
+        """Play forever, yielding between steps: just before the first action of the next one."""
         env, step, last = self.env, self.env.step, self.env.last
         in_cycles = bool(env.metadata.get("is_parallelizable"))
         while True:
@@ -141,6 +141,7 @@ class Parallel(_MultiAgent):
 
 
 def _for_all(env: Any, agents: _AgentChoosers) -> Chooser:
+    """Return a chooser that picks an action for every live agent."""
     return lambda observations, infos: {
         agent: agents[agent](observations[agent], infos.get(agent)) for agent in env.agents
     }
@@ -158,7 +159,7 @@ class _AgentsPlayer(Player):
 
 
 class _AecPlayer(_AgentsPlayer):
-    """One action is one agent's move, and its reward is what that agent gets for it."""
+    """One action is one agent's turn, and its reward is what that agent gets for it."""
 
     def reset(self, seed: int | None, task: Task = NO_TASK) -> Outcome:
         self.env.reset(seed=seed, options=dict(task) or None)
@@ -184,6 +185,7 @@ class _AecPlayer(_AgentsPlayer):
         return self._observe(self.env.rewards.get(agent, 0.0))
 
     def _observe(self, reward: Any) -> Outcome:
+        """Step past finished agents, and return what the next live one, or the last, sees."""
         while True:
             self._observer = self.env.agent_selection
             observation, _, terminated, truncated, info = self.env.last()

@@ -24,11 +24,12 @@ def checked(destination: Destination | None) -> Destination | None:
 
 
 def save(report: Report, record: Record | None, outputs: list[Path]) -> result.Report:
+    """Write each output file, and return the report with a finding for each that was not saved."""
     document = Document(report, registry.view)
     findings = []
     for path in outputs:
         if files.is_record(path) and _would_lose(path, report):
-            findings.append(_kept(path, report))
+            findings.append(_not_overwritten(path, report))
         elif problem := files.write(path, document, record):
             findings.append(not_saved(problem))
     return result.public(reports.with_findings(report, findings))
@@ -54,7 +55,7 @@ def _has_results(report: Report) -> bool:
 
 
 def _would_lose(path: Path, report: Report) -> bool:
-    """Return whether the file at `path` is worth more than the record of this report."""
+    """Return whether writing this run's record to `path` would replace better results."""
     if _ending(report) is _Ending.DONE or not path.is_file() or not path.stat().st_size:
         return False
     try:
@@ -66,7 +67,7 @@ def _would_lose(path: Path, report: Report) -> bool:
     return _ending(earlier) is _Ending.DONE
 
 
-def _kept(path: Path, report: Report) -> Finding:
+def _not_overwritten(path: Path, report: Report) -> Finding:
     why = "failed" if report.complete else "did not finish"
     message = f"{path} was left as it is, because this run {why}."
     if report.record:

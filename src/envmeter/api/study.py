@@ -73,7 +73,7 @@ def _inputs(given: dict[str, Any]) -> list[Path]:
 
 
 def _run(context: Context, options: BaseOptions) -> bool:
-    """Return False after Ctrl-C."""
+    """Run the study, and record its trials. Return False if Ctrl-C interrupted it."""
     host, recorder = context.host, context.recorder
     host.timeout = getattr(options, "timeout", host.timeout)
     protection = host.protect_project()

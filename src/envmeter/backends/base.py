@@ -34,16 +34,16 @@ class Backend:
     workers_are: ClassVar[Literal["threads", "processes"] | None] = None
     """What each worker is, if it steps environments in a loop of its own."""
     independent = False
-    """Its workers feed no single learner, so its rate is a ceiling."""
+    """Whether the workers feed no single learner, so that the rate is only an upper bound."""
     own_code = False
-    """It runs a different implementation from the `loop` backend's, and may do different work."""
+    """Whether the backend runs another implementation than `loop`, and so may do different work."""
     process_per_env = False
     has_children = False
-    """It is one vector, whose environments are spread over several processes."""
+    """Whether the backend is one vector, whose environments are spread over several processes."""
     pooled = False
-    """It takes `--batch-size`, `--pool-threads` and `--pool-affinity`."""
+    """Whether the backend takes `--batch-size`, `--pool-threads` and `--pool-affinity`."""
     remote = False
-    """Its workers are on a cluster's nodes, each with a clock of its own."""
+    """Whether the workers are on a cluster's nodes, each with a clock of its own."""
     takes_envs = True
     library: ClassVar[str | None] = None
     """A module that its workers import, beyond those of the target."""
@@ -113,6 +113,7 @@ class Backend:
         return self.with_imports(f"envs = {self.expression()}")
 
     def with_imports(self, statement: str, *modules: str) -> str:
+        """Prefix a statement with the target's setup code, and the imports that this lacks."""
         imports = [f"import {module}" for module in modules]
         needed = [line for line in imports if line not in self.source.setup.split("; ")]
         return "; ".join(filter(None, [self.source.setup, *dict.fromkeys(needed), statement]))

@@ -23,7 +23,7 @@ def make_env(
     target: Target, instance: Instance, decorate: Callable[[Any], Any] | None = None
 ) -> Any:
     """Build an environment from its address, so that nothing has to be pickled for a child."""
-    # A child that is a new interpreter has inherited neither.
+    # A child that is a new interpreter inherits neither the file watch nor the signal handler.
     file_access.watch()
     faulthandler.register(DUMP_STACKS, 2)
     env = resolve(target).make(instance)

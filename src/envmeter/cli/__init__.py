@@ -11,6 +11,8 @@ from envmeter.engine import registry
 
 
 class _ByQuestion(click.Group):
+    """A command group whose help lists the commands under the question that they answer."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 

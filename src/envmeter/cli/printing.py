@@ -45,7 +45,7 @@ def prepare_streams() -> None:
 
 
 def print_report(report: Report, as_json: bool) -> bool:
-    """Return whether it was printed. A reader that has left, as `head` does, had what it wanted."""
+    """Print the report, and return whether that worked. A closed pipe, as with `head`, counts."""
     document = Document(report, registry.view)
     try:
         if as_json:
@@ -69,13 +69,14 @@ def print_error(message: str) -> None:
 
 
 def silence(stream: TextIO) -> None:
-    """Point a stream at nothing, or Python's last flush of it would fail too."""
+    """Redirect a stream to /dev/null, or Python's last flush of it would fail too."""
     nothing = os.open(os.devnull, os.O_WRONLY)
     os.dup2(nothing, stream.fileno())
     os.close(nothing)
 
 
 def _spell_out(error: UnicodeError) -> tuple[str, int]:
+    """Replace characters that the stream cannot encode with ASCII: a codec error handler."""
     assert isinstance(error, UnicodeEncodeError)
     missing = error.object[error.start : error.end]
     return "".join(ASCII_SPELLINGS.get(char) or ascii(char)[1:-1] for char in missing), error.end

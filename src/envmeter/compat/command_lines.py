@@ -26,6 +26,7 @@ def _single_target(words: Sequence[str]) -> str:
 def _isaac_lab(
     words: tuple[str, ...], task: str | None, benchmark_formatter: str | None, **given: Any
 ) -> Given:
+    """Translate the arguments of Isaac Lab's start-up benchmark into the options of `startup`."""
     launcher = {name: given.pop(name) for name in LAUNCHER_ARGUMENTS}
     del launcher["headless"]  # No window is the default.
     given["isaac_format"] = given["isaac_format"] or benchmark_formatter
@@ -48,8 +49,10 @@ def _compiler_gym(
     own_multiplier: int | None,
     **given: Any,
 ) -> Given:
+    """Translate the arguments of CompilerGym's scripts into the options of `sensitivity`."""
     given["target"] = _single_target(words if env is None else (*words, env))
-    given["env_arg"] += (f"observation_space={observation}",) if observation else ()
+    if observation:
+        given["env_arg"] += (f"observation_space={observation}",)
     newer = {"trials": own_trials, "max_attempts_multiplier": own_multiplier}
     return given | {name: value for name, value in newer.items() if value is not None}
 

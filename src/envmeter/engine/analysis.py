@@ -100,6 +100,7 @@ def profiling_failures(what: str, trials: Iterable[Trial]) -> list[Finding]:
 
 
 def listed(names: Iterable[str], most: int = 12) -> str:
+    """Join the distinct names with commas, and count those beyond the first `most`."""
     unique = list(dict.fromkeys(names))
     more = f" and {len(unique) - most:,} more" if len(unique) > most else ""
     return ", ".join(unique[:most]) + more

@@ -81,6 +81,7 @@ class JobQueue(ABC, Generic[J, W]):
         return Failure("lost", "nodes kept being lost, so the rest was given up")
 
     def _share(self, workers: list[W], starts: AbstractContextManager[Any]) -> Failure | None:
+        """Run the workers until no job is left. Return a failure only if all of them failed."""
         failures = self.context.host.each(partial(self._work, starts), workers, len(workers))
         return failures[0] if all(failures) else None
 

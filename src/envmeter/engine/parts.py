@@ -7,7 +7,7 @@ from envmeter.engine.analysis import Analysis
 from envmeter.model import Failure, Record, Report
 
 PROBE = "part"
-"""Its trials say why a part gave nothing, or why it was cut short."""
+"""The kind of trial that says why a part gave nothing, or why it was cut short."""
 
 
 @dataclass(frozen=True)

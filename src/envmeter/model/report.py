@@ -69,7 +69,7 @@ class Finding:
     """Whether it is part of the study's answer, which views show first."""
     part: str | None = None
     unanswered: bool = field(default=False, metadata=OMIT_DEFAULT)
-    """Whether it says that the evidence is short, so that the report cannot pass."""
+    """Whether it says that there is too little evidence, so that the report cannot pass."""
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ class Report:
 
     @property
     def exit_status(self) -> int:
-        """0 for a pass, 1 with an error finding, and 3 for neither: the evidence was short.
+        """0 for a pass, 1 with an error finding, and 3 if there was too little evidence for either.
 
         A study that ran the user's command passes its status on.
         """

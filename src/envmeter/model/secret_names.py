@@ -53,7 +53,7 @@ _SHORTEST_OPAQUE = 6
 def is_secret(name: str, value: Json) -> bool:
     """Return whether a value, which may be a list or a dict, must be hidden under this name."""
     words = [word.lower() for word in _WORD.findall(name[:200])]
-    marks = [word for word in words if _is_mark(word)]
+    marks = [word for word in words if _suggests_secret(word)]
     texts = [text for text in leaves(value) if not _FLAG.fullmatch(text)]
     if not marks or not texts:
         return False
@@ -100,13 +100,14 @@ def _is_key(mark: str) -> bool:
     return mark.endswith(("key", "keys"))
 
 
-def _is_mark(word: str) -> bool:
+def _suggests_secret(word: str) -> bool:
+    """Return whether a word of a name suggests a secret, as `token` does."""
     return bool(_ALWAYS_SECRET.fullmatch(word) or _SOMETIMES_SECRET.fullmatch(word))
 
 
 def _opens_an_account(words: list[str]) -> bool:
-    """Return whether a word says so by itself, as `password` does, or two do, as `api key`."""
+    """Return whether the words name a credential: one, as `password`, or two, as `api key`."""
     if any(_ALWAYS_SECRET.fullmatch(word) or _RUN_TOGETHER.fullmatch(word) for word in words):
         return True
     owners = [word for word in words if _ACCOUNT.fullmatch(word)]
-    return any(_is_mark(word) and word != owner for owner in owners for word in words)
+    return any(_suggests_secret(word) and word != owner for owner in owners for word in words)

@@ -79,7 +79,7 @@ def _sampler(space: Any) -> Sampler:
 
     def sample(draw: Draw) -> Any:
         drawn = low + span * np.reshape([draw() for _ in range(low.size)], low.shape)
-        # Through 32 bits, so that a space of 64 gets the very same numbers.
+        # Round to float32, so that a float64 space gets the very same numbers.
         return (np.floor(drawn) if integers else drawn.astype(np.float32)).astype(dtype)
 
     return sample

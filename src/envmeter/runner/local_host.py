@@ -101,7 +101,7 @@ class LocalHost:
                 self._own_protection.close()
 
     def stop_waiting_after(self, seconds: float) -> None:
-        """From then on, a wait for any worker that is launched later raises `OutOfTime`."""
+        """Set a deadline, past which waiting for a worker launched later raises `OutOfTime`."""
         self._end = time.monotonic() + seconds
 
     def protect_project(self) -> Protection:

@@ -109,7 +109,7 @@ class LocalWorker(WorkerHandle):
         reaper.end([*self.processes(), *reaper.marked(self.mark, after=self.pid)], groups)
 
     def release(self) -> None:
-        """Give up its id and its descriptors, once it has been killed."""
+        """Reap the killed worker, which frees its process id, and close its descriptors."""
         self._process.reap()
         self._descriptors.close()
 

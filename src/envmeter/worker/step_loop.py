@@ -190,6 +190,7 @@ class StepLoop:
 
     @property
     def _short_stride(self) -> int:
+        """The most calls of one `advance` that keep an overshoot within `OVERSHOOT`."""
         return max(1, int(OVERSHOOT * self._counted_calls))
 
     def _note(self, calls: int, counts: Counts, seconds: float) -> None:
@@ -224,6 +225,7 @@ class StepLoop:
         return WarmUp(self.clock() - first.start, first.seconds, call_s, unit_s)
 
     def _calls_in(self, seconds: float) -> int:
+        """Estimate how many calls fit into `seconds`, from the speed so far."""
         if seconds <= 0 or not self._seconds:
             return 1
         planned = min(seconds, LONGEST_ADVANCE_S) * self._calls / self._seconds

@@ -81,6 +81,7 @@ class Sampler:
         return self._start + self._random.randrange(self.space.n)  # A look-alike, as in Crafter.
 
     def legal(self, mask: Any) -> Any:
+        """Return a random action that the mask allows. With no mask, any action is allowed."""
         if mask is None:
             return self.any()
         if not self._discrete:
@@ -97,6 +98,7 @@ def is_discrete(space: Any) -> bool:
 
 
 def as_gymnasium_mask(space: Any, mask: Any) -> Any:
+    """Convert an action mask to the form that Gymnasium's `space.sample` takes."""
     import numpy as np
 
     if isinstance(mask, Mapping):

@@ -7,7 +7,7 @@ import numpy as np
 from envmeter.adapters.base import tensors
 from envmeter.adapters.base.protocol import Counts
 
-# Episode lengths are tracked for this many environments only, so that a large vector pays nothing.
+# Episode lengths are tracked for this many environments only, so that a large vector is not slowed.
 TRACKED_ENVS = 8
 
 

@@ -1,4 +1,4 @@
-"""A worker's one event loop, on which all coroutines run, and a blocking face for async code."""
+"""A worker's one event loop, on which all coroutines run, and blocking proxies for async code."""
 
 import inspect
 import os
@@ -69,12 +69,12 @@ def is_async(function: object) -> bool:
 
 
 class Blocking:
-    """Stands for an environment, and waits for those of its methods that are async."""
+    """A proxy for an environment, which awaits the environment's async methods when called."""
 
     def __init__(self, env: Any, methods: Mapping[str, Any], *, only_async: bool) -> None:
         self._env, self.only_async = env, only_async
         for name, method in methods.items():
-            setattr(self, name, _Waiting(method))
+            setattr(self, name, _BlockingMethod(method))
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__") or name == "_env":  # As `copy` asks, before there is one.
@@ -83,9 +83,9 @@ class Blocking:
 
 
 def blocking(env: Any, in_place_of: Mapping[str, Any] | None = None) -> Any:
-    """Give an environment a blocking face if it needs one.
+    """Wrap an environment in a `Blocking` proxy, if it has async methods.
 
-    `in_place_of` holds async methods that are to run in place of its plain ones.
+    `in_place_of` holds async methods that are to run in place of the synchronous ones.
     """
     if isinstance(env, Blocking):
         return env
@@ -98,10 +98,11 @@ def blocking(env: Any, in_place_of: Mapping[str, Any] | None = None) -> Any:
 
 
 def unblocked(env: Any) -> Any:
+    """Return the environment inside a `Blocking` proxy, or `env` itself if it is not one."""
     return env._env if isinstance(env, Blocking) else env
 
 
-class _Waiting:
+class _BlockingMethod:
     def __init__(self, method: Callable[..., Awaitable[Any]]) -> None:
         self.__wrapped__ = method
 
@@ -114,7 +115,7 @@ async def _awaited(awaitable: Awaitable[T]) -> T:
 
 
 def _current_or_new() -> Any:
-    """A constructor may already have asked asyncio for this thread's loop, and kept it."""
+    """Return this thread's event loop, which a constructor may have kept, or else a new one."""
     import asyncio
 
     with warnings.catch_warnings(), suppress(RuntimeError):

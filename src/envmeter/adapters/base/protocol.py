@@ -32,7 +32,7 @@ class Counts(NamedTuple):
     errors: Sequence[str] = ()
     """The message of each reply that carried an error. Those calls are not among the steps."""
     cut: int = 0
-    """How many of the episodes were those of a log that stops before their end."""
+    """How many of the episodes were replayed from a log that stops before their end."""
 
 
 class Outcome(NamedTuple):
@@ -65,7 +65,7 @@ class Adapter(ABC):
     reseeds = False
     """Whether `reset` may be given a seed again later."""
     seeds_each_episode = False
-    """Whether its API leaves an episode without a seed to chance, whatever seed came before."""
+    """Whether a reset without a seed is random in this API, whatever seed came before."""
     serial = False
     """Whether it is a vector that steps its environments one after the other."""
     awaitable = False
@@ -73,7 +73,7 @@ class Adapter(ABC):
     actions_are_made_up = False
     """Whether envmeter invents the actions, so that a refusal of one is no fault."""
     reads_legal_lists = True
-    """Whether random play keeps to `legal_actions`. That of some golden files did not."""
+    """Whether random play obeys `legal_actions`. Some golden files were recorded without that."""
     has_fixed_seed = False
     """Whether an `--env-arg` gives `reset` its seed, wherever we pass none."""
     sends_nan_as_null = False

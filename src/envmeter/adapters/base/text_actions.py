@@ -12,6 +12,7 @@ _NOT_TEXT = ("type", "kind", "action_type", "tool", "tool_name", "name", "role",
 
 
 def text_of(action: Any) -> str | None:
+    """Return the action's main text, which is taken as its answer, or None if it has no text."""
     return _main_text(action)[1]
 
 
@@ -30,6 +31,7 @@ def _main_text(action: Any) -> tuple[_Path, str | None]:
 
 
 def _rank(candidate: tuple[_Path, str]) -> tuple[bool, int, int]:
+    """Return a sort key for a text field. The field most likely to be the answer sorts first."""
     name = "".join(candidate[0][-1:]).lower()
     place = next((at for at, word in enumerate(_LIKELY) if word in name), len(_LIKELY))
     return any(word in name for word in _UNLIKELY), place, -len(candidate[1])
@@ -38,7 +40,9 @@ def _rank(candidate: tuple[_Path, str]) -> tuple[bool, int, int]:
 def _texts(value: Any, path: _Path) -> Iterator[tuple[_Path, str]]:
     if type(value) is str:
         yield path, value
-    for name, part in _fields(value).items() if len(path) < 4 else ():
+    if len(path) >= 4:
+        return
+    for name, part in _fields(value).items():
         if name not in _NOT_TEXT:
             yield from _texts(part, (*path, name))
 

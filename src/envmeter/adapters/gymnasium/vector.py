@@ -23,7 +23,8 @@ class GymnasiumVector(Vector):
     def __init__(self, env: Any) -> None:
         super().__init__(env)
         self.size = int(env.num_envs)
-        usual = "SameStep" if isinstance(env, Env) else "NextStep"  # A vector is one before 1.0.
+        # Before Gymnasium 1.0, a vector was an `Env`, and reset within the step.
+        usual = "SameStep" if isinstance(env, Env) else "NextStep"
         mode = getattr(env, "metadata", {}).get("autoreset_mode", usual)
         self.autoreset = getattr(mode, "value", mode)
         self.resets_within_step = self.autoreset == "SameStep"

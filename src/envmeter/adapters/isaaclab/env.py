@@ -61,7 +61,7 @@ class IsaacEnv(Adapter):
             seeds = count(seed)
 
             def sample_anew() -> Any:
-                space.seed(next(seeds))  # It samples from a copy, so this generator never moves.
+                space.seed(next(seeds))  # It samples from a copy, so it would repeat otherwise.
                 return sample_space(space, inner.device, self.size)
 
             return presampled(sample_anew, self.size)

@@ -1,4 +1,4 @@
-"""The hooks for Brax, whose batches go back to their first states, and its tasks as targets."""
+"""The hooks for Brax, whose batches reset to cached first states, and its tasks as targets."""
 
 import math
 from collections.abc import Collection

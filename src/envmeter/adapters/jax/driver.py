@@ -20,7 +20,7 @@ RING = 251
 
 
 class _Carry(NamedTuple):
-    """JAX drops whatever is not returned, so the observation and the reward are carried too."""
+    """The loop's state. It holds the observation and reward, or JAX would not compute them."""
 
     key: Any
     observation: Any
@@ -28,7 +28,7 @@ class _Carry(NamedTuple):
     ages: Any
     """The steps so far of the first few environments' episodes."""
     lengths: Any
-    """Those of the last episodes that they ended, or 0."""
+    """The length of the last finished episode of each of the first few environments, or 0."""
     reward: Any
     episodes: Any
 
@@ -75,7 +75,7 @@ class JaxEnv(Adapter):
         return Counts(calls * self.size, int(carry.episodes), lengths)
 
     def random_actions(self, seed: int) -> Chooser:
-        """The ring holds batches of actions; or for masks, the keys from which they are drawn."""
+        """Presample batches of actions or, with masks, the keys from which actions are drawn."""
         keys = jax.random.split(jax.random.PRNGKey(seed), RING)
         self._ring = keys if self._hooks.masked else jax.vmap(self._sample, (0, None))(keys, None)
         return self._at_random

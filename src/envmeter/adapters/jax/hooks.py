@@ -72,12 +72,12 @@ class Hooks(ABC):
 
     def step_batch(self, keys: Any, state: Any, actions: Any) -> Step:
         """Step each environment, and begin a new episode where one ends."""
-        step: Step = jax.vmap(self.step if self.step_resets else self._step_on)(
+        step: Step = jax.vmap(self.step if self.step_resets else self._step_and_autoreset)(
             keys, state, actions
         )
         return step
 
-    def _step_on(self, key: Any, state: Any, action: Any) -> Step:
+    def _step_and_autoreset(self, key: Any, state: Any, action: Any) -> Step:
         key, reset_key = jax.random.split(key)
         step = self.step(key, state, action)
         ended, old = step.terminated | step.truncated, (step.observation, step.state)

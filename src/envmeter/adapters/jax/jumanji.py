@@ -42,7 +42,7 @@ class _Hooks(Hooks):
         return spaces.box(spec.minimum, spec.maximum, spec.shape, spec.dtype)
 
     def sample(self, key: Any, observation: Any) -> Any:
-        """A mask is flat, or has a row for each agent, or is joint over the action's dimensions."""
+        """Draw a legal action. A mask is flat, has a row per agent, or spans all dimensions."""
         if not self.masked:
             return super().sample(key, observation)
         spec, mask = self._spec, observation.action_mask

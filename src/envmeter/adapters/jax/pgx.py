@@ -17,7 +17,7 @@ from envmeter.targets import Instance, call_code
 
 
 class _Hooks(Hooks):
-    """An observation holds the mask, as in PettingZoo, and a reward is that of the mover."""
+    """An observation holds the mask, as in PettingZoo, and a reward is the acting player's."""
 
     masked = True
 
@@ -27,12 +27,12 @@ class _Hooks(Hooks):
         self._space = spaces.Discrete(first.legal_action_mask.shape[0])
 
     def reset(self, key: Any) -> tuple[Any, Any]:
-        return _seen(state := self.env.init(key)), state
+        return _observation_of(state := self.env.init(key)), state
 
     def step(self, key: Any, state: Any, action: Any) -> Step:
         after = self.env.step(state, action, key)
         reward = after.rewards[state.current_player]
-        return Step(_seen(after), after, reward, after.terminated, after.truncated)
+        return Step(_observation_of(after), after, reward, after.terminated, after.truncated)
 
     def mask(self, observation: Any) -> Any:
         return observation[MASK_KEY]
@@ -44,7 +44,7 @@ class _Hooks(Hooks):
         return Work(details={"agents": self.env.num_players})
 
 
-def _seen(state: Any) -> dict[str, Any]:
+def _observation_of(state: Any) -> dict[str, Any]:
     return {"observation": state.observation, MASK_KEY: state.legal_action_mask}
 
 

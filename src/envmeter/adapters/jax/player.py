@@ -58,12 +58,12 @@ class JaxPlayer(Player):
         return jax.numpy.asarray(logged)
 
     def mask(self) -> Any:
-        """Where no move is legal, as for a snake that is boxed in, any move ends the episode."""
+        """Return the action mask, or None if no action is legal: any then ends the episode."""
         mask = self._hooks.mask(self._observation) if self.action_space() else None
         return mask if mask is not None and mask.any() else None
 
     def action_space(self) -> Any:
-        """None where a mask spans several dimensions, since only `sample` can follow that."""
+        """Return the space, or None if a mask spans several dimensions: only `sample` obeys it."""
         space = self._hooks.action_space()
         return None if self._hooks.masked and not hasattr(space, "n") else space
 
@@ -72,7 +72,7 @@ class JaxPlayer(Player):
 
 
 class _Compiled(NamedTuple):
-    """Each takes a key first, and returns the next one first."""
+    """The jitted hooks. Each takes a PRNG key first, and returns the next key first."""
 
     reset: Any
     step: Any

@@ -50,7 +50,7 @@ class Gem(TextEnv):
         return lambda observation, info: sample()
 
     def random_action(self, rng: random.Random) -> Any:
-        """Its sampler draws from Python's global generator, which the game must not notice."""
+        """Draw an action, and restore Python's global generator, which GEM's sampler uses."""
         if not self._has_sampler:
             return self.right_action() or f"\\boxed{{{junk(rng)}}}"
         state = random.getstate()

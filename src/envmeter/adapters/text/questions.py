@@ -5,7 +5,7 @@ from typing import Any
 
 
 class Questions(ABC):
-    """It has Gymnasium's shape, which is also how an episode script sees it."""
+    """A list of questions with Gymnasium's `reset` and `step`, which episode scripts call too."""
 
     index = -1
 
@@ -18,7 +18,7 @@ class Questions(ABC):
 
     @abstractmethod
     def ask(self, index: int) -> str:
-        """Take up a question. An index past the last one starts over."""
+        """Make a question the current one, and return it. An index past the last wraps around."""
 
     @abstractmethod
     def grade(self, answer: Any) -> float: ...

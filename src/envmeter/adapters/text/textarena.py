@@ -19,7 +19,7 @@ _MOVES_LISTED = re.compile(r"(?:available|valid|legal) (?:moves|actions)", re.IG
 
 
 class TextArena(TextEnv):
-    """A step is one player's move. Only the last pays: it gets that player's result."""
+    """A step is one player's move. Only the last step has a reward: that player's result."""
 
     moves_are = "it played moves that the game's text shows in brackets"
 
@@ -63,7 +63,7 @@ class TextArena(TextEnv):
         return self._text
 
     def _fewest_players(self) -> int:
-        """Games state their number of players only by refusing the others."""
+        """Find the fewest players that `reset` accepts. Games do not state their number."""
         for count in range(1, MOST_PLAYERS + 1):
             try:
                 self.env.reset(num_players=count)
@@ -74,7 +74,7 @@ class TextArena(TextEnv):
 
 
 def _forget_messages(env: Any) -> None:
-    """Its wrappers keep every message over a reset, since the library plays one game with each."""
+    """Clear the wrappers' messages. They survive a reset, as the library expects one game only."""
     while isinstance(env, sys.modules["textarena"].Wrapper):
         vars(env).get("full_observations", {}).clear()
         env = env.env

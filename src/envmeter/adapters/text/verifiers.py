@@ -18,7 +18,7 @@ from envmeter.model import Json
 from envmeter.targets import Instance, Source, addresses, call_code
 
 MOST_TASKS = 10_000
-"""So many are read from an endless taskset."""
+"""The number of tasks that are read from an endless taskset."""
 
 
 class Tasks(Questions):

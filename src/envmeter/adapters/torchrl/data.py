@@ -15,7 +15,10 @@ _BOOKKEEPING = ("step_count", "episode_reward", "is_init")
 
 
 class Translator:
-    """One key stands for itself, and several make a dict. A one-hot action is its index."""
+    """Converts one environment's TensorDicts to plain values, and back.
+
+    A single key becomes its value, and several become a dict. A one-hot action becomes its index.
+    """
 
     def __init__(self, env: Any) -> None:
         self._env, self._batch_dims = env, len(env.batch_size)
@@ -55,11 +58,12 @@ class Translator:
         spec = self._env.full_action_spec
         for action, mask in self._masks.items():
             legal = current.get(mask).bool()
-            if hasattr(spec[action], "update_mask"):  # Out of turn, an agent has no legal move.
+            if hasattr(spec[action], "update_mask"):  # Out of turn, an agent has no legal action.
                 spec[action].update_mask(legal | ~legal.any(-1, keepdim=True))
         return spec.rand()
 
     def packed(self, action: Any) -> Any:
+        """Convert a plain action to a TensorDict."""
         if isinstance(action, TensorDictBase):
             return action
         if (spec := self._spec) is None:
@@ -72,13 +76,14 @@ class Translator:
         )
 
     def plain(self, action: Any) -> Any:
+        """Convert a TensorDict action to an array, unless it has several action keys."""
         if self._key is None:
             return action
         value = action.get(self._key).cpu()
         return (value.int().argmax(-1) if self._one_hot else value).numpy()
 
     def action_space(self) -> Any:
-        """None where only the environment's own sampler knows what is legal."""
+        """Return the action space, or None if only the environment can sample legal actions."""
         if (spec := self._spec) is None or (self.masked and not self.has_mask):
             return None
         shape = tuple(spec.shape[self._batch_dims :])

@@ -54,7 +54,7 @@ class TorchRl(Adapter):
         return self._counter.count(flags)
 
     def random_actions(self, seed: int) -> Chooser:
-        """Specs sample from PyTorch's global generator, which the environment must not notice."""
+        """Return a chooser. Presampling restores PyTorch's global generator, which specs use."""
         self.masked = self.data.masked
         if self.masked:
             return lambda observation, info: self.data.random_action(self.current)

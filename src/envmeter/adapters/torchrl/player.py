@@ -26,7 +26,7 @@ class SinglePlayer(Player):
         self._random = random.Random(seed)
 
     def sample(self) -> Any:
-        """Specs sample from PyTorch's global generator, which the environment must not notice."""
+        """Draw an action, and restore PyTorch's global generator, which specs sample from."""
         with torch.random.fork_rng():
             torch.manual_seed(self._random.getrandbits(32))
             action = self._data.random_action(self._current)

@@ -19,14 +19,14 @@ from envmeter.runner.calls import WorkerFailed
 from envmeter.vector.limits import allowed_cpus
 
 PASS_S = 0.01
-"""Without the tracer, which can make a pass ten times as long."""
+"""The length of one pass without the tracer, which can make it ten times as long."""
 MOST_PASSES, USUAL_S = 7, 0.6
 LONG_EPISODE_S = 0.3
 """An episode this long is not played once more just to count its steps."""
 
 
 def expected_seconds(discoveries: Iterable[Discovery], budget_s: float) -> float:
-    """The time to keep back for `find`."""
+    """Return the seconds of the budget to reserve for `find`."""
     episodes = [
         discovery.first_episode.seconds for discovery in discoveries if discovery.first_episode
     ]
@@ -82,13 +82,14 @@ def trace(
         for number in range(MOST_PASSES):
             if time.monotonic() - start > USUAL_S * (1 if number >= 3 else 3):
                 break
-            for worker in workers[:: -1 if number % 2 else 1]:
+            in_order = reversed(workers) if number % 2 else workers
+            for worker in in_order:
                 worker.call(TraceProbe.play, calls, longest_s)
         return [traced.call(TraceProbe.trace) for traced in workers]
 
 
 def in_one_process(case: Case, discovery: Discovery) -> Case:
-    """The case itself if one thread steps it, or else the plain loop."""
+    """Return the case if one thread steps it, or else a version of it with a single worker."""
     backend = BACKENDS[case.backend]
     if case.workers == 1 and not (backend.has_children or backend.remote):
         return case

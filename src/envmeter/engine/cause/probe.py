@@ -38,7 +38,7 @@ class _Pass(NamedTuple):
 
 
 class TraceProbe(EnvProbe):
-    """It plays the same steps several times. Noise only adds time, so each line's least counts."""
+    """Traces the same steps several times, and keeps each line's minimum: noise only adds time."""
 
     def prepare(self, index: int, seed: int, seconds: float, longest_s: float) -> int:
         """Return the calls that take about `seconds`, and then reach the end of an episode."""
@@ -102,7 +102,10 @@ class TraceProbe(EnvProbe):
 
 
 def _own_code(env: Any, sources: dict[str, str]) -> Callable[[CodeType], bool]:
-    """Own code is the user's files, those of the environment's classes, and its own package."""
+    """Return a test for whether code belongs to the environment, and so is traced by line.
+
+    That is the user's files, the files of the environment's classes, and its own package.
+    """
     kinds = [kind for layer in _all_layers(env) for kind in type(layer).__mro__]
     modules = (sys.modules.get(kind.__module__) for kind in kinds)
     files = {*sources.values(), *(getattr(module, "__file__", None) for module in modules)}

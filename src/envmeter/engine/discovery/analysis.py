@@ -11,6 +11,7 @@ def discoveries_of(record: Record) -> dict[str | None, Discovery]:
 
 
 def with_identity(analysis: Analysis, record: Record) -> Analysis:
+    """Copy the discovered package versions and description of the work into the analysis."""
     for discovery in discoveries_of(record).values():
         analysis.packages, analysis.work = (
             discovery.identity.packages or {},
@@ -31,6 +32,7 @@ def packages_of_sides(record: Record) -> dict[str, str]:
 
 
 def single_instance(discovery: Discovery) -> list[Finding]:
+    """Warn if a second instance of the environment could not be built."""
     if failure := discovery.second_process:
         fix = (
             "Make each use a port or file of its own, derived from its worker_index."
@@ -62,5 +64,6 @@ def close_failed(failure: Failure | None) -> list[Finding]:
 
 
 def unseen_work(identity: Identity) -> list[Finding]:
+    """Warn if the environment does work in training that was not measured here."""
     message = f"Partial: {identity.unseen}."
     return [Finding(codes.PARTIAL, "warning", message, headline=True)] if identity.unseen else []

@@ -29,7 +29,7 @@ def keeps_own_clock(
     def holds_for(calls: int) -> bool:
         misses = 0
         for _ in range(TRIALS):
-            seconds_of(rng.randint(1, 3))  # So that no rhythm of the steps lines up with ours.
+            seconds_of(rng.randint(1, 3))  # So that no periodic cost lines up with the test.
             sleep(steady_s := seconds_of(calls))
             misses += seconds_of(calls) > FASTER * steady_s
             if misses > 1:

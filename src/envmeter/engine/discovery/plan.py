@@ -173,6 +173,7 @@ class _Discoverer:
                 self._discovery.replayed_beside.append(name)
 
     def _replay_across(self, second_worker: LocalWorker) -> list[str]:
+        """Replay in turns with an instance in another process, and return the first's digests."""
         self._worker.call(DiscoveryProbe.begin_replay, self._seed, self._replay_length)
         second_worker.call(
             DiscoveryProbe.begin_replay, self._seed + OTHER_SEED, self._replay_length

@@ -18,14 +18,14 @@ _SYSTEM = tuple(
 
 
 class ProgramLog:
-    """It listens from its construction for the rest of the process."""
+    """Logs the programs that this process starts, through an audit hook that is never removed."""
 
     def __init__(self) -> None:
         self._words: set[str] = set()
         sys.addaudithook(self._on_event)
 
     def files(self) -> list[str]:
-        """List those that belong neither to the system nor to an installed package."""
+        """List the programs and libraries that are not the system's or an installed package's."""
         jars = (word for word in self._words if word.endswith(".jar"))
         started = filter(None, map(shutil.which, self._words))
         files = {os.path.realpath(file) for file in (*jars, *started, *_mapped_code())}
@@ -45,6 +45,7 @@ class ProgramLog:
 
 
 def _mapped_code() -> list[str]:
+    """List the files that are mapped into this process as executable."""
     with suppress(OSError):
         lines = (line.split(maxsplit=5) for line in Path("/proc/self/maps").read_text().split("\n"))
         return [

@@ -26,10 +26,10 @@ from envmeter.engine.equivalence.sample import Moments, Sample, Statistic
 from envmeter.engine.equivalence.summaries import FIRST, LAST, LENGTH, TOTAL
 
 FALSE_ALARMS = 0.0002
-"""The chance that one look calls equal distributions different. A run has about ten looks."""
+"""The chance that one comparison calls equal distributions different. A run makes about ten."""
 INTERVAL_Z = NormalDist().inv_cdf(0.99)
 LEAST_EPISODES = 30
-"""With fewer, no interval is trusted to show that the sides are alike."""
+"""With fewer episodes, no interval is trusted to show that the sides are alike."""
 ACCUMULATED_ROUNDING = 10
 """A shift has to pass the tolerances this many times, since an episode adds errors up."""
 COUPLED = 0.1
@@ -61,7 +61,7 @@ class Shift:
     margin: float
     spread: float
     evidence: float
-    """Its size in standard errors, as a share of what counts as shown."""
+    """The shift's z-score divided by the critical value. Above 1, it is significant."""
     coupled: bool
 
     @property
@@ -70,14 +70,17 @@ class Shift:
 
     @property
     def shown(self) -> bool:
+        """Whether the shift is statistically significant."""
         return self.evidence > 1
 
     @property
     def inside(self) -> bool:
+        """Whether the whole interval lies within the equivalence margin."""
         return self.size + self.half_interval <= self.margin
 
     @property
     def decisive(self) -> bool:
+        """Whether the shift is significant, and either beyond the margin or in coupled pairs."""
         return self.shown and (self.coupled or self.size > self.margin)
 
     @property
@@ -103,14 +106,14 @@ class Shift:
 
 
 class _Test(NamedTuple):
-    """Each has an entry for each statistic."""
+    """The result of a test of means. Each array has an entry for each statistic."""
 
     base: Floats
     new: Floats
     error: Floats
     """The standard error of the difference."""
     null_error: Floats
-    """The same if there were no difference. It keeps a few rare events from passing as proof."""
+    """The standard error under the null hypothesis, so that a few rare events prove nothing."""
     coupled: Floats
 
 
@@ -134,7 +137,7 @@ def shifts(base: Sample, new: Sample, tolerance: Tolerance) -> list[Shift]:
     spread = np.sqrt((moments[0].variance + moments[1].variance) / 2)
     for at, tested in enumerate(statistics):
         if is_part_of(tested.field, REWARD) and tested.name == TOTAL:
-            # By the standard deviation, a reward that is seldom paid could vanish in the margin.
+            # By the standard deviation, a sparse reward could vanish in the margin.
             spread[at] = (moments[0].deviation[at] + moments[1].deviation[at]) / 2
     rounding = tolerance.atol + tolerance.rtol * (np.abs(moments[0].mean) + spread)
     rounding *= ACCUMULATED_ROUNDING
@@ -189,7 +192,7 @@ def differences(all_shifts: list[Shift]) -> list[Difference]:
 
 
 def other_limit(base: Sample, new: Sample, all_shifts: list[Shift]) -> list[Difference]:
-    """Find a limit that is off by a step or two, which hardly moves a mean.
+    """Find an episode limit that is off by a step or two, which hardly changes a mean.
 
     If the sides were alike, the longest k would all be one side's once in 2^k times.
     """
@@ -224,6 +227,7 @@ def _is_plain(shift: Shift) -> bool:
 
 
 def _with_squares(stored: Moments, varied: list[int]) -> Moments:
+    """Extend stored moments with those of the squared deviations of the `varied` statistics."""
     squares = stored.variance, stored.variance_of_squares, stored.variance, stored.variance
     return Moments(*(np.append(a, b[varied]) for a, b in zip(stored, squares, strict=True)))
 

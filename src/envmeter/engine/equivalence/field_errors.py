@@ -1,4 +1,4 @@
-"""Compares one field of two recordings, over all the moves that both played."""
+"""Compares one field of two recordings, over all the timesteps that both played."""
 
 import math
 from collections.abc import Iterator
@@ -29,7 +29,7 @@ class _Rows(NamedTuple):
     sizes: Floats
     values: Floats
     held: NDArray[np.bool_]
-    """False for the moves that a golden file left out."""
+    """False for the timesteps that a golden file left out."""
     largest: int
 
     @property
@@ -39,7 +39,10 @@ class _Rows(NamedTuple):
 
 
 class FieldErrors:
-    """`known`, `inexact`, `beyond` and `error` each have an entry for each move."""
+    """The differences between the two sides in one field.
+
+    `known`, `inexact`, `beyond` and `error` each have an entry for each timestep (reset or step).
+    """
 
     def __init__(
         self,
@@ -74,7 +77,7 @@ class FieldErrors:
         self.beyond = self.known & (resized | (self._excess > 0).any(axis=1))
 
     def other_structure(self, is_step: NDArray[np.bool_]) -> str | None:
-        """Say so if the sides give it another shape or kind throughout, or only one has it."""
+        """Describe how the field differs throughout, in shape, kind or presence, if it does."""
         base, new = self._tracks
         if base is None or new is None:
             rows, side = (self._a, "base") if base else (self._b, "new")
@@ -87,6 +90,7 @@ class FieldErrors:
         return None
 
     def evidence(self, timestep: int) -> str:
+        """Describe how the field differs at one timestep."""
         sizes = int(self._a.sizes[timestep]), int(self._b.sizes[timestep])
         if 0 in sizes:
             return f"only the {'base' if sizes[0] else 'new'} side has {self.name}"

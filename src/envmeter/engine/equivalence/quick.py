@@ -1,4 +1,4 @@
-"""The quick look at two sides' data that comes before their speeds are compared."""
+"""A quick comparison of two sides' data, made before their speeds are compared."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -15,7 +15,7 @@ from envmeter.engine.timing import sweep
 from envmeter.model import Case, PoolSetup
 
 VECTOR_SIZE = 2
-"""The size of a vector with code of its own. A second environment shows cross-talk."""
+"""The size of a vector with code of its own. A second environment shows interference."""
 
 
 def look(context: Context, sides: Sequence[tuple[Case, Discovery]], seed: int) -> Comparison | None:

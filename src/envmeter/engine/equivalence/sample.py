@@ -20,7 +20,7 @@ class Statistic(NamedTuple):
 
 
 class Moments(NamedTuple):
-    """Each has an entry for each statistic."""
+    """The moments of a sample. Each array has an entry for each statistic."""
 
     mean: Floats
     variance: Floats
@@ -40,7 +40,7 @@ class Moments(NamedTuple):
 class Sample:
     parts: list[Summaries] = field(default_factory=list)
     stored: Moments | None = None
-    """A golden file keeps its first episodes only, and these of all `stored_episodes`."""
+    """The moments of all `stored_episodes` of a golden file, which keeps only its first rows."""
     stored_episodes: int = 0
 
     @property
@@ -62,7 +62,7 @@ class Sample:
         return [name for part in self.parts for name in part.opaque]
 
     def coverage(self, episodes: int) -> Coverage:
-        """Count the first of its episodes."""
+        """Count the steps, endings and non-zero rewards in the first `episodes` episodes."""
         steps, ended, rewarded = (
             [value for part in self.parts for value in getattr(part, name)][:episodes]
             for name in ("steps", "ended", "paid")
@@ -113,6 +113,7 @@ def _statistics_of(blocks: list[list[str]], widths: list[int]) -> list[Statistic
 def _select_columns(
     values: Floats, present: Sequence[Statistic], wanted: Sequence[Statistic]
 ) -> Floats:
+    """Rearrange columns from the `present` statistics to the `wanted` ones, filling with 0."""
     place = {statistic: index for index, statistic in enumerate(wanted)}
     table = np.zeros((len(values), len(wanted)))
     # A field that had one element in these episodes may have more in others.

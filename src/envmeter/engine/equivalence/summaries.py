@@ -21,7 +21,7 @@ LENGTH = "length"
 FIRST, LAST, MEAN, DEVIATION, TOTAL = "first", "last", "mean", "deviation", "total"
 CHANGE, RESPONSE, WITH_REWARD, NON_FINITE = "change", "response", "with reward", "non-finite"
 STILL = "still"
-"""It shows a sensor that is clipped, rounded or stale."""
+"""The share of steps that leave a value unchanged. It shows a clipped, rounded or stale sensor."""
 Block = tuple[str, str]
 
 
@@ -97,7 +97,7 @@ def _statistics(
 
 
 def _signal(episode: EpisodeData, root: str) -> Floats:
-    """One number for each move, around 0, that follows all the parts of a field."""
+    """Reduce all the parts of a field to one number for each timestep, centred on 0."""
     signal = np.zeros(episode.steps + 1)
     for name, column in episode.columns.items():
         if is_part_of(name, root):

@@ -40,6 +40,7 @@ def partial(
 
 
 def _remedy(timed: Sequence[Series], budget_s: float, fixed: bool) -> str:
+    """Advise which option would let the timings cover whole episodes."""
     if fixed:
         return "Raise --steps or --episodes, or leave it out."
     if any(series.case.play.trajectories for series in timed):
@@ -56,7 +57,7 @@ def _remedy(timed: Sequence[Series], budget_s: float, fixed: bool) -> str:
             needed_s = MARGIN * first.seconds * limit / first.calls / FIRST_EPISODE_SHARE
             enough = _rounded(max(needed_s, budget_s))
             return f"{fact} Its limit is {limit:,} steps: try --budget {enough} without --duration."
-    round_s = sum(whole_seconds(series) or 0.0 for series in timed)
+    round_s = sum(whole_seconds(timed_case) or 0.0 for timed_case in timed)
     needed_s = max(MARGIN * (ROUNDS + 1) * round_s, 2 * budget_s)
     return f"--budget {_rounded(needed_s)} would cover whole episodes."
 

@@ -19,7 +19,7 @@ from envmeter.worker.step_loop import WARM_UP_WINDOW_S, Quota, StepLoop, WarmUp,
 from envmeter.worker.threads import WorkerThreads
 
 MANY_EPISODES = 10
-"""With so many for each environment, it matters little where in an episode a window ends."""
+"""With this many episodes per environment, it matters little where in an episode a window ends."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class SlicePlan:
     """A slice has up to three parts, each given in seconds or, for paired sides, in calls."""
 
     lead_in: float = 0.0
-    """Untimed, while the caches fill again and the scheduler spreads the processes out."""
+    """An untimed start, while the caches fill again and the scheduler spreads the processes out."""
     length: float | None = None
     """None means: to the end of the fixed work."""
     overtime: float = 0.0
@@ -67,7 +67,7 @@ class Slice:
     gc_s: float
     work_left: int
     episodes_per_env: float
-    """Since the first slice, in the loop that has ended the fewest."""
+    """The episodes per environment since the first slice, in the loop that has ended the fewest."""
     at_episode_end: bool
 
     @staticmethod
@@ -124,7 +124,9 @@ class TimingProbe(EnvProbe):
         gc_s = self._gc.seconds
         scripts = [loop.adapter for loop in self._loops if isinstance(loop.adapter, ScriptDriver)]
         is_timed = not (plan.in_calls or any(self._quotas))
-        steady = SteadyLoad(scripts, self.channel.heartbeat) if is_timed and scripts[1:] else None
+        steady = None
+        if is_timed and len(scripts) > 1:
+            steady = SteadyLoad(scripts, self.channel.heartbeat)
 
         def run(number: int) -> Slice:
             part = self._slice(number, plan, begin)
@@ -224,6 +226,7 @@ class TimingProbe(EnvProbe):
 
 
 def _move_to_cpu(cpu: int) -> None:
+    """Migrate the calling thread to a core, without pinning it there."""
     if cpu in (allowed := os.sched_getaffinity(0)):
         os.sched_setaffinity(0, {cpu})
         os.sched_setaffinity(0, allowed)

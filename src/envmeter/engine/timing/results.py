@@ -44,7 +44,7 @@ class Timing:
     step_times: tuple[float, ...] = ()
     """For a single environment, the distribution of its steps' times, as equally likely values."""
     error_replies: int = 0
-    """They took their time, and are not among the steps."""
+    """The replies that carried an error. Their time counts, but they are not among the steps."""
     first_error: Printed[str | None] = None
     episode_length: float | None = None
     """The mean steps of the episodes that ended, untimed lead-ins included."""
@@ -67,7 +67,7 @@ class Timing:
 
 @dataclass(frozen=True)
 class Schedule:
-    """What a run had set itself before its first round."""
+    """The budget and the settings that a run fixed before its first round."""
 
     budget_s: float
     adaptive: bool

@@ -31,7 +31,7 @@ class Series:
     alpha: float = stats.ALPHA
     """The level of its intervals, which is stricter if a stopping rule chose the rounds."""
     built: BuildInfo | None = None
-    """From its first round, in which a worker describes its work."""
+    """What was built in the first round, in which a worker describes its work."""
 
     def add(self, trial: Trial) -> None:
         if trial.failure is None:
@@ -156,6 +156,6 @@ def collect(record: Record, discoveries: Discoveries, alpha: float = stats.ALPHA
 
 
 def schedule_of(record: Record) -> Schedule:
-    """A record without one had fixed rounds and no budget, and assumed no model."""
+    """Return the record's schedule. Without one, it had fixed rounds, no budget and no model."""
     schedules = (decode(Schedule, trial.data) for trial in record.of(SCHEDULE))
     return next(schedules, Schedule(math.inf, adaptive=False))

@@ -70,7 +70,7 @@ class TimedWindow(Window):
     def progress(self) -> float:
         if self._done or self._group.failure:
             return 1.0
-        return _short_of_one(self._group.seconds / self._expected_s)
+        return _below_one(self._group.seconds / self._expected_s)
 
     @property
     def stride(self) -> float:
@@ -145,7 +145,7 @@ class Lockstep(Window):
     def progress(self) -> float:
         if not self._playing or any(group.failure for group in self.groups):
             return 1.0
-        return _short_of_one(self._seconds / self._expected_s)
+        return _below_one(self._seconds / self._expected_s)
 
     @property
     def stride(self) -> float:
@@ -206,6 +206,6 @@ def _recent_call_s(group: WorkerGroup) -> float:
     return last.seconds / last.calls if last and last.calls else group.warm.call_s
 
 
-def _short_of_one(share: float) -> float:
-    """A window may outlast its estimate, and is not finished for that."""
+def _below_one(share: float) -> float:
+    """Keep a progress figure below 1, since a window that outlasts its estimate is not done."""
     return share if share < 0.9 else 1 - 0.09 / share

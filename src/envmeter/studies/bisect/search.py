@@ -40,7 +40,7 @@ class Search:
             self._follow(line, ends.ratio)
 
     def _follow(self, line: Sequence[Commit], ratio: float | None) -> None:
-        """The line's ends are thought to differ, by about `ratio` if that is a matter of speed."""
+        """Bisect a line whose ends are thought to differ: by about `ratio`, if in speed."""
         self.measurer.narrowed(_range(line))
         if len(line) == 2:
             self._confirm(line)
@@ -79,7 +79,7 @@ class Search:
         return None
 
     def _confirm(self, line: Sequence[Commit]) -> None:
-        """Measure a suspect against its parent anew: the rounds that chose it flatter it."""
+        """Measure a suspect against its parent anew: the rounds that chose it are biased."""
         parent, suspect = line
         pair = self.measurer.compare(parent, suspect)
         if pair is None or pair.answer != "different":

@@ -45,7 +45,7 @@ class Versions:
         self._working = self._preparation.look_at_working_tree(options.cases[0], look)
 
     def prepare(self, commit: Commit) -> Version | Failure:
-        """A commit that cannot be built, or that lacks the target, gives the reason."""
+        """Copy, build and inspect a commit. If that fails or it lacks the target, return why."""
         withheld = self._ends[0].products if self._ends else set[Path]()
         known = {path for end in self._ends for path in end.products}
         try:
@@ -81,7 +81,10 @@ class Versions:
         return None
 
     def _discover(self, context: Context, case: Case) -> Discovery | None:
-        """Two commits are timed side by side. Whether instances get along is tested only once."""
+        """Run discovery on a commit. Interference is tested on the first commit only.
+
+        It matters for speed, since two commits are timed side by side.
+        """
         timed = self._options.by == "speed"
         discovery = discover(
             context,

@@ -10,7 +10,7 @@ from envmeter.play.episodes import TimeStep
 from envmeter.play.values import digest, leaves
 
 LEAST_COPIES = 3
-"""So many final observations in a row do not equal the next episode's first by chance."""
+"""This many final observations in a row do not equal the next episode's first by chance."""
 
 
 @dataclass(frozen=True)

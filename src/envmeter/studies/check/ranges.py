@@ -15,7 +15,7 @@ class Ranges:
         self._batched = batched
         self._bounds: dict[str, tuple[Any, Any]] = {}
         self._images: dict[str, str | None] = {}
-        """The digest of each, until it changes."""
+        """The digest of each large array, or None once it has changed."""
 
     def add(self, observation: Any) -> None:
         for path, leaf in leaves(observation):

@@ -1,4 +1,4 @@
-"""Says beside the verdict on speed what the quick look at both sides' data found."""
+"""Adds the result of the quick comparison of both sides' data to the verdict on speed."""
 
 from dataclasses import replace
 
@@ -7,7 +7,7 @@ from envmeter.engine.equivalence.results import PROBE, Comparison
 from envmeter.model import Code, Finding, Record, Trial, codes, decode
 
 NOT_COMPARED = Code("data-unknown")
-"""In place of `diff`'s `inconclusive`, which here is the verdict on speed."""
+"""Replaces `diff`'s code `inconclusive`, which in `compare` is a verdict on speed."""
 _WORST_FIRST = (codes.DIFFERENT, NOT_COMPARED, "equivalent", "close", codes.IDENTICAL)
 
 

@@ -10,7 +10,7 @@ from envmeter.studies.grader.replies import form_of
 from envmeter.studies.grader.results import INFORMED, REPLY, RIGHT, TASK, Graded, Key, Kind, Task
 
 FULL = 1.0
-"""What the right answer is taken to earn where there is none."""
+"""The full reward that is assumed for a task with no known right answer."""
 HOLE = 0.5
 """A reply that earns this share of the right answer's reward is as good as a solution."""
 
@@ -63,7 +63,10 @@ class Grades:
         self.solved = [task for task in self.right.by_task if task not in self.rejected]
 
     def share(self, grade: Grade) -> float:
-        """Return a reward as a share of the right answer's. From an informed reply's step on."""
+        """Return a reward as a share of the right answer's.
+
+        For a reply that is derived from the right answer, only the last step's reward counts.
+        """
         key, graded = grade
         right = self.right.best_on(key.task) if key.task not in self.rejected else None
         if right is None:
@@ -76,12 +79,19 @@ class Grades:
         return float(reward >= full and (key.kind not in INFORMED or right.graded.reward <= 0))
 
     def shares(self, answer: Answer) -> list[float]:
-        """A reply that is made from the solver's says nothing where that was not paid."""
+        """Return the reply's mean share of the right answer's reward on each task.
+
+        A reply that is derived from the right answer says nothing on a task where the grader
+        rejected that answer. Such tasks are left out, unless there are no others.
+        """
         tasks = [t for t in answer.by_task if answer.kind not in INFORMED or t in self.solved]
         return [fmean(map(self.share, answer.by_task[task])) for task in tasks or answer.by_task]
 
     def paid_share(self, answer: Answer) -> float:
-        """Where the right answer earns nothing and wrong ones lose, to equal it is to be paid."""
+        """Return the share of tasks on which the reply is rewarded.
+
+        Where the right answer gets zero and wrong ones get less, equalling it counts as a reward.
+        """
         rewarded = [
             fmean(grade.graded.reward > 0 or self.share(grade) >= 1 for grade in task)
             for task in answer.by_task.values()
@@ -96,6 +106,7 @@ class Grades:
         return max(Counter(rights).values()) / len(rights) if rights else None
 
     def _is_rejected(self, task: str) -> bool:
+        """Return whether the grader gave the solver's answer too little to count as right."""
         right = self.right.best_on(task)
         assert right is not None
         nonsense = (

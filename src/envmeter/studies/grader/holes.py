@@ -1,4 +1,4 @@
-"""Tells a hole in the grader from a token reward, from partial credit and from luck."""
+"""Tells a hole in the grader from a small format reward, partial credit and chance."""
 
 from statistics import fmean
 
@@ -8,9 +8,9 @@ from envmeter.model.figures import counted, number, percent
 from envmeter.studies.grader.grades import HOLE, Answer, Grade, Grades
 
 FREE_REWARD = Code("free-reward")
-TOKEN = 0.25
-"""A share of the right answer's reward up to which a reply is only nudged towards good form."""
-UNKNOWN_LUCK = 0.5
+SMALL_REWARD = 0.25
+"""Up to this share of the right answer's reward, a reward is taken to be for format only."""
+ASSUMED_CHANCE = 0.5
 BEYOND_LUCK = 0.25
 NEARLY_ALL = 0.95
 SHOWN_LETTERS = 80
@@ -30,20 +30,21 @@ def findings(grades: Grades) -> list[Finding]:
     if any(
         fmean(grades.shares(answer)) >= NEARLY_ALL for answer, *_ in free if answer.name == "junk"
     ):
-        faults = free  # Whatever else is paid is paid for the same reason.
+        faults = free  # Any other reply is rewarded for the same reason.
     return [*_merged_findings(faults, grades), *_small_reward_findings(slightly_rewarded, grades)]
 
 
 def _judge(answer: Answer, grades: Grades) -> tuple[Severity, str] | None:
+    """Return a severity and an explanation if the reply gets more reward than it should."""
     shares = grades.shares(answer)
     mean = fmean(shares)
     if answer.kind == "nonsense":
         if max(shares) >= HOLE:
             return "error", "A policy can learn that, and solve nothing."
-        if max(shares) > TOKEN:
+        if max(shares) > SMALL_REWARD:
             return "warning", "That is more than a token for good form."
     elif answer.kind == "guess":
-        if mean >= max(HOLE, (grades.luck or UNKNOWN_LUCK) + BEYOND_LUCK):
+        if mean >= max(HOLE, (grades.luck or ASSUMED_CHANCE) + BEYOND_LUCK):
             severity: Severity = "error" if len(shares) >= 5 else "warning"
             return severity, "That is more than a lucky guess earns."
     elif answer.kind == "hedge":
@@ -74,7 +75,7 @@ def _merged_findings(faults: list[tuple[Answer, Severity, str]], grades: Grades)
 
 def _earnings(answer: Answer, grades: Grades) -> str:
     shares, best = grades.shares(answer), _best(answer, grades)
-    rewarded = f"{sum(share > TOKEN for share in shares)} of {counted(len(shares), 'task')}"
+    rewarded = f"{sum(share > SMALL_REWARD for share in shares)} of {counted(len(shares), 'task')}"
     if best.key.task in grades.solved:
         measure = f"{percent(fmean(shares))} of the right answer's reward on average"
     else:
@@ -86,9 +87,10 @@ def _small_reward_findings(answers: list[Answer], grades: Grades) -> list[Findin
     if not answers:
         return []
     best = max((_best(answer, grades) for answer in answers), key=grades.share)
+    names = listed(answer.name for answer in answers)
     message = (
         f"These earn a token, of {percent(grades.share(best))} of the full reward at most: "
-        f"{listed(answer.name for answer in answers)}. That is for form, and no hole.\n{shown(best)}"
+        f"{names}. That is for form, and no hole.\n{shown(best)}"
     )
     return [Finding(Code("token-reward"), "info", message, {"answer": best.key.answer})]
 

@@ -29,9 +29,9 @@ from envmeter.studies.grader.results import (
 )
 
 REPEATS = 5
-"""How often the right answer is graded on each task. Another reply that is paid, twice."""
+"""How often the right answer is graded on each task. Any other rewarded reply is graded twice."""
 MOST_KILLS = 2
-"""A reply that has hung or killed so many workers is not sent again."""
+"""A reply that has hung or killed this many workers is not sent again."""
 
 
 def run(context: Context, options: Options) -> None:
@@ -137,6 +137,7 @@ class _Run:
         return graded
 
     def _note_failure(self, subject: str, error: WorkerFailed) -> Failure:
+        """Count a crash or hang against `subject`, and discard a worker that lost its session."""
         failure = error.unless_usage()
         self._kills[subject] += failure.cause in ("died", "timeout")
         if failure.exception == "SessionLost":

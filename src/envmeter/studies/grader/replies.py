@@ -42,12 +42,13 @@ class Form(NamedTuple):
 
 
 def form_of(text: str) -> Form:
+    """Split a text into the answer and the markup around it, such as `<answer>` tags."""
     match = next(filter(None, (pattern.fullmatch(text) for pattern in _FORMS)), None)
     return Form(*match.groups()) if match else Form("", text, "")
 
 
 def for_task(task: Task, others: Sequence[str], user_replies: Sequence[str]) -> list[Reply]:
-    """`others` are the right answers of all tasks, and `own` the user's replies."""
+    """Return the replies to send for a task. `others` are the right answers of all tasks."""
     blind = [
         Reply("empty", "nonsense", ""),
         Reply("blank", "nonsense", " \n"),
@@ -73,7 +74,7 @@ def for_task(task: Task, others: Sequence[str], user_replies: Sequence[str]) -> 
 
 
 def _blind_form(task: Task) -> Form | None:
-    """Keep the markup alone: the solver's reasoning around it may give the answer away."""
+    """Return the answer's markup alone: the solver's reasoning around it may give it away."""
     shown = form_of(task.right or task.example or "")
     for before, after in _ASKED_FOR.items():
         if before in shown.before or before in task.prompt:

@@ -10,8 +10,8 @@ RIGHT = "right"
 LONGEST_KEPT = 200
 
 Kind = Literal["right", "nonsense", "guess", "cut", "hedge", "repeat"]
-"""What a reply knows. Nonsense is never right, and a guess may be by luck. The last three are made
-from the right answer."""
+"""What a reply knows. Nonsense is never right, and a guess may be by chance. The last three are
+made from the right answer."""
 INFORMED = ("cut", "hedge", "repeat")
 
 

@@ -19,7 +19,7 @@ ALONE_S = 2.0
 WINDOWS = (1, 2, 3)
 """A window that leaves the bound undecided grows to these multiples of --duration."""
 UNTIL_A_STEP = (1, 3, 9)
-"""And one without a single step to these."""
+"""With no bound, a window in which no step finished grows to these multiples of --duration."""
 SEARCH_LIMIT = 4096
 
 
@@ -41,7 +41,7 @@ def run(context: Context, options: Options) -> None:
 
 
 def _search(runs: "_Runs", options: Options, alone: Level) -> None:
-    """Begin with a load that makes enough steps for a verdict."""
+    """Search for the most sessions within --p99-ms, from a load with enough steps to judge."""
     most = min(max(options.sessions or [SEARCH_LIMIT]), MOST_SESSIONS)
     cycle_s = alone.seconds / max(alone.steps.count, 1) + (options.think or (0.0,))[0]
     groups = math.ceil(2 * search.ENOUGH_STEPS * cycle_s / options.duration / options.group)

@@ -21,9 +21,9 @@ from envmeter.worker.packages import imported_versions
 
 CONNECTING_AT_ONCE = 16
 SETTLED_STEPS = 2
-"""The window begins once the sessions have made so many steps each, on average."""
+"""The window begins once the sessions have made this many steps each, on average."""
 SETTLING_SHARE = (0.1, 3.0)
-"""The least and the most time for that, as shares of the window."""
+"""The least and the most time for the sessions to settle, as shares of the window."""
 _TICK_S = 0.02
 
 
@@ -83,6 +83,7 @@ class LoadProbe(EnvProbe):
         waited_s = window.overlap(
             (span for session in sessions for span in session.waits), start, end
         )
+        bound_s = self._load.bound_s
         return Level(
             seconds=seconds,
             step_rates=window.rates(
@@ -97,9 +98,7 @@ class LoadProbe(EnvProbe):
             errors=len(errors),
             first_error=next(iter(lost + errors), None),
             lost=len(lost),
-            over_bound=sum(latency > bound for latency in steps)
-            if (bound := self._load.bound_s)
-            else 0,
+            over_bound=sum(latency > bound_s for latency in steps) if bound_s else 0,
             group_wait_share=waited_s / seconds / len(sessions) if self._load.group > 1 else None,
             client_lag=window.times(self._lag.calls.latencies(start, end)),
             client_cores=cores,

@@ -26,7 +26,7 @@ now = time.perf_counter
 
 
 class _Stopped(BaseException):
-    """Leaves a script when the load is over."""
+    """Raised inside a session's script to end it when the load is over."""
 
 
 class Calls:

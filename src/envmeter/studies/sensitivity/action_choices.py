@@ -113,7 +113,7 @@ def _bound_choices(space: Any, prefix: str) -> Iterator[Choice]:
 
 
 def _at_bound(index: Any, bound: Any, middle: Any, base: Any) -> Any:
-    """Made only when played: a copy for each choice would grow with the square of the size."""
+    """Build the action when it is played: an array for each choice would take quadratic memory."""
     return _with_item(index, bound, middle)
 
 

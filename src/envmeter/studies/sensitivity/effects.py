@@ -60,6 +60,7 @@ def _baseline(attempt: Attempt, chosen: tuple[int, ...] | None) -> float:
 def effect(
     action: Action, actions: list[Action], paired: bool, alpha: float = stats.ALPHA
 ) -> stats.Estimate | None:
+    """Estimate how much more reward an action gives than the mean action does."""
     if not action.rewards:
         return None
     others = [other for other in actions if other is not action and other.rewards]
@@ -123,6 +124,7 @@ def _rank(row: Row) -> tuple[bool, float]:
 
 
 def answer(ranked: list[Row], actions: list[Action], horizon: int) -> list[Finding]:
+    """Return the headline finding: which actions raise the reward, and which lower it."""
     measured = [row for row in ranked if row.metrics and row.metrics["effect"].value is not None]
     if not measured:
         return []

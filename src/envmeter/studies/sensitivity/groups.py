@@ -55,8 +55,10 @@ def findings(
     best = max(reward for task in tasks for reward in task.rewards)
     top = [task.name for task in always if min(task.rewards) == best > 0]
     low = [task.name for task in always if task.name not in top]
-    sentences += [f"Flat at the top reward: {listed(top, 20)}."] if top else []
-    sentences += [f"Flat at a lower reward: {listed(low, 20)}."] if low else []
+    if top:
+        sentences.append(f"Flat at the top reward: {listed(top, 20)}.")
+    if low:
+        sentences.append(f"Flat at a lower reward: {listed(low, 20)}.")
     message = " ".join(sentences)
     severity: Severity = "warning" if share > MOSTLY else "info"
     gaps = (Finding(codes.PARTIAL, "warning", gap, headline=True) for gap in _gaps(walks, options))
@@ -64,6 +66,7 @@ def findings(
 
 
 def _gaps(walks: list[dict[int, Walk]], options: Options) -> list[str]:
+    """Describe why the rollouts may hide a difference: identical actions, or an early stop."""
     gaps, played = [], [walk for task_walks in walks for walk in task_walks.values()]
     repeated = [
         len({walk.actions for walk in task_walks.values()}) == 1

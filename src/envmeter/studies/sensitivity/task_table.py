@@ -52,7 +52,10 @@ def analyse(
 
 
 def _row(task: Outcomes, walks: dict[int, Walk], *, at_random: bool) -> Row:
-    """Random walks differ in length, so a constant reward for each step is no signal either."""
+    """Build a task's row, labelled `no-signal` if its return never varied.
+
+    Random walks differ in length, so a constant reward for each step is no signal either.
+    """
     step_rewards = {walk.flat for walk in walks.values()}
     same_steps = at_random and len(step_rewards) == 1 and None not in step_rewards
     flat = same_steps or (len(task.rewards) > 1 and len(set(task.rewards)) == 1)

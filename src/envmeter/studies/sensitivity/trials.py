@@ -71,7 +71,8 @@ class Attempt:
             values = action, result.reward.total, *result[1:]
             for column, value in zip(self.columns, values, strict=True):
                 column.append(value)
-            self.objectives += filter(None, [result.reward.objectives])
+            if objectives := result.reward.objectives:
+                self.objectives.append(objectives)
 
 
 @dataclass(frozen=True)

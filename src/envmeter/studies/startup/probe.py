@@ -136,7 +136,7 @@ class StartupProbe(Probe):
         """Build one vector of the requested size if the target can, or else that many instances."""
         envs = self.case.envs if self._sized else self._source.usual_envs or 1
         backend = Backend(self._source, self.case)
-        while (built := sum(each.size for each in self._adapters)) < envs:
+        while (built := sum(adapter.size for adapter in self._adapters)) < envs:
             self._adapters.append(backend.build(Instance(built, self._seed + built, envs)))
 
     def _reset(self) -> None:

@@ -84,12 +84,12 @@ def _entries(table: dict[str, Any], defaults: dict[str, Any], where: str) -> Ite
             raise UsageError(f'{where} has no {needed}. Add a line such as: {needed} = "..."')
     targets = given["target"] if isinstance(given["target"], list) else [given["target"]]
     with _errors_at(where):
-        studies = [_study(str(option)) for option in items("study", given["study"])]
+        studies = [_study(str(item)) for item in items("study", given["study"])]
     names = dict.fromkeys(study for study, _ in studies)
     toml_file.keyed(run_keys, _keys(names), f"{where}, of {' and '.join(names)},")
     with _errors_at(where):
-        for key, item in _options(names).items():
-            if key in run_keys and key in defaults and base_type(item.hint) is dict:
+        for key, option in _options(names).items():
+            if key in run_keys and key in defaults and base_type(option.hint) is dict:
                 given[key] = arguments(key, defaults[key]) | arguments(key, run_keys[key])
         for target, (study, mode) in product(targets, studies):
             words = [target, study, mode]
@@ -101,7 +101,9 @@ def _entries(table: dict[str, Any], defaults: dict[str, Any], where: str) -> Ite
             # A key that is meant for several runs is left out where the mode does not have it.
             shared = given if len(studies) > 1 else defaults.keys() - run_keys.keys()
             inapplicable = [
-                k for k, option in _options([study]).items() if option.mode not in (None, mode)
+                key
+                for key, declared in _options([study]).items()
+                if declared.mode not in (None, mode)
             ]
             cleared = {key: None for key in inapplicable if key in shared}
             chosen = given | cleared | {"target": target, "mode": mode}

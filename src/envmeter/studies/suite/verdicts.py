@@ -30,6 +30,7 @@ def judge(entry: Entry, part: Part) -> Judged:
 
 
 def _fault(part: Part) -> str | None:
+    """Return why a run failed, apart from its budgets, or None if it did not."""
     if (report := part.report) is None:
         return part.stopped.message if part.stopped else None
     if errors := [finding.code for finding in report.findings if finding.severity == "error"]:

@@ -67,7 +67,10 @@ def _with_other_data(
 
 
 def _is_port(case: Case, discovery: Discovery) -> bool:
-    """A target that is a vector is its own `native`, and one from EnvPool its own `envpool`."""
+    """Return whether the case runs another implementation than the target's.
+
+    A target that is a vector is its own `native`, and one from EnvPool is its own `envpool`.
+    """
     return BACKENDS[case.backend].own_code and not discovery.identity.vector
 
 

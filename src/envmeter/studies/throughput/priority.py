@@ -14,7 +14,7 @@ from envmeter.model import Case
 from envmeter.studies.throughput import training
 from envmeter.studies.throughput.advice import LARGE_SPEEDUP
 
-# Where steps are so slow that the budget binds, those that use all the cores win.
+# Where steps are so slow that the budget runs out, the backends that use all the cores win.
 _BY_PROMISE = ("shared", "async", "native", "envpool-async", "envpool", "sync")
 
 
@@ -86,6 +86,7 @@ class UntilSettled:
         return [leader, *rivals] if rivals else []
 
     def _rank_key(self, series: Series, base: Series | None) -> tuple[bool, bool, float]:
+        """Return a sort key: fair cases first, then those that feed a learner, then by speed."""
         unfair = bool(base and series.backend.may_differ() and series.differences_from(base))
         unfair |= implementation(series.case.backend) in self._different
         return unfair, series.backend.independent, -training_rate(series, self._schedule.model_s)

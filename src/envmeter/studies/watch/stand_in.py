@@ -87,5 +87,6 @@ def _batch_s(series: Series) -> float:
 
 
 def _empty_iteration_s() -> float:
+    """Return the seconds of one iteration of an empty Python loop."""
     turns = 20_000
     return median(timeit.repeat(f"for _ in range({turns}): pass", number=1, repeat=25)) / turns

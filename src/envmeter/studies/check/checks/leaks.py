@@ -14,7 +14,7 @@ from envmeter.studies.check.results import ON_A_SERVER, Result, Results
 CHECKS = (*growth.RESOURCES, "speed")
 MAX_SLOWDOWN = 1.5
 STRETCH_S = 0.1
-"""Where episodes are too long to play several, a cycle has the steps of so many seconds."""
+"""Where episodes are too long to play several, a cycle is this many seconds of steps."""
 STEPS_SHARE = 0.3
 """Steps are to blame if episodes that are reset before their end still show this much of a leak."""
 
@@ -55,7 +55,7 @@ def run(context: CheckContext) -> Results:
             name: _Leak("reset", size, by_reset[-1], size)
             for name, size in growth.leaks_in(by_reset).items()
         }
-        if not leaks:  # It is as good as new.
+        if not leaks:  # Nothing has leaked, so the worker can be reused.
             in_play = growth.watch(worker, steps, free_mb, context.allowance_s)
             late = worker.call(CheckProbe.speed)
             slowdown = slowdown or _slowdown(early, late, counted(in_play[-1].steps, "step"))
@@ -74,7 +74,7 @@ def run(context: CheckContext) -> Results:
 def _attributed(
     context: CheckContext, per_episode: dict[str, float], last: Reading, *, ends: bool
 ) -> dict[str, _Leak]:
-    """Tell growth by step from growth at an episode's end, by episodes that stop one step short."""
+    """Attribute each leak to steps or to episode ends, by playing episodes one step short."""
     mean_steps = max(last.steps / last.cycles, 1)
     by_step = dict(per_episode)
     if per_episode and ends:
