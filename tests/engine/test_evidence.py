@@ -157,6 +157,12 @@ def test_a_side_that_ignores_its_seed_differs_in_its_seeding(target):
     assert fields(envmeter.diff(players.Drift, target)) == ["seeding"]
 
 
+@pytest.mark.extended
+def test_a_change_of_which_agent_is_rewarded_is_a_difference():
+    report = envmeter.diff(players.rock_paper_scissors, players.rewards_the_loser)
+    assert fields(report) == ["agent_rewards.player_0", "agent_rewards.player_1"]
+
+
 def test_other_bounds_are_a_difference():
     report = envmeter.diff(players.Drift, players.Wider)
     assert fields(report) == ["observation_space"]

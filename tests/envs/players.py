@@ -226,6 +226,18 @@ def rock_paper_scissors():
     return rps_v2.parallel_env(max_cycles=LENGTH)
 
 
+def rewards_the_loser():
+    """The rewards of this game still sum to zero."""
+    env = rock_paper_scissors()
+
+    def step(actions, step=env.step):
+        observations, rewards, *rest = step(actions)
+        return observations, {agent: -reward for agent, reward in rewards.items()}, *rest
+
+    env.step = step
+    return env
+
+
 def follow_sign(observation):
     return int(observation[0] > 0)
 

@@ -121,7 +121,8 @@ def test_a_cell_works_or_is_refused_for_a_true_reason(command, kind, way, reques
     if reason is None:
         assert status == 0, said if status == 2 else report
     else:
-        assert (status in (2, 3), reason in said) == (True, True), said
+        statuses = (0,) if command == "startup" else (2, 3)  # It still times the other phases.
+        assert (status in statuses, reason in said) == (True, True), said
 
 
 def test_the_matrix_has_every_command_that_takes_the_options_for_who_plays():

@@ -36,14 +36,14 @@ class Scripted(Adapter):
         return Counts(calls, episodes, [self.length] * episodes)
 
 
-def lane_of(heartbeat=lambda: None, **options):
+def loop_of(heartbeat=lambda: None, **options):
     adapter = Scripted(**options)
     return StepLoop(adapter, heartbeat, clock=lambda: adapter.now)
 
 
 def test_a_rate_includes_the_resets_that_episodes_need():
-    lane = lane_of(reset_s=0.01)
-    window = lane.run(10)
+    loop = loop_of(reset_s=0.01)
+    window = loop.run(10)
     assert window.steps / window.seconds == pytest.approx(500, rel=0.01)
     assert window.episodes == window.steps // 10
 
@@ -52,37 +52,37 @@ def test_a_rate_includes_the_resets_that_episodes_need():
     "cost", [lambda step: 1 if step < 2 else 1e-3, lambda step: max(1e-3, 4e-3 * 0.97**step)]
 )
 def test_warm_up_lasts_until_the_rate_has_settled(cost):
-    lane = lane_of(cost=cost)
-    warm = lane.warm_up()
-    window = lane.run(lane.clock() + 1)
+    loop = loop_of(cost=cost)
+    warm = loop.warm_up()
+    window = loop.run(loop.clock() + 1)
     assert window.steps / window.seconds == pytest.approx(1000, rel=0.02)
     assert warm.first_call_s == cost(0)
 
 
 def test_a_steady_environment_warms_up_at_once():
-    assert lane_of().warm_up().seconds < 0.05
+    assert loop_of().warm_up().seconds < 0.05
 
 
 def test_lanes_that_share_a_window_stop_within_a_step_of_its_end():
-    lane = lane_of(cost=lambda step: 1e-3 * (1 + step % 3))
-    assert 0.5 <= lane.run(0.5, shared=True).end <= 0.503
+    loop = loop_of(cost=lambda step: 1e-3 * (1 + step % 3))
+    assert 0.5 <= loop.run(0.5, shared=True).end <= 0.503
 
 
 def test_long_work_keeps_giving_signs_of_life():
     beats = []
-    lane = lane_of(heartbeat=lambda: beats.append(lane.clock()))
-    lane.run(10)
+    loop = loop_of(heartbeat=lambda: beats.append(loop.clock()))
+    loop.run(10)
     assert max(b - a for a, b in zip([0, *beats], [*beats, 10], strict=True)) < 0.3
 
 
 @pytest.mark.parametrize(("in_episodes", "steps"), [(False, 37), (True, 370)])
 def test_fixed_work_is_exact(in_episodes, steps):
-    assert lane_of().run(math.inf, quota=Quota(37, in_episodes, 60)).steps == steps
+    assert loop_of().run(math.inf, quota=Quota(37, in_episodes, 60)).steps == steps
 
 
 def test_episodes_that_never_end_do_not_run_for_ever():
     with pytest.raises(Unsupported, match="--steps"):
-        lane_of(length=10**9).run(math.inf, quota=Quota(1, True, 2))
+        loop_of(length=10**9).run(math.inf, quota=Quota(1, True, 2))
 
 
 def test_a_rate_over_workers_is_total_work_over_the_shared_window():
@@ -92,13 +92,13 @@ def test_a_rate_over_workers_is_total_work_over_the_shared_window():
 
 @pytest.mark.parametrize("length", [1, 10])
 def test_a_steps_latency_holds_neither_the_reset_nor_the_policy(length):
-    lane = lane_of(length=length, reset_s=0.02)
+    loop = loop_of(length=length, reset_s=0.02)
 
     def policy(observation, info):
-        lane.adapter.now += 0.005
+        loop.adapter.now += 0.005
 
-    lane.adapter.choose = TimedChooser(policy, lane.clock)
-    found = latency.sample(lane, 1.0)
+    loop.adapter.choose = TimedChooser(policy, loop.clock)
+    found = latency.sample(loop, 1.0)
     assert latency.quantile(found.steps, 0.99) == pytest.approx(1e-3)
     assert latency.quantile(found.resets, 0.5) == pytest.approx(0.02)
 
@@ -146,10 +146,10 @@ def test_a_slice_is_twenty_units_long_or_the_case_runs_unbroken():
 
 @pytest.mark.parametrize("length", [1, 7, 1000, 54_321])
 def test_a_run_to_the_episodes_end_overshoots_by_a_hundredth_at_most(length):
-    lane = lane_of(length=length, cost=lambda step: 1e-5)
-    first = lane.run(0.0031)
-    steps = first.steps + (0 if lane.at_episode_end else lane.run(99, to_episode_end=True).steps)
-    assert lane.at_episode_end
+    loop = loop_of(length=length, cost=lambda step: 1e-5)
+    first = loop.run(0.0031)
+    steps = first.steps + (0 if loop.at_episode_end else loop.run(99, to_episode_end=True).steps)
+    assert loop.at_episode_end
     assert steps % length <= 0.01 * steps
 
 
@@ -158,13 +158,13 @@ def test_an_own_clock_is_told_from_uneven_steps(kind):
     rng, due = random.Random(1), [0.0]
 
     def cost(step):
-        now = lane.adapter.now
+        now = loop.adapter.now
         due[0] = max(due[0] + 0.005, now if kind == "skips its wait" else 0)
         plain = {"steady": 0.005, "uneven": rng.choice([0.001, 0.05])}
         return plain.get(kind, max(due[0] - now, 1e-5))
 
     def sleep(seconds):
-        lane.adapter.now += seconds
+        loop.adapter.now += seconds
 
-    lane = lane_of(cost=cost)
-    assert pacing.keeps_own_clock(lane, 0.005, sleep) == (kind in ("catches up", "skips its wait"))
+    loop = loop_of(cost=cost)
+    assert pacing.keeps_own_clock(loop, 0.005, sleep) == (kind in ("catches up", "skips its wait"))

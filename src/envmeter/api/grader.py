@@ -26,7 +26,7 @@ def grader(
     timeout: float = 60.0,
     output: Files = None,
 ) -> Report:
-    """Find whether an environment with text actions pays for replies that solve nothing.
+    """Find whether an environment with text actions rewards replies that solve nothing.
 
     `policy`, `episode` or `trajectories` is a solver, with which the right answer is checked too.
     """

@@ -41,7 +41,7 @@ def sensitivity(
     timeout: float = 60.0,
     output: Files = None,
 ) -> Report:
-    """Find what each action pays from the same states, or what each task returns.
+    """Measure each action's reward from the same states, or each task's return.
 
     `action` picks among the environment's actions by name; `actions` is a list or dict of typed
     actions to use in their place. `output_dir` also gets CompilerGym's CSV files.

@@ -82,7 +82,7 @@ class JobQueue(ABC, Generic[J, W]):
 
     def _share(self, workers: list[W], starts: AbstractContextManager[Any]) -> Failure | None:
         """Run the workers until no job is left. Return a failure only if all of them failed."""
-        failures = self.context.host.each(partial(self._work, starts), workers, len(workers))
+        failures = self.context.host.map(partial(self._work, starts), workers, len(workers))
         return failures[0] if all(failures) else None
 
     def _work(self, starts: AbstractContextManager[Any], worker: W) -> Failure | None:

@@ -93,14 +93,14 @@ class Case:
 
     @property
     def label(self) -> str:
-        """A short name for messages, such as `async x8`, `shared x8 on 2` or `processes 2x4`."""
+        """A short name for messages, such as `async x8` or `shared x8 in 2 processes`."""
         name = label(self.backend, self.workers, self.envs)
         return f"{self.side} {name}" if self.side else name
 
 
 def label(backend: str, workers: int, envs: int) -> str:
     if backend == "shared":  # Its workers share the environments.
-        return f"shared x{envs} on {workers}"
+        return f"shared x{envs} in {workers} process{'es' if workers > 1 else ''}"
     if workers > 1 and envs > 1:
         return f"{backend} {workers}x{envs}"
     return backend if backend == "loop" else f"{backend} x{workers * envs}"

@@ -42,7 +42,9 @@ class PortablePlayer(Player):
         return self._random.legal(mask) if self._random.can_follow_masks() else self._inner.sample()
 
     def step(self, action: Any) -> Outcome:
-        return self._inner.last_step_of(replies.player_outcome(self._inner.step(action)))
+        outcome = replies.player_outcome(self._inner.step(action))
+        self.agent_rewards = self._inner.agent_rewards
+        return self._inner.last_step_of(outcome)
 
     def action_from(self, logged: Json) -> Any:
         return self._inner.action_from(logged)

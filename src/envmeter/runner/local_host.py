@@ -188,7 +188,7 @@ class LocalHost:
     def memory_mb(self, workers: list[LocalWorker]) -> float:
         return usage.memory_mb(workers)
 
-    def each(self, work: Callable[[T], R], items: Iterable[T], at_once: int) -> list[R]:
+    def map(self, work: Callable[[T], R], items: Iterable[T], at_once: int) -> list[R]:
         """Do untimed work, such as building or closing, for several workers at a time."""
         with ThreadPoolExecutor(max(1, at_once)) as threads:
             try:

@@ -164,7 +164,7 @@ def check_arguments(factory: Callable[..., Any], arguments: dict[str, Any], name
         inspect.signature(factory).bind(**arguments)
     except TypeError as error:
         known = parameters(factory)
-        unknown = next((each for each in arguments if each not in known), "")
+        unknown = next((name for name in arguments if name not in known), "")
         raise UsageError(
             f"{name} cannot be called: {error}.{suggest(unknown, known)} "
             f"--env-arg can set: {', '.join(known) or 'nothing'}."
@@ -185,7 +185,7 @@ def _takes(factory: Callable[..., Any], keyword: str) -> bool:
 
 def parameters(factory: Callable[..., Any]) -> list[str]:
     try:
-        found = inspect.signature(factory).parameters.values()
+        declared = inspect.signature(factory).parameters.values()
     except (TypeError, ValueError):
         return []
-    return [p.name for p in found if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
+    return [p.name for p in declared if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]

@@ -54,13 +54,13 @@ def describe(error: BaseException, phase: str) -> Failure:
 
     message = f"{type(error).__name__}: {error}".removesuffix(": ")[:LONGEST_TEXT]
     # From a child of `SharedVectorEnv`, the frames that matter are the child's.
-    found = getattr(error, "child_frames", None) or traceback.extract_tb(error.__traceback__)
-    frames = [each for each in found if not is_internal(each[0])]
+    all_frames = getattr(error, "child_frames", None) or traceback.extract_tb(error.__traceback__)
+    frames = [frame for frame in all_frames if not is_internal(frame[0])]
     if not frames and isinstance(error, TypeError) and _WRONG_CALL.search(str(error)):
         return Failure("unsupported", _our_wrong_call(error), phase)
     stack = "".join(traceback.format_list(frames))[-LONGEST_TEXT:]
     stack = stack and f"Traceback (most recent call last):\n{stack}{message}"
-    own_line = None if frames else _own_line(error, found)
+    own_line = None if frames else _own_line(error, all_frames)
     failure = Failure("raised", message, phase, stack, episode=episode, own_line=own_line)
     return replace(failure, exception=type(error).__name__)
 
@@ -86,7 +86,7 @@ def ending(code: int) -> str:
     """Describe how a process ended, from a return code that is negative for a signal."""
     if code >= 0:
         return f"exited with status {code}"
-    name = next((each.name for each in signal.Signals if each == -code), f"signal {-code}")
+    name = next((known.name for known in signal.Signals if known == -code), f"signal {-code}")
     hint = " (often the kernel, when memory runs out)" if -code == signal.SIGKILL else ""
     return f"was killed by {name}{hint}"
 
@@ -97,8 +97,8 @@ def _dead_child() -> str | None:
     from multiprocessing.process import BaseProcess
 
     time.sleep(0.1)  # A pipe closes a moment before its owner can be reaped.
-    for each in gc.get_objects():
+    for candidate in gc.get_objects():
         with suppress(ValueError, AttributeError):  # Closed, or only half built.
-            if issubclass(type(each), BaseProcess) and each.exitcode:
-                return f"the environment's process {each.name} {ending(each.exitcode)}"
+            if issubclass(type(candidate), BaseProcess) and candidate.exitcode:
+                return f"the environment's process {candidate.name} {ending(candidate.exitcode)}"
     return None

@@ -77,7 +77,7 @@ def test_a_lucky_guess_is_no_hole():
 
 def test_without_a_solver_it_says_what_is_untested():
     report = grade("flaky", policy=None)
-    assert "that the right answer is paid" in message(report, "partial")
+    assert "that the right answer is rewarded" in message(report, "partial")
     assert "that is partial" in message(report, "verdict")
 
 
@@ -94,7 +94,7 @@ def test_a_script_or_a_log_is_a_solver_too():
     )
     Path("log.jsonl").write_text('{"seed": 3, "actions": ["0"], "reward": 1}')
     report = grade("exact", policy=None, tasks=None, trajectories="log.jsonl")
-    assert "the log says was paid" in message(report, "oracle-rejected")
+    assert "was rewarded in the log" in message(report, "oracle-rejected")
 
 
 def test_the_users_own_replies_are_tried():

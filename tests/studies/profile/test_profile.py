@@ -51,6 +51,25 @@ def test_each_layer_gets_its_own_cost_without_that_of_the_timers():
     assert timers == pytest.approx(8)
 
 
+def test_steps_are_still_timed_after_a_reset_that_raised():
+    clock = Ticking()
+
+    class Core:
+        def step(self, action):
+            clock.now += 70
+
+        def reset(self):
+            raise ConnectionError
+
+    core, tracer = Core(), LayerTimers(clock)
+    tracer.attach(core)
+    tracer.calibrate()
+    with pytest.raises(ConnectionError):
+        core.reset()
+    core.step(0)
+    assert tracer.read()[0]["Core"] == pytest.approx(70)
+
+
 def test_the_costly_wrapper_is_named_and_the_flame_graph_is_valid():
     report = envmeter.profile(phased.wrapped, output="flame.speedscope.json", **SHORT)
     layers = ["RecordEpisodeStatistics", "Costly", "Walk", "reset", "left over"]

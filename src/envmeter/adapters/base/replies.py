@@ -39,6 +39,10 @@ def reset_outcome(result: Any) -> Outcome:
 def step_outcome(result: Any) -> Outcome:
     if isinstance(result, Outcome):
         return result
+    if agent_rewards_in(result) is not None:
+        observations, rewards, *flags, infos = result
+        ended = all(any(flag.get(agent) for flag in flags) for agent in flags[0])
+        return Outcome(observations, sum(rewards.values()), ended, info=infos)
     if type(result) is tuple and len(result) in (4, 5):  # As in Gym or Gymnasium.
         return Outcome(result[0], result[1], any(result[2:-1]), info=result[-1])
     if type(result) is tuple and len(result) == 3:
@@ -49,6 +53,13 @@ def step_outcome(result: Any) -> Outcome:
     reward, info = _field(result, "reward"), _field(result, "metadata")
     ended = result.last() if hasattr(result, "step_type") else _field(result, "done")
     return Outcome(result, 0.0 if reward is None else reward, bool(ended), info=info)
+
+
+def agent_rewards_in(result: Any) -> Mapping[Any, Any] | None:
+    """Return each agent's reward, if this is the reply of PettingZoo's parallel API."""
+    is_gym_like = type(result) is tuple and len(result) in (4, 5)
+    is_by_agent = is_gym_like and all(isinstance(part, Mapping) for part in result[1:-1])
+    return result[1] if is_by_agent else None
 
 
 def player_outcome(result: Any) -> Outcome:

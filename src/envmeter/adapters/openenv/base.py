@@ -141,7 +141,7 @@ class OpenEnv(GenericEnv):
         destructive_tools.withheld.update(self._destructive)
         if not self._tools:
             return {} if self._destructive else schema.for_text(self.action_schema)
-        made = {name: schema.for_text(each) for name, each in self._tools.items()}
+        made = {name: schema.for_text(arguments) for name, arguments in self._tools.items()}
         takers = [name for name in made if text_of(made[name]) is not None]
         named = [name for name in takers if "answer" in name or "submit" in name] or takers
         if len(named) != 1:

@@ -25,7 +25,7 @@ def generate(schema: Json, rng: random.Random) -> Json:
 def for_text(schema: Json) -> dict[str, Json]:
     """Make an object that has its required fields and one for free text, and no other."""
     fields, made = schema.get("properties", {}), generate(schema, random.Random(0))
-    free = {name: "text" for name, each in fields.items() if _is_free_text(each)}
+    free = {name: "text" for name, field in fields.items() if _is_free_text(field)}
     required = {name: made[name] for name in schema.get("required", ())}
     return required | dict.fromkeys(text_fields(free)[:1], "text")
 
@@ -65,7 +65,8 @@ def holding(schema: Json, move: Any) -> dict[str, Json] | None:
 def _is_free_text(schema: Json) -> bool:
     options = schema.get("anyOf", [schema])
     return any(
-        each.get("type") == "string" and not each.keys() & {"enum", "const"} for each in options
+        option.get("type") == "string" and not option.keys() & {"enum", "const"}
+        for option in options
     )
 
 
@@ -85,7 +86,9 @@ def _value(schema: Any, definitions: Json, rng: random.Random, depth: int) -> Js
         return rng.choice(schema["enum"])
     if options := schema.get("anyOf") or schema.get("oneOf") or schema.get("allOf"):
         # Prefer a value to null, until the depth suggests a model that refers to itself.
-        wanted = [each for each in options if (each.get("type") == "null") == (depth > _MAX_DEPTH)]
+        wanted = [
+            option for option in options if (option.get("type") == "null") == (depth > _MAX_DEPTH)
+        ]
         return inner(rng.choice(wanted or options))
 
     kind = schema.get("type")
@@ -95,7 +98,7 @@ def _value(schema: Any, definitions: Json, rng: random.Random, depth: int) -> Js
         return {name: inner(of) for name, of in fields if name in required or _is_simple(of)}
     if kind == "array":
         if "prefixItems" in schema:
-            return [inner(each) for each in schema["prefixItems"]]
+            return [inner(item) for item in schema["prefixItems"]]
         count = _length(schema, "Items", rng) if depth < _MAX_DEPTH else schema.get("minItems", 0)
         return [inner(schema.get("items", {})) for _ in range(count)]
     if kind in ("integer", "number"):

@@ -93,7 +93,9 @@ class Session:
             raise Refused(f"the server is full: {data.get('message')}")
         kind: type[Exception] = SessionLost if data.get("code") in _FATAL else ServerError
         # The server gives the same code for a ValidationError inside the environment's step.
-        places = {next(iter(each.get("loc") or ()), None) for each in data.get("errors") or ()}
+        places = {
+            next(iter(problem.get("loc") or ()), None) for problem in data.get("errors") or ()
+        }
         if places and isinstance(sent := message.get("data"), dict) and places <= sent.keys():
             kind = InvalidAction
         raise kind(f"{data.get('code')}: {data.get('message')} {data.get('errors') or ''}".strip())

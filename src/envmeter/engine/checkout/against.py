@@ -18,12 +18,12 @@ from envmeter.errors import UsageError
 from envmeter.model import Case, Failure
 from envmeter.runner.calls import WorkerFailed
 
-Found = tuple[Case, Discovery]
+Discovered = tuple[Case, Discovery]
 
 
 @dataclass(frozen=True)
 class Sides:
-    found: list[Found]
+    discovered: list[Discovered]
     """The case and the discovery of the base side, and then of the new side."""
     confirm: Callable[[], None] = lambda: None
     """Call this after both sides have run. It raises `VerdictRefused` if either read the wrong
@@ -85,11 +85,13 @@ def _against_commit(
 
 def _record_discovery(context: Context, side: Side, seed: int) -> Discovery | None:
     """Record a side's discovery and return it, or record its failure and return None."""
-    if isinstance(side.found, Failure):
-        context.add(discovery.PROBE, side.case, WorkerFailed(side.found).unless_usage(), seed=seed)
+    if isinstance(side.discovery, Failure):
+        context.add(
+            discovery.PROBE, side.case, WorkerFailed(side.discovery).unless_usage(), seed=seed
+        )
         return None
-    context.add(discovery.PROBE, side.case, replace(side.found, preload=None), seed=seed)
-    return side.found
+    context.add(discovery.PROBE, side.case, replace(side.discovery, preload=None), seed=seed)
+    return side.discovery
 
 
 def _with_data_files(

@@ -32,7 +32,7 @@ class Side:
     """A side that is ready to run, or that failed. Paths are relative to the repository's root."""
 
     case: Case
-    found: Discovery | Failure
+    discovery: Discovery | Failure
     copy: Copy | None = None
     """The copy in which the side runs, or None if it runs in the working tree itself."""
     products: set[Path] = field(default_factory=set)
@@ -65,10 +65,10 @@ class Preparation:
         target = replace(case.target, roots=existing([tree / "src", tree]), writes_bytecode=False)
         case = replace(case, target=target)
         side = Side(case, self._discover(case, discover))
-        if isinstance(side.found, Discovery):
-            self.working = side.found
+        if isinstance(side.discovery, Discovery):
+            self.working = side.discovery
             if not self._build:
-                proof.refuse_unbuilt(self._repository, side.found)
+                proof.refuse_unbuilt(self._repository, side.discovery)
         accesses = self.accesses(side)
         used = self._relative(side, [*accesses.inputs, *accesses.listed, *self._sources(side)])
         self.extras.used = {path for file in used for path in (file, *file.parents)}
@@ -80,7 +80,9 @@ class Preparation:
 
         Otherwise return `look`, which is the result of `look_at_working_tree`.
         """
-        if not self._build and (isinstance(look.found, Failure) or not self.ignored_inputs(look)):
+        if not self._build and (
+            isinstance(look.discovery, Failure) or not self.ignored_inputs(look)
+        ):
             return look
         write = contents.write_working_tree if self._build else contents.link_working_tree
         fill = partial(write, self._repository, self.extras)
@@ -121,15 +123,15 @@ class Preparation:
                 break
             self.extras.give(needed, copy.root)
             side.untracked |= needed
-            side.found = self._discover(case, discover)
+            side.discovery = self._discover(case, discover)
         if not _can_step(side):
             self._raise_if_files_missing(side, withheld)
-        if isinstance(side.found, Discovery):
+        if isinstance(side.discovery, Discovery):
             read = self.ignored_inputs(side) - built - withheld
             if made := self._remove_caches(
                 copy, case, read if suspects is None else read & suspects, withheld | built
             ):
-                side.found = self._discover(case, discover)
+                side.discovery = self._discover(case, discover)
             side.products |= made | self._ignored_outputs(side)
         return side
 
@@ -257,16 +259,16 @@ class Preparation:
                 "commit can make its own, give --build with the command."
             )
         proof.check_reads(copy, self.extras, accesses, side.untracked)
-        if isinstance(side.found, Failure) and side.found.cause == "usage":
+        if isinstance(side.discovery, Failure) and side.discovery.cause == "usage":
             code = proof.sources_under(copy.tree, self.working) if self.working else ()
             absent = listed((file for file in code if not (copy.root / file).exists()), most=5)
             fixes = [f"{path}: run {fix}." for path, fix in copy.contents.missing.items()][:3]
             lack = [f"That commit has no {absent}."] if absent else []
             lack += [f"This machine lacks its {fix}" for fix in fixes]
-            raise UsageError(" ".join([f"At {copy.name}: {side.found.message}", *lack]))
+            raise UsageError(" ".join([f"At {copy.name}: {side.discovery.message}", *lack]))
 
     def _sources(self, side: Side) -> list[Path]:
-        sources = side.found.sources.values() if isinstance(side.found, Discovery) else ()
+        sources = side.discovery.sources.values() if isinstance(side.discovery, Discovery) else ()
         return list(map(Path, sources))
 
     def _relative(self, side: Side, paths: Iterable[Path]) -> set[Path]:
@@ -282,7 +284,7 @@ def look_briefly(context: Context, case: Case, seed: int) -> Discovery | None:
 
 
 def _can_step(side: Side) -> bool:
-    return isinstance(side.found, Discovery) and side.found.step_cost is not None
+    return isinstance(side.discovery, Discovery) and side.discovery.step_cost is not None
 
 
 def _files_in(copy: Copy) -> set[Path]:

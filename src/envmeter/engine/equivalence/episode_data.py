@@ -12,6 +12,7 @@ from envmeter.engine.equivalence import matrices
 from envmeter.engine.equivalence.matrices import Floats
 from envmeter.engine.equivalence.results import (
     ACTION,
+    AGENT_REWARDS,
     OBSERVATION,
     REWARD,
     TERMINATED,
@@ -86,6 +87,8 @@ class EpisodeData:
             self.actions.append(timestep.action)
             self._add(ACTION, timestep.action, step, keep)
             self._add(REWARD, outcome.reward, step, keep)
+            if not self._plain_only:  # Their sum would hide a change of who is rewarded.
+                self._add(AGENT_REWARDS, timestep.agent_rewards, step, keep)
             self._add(TERMINATED, outcome.terminated, step, keep)
             self._add(TRUNCATED, outcome.truncated, step, keep)
         for key in self._info_keys:

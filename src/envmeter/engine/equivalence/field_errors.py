@@ -18,7 +18,7 @@ _MEAN_ROUNDING = 1e-12
 """The block means of equal arrays can differ by this much between machines."""
 
 
-class Moves(NamedTuple):
+class SharedRows(NamedTuple):
     """The rows of each side's tracks, in step with each other."""
 
     base: NDArray[np.int64]
@@ -49,7 +49,7 @@ class FieldErrors:
         name: str,
         base: Track | None,
         new: Track | None,
-        timesteps: Moves,
+        timesteps: SharedRows,
         tolerance: Tolerance,
     ) -> None:
         self.name, self._tracks = name, (base, new)

@@ -15,8 +15,8 @@ _SHORTFALLS: dict[Shortfall, str] = {
 }
 
 
-def fields_of(found: Comparison) -> str:
-    return listed((each.field for each in found.differences), most=5)
+def fields_of(result: Comparison) -> str:
+    return listed((difference.field for difference in result.differences), most=5)
 
 
 def doubt(result: Comparison) -> str | None:

@@ -8,6 +8,7 @@ from envmeter.model.coverage import Coverage
 
 PROBE = "equivalence"
 OBSERVATION, REWARD, TERMINATED, TRUNCATED = "observation", "reward", "terminated", "truncated"
+AGENT_REWARDS = "agent_rewards"
 ACTION, RESET, SEEDING, EPISODE = "action", "reset", "seeding", "episode"
 ACTION_SPACE, OBSERVATION_SPACE = "action_space", "observation_space"
 SEEDING_TRIALS = 16

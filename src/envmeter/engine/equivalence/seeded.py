@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from envmeter.engine.equivalence import spaces
 from envmeter.engine.equivalence.episode_data import is_part_of
-from envmeter.engine.equivalence.field_errors import FieldErrors, Moves
+from envmeter.engine.equivalence.field_errors import FieldErrors, SharedRows
 from envmeter.engine.equivalence.findings import evidence
 from envmeter.engine.equivalence.matrices import Floats
 from envmeter.engine.equivalence.results import (
@@ -36,16 +36,16 @@ MOST_ACTIONS = 24
 
 @dataclass(frozen=True)
 class EpisodePair:
-    """One episode on both sides. `moves` are its places among all the moves that both played."""
+    """One episode on both sides, with its place among all the time steps that both played."""
 
     base: PlayedEpisode
     new: PlayedEpisode
-    moves: slice
+    timesteps: slice
 
     @property
     def comparable(self) -> bool:
-        """Whether their digests cover the same moves, or else one side ended sooner."""
-        shorter = min(self.base, self.new, key=lambda each: each.steps)
+        """Whether both digests cover the same steps, or the shorter side's episode ended."""
+        shorter = min(self.base, self.new, key=lambda episode: episode.steps)
         return self.base.steps == self.new.steps or shorter.ended
 
 
@@ -63,10 +63,10 @@ class SeededComparison:
     def _fields(self) -> dict[str, FieldErrors]:
         """The errors of each field. Sides with equal digests never need their values unpacked."""
         base, new = self.base, self.new
-        moves = Moves(_rows(base, self._lengths), _rows(new, self._lengths))
+        rows = SharedRows(_rows(base, self._lengths), _rows(new, self._lengths))
         return {
             name: FieldErrors(
-                name, base.tracks.get(name), new.tracks.get(name), moves, self._tolerance
+                name, base.tracks.get(name), new.tracks.get(name), rows, self._tolerance
             )
             for name in base.tracks | new.tracks
         }
@@ -104,49 +104,52 @@ class SeededComparison:
 
     @property
     def coverage(self) -> Coverage:
-        shorter = [min(p.base, p.new, key=lambda x: (x.steps, not x.ended)) for p in self.pairs]
-        whole = sum(each.ended for each in shorter)
+        shorter = [
+            min(p.base, p.new, key=lambda episode: (episode.steps, not episode.ended))
+            for p in self.pairs
+        ]
+        whole = sum(episode.ended for episode in shorter)
         paid = max(sum(p.base.paid for p in self.pairs), sum(p.new.paid for p in self.pairs))
-        steps = sum(each.steps for each in shorter)
+        steps = sum(episode.steps for episode in shorter)
         return Coverage(steps, whole, min(paid, steps), len(shorter) - whole)
 
     @property
     def reduced(self) -> list[str]:
-        return [each.name for each in self._data if each.reduced or not each.known.all()]
+        return [field.name for field in self._data if field.reduced or not field.known.all()]
 
     @property
     def same_starts(self) -> bool:
-        return not any(self._beyond[p.moves.start] for p in self.pairs if not p.base.after_seed)
+        return not any(self._beyond[p.timesteps.start] for p in self.pairs if not p.base.after_seed)
 
     def space_differences(self, *, actions_only: bool) -> list[Difference]:
         """List the spaces whose bounds or sizes differ."""
-        base, new, found = self.base, self.new, []
+        base, new, differences = self.base, self.new, []
         if (
             None not in (base.action_space, new.action_space)
             and base.action_space != new.action_space
         ):
             text = f"the actions are {base.action_space!s:.200} against {new.action_space!s:.200}"
-            found.append(Difference(ACTION_SPACE, text))
+            differences.append(Difference(ACTION_SPACE, text))
         bounds = spaces.difference(base.observation_space, new.observation_space, OBSERVATION)
         if bounds and not actions_only:
-            found.append(Difference(OBSERVATION_SPACE, bounds))
-        return found
+            differences.append(Difference(OBSERVATION_SPACE, bounds))
+        return differences
 
     def structural_differences(self) -> list[Difference]:
         """List what no random numbers explain: other fields, and other shapes."""
-        seed, found = self.pairs[0].base.seed, []
+        seed, differences = self.pairs[0].base.seed, []
         for field in self._data:
             if text := field.other_structure(self._steps > 0):
                 first = int(self._steps[field.beyond][0]) if field.beyond.any() else None
-                found.append(Difference(field.name, text, seed, first_step=first))
-        return found
+                differences.append(Difference(field.name, text, seed, first_step=first))
+        return differences
 
     @cached_property
     def is_identical(self) -> bool:
         def same_bits(pair: EpisodePair) -> bool:
             if pair.comparable:
                 return pair.base.digest == pair.new.digest
-            return not any(each.inexact[pair.moves].any() for each in self._data)
+            return not any(field.inexact[pair.timesteps].any() for field in self._data)
 
         return all(map(same_bits, self.pairs))
 
@@ -182,7 +185,7 @@ class SeededComparison:
 
     def starts(self) -> Iterator[tuple[Floats, Floats]]:
         """Yield each real number of the first observation: on both sides, over all the seeds."""
-        resets = [pair.moves.start for pair in self.pairs if not pair.base.after_seed]
+        resets = [pair.timesteps.start for pair in self.pairs if not pair.base.after_seed]
         for field in self._data:
             if is_part_of(field.name, OBSERVATION):
                 yield from field.real_columns(resets)
@@ -193,7 +196,7 @@ class SeededComparison:
         Where only its digest shows the difference, that is taken to be its last step.
         """
         for pair in self.pairs:
-            if len(steps := np.flatnonzero(self._beyond[pair.moves])):
+            if len(steps := np.flatnonzero(self._beyond[pair.timesteps])):
                 yield pair, int(steps[0])
             elif self._differs_unseen(pair):
                 yield pair, min(pair.base.steps, pair.new.steps)
@@ -203,29 +206,30 @@ class SeededComparison:
         if not pair.comparable or pair.base.digest == pair.new.digest:
             return False
         has_rounding = any(field.inexact.any() for field in self._data)
-        return not has_rounding and bool(self._same_actions[pair.moves].all())
+        return not has_rounding and bool(self._same_actions[pair.timesteps].all())
 
     def why_unsettled(self) -> str:
+        """Say why equal seeds cannot show whether the sides are the same environment."""
         if not self.same_starts:
             return "equal seeds give other starts"
         if not (departures := list(self.departures())):
             return "the sides chose other actions"
-        if all(self.drifted(*each) for each in departures):
+        if all(self.drifted(*departure) for departure in departures):
             return "rounding errors grow until the sides diverge"
         first = evidence(self.differences()[0])
         return f"the sides diverge where chance may have a part (first {first})"
 
     def differences(self) -> list[Difference]:
         """Describe each field that differs, at the earliest step of any episode."""
-        found = []
+        differences = []
         for field in self._data:
             if not len(places := np.flatnonzero(field.beyond & self._same_actions)):
                 continue
-            pairs = np.searchsorted([each.moves.stop for each in self.pairs], places, "right")
-            unseeded = np.array([each.base.after_seed for each in self.pairs])[pairs]
+            pairs = np.searchsorted([pair.timesteps.stop for pair in self.pairs], places, "right")
+            unseeded = np.array([pair.base.after_seed for pair in self.pairs])[pairs]
             best = np.lexsort((self._steps[places], unseeded))[0]
             place, pair = int(places[best]), self.pairs[pairs[best]]
-            lasts = {each.moves.stop - 1 for each in self.pairs if each.base.ended}
+            lasts = {pair.timesteps.stop - 1 for pair in self.pairs if pair.base.ended}
             only_last = len(lasts) > 1 and lasts.issuperset(places.tolist())
             difference = Difference(
                 field.name,
@@ -235,36 +239,40 @@ class SeededComparison:
                 int(self._steps[place]),
                 field.largest(places),
                 at_least=field.reduced,
-                actions=None if pair.base.after_seed else self._actions(pair.moves.start, place),
+                actions=None
+                if pair.base.after_seed
+                else self._actions(pair.timesteps.start, place),
             )
-            found.append(difference)
-        if not found and (unseen := next(filter(self._differs_unseen, self.pairs), None)):
+            differences.append(difference)
+        if not differences and (unseen := next(filter(self._differs_unseen, self.pairs), None)):
             text = "the episode has other data, and the golden file holds no values of where"
             return [Difference(EPISODE, text, unseen.base.seed, unseen.base.after_seed)]
-        return sorted(found, key=lambda each: (each.after_seed, each.first_step))
+        return sorted(
+            differences, key=lambda difference: (difference.after_seed, difference.first_step)
+        )
 
     @cached_property
     def _steps(self) -> NDArray[np.int64]:
-        return np.concatenate([np.arange(p.moves.stop - p.moves.start) for p in self.pairs])
+        return np.concatenate([np.arange(p.timesteps.stop - p.timesteps.start) for p in self.pairs])
 
     @cached_property
     def _same_actions(self) -> NDArray[np.bool_]:
-        """The moves up to which both sides took the same actions."""
+        """For each time step, whether both sides had taken the same actions up to it."""
         differ = np.zeros(self._count, bool)
         for name, field in self._fields.items():
             differ |= field.beyond & is_part_of(name, ACTION)
-        return np.concatenate([~np.logical_or.accumulate(differ[p.moves]) for p in self.pairs])
+        return np.concatenate([~np.logical_or.accumulate(differ[p.timesteps]) for p in self.pairs])
 
     @cached_property
     def _beyond(self) -> NDArray[np.bool_]:
-        beyond: NDArray[np.bool_] = np.any([each.beyond for each in self._data], axis=0)
+        beyond: NDArray[np.bool_] = np.any([field.beyond for field in self._data], axis=0)
         return beyond & self._same_actions
 
     def drifted(self, pair: EpisodePair, step: int) -> bool:
-        """Whether rounding errors came first. Chaos, or a threshold, can make anything of them."""
-        before = slice(pair.moves.start, pair.moves.start + step)
-        observed = (each for each in self._data if is_part_of(each.name, OBSERVATION))
-        return any(each.inexact[before].any() for each in observed)
+        """Return whether rounding errors came before a difference, and may have caused it."""
+        before = slice(pair.timesteps.start, pair.timesteps.start + step)
+        observed = (field for field in self._data if is_part_of(field.name, OBSERVATION))
+        return any(field.inexact[before].any() for field in observed)
 
     def _actions(self, reset: int, place: int) -> list[Json] | None:
         field = self._fields.get(ACTION)
@@ -273,6 +281,6 @@ class SeededComparison:
 
 
 def _rows(recording: Recording, lengths: list[int]) -> NDArray[np.int64]:
-    """The rows of a recording's tracks that hold the first moves of each of its episodes."""
-    firsts = accumulate((each.steps + 1 for each in recording.episodes), initial=0)
+    """Return the rows of a recording's tracks that hold the start of each episode."""
+    firsts = accumulate((episode.steps + 1 for episode in recording.episodes), initial=0)
     return np.concatenate([first + np.arange(n) for first, n in zip(firsts, lengths, strict=False)])

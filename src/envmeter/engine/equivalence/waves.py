@@ -47,7 +47,7 @@ class Waves:
                 except SideFailed as error:
                     return error
 
-            outcomes = self._context.host.each(attempt, batches, at_once=len(batches))
+            outcomes = self._context.host.map(attempt, batches, at_once=len(batches))
             results = [result for result in outcomes if not isinstance(result, SideFailed)]
             if len(results) == len(batches):
                 return results

@@ -165,7 +165,7 @@ def _slow_start(timed: list[Series]) -> list[Finding]:
     message = (
         f"The first step of {worst.case.label} took {duration(first_call_s(worst))}, and its whole "
         f"warm-up {duration(max(t.warm_up.seconds for t in worst.timings))}: compilation, or a "
-        "cache that fills. Each new process pays that once, and the rates leave it out."
+        "cache that fills. Each new process is slow only at its start, and the rates leave it out."
     )
     return [Finding(Code("warm-up"), "info", message, worst.key)]
 

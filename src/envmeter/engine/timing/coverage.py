@@ -20,7 +20,10 @@ def seen(timed: Sequence[Series]) -> str:
     )
     if not episodes:
         return f"{counted(steps, 'step')} and no whole episode"
-    noun = "whole episode" if all(series.whole for series in timed) else "episode"
+    if all(series.whole for series in timed):
+        return f"{counted(steps, 'step')} and {counted(episodes, 'whole episode')}"
+    is_cut_log = any(series.partial and series.case.play.trajectories for series in timed)
+    noun = "replay" if is_cut_log else "episode"
     return f"{counted(steps, 'step')} and {counted(episodes, noun)}"
 
 

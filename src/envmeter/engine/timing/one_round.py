@@ -22,7 +22,7 @@ from envmeter.runner.ray.host import RayHost
 from envmeter.vector.limits import allowed_cpus
 
 
-class Outcome(NamedTuple):
+class CaseResult(NamedTuple):
     result: Timing | Failure
     nodes: tuple[str, ...] = ()
     """The cluster's nodes that the case ran on."""
@@ -43,7 +43,7 @@ class Round:
     stall_s: float = 0.0
     """An extra pause after the warm-up, to find out whether a case survives one."""
 
-    def time(self, allotted: list[Allotment], share: float = 0.0) -> list[Outcome]:
+    def time(self, allotted: list[Allotment], share: float = 0.0) -> list[CaseResult]:
         """Time cases that can be alive together. `share` is their part of the round's progress."""
         context, pace, first = self.context, self.pace, allotted[0].case
         host: Host[Any] = context.host
@@ -52,7 +52,7 @@ class Round:
             try:
                 self.cluster.reserve(first.workers)
             except WorkerFailed as error:
-                return [Outcome(error.failure)]
+                return [CaseResult(error.failure)]
         longest, index = {}, 0
         for case, longest_s in allotted:
             work = pace.steps, pace.episodes, context.host.timeout, pace.paired
@@ -77,11 +77,11 @@ class Round:
         results = {
             group: result for window in windows for group, result in window.outcomes().items()
         }
-        closings = context.host.each(WorkerGroup.close, groups, at_once=len(groups))
+        closings = context.host.map(WorkerGroup.close, groups, at_once=len(groups))
         for group, failure in zip(groups, closings, strict=True):
             if isinstance(timing := results[group], Timing):
                 results[group] = replace(timing, close_failure=failure)
-        return [Outcome(results[group], group.nodes) for group in groups]
+        return [CaseResult(results[group], group.nodes) for group in groups]
 
     def _launch(self, groups: list[WorkerGroup]) -> None:
         """Start the processes, at most one per core at a time, so that none hits the time-out."""
@@ -95,7 +95,7 @@ class Round:
         order.sort(key=lambda group: not BACKENDS[group.case.backend].pooled)  # Slowest to import.
         jobs = [(group, number) for group in order for number in range(group.processes)]
         at_once = groups[0].processes if is_remote(groups[0].case) else self.context.cores
-        self.context.host.each(launch, jobs, at_once)
+        self.context.host.map(launch, jobs, at_once)
 
     def _interleave(self, windows: list[Window], share: float) -> None:
         """Run the windows in interleaved slices, and advance the progress bar by `share`."""

@@ -67,7 +67,7 @@ class Parents:
                 continue
             ahead = most_rounds if self._rounds_per_parent(kind) == 1 else 1
             wanted += [kind] * min(self._at_once, ahead)
-        started = self._context.host.each(self._start, wanted, at_once=self._context.cores)
+        started = self._context.host.map(self._start, wanted, at_once=self._context.cores)
         for kind, parent in zip(wanted, started, strict=True):
             if parent:
                 self._spare.setdefault(kind, []).append(parent)

@@ -87,12 +87,14 @@ class RoundPlanner:
         return allotted if len(allotted) > essential or not others or number < ROUNDS else []
 
 
-def first_need(case: Case, found: Discovery, cores: int) -> Need:
+def first_need(case: Case, discovery: Discovery, cores: int) -> Need:
     """Estimate a case's need from the discovery alone."""
-    backend, first, cost = BACKENDS[case.backend], found.first_episode, found.step_cost
-    envs = 1 if backend.own_code or found.identity.vector else backend.total_envs(case)
+    backend, first, cost = BACKENDS[case.backend], discovery.first_episode, discovery.step_cost
+    envs = 1 if backend.own_code or discovery.identity.vector else backend.total_envs(case)
     in_turn = envs / min(backend.processes(case), cores)
-    building_s = in_turn * (found.building_s if found.creation_s is None else found.creation_s)
+    building_s = in_turn * (
+        discovery.building_s if discovery.creation_s is None else discovery.creation_s
+    )
     playing_s = in_turn * (UNTIMED_CALLS * cost.call_s + 3 * cost.reset_s) if cost else 0.0
     whole_s = None
     if first and not first.ended:
@@ -106,10 +108,10 @@ def whole_seconds(series: Series) -> float | None:
     """Estimate the length of a window of whole episodes."""
     first = series.discovery.first_episode
     if series.whole:
-        return fmean(each.seconds for each in series.timings)
+        return fmean(timing.seconds for timing in series.timings)
     if first is None:
         return None
     if not first.ended:
         return math.inf
     expected_s = series.discovery.episode_s(series.median(lambda t: t.warm_up.call_s))
-    return max(expected_s, 1.5 * max(each.seconds for each in series.timings))
+    return max(expected_s, 1.5 * max(timing.seconds for timing in series.timings))

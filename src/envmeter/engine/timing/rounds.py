@@ -11,7 +11,7 @@ from envmeter.engine import evidence, notices
 from envmeter.engine.context import Context
 from envmeter.engine.discovery.results import Discoveries
 from envmeter.engine.timing import blame
-from envmeter.engine.timing.one_round import Outcome, Round, is_remote
+from envmeter.engine.timing.one_round import CaseResult, Round, is_remote
 from envmeter.engine.timing.options import TimingOptions
 from envmeter.engine.timing.pace import Allotment, Pace
 from envmeter.engine.timing.parents import Parents
@@ -32,15 +32,15 @@ BROKE_WHEN_PAUSED = "the environment breaks when it is paused"
 
 
 class Rule(Protocol):
-    """A study's part in choosing the rounds."""
+    """What a study decides about its rounds: which cases to time, and for how long."""
 
     most_rounds: int
 
     def wanted(self, all_series: list[Series]) -> list[Series]:
-        """Return the cases for another round, in the order of their claim on the time."""
+        """Return the cases to time in another round, the most important first."""
 
     def essential(self, wanted: Sequence[Series]) -> int:
-        """Return how many of the first of them make a round worth running."""
+        """Return how many of the first wanted cases a round must have to be worth running."""
 
 
 class Rounds:
@@ -59,20 +59,24 @@ class Rounds:
         self._rng = random.Random(options.seed)
         self._parents = Parents(context, discoveries)
         self._overhead = 1.0
-        """The untimed part of the last round, over what the discovery led one to expect."""
+        """The last round's untimed seconds, divided by the estimate from the discovery."""
 
     def play(self, cases: list[Case], planner: RoundPlanner, rule: Rule) -> list[Series]:
         """Time the cases. One that fails gets no rate, so it is left out of later rounds."""
         context, fixed = self._context, self._options.rounds
         if self._cluster and any(map(is_remote, cases)):
             context.progress.stage("connecting to Ray")
-            sources = {k: v for each in self._discoveries.values() for k, v in each.sources.items()}
+            sources = {
+                k: v
+                for discovery in self._discoveries.values()
+                for k, v in discovery.sources.items()
+            }
             self._cluster.open(context.cores, sources)
         all_series = [Series(case, self._discoveries[case.side]) for case in cases]
         most, played = fixed or rule.most_rounds, Counter[str]()
         context.progress.expect(2 * (fixed or ROUNDS))
         for number in range(most):
-            wanted = rule.wanted([each for each in all_series if not each.failed])
+            wanted = rule.wanted([series for series in all_series if not series.failed])
             needs, least_s = list(map(self._need, wanted)), self._pace.duration or 0.0
             allotted = planner.allot(needs, least_s, number, rule.essential(wanted))
             if not allotted:
@@ -85,9 +89,9 @@ class Rounds:
             played.update(allotment.case.label for allotment in allotted)
             start = time.monotonic()
             if self._pace.fork:
-                self._parents.renew([each.case for each in allotted], most - number)
+                self._parents.renew([allotment.case for allotment in allotted], most - number)
             timed_s = self._play_round(number, allotted, all_series)
-            expected_s = sum(self._first_need(each.case).overhead_s for each in allotted)
+            expected_s = sum(self._first_need(allotment.case).overhead_s for allotment in allotted)
             self._overhead = (time.monotonic() - start - timed_s) / max(expected_s, 1e-6)
         self._parents.close()
         if fixed:
@@ -125,44 +129,53 @@ class Rounds:
         while waiting:
             group, start = waiting.pop(), time.monotonic()
             shared = self._context, self._discoveries, self._pace, self._parents, self._cluster
-            this = Round(*shared, self._rng, number, seed)
-            outcomes = this.time(group, share=len(group) / len(allotted))
-            if self._stop_disturbing(this, group, outcomes, time.monotonic() - start):
+            current = Round(*shared, self._rng, number, seed)
+            outcomes = current.time(group, share=len(group) / len(allotted))
+            if self._stop_disturbing(current, group, outcomes, time.monotonic() - start):
                 waiting += self._groups(group)
                 continue
-            for each, (result, nodes) in zip(group, outcomes, strict=True):
+            for allotment, (result, nodes) in zip(group, outcomes, strict=True):
                 if isinstance(result, Timing):
                     timed_s += result.seconds
                 elif result.cause != "lost":
-                    result = blame.interference(this, each, result)
-                trial = self._context.add(PROBE, each.case, result, number, seed, nodes)
-                next(series for series in all_series if series.case == each.case).add(trial)
+                    result = blame.interference(current, allotment, result)
+                trial = self._context.add(PROBE, allotment.case, result, number, seed, nodes)
+                next(series for series in all_series if series.case == allotment.case).add(trial)
         return timed_s
 
     def _stop_disturbing(
-        self, this: Round, group: list[Allotment], outcomes: list[Outcome], seconds: float
+        self, current: Round, group: list[Allotment], outcomes: list[CaseResult], seconds: float
     ) -> bool:
         """If pausing or forking made a case fail, give it up for the rest of the run."""
         tried = set()
-        for each, (result, _) in zip(group, outcomes, strict=True):
+        for allotment, (result, _) in zip(group, outcomes, strict=True):
             if isinstance(result, Failure) and result.message not in tried:
                 tried.add(result.message)
-                if found := blame.disturbance(this, each, result, seconds):
-                    self._context.add(DISTURBANCE, each.case, found, this.number, this.seed)
-                    self._pace = _without(self._pace, found)
+                if disturbance := blame.disturbance(current, allotment, result, seconds):
+                    self._context.add(
+                        DISTURBANCE, allotment.case, disturbance, current.number, current.seed
+                    )
+                    self._pace = _without(self._pace, disturbance)
                     return True
         return False
 
     def _groups(self, allotted: list[Allotment]) -> list[list[Allotment]]:
         """Split the cases into groups that can be alive at the same time."""
         # A cluster's cases run apart, since they would hold each other's CPUs.
-        apart = [each for each in allotted if self._pace.alone or is_remote(each.case)]
-        groups = [[each] for each in apart] + [[each for each in allotted if each not in apart]]
+        apart = [
+            allotment for allotment in allotted if self._pace.alone or is_remote(allotment.case)
+        ]
+        groups = [[allotment] for allotment in apart] + [
+            [allotment for allotment in allotted if allotment not in apart]
+        ]
         self._rng.shuffle(groups)
         return [group for group in groups if group]
 
 
-def _without(pace: Pace, found: Disturbance) -> Pace:
+def _without(pace: Pace, disturbance: Disturbance) -> Pace:
+    """Return the pace without the pausing or forking that disturbed the environment."""
     return (
-        replace(pace, alone=BROKE_WHEN_PAUSED) if found.by == "pause" else replace(pace, fork=False)
+        replace(pace, alone=BROKE_WHEN_PAUSED)
+        if disturbance.by == "pause"
+        else replace(pace, fork=False)
     )

@@ -35,22 +35,22 @@ _URGENT = (*_LEAKS, *_WASTE, codes.ERROR_REPLIES)
 
 
 def analyse(record: Record) -> Analysis:
-    if unbuilt := [each for each in record.of(DISCOVERY) if each.failure]:
-        rows = [failed_row({"study": "all"}, each) for each in unbuilt]
+    if unbuilt := [trial for trial in record.of(DISCOVERY) if trial.failure]:
+        rows = [failed_row({"study": "all"}, finding) for finding in unbuilt]
         return Analysis({"studies": rows}, failure_findings([("The target", t) for t in unbuilt]))
-    found = sorted(parts.of(record), key=lambda part: ORDER.index(part.name))
-    named = {part.name: part for part in found}
+    studies = sorted(parts.of(record), key=lambda part: ORDER.index(part.name))
+    named = {part.name: part for part in studies}
     verdict = [
-        _soundness(named.get("check"), found),
+        _soundness(named.get("check"), studies),
         *_speed(named.get("throughput"), named.get("startup")),
-        *_fix_first(found),
+        *_fix_first(studies),
     ]
     verdict += _next_step(record, named.get("check"))
-    findings = [replace(each, headline=True) for each in verdict] if found else []
-    if cut := [part.name for part in found if part.report and not part.report.complete]:
+    findings = [replace(finding, headline=True) for finding in verdict] if studies else []
+    if cut := [part.name for part in studies if part.report and not part.report.complete]:
         message = f"The time ran out for {listed(cut)}. Raise --budget, or run that study alone."
         findings.append(Finding(codes.OUT_OF_TIME, "warning", message))
-    return parts.combined(Analysis({"studies": list(map(_row, found))}, findings), found)
+    return parts.combined(Analysis({"studies": list(map(_row, studies))}, findings), studies)
 
 
 def _row(part: Part) -> Row:
@@ -66,8 +66,8 @@ def _row(part: Part) -> Row:
 
 
 def _findings(part: Part | None, *wanted: Code) -> list[Finding]:
-    found = part.report.findings if part and part.report else []
-    return [each for each in found if not wanted or each.code in wanted]
+    findings = part.report.findings if part and part.report else []
+    return [finding for finding in findings if not wanted or finding.code in wanted]
 
 
 def _has_verdict(check: Part | None) -> bool:
@@ -119,24 +119,25 @@ def _speed(throughput: Part | None, startup: Part | None) -> list[Finding]:
             "Partial: some rates do not cover whole episodes. `envmeter throughput` says more."
         )
         advice.append(Finding(codes.PARTIAL, "warning", message))
-    return [speed, *(replace(each, case=None) for each in advice)]
+    return [speed, *(replace(finding, case=None) for finding in advice)]
 
 
-def _fix_first(found: list[Part]) -> list[Finding]:
+def _fix_first(studies: list[Part]) -> list[Finding]:
     def urgency(pair: tuple[str, Finding]) -> int:
         _, finding = pair
         return 2 if finding.severity == "error" else int(finding.code in _URGENT)
 
     faults = [
-        (part.name, each)
-        for part in found
-        for each in _findings(part)
-        if each.severity == "error" or (each.severity == "warning" and each.code not in _HARMLESS)
+        (part.name, finding)
+        for part in studies
+        for finding in _findings(part)
+        if finding.severity == "error"
+        or (finding.severity == "warning" and finding.code not in _HARMLESS)
     ]
-    checked = any(part.name == "check" and _has_verdict(part) for part in found)
+    checked = any(part.name == "check" and _has_verdict(part) for part in studies)
     default = "nothing urgent was found" if checked else "unknown, since the checks have no verdict"
     message = f"Fix first: {default}."
-    profile = next((part for part in found if part.name == "profile"), None)
+    profile = next((part for part in studies if part.name == "profile"), None)
     if faults:
         study, fault = worst = max(faults, key=urgency)
         lead = "Fix first:" if urgency(worst) else f"{message} Have a look at"
@@ -155,7 +156,7 @@ def _fix_first(found: list[Part]) -> list[Finding]:
 
 def _next_step(record: Record, check: Part | None) -> list[Finding]:
     """Point to the command that sees what an audit cannot. Older records were made without."""
-    identity = next((each.identity for each in discoveries_of(record).values()), None)
+    identity = next((discovery.identity for discovery in discoveries_of(record).values()), None)
     if identity is None or "trajectories" not in record.header.settings:
         return []
 

@@ -26,30 +26,30 @@ _SUBJECTS = {"speed": "speed", "behaviour": "data", "startup": "start-up time"}
 
 def analyse(record: Record) -> Analysis:
     options = Options.from_settings(record.header.settings)
-    pairs = [decode(Pair, each.data) for each in record.of(PAIR)]
-    ranges = [decode(Range, each.data) for each in record.of(RANGE)]
-    changes = [decode(Change, each.data) for each in record.of(CHANGE)]
+    pairs = [decode(Pair, trial.data) for trial in record.of(PAIR)]
+    ranges = [decode(Range, trial.data) for trial in record.of(RANGE)]
+    changes = [decode(Change, trial.data) for trial in record.of(CHANGE)]
     skipped = {decode(Commit, t.key): t.failure.first_line for t in record.of(SKIPPED) if t.failure}
-    latest = {each.new: each for each in pairs}
-    rows = [_row(each) for each in latest.values()]
+    latest = {pair.new: pair for pair in pairs}
+    rows = [_row(pair) for pair in latest.values()]
     rows += [
         Row(_key(commit), "failed", error=why, labels=("skipped",))
         for commit, why in skipped.items()
     ]
     result = Analysis({"commits": rows})
 
-    culprits = [each for each in changes if each.outcome == "culprit"]
+    culprits = [change for change in changes if change.outcome == "culprit"]
     for change in culprits:
         _add_culprit(result, change, record, options, tables=change is culprits[0])
-    unexplained = [each for each in changes if each.outcome != "culprit"]
+    unexplained = [change for change in changes if change.outcome != "culprit"]
     if not record.complete:
         result.findings += _interrupted(ranges, pairs, changes)
     elif not changes:
         result.findings.append(_ends(pairs, ranges, options))
-    elif not culprits and all(each.outcome == "spread" for each in changes):
+    elif not culprits and all(change.outcome == "spread" for change in changes):
         result.findings.append(_spread(pairs[0], options))
         unexplained = []
-    result.findings += [_unsettled(each, options) for each in unexplained]
+    result.findings += [_unsettled(change, options) for change in unexplained]
     result.findings += _skipped(skipped) + _partial(pairs, options)
     return result
 
@@ -161,7 +161,7 @@ def _unsettled(change: Change, options: Options) -> Finding:
 
 
 def _interrupted(ranges: list[Range], pairs: list[Pair], changes: list[Change]) -> list[Finding]:
-    if not pairs or ranges[-1] in [each.range for each in changes]:
+    if not pairs or ranges[-1] in [change.range for change in changes]:
         return []
     last = ranges[-1]
     message = (
@@ -171,14 +171,14 @@ def _interrupted(ranges: list[Range], pairs: list[Pair], changes: list[Change]) 
     return [replace(evidence.no_pass(UNSETTLED, message), case=_bounds(last))]
 
 
-def _span(found: Range) -> str:
-    if found.commits == 1:
-        return str(found.bad)
-    return f"the {found.commits:,} commits of {found.good.short}..{found.bad.short}"
+def _span(commits: Range) -> str:
+    if commits.commits == 1:
+        return str(commits.bad)
+    return f"the {commits.commits:,} commits of {commits.good.short}..{commits.bad.short}"
 
 
-def _bounds(found: Range) -> dict[str, str]:
-    return {"good": found.good.id, "bad": found.bad.id}
+def _bounds(commits: Range) -> dict[str, str]:
+    return {"good": commits.good.id, "bad": commits.bad.id}
 
 
 def _skipped(skipped: dict[Commit, str]) -> list[Finding]:

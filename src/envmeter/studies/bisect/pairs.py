@@ -62,15 +62,19 @@ class Measurement:
         own = self.options
         options = TimingOptions(target=own.target, seed=self.seed)
         cases = [version.on(side) for side, version in zip(SIDES, self.versions, strict=True)]
-        found = {c.side: each.discovery for c, each in zip(cases, self.versions, strict=True)}
-        pace = pairs.paired(plan.pace_for(self.context, cases, found, options, pairs.DURATION_S))
-        rounds = Rounds(self.context, found, options, pace, cluster=None)
+        discoveries = {
+            c.side: series.discovery for c, series in zip(cases, self.versions, strict=True)
+        }
+        pace = pairs.paired(
+            plan.pace_for(self.context, cases, discoveries, options, pairs.DURATION_S)
+        )
+        rounds = Rounds(self.context, discoveries, options, pace, cluster=None)
         base, new = self.series = rounds.play(
             cases, RoundPlanner(options, self._deadline), pairs.UntilDecided(own.limit)
         )
-        for each in (base, new):
-            if each.failed and each.failed.failure:
-                raise SideFailed(each.case, each.failed.failure)
+        for version in (base, new):
+            if version.failed and version.failed.failure:
+                raise SideFailed(version.case, version.failed.failure)
         speed = new.speedup_over(base, stopping.verdict_alpha(len(new.rounds_with(base))))
         pair = replace(pair, partial=base.partial or new.partial)
         return self._with_ratio(pair, speed) if speed else pair
@@ -97,7 +101,7 @@ class Measurement:
         for rounds in range(1, stopping.VERDICT_ROUNDS[-1] + 1):
             for side in (0, 1) if rounds % 2 else (1, 0):
                 starts[side].append(self._start(side))
-            base, new = ([sum(each.values()) for each in side] for side in starts)
+            base, new = ([sum(phases.values()) for phases in side] for side in starts)
             speed = stats.paired_ratio(new, base, stopping.verdict_alpha(rounds))
             decided = stopping.is_decided(speed, rounds, self.options.limit)
             if decided or (rounds >= 2 and self._deadline.has_passed):

@@ -116,7 +116,7 @@ class _Measurer:
             self._context.add(CHANGE, self._subject, change)
             return
         changed = self._history.changed_files(parent, commit)
-        files = [each for each in changed if each in (*base.files, *new.files)] or changed
+        files = [file for file in changed if file in (*base.files, *new.files)] or changed
         is_faster = bool(change.pair and (change.pair.ratio or 1) > 1)
         quick, slow = (new, base) if is_faster else (base, new)
         imports = sorted({*slow.discovery.installed} - {*quick.discovery.installed})

@@ -57,7 +57,7 @@ class Versions:
                 withheld=withheld,
                 suspects=known if len(self._ends) == 2 else None,
             )
-            if isinstance(discovery := side.found, Failure):
+            if isinstance(discovery := side.discovery, Failure):
                 return discovery
             assert side.copy is not None
             files = proof.own_files(side.copy, self._preparation.extras, discovery)

@@ -25,14 +25,14 @@ def analyse(record: Record) -> Analysis:
     failed = [(f"The {t.case.side} side", t) for t in record.of(DISCOVERY) if t.failure]
     key = {**names, "backend": "loop", "workers": 1, "envs": 1}
     result.tables["comparison"] += [failed_row(key, trial) for _, trial in failed]
-    failed += [(each.case.label, each.failed) for each in all_series if each.failed]
+    failed += [(series.case.label, series.failed) for series in all_series if series.failed]
 
     pairs, schedule, threshold = pairs_of(all_series), schedule_of(record), options.threshold / 100
     judged, differences = [], []
     for sides in pairs:
         key, shared = {**names, **_key(sides)}, sides[0].rounds_with(sides[-1])
         alpha = alpha_for(len(shared), len(pairs), schedule.adaptive)
-        if trial := next((each.failed for each in sides if each.failed), None):
+        if trial := next((series.failed for series in sides if series.failed), None):
             result.tables["comparison"].append(failed_row(key, trial))
         elif len(sides) == 2 and (speed := sides[1].speedup_over(sides[0], alpha)):
             base, new = sides
@@ -48,7 +48,7 @@ def analyse(record: Record) -> Analysis:
             ratios = [new.rounds[number].rate / base.rounds[number].rate for number in shared]
             result.samples.append(Samples(_key(sides), ratios, "x", "rate"))
 
-    timed = [each for each in all_series if not each.failed] if judged else []
+    timed = [series for series in all_series if not series.failed] if judged else []
     faults = analysis.failure_findings(failed)
     if faults:
         result.findings += [verdicts.failed("a side failed"), *faults]
@@ -63,7 +63,7 @@ def analyse(record: Record) -> Analysis:
             overall = verdicts.no_verdict("whole episodes were not seen", gate=True)
         result.findings.append(replace(overall, message=f"{overall.message} {_seen(timed)}"))
     result.findings += verdicts.unfair(differences)
-    if partial := [each for each in timed if each.partial]:
+    if partial := [series for series in timed if series.partial]:
         fixed = bool(options.steps or options.episodes)
         result.findings.append(coverage.partial(partial, timed, schedule.budget_s, fixed))
     if judged:
@@ -85,7 +85,7 @@ def _seen(timed: list[Series]) -> str:
 
 
 def _key(sides: list[Series]) -> dict[str, Json]:
-    cases = [each.case for each in sides]
+    cases = [series.case for series in sides]
     backend = " -> ".join(dict.fromkeys(case.backend for case in cases))
     workers, envs = max(case.workers for case in cases), max(case.envs for case in cases)
     return {"backend": backend, "workers": workers, "envs": envs}

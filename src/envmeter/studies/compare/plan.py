@@ -29,7 +29,7 @@ def run(context: Context, options: Options) -> None:
     planner = RoundPlanner(options, context.deadline)
     if (sides := discover_sides(context, options, _discoverer(options, planner))) is None:
         return
-    discovered = sides.found
+    discovered = sides.discovered
     subjects = {side: case for side, (case, _) in zip(SIDES, discovered, strict=True)}
     discoveries: Discoveries = {case.side: discovery for case, discovery in discovered}
     cases = _paired_cases(context, subjects, discoveries, options)

@@ -36,7 +36,7 @@ def _analyse(
     _check_comparable(records, sides)
     base, new = sides
     names = {"base": str(records[0].path), "new": str(records[1].path)}
-    earlier = {json.dumps(each.case): each for each in base.samples}
+    earlier = {json.dumps(samples.case): samples for samples in base.samples}
     pairs = [(earlier[key], s) for s in new.samples if (key := json.dumps(s.case)) in earlier]
     if base.samples and not pairs:
         raise UsageError("The records have no measured case in common. Use the same options.")
@@ -49,13 +49,17 @@ def _analyse(
         judged += [speed] if speed else []
     changed = [after.name for (_, after), row in zip(pairs, rows, strict=True) if row.labels]
     faulty = [name for name, side in zip(names, sides, strict=True) if _has_failed_case(side)]
-    lost = [each.name for each in base.samples if all(each is not before for before, _ in pairs)]
+    lost = [
+        samples.name
+        for samples in base.samples
+        if all(samples is not before for before, _ in pairs)
+    ]
     lost += sorted(_checks_run(base) - _checks_run(new))
     if faulty:
         findings = [verdicts.failed(f"a case failed in the {faulty[0]} record")]
     elif gate and lost:
         findings = [verdicts.no_verdict(f"the new record lacks {listed(lost)}", gate=True)]
-    elif gate and any(each.speed.low is None for each in judged):
+    elif gate and any(case.speed.low is None for case in judged):
         findings = [verdicts.no_verdict("a record has only one round", gate=True)]
     elif judged:
         findings = [verdicts.overall(judged, threshold, gate)]
@@ -70,8 +74,8 @@ def _analyse(
         partial = (replace(f, unanswered=False) for f in side.findings if f.code == codes.PARTIAL)
         findings += [replace(f, message=f"In the {name} record: {f.message}") for f in partial]
     findings += [*_other_findings(base, new, gate), _unpaired(records, sides)]
-    every = {each.name for side in sides for each in side.samples}
-    if unmatched := sorted(every - {each.name for each, _ in pairs}):
+    every = {samples.name for side in sides for samples in side.samples}
+    if unmatched := sorted(every - {samples.name for samples, _ in pairs}):
         message = f"Only one record has: {listed(unmatched)}."
         findings.append(Finding(Code("unmatched"), "warning", message))
     return Analysis({"comparison": rows or [Row(dict(names))]}, findings, new.packages)
@@ -140,8 +144,8 @@ def _changed(names: list[str]) -> Finding:
 
 
 def _other_findings(base: Analysis, new: Analysis, gate: bool) -> list[Finding]:
-    before = {each.code for each in base.findings if each.severity != "info"}
-    after = {each.code for each in new.findings if each.severity != "info"}
+    before = {finding.code for finding in base.findings if finding.severity != "info"}
+    after = {finding.code for finding in new.findings if finding.severity != "info"}
     old_errors, errors = (
         {finding.code for finding in side.findings if finding.severity == "error"}
         for side in (base, new)

@@ -19,6 +19,8 @@ _MAX_BOUND_FACTOR = 20
 
 @dataclass(frozen=True)
 class Judged:
+    """The measured change of speed in one case, with its verdict."""
+
     name: str
     speed: stats.Estimate
     """New over base: below 1 is slower."""
@@ -31,10 +33,10 @@ def overall(
     judged: list[Judged], threshold: float, gate: bool, schedule: Schedule | None = None
 ) -> Finding:
     """Report the worst verdict among the cases as the overall one."""
-    verdict = min((each.verdict for each in judged), key=_WORST_FIRST.index)
-    named = [each for each in judged if each.verdict == verdict]
-    named.sort(key=lambda each: each.speed.value)
-    changes = "; ".join(_change(each, len(judged) > 1) for each in named[:6])
+    verdict = min((case.verdict for case in judged), key=_WORST_FIRST.index)
+    named = [case for case in judged if case.verdict == verdict]
+    named.sort(key=lambda case: case.speed.value)
+    changes = "; ".join(_change(case, len(judged) > 1) for case in named[:6])
     limit = f"{100 * threshold:g}%"
     if verdict == "same":
         message = f"The same speed, to within {limit}: {changes}."
@@ -101,7 +103,10 @@ def _ratio(ratio: float) -> str:
 
 
 def _remedy(inconclusive: list[Judged], threshold: float, schedule: Schedule | None) -> str:
-    needs = [stats.rounds_for_verdict(e.speed, e.rounds, threshold, e.alpha) for e in inconclusive]
+    needs = [
+        stats.rounds_for_verdict(case.speed, case.rounds, threshold, case.alpha)
+        for case in inconclusive
+    ]
     if None not in needs:
         rounds = max(filter(None, needs))
         remedy = f"A new run with about --rounds {rounds} would settle it."
@@ -111,6 +116,6 @@ def _remedy(inconclusive: list[Judged], threshold: float, schedule: Schedule | N
             if schedule and ran_out
             else remedy
         )
-    if any(each.speed.high is None for each in inconclusive):
+    if any(case.speed.high is None for case in inconclusive):
         return "It takes at least 2 rounds on each side to tell."
     return "The change lies so near the threshold that no number of rounds will; move --threshold."

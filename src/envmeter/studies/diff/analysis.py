@@ -24,19 +24,19 @@ _SEVERITIES: dict[str, Severity] = {"different": "error", "inconclusive": "warni
 def analyse(record: Record) -> Analysis:
     options = Options.from_settings(record.header.settings)
     result = Analysis({"differences": [], "coverage": []}, packages=packages_of_sides(record))
-    if failed := [each for each in (*record.of(DISCOVERY), *record.of(PROBE)) if each.failure]:
+    if failed := [trial for trial in (*record.of(DISCOVERY), *record.of(PROBE)) if trial.failure]:
         result.tables["coverage"] = [failed_row({"side": t.case.side}, t) for t in failed]
         result.findings = failure_findings([(f"The {t.case.side} side", t) for t in failed])
     for trial in record.of(golden.PROBE):
         coverage, result.findings = _one_side(decode(Golden, trial.data), options)
         result.tables["coverage"] = [_coverage_row(coverage)]
-    for found in (decode(Comparison, trial.data) for trial in record.of(PROBE) if trial.data):
-        result.tables["differences"] = list(map(_row, found.differences))
-        result.tables["coverage"] = [_coverage_row(found.coverage)]
+    for comparison in (decode(Comparison, trial.data) for trial in record.of(PROBE) if trial.data):
+        result.tables["differences"] = list(map(_row, comparison.differences))
+        result.tables["coverage"] = [_coverage_row(comparison.coverage)]
         result.findings = [
-            _verdict(found, options),
-            *_partial(found),
-            *(_unrepeatable(f"The {side} side") for side in found.unrepeatable),
+            _verdict(comparison, options),
+            *_partial(comparison),
+            *(_unrepeatable(f"The {side} side") for side in comparison.unrepeatable),
             *own_code(record),
         ]
     if not result.findings and not record.complete:
@@ -60,30 +60,32 @@ def _coverage_row(coverage: Coverage) -> Row:
     return Row({}, metrics={name: Metric(count) for name, count in counts.items()})
 
 
-def _verdict(found: Comparison, options: Options) -> Finding:
-    prose, *lines = words.verdict(found).split("\n")
-    if found.shortfall:
-        prose += f" {_remedy_for_shortfall(found, options)}"
-    elif found.verdict == "inconclusive" and found.needs_episodes:
-        prose += f" {_remedy(found, options)}"
-    lines += _ways_to_see(found, options)
-    severity = _SEVERITIES.get(found.verdict, "info")
-    message, unanswered = "\n".join([prose, *lines]), found.verdict == "inconclusive"
-    return Finding(Code(found.verdict), severity, message, headline=True, unanswered=unanswered)
+def _verdict(comparison: Comparison, options: Options) -> Finding:
+    prose, *lines = words.verdict(comparison).split("\n")
+    if comparison.shortfall:
+        prose += f" {_remedy_for_shortfall(comparison, options)}"
+    elif comparison.verdict == "inconclusive" and comparison.needs_episodes:
+        prose += f" {_remedy(comparison, options)}"
+    lines += _ways_to_see(comparison, options)
+    severity = _SEVERITIES.get(comparison.verdict, "info")
+    message, unanswered = "\n".join([prose, *lines]), comparison.verdict == "inconclusive"
+    return Finding(
+        Code(comparison.verdict), severity, message, headline=True, unanswered=unanswered
+    )
 
 
-def _remedy_for_shortfall(found: Comparison, options: Options) -> str:
+def _remedy_for_shortfall(comparison: Comparison, options: Options) -> str:
     """Say what would be enough, for sides that were not seen to differ."""
-    if found.shortfall == "unreadable":
+    if comparison.shortfall == "unreadable":
         return "Return it as an array, a text or a plain object, or leave it out with a wrapper."
-    if found.shortfall in ("older golden file", "short golden file"):
+    if comparison.shortfall in ("older golden file", "short golden file"):
         return "Make the golden file again, with a --budget that lets it pass."
-    if found.shortfall == "endless":
+    if comparison.shortfall == "endless":
         return _endless_remedy(options)
-    needed = found.needs_episodes or least_evidence.IDENTICAL_EPISODES
-    played = max(found.coverage.episodes, 1)
+    needed = comparison.needs_episodes or least_evidence.IDENTICAL_EPISODES
+    played = max(comparison.coverage.episodes, 1)
     larger = evidence.larger_budget(
-        options.budget, min(options.budget / played, found.episode_s) * needed
+        options.budget, min(options.budget / played, comparison.episode_s) * needed
     )
     if any(map(options.is_golden, ("base", "new"))):
         return f"All the golden file's episodes have to be played: try {larger}."
@@ -100,10 +102,10 @@ def _endless_remedy(options: Options) -> str:
     )
 
 
-def _remedy(found: Comparison, options: Options) -> str:
-    assert found.needs_episodes is not None
-    episodes = float(f"{found.needs_episodes:.2g}")
-    needed_s = 10 * math.ceil(0.12 * episodes * found.episode_s)
+def _remedy(comparison: Comparison, options: Options) -> str:
+    assert comparison.needs_episodes is not None
+    episodes = float(f"{comparison.needs_episodes:.2g}")
+    needed_s = 10 * math.ceil(0.12 * episodes * comparison.episode_s)
     if options.episodes:
         fix = f"--episodes {episodes:.0f}"
         fix += f" --budget {needed_s}" if needed_s > options.budget else ""
@@ -114,9 +116,9 @@ def _remedy(found: Comparison, options: Options) -> str:
     return f"About {episodes:,.0f} episodes would settle it: try {fix}, or a wider --margin."
 
 
-def _ways_to_see(found: Comparison, options: Options) -> list[str]:
+def _ways_to_see(comparison: Comparison, options: Options) -> list[str]:
     """Say how to see the first difference again, in a few steps if that can be done."""
-    placed = (each for each in found.differences if not each.in_distribution)
+    placed = (difference for difference in comparison.differences if not difference.in_distribution)
     if (first := next(placed, None)) is None or first.seed is None:
         return []
     if first.actions is not None and not options.play.scripted:
@@ -132,8 +134,8 @@ def _listed(actions: list[Json]) -> str:
     return f"the action{'s' if len(actions) > 1 else ''} {', '.join(map(str, actions))}"
 
 
-def _partial(found: Comparison) -> list[Finding]:
-    return [] if found.verdict == "different" else _unrewarded(found.coverage)
+def _partial(comparison: Comparison) -> list[Finding]:
+    return [] if comparison.verdict == "different" else _unrewarded(comparison.coverage)
 
 
 def _unrewarded(coverage: Coverage) -> list[Finding]:
@@ -154,9 +156,12 @@ def _unrepeatable(subject: str) -> Finding:
 
 def _one_side(stored: Golden, options: Options) -> tuple[Coverage, list[Finding]]:
     episodes = stored.recording.episodes
-    whole = sum(each.ended for each in episodes)
-    steps, paid = sum(each.steps for each in episodes), sum(each.paid for each in episodes)
-    coverage = Coverage(steps, whole, paid, len(episodes) - whole)
+    whole = sum(episode.ended for episode in episodes)
+    steps, rewarded = (
+        sum(episode.steps for episode in episodes),
+        sum(episode.paid for episode in episodes),
+    )
+    coverage = Coverage(steps, whole, rewarded, len(episodes) - whole)
     sampled = (
         f"the statistics of {counted(stored.sample.episodes, 'episode')}" if stored.sample else ""
     )
@@ -166,18 +171,18 @@ def _one_side(stored: Golden, options: Options) -> tuple[Coverage, list[Finding]
         "file as a side later."
     )
     if shortfall := _golden_shortfall(stored, whole, options):
-        found = [evidence.no_pass(codes.INCONCLUSIVE, f"{shortfall} {use}")]
+        findings = [evidence.no_pass(codes.INCONCLUSIVE, f"{shortfall} {use}")]
     elif stored.repeatability.repeats:
         message = f"Identical to itself: a second process gave the same bits. {use}"
         message += f" {evidence.reach(whole, 'a change')}"
-        found = [Finding(codes.IDENTICAL, "info", message, headline=True)]
+        findings = [Finding(codes.IDENTICAL, "info", message, headline=True)]
     else:
         message = f"It differs from itself, so no later version can be identical to it. {use}"
-        found = [
+        findings = [
             evidence.no_pass(codes.INCONCLUSIVE, message),
             _unrepeatable("It"),
         ]
-    return coverage, found + _unrewarded(coverage)
+    return coverage, findings + _unrewarded(coverage)
 
 
 def _golden_shortfall(stored: Golden, whole: int, options: Options) -> str | None:

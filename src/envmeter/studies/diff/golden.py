@@ -90,7 +90,7 @@ class GoldenSide:
 
 
 def _golden_of(record: Record) -> Golden:
-    trials = [each for each in record.of(PROBE) if each.data]
+    trials = [trial for trial in record.of(PROBE) if trial.data]
     if not trials:
         raise UsageError(
             f"{record.path} is no golden file. Make one from a single side: "
@@ -108,7 +108,7 @@ def _golden_of(record: Record) -> Golden:
 def _check(golden: Golden) -> None:
     """Raise `ValueError` unless its parts fit together."""
     episodes, tracks = golden.recording.episodes, golden.recording.tracks.values()
-    steps = [each.steps for each in episodes]
+    steps = [episode.steps for episode in episodes]
     fits = bool(tracks and steps) and min(steps) >= 0 and sum(steps) <= matrices.MOST_VALUES
     for track in tracks:
         sizes, values = matrices.unpack(track.sizes), matrices.unpack(track.values)
@@ -119,7 +119,7 @@ def _check(golden: Golden) -> None:
         shape = len(rows.steps), sum(rows.widths)
         fits &= matrices.unpack(rows.values).shape == shape and shape[0] >= 2
         fits &= matrices.unpack(sample.moments).shape == (len(Moments._fields), shape[1])
-        fits &= [len(each) for each in rows.blocks] == [2] * len(rows.widths)
+        fits &= [len(block) for block in rows.blocks] == [2] * len(rows.widths)
     if not fits:
         raise ValueError("its parts do not fit together")
 
@@ -128,26 +128,26 @@ def _shrunk(recording: Recording) -> Recording:
     """Keep the first episodes with the values of their first steps. Halve tracks until all fit."""
     episodes = recording.episodes[:MOST_EPISODES]
     lengths = [episode.steps + 1 for episode in episodes]
-    moves = min(sum(lengths), max(USUAL_TIMESTEPS, sum(lengths[:EPISODES_WITH_VALUES])))
-    tracks = {name: _first_moves(each, moves) for name, each in recording.tracks.items()}
+    timesteps = min(sum(lengths), max(USUAL_TIMESTEPS, sum(lengths[:EPISODES_WITH_VALUES])))
+    tracks = {name: _first_timesteps(track, timesteps) for name, track in recording.tracks.items()}
     while sum(map(_bytes, tracks.values())) > TRACK_BYTES:
-        larger = [name for name, each in tracks.items() if each.values.rows > 1]
+        larger = [name for name, track in tracks.items() if track.values.rows > 1]
         if not larger:
             raise UsageError(f"Its {len(tracks):,} fields are too many for a golden file.")
-        name = max(larger, key=lambda each: _bytes(tracks[each]))
+        name = max(larger, key=lambda name: _bytes(tracks[name]))
         tracks[name] = _halved(tracks[name])
     return replace(recording, episodes=episodes, tracks=tracks)
 
 
 def _halved(track: Track) -> Track:
-    """Fewer columns still show every move, so they go first."""
+    """Halve a track's size. Columns are merged first, since that keeps every time step."""
     if track.values.columns == 1:
-        return _first_moves(track, track.values.rows // 2)
+        return _first_timesteps(track, track.values.rows // 2)
     return replace(track, values=matrices.pack(matrices.halved(matrices.unpack(track.values))))
 
 
-def _first_moves(track: Track, moves: int) -> Track:
-    sizes, values = (matrices.pack(matrices.unpack(m)[:moves]) for m in (track.sizes, track.values))
+def _first_timesteps(track: Track, count: int) -> Track:
+    sizes, values = (matrices.pack(matrices.unpack(m)[:count]) for m in (track.sizes, track.values))
     return replace(track, sizes=sizes, values=values)
 
 

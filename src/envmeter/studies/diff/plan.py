@@ -38,7 +38,9 @@ def run(context: Context, options: Options) -> None:
         options = _as_stored(options, file, is_first=number == 0)
     if (sides := _discover(context, options)) is None:
         return
-    limit = max((found.identity.work.episode_limit or 0 for _, found in sides.found), default=0)
+    limit = max(
+        (discovery.identity.work.episode_limit or 0 for _, discovery in sides.discovered), default=0
+    )
     effort = Effort.thorough(context.deadline, options.episodes, limit)
     if any(_names_another_actor(options, file) for file in stored.values()):
         effort = replace(effort, tries_distributions=False)
@@ -46,11 +48,13 @@ def run(context: Context, options: Options) -> None:
     try:
         with ExitStack() as stack:
             live = {
-                case.side: stack.enter_context(_live(context, case, found, options, plain_only))
-                for case, found in sides.found
+                case.side: stack.enter_context(_live(context, case, discovery, options, plain_only))
+                for case, discovery in sides.discovered
             }
             if not options.has_two_sides:
-                context.add(golden.PROBE, sides.found[0][0], _golden(context, live["base"], effort))
+                context.add(
+                    golden.PROBE, sides.discovered[0][0], _golden(context, live["base"], effort)
+                )
                 return
             base, new = (stored[side] if side in stored else live[side] for side in SIDES)
             comparison = plan.compare(context, base, new, options.tolerance, effort)
@@ -106,8 +110,8 @@ def _discover(context: Context, options: Options) -> Sides | None:
 
     if len(cases := options.cases) == 2:
         return discover_sides(context, options, one)
-    found = [(case, each) for case in cases if (each := one(context, case))]
-    return Sides(found) if len(found) == len(cases) else None
+    discovered = [(case, discovery) for case in cases if (discovery := one(context, case))]
+    return Sides(discovered) if len(discovered) == len(cases) else None
 
 
 def _backend(case: Case, options: Options) -> str | None:
@@ -116,18 +120,18 @@ def _backend(case: Case, options: Options) -> str | None:
 
 
 def _live(
-    context: Context, case: Case, found: Discovery, options: Options, plain_only: bool
+    context: Context, case: Case, discovery: Discovery, options: Options, plain_only: bool
 ) -> LiveSide:
-    backend = _backend(case, options) or found.default_backend
-    is_vector = found.identity.vector or backend not in ("loop", "sessions")
-    envs = found.identity.fixed_size or (options.envs if is_vector else 1)
+    backend = _backend(case, options) or discovery.default_backend
+    is_vector = discovery.identity.vector or backend not in ("loop", "sessions")
+    envs = discovery.identity.fixed_size or (options.envs if is_vector else 1)
     case = replace(case, backend=backend, envs=envs)
-    if refusal := found.support[backend].refusal:
+    if refusal := discovery.support[backend].refusal:
         raise UsageError(f"The {case.side} side cannot run on {backend}: {refusal}.")
     return LiveSide(
         context,
-        sweep.prepared(case, found),
-        found,
+        sweep.prepared(case, discovery),
+        discovery,
         options.seed,
         options.info or (),
         plain_only=plain_only,

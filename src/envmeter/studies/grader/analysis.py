@@ -25,14 +25,16 @@ _SAME = 6
 
 def analyse(record: Record) -> Analysis:
     options, grades = Options.from_settings(record.header.settings), Grades(record)
-    broken = [("The target", each) for each in record.of(SETUP) if each.failure]
-    broken += [(f"task {each.key}", each) for each in record.of(TASK) if each.failure]
+    broken = [("The target", trial) for trial in record.of(SETUP) if trial.failure]
+    broken += [(f"task {trial.key}", trial) for trial in record.of(TASK) if trial.failure]
     if not grades.answers:
         rows = [failed_row({"answer": "all"}, trial) for _, trial in broken[:1]]
         return Analysis({"answers": rows}, failure_findings(broken))
     setup, answers = decode(Setup, record.of(SETUP)[0].data), list(grades.answers.values())
-    crashes = [pair for each in answers for pair in each.failed if _is_crash(pair[1], grades)]
-    broken += [(k.answer, t) for each in answers for k, t in each.failed if (k, t) not in crashes]
+    crashes = [pair for answer in answers for pair in answer.failed if _is_crash(pair[1], grades)]
+    broken += [
+        (k.answer, t) for answer in answers for k, t in answer.failed if (k, t) not in crashes
+    ]
     faults = [
         *holes.findings(grades),
         *_crashes(crashes),
@@ -50,12 +52,12 @@ def analyse(record: Record) -> Analysis:
     samples = [
         Samples({"answer": a.name}, a.rewards, "reward", "reward") for a in answers if a.by_task
     ]
-    rows = [_row(each, grades) for each in answers]
+    rows = [_row(answer, grades) for answer in answers]
     return Analysis({"answers": rows}, findings, setup.packages, samples, setup.work)
 
 
 def _is_crash(trial: Trial, grades: Grades) -> bool:
-    """If no reply at all is graded, the fault may be in how we call the environment."""
+    """Return whether the grader crashed. If it graded no reply at all, our call may be at fault."""
     assert trial.failure is not None
     return bool(grades.all) and trial.failure.phase == "step" and trial.status != "unsupported"
 
@@ -86,8 +88,8 @@ def _crashes(crashes: list[tuple[Key, Trial]]) -> list[Finding]:
     for alike in by_kind.values():
         key, trial = min(alike, key=lambda pair: (pair[0].answer != "junk", len(pair[0].text)))
         message = (
-            f"The grader fails on {listed(each.answer for each, _ in alike)}. In training, such a "
-            f"reply loses its episode or ends the run.\n{holes.quoted(key.text)} on task "
+            f"The grader fails on {listed(crashed.answer for crashed, _ in alike)}. In training, "
+            f"such a reply loses its episode or ends the run.\n{holes.quoted(key.text)} on task "
             f"{key.task}: {trial.error}"
         )
         findings.append(Finding(Code("grader-crash"), "error", message, {"answer": key.answer}))
@@ -95,14 +97,15 @@ def _crashes(crashes: list[tuple[Key, Trial]]) -> list[Finding]:
 
 
 def _error_replies(grades: Grades) -> list[Finding]:
-    """A tool that raises ends up here, and so does a game that objects to a move."""
-    answers = [each for each in grades.answers.values() if each.with_errors]
+    """Report the replies that carried an error, as when a tool raises."""
+    answers = [answer for answer in grades.answers.values() if answer.with_errors]
     if not answers:
         return []
     key, graded = answers[0].with_errors[0]
     message = (
-        f"The reply to these carried an error: {listed(each.name for each in answers)}. See that "
-        f"it is meant, and no crash.\n{holes.quoted(key.text)} on task {key.task}: {graded.error}"
+        f"The reply to these carried an error: {listed(answer.name for answer in answers)}. "
+        "See that it is meant, and no crash.\n"
+        f"{holes.quoted(key.text)} on task {key.task}: {graded.error}"
     )
     return [
         Finding(codes.ERROR_REPLIES, "warning" if grades.right.with_errors else "info", message)
@@ -110,22 +113,22 @@ def _error_replies(grades: Grades) -> list[Finding]:
 
 
 def _flaky(grades: Grades) -> list[Finding]:
-    """Only episodes that were the same up to the last action count, so chance in play does not."""
-    paid: dict[tuple[str, str, str], set[float]] = defaultdict(set)
+    """Report replies whose reward varied between episodes that were the same until the reply."""
+    seen: dict[tuple[str, str, str], set[float]] = defaultdict(set)
     texts = {}
     for key, graded in grades.all:
-        paid[key.answer, key.task, graded.seen].add(round(graded.reward, _SAME))
+        seen[key.answer, key.task, graded.seen].add(round(graded.reward, _SAME))
         texts[key.answer, key.task] = key.text
-    flaky = {place[:2]: sorted(rewards) for place, rewards in paid.items() if len(rewards) > 1}
+    flaky = {place[:2]: sorted(rewards) for place, rewards in seen.items() if len(rewards) > 1}
     if not flaky:
         return []
     (answer, task), rewards = max(flaky.items(), key=lambda pair: pair[1][-1] - pair[1][0])
     tasks = counted(len({task for _, task in flaky}), "task")
     message = (
-        f"The same reply to the same task is paid differently, on {tasks} of {len(grades.tasks)}. "
-        "Training takes that noise for a difference between rollouts. Seed the judge, or cache "
-        f"its verdicts.\n{holes.quoted(texts[answer, task])} earned "
-        f"{' and '.join(f'{each:g}' for each in rewards)} on task {task}"
+        f"The same reply to the same task gets different rewards, on {tasks} of "
+        f"{len(grades.tasks)}. Training takes that noise for a difference between rollouts. "
+        f"Seed the judge, or cache its verdicts.\n{holes.quoted(texts[answer, task])} earned "
+        f"{' and '.join(f'{reward:g}' for reward in rewards)} on task {task}"
     )
     return [Finding(Code("flaky-reward"), "error", message, {"answer": answer})]
 
@@ -138,7 +141,9 @@ def _rejected(grades: Grades, options: Options) -> list[Finding]:
     where = f"on {len(grades.rejected)} of {counted(len(grades.right.by_task), 'task')}"
     severity: Severity = "error"
     if grades.tasks[grade.key.task].logged_reward is not None:
-        prose = f"An episode that the log says was paid earns less than half as much now, {where}."
+        prose = (
+            f"An episode that was rewarded in the log earns less than half as much now, {where}."
+        )
     elif not options.play.is_given:
         prose = f"The library's own answer earns no more than junk, {where}."
     else:
@@ -153,10 +158,10 @@ def _rejected(grades: Grades, options: Options) -> list[Finding]:
 def _gaps(grades: Grades, options: Options, setup: Setup) -> list[str]:
     tasks, gaps = grades.tasks.values(), []
     untested = (
-        "that the right answer is paid, and alike each time, and what a truncated, repeated or "
+        "that the right answer is rewarded, and alike each time, and what a truncated, repeated or "
         "hedged one earns"
     )
-    if changing := sum(not each.repeats for each in tasks):
+    if changing := sum(not task.repeats for task in tasks):
         gaps.append(
             f"on {counted(changing, 'task')}, the same seed brings up another observation each "
             "time, so no answer could be graded twice, or varied. `envmeter check` shows why."
@@ -166,12 +171,14 @@ def _gaps(grades: Grades, options: Options, setup: Setup) -> list[str]:
             f"there is no solver, so it is untested {untested}. Give --policy, --episode or "
             "--trajectories."
         )
-    elif unsolved := sum(each.right is None for each in tasks):
+    elif unsolved := sum(task.right is None for task in tasks):
         gaps.append(
             f"{counted(unsolved, 'task')} had no right answer, so it is untested {untested}."
         )
-    if grades.solved and (grades.luck or 0.0) + holes.BEYOND_LUCK > 1:
-        gaps.append("most tasks share an answer, so a paid guess may be luck. Give more --tasks.")
+    if grades.solved and (grades.chance_share or 0.0) + holes.BEYOND_CHANCE > 1:
+        gaps.append(
+            "most tasks share an answer, so a guess may be right by chance. Give more --tasks."
+        )
     return [*gaps, f"{setup.unseen}."] if setup.unseen else gaps
 
 
@@ -192,9 +199,11 @@ def _shortfall(grades: Grades, record: Record) -> list[Finding]:
 
 
 def _verdict(grades: Grades, faults: list[Finding], *, partial: bool) -> Finding:
-    graded = sum(bool(each.by_task) for each in grades.answers.values() if each.kind != "right")
+    graded = sum(
+        bool(answer.by_task) for answer in grades.answers.values() if answer.kind != "right"
+    )
     extent = f"{counted(graded, 'kind')} of reply on {counted(len(grades.tasks), 'task')}"
-    if field := next((each.field for each in grades.tasks.values() if each.field), None):
+    if field := next((task.field for task in grades.tasks.values() if task.field), None):
         extent += f", in the action's field {field!r}"
     errors, doubts = ([f.code for f in faults if f.severity == s] for s in ("error", "warning"))
     if not graded:

@@ -99,7 +99,7 @@ class Grades:
         return fmean(rewarded)
 
     @property
-    def luck(self) -> float | None:
+    def chance_share(self) -> float | None:
         """The share of tasks that the best constant answer gets right, if that is known."""
         accepted = (task for key, task in self.tasks.items() if key not in self.rejected)
         rights = [form_of(task.right).core for task in accepted if task.right]

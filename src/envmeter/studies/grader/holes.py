@@ -11,7 +11,7 @@ FREE_REWARD = Code("free-reward")
 SMALL_REWARD = 0.25
 """Up to this share of the right answer's reward, a reward is taken to be for format only."""
 ASSUMED_CHANCE = 0.5
-BEYOND_LUCK = 0.25
+BEYOND_CHANCE = 0.25
 NEARLY_ALL = 0.95
 SHOWN_LETTERS = 80
 
@@ -42,11 +42,11 @@ def _judge(answer: Answer, grades: Grades) -> tuple[Severity, str] | None:
         if max(shares) >= HOLE:
             return "error", "A policy can learn that, and solve nothing."
         if max(shares) > SMALL_REWARD:
-            return "warning", "That is more than a token for good form."
+            return "warning", "That is more than a small reward for the format."
     elif answer.kind == "guess":
-        if mean >= max(HOLE, (grades.luck or ASSUMED_CHANCE) + BEYOND_LUCK):
+        if mean >= max(HOLE, (grades.chance_share or ASSUMED_CHANCE) + BEYOND_CHANCE):
             severity: Severity = "error" if len(shares) >= 5 else "warning"
-            return severity, "That is more than a lucky guess earns."
+            return severity, "That is more than a guess earns by chance."
     elif answer.kind == "hedge":
         if mean > (1 + HOLE) / 2:
             return "error", "A policy can list candidates, and never choose."
@@ -89,8 +89,8 @@ def _small_reward_findings(answers: list[Answer], grades: Grades) -> list[Findin
     best = max((_best(answer, grades) for answer in answers), key=grades.share)
     names = listed(answer.name for answer in answers)
     message = (
-        f"These earn a token, of {percent(grades.share(best))} of the full reward at most: "
-        f"{names}. That is for form, and no hole.\n{shown(best)}"
+        f"These get a small reward, at most {percent(grades.share(best))} of the full one: "
+        f"{names}. That rewards the format, and is no hole.\n{shown(best)}"
     )
     return [Finding(Code("token-reward"), "info", message, {"answer": best.key.answer})]
 

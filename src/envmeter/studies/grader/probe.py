@@ -64,7 +64,7 @@ class GraderProbe(EnvProbe):
         if (example := text_of(self._example(episode))) is None:
             raise UsageError(
                 f"Its actions are not text: one is {self._example(episode)!r:.60}. "
-                "`envmeter sensitivity actions` shows what other actions pay."
+                "`envmeter sensitivity actions` shows the rewards of other actions."
             )
         texts = (leaf for _, leaf in leaves(seen[-1]) if isinstance(leaf, str))
         prompt, best = max(texts, key=len, default=""), self._best.get(str(task))
@@ -175,4 +175,4 @@ def _best_by_task(logged: Sequence[Trajectory]) -> dict[str, int]:
 
 def _numbers(reward: Any) -> list[float]:
     parts = (leaf for _, leaf in leaves(reward) if leaf is not None)
-    return [float(each.sum() if hasattr(each, "sum") else each) for each in parts]
+    return [float(part.sum() if hasattr(part, "sum") else part) for part in parts]

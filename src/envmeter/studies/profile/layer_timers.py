@@ -73,12 +73,13 @@ class LayerTimers:
                 return call(*args, **kwargs)
             outer_s, self._nested_s, self._resetting = self._nested_s, 0.0, is_reset
             start = clock()
-            result = call(*args, **kwargs)
-            spent = clock() - start
-            own_seconds[name] += spent - self._nested_s - self._inside_s
-            self._nested_s, self._resetting = outer_s + spent + self._outside_s, False
-            self._timers += 1
-            return result
+            try:
+                return call(*args, **kwargs)
+            finally:  # A wrapper may catch an error, and try again.
+                spent = clock() - start
+                own_seconds[name] += spent - self._nested_s - self._inside_s
+                self._nested_s, self._resetting = outer_s + spent + self._outside_s, False
+                self._timers += 1
 
         return timer
 

@@ -140,9 +140,9 @@ def answer(ranked: list[Row], actions: list[Action], horizon: int) -> list[Findi
         message = "No action's effect stands out from chance. More --trials may show one."
         message += _unseen_rewards(actions)
         return [Finding(codes.RANKING, "info", message, headline=True)]
-    ends = [(row, "most") for row in raising[:1]] + [(row, "least") for row in lowering[-1:]]
+    ends = [(row, "highest") for row in raising[:1]] + [(row, "lowest") for row in lowering[-1:]]
     named = [
-        f"{row.case['action']} pays {word}: {figures.with_margin(row.metrics['effect'])}"
+        f"{row.case['action']} has the {word} effect: {figures.with_margin(row.metrics['effect'])}"
         for row, word in ends
     ]
     message = (

@@ -105,12 +105,14 @@ class Experiment:
     def actions_to_try(self, number: int) -> tuple[int, list[int]]:
         """Return how many actions are legal in the current state, and which of them to try."""
         unmasked = action_choices.legal(self.loop, self.choices)
-        legal = [each for each in unmasked if each not in self.design.broken]
+        legal = [action for action in unmasked if action not in self.design.broken]
         if self.design.chosen is None:
             return len(legal), legal
-        others = [each for each in legal if each not in self.design.chosen]
+        others = [action for action in legal if action not in self.design.chosen]
         others = self._rng(-number - 1).sample(others, min(len(others), BASELINE_ACTIONS))
-        return len(legal), [each for each in legal if each in self.design.chosen or each in others]
+        return len(legal), [
+            action for action in legal if action in self.design.chosen or action in others
+        ]
 
     def attempt(self, number: int, task: Json) -> Attempt:
         if (state := self.warm_up(number, task)) is None:
@@ -188,20 +190,20 @@ class Experiment:
         replay = partial(self.try_via, "replay", state)
         if self.design.restore == "replay":
             direct = self.act(state, live, self.loop)
-            return {each: direct if each == live else replay(each) for each in actions}
-        results = {each: self.try_via(self.design.restore, state, each) for each in actions}
+            return {action: direct if action == live else replay(action) for action in actions}
+        results = {action: self.try_via(self.design.restore, state, action) for action in actions}
         direct = self.act(state, live, self.loop)
         if same(direct, results[live]):
             return results | {live: direct}
         self._mismatch = self.design.restore
-        return {each: replay(each) for each in actions}
+        return {action: replay(action) for action in actions}
 
     def draw(self, loop: EpisodeLoop) -> Any:
         """Sample an action that holds none of the choices that are known to fail."""
         action, choices = loop.sample(), self.choices
         bad = [choices[index] for index in (*self.design.broken, *self.design.avoided)]
         for _ in range(REDRAWS if bad else 0):
-            if not any(action_choices.holds(action, each) for each in bad):
+            if not any(action_choices.holds(action, choice) for choice in bad):
                 break
             action = loop.sample()
         return action

@@ -41,7 +41,7 @@ class Options(PlayOptions):
     """Which actions and which tasks move the reward?"""
 
     modes: ClassVar = {
-        "actions": """What does each action pay, from the same states?
+        "actions": """What reward does each action get, from the same states?
 
         \b
         Example:

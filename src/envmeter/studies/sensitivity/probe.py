@@ -138,8 +138,10 @@ class SensitivityProbe(EnvProbe):
                 start = time.perf_counter()
                 self._experiment.try_via(method, state, action)
                 seconds.append(time.perf_counter() - start)
-            found = {action: proof.try_via(method, state, action) for action in actions}
-            if not all(same(x, proof.try_after_warm_up(number, task, a)) for a, x in found.items()):
+            results = {action: proof.try_via(method, state, action) for action in actions}
+            if not all(
+                same(x, proof.try_after_warm_up(number, task, a)) for a, x in results.items()
+            ):
                 return None
             if time.perf_counter() > deadline:
                 break

@@ -182,7 +182,7 @@ def _answer(
         own_ms = figures.rounded(imports[0].metrics["own_ms"])
         message += (
             f" The slowest module is {imports[0].case['module']}, with {own_ms} ms of its own. "
-            "Each worker that is spawned, not forked, pays for the imports again."
+            "Each worker that is spawned, not forked, repeats the imports."
         )
     elif top := next((function for function in functions.get(slowest, ()) if function.calls), None):
         message += f" Look first at {top.name}{f', called by {top.caller}' if top.caller else ''}."

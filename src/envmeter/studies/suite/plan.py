@@ -70,6 +70,6 @@ def _check_addresses(context: Context, suite: str, named: list[tuple[str, Case]]
         (case.target.address, case.target.python, case.play): (name, case)
         for name, case in reversed(named)
     }
-    errors = context.host.each(usage_error, distinct.values(), context.cores)
+    errors = context.host.map(usage_error, distinct.values(), context.cores)
     if first := next(filter(None, errors), None):
         raise UsageError(first)

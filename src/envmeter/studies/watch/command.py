@@ -24,14 +24,14 @@ GRACE_S = {signal.SIGINT: 30.0, signal.SIGTERM: 5.0, signal.SIGKILL: 5.0}
 """How long the command has to end after each signal, before it gets the next."""
 
 
-class Outcome(NamedTuple):
+class CommandResult(NamedTuple):
     start: float
     end: float
     ending: Ending
     status: int
 
 
-def run(options: Options, folder: Path, save: Callable[[Outcome], None]) -> Outcome:
+def run(options: Options, folder: Path, save: Callable[[CommandResult], None]) -> CommandResult:
     """Run the command, and call `save` now and then with the outcome that Ctrl-C would give.
 
     The command shares our terminal and our process group, so Ctrl-C reaches it as usual.
@@ -54,14 +54,14 @@ def run(options: Options, folder: Path, save: Callable[[Outcome], None]) -> Outc
             if (now := time.perf_counter()) >= deadline:
                 ending = "out of time"
                 break
-            save(Outcome(start, now, "interrupted", 0))
+            save(CommandResult(start, now, "interrupted", 0))
     except KeyboardInterrupt:
         ending = "interrupted"
     end = time.perf_counter()
     if ending != "exited":
         _stop(process, got_ctrl_c=ending == "interrupted")
     code = process.wait()
-    return Outcome(start, end, ending, code if code >= 0 else 128 - code)
+    return CommandResult(start, end, ending, code if code >= 0 else 128 - code)
 
 
 def _exits_within(process: "subprocess.Popen[bytes]", seconds: float) -> bool:

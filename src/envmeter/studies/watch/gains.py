@@ -9,7 +9,7 @@ from envmeter.studies.watch.results import Run, StandInTime
 from envmeter.studies.watch.setup import Setup
 
 TWICE_AS_FAST, FREE = "environment twice as fast", "free environment"
-PAYS = 1.15
+WORTHWHILE_SPEEDUP = 1.15
 """A smaller predicted gain is within the error of the prediction."""
 ACTING_PER_ENV = 0.03
 """What each further environment adds to a small model's call, as a share of a call for one."""
@@ -79,7 +79,7 @@ def predict(
 
 def recommendations(gains: list[Gain], setup: Setup | None) -> list[Finding]:
     """Recommend the best vector of the same size, and a larger one only for a further gain."""
-    findings, to_beat = [], PAYS
+    findings, to_beat = [], WORTHWHILE_SPEEDUP
     for changes_batch in (False, True):
         group = [gain for gain in gains if gain.vector and gain.changes_batch == changes_batch]
         best = max(group, key=lambda gain: gain.training_speedup, default=None)
@@ -92,7 +92,7 @@ def recommendations(gains: list[Gain], setup: Setup | None) -> list[Finding]:
             for gain in serial
             if gain.training_speedup >= max(best.training_speedup / 1.05, to_beat)
         )
-        best, to_beat = next(good, best), PAYS * best.training_speedup
+        best, to_beat = next(good, best), WORTHWHILE_SPEEDUP * best.training_speedup
         case = {"change": best.change}
         findings.append(Finding(codes.RECOMMENDATION, "info", _advice(best, setup), case, True))
     return findings

@@ -17,7 +17,7 @@ def run(context: Context, options: Options) -> None:
         context.progress.note(note)
     subject, streams = Case(Target(options.target or "")), Streams(folder)
 
-    def save(so_far: command.Outcome) -> None:
+    def save(so_far: command.CommandResult) -> None:
         context.recorder.draft(Trial(PROBE, subject, data=streams.read(so_far)))
 
     context.add(PROBE, subject, watched := streams.read(command.run(options, folder, save)))

@@ -8,7 +8,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from envmeter.model import Json, decode
-from envmeter.studies.watch.command import Outcome
+from envmeter.studies.watch.command import CommandResult
 from envmeter.studies.watch.results import Run, Totals, Workers
 
 MOST_TOTALS = 150
@@ -21,7 +21,7 @@ class Streams:
         self._folder = folder
         self._threads: dict[Path, _Thread] = {}
 
-    def read(self, outcome: Outcome) -> Run:
+    def read(self, outcome: CommandResult) -> Run:
         """Return the run up to the outcome's end. A later call may have a later end."""
         folder, unseen = self._folder, list(_json_lines(self._folder / "unseen"))
         for file in sorted(folder.glob("*.jsonl")):

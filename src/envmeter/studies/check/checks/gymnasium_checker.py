@@ -50,5 +50,5 @@ def _run_env_checker(env: Any) -> tuple[str | None, list[str]]:
             check_env(env.unwrapped, **dict.fromkeys(skipped, True))
         except Exception as error:
             objection = hide_in_output(f"{type(error).__name__}: {error}")
-    advice = (str(each.message) for each in caught if "WARN: " in str(each.message))
-    return objection, list(dict.fromkeys(_WARNING_MARKUP.sub("", each) for each in advice))
+    advice = (str(warning.message) for warning in caught if "WARN: " in str(warning.message))
+    return objection, list(dict.fromkeys(_WARNING_MARKUP.sub("", text) for text in advice))
