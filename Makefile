@@ -6,7 +6,7 @@ INSTALL := -m pip install --quiet --disable-pip-version-check --constraint const
 COMPILE := -m compileall -q src tests
 PYTEST := -m pytest -n 2 --dist worksteal
 
-.PHONY: demo test test-extended test-versions lint benchmarks picture
+.PHONY: demo test test-extended test-versions lint stub benchmarks picture
 
 demo: .venv/core
 	$(BIN)/envmeter throughput CartPole-v1
@@ -28,6 +28,9 @@ lint: .venv/dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+stub: .venv/dev
+	$(BIN)/python tests/options/stub.py
 
 # About three hours. Run nothing else meanwhile.
 benchmarks: .venv/dev $(addprefix .venvs/,$(addsuffix /ready,jax gym text third puffer))

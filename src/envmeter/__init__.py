@@ -8,22 +8,24 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from envmeter.adapters.base.player import Player
     from envmeter.adapters.base.protocol import Adapter, Counts, Outcome
-    from envmeter.api.audit import audit
-    from envmeter.api.bisect import bisect
-    from envmeter.api.boost import boost
-    from envmeter.api.check import check
-    from envmeter.api.compare import compare
-    from envmeter.api.diff import diff
-    from envmeter.api.grader import grader
-    from envmeter.api.load import load
-    from envmeter.api.profile import profile
     from envmeter.api.report import report
     from envmeter.api.result import Interrupted, Report
-    from envmeter.api.run import run
-    from envmeter.api.sensitivity import sensitivity
-    from envmeter.api.startup import startup
-    from envmeter.api.throughput import throughput
-    from envmeter.api.watch import watch
+    from envmeter.api.typed import (
+        audit,
+        bisect,
+        boost,
+        check,
+        compare,
+        diff,
+        grader,
+        load,
+        profile,
+        run,
+        sensitivity,
+        startup,
+        throughput,
+        watch,
+    )
     from envmeter.errors import UsageError
     from envmeter.model.work import Work
     from envmeter.trainers.protocol import Rollout, Trainer
@@ -76,6 +78,7 @@ _HOMES = {
     "UsageError": "envmeter.errors",
     "Work": "envmeter.model.work",
 }
+_FUNCTION_HOMES = {"compare": "envmeter.api.compare", "report": "envmeter.api.report"}
 
 
 def __getattr__(name: str) -> object:
@@ -88,7 +91,8 @@ def __getattr__(name: str) -> object:
         from envmeter.errors import NOT_ON_WINDOWS, UsageError
 
         raise UsageError(NOT_ON_WINDOWS)
-    return getattr(import_module(_HOMES.get(name, f"envmeter.api.{name}")), name)
+    home = (_HOMES | _FUNCTION_HOMES).get(name, "envmeter.api.functions")
+    return getattr(import_module(home), name)
 
 
 def __dir__() -> list[str]:

@@ -4,13 +4,13 @@ import inspect
 import json
 import shlex
 from contextlib import suppress
-from dataclasses import MISSING
 
 import click
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from options import stub
 
 import envmeter
 from envmeter.cli import main
@@ -39,25 +39,28 @@ def parameters(study):
     return {{"base": "target", "record": "records"}.get(k, k): v for k, v in found.items()}
 
 
-@pytest.mark.parametrize("study", registry.STUDIES)
-def test_a_function_has_the_options_and_the_defaults_of_its_model(study):
-    declared, found = users_options(study), parameters(study)
-    assert found.keys() == declared.keys()
-    for name, each in declared.items():
-        if each.default is MISSING:
-            assert found[name].default is inspect.Parameter.empty
-        else:  # None stands for a default that is a list or a dict.
-            assert found[name].default == (
-                None if isinstance(each.default, tuple | dict) else each.default
-            )
-        assert (found[name].kind is not inspect.Parameter.KEYWORD_ONLY) == (
-            each.position is not None
-        )
+def replace_run_study(monkeypatch, by):
+    for module in ("functions", "compare"):
+        monkeypatch.setattr(f"envmeter.api.{module}.run_study", by)
+
+
+def test_the_stub_for_type_checkers_is_up_to_date():
+    assert stub.FILE.read_text() == stub.text(), "Run `make stub`."
+
+
+def test_the_function_for_reports_has_the_options_of_its_model():
+    assert parameters("report").keys() == users_options("report").keys()
+
+
+def test_a_function_documents_its_keywords_and_refuses_others():
+    assert "    strict: Fail on hazards too" in envmeter.check.__doc__
+    with pytest.raises(TypeError, match=r"check\(\) got an unexpected keyword argument 'strikt'"):
+        envmeter.check("CartPole-v1", strikt=True)
 
 
 @pytest.mark.parametrize("study", [each for each in registry.STUDIES if each != "report"])
 def test_a_function_passes_on_every_argument_under_its_own_name(study, monkeypatch):
-    monkeypatch.setattr(f"envmeter.api.{study}.run_study", lambda *name, **given: (name, given))
+    replace_run_study(monkeypatch, lambda *name, **given: (name, given))
     values = {name: None if name == "preset" else object() for name in users_options(study)}
     arguments = {parameters(study)[name].name: value for name, value in values.items()}
     assert getattr(envmeter, study)(**arguments) == ((study,), values)
@@ -143,7 +146,7 @@ def test_a_report_has_the_command_that_reproduces_it(words, monkeypatch):
     def instead(study, /, **given):
         raise click.Abort(repeat_command(study, registry.options_model(study).parse(given)))
 
-    monkeypatch.setattr(f"envmeter.api.{words.split()[0]}.run_study", instead)
+    replace_run_study(monkeypatch, instead)
     monkeypatch.setattr("signal.signal", lambda *_: None)
     with pytest.raises(click.Abort) as stop:
         main(shlex.split(words), standalone_mode=False)

@@ -1,1 +1,1 @@
-"""The public functions, one in each file, with the same names and options as the commands."""
+"""The public functions, with the same names and options as the commands."""

@@ -1,63 +1,24 @@
-"""`envmeter.compare`: the typed Python function for the command of that name."""
+"""`envmeter.compare`: times two live sides, or compares two records."""
 
 import math
 import os
 from pathlib import Path
-from typing import TypeGuard
+from typing import Any, TypeGuard
 
 from envmeter.api import saving
+from envmeter.api.signatures import takes_its_options
 from envmeter.api.study import Report, run_study
-from envmeter.api.types import Actions, File, Files, Loadable, Names, Numbers, Pairs
+from envmeter.api.types import File
 from envmeter.compat import envpool_presets
 from envmeter.errors import UsageError
-from envmeter.options.shared import BUDGET_S
 from envmeter.runner import machine
 from envmeter.studies.compare import records
 from envmeter.studies.compare.options import Options
 from envmeter.views import files
 
 
-def compare(
-    base: Loadable | None = None,
-    new: Loadable | None = None,
-    *,
-    against: str | None = None,
-    build: str | None = None,
-    base_arg: Pairs = None,
-    new_arg: Pairs = None,
-    base_backend: str | None = None,
-    new_backend: str | None = None,
-    base_python: File | None = None,
-    new_python: File | None = None,
-    threshold: float = 3.0,
-    gate: bool = False,
-    strict: bool = False,
-    preset: str | None = None,
-    backend: Names = None,
-    workers: Numbers = None,
-    envs: Numbers = None,
-    batch_size: int | None = None,
-    pool_threads: int | None = None,
-    pool_affinity: int | None = None,
-    rounds: int | None = None,
-    duration: float | None = None,
-    no_interleave: bool = False,
-    episodes: int | None = None,
-    steps: int | None = None,
-    policy_ms: float | None = None,
-    ray_address: str | None = None,
-    policy: Loadable | None = None,
-    episode: Loadable | None = None,
-    trajectories: File | None = None,
-    actions: Actions = None,
-    budget: float = BUDGET_S,
-    env_arg: Pairs = None,
-    python: File | None = None,
-    adapter: Loadable | None = None,
-    seed: int = 0,
-    timeout: float = 60.0,
-    output: Files = None,
-) -> Report:
+@takes_its_options
+def compare(**given: Any) -> Report:
     """Tell whether `new` is faster or slower than `base`, by more than `threshold` percent.
 
     The sides are two targets; one target at the commit `against` and in the working tree; one
@@ -66,9 +27,8 @@ def compare(
     unfair, or whose sides give different data. A `preset` gives EnvPool's table as a `throughput`
     report instead.
     """
-    given = dict(locals())
-    given["target"] = given.pop("base")
-    if preset is not None:
+    base, new = given["target"], given["new"]
+    if given["preset"] is not None:
         cores = math.ceil(machine.describe().usable_cores)
         return run_study("throughput", **envpool_presets.throughput_arguments(given, cores))
     if base is None:

@@ -1,4 +1,4 @@
-"""`envmeter.report`: the typed Python function for the command of that name."""
+"""`envmeter.report`: makes the report of saved records again."""
 
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from envmeter.views import files
 def report(
     record: File,
     *more: File,
-    output: Files = None,
+    output: Files | None = None,
     output_dir: File | None = None,
     isaac_format: str | None = None,
 ) -> Report:

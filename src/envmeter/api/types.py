@@ -8,10 +8,10 @@ from envmeter.model import File
 
 Loadable = str | os.PathLike[str] | Callable[..., Any]
 """An address such as `my_env.py:MyEnv`, or the class or function itself."""
-Pairs = Mapping[str, Any] | Iterable[str] | str | None
+Pairs = Mapping[str, Any] | Iterable[str] | str
 """A mapping, or strings of the form KEY=VALUE."""
-Files = File | Iterable[File] | None
-Names = str | Iterable[str] | None
+Files = File | Iterable[File]
+Names = str | Iterable[str]
 """A list, or one comma-separated string."""
-Numbers = int | str | Iterable[int] | None
-Actions = Loadable | Sequence[Any] | Mapping[str, Any] | None
+Numbers = int | str | Iterable[int]
+Actions = Loadable | Sequence[Any] | Mapping[str, Any]

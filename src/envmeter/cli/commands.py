@@ -1,6 +1,5 @@
 """Builds each study's command from its options model."""
 
-import inspect
 from dataclasses import MISSING
 from typing import Any
 
@@ -25,12 +24,7 @@ def command(study: str) -> click.Command:
 def _command(study: str, mode: str | None, text: str | None) -> click.Command:
     model, drop_in = registry.options_model(study), DROP_INS.get(study)
     declared = model.declared()
-    offered = {
-        k for k, option in declared.items() if option.mode in (None, mode) and not option.source
-    }
-    # The study's own options come first, and those that all studies share come last.
-    order = [name for kind in model.__mro__ for name in inspect.get_annotations(kind)]
-    names = sorted(offered - {"mode"}, key=order.index)
+    names = [n for n in model.offered() if n != "mode" and declared[n].mode in (None, mode)]
     positional = [name for name in names if declared[name].position is not None]
     params: list[click.Parameter] = [_flag(n, declared[n]) for n in names if n not in positional]
     params += drop_in.params if drop_in else [_argument(n, declared[n]) for n in positional]

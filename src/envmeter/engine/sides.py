@@ -37,7 +37,7 @@ Command = Annotated[str, Syntax("COMMAND", _build_command)]
 
 
 class SideOptions(PlayOptions):
-    target: Address = option("BASE", position=1)
+    target: Address = option("BASE", position=1, parameter="base")
     new: Address | None = option("NEW", position=2)
     base_arg: Arguments = option("Like --env-arg, for the base side alone.", {})
     new_arg: Arguments = option("Like --env-arg, for the new side alone.", {})

@@ -1,6 +1,8 @@
 """The base of a study's options model, which gives its flags, help, defaults and suite keys."""
 
 import copy
+import inspect
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, dataclass, field, fields, replace
 from functools import cache, partial
@@ -26,6 +28,8 @@ class Option:
     aliases: Sequence[str] = ()
     position: int | None = None
     """Its place among the positional arguments, if it is one."""
+    parameter: str | None = None
+    """Its name in the public function, if that is not the field's."""
     saved: bool = True
     """False if it only says where results go. Records and suites then leave it out."""
     export: Literal["folder", "format"] | None = None
@@ -73,6 +77,15 @@ class BaseOptions:
     def declared(cls) -> dict[str, Option]:
         hints = get_type_hints(cls, include_extras=True)
         return {f.name: replace(f.metadata["option"], hint=hints[f.name]) for f in fields(cls)}
+
+    @classmethod
+    def offered(cls) -> list[str]:
+        """Name the options that users give: the positional, the study's own, and the shared."""
+        declared = cls.declared()
+        own_first = (name for kind in cls.__mro__ for name in inspect.get_annotations(kind))
+        names = [n for n in dict.fromkeys(own_first) if n in declared and not declared[n].source]
+        positions = {n: at for n in names if (at := declared[n].position) is not None}
+        return sorted(names, key=lambda name: positions.get(name, math.inf))
 
     @classmethod
     def parse(cls, given: Mapping[str, Any], address: Parser = written) -> Self:

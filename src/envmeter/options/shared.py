@@ -5,7 +5,15 @@ from typing import ClassVar
 
 from envmeter.model import Case, Play, Target, expanded
 from envmeter.options.model import BaseOptions, option
-from envmeter.options.types import Address, Arguments, Interpreter, Seconds, Seed, TrajectoryFile
+from envmeter.options.types import (
+    ActionList,
+    Address,
+    Arguments,
+    Interpreter,
+    Seconds,
+    Seed,
+    TrajectoryFile,
+)
 
 TIMEOUT_S = 60.0
 BUDGET_S = 300.0
@@ -52,7 +60,7 @@ class PlayOptions(TargetOptions):
     trajectories: TrajectoryFile | None = option(
         "Replay logged episodes: JSONL, or verifiers' traces."
     )
-    actions: Address | None = option("Draw from your own list or dict of actions.")
+    actions: ActionList | None = option("Draw from your own list or dict of actions.")
     budget: Seconds = option(
         "The most time for the whole command.", BUDGET_S, defining=False, free_on_resume=True
     )

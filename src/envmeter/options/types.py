@@ -66,6 +66,9 @@ Seed = Annotated[int, Interval(ge=0, le=2**30)]  # Seeds derived from it must fi
 Seconds = Annotated[float, Interval(gt=0, le=86_400), Syntax("SECONDS")]
 
 Address = Annotated[str, Syntax("ADDRESS", lambda name, value: value, is_code=True)]
+ActionList = Annotated[
+    str, Syntax("ADDRESS", lambda name, value: value, is_code=True, python_type="Actions")
+]
 Arguments = Annotated[dict[str, Json], Syntax("KEY=VALUE", arguments, repeatable=True)]
 RayAddress = Annotated[str, Syntax("ADDRESS", _ray_address)]
 IsaacFormat = Annotated[str, Syntax("LIST", _isaac_formats)]

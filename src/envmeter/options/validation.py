@@ -33,6 +33,8 @@ class Syntax:
     """Whether the value is another program's command line, which comes last and is not parsed."""
     is_code: bool = False
     """Whether the value names code, so that Python callers may also pass a class or a function."""
+    python_type: str | None = None
+    """The annotation for Python callers, if they may give other forms than the type implies."""
 
 
 def base_type(hint: Any) -> Any:

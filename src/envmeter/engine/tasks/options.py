@@ -36,8 +36,8 @@ def _names_a_file(text: str) -> bool:
     return text.startswith("@") or ("," not in text and text.lower().endswith(task_list.SUFFIXES))
 
 
-OneTask = Annotated[Json, Syntax("VALUE", _task)]
-Tasks = Annotated[tuple[Json, ...], Syntax("LIST", _tasks)]
+OneTask = Annotated[Json, Syntax("VALUE", _task, python_type="Any")]
+Tasks = Annotated[tuple[Json, ...], Syntax("LIST", _tasks, python_type="File | Iterable[Any]")]
 
 
 def chosen_tasks(

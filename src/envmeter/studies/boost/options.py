@@ -78,7 +78,10 @@ def _rounds(name: str, value: object) -> tuple[int, ...]:
     return tuple(sorted(validate(name, value, rounds)))
 
 
-Candidates = Annotated[tuple[str, ...], Syntax("LIST", _candidates)]
+Candidates = Annotated[
+    tuple[str, ...],
+    Syntax("LIST", _candidates, python_type="str | Iterable[str | tuple[int, int]]"),
+]
 Rounds = Annotated[tuple[int, ...], Syntax("LIST", _rounds)]
 Reward = Annotated[float, Interval(gt=-1e300, lt=1e300), Syntax("R")]
 Dollars = Annotated[float, Interval(gt=0, le=86_400), Syntax("DOLLARS")]

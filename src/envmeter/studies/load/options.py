@@ -28,6 +28,10 @@ def _think(name: str, value: object) -> tuple[float, ...]:
     return seconds
 
 
+ThinkTime = Annotated[
+    tuple[float, ...],
+    Syntax("SECONDS|MEDIAN,P99", _think, python_type="float | str | Sequence[float]"),
+]
 Sessions = Annotated[int, Interval(ge=1, le=MOST_SESSIONS)]
 
 
@@ -48,7 +52,7 @@ class Options(PlayOptions):
         f"[default: {','.join(map(str, SESSIONS))}]",
         defining=False,
     )
-    think: Annotated[tuple[float, ...], Syntax("SECONDS|MEDIAN,P99", _think)] | None = option(
+    think: ThinkTime | None = option(
         "The model's time before each step: fixed, or log-normal.  [default: 0]"
     )
     group: Sessions = option("Sessions that start each episode together.", 1)

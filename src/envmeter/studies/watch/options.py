@@ -29,7 +29,14 @@ def _parse_command(name: str, value: object) -> tuple[str, ...]:
 
 
 Words = Annotated[
-    tuple[str, ...], Syntax("COMMAND...", _parse_command, repeatable=True, is_command=True)
+    tuple[str, ...],
+    Syntax(
+        "COMMAND...",
+        _parse_command,
+        repeatable=True,
+        is_command=True,
+        python_type="str | Sequence[File]",
+    ),
 ]
 ClassName = Annotated[str, Syntax("CLASS")]
 
