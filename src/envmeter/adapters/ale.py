@@ -63,9 +63,11 @@ class AtariVector(GymnasiumVector):
         if spec is None:
             return replace(work, frame_skip=self._observed_frame_skip(), episode_limit=None)
         parameters = inspect.signature(type(self.env.unwrapped)).parameters
-        given = {name: parameter.default for name, parameter in parameters.items()} | spec.kwargs
-        skip, frames = given["frameskip"], given["max_num_frames_per_episode"]
-        details = {name: given[key] for key, name in _VECTOR_DETAILS.items()}
+        arguments = {
+            name: parameter.default for name, parameter in parameters.items()
+        } | spec.kwargs
+        skip, frames = arguments["frameskip"], arguments["max_num_frames_per_episode"]
+        details = {name: arguments[key] for key, name in _VECTOR_DETAILS.items()}
         return replace(work, frame_skip=skip, episode_limit=frames // skip, details=details)
 
     def _observed_frame_skip(self) -> int:

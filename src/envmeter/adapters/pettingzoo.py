@@ -166,9 +166,9 @@ class _AecPlayer(_AgentsPlayer):
         return self._observe(0.0)
 
     def mask(self) -> Any:
-        seen = self._last.observation, self._last.info
-        read = masks.reader(self._adapter, self.action_space(), *seen)
-        return read and read(*seen)
+        latest = self._last.observation, self._last.info
+        read = masks.reader(self._adapter, self.action_space(), *latest)
+        return read and read(*latest)
 
     def action_space(self) -> Any:
         return self.env.action_space(self._observer)

@@ -25,8 +25,8 @@ def report(
     Several records become the `parts` of one report, with the history of each target among them.
     `output_dir` gets the files that a study writes for Isaac Lab, CompilerGym or Nitro.
     """
-    given = {"output": output, "output_dir": output_dir, "isaac_format": isaac_format}
-    options = Options.parse({"records": (record, *more), **given})
+    output_options = {"output": output, "output_dir": output_dir, "isaac_format": isaac_format}
+    options = Options.parse({"records": (record, *more), **output_options})
     paths = list(dict.fromkeys(map(Path, options.records)))
     outputs, saved = files.check(options.output, keep=paths), list(map(store.read, paths))
     combined = gather(saved) if len(saved) > 1 else saved[0]

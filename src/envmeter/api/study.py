@@ -29,11 +29,11 @@ _PRELIMINARY = ("discovery", "checkout", "code", "measured-again", "node", "sche
 """The kinds of trial that come before any measurement. A record of only these is not kept."""
 
 
-def run_study(study: str, /, **given: Any) -> Report:
+def run_study(study: str, /, **arguments: Any) -> Report:
     """Run a study with its public function's arguments, among which None means the default."""
     with LocalHost(TIMEOUT_S) as host:
-        options = _parse(study, given, host)
-        outputs = files.check(options.output, keep=_inputs(given))
+        options = _parse(study, arguments, host)
+        outputs = files.check(options.output, keep=_inputs(arguments))
         destination = saving.checked(options.destination)
         recorder = Recorder(new_header(study, options))
         finished = _run(Context(host, recorder, watcher.get()), options)
@@ -55,18 +55,18 @@ def run_study(study: str, /, **given: Any) -> Report:
     return saved
 
 
-def _parse(study: str, given: dict[str, Any], host: LocalHost) -> BaseOptions:
-    foreign = any(name.endswith("python") and value for name, value in given.items())
+def _parse(study: str, arguments: dict[str, Any], host: LocalHost) -> BaseOptions:
+    foreign = any(name.endswith("python") and value for name, value in arguments.items())
     book = AddressBook(host.folder, foreign_python=foreign)
     try:
-        return registry.options_model(study).parse(given, book.address)
+        return registry.options_model(study).parse(arguments, book.address)
     except UsageError as error:
-        raise UsageError(Scrubber(given).text(str(error))) from None
+        raise UsageError(Scrubber(arguments).text(str(error))) from None
 
 
-def _inputs(given: dict[str, Any]) -> list[Path]:
+def _inputs(arguments: dict[str, Any]) -> list[Path]:
     """List the files that the arguments name, such as a golden file. None may be an output too."""
-    values = [value for name, value in given.items() if name != "output"]
+    values = [value for name, value in arguments.items() if name != "output"]
     names = (os.fspath(value) for value in values if isinstance(value, str | os.PathLike))
     paths = (expanded(name.removeprefix("@")) for name in names)
     return [path for path in paths if os.path.isfile(path)]  # noqa: PTH113 - A name may be too long.

@@ -32,12 +32,12 @@ def _command(study: str, mode: str | None, text: str | None) -> click.Command:
 
     has_command = any(syntax_of(option.hint).is_command for option in declared.values())
 
-    def callback(as_json: bool, **given: Any) -> None:
-        given = drop_in.translate(**given) if drop_in else given
+    def callback(as_json: bool, **arguments: Any) -> None:
+        arguments = drop_in.translate(**arguments) if drop_in else arguments
         words = [mode] if mode else []
-        for value in map(given.pop, positional):
+        for value in map(arguments.pop, positional):
             words += value if isinstance(value, tuple) and not has_command else [value]
-        launch(study, *words, as_json=as_json, **given)
+        launch(study, *words, as_json=as_json, **arguments)
 
     settings = {"allow_interspersed_args": not has_command}
     return click.Command(mode or study, settings, callback, params, help=text)

@@ -22,7 +22,7 @@ def launch(function: str, /, *arguments: Any, as_json: bool, **options: Any) -> 
     if sys.platform == "win32":
         sys.stderr.write(f"Error: {NOT_ON_WINDOWS}\n")
         sys.exit(BAD_USAGE)
-    given = {name: value for name, value in options.items() if value is not None and value != ()}
+    keywords = {name: value for name, value in options.items() if value is not None and value != ()}
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is not signal.SIG_IGN:  # As under nohup.
             signal.signal(number, signal.default_int_handler)
@@ -30,29 +30,29 @@ def launch(function: str, /, *arguments: Any, as_json: bool, **options: Any) -> 
         from envmeter.cli import printing
 
         printing.prepare_streams()
-        with _output_to_errors() if as_json else nullcontext():
-            report, status = _run_with_progress(function, arguments, given)
+        with _stdout_to_stderr() if as_json else nullcontext():
+            report, status = _run_with_progress(function, arguments, keywords)
         sys.exit(status if printing.print_report(report, as_json) else status or NOT_PRINTED)
     except envmeter.UsageError as error:
-        printing.print_error(printable(Scrubber([list(arguments), given]).text(str(error))))
+        printing.print_error(printable(Scrubber([list(arguments), keywords]).text(str(error))))
         sys.exit(BAD_USAGE)
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
 
 
 @contextmanager
-def _output_to_errors() -> Iterator[None]:
+def _stdout_to_stderr() -> Iterator[None]:
     """Keep standard output for the JSON, whatever a command that we run prints."""
-    kept = os.dup(1)
+    saved_stdout = os.dup(1)
     os.dup2(2, 1)
     try:
         yield
     finally:
-        os.dup2(kept, 1)
-        os.close(kept)
+        os.dup2(saved_stdout, 1)
+        os.close(saved_stdout)
 
 
-def _run_with_progress(function: str, arguments: Any, given: Any) -> tuple[Report, int]:
+def _run_with_progress(function: str, arguments: Any, keywords: Any) -> tuple[Report, int]:
     from envmeter.cli.printing import error_console
     from envmeter.runner.progress import watcher
     from envmeter.views.progress import ProgressView
@@ -62,7 +62,7 @@ def _run_with_progress(function: str, arguments: Any, given: Any) -> tuple[Repor
     with ProgressView(error_console()) as progress:
         watcher.set(progress)
         try:
-            report = getattr(envmeter, function)(*arguments, **given)
+            report = getattr(envmeter, function)(*arguments, **keywords)
         except interrupted as interruption:
             return interruption.report, INTERRUPTED
     return report, report.exit_status

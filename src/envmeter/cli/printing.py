@@ -58,8 +58,8 @@ def print_report(report: Report, as_json: bool) -> bool:
     except OSError as error:
         silence(sys.stdout)
         if not isinstance(error, BrokenPipeError):
-            kept = f" Its record is {report.record}." if report.record else ""
-            print_error(f"The report could not be printed: {error.strerror}.{kept}")
+            record_note = f" Its record is {report.record}." if report.record else ""
+            print_error(f"The report could not be printed: {error.strerror}.{record_note}")
             return False
     return True
 

@@ -24,21 +24,21 @@ def _single_target(words: Sequence[str]) -> str:
 
 
 def _isaac_lab(
-    words: tuple[str, ...], task: str | None, benchmark_formatter: str | None, **given: Any
+    words: tuple[str, ...], task: str | None, benchmark_formatter: str | None, **options: Any
 ) -> Given:
     """Translate the arguments of Isaac Lab's start-up benchmark into the options of `startup`."""
-    launcher = {name: given.pop(name) for name in LAUNCHER_ARGUMENTS}
+    launcher = {name: options.pop(name) for name in LAUNCHER_ARGUMENTS}
     del launcher["headless"]  # No window is the default.
-    given["isaac_format"] = given["isaac_format"] or benchmark_formatter
+    options["isaac_format"] = options["isaac_format"] or benchmark_formatter
     if task is None:
-        given["target"] = _single_target(words)
+        options["target"] = _single_target(words)
     else:
         needs_prefix = task.startswith("Isaac") and ":" not in task
-        given["target"] = f"isaaclab:{task}" if needs_prefix else task
-        given["isaac_format"] = given["isaac_format"] or "omniperf"
-        given["env_arg"] += words
-    given["env_arg"] += tuple(f"{name}={value}" for name, value in launcher.items() if value)
-    return given
+        options["target"] = f"isaaclab:{task}" if needs_prefix else task
+        options["isaac_format"] = options["isaac_format"] or "omniperf"
+        options["env_arg"] += words
+    options["env_arg"] += tuple(f"{name}={value}" for name, value in launcher.items() if value)
+    return options
 
 
 def _compiler_gym(
@@ -47,20 +47,20 @@ def _compiler_gym(
     observation: str | None,
     own_trials: int | None,
     own_multiplier: int | None,
-    **given: Any,
+    **options: Any,
 ) -> Given:
     """Translate the arguments of CompilerGym's scripts into the options of `sensitivity`."""
-    given["target"] = _single_target(words if env is None else (*words, env))
+    options["target"] = _single_target(words if env is None else (*words, env))
     if observation:
-        given["env_arg"] += (f"observation_space={observation}",)
+        options["env_arg"] += (f"observation_space={observation}",)
     newer = {"trials": own_trials, "max_attempts_multiplier": own_multiplier}
-    return given | {name: value for name, value in newer.items() if value is not None}
+    return options | {name: value for name, value in newer.items() if value is not None}
 
 
-def _expanded_glob(words: tuple[str, ...], checkpoint: tuple[str, ...], **given: Any) -> Given:
+def _expanded_glob(words: tuple[str, ...], checkpoint: tuple[str, ...], **options: Any) -> Given:
     """The shell turns `--checkpoint runs/*.zip` into one value, followed by more words."""
     target = _single_target(words[:1] if checkpoint else words)
-    return given | {"target": target, "checkpoint": checkpoint + words[1:]}
+    return options | {"target": target, "checkpoint": checkpoint + words[1:]}
 
 
 _WORDS = click.Argument(["words"], nargs=-1, metavar="TARGET")

@@ -109,21 +109,23 @@ def _phase_times(report: Report) -> dict[str, tuple[float, dict[str, list[float]
     last = (report.settings["envs"] or [None])[-1]
     rows = {r.case["phase"]: r for r in report.tables["phases"] if r.case.get("envs") == last}
     times = {}
-    for name, ours in _PHASES.items():
+    for name, envmeter_phases in _PHASES.items():
         absent = name in ("app_launch", "task_config") and name not in rows
-        succeeded = all(phase in rows and rows[phase].status == "ok" for phase in ours)
+        succeeded = all(phase in rows and rows[phase].status == "ok" for phase in envmeter_phases)
         if not (succeeded or (absent and "env_creation" in rows)):
             continue
         functions: dict[str, list[float]] = {}
         for row in (
-            candidate for candidate in report.tables["functions"] if candidate.case["phase"] in ours
+            candidate
+            for candidate in report.tables["functions"]
+            if candidate.case["phase"] in envmeter_phases
         ):
             sums = functions.setdefault(row.case["function"], [0.0, 0.0, 0.0])
             for at, metric in enumerate(("own_ms", "cumulative_ms", "calls")):
                 sums[at] += _value(row, metric)
         ranked = sorted(functions.items(), key=lambda item: -item[1][0])
         most = None if name in report.settings["patterns"] else _top_n(report)
-        wall_ms = sum(_value(rows[phase], "wall_ms") for phase in ours if phase in rows)
+        wall_ms = sum(_value(rows[phase], "wall_ms") for phase in envmeter_phases if phase in rows)
         times[name] = wall_ms, dict(ranked[:most])
     if "env_creation" in times:  # Isaac Lab counts the imports inside `make` as creation.
         hidden_ms = _value(rows["env_creation"], "hidden_imports_ms")

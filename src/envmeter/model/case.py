@@ -40,12 +40,12 @@ class Play:
 
     @property
     def player_name(self) -> str:
-        given = {
+        sources = {
             "the policy": self.policy,
             "the script": self.episode,
             "the log": self.trajectories,
         }
-        return next((name for name, value in given.items() if value), "random play")
+        return next((name for name, value in sources.items() if value), "random play")
 
     @property
     def is_given(self) -> bool:

@@ -118,12 +118,14 @@ class BaseOptions:
         """Raise `UsageError` for values that are valid alone, but not together."""
 
     def at_most_one(self, *names: str) -> None:
-        if len(given := [flag(name) for name in names if getattr(self, name) is not None]) > 1:
-            raise UsageError(f"{' and '.join(given)} cannot be given together: choose one.")
+        if len(flags := [flag(name) for name in names if getattr(self, name) is not None]) > 1:
+            raise UsageError(f"{' and '.join(flags)} cannot be given together: choose one.")
 
     @property
     def destination(self) -> Destination | None:
         """Where the study's export goes, if an option with `export` set asks for one."""
-        given = {declared.export: getattr(self, name) for name, declared in self.declared().items()}
-        folder, format = given.get("folder"), given.get("format")
+        export_values = {
+            declared.export: getattr(self, name) for name, declared in self.declared().items()
+        }
+        folder, format = export_values.get("folder"), export_values.get("format")
         return None if folder is format is None else Destination(Path(folder or "."), format)

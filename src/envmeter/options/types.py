@@ -47,11 +47,13 @@ def _path(name: str, value: object) -> str:
 
 
 def _trajectory_file(name: str, value: object) -> str:
-    path = expanded(given := _path(name, value))
+    path = expanded(raw_path := _path(name, value))
     if os.path.exists(path) and not os.path.isfile(path):  # noqa: PTH110, PTH113
-        raise UsageError(f"{given} is no regular file, and every worker reads it. Save it first.")
+        raise UsageError(
+            f"{raw_path} is no regular file, and every worker reads it. Save it first."
+        )
     trajectories.read(path)
-    return given
+    return raw_path
 
 
 def _paths(name: str, value: object) -> tuple[str, ...]:

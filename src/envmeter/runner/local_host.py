@@ -51,11 +51,11 @@ class Host(Protocol[W]):
 class LocalHost:
     def __init__(self, timeout: float) -> None:
         self.timeout, self._end = timeout, math.inf
-        self._name = os.urandom(4).hex()  # Short, since sockets live in its folder.
+        self._name = os.urandom(4).hex()  # Keep the name short, since socket paths contain it.
         # A host on a local Ray is part of the one that started that Ray, and is reaped with it.
         self._prefix = f"{os.environ.get(reaper.MARK, '')}{self._name}:"
         self._numbers = count()
-        self._workers: dict[LocalWorker, None] = {}  # In the order of their launch.
+        self._workers: dict[LocalWorker, None] = {}  # The workers are in launch order.
         self._lock = threading.RLock()
         self.closing = False
         self.on_imports: OnImports | None = None
@@ -86,12 +86,13 @@ class LocalHost:
             bufsize=0,
             start_new_session=True,
         )
-        self.folder.mkdir(mode=0o700)  # After the reaper starts, so that it can never leak.
+        # Create the folder after the reaper starts, so that it can never leak.
+        self.folder.mkdir(mode=0o700)
 
     def __exit__(self, *_: object) -> None:
         try:
             self._abort()
-            for worker in reversed(list(self._workers)):  # Forks before their parent.
+            for worker in reversed(list(self._workers)):  # Stop forks before their parent.
                 self.stop(worker)
             if self._own_protection:
                 self._own_protection.deliver_requested()
@@ -137,10 +138,10 @@ class LocalHost:
                 raise WorkerFailed(Failure("died", "the run was interrupted"))
             number = next(self._numbers)
             mark = f"{self._prefix}{number}:"
-            ours = {reaper.MARK: mark, SCRATCH: str(self.folder), **(variables or {})}
+            extra_env = {reaper.MARK: mark, SCRATCH: str(self.folder), **(variables or {})}
             if self._accesses:
-                ours[access_log.VARIABLE] = self.accesses(case.target.folder).file
-            start = partial(parent.fork, ours) if parent else self._spawner(case, ours)
+                extra_env[access_log.VARIABLE] = self.accesses(case.target.folder).file
+            start = partial(parent.fork, extra_env) if parent else self._spawner(case, extra_env)
             try:
                 log = Log(self.folder / f"{number}.log")
                 worker = LocalWorker(start, mark, log, self.timeout, self._end)
@@ -163,7 +164,7 @@ class LocalHost:
                 return
             del self._workers[worker]
         worker.kill()
-        self._tell_reaper(-worker.pid)  # While the id is still the worker's.
+        self._tell_reaper(-worker.pid)  # Do this while the pid is still the worker's.
         worker.release()
 
     def worker(self, case: Case, *, closing: bool = False) -> AbstractContextManager[LocalWorker]:
@@ -197,9 +198,10 @@ class LocalHost:
                 self._abort()  # The threads wait for workers, and so end with them.
                 raise
 
-    def _spawner(self, case: Case, ours: dict[str, str]) -> Start:
+    def _spawner(self, case: Case, extra_env: dict[str, str]) -> Start:
         python = case.target.python
-        command, variables = [python or sys.executable], worker_settings.variables(python) | ours
+        command = [python or sys.executable]
+        variables = worker_settings.variables(python) | extra_env
         if self.protection:
             command[:0] = self.protection.command_prefix()
             variables |= self.protection.worker_variables()

@@ -44,17 +44,17 @@ class LocalWorker(WorkerHandle):
         self.withheld_tools: set[str] = set()
         self._log = log
         self._buffer = b""
-        with ExitStack() as theirs, ExitStack() as ours:
-            ours.callback(log.close)
+        with ExitStack() as child_ends, ExitStack() as parent_ends:
+            parent_ends.callback(log.close)
             their_requests, self._requests = os.pipe()
-            theirs.callback(os.close, their_requests)
-            ours.callback(os.close, self._requests)
+            child_ends.callback(os.close, their_requests)
+            parent_ends.callback(os.close, self._requests)
             self._replies, their_replies = os.pipe()
-            theirs.callback(os.close, their_replies)
-            ours.callback(os.close, self._replies)
+            child_ends.callback(os.close, their_replies)
+            parent_ends.callback(os.close, self._replies)
             self.launched = time.perf_counter()
             self._process = start(their_requests, their_replies, log.descriptor)
-            self._descriptors = ours.pop_all()
+            self._descriptors = parent_ends.pop_all()
         self.pid = self._process.pid
         self._poll = select.poll()
         self._poll.register(self._replies, select.POLLIN)

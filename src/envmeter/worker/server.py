@@ -31,15 +31,17 @@ def serve(requests: int, replies: int) -> None:
     atexit.register(os._exit, 0)
     own_path = list(sys.path)
     try:
-        _answer(requests, replies, own_path)
+        _serve_requests(requests, replies, own_path)
     except Forked as child:
         requests, replies = child.args
     else:
         return
-    _answer(requests, replies, own_path)  # Outside the handler, so that no traceback mentions it.
+    _serve_requests(
+        requests, replies, own_path
+    )  # Outside the handler, so that no traceback mentions it.
 
 
-def _answer(requests: int, replies: int, own_path: list[str]) -> None:
+def _serve_requests(requests: int, replies: int, own_path: list[str]) -> None:
     for descriptor in (requests, replies):
         os.set_inheritable(descriptor, False)
     channel = Channel(replies)
@@ -80,5 +82,7 @@ def _answer(requests: int, replies: int, own_path: list[str]) -> None:
 def dispatch(probe: object, request: dict[str, Json]) -> Any:
     owner = import_module(request["module"]) if "module" in request else type(probe)
     method = getattr(owner, request["method"])
-    kinds, given = hints(method), request["arguments"].items()
-    return method(probe, **{name: decode_hint(kinds[name], value, name) for name, value in given})
+    kinds, arguments = hints(method), request["arguments"].items()
+    return method(
+        probe, **{name: decode_hint(kinds[name], value, name) for name, value in arguments}
+    )

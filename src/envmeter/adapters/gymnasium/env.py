@@ -118,9 +118,9 @@ class SpacePlayer(Player):
         return self._last
 
     def mask(self) -> Any:
-        seen = self._last.observation, self._last.info
-        read = self._adapter.mask_reader(*seen) if self._masked else None
-        return read and read(*seen)
+        latest = self._last.observation, self._last.info
+        read = self._adapter.mask_reader(*latest) if self._masked else None
+        return read and read(*latest)
 
     def action_space(self) -> Any:
         return self.env.action_space

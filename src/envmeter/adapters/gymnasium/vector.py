@@ -93,8 +93,8 @@ class GymnasiumVector(Vector):
         )
 
     def _masks_by_attribute_or_data(self) -> Chooser | None:
-        seen = self._observation, self._info
-        in_data = mask_reader(self, self.env.single_action_space, *seen, batched=True)
+        latest = self._observation, self._info
+        in_data = mask_reader(self, self.env.single_action_space, *latest, batched=True)
         return in_data or self._masks_by_attribute()
 
     def _inner(self) -> Any:

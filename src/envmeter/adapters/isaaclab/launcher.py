@@ -65,8 +65,8 @@ class Task(Source):
         return gymnasium.make(self.name, cfg=self._config)
 
     def code(self, envs: int, index: str = "0") -> str:
-        made = f"gymnasium.make({self.name!r}, cfg=cfg)"
-        return f"{made}  # cfg.scene.num_envs = {envs}, inside launch_simulation"
+        make_call = f"gymnasium.make({self.name!r}, cfg=cfg)"
+        return f"{make_call}  # cfg.scene.num_envs = {envs}, inside launch_simulation"
 
     def _configure(self) -> None:
         overrides = [

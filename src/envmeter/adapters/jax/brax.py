@@ -29,8 +29,12 @@ class BraxHooks(Hooks):
         if type(self.env).__name__.endswith("DomainRandomizationVmapWrapper"):
             raise Unsupported("its randomised batch has a fixed size: leave randomization_fn out")
         limiting = (layer for layer in self.wrappers if isinstance(layer, training.EpisodeWrapper))
-        given = next(limiting, None)
-        self.limits = (given.episode_length, given.action_repeat) if given else self.usual_limits()
+        episode_wrapper = next(limiting, None)
+        self.limits = (
+            (episode_wrapper.episode_length, episode_wrapper.action_repeat)
+            if episode_wrapper
+            else self.usual_limits()
+        )
         self._single = training.EpisodeWrapper(self.env, *self.limits)
         self._batch = self.for_training()
 

@@ -82,10 +82,11 @@ class JaxEnv(Adapter):
 
     def describe(self) -> Work:
         hooks, work = self._hooks, self._hooks.work()
-        seen = jax.eval_shape(hooks.reset, jax.random.PRNGKey(0))[0]
+        abstract_observation = jax.eval_shape(hooks.reset, jax.random.PRNGKey(0))[0]
         return replace(
             work,
-            observation=wrappers.space_text(hooks.observation_space()) or _shapes(seen),
+            observation=wrappers.space_text(hooks.observation_space())
+            or _shapes(abstract_observation),
             action=wrappers.space_text(hooks.action_space()),
             details={"reset": hooks.resets, **work.details},
         )

@@ -82,7 +82,7 @@ class Hooks(ABC):
         step = self.step(key, state, action)
         ended, old = step.terminated | step.truncated, (step.observation, step.state)
         observation, state = jax.tree.map(
-            lambda new, kept: jnp.where(ended, new, kept), self.reset(reset_key), old
+            lambda new, current: jnp.where(ended, new, current), self.reset(reset_key), old
         )
         return step._replace(observation=observation, state=state)
 

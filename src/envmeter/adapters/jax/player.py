@@ -38,8 +38,8 @@ class JaxPlayer(Player):
         self._action_key = jax.random.fold_in(jax.random.PRNGKey(seed), 1)
 
     def sample(self) -> Any:
-        seen = self._observation if self._hooks.masked else None
-        self._action_key, action = _compiled(self._hooks).sample(self._action_key, seen)
+        observation = self._observation if self._hooks.masked else None
+        self._action_key, action = _compiled(self._hooks).sample(self._action_key, observation)
         return jax.device_get(action)
 
     def step(self, action: Any) -> Outcome:

@@ -58,8 +58,12 @@ class TextArena(TextEnv):
         """Nothing to do: its `close` is the end of an episode, and fails before the first."""
 
     def _observe(self) -> str:
-        self._mover, seen = self.env.get_observation()
-        self._text = seen if isinstance(seen, str) else "\n".join(message[1] for message in seen)
+        self._mover, observation = self.env.get_observation()
+        self._text = (
+            observation
+            if isinstance(observation, str)
+            else "\n".join(message[1] for message in observation)
+        )
         return self._text
 
     def _fewest_players(self) -> int:

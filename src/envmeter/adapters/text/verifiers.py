@@ -40,8 +40,8 @@ class Tasks(Questions):
         from verifiers.v1.graph import MessageNode
         from verifiers.v1.trace import AgentInfo, TraceTask
 
-        said = answer if isinstance(answer, list) else [{"role": "assistant", "content": answer}]
-        messages = [{"role": "user", "content": self.task.data.prompt_text}, *said]
+        replies = answer if isinstance(answer, list) else [{"role": "assistant", "content": answer}]
+        messages = [{"role": "user", "content": self.task.data.prompt_text}, *replies]
         nodes = [
             MessageNode(parent=at - 1 if at else None, message=m, sampled=m["role"] == "assistant")
             for at, m in enumerate(messages)

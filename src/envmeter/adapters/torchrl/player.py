@@ -37,8 +37,8 @@ class SinglePlayer(Player):
             stepped = self.env.step(self._input_with(action))
         self._current = self.env.step_mdp(stepped)
         reward, terminated, truncated = self._results(stepped["next"])
-        seen = self._data.observation(stepped["next"])
-        return Outcome(seen, reward.item(), bool(terminated), bool(truncated))
+        observation = self._data.observation(stepped["next"])
+        return Outcome(observation, reward.item(), bool(terminated), bool(truncated))
 
     def mask(self) -> Any:
         return self._current.get(MASK_KEY).cpu().numpy() if self._data.has_mask else None

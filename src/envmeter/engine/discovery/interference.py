@@ -15,7 +15,7 @@ def disturbed_at(reference: list[str], alone: Replay, concurrent: Replay) -> int
     replays to match the reference, and most of ten concurrent ones to differ.
     """
     steps = enumerate(zip(reference, concurrent(), strict=True))
-    first = next((step for step, (expected, seen) in steps if expected != seen), None)
+    first = next((step for step, (expected, actual) in steps if expected != actual), None)
     if first is None:
         return None
     disturbed = 0

@@ -28,7 +28,9 @@ def look(context: Context, sides: Sequence[tuple[Case, Discovery]], seed: int) -
     effort, recorded = Effort.quick(episode_s, context.deadline.left_s), sides[1][0]
     with ExitStack() as stack:
         base, new = (
-            stack.enter_context(LiveSide(context, _as_played(case, discovery), discovery, seed))
+            stack.enter_context(
+                LiveSide(context, _smallest_equivalent_case(case, discovery), discovery, seed)
+            )
             for case, discovery in sides
         )
         try:
@@ -40,7 +42,7 @@ def look(context: Context, sides: Sequence[tuple[Case, Discovery]], seed: int) -
     return comparison
 
 
-def _as_played(case: Case, discovery: Discovery) -> Case:
+def _smallest_equivalent_case(case: Case, discovery: Discovery) -> Case:
     """Return the smallest case that runs the same code for the environment."""
     if (backend := implementation(case.backend)) == "loop":
         case = sweep.prepared(replace(case, backend=discovery.default_backend, envs=1), discovery)

@@ -35,7 +35,7 @@ def run(context: Context, options: Options) -> None:
     cases = _paired_cases(context, subjects, discoveries, options)
     count = len({number for case in cases for number in case.pairs})
     cases = [case for case in cases if plan.admit(context, case, discoveries[case.side])]
-    _look_at_data(context, cases, discoveries, options)
+    _compare_data(context, cases, discoveries, options)
     planner.keep_back(cause.expected_seconds(discoveries.values(), options.budget))
 
     rule = UntilDecided(options.threshold / 100, count, adaptive=not options.rounds)
@@ -63,7 +63,7 @@ def _discoverer(options: Options, planner: RoundPlanner) -> Discover:
     return discover
 
 
-def _look_at_data(
+def _compare_data(
     context: Context, cases: list[Case], discoveries: Discoveries, options: Options
 ) -> None:
     """Compare the data once for each pair of implementations among the cases."""
@@ -95,8 +95,8 @@ def _paired_cases(
     """List the cases of all pairs. A case that is in several pairs is timed only once."""
     chosen: list[list[Case]] = []
     for shared in options.backend or [""]:
-        given = {side: getattr(options, f"{side}_backend") or shared for side in SIDES}
-        backends = {side: given[side] or discoveries[side].default_backend for side in SIDES}
+        requested = {side: getattr(options, f"{side}_backend") or shared for side in SIDES}
+        backends = {side: requested[side] or discoveries[side].default_backend for side in SIDES}
         for workers, envs in _sizes(context, backends, discoveries, options):
             pair = []
             for side, name in backends.items():

@@ -63,8 +63,8 @@ class _Run:
         default = [ALL] if options.task_arg else range(options.seed, options.seed + SEEDS)
         self._task_arg, self._tasks = None, offer.tasks
         if not options.trajectories:
-            given = options.tasks or default
-            chosen = chosen_tasks(given, options.task_arg, offer.tasks, offer.task_arg)
+            requested = options.tasks or default
+            chosen = chosen_tasks(requested, options.task_arg, offer.tasks, offer.task_arg)
             self._task_arg, self._tasks = chosen
         if self._task_arg and options.episode:
             raise UsageError("A script picks its task by its index, so list indices in --tasks.")
@@ -98,13 +98,13 @@ class _Run:
             return None
         if task_info.logged_reward is not None and task_info.logged_reward <= 0:
             task_info = replace(task_info, right=None)  # No episode of the log solved it.
-        kept = replace(
+        stored_info = replace(
             task_info,
             prompt="",
             example=None,
             right=task_info.right and task_info.right[:LONGEST_KEPT],
         )
-        self._context.add(TASK, self._case, kept, key=task_name(task))
+        self._context.add(TASK, self._case, stored_info, key=task_name(task))
         return task_info
 
     def _grade_right(self, task: Json, task_info: Task) -> None:

@@ -29,12 +29,14 @@ def analyse(record: Record) -> Analysis:
     measured = {count: level for count, level in levels.items() if level.steps.count}
     limit = max((t.failure.accepted or 0 for t in failed if t.failure), default=0)
     findings = [
-        *_answer(levels if options.p99_ms else measured, options, bool(failed), alone, subject),
+        *_headline_findings(
+            levels if options.p99_ms else measured, options, bool(failed), alone, subject
+        ),
         *_session_limit(limit),
         *causes.findings(levels, alone, subject.served),
         *_partial_findings(levels, options),
         *findings,
-        _method(options, subject, alone),
+        _method_finding(options, subject, alone),
     ]
     rates = {count: list(level.step_rates) for count, level in measured.items()}
     samples = [Samples({"sessions": n}, r, "steps/s", "rate") for n, r in rates.items() if all(r)]
@@ -85,11 +87,11 @@ def _ms(seconds: float | None) -> float | None:
 
 def _describe_level(level: Level) -> str:
     rate = with_margin(_rate(level.step_rates, "steps/s"), "steps/s")
-    seen = f"{counted(level.steps.count, 'step')} and {counted(level.episodes, 'episode')}"
-    return f"{rate}, with p99 at {duration(level.steps.p99 or 0.0)}, over {seen}"
+    sample_size = f"{counted(level.steps.count, 'step')} and {counted(level.episodes, 'episode')}"
+    return f"{rate}, with p99 at {duration(level.steps.p99 or 0.0)}, over {sample_size}"
 
 
-def _answer(
+def _headline_findings(
     levels: dict[int, Level], options: Options, stopped: bool, alone: Level, subject: Subject
 ) -> list[Finding]:
     """State the highest rate or, with --p99-ms, the most sessions that keep p99 within it."""
@@ -150,7 +152,7 @@ def _partial_findings(levels: dict[int, Level], options: Options) -> list[Findin
     return [Finding(codes.PARTIAL, "warning", message)] if gaps else []
 
 
-def _method(options: Options, subject: Subject, alone: Level) -> Finding:
+def _method_finding(options: Options, subject: Subject, alone: Level) -> Finding:
     median, *tail = options.think or (0.0,)
     thinking = f"for {duration(median)}"
     thinking += "".join(f", with p99 at {duration(p99_s)}," for p99_s in tail)

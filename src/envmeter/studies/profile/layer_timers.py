@@ -48,11 +48,11 @@ class LayerTimers:
         self._outside_s = added_s - self._inside_s
 
     def attach(self, env: Any) -> None:
-        seen = Counter[str]()
+        name_counts = Counter[str]()
         for layer in wrappers.layers(env):
             name = type(layer).__name__
-            seen[name] += 1
-            name += f" ({seen[name]})" if seen[name] > 1 else ""
+            name_counts[name] += 1
+            name += f" ({name_counts[name]})" if name_counts[name] > 1 else ""
             inner = wrappers.own_attribute(layer, "envs") or ()
             for method, row in _METHODS.items():
                 call = wrappers.own_attribute(layer, method)

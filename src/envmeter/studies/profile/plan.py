@@ -25,8 +25,8 @@ def run(context: Context, options: Options) -> None:
     if discovery is None:
         return
     backend = options.backend or _default_backend(discovery, options.envs)
-    given = (options.envs,) if options.envs else None
-    workers, envs = sweep.sizes(backend, discovery, context.cores, None, given)[0]
+    requested_envs = (options.envs,) if options.envs else None
+    workers, envs = sweep.sizes(backend, discovery, context.cores, None, requested_envs)[0]
     case = sweep.prepared(replace(subject, backend=backend, workers=workers, envs=envs), discovery)
     if obstacle := sweep.obstacle(case, discovery, context.machine):
         context.add(LAYERS, case, obstacle)

@@ -69,6 +69,8 @@ def parse(collapsed: str) -> list[Stack]:
         )
         if loop is not None and count.isdigit():
             inner = frames[loop:]
-            kept = (f"{Path(file).name}:{name}" for name, file in inner if not is_internal(file))
-            stacks.append(Stack(tuple(kept), int(count) / RATE))
+            frame_names = (
+                f"{Path(file).name}:{name}" for name, file in inner if not is_internal(file)
+            )
+            stacks.append(Stack(tuple(frame_names), int(count) / RATE))
     return stacks

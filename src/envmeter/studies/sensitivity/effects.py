@@ -130,9 +130,11 @@ def answer(ranked: list[Row], actions: list[Action], horizon: int) -> list[Findi
         return []
     if not any(value for action in actions for value in action.effects):
         rewarded = any(reward for action in actions for reward in action.rewards)
-        seen = "the same for every action" if rewarded else "always zero"
+        description = "the same for every action" if rewarded else "always zero"
         advice = f"raise --horizon above {horizon}; or pick another signal with --reward"
-        message = f"The reward was {seen}, so there is no ranking. If it comes late, {advice}."
+        message = (
+            f"The reward was {description}, so there is no ranking. If it comes late, {advice}."
+        )
         return [Finding(codes.NO_SIGNAL, "warning", message, headline=True)]
     raising = [row for row in measured if "raises" in row.labels]
     lowering = [row for row in measured if "lowers" in row.labels]

@@ -55,14 +55,14 @@ def prepare_setup(worker: SensitivityWorker, options: Options) -> Setup:
 
 def tasks_of(options: Options, target: TargetInfo) -> tuple[str | None, list[Json]]:
     if options.mode == "actions":
-        given: Sequence[Json] = [options.task]
+        requested: Sequence[Json] = [options.task]
     elif options.trajectories:
         return None, list(_logged_counts(options))
     else:
-        given = options.tasks or (
+        requested = options.tasks or (
             [ALL] if options.task_arg or target.all_by_default else range(SEEDS)
         )
-    task_arg, tasks = chosen_tasks(given, options.task_arg, target.tasks, target.task_arg)
+    task_arg, tasks = chosen_tasks(requested, options.task_arg, target.tasks, target.task_arg)
     if task_arg and options.episode and options.mode == "tasks":
         raise UsageError("A script picks its task by its index, so list indices in --tasks.")
     return task_arg, tasks

@@ -59,5 +59,5 @@ class Options(PlayOptions):
 
     @property
     def hooks(self) -> dict[str, str]:
-        given = {"config": self.config, "launch": self.launch}
-        return {name: address for name, address in given.items() if address}
+        addresses = {"config": self.config, "launch": self.launch}
+        return {name: address for name, address in addresses.items() if address}

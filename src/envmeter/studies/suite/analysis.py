@@ -16,8 +16,8 @@ def analyse(record: Record) -> Analysis:
     judged = [verdicts.judge(entry, by_name[entry.name]) for entry in ended]
     passed = sum(not run.errors for run in judged)
     message = f"{passed} of {counted(len(entries), 'run')} passed."
-    if kept := sum(p.header.started < record.header.started for p in record.parts):
-        message += f" {kept} of them had been measured before --resume."
+    if resumed_count := sum(p.header.started < record.header.started for p in record.parts):
+        message += f" {resumed_count} of them had been measured before --resume."
     if waiting := len(entries) - len(ended):
         message += f" --resume continues with the {waiting} that did not finish."
     verdict = Finding(codes.VERDICT, "error" if waiting else "info", message, headline=True)

@@ -78,35 +78,35 @@ def _keys(studies: Collection[str]) -> list[str]:
 def _entries(table: dict[str, Any], defaults: dict[str, Any], where: str) -> Iterator[Entry]:
     """Expand a [[run]] table. Defaults apply where they fit; its own keys must fit some study."""
     run_keys = toml_file.keyed(table, _keys(registry.target_studies()), where)
-    given = defaults | run_keys
+    values = defaults | run_keys
     for needed in ("study", "target"):
-        if not given.get(needed):
+        if not values.get(needed):
             raise UsageError(f'{where} has no {needed}. Add a line such as: {needed} = "..."')
-    targets = given["target"] if isinstance(given["target"], list) else [given["target"]]
+    targets = values["target"] if isinstance(values["target"], list) else [values["target"]]
     with _errors_at(where):
-        studies = [_study(str(item)) for item in items("study", given["study"])]
+        studies = [_study(str(item)) for item in items("study", values["study"])]
     names = dict.fromkeys(study for study, _ in studies)
     toml_file.keyed(run_keys, _keys(names), f"{where}, of {' and '.join(names)},")
     with _errors_at(where):
         for key, option in _options(names).items():
             if key in run_keys and key in defaults and base_type(option.hint) is dict:
-                given[key] = arguments(key, defaults[key]) | arguments(key, run_keys[key])
+                values[key] = arguments(key, defaults[key]) | arguments(key, run_keys[key])
         for target, (study, mode) in product(targets, studies):
             words = [target, study, mode]
-            if name := given.get("name"):  # Add only what tells its runs apart.
+            if name := values.get("name"):  # Add only what tells its runs apart.
                 words = [name, target] if len(targets) > 1 else [name]
                 if len(studies) > 1:
                     words += [study, mode]
-            mode = mode or given.get("mode", next(iter(registry.options_model(study).modes), ""))
+            mode = mode or values.get("mode", next(iter(registry.options_model(study).modes), ""))
             # A key that is meant for several runs is left out where the mode does not have it.
-            shared = given if len(studies) > 1 else defaults.keys() - run_keys.keys()
+            shared = values if len(studies) > 1 else defaults.keys() - run_keys.keys()
             inapplicable = [
                 key
                 for key, declared in _options([study]).items()
                 if declared.mode not in (None, mode)
             ]
             cleared = {key: None for key in inapplicable if key in shared}
-            chosen = given | cleared | {"target": target, "mode": mode}
+            chosen = values | cleared | {"target": target, "mode": mode}
             yield _entry(" ".join(map(str, filter(None, words))), study, chosen)
 
 
@@ -125,18 +125,18 @@ def _study(text: str) -> tuple[str, str]:
     return study, mode
 
 
-def _entry(name: str, study: str, given: dict[str, Any]) -> Entry:
-    keys = [key for key, budget in BUDGETS.items() if key in given and study in budget.studies]
-    budgets = {key: validate(key, given[key], Limit) for key in keys}
-    return Entry(name, study, registry.options_model(study).parse(given).settings(), budgets)
+def _entry(name: str, study: str, values: dict[str, Any]) -> Entry:
+    keys = [key for key, budget in BUDGETS.items() if key in values and study in budget.studies]
+    budgets = {key: validate(key, values[key], Limit) for key in keys}
+    return Entry(name, study, registry.options_model(study).parse(values).settings(), budgets)
 
 
 def _with_unique_names(entries: list[Entry]) -> Iterator[Entry]:
-    seen = Counter[str]()
+    name_counts = Counter[str]()
     for entry in entries:
         name = stem = Scrubber(entry.settings).encode(entry.name)  # As it will be stored.
-        while seen[name]:
-            seen[stem] += 1
-            name = f"{stem} ({seen[stem]})"
-        seen[name] += 1
+        while name_counts[name]:
+            name_counts[stem] += 1
+            name = f"{stem} ({name_counts[stem]})"
+        name_counts[name] += 1
         yield replace(entry, name=name)

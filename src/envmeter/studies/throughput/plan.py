@@ -82,13 +82,13 @@ def _affordable(
     duration_s: float,
 ) -> list[Case]:
     """Keep the cases that can be started and warmed up twice, and record why the rest are not."""
-    kept: list[Case] = []
+    affordable: list[Case] = []
     spare_s = planner.left_s / 2
     for case in cases:
         cost_s = first_need(case, discovery, context.cores).overhead_s + duration_s
-        if cost_s <= spare_s or not kept:
+        if cost_s <= spare_s or not affordable:
             spare_s -= cost_s
-            kept.append(case)
+            affordable.append(case)
         else:
             context.add(PROBE, case, Failure("unsupported", OVER_BUDGET))
-    return kept
+    return affordable

@@ -66,9 +66,9 @@ def run(context: CheckContext) -> Results:
     leaks |= _attributed(context, later, in_play[-1], ends=first.ended)
 
     whole = first.ended and in_play[-1].cycles >= growth.LEAST_CYCLES
-    seen = Result(evidence=f"{resets} and {in_play[-1].steps:,} steps", cut_short=not whole)
+    no_leak = Result(evidence=f"{resets} and {in_play[-1].steps:,} steps", cut_short=not whole)
     results = {name: _result(name, leak, free_mb) for name, leak in leaks.items()}
-    return dict.fromkeys(CHECKS, seen) | results | ({"speed": slowdown} if slowdown else {})
+    return dict.fromkeys(CHECKS, no_leak) | results | ({"speed": slowdown} if slowdown else {})
 
 
 def _attributed(
@@ -101,13 +101,13 @@ def _attributed(
 
 def _result(resource: str, leak: _Leak, free_mb: float) -> Result:
     size = f"{number(leak.size * 1024)} KB" if resource == "memory" else number(leak.size, 2)
-    seen = (
+    extent = (
         counted(leak.last.cycles, "reset")
         if leak.per == "reset"
         else counted(leak.last.steps, "step")
     )
     evidence = (
-        f"{_SUBJECTS[resource]} by {size} per {leak.per}, with no sign of stopping after {seen}."
+        f"{_SUBJECTS[resource]} by {size} per {leak.per}, with no sign of stopping after {extent}."
     )
     if resource == "memory":
         until = duration(free_mb / leak.per_cycle * leak.last.seconds / leak.last.cycles)
