@@ -48,7 +48,8 @@ class Atari(GymnasiumEnv):
 class AtariVector(GymnasiumVector):
     def __init__(self, env: Any) -> None:
         super().__init__(env)
-        self.autoreset = env.unwrapped.autoreset_mode.value  # Its metadata is shared by the class.
+        # Read the attribute, since all instances of the class share one `metadata`.
+        self.autoreset = env.unwrapped.autoreset_mode.value
         self.resets_within_step = self.autoreset == "SameStep"
         if env.unwrapped.batch_size != self.size:
             raise Unsupported("ALE's vector can hang with a batch_size: leave that argument out")

@@ -89,7 +89,7 @@ class Pool(Vector):
             action=wrappers.space_text(self.env.action_space),
             frame_skip=config.get("frame_skip", 1),
             episode_limit=limit if limit < 2**31 - 1 else 0,
-            # Its Atari has the usual wrappers built in, and the details stand for them.
+            # EnvPool's Atari has the usual wrappers built in, and the details stand for them.
             wrappers=None if "noop_max" in config else (),
             details={k: round(v, 6) if isinstance(v, float) else v for k, v in details.items()},
         )

@@ -43,7 +43,7 @@ class _MultiAgent(Adapter):
         env, agents = self.env, getattr(self.env, "possible_agents", None)
         name = getattr(env, "metadata", {}).get("name")
         work = replace(wrappers.describe(env), task=name, episode_limit=None)
-        if not agents:  # They are made during play.
+        if not agents:  # The agents are created during play.
             return replace(work, observation=None, action=None)
         return replace(
             work,
@@ -77,7 +77,7 @@ class Aec(_MultiAgent):
 
     def random_actions(self, seed: int) -> Chooser:
         agents = _AgentChoosers(self, seed)
-        for agent in self.env.agents:  # Samples ahead, and shows whether there are masks.
+        for agent in self.env.agents:  # This presamples actions, and shows whether there are masks.
             with suppress(ValueError):  # Out of turn, nothing may be legal.
                 agents[agent](self.env.observe(agent), self.env.infos.get(agent))
         return lambda observation, info: agents[self._agent](observation, info)
@@ -133,7 +133,8 @@ class Parallel(_MultiAgent):
 
     def random_actions(self, seed: int) -> Chooser:
         choose = _for_all(self.env, _AgentChoosers(self, seed))
-        choose(self._observations, self._infos)  # Samples ahead, and shows whether there are masks.
+        # This presamples actions, and shows whether there are masks.
+        choose(self._observations, self._infos)
         return choose
 
     def player(self) -> Player:

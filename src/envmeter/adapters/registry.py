@@ -16,7 +16,7 @@ class Api(NamedTuple):
     looked_for: str
 
 
-# In the order of detection: the specific before the general.
+# The APIs are listed in the order of detection: the specific before the general.
 APIS = {
     "torchrl": Api("torchrl.env:TorchRl", "torchrl", "TorchRL"),
     "torchrl-batch": Api("torchrl.env:TorchRlBatch", "torchrl", ""),
@@ -54,7 +54,7 @@ BY_SHAPE = ("gym", "gymnasium", "opaque")
 
 
 def detect(env: Any) -> str:
-    """The name of the first adapter that accepts the object."""
+    """Return the name of the first adapter that accepts the object."""
     for name, api in APIS.items():
         imported = api.library is None or api.library in sys.modules
         if imported and addresses.in_adapters(api.adapter).accepts(env):
@@ -66,7 +66,7 @@ def check_step_signature(env: Any) -> None:
     """Refuse an object whose `step` we would call wrongly, so that it is not blamed for that."""
     try:
         signature = inspect.signature(env.step)
-    except ValueError:  # Native code has none.
+    except ValueError:  # Native code has no signature.
         return
     try:
         signature.bind(None)

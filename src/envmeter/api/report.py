@@ -33,7 +33,7 @@ def report(
     try:
         result, _ = reports.from_record(combined)
     except UsageError:
-        for saved_record in saved:  # To name the one that is damaged.
+        for saved_record in saved:  # Go one by one, so that an error names the damaged record.
             reports.from_record(saved_record)
         raise
     if destination := saving.checked(options.destination):

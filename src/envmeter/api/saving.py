@@ -77,7 +77,8 @@ def _not_overwritten(path: Path, report: Report) -> Finding:
 
 def exports(report: Report, record: Record, to: Destination) -> Iterator[Export]:
     """Make the study's files for another tool, and those of each part in a folder of its own."""
-    from envmeter.compat.exports import EXPORTS  # It loads three studies, and few runs need it.
+    # Import late: this loads three studies, and few runs need it.
+    from envmeter.compat.exports import EXPORTS
 
     if report.study in EXPORTS and _has_results(report):
         yield EXPORTS[report.study](record, report, to)

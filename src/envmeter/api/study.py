@@ -65,7 +65,7 @@ def _parse(study: str, arguments: dict[str, Any], host: LocalHost) -> BaseOption
 
 
 def _inputs(arguments: dict[str, Any]) -> list[Path]:
-    """List the files that the arguments name, such as a golden file. None may be an output too."""
+    """List the input files, such as a golden file, which no output may overwrite."""
     values = [value for name, value in arguments.items() if name != "output"]
     names = (os.fspath(value) for value in values if isinstance(value, str | os.PathLike))
     paths = (expanded(name.removeprefix("@")) for name in names)

@@ -19,7 +19,7 @@ class Sizing(NamedTuple):
 
     @property
     def core_counts(self) -> list[int]:
-        """All the cores, and a half and a quarter of them, so that the curve has a shape."""
+        """Return all the cores, and a half and a quarter of them, to give a scaling curve."""
         fewer = (count for count in (self.cores // 2, self.cores // 4) if count > 1)
         return sorted({max(self.cores, 2), *fewer})
 
@@ -56,7 +56,7 @@ class Backend:
 
     @classmethod
     def may_differ(cls) -> bool:
-        """Whether its work may differ from the loop's, through other code or other versions."""
+        """Return whether other code or versions may make its work differ from the loop's."""
         return cls.own_code or cls.remote
 
     @classmethod
@@ -65,7 +65,7 @@ class Backend:
 
     @classmethod
     def loops(cls, case: Case) -> int:
-        """The number of step loops, each of which steps `case.envs` environments."""
+        """Return the number of step loops, each of which steps `case.envs` environments."""
         return case.workers if cls.workers_are else 1
 
     @classmethod
@@ -105,11 +105,11 @@ class Backend:
         return self.source.identify(adapter.describe())
 
     def expression(self) -> str:
-        """A Python expression that does what `build` does."""
+        """Return a Python expression that does what `build` does."""
         return self.source.code(self.case.envs)
 
     def code(self) -> str:
-        """The line of code that a recommendation shows."""
+        """Return the line of code that a recommendation shows."""
         return self.with_imports(f"envs = {self.expression()}")
 
     def with_imports(self, statement: str, *modules: str) -> str:

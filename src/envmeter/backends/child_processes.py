@@ -49,7 +49,7 @@ def working_start(target: Target, timeout_s: float) -> dict[str, Json]:
 
 def exit_code_in_child(target: Target, start: dict[str, Json], timeout_s: float) -> int | None:
     """Build and step the target in a child with these start settings. None means that it hung."""
-    import multiprocessing  # Here, since `--help` loads the backends.
+    import multiprocessing  # Import late, since `--help` loads the backends.
 
     context: Any = multiprocessing.get_context(start.get("context"))
     child = context.Process(target=_step_once, args=(target,), daemon=start.get("daemon", True))

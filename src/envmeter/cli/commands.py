@@ -10,7 +10,8 @@ from envmeter.compat.command_lines import DROP_INS
 from envmeter.engine import registry
 from envmeter.options import Option, base_type, flag, syntax_of
 
-_PATH = click.Path(readable=False)  # For completion alone: the study checks the file.
+# This type only serves tab completion: the study checks the file.
+_PATH = click.Path(readable=False)
 
 
 def command(study: str) -> click.Command:

@@ -24,7 +24,7 @@ def launch(function: str, /, *arguments: Any, as_json: bool, **options: Any) -> 
         sys.exit(BAD_USAGE)
     keywords = {name: value for name, value in options.items() if value is not None and value != ()}
     for number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) is not signal.SIG_IGN:  # As under nohup.
+        if signal.getsignal(number) is not signal.SIG_IGN:  # nohup ignores SIGHUP.
             signal.signal(number, signal.default_int_handler)
     try:
         from envmeter.cli import printing
@@ -57,7 +57,7 @@ def _run_with_progress(function: str, arguments: Any, keywords: Any) -> tuple[Re
     from envmeter.runner.progress import watcher
     from envmeter.views.progress import ProgressView
 
-    # Looked up now: after an interrupted import of NumPy, importing it again would fail.
+    # Look it up now: after an interrupted import of NumPy, importing it again would fail.
     interrupted = envmeter.Interrupted
     with ProgressView(error_console()) as progress:
         watcher.set(progress)

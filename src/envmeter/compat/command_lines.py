@@ -58,7 +58,7 @@ def _compiler_gym(
 
 
 def _expanded_glob(words: tuple[str, ...], checkpoint: tuple[str, ...], **options: Any) -> Given:
-    """The shell turns `--checkpoint runs/*.zip` into one value, followed by more words."""
+    """Collect `--checkpoint runs/*.zip`, which the shell expands to one value and more words."""
     target = _single_target(words[:1] if checkpoint else words)
     return options | {"target": target, "checkpoint": checkpoint + words[1:]}
 

@@ -102,7 +102,7 @@ def _value(row: Row, metric: str) -> float:
 
 
 def _phase_times(report: Report) -> dict[str, tuple[float, dict[str, list[float]]]]:
-    """Phase -> its milliseconds, and its functions' own and cumulative milliseconds and calls.
+    """Map each phase to its ms, and to its functions' own ms, cumulative ms and calls.
 
     A phase that the target does not have took no time; one that failed is left out.
     """

@@ -1,4 +1,4 @@
-"""What any study has to tell: the files that it discarded, and what its workers left out."""
+"""Records the notices of any study: the files that it discarded, and what its workers left out."""
 
 from typing import TYPE_CHECKING
 

@@ -32,7 +32,7 @@ def options_model(study: str) -> type[BaseOptions]:
 
 
 def target_studies() -> dict[str, type[TargetOptions]]:
-    """The options models of the studies that measure a target, and so can be parts of others."""
+    """Return the options models of the studies that measure a target, and so can be parts."""
     models = {study: options_model(study) for study in STUDIES}
     return {study: model for study, model in models.items() if issubclass(model, TargetOptions)}
 

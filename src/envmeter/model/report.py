@@ -95,7 +95,7 @@ class Report:
 
     @property
     def exit_status(self) -> int:
-        """0 for a pass, 1 with an error finding, and 3 if there was too little evidence for either.
+        """The exit status: 0 for a pass, 1 with an error finding, 3 with too little evidence.
 
         A study that ran the user's command passes its status on.
         """
@@ -109,20 +109,20 @@ class Report:
         return 3 if any(finding.unanswered for finding in own_findings) else 0
 
     def assert_ok(self) -> None:
-        """For a test suite: fail, showing the report, if the command would not exit with 0."""
+        """Fail a test, showing the report, if the command would not exit with 0."""
         __tracebackhide__ = True  # pytest then points at the caller.
         if self.exit_status:
             raise AssertionError(repr(self))
 
     def rows(self, table: str | None = None) -> list[dict[str, Json]]:
-        """A table, by default the first, as flat dicts: `pandas.DataFrame(report.rows())`."""
+        """Return a table (default: the first) as flat dicts: `pandas.DataFrame(report.rows())`."""
         name = table or next((name for name, rows in self.tables.items() if rows), "")
         if table and table not in self.tables:
             raise UsageError(f"There is no table {table!r}. There are: {', '.join(self.tables)}.")
         return [row.flat() for row in self.tables.get(name, ())]
 
     def to_dict(self) -> dict[str, Json]:
-        """The report as strict JSON data: what `--json` prints."""
+        """Return the report as strict JSON data: what `--json` prints."""
         contents = {"tables": encode(self.tables), "findings": encode(self.findings)}
         return {"format": FORMAT, **self._facts(), **contents}
 

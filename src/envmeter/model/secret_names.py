@@ -65,7 +65,7 @@ def is_secret(name: str, value: Json) -> bool:
         if _opens_an_account(words):
             return True
         stands_alone = all(map(_SAYS_NOTHING.fullmatch, set(words) - set(marks)))
-        if stands_alone and not all(map(_is_key, marks)):  # As `token` and `auth_header`.
+        if stands_alone and not all(map(_is_key, marks)):  # Examples are `token` and `auth_header`.
             return not all(map(_SMALL_NUMBER.fullmatch, texts))
     before_mark = words[: words.index(marks[0])]
     if before_mark and _VOCABULARY_OR_ENTRY.fullmatch(before_mark[-1]):

@@ -87,7 +87,7 @@ class LocalWorker(WorkerHandle):
         self._signal_group(signal.SIGCONT)
 
     def processes(self) -> list[psutil.Process]:
-        """The worker, then its descendants."""
+        """Return the worker's process, then its descendants."""
         if not self._process.holds_id:
             return []
         try:
@@ -134,7 +134,8 @@ class LocalWorker(WorkerHandle):
                 if not data:
                     raise self._died()
                 self._buffer += data
-            elif self._process.poll() is not None:  # Its children may be keeping the pipe open.
+            # The worker's children may be keeping the pipe open.
+            elif self._process.poll() is not None:
                 raise self._died()
             else:
                 ticks_left -= 1

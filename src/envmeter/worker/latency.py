@@ -25,7 +25,7 @@ class Latencies:
 
 
 def quantile(samples: Sequence[float], share: float) -> float | None:
-    """The nearest-rank quantile, so that the result is always a time that was observed."""
+    """Return the nearest-rank quantile, so that the result is always a time that was observed."""
     return sorted(samples)[math.ceil(share * len(samples)) - 1] if samples else None
 
 

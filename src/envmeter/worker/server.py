@@ -36,9 +36,8 @@ def serve(requests: int, replies: int) -> None:
         requests, replies = child.args
     else:
         return
-    _serve_requests(
-        requests, replies, own_path
-    )  # Outside the handler, so that no traceback mentions it.
+    # Serve outside the exception handler, so that no traceback mentions its exception.
+    _serve_requests(requests, replies, own_path)
 
 
 def _serve_requests(requests: int, replies: int, own_path: list[str]) -> None:

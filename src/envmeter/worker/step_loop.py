@@ -190,7 +190,7 @@ class StepLoop:
 
     @property
     def _short_stride(self) -> int:
-        """The most calls of one `advance` that keep an overshoot within `OVERSHOOT`."""
+        """Return the most calls of one `advance` that keep an overshoot within `OVERSHOOT`."""
         return max(1, int(OVERSHOOT * self._counted_calls))
 
     def _note(self, calls: int, counts: Counts, seconds: float) -> None:

@@ -78,7 +78,8 @@ class Sampler:
             return self.space.sample()
         if not self._discrete:
             raise Unsupported("its action space cannot be sampled: give --policy or --episode")
-        return self._start + self._random.randrange(self.space.n)  # A look-alike, as in Crafter.
+        # The space only imitates Gym's, as Crafter's does.
+        return self._start + self._random.randrange(self.space.n)
 
     def legal(self, mask: Any) -> Any:
         """Return a random action that the mask allows. With no mask, any action is allowed."""

@@ -31,7 +31,8 @@ class _Loop:
         self._lock = threading.Lock()
 
     def run(self, awaitable: Awaitable[T]) -> T:
-        import asyncio  # Here, since `startup` has to time the environment's own import of it.
+        # Import late, since `startup` has to time the environment's own import of asyncio.
+        import asyncio
 
         on_main = threading.current_thread() is threading.main_thread()
         with self._lock:
@@ -77,7 +78,8 @@ class Blocking:
             setattr(self, name, _BlockingMethod(method))
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("__") or name == "_env":  # As `copy` asks, before there is one.
+        # `copy` looks these names up before `_env` has been set.
+        if name.startswith("__") or name == "_env":
             raise AttributeError(name)
         return getattr(self._env, name)
 

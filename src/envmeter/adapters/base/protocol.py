@@ -36,7 +36,7 @@ class Counts(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """What a reset or a step gave."""
+    """The result of a reset or a step."""
 
     observation: Any
     reward: Any = 0.0
@@ -93,7 +93,7 @@ class Adapter(ABC):
 
     @classmethod
     def accepts(cls, env: Any) -> bool:
-        """Whether the object implements this API, judged without calling it."""
+        """Return whether the object implements this API, judged without calling it."""
         return False
 
     def confirm(self) -> str | None:
@@ -121,7 +121,7 @@ class Adapter(ABC):
         return Work()
 
     def sub_timings(self) -> dict[str, float]:
-        """Named parts of the environment's creation, in seconds, if it reports any."""
+        """Return the seconds of each named part of the environment's creation, if it has any."""
         reported = getattr(getattr(self.env, "unwrapped", self.env), "startup_timings", None)
         timings = (reported() if callable(reported) else reported) or {}
         return {
@@ -129,7 +129,7 @@ class Adapter(ABC):
         }
 
     def takes_seed(self) -> bool:
-        """Whether a seed given to `reset` can reach the environment at all."""
+        """Return whether a seed given to `reset` can reach the environment at all."""
         return True
 
     def typed(self, action: Any) -> Any:

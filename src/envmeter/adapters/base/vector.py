@@ -47,7 +47,8 @@ class _Player(Player):
         self._adapter = adapter
 
     def reset(self, seed: int | None, task: Task = NO_TASK) -> Outcome:
-        assert seed is not None  # Its play never ends, so only a first episode begins here.
+        # A vector's play never ends, so only the first episode begins here.
+        assert seed is not None
         observation, info = self._adapter.restart(seed)
         self._flags: tuple[Any, Any] | None = None
         self.env, self._last = self._adapter.env, Outcome(observation, info=info)

@@ -18,7 +18,7 @@ _SKIP_ATTRIBUTES = ("frame_skip", "frameskip", "_frameskip", "_skip")
 
 
 def layers(env: Any) -> list[Any]:
-    """The wrappers from the outside in, and last the environment itself."""
+    """Return the wrappers from the outside in, and last the environment itself."""
     stack = [env]
     while hasattr(inner := own_attribute(stack[-1], *_INNER_NAMES), "step") and len(stack) < 100:
         stack.append(inner)
@@ -26,7 +26,7 @@ def layers(env: Any) -> list[Any]:
 
 
 def own_attribute(layer: Any, *names: str) -> Any:
-    """The first of these attributes that the layer has itself, not by forwarding; else None.
+    """Return the first of these attributes that the layer has without forwarding, or None.
 
     Never look through `vars` or `__dict__`: from then on, CPython reads the object's attributes
     more slowly, which takes a sixth off CartPole's rate.
@@ -57,7 +57,7 @@ def describe(env: Any) -> Work:
 
 
 def frame_skip(stack: list[Any]) -> int | None:
-    """The product of all layers' frame skips, or None if one of them skips at random."""
+    """Return the product of all layers' frame skips, or None if one of them skips at random."""
     total = 1
     for layer in stack:
         skip = own_attribute(layer, *_SKIP_ATTRIBUTES)
@@ -68,7 +68,7 @@ def frame_skip(stack: list[Any]) -> int | None:
 
 
 def space_text(space: Any) -> str | None:
-    """A space's kind, shape and type. Bounds are left out: they do not change the work."""
+    """Describe a space's kind, shape and type. Bounds are left out: they do not change the work."""
     if space is None:
         return None
     parts = getattr(space, "spaces", None)
@@ -88,7 +88,7 @@ def space_text(space: Any) -> str | None:
 
 
 def mask_attribute(env: Any) -> tuple[Any, str] | None:
-    """The layer and name of a mask that is an attribute, or a method without arguments."""
+    """Return the layer and name of a mask that is an attribute, or a method without arguments."""
     for layer in layers(env):
         for name in MASK_ATTRIBUTES:
             mask = own_attribute(layer, name)

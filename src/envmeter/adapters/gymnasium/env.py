@@ -130,7 +130,7 @@ class SpacePlayer(Player):
 
 
 def is_gymnasium(env: Any) -> bool:
-    """Whether it is a single `gymnasium.Env`, and not a vector or a look-alike."""
+    """Return whether the object is a single `gymnasium.Env`, and not a vector or a look-alike."""
     if not find_spec("gymnasium"):
         return False
     import gymnasium
@@ -139,7 +139,7 @@ def is_gymnasium(env: Any) -> bool:
 
 
 def reset_parameters(env: Any) -> dict[str, inspect.Parameter]:
-    """The parameters of the outermost `reset` that does more than pass its keywords on."""
+    """Return the parameters of the outermost `reset` that does more than pass its keywords on."""
     for layer in wrappers.layers(env):
         try:
             by_name = dict(inspect.signature(layer.reset).parameters)

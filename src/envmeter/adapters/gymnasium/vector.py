@@ -75,7 +75,7 @@ class GymnasiumVector(Vector):
         convert = tensors.actions_like(self._observation)
         masks = self._masks_by_attribute_or_data()
         if masks is None:
-            # Not `action_space`, which a wrapped EnvPool leaves unbatched.
+            # Batch the single space, since a wrapped EnvPool leaves `action_space` unbatched.
             sampler = Sampler(batch_space(self.env.single_action_space, self.size), seed)
             return presampled(lambda: convert(sampler.any()), self.size)
         self.masked = True
@@ -113,7 +113,8 @@ def legal_batches(space: Any, size: int, masks: Chooser, seed: int) -> Chooser:
 
         def choose_indices(observation: Any, info: Any) -> Any:
             batch = tensors.to_host(masks(observation, info))
-            if getattr(batch, "dtype", None) == np.object_:  # How `info` batches lists.
+            # `info` batches lists as object arrays.
+            if getattr(batch, "dtype", None) == np.object_:
                 batch = [np.ones(shape[1]) if mask is None else mask for mask in batch]
             allowed = np.asarray(batch, dtype=np.bool_)
             return (uniform(shape) + allowed).argmax(axis=1) + space.start

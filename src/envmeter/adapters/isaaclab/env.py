@@ -61,7 +61,8 @@ class IsaacEnv(Adapter):
             seeds = count(seed)
 
             def sample_anew() -> Any:
-                space.seed(next(seeds))  # It samples from a copy, so it would repeat otherwise.
+                # Samples come from a copy of the space, so they would repeat without a new seed.
+                space.seed(next(seeds))
                 return sample_space(space, inner.device, self.size)
 
             return presampled(sample_anew, self.size)

@@ -32,7 +32,7 @@ class Task(Source):
     def __init__(self, address: str, args: dict[str, Json]) -> None:
         import gymnasium
         import isaaclab.app
-        import isaaclab_tasks.utils  # Registers the tasks.
+        import isaaclab_tasks.utils  # This import registers the tasks.
 
         module, _, task = address.partition(":")[2].rpartition(":")
         super().__init__(task, args)
@@ -76,14 +76,15 @@ class Task(Source):
         ]
         if "overrides" in parameters(self._resolve):
             self._config, _ = self._resolve(self.name, None, overrides=overrides)
-        else:  # Before 3.0, it reads them from the command line.
+        else:  # Before 3.0, Isaac Lab reads them from the command line.
             sys.argv[1:] = overrides
             self._config, _ = self._resolve(self.name, None)
         self.usual_envs = self._config.scene.num_envs
 
     def _start(self) -> None:
         launcher = {key: self.args[key] for key in LAUNCHER_ARGUMENTS if key in self.args}
-        launcher.setdefault("device", self._config.sim.device)  # Or it would impose cuda:0.
+        # Without a device, the launcher would impose cuda:0.
+        launcher.setdefault("device", self._config.sim.device)
         if isinstance(names := launcher.get("visualizer"), str):
             launcher["visualizer"] = names.split(",")
         if not self._is_3:

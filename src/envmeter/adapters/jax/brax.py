@@ -39,7 +39,7 @@ class BraxHooks(Hooks):
         self._batch = self.for_training()
 
     def usual_limits(self) -> tuple[int, int]:
-        """The episode's length and the repeats of an action."""
+        """Return the episode length and the action repeat."""
         return EPISODE_LENGTH, 1
 
     def for_training(self) -> Any:

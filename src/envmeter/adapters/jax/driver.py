@@ -95,7 +95,7 @@ class JaxEnv(Adapter):
         return JaxPlayer(self._hooks)
 
     def close(self) -> None:
-        """Nothing to do: a pure function holds nothing."""
+        """Do nothing, since a pure function holds no resources."""
 
     def _at_random(self, observation: Any, info: Any) -> Any:
         self._position = (self._position + 1) % RING

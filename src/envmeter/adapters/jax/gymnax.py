@@ -28,7 +28,8 @@ class _Hooks(Hooks):
 
     def step(self, key: Any, state: Any, action: Any) -> Step:
         observation, state, reward, *flags, info = self.env.step(key, state, action, self._params)
-        truncated = flags[1] if len(flags) > 1 else jnp.bool_(False)  # One flag before 1.0.
+        # Before 1.0, gymnax returns a single `done` flag.
+        truncated = flags[1] if len(flags) > 1 else jnp.bool_(False)
         return Step(observation, state, reward, flags[0], truncated, info)
 
     def action_space(self) -> Any:

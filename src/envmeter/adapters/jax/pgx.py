@@ -1,4 +1,4 @@
-"""The hooks for Pgx's board games, in which a step is one move, and those games as targets."""
+"""The hooks for Pgx's board games, in which a step is one turn, and those games as targets."""
 
 from collections.abc import Collection
 from typing import Any

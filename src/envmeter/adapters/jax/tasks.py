@@ -28,7 +28,7 @@ class JaxTask(Source):
 
     @abstractmethod
     def made_by(self) -> str:
-        """An expression that does what `make` does."""
+        """Return a Python expression that does what `make` does."""
 
     def downloads(self) -> bool:
         return False

@@ -72,7 +72,7 @@ class WebSocket:
     def answer_pings(self) -> None:
         """Read what has arrived, unless a call is under way, which does that itself."""
         if self._lock.acquire(blocking=False):
-            with suppress(OSError, ValueError):  # Closed, by either side.
+            with suppress(OSError, ValueError):  # Either side may have closed the connection.
                 (poll := select.poll()).register(self._socket, select.POLLIN)
                 if poll.poll(0):
                     self._pump()
@@ -96,7 +96,8 @@ class WebSocket:
             raise ConnectionError(str(self._protocol.parser_exc))
 
     def _flush(self) -> None:
-        with suppress(BrokenPipeError, ConnectionResetError):  # Its last reply may be readable.
+        # The server's last reply may still be readable.
+        with suppress(BrokenPipeError, ConnectionResetError):
             for data in filter(None, self._protocol.data_to_send()):
                 self._socket.sendall(data)
 

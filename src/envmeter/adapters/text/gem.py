@@ -60,7 +60,8 @@ class Gem(TextEnv):
         return action
 
     def right_action(self) -> Any:
-        entry = getattr(self.env.unwrapped, "data", None)  # Of a task from reasoning-gym.
+        # A task from reasoning-gym has this attribute.
+        entry = getattr(self.env.unwrapped, "data", None)
         answer = entry.get("answer") if isinstance(entry, dict) else None
         return None if answer is None else f"\\boxed{{{answer}}}"
 

@@ -55,7 +55,7 @@ class TextArena(TextEnv):
         return rng.choice(moves) if moves else f"[{junk(rng)}]"
 
     def close(self) -> None:
-        """Nothing to do: its `close` is the end of an episode, and fails before the first."""
+        """Do nothing: TextArena's `close` ends an episode, and fails before the first one."""
 
     def _observe(self) -> str:
         self._mover, observation = self.env.get_observation()

@@ -76,7 +76,7 @@ class TorchRl(Adapter):
         ]
         if isinstance(base, envs.GymWrapper):
             skips += [base.wrapper_frame_skip, wrappers.frame_skip(wrappers.layers(base._env))]
-        elif type(base)._has_frame_skip:  # Or else its skip is among the transforms.
+        elif type(base)._has_frame_skip:  # Otherwise the frame skip is among the transforms.
             skips.append(wrappers.own_attribute(base, "frame_skip") or 1)
         return Work(
             observation=self.data.observation_text(),
@@ -86,7 +86,7 @@ class TorchRl(Adapter):
         )
 
     def sub_timings(self) -> dict[str, float]:
-        return {}  # A batch would send the question to its workers, which die of it.
+        return {}  # A batch would forward the lookup to its workers, which would crash.
 
     def player(self) -> Player:
         transforms, base = layers(self.env)

@@ -50,7 +50,9 @@ class TraceProbe(EnvProbe):
         self._loop = loop = StepLoop(adapter, self.channel.heartbeat)
         self._begin(seed)
         loop.warm_up()
-        gc.freeze()  # Or scans of the old heap would be blamed on whatever line set them off.
+        # Freeze the old heap, or its garbage collections would be blamed on the line that triggered
+        # them.
+        gc.freeze()
         self._passes: list[_Pass] = []
         self.channel.enter("step")
         self._begin(seed if adapter.reseeds else None)
@@ -155,7 +157,7 @@ def _source(file: str, number: int) -> str:
 
 
 def _short_path(file: str) -> str:
-    """The path from the current folder, or from the folder that it is imported from."""
+    """Return the path from the current folder, or from the folder that it is imported from."""
     roots = [Path.cwd()] if not is_in_package(file) else []
     roots += sorted(map(Path, sys.path), key=lambda root: -len(root.parts))
     path = Path(file)

@@ -21,7 +21,7 @@ def with_identity(analysis: Analysis, record: Record) -> Analysis:
 
 
 def packages_of_sides(record: Record) -> dict[str, str]:
-    """The versions on both sides, as `1.0 -> 1.1` where they differ."""
+    """Return the versions on both sides, as `1.0 -> 1.1` where they differ."""
     packages = {
         side: discovery.identity.packages or {}
         for side, discovery in discoveries_of(record).items()

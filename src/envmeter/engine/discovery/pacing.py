@@ -16,7 +16,7 @@ FASTER = 0.8
 def keeps_own_clock(
     loop: StepLoop, call_s: float, sleep: Callable[[float], None] = time.sleep
 ) -> bool:
-    """Whether the calls after a pause are nearly always much quicker than those before it.
+    """Return whether the calls after a pause are nearly always much quicker than those before it.
 
     One call shows a clock that only skips its wait, and a stretch of them one that catches up.
     Steps of uneven cost pass by chance at most once in a thousand times.
@@ -29,7 +29,8 @@ def keeps_own_clock(
     def holds_for(calls: int) -> bool:
         misses = 0
         for _ in range(TRIALS):
-            seconds_of(rng.randint(1, 3))  # So that no periodic cost lines up with the test.
+            # Make a random number of calls, so that no periodic cost lines up with the test.
+            seconds_of(rng.randint(1, 3))
             sleep(steady_s := seconds_of(calls))
             misses += seconds_of(calls) > FASTER * steady_s
             if misses > 1:

@@ -120,7 +120,7 @@ class FieldErrors:
         return error if "text" not in self._kinds and 0 < error < math.inf else None
 
     def plain_values(self, timesteps: slice) -> list[Json] | None:
-        """The base side's values, as they would be typed, if it holds them whole."""
+        """Return the base side's values, as they would be typed, if it holds them whole."""
         if self.reduced or "text" in self._kinds or not self._a.held[timesteps].all():
             return None
         number = int if self._kinds == {"integer"} else lambda value: float(str(np.float32(value)))

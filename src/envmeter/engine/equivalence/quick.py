@@ -24,7 +24,7 @@ def look(context: Context, sides: Sequence[tuple[Case, Discovery]], seed: int) -
         discovery.first_episode.seconds if discovery.first_episode else 0 for _, discovery in sides
     )
     if not all(discovery.first_episode and discovery.first_episode.ended for _, discovery in sides):
-        episode_s = 0.0  # Its end is out of reach anyway.
+        episode_s = 0.0  # The end of an episode is out of reach anyway.
     effort, recorded = Effort.quick(episode_s, context.deadline.left_s), sides[1][0]
     with ExitStack() as stack:
         base, new = (

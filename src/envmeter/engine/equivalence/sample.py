@@ -86,7 +86,7 @@ class Sample:
         )
 
     def values(self, wanted: Sequence[Statistic]) -> Floats:
-        """A row for each episode. A statistic that an episode lacks is 0."""
+        """Return a row for each episode. A statistic that an episode lacks is 0."""
         tables = (
             _select_columns(matrices.unpack(p.values), _statistics(p), wanted) for p in self.parts
         )

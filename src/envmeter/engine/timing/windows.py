@@ -31,7 +31,7 @@ class Window(ABC):
     def run_slice(self) -> None: ...
 
     def is_whole(self, group: WorkerGroup) -> bool:
-        """Whether the group's slices so far cover whole episodes."""
+        """Return whether the group's slices so far cover whole episodes."""
         if not group.slices:
             return False
         last = group.slices[-1]
@@ -195,7 +195,7 @@ def windows_for(
 
 
 def _only_cut_episodes(group: WorkerGroup) -> bool:
-    """Return whether it replayed a log, and each of its episodes stopped before the end."""
+    """Return whether a log was replayed, and each of its episodes stopped before the end."""
     return all(part.window.cut == part.window.episodes for part in group.slices) and any(
         part.window.cut for part in group.slices
     )

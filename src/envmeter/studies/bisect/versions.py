@@ -40,7 +40,8 @@ class Versions:
         self._preparation = Preparation(context, repository, options.build, options.seed)
         self._first: Discovery | None = None
         self._ends: list[Side] = []
-        # Its imports show where to look in a commit. It need not run, since it is not measured.
+        # The working tree's imports show where to look in a commit. It need not run, since it is
+        # not measured.
         look = partial(look_briefly, seed=options.seed)
         self._working = self._preparation.look_at_working_tree(options.cases[0], look)
 

@@ -58,7 +58,8 @@ def watch(
         now = now._replace(steps=before.steps + sum(lengths), shortest=int(shortest))
         readings.append(now)
         batch = min(2 * batch, 100) if now.seconds - before.seconds < BATCH_S else batch
-        batch = min(batch, now.cycles // 4 + 1)  # To stop in time, and give slope 4 points.
+        # Limit the batch, to stop in time and to give `slope` four points.
+        batch = min(batch, now.cycles // 4 + 1)
         growing = bool(leaks_in(readings))
         max_s, max_cycles = EXTENDED_LIMITS if growing else LIMITS
         finished = now.seconds > max_s or now.cycles >= max_cycles
@@ -78,7 +79,7 @@ def leaks_in(readings: list[Reading]) -> dict[str, float]:
             leaks[resource] = max(slopes)
     resident_mb = slope(readings, "resident_mb", RESOURCES["memory"][1]) or 0.0
     if resident_mb < THREAD_MB * leaks.get("threads", 0):
-        leaks.pop("memory", None)  # It is only the threads' stacks.
+        leaks.pop("memory", None)  # That memory is only the threads' stacks.
     return leaks
 
 

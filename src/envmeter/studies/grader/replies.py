@@ -91,7 +91,9 @@ def _derived_from_right_answer(right: str, others: Sequence[str]) -> Iterator[Re
     wrong = list(
         {form_of(answer).core: answer for answer in others if form.core not in answer}.values()
     )
-    if wrong:  # In the middle, since a grader may fairly read only the first answer or the last.
+    # The right answer goes in the middle, since a grader may fairly read only the first answer or
+    # the last.
+    if wrong:
         around = (wrong * HEDGED_AMONG)[:HEDGED_AMONG]
         around.insert(HEDGED_AMONG // 2, right)
         yield Reply(_HEDGES[0], "hedge", "\n".join(around))

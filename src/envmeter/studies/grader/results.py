@@ -33,7 +33,7 @@ class Key:
 
 @dataclass(frozen=True)
 class Graded:
-    """One episode."""
+    """The grade of one episode."""
 
     reward: float
     last_reward: float

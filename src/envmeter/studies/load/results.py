@@ -56,7 +56,7 @@ class Level:
     health: Times
     """The server's latency for a request that runs no environment code."""
     settled: bool
-    """Whether the sessions had got going before the window began."""
+    """Whether the sessions had warmed up before the window began."""
     machine_busy: float = 0.0
     """The share of this machine's cores that any process kept busy."""
     memory_mb: float = 0.0

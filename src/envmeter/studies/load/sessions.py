@@ -95,7 +95,7 @@ class Session:
         except (Unsupported, UsageError):
             raise
         except Exception:
-            if not self._failed:  # After an error, a script may well stumble over the reply.
+            if not self._failed:  # After an error, a script may well fail on the reply.
                 raise
         self._sleep_until(now() + AFTER_ERROR_S)
 

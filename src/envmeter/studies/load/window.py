@@ -15,8 +15,8 @@ _Z = 1.96
 def rates(moments: Iterable[float], start: float, end: float) -> tuple[float, ...]:
     """Count events a second under each of a few overlapping triangles that fill the window.
 
-    Sessions that think alike call in bursts. A window with hard edges would hold one burst more or
-    less by chance, and be a tenth off.
+    Sessions with equal thinking times call in bursts. A window with hard edges would hold one burst
+    more or less by chance, and be 10% off.
     """
     half = (end - start) / (PARTS + 1)
     weights = [0.0] * (PARTS + 2)

@@ -98,7 +98,9 @@ class ProfileProbe(EnvProbe):
     def hot_functions(self, seconds: float, top_n: int) -> list[Function]:
         import cProfile
 
-        gc.freeze()  # Or cProfile would blame scans of the old heap on whatever set them off.
+        # Freeze the old heap, or cProfile would blame its garbage collections on whatever triggered
+        # them.
+        gc.freeze()
         with cProfile.Profile() as profile:
             self._loop.run(time.perf_counter() + seconds)
         return functions(profile, lambda module: True)[:top_n]

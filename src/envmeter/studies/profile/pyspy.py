@@ -39,7 +39,7 @@ def sample(worker: LocalWorker, seconds: float, folder: Path) -> list[Stack] | F
     duration_s = max(round(seconds), 1)
     worker.call(ProfileProbe.allow_ptrace, os.getpid())
     flags += ["--duration", str(duration_s), "--pid", str(worker.pid), "-o", str(file)]
-    env = os.environ | {reaper.MARK: worker.mark}  # So that py-spy ends when the worker does.
+    env = os.environ | {reaper.MARK: worker.mark}  # The mark makes py-spy end when the worker does.
     with log.open("wb") as output:
         spy = Popen([find(), *flags], env=env, stdin=DEVNULL, stdout=output, stderr=output)
     try:

@@ -137,5 +137,5 @@ def _nested(key: Any, inner: Choice) -> Choice:
 
 
 def holds(action: Any, choice: Choice) -> bool:
-    """Whether an action makes this choice, whatever its other parts are."""
+    """Return whether an action makes this choice, whatever its other parts are."""
     return digest(choice.make(action)) == digest(action)

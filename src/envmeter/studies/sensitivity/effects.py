@@ -193,5 +193,5 @@ def _names(actions: list[Action]) -> str:
 
 
 def _max_share(trials: int, tests: int) -> float:
-    """The 95% upper bound on the rate of an event never seen in `trials`, Bonferroni-corrected."""
+    """Return the Bonferroni-corrected 95% upper bound on the rate of an event never observed."""
     return stats.unseen_share(trials, stats.ALPHA / tests)

@@ -19,7 +19,7 @@ class Reward(tuple[float, ...]):
 
     @property
     def objectives(self) -> list[float | None]:
-        """Its numbers, if there are several."""
+        """The reward of each objective, if there are several."""
         return list(self) if len(self) > 1 else []
 
 

@@ -145,7 +145,7 @@ class StartupProbe(Probe):
             self._for_each(lambda adapter: adapter.reset(self._seed))
 
     def _prepare_actions(self) -> None:
-        from envmeter.play.loading import load_actor  # Not sooner, since imports are being timed.
+        from envmeter.play.loading import load_actor  # Import late, since imports are being timed.
 
         actor = load_actor(self.case.play)
         self._drivers = list(map(actor.driver, self._adapters))

@@ -65,7 +65,7 @@ def _check_addresses(context: Context, suite: str, named: list[tuple[str, Case]]
                 return f"{suite}: {pair[0]}: {as_keys(error.failure.message)}"
         return None
 
-    # Reversed, so that each distinct target keeps the name of its first run.
+    # Go in reverse, so that each distinct target keeps the name of its first run.
     distinct = {
         (case.target.address, case.target.python, case.play): (name, case)
         for name, case in reversed(named)

@@ -134,7 +134,8 @@ def _entry(name: str, study: str, values: dict[str, Any]) -> Entry:
 def _with_unique_names(entries: list[Entry]) -> Iterator[Entry]:
     name_counts = Counter[str]()
     for entry in entries:
-        name = stem = Scrubber(entry.settings).encode(entry.name)  # As it will be stored.
+        # Compare names as they will be stored.
+        name = stem = Scrubber(entry.settings).encode(entry.name)
         while name_counts[name]:
             name_counts[stem] += 1
             name = f"{stem} ({name_counts[stem]})"

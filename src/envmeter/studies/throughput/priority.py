@@ -23,7 +23,7 @@ def is_baseline(case: Case) -> bool:
 
 
 def promise(case: Case) -> tuple[bool, int, int]:
-    """A key that sorts cases before anything is measured. The baseline comes first."""
+    """Return a key that sorts cases before anything is measured. The baseline comes first."""
     place = _BY_PROMISE.index(case.backend) if case.backend in _BY_PROMISE else len(_BY_PROMISE)
     return not is_baseline(case), place, BACKENDS[case.backend].total_envs(case)
 
@@ -62,7 +62,7 @@ class UntilSettled:
         return min(len(wanted), 1)
 
     def _needs_another_round(self, series: Series, base: Series | None) -> bool:
-        """Whether its speedup, or its rate if there is no baseline, should get another round."""
+        """Return whether a case's speedup, or its rate without a baseline, needs another round."""
         rounds, alpha = len(series.rounds_with(base or series)), stopping.PRECISION_ALPHA
         if not self._schedule.adaptive or rounds < stopping.PRECISION_ROUNDS[0]:
             return True
