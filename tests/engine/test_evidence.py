@@ -2,15 +2,17 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 from envs import players
+from gymnasium.spaces import Box
 from helpers import ROOT, cli, codes, message, row, value
 from repositories import commit
 
 import envmeter
 from envmeter import stats
 from envmeter.engine import least_evidence
-from envmeter.engine.equivalence import effort, seeded_play, waves
+from envmeter.engine.equivalence import effort, seeded_play, spaces, waves
 from envmeter.model import store
 from envmeter.studies.compare import verdicts
 
@@ -161,6 +163,77 @@ def test_a_side_that_ignores_its_seed_differs_in_its_seeding(target):
 def test_a_change_of_which_agent_is_rewarded_is_a_difference():
     report = envmeter.diff(players.rock_paper_scissors, players.rewards_the_loser)
     assert fields(report) == ["agent_rewards.player_0", "agent_rewards.player_1"]
+
+
+@pytest.mark.extended
+def test_chance_in_which_agent_is_rewarded_is_seen():
+    report = envmeter.check(players.rewards_anyone, only="determinism")
+    assert "reward" in message(report, "nondeterministic")
+
+
+def test_a_plain_objects_truncation_is_not_its_termination():
+    report = envmeter.diff(players.Timed, new_arg={"truncates": True}, actions=[0])
+    assert fields(report) == ["terminated", "truncated"]
+
+
+def test_large_whole_numbers_are_compared_exactly_whatever_their_type():
+    envmeter.diff(players.Counter, new_arg={"in_numpy": True}, episodes=2).assert_ok()
+    given = {"env_arg": {"in_numpy": True}, "new_arg": {"start": 2**60 + 1}, "episodes": 2}
+    assert fields(envmeter.diff(players.Counter, **given)) == ["observation"]
+
+
+def test_options_for_the_reset_hold_in_a_vector_too():
+    given = {"env_arg": {"options": {"level": 7}, "start": 0}, "episodes": 2}
+    assert codes(envmeter.diff(players.Counter, new_backend="sync", **given)) == ["identical"]
+
+
+def test_a_rounding_error_hides_no_change_in_a_golden_files_later_episodes():
+    envmeter.diff(players.Rounded, episodes=60, output="golden.jsonl")
+
+    def against(**change):
+        return envmeter.diff("golden.jsonl", players.Rounded, env_arg={"error": 1e-9, **change})
+
+    assert "All values were held for 24 episodes only" in message(against(), "close")
+    for change in ("reward", "length"):  # Rounding may have caused it, so it need not be 1.
+        assert against(change=change).exit_status in (1, 3)
+
+
+def test_a_random_policy_is_not_blamed_on_the_environment_of_a_golden_file():
+    given = {"policy": players.toss_a_coin, "episodes": 2000}
+    envmeter.diff(players.Drift, output="golden.jsonl", **given)
+    report = envmeter.diff("golden.jsonl", players.Drift, margin=0.5, **given)
+    assert codes(report) == ["equivalent"]
+    assert "the policy chooses at random" in message(report, "equivalent")
+
+
+def test_equivalent_takes_its_episodes_even_if_the_base_runs_out_of_time_first():
+    given = {"base_arg": {"step_s": 0.004}, "margin": 5, "budget": 8}
+    assert_no_pass(envmeter.diff(players.Drift, players.Mirrored, **given), "1,000 episodes")
+
+
+def test_distributions_without_a_whole_episode_give_no_pass():
+    given = {"env_arg": {"length": 10**9}, "margin": 5, "budget": 12}
+    assert_no_pass(envmeter.diff(players.Drift, players.Mirrored, **given), "no episode ended")
+
+
+def test_bisect_blames_no_other_commit_where_only_the_shape_told_the_ends_apart():
+    def source(size):
+        observation = f"numpy.random.default_rng().uniform(-1, 1, {size})"
+        return (
+            "import numpy\nfrom envs.players import Drift\n"
+            f"class Noise(Drift):\n    def observe(self): return {observation}\n"
+        )
+
+    good = commit("Start", env_py=source(2))
+    commit("Comment", env_py=source(2) + "# A comment.")
+    guilty = commit("Reshape", env_py=source(3))
+    report = envmeter.bisect("env.py:Noise", good=good, by="behaviour")
+    assert [f.case["commit"] for f in report.findings if f.code == "culprit"] == [guilty]
+
+
+def test_bounds_that_differ_only_by_rounding_are_the_same():
+    bounds = [spaces.of_observations(Box(0, np.float32([1, high]))) for high in (1, 1.0000001)]
+    assert spaces.difference(*bounds, "observation") is None
 
 
 def test_other_bounds_are_a_difference():

@@ -130,6 +130,58 @@ class Storms(Drift):
         return observation, reward, self.sinks and self.has_storm, truncated, info
 
 
+class Rounded(Drift):
+    """Has long episodes, and maybe rounding errors. From seed 20 on, `change` alters them."""
+
+    observation_space = spaces.Box(-2, 2, (2,), np.float64)
+
+    def __init__(self, error=0.0, change=None):
+        super().__init__()
+        self.error, self.change = error, change
+
+    def reset(self, *, seed=None, options=None):
+        self.is_late = (seed or 0) % 50 >= 20
+        self.length = 100 if self.is_late and self.change == "length" else 200
+        return super().reset(seed=seed)
+
+    def step(self, action):
+        observation, reward, *rest = super().step(action)
+        return observation, reward - (self.is_late and self.change == "reward"), *rest
+
+    def observe(self):
+        return super().observe().astype(np.float64) * (1 + self.error)
+
+
+class Counter(Drift):
+    """Shows a large whole number, and the level that its reset was given."""
+
+    observation_space = spaces.Discrete(2**62)
+
+    def __init__(self, start=2**60, in_numpy=False):
+        super().__init__()
+        self.start = np.int64(start) if in_numpy else start
+
+    def reset(self, *, seed=None, options=None):
+        self.level = (options or {}).get("level", 0)
+        return super().reset(seed=seed)
+
+    def observe(self):
+        return self.start + self.level
+
+
+class Timed:
+    """A plain object that returns Gymnasium's five values."""
+
+    def __init__(self, truncates=False):
+        self.truncates = truncates
+
+    def reset(self, seed=None):
+        return 0, {}
+
+    def step(self, action):
+        return 1, 1.0, not self.truncates, self.truncates, {}
+
+
 class Lottery(Drift):
     """The second action is by far the best, but hardly ever shows it."""
 
@@ -236,6 +288,22 @@ def rewards_the_loser():
 
     env.step = step
     return env
+
+
+def rewards_anyone():
+    env = rock_paper_scissors()
+
+    def step(actions, step=env.step):
+        observations, rewards, *rest = step(actions)
+        sign = random.SystemRandom().choice([-1, 1])
+        return observations, {agent: sign * reward for agent, reward in rewards.items()}, *rest
+
+    env.step = step
+    return env
+
+
+def toss_a_coin(observation):
+    return random.SystemRandom().randrange(2)
 
 
 def follow_sign(observation):

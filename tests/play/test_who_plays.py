@@ -2,12 +2,15 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 from envs import players
+from gymnasium.spaces import Discrete
 from helpers import ROOT, codes, message, quick, row, statuses, value
 from repositories import commit
 
 import envmeter
+from envmeter.adapters.base import masks
 from envmeter.engine import registry
 
 BRIEF = {"rounds": 1, "duration": 0.05}
@@ -105,6 +108,24 @@ def test_random_play_keeps_to_the_legal_actions_in_info(key):
     given = {"env_arg": {"key": key}}
     quick(players.Columns, "sync", envs=2, **given).assert_ok()
     assert codes(envmeter.diff(players.Columns, new_backend="sync", **given)) == ["identical"]
+
+
+@pytest.mark.parametrize(
+    ("legal", "mask"),
+    [
+        ([0, 1], [True, True]),
+        ((0, 1), [True, True]),
+        (np.flatnonzero([1, 1]), [True, True]),
+        (list(np.arange(2)), [True, True]),
+        ([1], [False, True]),
+        ([False, True], [False, True]),
+        (np.int8([0, 1]), [False, True]),
+        ([1, 0], [True, False]),
+    ],
+)
+def test_a_list_of_two_actions_is_told_from_a_mask(legal, mask):
+    adapter, info = players.DieAdapter(None), {"legal_actions": legal}
+    assert masks.reader(adapter, Discrete(2), None, info)(None, info) == mask
 
 
 def test_a_made_up_action_that_is_refused_is_an_error_reply(game):

@@ -57,7 +57,10 @@ class GenericEnv(Adapter):
         return {"seed": seed}
 
     def transition(self, action: Any) -> Outcome:
-        return replies.step_outcome(self.env.step(action))
+        outcome = replies.step_outcome(self.env.step(action))
+        if self.as_older_golden_file and outcome.truncated:
+            return outcome._replace(terminated=True, truncated=False)
+        return outcome
 
     def takes_seed(self) -> bool:
         return self._reset_takes_seed

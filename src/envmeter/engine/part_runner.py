@@ -9,6 +9,7 @@ from envmeter.engine.identity.code import CodeLog
 from envmeter.errors import UsageError
 from envmeter.model import Case, Failure, Record, Target
 from envmeter.options import TargetOptions
+from envmeter.runner.fork_parent import ForkParent
 from envmeter.runner.progress import PartProgress
 
 
@@ -20,12 +21,14 @@ def run_part(
     *,
     earlier: Record | None = None,
     resumable: bool = False,
+    warm_parent: ForkParent | None = None,
 ) -> None:
     """Run a study as a part of this one, under its own budget, resuming from `earlier`."""
     recorder = context.recorder.part(new_header(study, options, name))
     recorder.earlier = earlier
     try:
         with context.host.for_part(options.timeout) as host:
+            host.warm_parent = warm_parent
             if resumable or context.host.on_imports:
                 host.on_imports = CodeLog(recorder, options, host).note
             progress = PartProgress(context.progress, name)

@@ -43,7 +43,7 @@ def values_of(timestep: TimeStep) -> dict[str, Any]:
     terminated, truncated = timestep.flags or flags
     seen = {
         "observation": observation,
-        "reward": reward,
+        "reward": reward if timestep.agent_rewards is None else timestep.agent_rewards,
         "terminated": terminated,
         "truncated": truncated,
     }

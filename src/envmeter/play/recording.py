@@ -70,7 +70,8 @@ def _record_script(loop: EpisodeLoop, episodes: Iterable[Episode]) -> Iterator[E
 def fingerprint(timestep: TimeStep) -> Fingerprint:
     outcome = timestep.outcome
     flags = timestep.flags or bool(outcome.terminated) + 2 * bool(outcome.truncated)
-    return values.digest(outcome.observation), values.digest(outcome.reward), values.digest(flags)
+    reward = outcome.reward if timestep.agent_rewards is None else timestep.agent_rewards
+    return values.digest(outcome.observation), values.digest(reward), values.digest(flags)
 
 
 def differing_part(expected: Fingerprint, seen: Fingerprint) -> str | None:

@@ -9,7 +9,7 @@ import re
 from collections import deque
 from collections.abc import Iterator, Mapping, Set
 from contextlib import suppress
-from numbers import Real
+from numbers import Integral, Real
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
@@ -78,8 +78,8 @@ def fields(
         return
     if isinstance(value, str | bytes):
         yield name, value.encode(errors="replace") if isinstance(value, str) else value
-    elif isinstance(value, int) and abs(value) > 2**53 and not plain_only:
-        yield name, hex(value).encode()  # A float would lose its last bits.
+    elif isinstance(value, Integral) and abs(int(value)) > 2**53 and not plain_only:
+        yield name, hex(int(value)).encode()  # A float would lose its last bits.
     elif isinstance(value, Real):
         yield name, value
     elif (array := _numeric_array(value, plain_only)) is not None:

@@ -60,6 +60,8 @@ class LocalHost:
         self.closing = False
         self.on_imports: OnImports | None = None
         """If set, it is told of the files and packages that a worker imported, after each call."""
+        self.warm_parent: ForkParent | None = None
+        """If set, workers are forked from it unless `launch` names another."""
         self.protection: Protection | None = None
         self.withheld_tools: set[str] = set()
         self._own_protection: Protection | None = None
@@ -133,6 +135,8 @@ class LocalHost:
         variables: Mapping[str, str] | None = None,
     ) -> LocalWorker:
         """Start a worker: a new interpreter, or a fork of `parent`."""
+        if parent is None and self.warm_parent and not self.warm_parent.failure:
+            parent = self.warm_parent
         with self._lock:
             if self.closing:
                 raise WorkerFailed(Failure("died", "the run was interrupted"))

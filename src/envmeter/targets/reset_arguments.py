@@ -8,6 +8,14 @@ from typing import Any
 from envmeter.model import Json
 
 
+class _WithDefaults(partial[Any]):
+    """A `partial` whose keywords hold against None, which wrappers and vectors pass by default."""
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        given = {k: v for k, v in kwargs.items() if v is not None or k not in self.keywords}
+        return super().__call__(*args, **given)
+
+
 def required_by(env: Any) -> list[str]:
     """Name the arguments without which `reset` cannot be called. `env` may be a class."""
     return [
@@ -29,10 +37,10 @@ def bind(env: Any, arguments: Mapping[str, Json]) -> Any:
     if "seed" in required_by(env) and hasattr(env, "action_space"):
         arguments = {"seed": None, **arguments}  # In Gymnasium's API, that means no new seed.
     if arguments:
-        env.reset = partial(env.reset, **arguments)
+        env.reset = _WithDefaults(env.reset, **arguments)
         inherited = getattr(getattr(env, "reset_async", None), "__module__", "openenv.core.")
         if not inherited.startswith("openenv.core."):  # OpenEnv's own only calls `reset`.
-            env.reset_async = partial(env.reset_async, **arguments)
+            env.reset_async = _WithDefaults(env.reset_async, **arguments)
     return env
 
 

@@ -1,7 +1,9 @@
 """The worker side of a warm parent: it imports the libraries once, and forks workers."""
 
+import atexit
 import os
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
@@ -30,23 +32,31 @@ class ForkProbe(Probe):
     def preload(self, wanted: Preload) -> bool:
         """Import the libraries. Return whether a fork is now as good as a new process."""
         descriptors, sources = _count_proc_entries("fd"), imported_sources()
-        for name in wanted.libraries:
-            with suppress(Exception):  # Some modules exist only once another has created them.
-                import_module(name)
-            self.channel.heartbeat()
-        # OpenBLAS stops its threads for a fork. Any other thread would be missing in a child.
-        if (child := os.fork()) == 0:
-            os._exit(0)
-        os.waitpid(child, 0)
+        self._import(wanted.libraries)
         return (
-            _count_proc_entries("task") == 1
-            and _count_proc_entries("fd") == descriptors  # Such as a GPU, a display or a server.
-            and not _has_children()
+            _can_fork(descriptors)
             and imported_sources() == sources
             and not any(name in sys.modules and name not in sources for name in wanted.own_modules)
             # The user's code set any other variable, perhaps to configure a library before import.
             and set(wanted.variables) <= set(changed_variables())
         )
+
+    def preload_target(self, libraries: list[str]) -> bool:
+        """Import the target itself, and then the libraries. Return whether it can be forked."""
+        from envmeter.targets.resolve import resolve
+
+        descriptors = _count_proc_entries("fd")
+        resolve(self.case.target)
+        self._import(libraries)
+        # A fork must not run the imports' exit handlers, which may delete what other forks need.
+        atexit.register(os._exit, 0)
+        return _can_fork(descriptors)
+
+    def _import(self, modules: Sequence[str]) -> None:
+        for name in modules:
+            with suppress(Exception):  # Some modules exist only once another has created them.
+                import_module(name)
+            self.channel.heartbeat()
 
     def listen(self, address: str) -> None:
         """Open the socket on which the runner sends the descriptors of each new worker."""
@@ -90,6 +100,19 @@ def exit_code_of(child: int) -> int | None:
     if ended is None:
         return None
     return ended.si_status if ended.si_code == os.CLD_EXITED else -ended.si_status
+
+
+def _can_fork(descriptors_before: int) -> bool:
+    """Return whether the imports left no thread, process or connection that a fork would lack."""
+    # OpenBLAS stops its threads for a fork. Any other thread would be missing in a child.
+    if (child := os.fork()) == 0:
+        os._exit(0)
+    os.waitpid(child, 0)
+    return (
+        _count_proc_entries("task") == 1
+        and _count_proc_entries("fd") == descriptors_before  # Such as a GPU or a display.
+        and not _has_children()
+    )
 
 
 def _count_proc_entries(folder: str) -> int:

@@ -15,6 +15,8 @@ from envmeter.runner.local_host import LocalHost
 from envmeter.studies.audit import analysis, plan
 from envmeter.worker.env_probe import EnvProbe
 
+EXTENDED = pytest.mark.extended
+
 
 @pytest.fixture
 def briefly(monkeypatch):
@@ -47,6 +49,33 @@ def test_wrong_data_is_what_to_fix_first(briefly):
     assert message(report, "soundness").startswith("Sound? No.")
     assert "from check" in message(report, "fix-first")
     assert report.exit_status == 1
+
+
+@pytest.mark.parametrize(
+    ("extra", "is_shared"),
+    [
+        ("", True),
+        pytest.param("Drift.observe = lambda _: numpy.random.rand(2)", False, marks=EXTENDED),
+        pytest.param("threading.Timer(1000, print).start()", False, marks=EXTENDED),
+    ],
+)
+def test_later_studies_share_one_import_if_forks_are_as_good(
+    extra, is_shared, monkeypatch, briefly
+):
+    Path("env.py").write_text(f"import numpy, threading\nfrom envs.players import Drift\n{extra}")
+    brief = plan._options_to_fit() | {"only": "determinism,fork"}
+    monkeypatch.setattr(plan, "_options_to_fit", lambda *_: brief)
+    forked, launch = [], LocalHost.launch
+
+    def noting(host, *args, **kwargs):
+        worker = launch(host, *args, **kwargs)
+        forked.extend([worker.forked] if host.warm_parent else [])
+        return worker
+
+    monkeypatch.setattr(LocalHost, "launch", noting)
+    report = envmeter.audit("env.py:Drift", **briefly)
+    assert set(statuses(report, "study").values()) == {"ok"}
+    assert set(forked) == ({True} if is_shared else set())
 
 
 def test_the_budget_that_would_cover_an_episode_is_not_taken_for_the_audits():

@@ -38,7 +38,7 @@ def reader(
 
 def listed(adapter: Adapter, observation: Any, info: Any = None) -> Any:
     """Return the `legal_actions` or `legal_moves` of an observation or its info, or None."""
-    for holder in (observation, info) if adapter.reads_legal_lists else ():
+    for holder in () if adapter.as_older_golden_file else (observation, info):
         for key in LIST_KEYS:
             legal = holder.get(key) if isinstance(holder, Mapping) else getattr(holder, key, None)
             if isinstance(legal, Iterable) and not isinstance(legal, str):
@@ -49,12 +49,15 @@ def listed(adapter: Adapter, observation: Any, info: Any = None) -> Any:
 def _as_mask(start: int, count: int, legal: Any) -> list[bool]:
     """Read a list of actions, or a mask by such a name. All are allowed if it names none."""
     items = [] if legal is None else legal.tolist() if hasattr(legal, "tolist") else list(legal)
-    lists_both_of_two = (
-        count == 2 and isinstance(legal, list) and list(map(repr, items)) == ["0", "1"]
-    )
-    if len(items) == count and all(item in (0, 1) for item in items) and not lists_both_of_two:
+    if len(items) == count and all(item in (0, 1) for item in items) and not _is_both(legal, items):
         mask = list(map(bool, items))
     else:
         numbers = {item for item in items if isinstance(item, Integral)}
         mask = [action in numbers for action in range(start, start + count)]
     return mask if any(mask) else [True] * count
+
+
+def _is_both(legal: Any, items: list[Any]) -> bool:
+    """Return whether [0, 1] lists both of two actions. In flags, bytes or floats, it is a mask."""
+    is_whole = all(isinstance(item, Integral) and not isinstance(item, bool) for item in items)
+    return items == [0, 1] and is_whole and getattr(legal, "itemsize", 8) > 1

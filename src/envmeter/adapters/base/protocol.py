@@ -72,8 +72,9 @@ class Adapter(ABC):
     """Whether its library's own client is async, so that an async script awaits its calls."""
     actions_are_made_up = False
     """Whether envmeter invents the actions, so that a refusal of one is no fault."""
-    reads_legal_lists = True
-    """Whether random play obeys `legal_actions`. Some golden files were recorded without that."""
+    as_older_golden_file = False
+    """Whether to play as golden files up to 0.2 were made: random play ignores
+    `legal_actions`, and a plain object's truncation counts as a termination."""
     has_fixed_seed = False
     """Whether an `--env-arg` gives `reset` its seed, wherever we pass none."""
     sends_nan_as_null = False

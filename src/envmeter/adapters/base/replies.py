@@ -44,7 +44,8 @@ def step_outcome(result: Any) -> Outcome:
         ended = all(any(flag.get(agent) for flag in flags) for agent in flags[0])
         return Outcome(observations, sum(rewards.values()), ended, info=infos)
     if type(result) is tuple and len(result) in (4, 5):  # As in Gym or Gymnasium.
-        return Outcome(result[0], result[1], any(result[2:-1]), info=result[-1])
+        observation, reward, terminated, *truncated, info = result
+        return Outcome(observation, reward, bool(terminated), any(truncated), info)
     if type(result) is tuple and len(result) == 3:
         return Outcome(result[0], result[1], bool(result[2]))
     has = result.__contains__ if isinstance(result, Mapping) else partial(hasattr, result)

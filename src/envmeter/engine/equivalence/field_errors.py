@@ -41,7 +41,7 @@ class _Rows(NamedTuple):
 class FieldErrors:
     """The differences between the two sides in one field.
 
-    `known`, `inexact`, `beyond` and `error` each have an entry for each timestep (reset or step).
+    `held`, `known`, `inexact`, `beyond` and `error` have an entry for each reset and step.
     """
 
     def __init__(
@@ -57,8 +57,8 @@ class FieldErrors:
         self._a, self._b = a, b = _aligned(_rows(base, timesteps.base), _rows(new, timesteps.new))
         self._kinds = {track.kind for track in present}
         self.reduced = max(a.largest, b.largest) > a.values.shape[1]
-        self.complete = bool((a.held & b.held).all())
-        self.known = a.held & b.held & (a.sizes != NOT_KNOWN) & (b.sizes != NOT_KNOWN)
+        self.held = a.held & b.held
+        self.known = self.held & (a.sizes != NOT_KNOWN) & (b.sizes != NOT_KNOWN)
 
         with np.errstate(invalid="ignore", over="ignore"):
             equal = (a.values == b.values) | (np.isnan(a.values) & np.isnan(b.values))

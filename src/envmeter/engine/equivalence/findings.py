@@ -3,6 +3,7 @@
 from envmeter.engine.analysis import listed
 from envmeter.engine.equivalence.results import EPISODE, Comparison, Difference, Shortfall
 from envmeter.engine.evidence import described, reach
+from envmeter.model.figures import counted
 
 MOST_LINES = 8
 _SHORTFALLS: dict[Shortfall, str] = {
@@ -33,13 +34,17 @@ def verdict(result: Comparison) -> str:
     over = f"over {described(result.coverage)}"
     by_seeds = f"With the same seeds and actions, {over}"
     missed = reach(result.coverage.episodes, "a change")
+    if result.fully_compared is not None:
+        missed = f"All values were held for {counted(result.fully_compared, 'episode')} only. "
+        missed += reach(max(result.fully_compared, 1), "a change")
+    compared = "every value" if result.fully_compared is None else "every value that was held"
     in_distribution = f"Since {result.why_distributions}, distributions were compared, {over}."
     unknown = "It is not known whether the data is the same"
     if result.shortfall:
         return f"{unknown}: {doubt(result)}. No difference was seen {over}."
     lead = {
         "identical": f"Identical data. {by_seeds}, every bit is the same. {missed}",
-        "close": f"Close data. {by_seeds}, every value is within the tolerances. {missed}",
+        "close": f"Close data. {by_seeds}, {compared} is within the tolerances. {missed}",
         "equivalent": f"Equivalent data. {in_distribution} Every interval is inside the margin, "
         "so only a small or a rare change could be missed.",
         "inconclusive": f"{unknown}. {in_distribution}",

@@ -12,6 +12,7 @@ from envmeter.engine.equivalence.seeded import SeededComparison
 from envmeter.engine.equivalence.seeded_play import PlayedBatch, SeededPlay
 from envmeter.engine.equivalence.side import Side, step_limit_for
 from envmeter.engine.sides import SIDES
+from envmeter.model.clocks import Deadline
 
 
 def compare(
@@ -29,7 +30,8 @@ class Comparer:
         self._tolerance, self._effort = tolerance, effort
         self._play = SeededPlay(context, base, new, tolerance, effort)
         self.witnesses: list[Batch] = []
-        """If equal seeds told the sides apart: batches that show it, the quickest to play first."""
+        """If the sides differ though they share their random numbers: batches that show it, the
+        quickest to play first. Without shared numbers, a replay would differ by chance."""
 
     def run(self) -> Comparison:
         play = self._play
@@ -49,7 +51,6 @@ class Comparer:
             if not in_spaces and result.shortfall is None:
                 return self._judge_in_distribution(result, differing.comparison)
         if in_spaces:
-            self.witnesses = self.witnesses or play.played[0].witnesses()
             return Comparison("different", result.coverage, in_spaces + result.differences)
         return result
 
@@ -70,6 +71,8 @@ class Comparer:
             return result
         worst = max(inexact, key=lambda comparison: comparison.largest_error)
         reduced = list(dict.fromkeys(name for comparison in inexact for name in comparison.reduced))
+        fully = sum(comparison.fully_compared_episodes for comparison in comparisons)
+        result = replace(result, fully_compared=fully if fully < result.coverage.episodes else None)
         return replace(result, verdict="close", detail=worst.errors_in_words(), reduced=reduced)
 
     def _judge_by_seeds(self, result: Comparison, differing: PlayedBatch) -> Comparison:
@@ -77,7 +80,6 @@ class Comparer:
         seeded, effort, (base, new) = differing.comparison, self._effort, self._sides
 
         def different(differences: list[Difference]) -> Comparison:
-            self.witnesses = differing.witnesses()
             return replace(result, verdict="different", differences=differences)
 
         if structural := seeded.structural_differences():
@@ -98,15 +100,19 @@ class Comparer:
             new.repeatability(self._play.with_time_left(differing.batch), seeded.new),
         )
         unrepeatable = [side for side, own in zip(SIDES, repeats, strict=True) if not own.repeats]
+        if seeded.took_other_actions and (base.is_stored or new.is_stored):
+            # A golden file's actions are not replayed: the policy is asked again.
+            if unrepeatable:
+                return replace(result, why_distributions="the policy chooses at random")
+            return replace(result, why_distributions="", shortfall="other actions")
         result = replace(result, unrepeatable=unrepeatable, why_distributions="")
         if in_seeding := randomness.seeding_difference(*repeats):
             return replace(result, verdict="different", differences=[in_seeding])
         if unrepeatable:
             return replace(result, why_distributions="a side does not repeat itself")
-        if seeded.took_other_actions and (base.is_stored or new.is_stored):
-            return replace(result, shortfall="other actions")
         comparisons = [played.comparison for played in self._play.played]
         if randomness.cannot_explain(seeded, repeats, comparisons):
+            self.witnesses = differing.witnesses()
             return different(seeded.differences())
         return replace(result, why_distributions=seeded.why_unsettled())
 
@@ -117,10 +123,20 @@ class Comparer:
         if base.is_stored and new.is_stored:
             return replace(result, detail="Distributions need one side that can be played.")
         limit = base.step_limit or new.step_limit or step_limit_for(seeded.base, seeded.new)
-        sampling = Sampling(self._context, self._sides, self._play.waves, self._effort, limit)
+        effort, is_endless = self._effort, not seeded.coverage.episodes
+        if logged := seeded.base.logged_episodes:
+            effort = replace(effort, most_sampled=min(effort.most_sampled or logged, logged))
+        if is_endless:  # Only a difference can come of it, so it does not get the whole budget.
+            seconds = min(effort.first_batch.patience.seconds, effort.deadline.left_s)
+            effort = replace(effort, deadline=Deadline(seconds))
+        sampling = Sampling(self._context, self._sides, self._play.waves, effort, limit)
         result = sampling.until_settled(result, self._tolerance)
+        if result.verdict != "different" and is_endless and not result.coverage.episodes:
+            return replace(result, verdict="inconclusive", shortfall="endless")
         if result.verdict == "equivalent" and result.unreadable:
             return replace(result, verdict="inconclusive", shortfall="unreadable")
+        if result.verdict == "equivalent" and not (base.is_enough and new.is_enough):
+            return replace(result, verdict="inconclusive", shortfall="short golden file")
         return result if result.unrepeatable else _with_places(result, seeded)
 
 

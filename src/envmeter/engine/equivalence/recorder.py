@@ -59,7 +59,7 @@ class SideRecorder:
         """With `plain_only`, it reads values and legal actions as an older golden file did."""
         self._adapter, self._channel = adapter, channel
         self._info_keys, self._plain_only = info_keys, plain_only
-        adapter.reads_legal_lists = not plain_only
+        adapter.as_older_golden_file = plain_only
         self._loop = EpisodeLoop(adapter, actor, channel.heartbeat, open_player=PortablePlayer)
         self.played: list[Played] = []
         """The episodes of the recording."""

@@ -149,6 +149,8 @@ class Comparison:
     """About how many episodes might settle an inconclusive comparison."""
     episode_s: float = 0.0
     """The time of an episode on both sides together."""
+    fully_compared: int | None = None
+    """For `close`: the episodes that were compared in every value, if some were not."""
     shortfall: Shortfall | None = None
     unreadable: list[str] = field(default_factory=list)
     """The fields whose values could not be read, each with its type."""

@@ -38,8 +38,7 @@ class Sampling:
                 return replace(
                     result, detail=detail, needs_episodes=least_evidence.EQUIVALENT_EPISODES
                 )
-            is_out_of_time = episodes < most and self.effort.deadline.has_passed
-            is_last = episodes >= most or episodes < wanted or is_out_of_time
+            is_last = episodes >= most or episodes < wanted or self.effort.deadline.has_passed
             live = base if self.sides[1].is_stored else new
             result = replace(result, coverage=live.coverage(episodes), episode_s=episode_s)
             shifts = distributions.shifts(base, new, tolerance)
@@ -49,9 +48,7 @@ class Sampling:
                 return result
             if limit := distributions.other_limit(base, new, shifts):
                 return replace(result, verdict="different", differences=limit, detail="")
-            is_enough = episodes >= least_evidence.EQUIVALENT_EPISODES or (
-                is_last and not is_out_of_time
-            )
+            is_enough = episodes >= min(least_evidence.EQUIVALENT_EPISODES, most)
             if result.verdict == "equivalent" and is_last and not is_enough:
                 needed = least_evidence.EQUIVALENT_EPISODES
                 return replace(result, verdict="inconclusive", needs_episodes=needed)

@@ -48,6 +48,12 @@ class EpisodePair:
         shorter = min(self.base, self.new, key=lambda episode: episode.steps)
         return self.base.steps == self.new.steps or shorter.ended
 
+    @property
+    def ends_otherwise(self) -> bool:
+        """Whether one side's episode ended at a step at which the other's did not."""
+        base, new = self.base, self.new
+        return self.comparable and (base.ended, base.steps) != (new.ended, new.steps)
+
 
 class SeededComparison:
     def __init__(self, base: Recording, new: Recording, tolerance: Tolerance) -> None:
@@ -118,6 +124,17 @@ class SeededComparison:
         return [field.name for field in self._data if field.reduced or not field.known.all()]
 
     @property
+    def fully_compared_episodes(self) -> int:
+        """The whole episodes that have equal digests, or all of whose values both sides hold."""
+
+        def is_fully_compared(pair: EpisodePair) -> bool:
+            if pair.base.digest == pair.new.digest:
+                return True
+            return all(field.held[pair.timesteps].all() for field in self._data)
+
+        return sum(p.base.ended and p.new.ended and is_fully_compared(p) for p in self.pairs)
+
+    @property
     def same_starts(self) -> bool:
         return not any(self._beyond[p.timesteps.start] for p in self.pairs if not p.base.after_seed)
 
@@ -168,9 +185,9 @@ class SeededComparison:
         """Whether all is within the tolerances. Steps whose values were not kept cannot say."""
         if self._beyond.any() or not self._same_actions.all():
             return False
-        if any(pair.comparable and pair.base.ended != pair.new.ended for pair in self.pairs):
+        if any(pair.ends_otherwise for pair in self.pairs):
             return False
-        complete = all(field.complete for field in self._data)
+        complete = all(field.held.all() for field in self._data)
         return complete or any(field.inexact.any() for field in self._data)
 
     @property
@@ -205,8 +222,8 @@ class SeededComparison:
         """Whether an episode's digests differ, and the values that do were not kept."""
         if not pair.comparable or pair.base.digest == pair.new.digest:
             return False
-        has_rounding = any(field.inexact.any() for field in self._data)
-        return not has_rounding and bool(self._same_actions[pair.timesteps].all())
+        may_be_rounding = not pair.ends_otherwise and any(f.inexact.any() for f in self._data)
+        return not may_be_rounding and bool(self._same_actions[pair.timesteps].all())
 
     def why_unsettled(self) -> str:
         """Say why equal seeds cannot show whether the sides are the same environment."""

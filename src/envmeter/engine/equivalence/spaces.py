@@ -39,8 +39,10 @@ def difference(base: Json, new: Json, name: str) -> str | None:
         if {len(a), len(b)} - {1, count}:
             return None
         pairs = enumerate(zip(a * (count // len(a)), b * (count // len(b)), strict=True))
-        index, (a, b) = next((index, pair) for index, pair in pairs if pair[0] != pair[1])
-        return f"the {word} bound of {name}{f'[{index}]' if count > 1 else ''} is {a} against {b}"
+        for index, (one, other) in pairs:
+            if one != other:
+                element = f"{name}[{index}]" if count > 1 else name
+                return f"the {word} bound of {element} is {one} against {other}"
     return None
 
 

@@ -1,17 +1,19 @@
-"""Runs five studies on one discovery of the target. The checks come first, since they decide."""
+"""Runs five studies on one discovery and one warm target. The checks decide, and come first."""
 
 from dataclasses import replace
 from typing import Any
 
-from envmeter.engine import registry
+from envmeter.engine import parts, registry
 from envmeter.engine.context import Context
 from envmeter.engine.discovery.plan import discover
 from envmeter.engine.discovery.results import Discovery
 from envmeter.engine.part_runner import run_part
 from envmeter.engine.timing.round_planner import FIRST_EPISODE_SHARE
+from envmeter.runner.fork_parent import ForkParent
 from envmeter.studies.audit.options import Options
+from envmeter.studies.audit.warm_target import WarmTarget
 
-SHARES = {"check": 0.9, "startup": 0.2, "profile": 0.25, "sensitivity": 0.25, "throughput": 1.0}
+SHARES = {"check": 0.9, "profile": 0.25, "sensitivity": 0.25, "startup": 0.25, "throughput": 1.0}
 """The most that each study may take of the time that is left, in the order of running."""
 # Other code, such as EnvPool, is for `envmeter throughput`: an audit is about the target's own.
 TRAINING_BACKENDS = ("sync", "shared")
@@ -28,15 +30,41 @@ def run(context: Context, options: Options) -> None:
     if discovery is None:
         return
     context = replace(context, discovered=(case, discovery))
-    for study, share in SHARES.items():
-        budget_s = max(round(share * context.deadline.left_s, 1), 0.001)
-        given = options.settings() | {"budget": budget_s}
-        model = registry.target_studies()[study]
-        if not model.tries_single_actions and (options.policy or options.play.scripted):
-            given["actions"] = None
-        run_part(
-            context, study, study, model.parse(given | _options_to_fit(study, budget_s, discovery))
-        )
+    warm_target = WarmTarget(context, case, discovery)
+    _run_study(context, "check", options, discovery)
+    parent = warm_target.parent() if _can_share_imports(context) else None
+    _run_study(context, "profile", options, discovery, parent)
+    _run_study(context, "sensitivity", options, discovery, parent)
+    warm_target.close()
+    # For these, each new process is a sample.
+    _run_study(context, "startup", options, discovery)
+    _run_study(context, "throughput", options, discovery)
+
+
+def _can_share_imports(context: Context) -> bool:
+    """Return whether the checks showed that new processes repeat each other, and that forks work.
+
+    Forks share what the imports left in memory, such as the state of a random generator.
+    """
+    (check,) = parts.of(context.recorder.record)
+    rows = check.report.tables.get("checks", []) if check.report else []
+    passed = {row.case["check"] for row in rows if "passed" in row.labels}
+    return passed >= {"determinism", "fork"}
+
+
+def _run_study(
+    context: Context,
+    study: str,
+    options: Options,
+    discovery: Discovery,
+    parent: ForkParent | None = None,
+) -> None:
+    budget_s = max(round(SHARES[study] * context.deadline.left_s, 1), 0.001)
+    given = options.settings() | {"budget": budget_s} | _options_to_fit(study, budget_s, discovery)
+    model = registry.target_studies()[study]
+    if not model.tries_single_actions and (options.policy or options.play.scripted):
+        given["actions"] = None
+    run_part(context, study, study, model.parse(given), warm_parent=parent)
 
 
 def _options_to_fit(study: str, seconds: float, discovery: Discovery) -> dict[str, Any]:

@@ -7,7 +7,11 @@ import numpy as np
 
 from envmeter.engine.equivalence import matrices
 from envmeter.engine.equivalence.batch import Batch
+from envmeter.engine.equivalence.episode_data import is_part_of
 from envmeter.engine.equivalence.results import (
+    REWARD,
+    TERMINATED,
+    TRUNCATED,
     Matrix,
     Recording,
     Repeatability,
@@ -26,7 +30,7 @@ TRACK_BYTES, ROW_BYTES, MOMENT_BYTES = 100_000, 25_000, 35_000
 """With the list of episodes and the header, these keep the file under 200 kB."""
 MOST_EPISODES = 100
 USUAL_TIMESTEPS, EPISODES_WITH_VALUES = 5000, 10
-"""It holds values for the larger of these. Of further episodes it holds only the digests."""
+"""It holds observations and actions for the larger of these. Later ones are only in the digests."""
 PAIRED_EPISODES = 128
 
 
@@ -129,7 +133,10 @@ def _shrunk(recording: Recording) -> Recording:
     episodes = recording.episodes[:MOST_EPISODES]
     lengths = [episode.steps + 1 for episode in episodes]
     timesteps = min(sum(lengths), max(USUAL_TIMESTEPS, sum(lengths[:EPISODES_WITH_VALUES])))
-    tracks = {name: _first_timesteps(track, timesteps) for name, track in recording.tracks.items()}
+    tracks = {
+        name: _first_timesteps(track, timesteps if _is_large(name) else sum(lengths))
+        for name, track in recording.tracks.items()
+    }
     while sum(map(_bytes, tracks.values())) > TRACK_BYTES:
         larger = [name for name, track in tracks.items() if track.values.rows > 1]
         if not larger:
@@ -137,6 +144,11 @@ def _shrunk(recording: Recording) -> Recording:
         name = max(larger, key=lambda name: _bytes(tracks[name]))
         tracks[name] = _halved(tracks[name])
     return replace(recording, episodes=episodes, tracks=tracks)
+
+
+def _is_large(field: str) -> bool:
+    """Return whether a field is cut short. Rewards and flags take little room, and say most."""
+    return not any(is_part_of(field, root) for root in (REWARD, TERMINATED, TRUNCATED))
 
 
 def _halved(track: Track) -> Track:
