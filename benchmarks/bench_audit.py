@@ -12,17 +12,17 @@ PONG = "ale_py:ALE/Pong-v5"
 
 
 def audits():
-    """Audits with the page; 75 s is the default budget.
+    """Default audits with the page.
 
     Targets: LunarLander in 30 s, and Pong in 75 s."""
-    heading("Environment", "`--budget`", "Seconds", "Cut short")
-    for target, budget in (("LunarLander-v3", 75), (PONG, 75), (PONG, 240)):
-        options = ["--budget", str(budget), "-o", "audit.jsonl", "-o", "audit.html"]
+    heading("Environment", "Seconds", "Cut short")
+    for target in ("LunarLander-v3", PONG):
+        options = ["-o", "audit.jsonl", "-o", "audit.html"]
         seconds = common.seconds_of([*ENVMETER, "audit", target, *options])
         parts = envmeter.report("audit.jsonl").parts
         partial = {p.name for p in parts for finding in p.findings if finding.code == "partial"}
         cut = [each.name for each in parts if not each.complete or each.name in partial]
-        row(target, budget, f"{seconds:.0f}", ", ".join(cut) or "nothing")
+        row(target, f"{seconds:.0f}", ", ".join(cut) or "nothing")
 
 
 def pages():

@@ -1,17 +1,19 @@
 """Do verdicts hold for a rare change, and on a busy machine?"""
 
+import json
 import os
 import random
 import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 
 import common
-from common import HERE, heading, row
+from common import ENVMETER, HERE, heading, row
 from histories import git
 from stormy import STYLES
 
@@ -94,23 +96,25 @@ AUDITED = {
 
 
 def busy_audits():
-    """Ten environments, each audited once alone, and twice beside four busy processes.
+    """Ten environments, audited once alone, and then twice at once beside four busy processes.
 
     Target: each of the 20 gives the quiet verdict or status 3, and none a false pass."""
     heading("Environment", "Quiet", "Seconds", "Busy", "Seconds")
     for name, (target, arguments) in AUDITED.items():
         quiet, quiet_s = _audited(target, arguments)
-        with _busy_processes(4):
-            busy, busy_s = zip(*(_audited(target, arguments) for _ in range(2)), strict=True)
+        with _busy_processes(4), ThreadPoolExecutor(2) as threads:
+            busy, busy_s = zip(*threads.map(_audited, [target] * 2, [arguments] * 2), strict=True)
         row(name, quiet, quiet_s, "; ".join(busy), ", ".join(busy_s))
 
 
 def _audited(target, arguments):
     """Return an audit's exit status with its errors, and its seconds."""
     start = time.perf_counter()
-    report = envmeter.audit(target, env_arg=arguments)
-    errors = sorted({f"`{f.code}`" for f in report.findings if f.severity == "error"})
-    return " ".join([str(report.exit_status), *errors]), f"{time.perf_counter() - start:.0f}"
+    flags = [f"--env-arg={name}={value}" for name, value in arguments.items()]
+    done = subprocess.run([*ENVMETER, "audit", target, *flags, "--json"], capture_output=True)
+    findings = json.loads(done.stdout)["findings"]
+    errors = sorted({f"`{f['code']}`" for f in findings if f["severity"] == "error"})
+    return " ".join([str(done.returncode), *errors]), f"{time.perf_counter() - start:.0f}"
 
 
 @contextmanager

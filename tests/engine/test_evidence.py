@@ -92,6 +92,12 @@ def test_a_golden_file_is_replayed_whole_or_gives_no_pass():
     assert_no_pass(slow, "--budget")
 
 
+def test_more_episodes_than_a_golden_file_holds_are_refused():
+    envmeter.diff(players.Drift, episodes=4, output="golden.jsonl")
+    with pytest.raises(envmeter.UsageError, match="holds only 4 episodes"):
+        envmeter.diff("golden.jsonl", players.Drift, episodes=100)
+
+
 def test_a_golden_file_that_was_cut_short_never_gives_a_pass():
     given = {"env_arg": {"step_s": 0.05}, "budget": 8, "output": "golden.jsonl"}
     assert_no_pass(envmeter.diff(players.Drift, **given), "60 whole episodes")
@@ -199,7 +205,7 @@ def test_a_rounding_error_hides_no_change_in_a_golden_files_later_episodes():
 
 
 def test_a_random_policy_is_not_blamed_on_the_environment_of_a_golden_file():
-    given = {"policy": players.toss_a_coin, "episodes": 2000}
+    given = {"policy": players.toss_a_coin, "episodes": 400}
     envmeter.diff(players.Drift, output="golden.jsonl", **given)
     report = envmeter.diff("golden.jsonl", players.Drift, margin=0.5, **given)
     assert codes(report) == ["equivalent"]

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 from dataclasses import dataclass
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -121,3 +122,49 @@ nested = st.recursive(
 def test_values_hash_alike_just_if_they_are_equal(one, other):
     assert values.digest(one) == values.digest(copy.deepcopy(one))
     assert one == other or values.digest(one) != values.digest(other)
+
+
+class Wall:
+    def __init__(self, place=1):
+        self.place = place
+
+
+class Goal(Wall):
+    pass
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ([Wall()], [Goal()]),
+        ({"cell": Wall()}, {"cell": Goal()}),
+        ({0: {1: {}}, 1: {0: {}}}, {0: {2: {}}, 1: {0: {}}}),
+        ({"a": None, "x": 1}, {"b": None, "x": 1}),
+        ([[1], []], [[1], [], []]),
+        ([2**63 + 1, -1], [2**63 + 2, -1]),
+        (np.array(2**60), np.array(2**60 + 1)),
+        (np.ma.array([1, 2], mask=[0, 1]), np.ma.array([1, 2], mask=[1, 0])),
+        ([np.ma.array([1, 2], mask=[0, 1]), "x"], [np.ma.array([1, 2], mask=[1, 0]), "x"]),
+    ],
+)
+def test_structure_counts_as_data(one, other):
+    assert values.digest(one) != values.digest(other)
+
+
+def test_equal_values_hash_alike_wherever_they_are_in_memory():
+    walls, used = [Wall(), Wall()], Path("a/b")
+    hash(used), str(used)
+    assert values.digest({walls[0]: 3}) == values.digest({walls[1]: 3})
+    assert values.digest(walls) == values.digest([walls[0]] * 2)
+    assert values.digest([used]) == values.digest([Path("a/b")])
+
+
+def test_objects_that_all_link_to_each_other_are_each_read_once():
+    def rooms(last):
+        made = [Wall(place) for place in [*range(11), last]]
+        for room in made:
+            room.neighbours = [other for other in made if other is not room]
+        return made
+
+    assert len(list(values.leaves(rooms(11)))) < 200
+    assert values.digest(rooms(11)) == values.digest(rooms(11)) != values.digest(rooms(12))

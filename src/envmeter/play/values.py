@@ -5,11 +5,14 @@ Golden files hold these hashes, so what is hashed for a value that could be read
 
 import dataclasses
 import hashlib
+import os
 import re
+import zlib
 from collections import deque
 from collections.abc import Iterator, Mapping, Set
 from contextlib import suppress
 from numbers import Integral, Real
+from operator import itemgetter
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
@@ -74,6 +77,8 @@ def fields(
         yield name, value
         return
     value = to_host(value)
+    if getattr(value, "shape", None) == () and _is_plain_array(value) and value.dtype.kind in "iu":
+        value = value.item()
     if value is None:
         return
     if isinstance(value, str | bytes):
@@ -93,29 +98,49 @@ def fields(
     elif (parts := _parts(value, plain_only)) is None:
         yield name, Unreadable(type(value).__name__)
     else:
+        if not plain_only:
+            yield from _implicit_fields(name, value, parts, is_root=_depth == 0)
         for step, part in parts:
-            key = _KEY.fullmatch(step)
-            inner = name + (f".{key[1] or key[2]}" if key else step)
-            yield from fields(inner, part, plain_only=plain_only, _depth=_depth + 1)
+            yield from fields(
+                name + _field_step(step), part, plain_only=plain_only, _depth=_depth + 1
+            )
 
 
-def leaves(
-    value: Any, path: str = "", *, plain_only: bool = False, _holders: tuple[int, ...] = ()
-) -> Iterator[tuple[str, Any]]:
+def leaves(value: Any, path: str = "", *, plain_only: bool = False) -> Iterator[tuple[str, Any]]:
     """Yield every array, number, text and `Unreadable` inside a value, each with its path."""
-    value = to_host(value)
-    if value is None or isinstance(value, str | bytes | int | float):
-        yield path, value
-    elif getattr(value, "dtype", "O") != "O" and hasattr(value, "__array__") and _is_plain(value):
-        yield path, value.__array__()
-    elif id(value) in _holders:
-        yield path, f"its holder at depth {_holders.index(id(value))}"
-    elif len(_holders) == DEEPEST or (parts := _parts(value, plain_only)) is None:
-        yield path, Unreadable(type(value).__name__)
-    else:
-        holders = (*_holders, id(value))
-        for step, part in parts:
-            yield from leaves(part, path + step, plain_only=plain_only, _holders=holders)
+    return _Walk(plain_only=plain_only, with_holders=False).leaves(value, path)
+
+
+class _Walk:
+    """Visits all that a value holds. An object that is part of a cycle is visited only once."""
+
+    def __init__(self, *, plain_only: bool, with_holders: bool) -> None:
+        """`with_holders` also yields the kind of each container and object, even an empty one."""
+        self._plain_only, self._with_holders = plain_only, with_holders
+        self._visited: dict[int, tuple[str, Any]] = {}
+        self._references = 0
+
+    def leaves(self, value: Any, path: str, depth: int = 0) -> Iterator[tuple[str, Any]]:
+        value = to_host(value)
+        if value is None or isinstance(value, str | bytes | int | float):
+            yield path, value
+        elif _is_plain_array(value):
+            yield path, value.__array__()
+            if self._with_holders and hasattr(value, "mask"):
+                yield from self.leaves(_labels(value), path, depth + 1)
+        elif id(value) in self._visited:
+            self._references += 1
+            yield path, f"the object at {self._visited[id(value)][0]!r}"
+        elif depth == DEEPEST or (parts := _parts(value, self._plain_only)) is None:
+            yield path, Unreadable(type(value).__name__)
+        else:
+            self._visited[id(value)], references = (path, value), self._references
+            if self._with_holders:
+                yield path, _class_of(value)
+            for step, part in parts:
+                yield from self.leaves(part, path + step, depth + 1)
+            if self._references == references:  # Two equal objects must hash as one used twice.
+                del self._visited[id(value)]
 
 
 def unreadable(name: str, value: Any) -> list[str]:
@@ -130,10 +155,10 @@ def described(name: str, leaf: Unreadable) -> str:
 def digest_of_leaves(value: Any, *, plain_only: bool = True) -> str:
     """Return the text that stands for a collection which is one field, whatever its items are.
 
-    With `plain_only`, the shapes and types of the arrays in it are left out.
+    With `plain_only`, the shapes and types of the arrays and objects in it are left out.
     """
     text = hashlib.blake2b(digest_size=8)
-    for path, leaf in leaves(value):
+    for path, leaf in _Walk(plain_only=False, with_holders=not plain_only).leaves(value, ""):
         plain = leaf.item() if getattr(leaf, "shape", None) == () else leaf
         text.update(path.encode(errors="replace"))
         if hasattr(plain, "shape") and not plain_only:
@@ -146,9 +171,38 @@ def _is_collection(value: Any) -> bool:
     return isinstance(value, list | Set | deque) or hasattr(value, "__array__")
 
 
-def _is_plain(array: Any) -> bool:
-    """Return whether an array holds its values itself. One of pandas' texts holds objects."""
-    return not array.__array__().dtype.hasobject
+def _is_plain_array(value: Any) -> bool:
+    """Return whether it is an array that holds its values itself. Pandas' texts are objects."""
+    is_array = getattr(value, "dtype", "O") != "O" and hasattr(value, "__array__")
+    return is_array and not value.__array__().dtype.hasobject
+
+
+def _field_step(step: str) -> str:
+    """Write a step such as `['lidar']` as `.lidar`, so that a dict and an object compare alike."""
+    key = _KEY.fullmatch(step)
+    return f".{key[1] or key[2]}" if key else step
+
+
+def _implicit_fields(
+    name: str, value: Any, parts: Parts, *, is_root: bool
+) -> Iterator[tuple[str, int]]:
+    """Yield, as numbers, what no part shows: an object's class, and the keys without a value.
+
+    A reply's own class and unset fields are left out, since they do not survive a server.
+    """
+    if is_root and not isinstance(value, Mapping):
+        return
+    if kind := _class_of(value):
+        yield f"{name}.(class)", zlib.crc32(kind.encode())
+    empty = (step for step, part in parts if part is None or (type(part) is dict and not part))
+    if keys := sorted(map(_field_step, empty)):
+        yield f"{name}.(empty keys)", zlib.crc32(ascii(keys).encode())
+
+
+def _class_of(value: Any) -> str:
+    """Name an object's class. Containers have none, nor do Pydantic's models, which JSON holds."""
+    is_container = isinstance(value, Mapping | list | tuple) or hasattr(value, "model_validate")
+    return "" if is_container else type(value).__name__
 
 
 def _numeric_array(value: Any, plain_only: bool) -> Any:
@@ -160,7 +214,11 @@ def _numeric_array(value: Any, plain_only: bool) -> Any:
         with suppress(ValueError, TypeError, ImportError):  # Rows of unequal length, or no NumPy.
             import numpy as np
 
-            if (array := np.asarray(value)).dtype.kind in "biuf":
+            array = np.asarray(value)
+            is_rounded = array.dtype.kind == "f" and array.size and type(value) in (list, tuple)
+            if is_rounded and not plain_only and all(type(item) is int for item in value):
+                return None  # Whole numbers that are too large for any one integer type.
+            if array.dtype.kind in "biuf":
                 return array
     return None
 
@@ -170,7 +228,9 @@ def _is_number(value: Any) -> bool:
 
 
 def _labels(value: Any) -> Parts:
-    """Return the row and column labels of a table from pandas."""
+    """Return the row and column labels of a table from pandas, or a masked array's mask."""
+    if type(value).__name__ == "MaskedArray":
+        return [(".mask", value.mask)]
     if not hasattr(value, "iloc"):
         return []
     return [(step, axis.tolist()) for step, axis in zip((".index", ".columns"), value.axes)]  # noqa: B905
@@ -179,7 +239,9 @@ def _labels(value: Any) -> Parts:
 def _parts(value: Any, plain_only: bool) -> Parts | None:
     """Open a container or an object. Return None if its content cannot be read."""
     if isinstance(value, Mapping):
-        return sorted(((f"[{key!r}]", part) for key, part in value.items()), key=lambda p: p[0])
+        return sorted(((f"[{_key_text(k)}]", part) for k, part in value.items()), key=itemgetter(0))
+    if isinstance(value, os.PathLike) and not plain_only:  # Its slots are caches.
+        return [("", os.fspath(value))]
     if isinstance(value, list | tuple):
         return _numbered(value)
     if hasattr(value, "iloc") and not plain_only:  # A table from pandas.
@@ -219,6 +281,13 @@ def _native_parts(value: Any) -> Parts | None:
     except Exception:  # Whatever its own `__reduce__` raises.
         return None
     return [(f".{name}", part) for name, part in contents.items() if part] + [(".state", state)]
+
+
+def _key_text(key: Any) -> str:
+    """Write a dict's key so that another process would write an equal key alike."""
+    text = repr(key)
+    varies = not isinstance(key, str) and (" at 0x" in text or "frozenset(" in text)
+    return digest([key]) if varies else text
 
 
 def _numbered(items: Any) -> Parts:

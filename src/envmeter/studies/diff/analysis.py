@@ -78,7 +78,9 @@ def _remedy_for_shortfall(comparison: Comparison, options: Options) -> str:
     """Say what would be enough, for sides that were not seen to differ."""
     if comparison.shortfall == "unreadable":
         return "Return it as an array, a text or a plain object, or leave it out with a wrapper."
-    if comparison.shortfall in ("older golden file", "short golden file"):
+    if comparison.shortfall == "older golden file":
+        return "Make the golden file again."
+    if comparison.shortfall == "short golden file":
         return "Make the golden file again, with a --budget that lets it pass."
     if comparison.shortfall == "endless":
         return _endless_remedy(options)

@@ -77,6 +77,7 @@ class GoldenSide:
             self.sample = Sample([stored.first_episodes], moments, stored.episodes)
             self.step_limit = stored.step_limit
         self.most_sampled: float = self.sample.episodes
+        self.episodes = max(len(golden.recording.episodes), self.sample.episodes)
 
     def record(self, batch: Batch) -> tuple[Recording, Batch]:
         recording = self._golden.recording

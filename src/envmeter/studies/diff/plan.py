@@ -96,6 +96,8 @@ def _as_stored(options: Options, side: GoldenSide, is_first: bool) -> Options:
                 f"{flag(name)} {getattr(then, name)}" if getattr(then, name) else f"no {flag(name)}"
             )
             raise UsageError(f"{side.path} was made with {given}: do the same now.")
+    if options.episodes and options.episodes > side.episodes:
+        raise UsageError(f"{side.path} holds only {side.episodes:,} episodes: lower --episodes.")
     for name, default in (("seed", 0), ("info", None)):
         is_left_out = is_first and getattr(options, name) == default
         if not is_left_out and getattr(options, name) != getattr(then, name):

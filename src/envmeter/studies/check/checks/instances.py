@@ -49,7 +49,7 @@ def _isolation(context: CheckContext) -> Result:
         return Result() if discovery.replayed_beside else _BROKE
     if not context.play.is_given and len(discovery.replayed_beside) < len(CONCURRENCY):
         return _BROKE
-    # Discovery played only the first length. Shared state may be written at an episode's end.
+    # Discovery played only the first steps. Shared state may be written at an episode's end.
     return _beside_another_throughout(context)
 
 

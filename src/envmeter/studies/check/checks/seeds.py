@@ -168,7 +168,7 @@ def _ignored_seed(context: CheckContext, stale: Evidence | None) -> str | None:
     if unseeded:
         detail = f"the generator {unseeded[0]} does not follow it"
     elif stale and stale.position == 0:
-        detail = f"each reset length on: {stale}"
+        detail = f"each reset gives another start: {stale}"
     else:
         return None
     return f"New environments play the same episode whatever the seed, and {detail}."
