@@ -100,11 +100,11 @@ def busy_audits():
 
     Target: each of the 20 gives the quiet verdict or status 3, and none a false pass."""
     heading("Environment", "Quiet", "Seconds", "Busy", "Seconds")
+    quiet = {name: _audited(*subject) for name, subject in AUDITED.items()}
     for name, (target, arguments) in AUDITED.items():
-        quiet, quiet_s = _audited(target, arguments)
         with _busy_processes(4), ThreadPoolExecutor(2) as threads:
             busy, busy_s = zip(*threads.map(_audited, [target] * 2, [arguments] * 2), strict=True)
-        row(name, quiet, quiet_s, "; ".join(busy), ", ".join(busy_s))
+        row(name, *quiet[name], "; ".join(busy), ", ".join(busy_s))
 
 
 def _audited(target, arguments):

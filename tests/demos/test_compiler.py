@@ -55,4 +55,6 @@ def test_sroa_ranks_first_in_both_reward_spaces():
 
 @pytest.mark.extended
 def test_a_long_episode_does_not_outgrow_llvms_limit_on_names():
-    envmeter.check(Compiler, only="finite").assert_ok()
+    report = envmeter.check(Compiler, only="finite")
+    assert [finding.code for finding in report.findings if finding.severity == "error"] == []
+    assert report.rows("coverage")[0]["steps"] >= 10_000

@@ -79,7 +79,7 @@ def test_results_agree_with_the_transition_table(name, warm_up):
         weights, found = reached * legal[:, action], row(report, action=str(action)).metrics
         for metric, table in (("reward", pays), ("effect", gain)):
             expected = weights @ table[:, action] / weights.sum()
-            half = (found[metric].high - found[metric].low) / 2
+            half = ((found[metric].high or 0) - (found[metric].low or 0)) / 2
             assert found[metric].value == pytest.approx(
                 expected, abs=2 * half + 0.02 * (not half) + 1e-9
             )
