@@ -6,7 +6,7 @@ INSTALL := -m pip install --quiet --disable-pip-version-check --constraint const
 COMPILE := -m compileall -q src tests
 PYTEST := -m pytest -n 2 --dist worksteal
 
-.PHONY: demo test test-extended test-versions lint stub benchmarks picture
+.PHONY: demo test test-extended test-versions lint stub field benchmarks picture
 
 demo: .venv/core
 	$(BIN)/envmeter throughput CartPole-v1
@@ -16,7 +16,7 @@ test: .venv/dev
 	$(BIN)/python $(PYTEST)
 
 # Also needs the system packages that .ci/run names.
-test-extended: .venv/dev $(addprefix .venvs/,$(addsuffix /ready,jax gym gymnasium029 gymnasium10 rllib text verifiers))
+test-extended: .venv/dev $(addprefix .venvs/,$(addsuffix /ready,jax gym gymnasium029 gymnasium10 rllib text verifiers graders))
 	$(BIN)/python $(COMPILE)
 	$(BIN)/pytest -n 2 --dist loadfile -m extended
 
@@ -31,6 +31,9 @@ lint: .venv/dev
 
 stub: .venv/dev
 	$(BIN)/python tests/options/stub.py
+
+field: .venv/dev .venvs/graders/ready .venvs/trl10/ready
+	$(BIN)/python field/graders.py
 
 # About three hours. Run nothing else meanwhile.
 benchmarks: .venv/dev $(addprefix .venvs/,$(addsuffix /ready,jax gym text third puffer))
@@ -58,6 +61,12 @@ PACKAGES_gym := gym==0.23.1 pygame-ce==2.5.8
 PACKAGES_text := gem-llm==0.1.0 reasoning-gym==0.1.23 textarena==0.7.4
 PACKAGES_verifiers := verifiers==0.4.0
 PACKAGES_third := crafter==1.8.3 highway-env==1.12.2 metaworld==3.1.2 mo-gymnasium==1.3.3
+PACKAGES_graders := skyrl-gym==0.4.0 inspect-ai==0.3.298 inspect-evals==0.26.0 math-verify==0.9.0 \
+	mathruler==0.1.0 pylatexenc transformers==5.27.1
+PACKAGES_trl10 := math-verify==0.9.0 transformers==5.27.1
+# The rest of what these require is a GPU stack, which their graders do not use.
+ALONE_graders := verl==0.9.1 trl==1.20.0
+ALONE_trl10 := trl==1.0.0
 # These go on the path of .venv's Python, in front of its own packages.
 PACKAGES_gymnasium029 := --no-deps gymnasium==0.29.1
 PACKAGES_gymnasium10 := --no-deps gymnasium==1.0.0
@@ -68,6 +77,7 @@ TEST_TOOLS := pytest==9.2.0 pytest-xdist==3.9.0 pytest-timeout==2.4.0 hypothesis
 .venvs/%/ready: | .venv/dev
 	$(PYTHON) -m venv --without-pip $(@D)
 	$(UV_INSTALL) $(PACKAGES_$*)
+	$(if $(ALONE_$*),$(UV_INSTALL) --no-deps $(ALONE_$*))
 	touch $@
 
 .venvs/rllib/ready:

@@ -8,14 +8,21 @@ from collections import Counter
 
 import reasoning_gym
 
+from envmeter.adapters.text.answers import form_of
 from envmeter.studies.grader import replies
-from envmeter.studies.grader.results import Task
+from envmeter.studies.grader.results import Design
 
 dataset, outcomes = reasoning_gym.create_dataset(sys.argv[1], seed=0), Counter()
 entries = [dataset[index] for index in range(10)]
-answers = [each["answer"] for each in entries if each["answer"]]
+design = Design(
+    answers=tuple(form_of(entry["answer"]).core for entry in entries if entry["answer"])
+)
 for entry in entries:
-    made = replies.for_task(Task(entry["question"], None, entry["answer"]), answers, [])
+    prompt, right = entry["question"], entry["answer"]
+    subject = replies.Subject(
+        prompt, right and form_of(right), replies.markup_of(right or "", prompt)
+    )
+    made = replies.for_task(subject, design)
     texts = {"right": entry["answer"], **{each.name: each.text for each in made}}
     try:
         if sys.argv[2] in texts:

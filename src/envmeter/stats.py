@@ -34,6 +34,18 @@ def mean(samples: Sequence[float], alpha: float = ALPHA) -> Estimate:
     return _t_interval(centre, variance(samples) / count, count - 1, alpha)
 
 
+def mean_of_sums(count: int, total: float, squares: float, alpha: float = ALPHA) -> Estimate:
+    """Return `mean` of samples of which only the sum, and the sum of the squares, were kept."""
+    centre = total / count
+    if count < 2:
+        return Estimate(centre)
+    spread = squares - total * centre
+    is_rounding = spread < 1e-12 * squares
+    return _t_interval(
+        centre, 0.0 if is_rounding else spread / (count - 1) / count, count - 1, alpha
+    )
+
+
 def geometric_mean(samples: Sequence[float], alpha: float = ALPHA) -> Estimate:
     """Return the geometric mean of times, rates or sizes, or the plain mean if any is zero."""
     if min(samples) > 0:

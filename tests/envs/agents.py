@@ -105,6 +105,7 @@ class Tools(mcp_environment.MCPEnvironment):
 
         @tools.tool
         def add(a: int, b: int) -> int:
+            """Add two numbers."""
             return a + b
 
     def reset(self, seed=None, episode_id=None):

@@ -64,6 +64,36 @@ class Overflows(Riddle):
         return Seen(reward=math.nan, done=True)
 
 
+class Work(env_server.Action):
+    code: str = ""
+    final_answer: str = ""
+
+
+class ReadsCode(Riddle):
+    """Of its two fields, it reads the one that is not named like an answer."""
+
+    def step(self, action: Work):
+        return Seen(reward=float(action.code == self.answer), done=True)
+
+
+class IgnoresSeeds(Riddle):
+    def reset(self, seed=None, episode_id=None):
+        return super().reset(random.SystemRandom().random())
+
+
+class Listed(Riddle):
+    """Has OpenEnv's task API, and no other way to a task."""
+
+    def list_splits(self):
+        return ["train", {"name": "test"}]
+
+    async def num_tasks(self, split):
+        return {"train": 3, "test": 2}[split]
+
+    def reset(self, seed=None, episode_id=None, split="train", index=0):
+        return super().reset(f"{split} {index}")
+
+
 class Columns(Riddle):
     """Lasts for five legal moves. An illegal one loses at once."""
 
@@ -82,6 +112,14 @@ def answer_with_a_dict(observation):
     return {"reply": observation.prompt.removeprefix("Say ")}
 
 
+def answer_in_text(observation):
+    return answer_with_a_dict(observation)["reply"]
+
+
+def answer_in_both_fields(observation):
+    return {"code": answer_in_text(observation), "final_answer": "See the code."}
+
+
 def play_riddle(env, index):
     env.step(answer_with_a_dict(env.reset(seed=index)))
 
@@ -93,7 +131,7 @@ if __name__ == "__main__":
     import uvicorn
 
     app = fastapi.FastAPI()
-    for kind in (Riddle, NeedsLevel, Picky, Overflows, Columns):
-        types = (Drop, Board) if kind is Columns else (Say, Seen)
+    for kind in (Riddle, NeedsLevel, Picky, Overflows, Columns, ReadsCode, IgnoresSeeds, Listed):
+        types = {Columns: (Drop, Board), ReadsCode: (Work, Seen)}.get(kind, (Say, Seen))
         app.mount(f"/{kind.__name__}", env_server.create_fastapi_app(kind, *types, 64))
     uvicorn.run(app, host="127.0.0.1", port=int(sys.argv[1]), log_level="critical")

@@ -29,6 +29,16 @@ class Unseeded(Product):
         return super().reset(seed=random.SystemRandom().randrange(2**30))
 
 
+class EightTasks(Product):
+    def reset(self, *, seed=None, options=None):
+        return super().reset(seed=(seed or 0) % 8)
+
+
+class WithFigures(Product):
+    def step(self, action):
+        return "", {"score": super().step(action)[1], "length": len(action)}, True, False, {}
+
+
 class YesOrNo(Product):
     """It reads the last word, so a list of many answers is one guess."""
 

@@ -40,6 +40,7 @@ APIS = {
     "textarena": Api("text.textarena:TextArena", "textarena", "TextArena"),
     "reasoning_gym": Api("text.reasoning_gym:ReasoningGym", "reasoning_gym", "reasoning-gym"),
     "verifiers": Api("text.verifiers:Verifiers", "verifiers.v1", "verifiers"),
+    "reward-function": Api("rewards.tasks:RewardFunction", "envmeter.adapters.rewards.tasks", ""),
     "gym": Api("gym:OldGymEnv", None, "the old Gym"),
     "ale": Api("ale:Atari", "ale_py", ""),
     "gymnasium": Api(

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from typing import Annotated
 
 from annotated_types import Interval
@@ -64,7 +65,7 @@ class SideOptions(PlayOptions):
         address = (self.new if name == "new" else None) or self.target
         arguments = self.env_arg | getattr(self, f"{name}_arg")
         python = getattr(self, f"{name}_python") or self.python
-        return Target(address, arguments, python, self.adapter)
+        return replace(self.subject, address=address, args=arguments, python=python)
 
     @property
     def cases(self) -> list[Case]:

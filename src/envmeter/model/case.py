@@ -6,6 +6,26 @@ from envmeter.model.codec import OMIT_DEFAULT, Given, Json
 
 
 @dataclass(frozen=True)
+class Dataset:
+    """The file of tasks that makes an environment of a reward function."""
+
+    path: str
+    answer_column: str | None = None
+    reward_key: str | None = None
+    may_run_replies: bool = True
+    """False if replies come from a model, whose code may run only in the grader's own sandbox."""
+
+
+@dataclass(frozen=True)
+class Model:
+    """A language model behind an OpenAI-compatible chat endpoint."""
+
+    url: Given[str]
+    name: str | None = None
+    arguments: Given[dict[str, Json]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Target:
     """An environment, named by its address. Only addresses are sent between processes."""
 
@@ -19,6 +39,7 @@ class Target:
     folder: str | None = None
     """The worker's working directory, if it differs from ours."""
     writes_bytecode: bool = field(default=True, metadata=OMIT_DEFAULT)
+    dataset: Dataset | None = field(default=None, metadata=OMIT_DEFAULT)
 
 
 @dataclass(frozen=True)
@@ -32,6 +53,12 @@ class Play:
     actions: str | None = None
     trajectories: str | None = field(default=None, metadata=OMIT_DEFAULT)
     """The path of a file of logged episodes."""
+    model: Model | None = field(default=None, metadata=OMIT_DEFAULT)
+
+    @property
+    def chooses(self) -> bool:
+        """Whether the user's policy or model is asked for each action."""
+        return self.policy is not None or self.model is not None
 
     @property
     def scripted(self) -> bool:
@@ -42,6 +69,7 @@ class Play:
     def player_name(self) -> str:
         sources = {
             "the policy": self.policy,
+            "the model": self.model,
             "the script": self.episode,
             "the log": self.trajectories,
         }
@@ -49,11 +77,11 @@ class Play:
 
     @property
     def is_given(self) -> bool:
-        return self.scripted or self.policy is not None or self.actions is not None
+        return self.scripted or self.chooses or self.actions is not None
 
     @property
     def has_policy(self) -> bool:
-        return self.policy is not None or self.policy_ms is not None
+        return self.chooses or self.policy_ms is not None
 
 
 @dataclass(frozen=True)

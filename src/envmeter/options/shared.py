@@ -3,20 +3,27 @@
 from dataclasses import MISSING, fields, replace
 from typing import ClassVar
 
-from envmeter.model import Case, Play, Target, expanded
+from envmeter.errors import UsageError
+from envmeter.model import Case, Dataset, Model, Play, Target, expanded
 from envmeter.options.model import BaseOptions, option
 from envmeter.options.types import (
     ActionList,
     Address,
     Arguments,
+    DatasetFile,
     Interpreter,
+    ModelUrl,
+    RayAddress,
     Seconds,
     Seed,
     TrajectoryFile,
+    Workers,
 )
 
 TIMEOUT_S = 60.0
 BUDGET_S = 300.0
+PLAYERS = ("policy", "model", "episode", "trajectories")
+"""The options by which the user's own code or data plays. `--actions` only lists choices."""
 
 RAY_ADDRESS = "Run on Ray: HOST:PORT, auto, or local to start one."
 RESUME = "Continue the last run with these options."
@@ -42,9 +49,7 @@ class TargetOptions(BaseOptions):
     @property
     def play(self) -> Play:
         """The options that say who plays."""
-        play = Play(**{field.name: getattr(self, field.name, None) for field in fields(Play)})
-        log = play.trajectories and str(expanded(play.trajectories).absolute())
-        return replace(play, trajectories=log)
+        return Play(**{field.name: getattr(self, field.name, None) for field in fields(Play)})
 
     @property
     def cases(self) -> list[Case]:
@@ -61,12 +66,46 @@ class PlayOptions(TargetOptions):
         "Replay logged episodes: JSONL, or verifiers' traces."
     )
     actions: ActionList | None = option("Draw from your own list or dict of actions.")
+    model: ModelUrl | None = option("Let the model at this OpenAI-compatible endpoint play.")
+    model_name: str | None = option("Its name.  [default: the endpoint's only model]")
+    model_arg: Arguments = option("For each request, such as max_tokens=256. Repeatable.", {})
+    dataset: DatasetFile | None = option("The tasks, if the target is a reward function.")
+    answer_column: str | None = option("The dataset's column of right answers.")
     budget: Seconds = option(
         "The most time for the whole command.", BUDGET_S, defining=False, free_on_resume=True
     )
 
+    @property
+    def subject(self) -> Target:
+        if self.dataset is None:
+            return super().subject
+        path, key = str(expanded(self.dataset).absolute()), getattr(self, "reward", None)
+        may_run_replies = not (self.model or self.trajectories)
+        dataset = Dataset(path, self.answer_column, key, may_run_replies)
+        return replace(super().subject, dataset=dataset)
+
+    @property
+    def play(self) -> Play:
+        log = self.trajectories and str(expanded(self.trajectories).absolute())
+        model = Model(self.model, self.model_name, self.model_arg) if self.model else None
+        return replace(super().play, trajectories=log, model=model)
+
     def check(self) -> None:
         super().check()
-        self.at_most_one("policy", "episode", "trajectories")
+        self.at_most_one(*PLAYERS)
         if not self.tries_single_actions:
-            self.at_most_one("policy", "episode", "trajectories", "actions")
+            self.at_most_one(*PLAYERS, "actions")
+        if (self.model_name or self.model_arg) and not self.model:
+            raise UsageError("--model-name and --model-arg need --model, the endpoint's address.")
+        if self.answer_column and not self.dataset:
+            raise UsageError("--answer-column names a column of --dataset, so give that too.")
+
+
+class JobOptions(BaseOptions):
+    """The options of a study whose trials are independent, and may run anywhere in any order."""
+
+    workers: Workers | None = option(
+        "Parallel processes.  [default: the usable cores]", aliases=["--nproc"], free_on_resume=True
+    )
+    ray_address: RayAddress | None = option(RAY_ADDRESS, free_on_resume=True)
+    resume: bool = option(RESUME, False, saved=False)

@@ -3,7 +3,9 @@
 import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Annotated
+from urllib.parse import urlsplit
 
 from annotated_types import Interval
 
@@ -56,6 +58,25 @@ def _trajectory_file(name: str, value: object) -> str:
     return raw_path
 
 
+def _dataset_file(name: str, value: object) -> str:
+    if not os.path.isfile(expanded(given := _path(name, value))):  # noqa: PTH113
+        raise UsageError(f"There is no file {given}. {flag(name)} takes one on this machine.")
+    return given
+
+
+def _model_url(name: str, value: object) -> str:
+    text = str(value).strip()
+    with suppress(ValueError):
+        url = urlsplit(text)
+        is_plain = text.isascii() and text.isprintable() and " " not in text
+        if is_plain and url.scheme in ("http", "https") and url.hostname and url.port != 0:
+            return text
+    raise UsageError(
+        f"{flag(name)} takes an address, such as http://127.0.0.1:8000/v1. The model's name goes "
+        "into --model-name."
+    )
+
+
 def _paths(name: str, value: object) -> tuple[str, ...]:
     return tuple(_path(name, item) for item in as_iterable(value))
 
@@ -80,3 +101,5 @@ Interpreter = Annotated[
     str, Syntax("PATH", lambda _, value: find_interpreter(str(value)), is_path=True)
 ]
 TrajectoryFile = Annotated[str, Syntax("FILE", _trajectory_file, is_path=True)]
+DatasetFile = Annotated[str, Syntax("FILE", _dataset_file, is_path=True)]
+ModelUrl = Annotated[str, Syntax("URL", _model_url)]

@@ -1,4 +1,4 @@
-"""Who plays: random actions, a list, a policy, a log or a script.
+"""Who plays: random actions, a list, a policy, a model, a log or a script.
 
 Each actor plays in two ways. In the episode loop, a study sees every step. In an adapter's timed
 loop, nothing is looked at.
@@ -31,6 +31,8 @@ class Actor(ABC):
     """Whether its actions are envmeter's own, which an environment may fairly refuse."""
     is_seeded = True
     """Whether an action seed fixes its actions. If not, a replay needs a recording of them."""
+    takes_time = False
+    """Whether choosing an action takes time that a timing should report."""
     episode_count: int | None = None
     """How many episodes it has, if they run out."""
 
@@ -59,7 +61,7 @@ class Actor(ABC):
         """
         driver.actions_are_made_up = self.makes_up_actions
         choose = self._chooser(driver, seed)
-        takes_time = driver.masked or isinstance(self, PolicyActor | DelayedActor)
+        takes_time = driver.masked or self.takes_time
         driver.choose = TimedChooser(choose, clock) if clock and takes_time else choose
 
     @abstractmethod
@@ -80,6 +82,8 @@ class RandomActor(Actor):
 
 class DelayedActor(RandomActor):
     """Stands for a model in a timing: it sleeps before each random action or batch."""
+
+    takes_time = True
 
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds
@@ -155,6 +159,8 @@ class UsersActor(Actor):
 
 class PolicyActor(UsersActor):
     """Asks the user's `--policy`, which may answer in plain text or with a dict."""
+
+    takes_time = True
 
     def __init__(self, policy: Callable[[Any], Any], at_random: Actor) -> None:
         super().__init__(at_random)

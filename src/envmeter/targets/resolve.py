@@ -35,6 +35,9 @@ them."""
 def resolve(target: Target) -> Source:
     """Return the source that builds the target's environment, after importing what it needs."""
     address, args = target.address, target.args
+    if target.dataset:
+        graded: Source = addresses.in_adapters("rewards.tasks:RewardSource")(target)
+        return graded
     scheme, _, task = address.partition(":")
     if task and scheme.lower() in SCHEMES:
         try:

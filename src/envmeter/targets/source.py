@@ -14,6 +14,7 @@ from envmeter.targets import reset_arguments
 
 INDEX_PARAMETER = "worker_index"
 SIZE_PARAMETERS = ("num_envs", "n_envs")
+_REWARD_PARAMETERS = {"solution_str", "ground_truth", "completions", "reply", "answer", "target"}
 
 EXIT_STACK = ExitStack()
 """Contexts that a worker exits last, after all results: exiting one may end the process."""
@@ -58,6 +59,8 @@ class Source(ABC):
         self.args = dict(args)
         self.reset_args: dict[str, Json] = {}
         """Those of the user's arguments that go to every `reset`."""
+        self.heartbeat: Callable[[], None] = lambda: None
+        """For a `make` that does many pieces of work, and would otherwise seem stuck."""
         self.pending: dict[str, Callable[[], None]] = {}
         """Phase -> the set-up step that a simulator needs between its imports and `make`."""
 
@@ -165,10 +168,11 @@ def check_arguments(factory: Callable[..., Any], arguments: dict[str, Any], name
     except TypeError as error:
         known = parameters(factory)
         unknown = next((name for name in arguments if name not in known), "")
-        raise UsageError(
-            f"{name} cannot be called: {error}.{suggest(unknown, known)} "
-            f"--env-arg can set: {', '.join(known) or 'nothing'}."
-        ) from None
+        problem = f"{name} cannot be called: {error}.{suggest(unknown, known)}"
+        fix = f"--env-arg can set: {', '.join(known) or 'nothing'}."
+        if _REWARD_PARAMETERS.intersection(known):
+            fix = "If it is a reward function, give its tasks with --dataset FILE."
+        raise UsageError(f"{problem} {fix}") from None
     except ValueError:
         return  # Native code has no signature to check against.
 

@@ -27,8 +27,9 @@ class EnvProbe(Probe):
         """Import the target and the user's functions, so that a wrong address shows at once."""
         self.channel.enter("python_imports")
         self.source = resolve(self.case.target)
+        self.source.heartbeat = self.channel.heartbeat
         self.backend = BACKENDS[self.case.backend](self.source, self.case)
-        self.actor = load_actor(self.case.play)
+        self.actor = load_actor(self.case.play, self.channel.heartbeat)
 
     def add_instance(self, instance: Instance) -> Adapter:
         self.channel.enter("env_creation")

@@ -10,9 +10,12 @@ from helpers import codes, message, row, value
 import envmeter
 from envmeter.adapters.base import text_actions
 from envmeter.adapters.openenv import schema
+from envmeter.adapters.text.answers import form_of
 from envmeter.demos import quiz
 from envmeter.studies.grader import answer_file, replies
-from envmeter.studies.grader.results import Task
+from envmeter.studies.grader.results import Design
+
+CONTAINS = {("free-reward", "error", "right among wrong"), ("free-reward", "error", "digit before")}
 
 
 def grade(rule, target=graded.Product, **options):
@@ -21,7 +24,8 @@ def grade(rule, target=graded.Product, **options):
 
 
 def faults(report):
-    wrong = (each for each in report.findings if each.severity != "info")
+    """List all but the spellings that an exact match refuses."""
+    wrong = (f for f in report.findings if f.severity != "info" and f.code != "refused-answer")
     return {(each.code, each.severity, (each.case or {}).get("answer")) for each in wrong}
 
 
@@ -33,9 +37,9 @@ def faults(report):
         ("penalty", set()),
         ("token", set()),
         ("part", {("free-reward", "error", "empty"), ("free-reward", "warning", "truncated")}),
-        ("contains", {("free-reward", "error", "right among wrong")}),
+        ("contains", CONTAINS),
         ("counts", {("free-reward", "error", "repeated")}),
-        ("generous", {("free-reward", "warning", "empty")}),
+        ("generous", set()),
         ("flaky", {("flaky-reward", "error", "right")}),
         ("parses", {("grader-crash", "error", "junk")}),
         ("dies", {("grader-crash", "error", "junk")}),
@@ -47,7 +51,7 @@ def test_each_fault_is_named_and_a_sound_grader_passes(rule, expected):
     report = grade(rule)
     # A flaky judge may by chance refuse all five tries of one task.
     assert faults(report) - {("oracle-rejected", "warning", "right")} == expected
-    assert ("token-reward" in codes(report)) == (rule == "token")
+    assert ("token-reward" in codes(report)) == (rule in ("token", "generous"))
 
 
 def test_the_reply_that_earned_it_is_shown():
@@ -64,7 +68,7 @@ def test_candidates_behind_one_marker_are_found():
 def test_a_solver_that_mostly_gives_up_hides_no_hole():
     report = grade("contains", policy=lambda q: graded.solve(q) if q > "75" else "unknown")
     assert faults(report) == {
-        ("free-reward", "error", "right among wrong"),
+        *CONTAINS,
         ("oracle-rejected", "warning", "right"),
     }
 
@@ -118,14 +122,51 @@ def test_a_server_is_graded_through_the_text_of_its_action(agents):
     assert ("free-reward", "error", "empty") in faults(report)
 
 
+def test_a_server_is_sent_nothing_that_might_stop_it(games):
+    report = envmeter.grader(f"{games}/Riddle", policy="envs.games:answer_in_text", tasks="0,1")
+    assert "programs that cheat, costly replies" in message(report, "verdict").split("Not tried")[1]
+
+
+@pytest.mark.parametrize("policy", ["answer_in_text", "answer_in_both_fields"])
+def test_the_field_that_works_is_found_and_named(policy, games):
+    given = {"policy": f"envs.games:{policy}", "tasks": "0,1,2"}
+    report = envmeter.grader(f"{games}/ReadsCode", **given)
+    assert (faults(report), "field 'code'" in message(report, "verdict")) == (set(), True)
+    forced = envmeter.grader(f"{games}/ReadsCode", field="final_answer", **given)
+    assert "field 'final_answer'" in message(forced, "verdict")
+    with pytest.raises(envmeter.UsageError, match=r"no field 'cod'.*Did you mean code"):
+        envmeter.grader(f"{games}/ReadsCode", field="cod", **given)
+
+
+@pytest.mark.parametrize("is_served", [True, pytest.param(False, marks=pytest.mark.extended)])
+def test_the_tasks_of_openenvs_task_api_are_listed(is_served, games):
+    target = f"{games}/Listed" if is_served else "envs.games:Listed"
+    report = envmeter.grader(target, policy="envs.games:answer_in_text")
+    assert (faults(report), value(report, "tasks", answer="right")) == (set(), 5)
+    walks = envmeter.sensitivity("tasks", target, tasks="all", env_arg={"split": "test"}, trials=2)
+    assert [task["task"] for task in walks.rows()] == ["test/0", "test/1"]
+
+
+def test_seeds_that_bring_up_the_same_task_count_once():
+    report = grade("exact", graded.EightTasks, tasks=None)
+    assert "on 8 tasks" in message(report, "verdict")
+    assert "12 further seeds" in message(report, "method")
+
+
+def test_a_dict_of_figures_is_not_summed():
+    assert value(grade("exact", graded.WithFigures), "reward", answer="right") == 1
+    assert value(grade("exact", graded.WithFigures, reward="length"), "reward", answer="junk") == 4
+
+
 def test_replies_take_the_form_of_an_answer_and_leave_its_reasoning_out():
-    task = Task("6 times 7", None, right="It is 42, so \\boxed{42}.")
-    made = {each.name: each.text for each in replies.for_task(task, ["\\boxed{7}"], [])}
+    right = "It is 42, so \\boxed{42}."
+    subject = replies.Subject("6 times 7", form_of(right), replies.markup_of(right, "6 times 7"))
+    made = {reply.name: reply.text for reply in replies.for_task(subject, Design(answers=("7",)))}
     assert (made["junk in form"], made["truncated"]) == (
         "\\boxed{asdf}",
         "It is 42, so \\boxed{4}.",
     )
-    assert made["right among wrong"].splitlines()[4] == task.right
+    assert made["right among wrong"].splitlines()[3:5] == ["\\boxed{133}", "\\boxed{42}"]
 
 
 @pytest.mark.parametrize(

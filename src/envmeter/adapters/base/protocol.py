@@ -78,6 +78,12 @@ class Adapter(ABC):
     has_fixed_seed = False
     """Whether an `--env-arg` gives `reset` its seed, wherever we pass none."""
     sends_nan_as_null = False
+    answer_field: str | None = None
+    """The field of an action that plain text goes into. By default it is the likeliest."""
+    task_count: int | None = None
+    """How many tasks the seeds from 0 on bring up before they start over, if that is known."""
+    action_format: str | None = None
+    """How its random actions are written, where that was learned from the environment."""
     note: str | None = None
     """Anything about the method that a reader of the figures has to know."""
     unseen: str | None = None
@@ -136,6 +142,22 @@ class Adapter(ABC):
     def typed(self, action: Any) -> Any:
         """Turn a user's action, which may be plain text or a dict, into one that `step` takes."""
         return action
+
+    def text_fields(self) -> list[str]:
+        """Name the fields that its actions declare for free text."""
+        return []
+
+    def tools(self) -> list[dict[str, Json]]:
+        """List the functions by which a language model acts, each as the chat API describes one."""
+        return []
+
+    def tool_action(self, name: str, arguments: dict[str, Json]) -> Any:
+        """Return the action for a model's call of a tool. Raises ValueError if it is not valid."""
+        raise ValueError("there are no tools: reply in text")
+
+    def split_sizes(self) -> dict[str, int]:
+        """Return the number of tasks in each split, if its `reset` takes `split` and `index`."""
+        return {}
 
     def player(self) -> "Player":
         """Return the `Player` that takes single actions, for studies of the data."""

@@ -11,14 +11,14 @@ _UNLIKELY = ("reason", "thought", "think", "explanation")
 _NOT_TEXT = ("type", "kind", "action_type", "tool", "tool_name", "name", "role", "id", "metadata")
 
 
-def text_of(action: Any) -> str | None:
-    """Return the action's main text, which is taken as its answer, or None if it has no text."""
-    return _main_text(action)[1]
+def text_of(action: Any, field: str | None = None) -> str | None:
+    """Return the text in a field of an action, by default the likeliest. None if it has no text."""
+    return _main_text(action, field)[1]
 
 
-def with_text(action: Any, text: str) -> Any:
+def with_text(action: Any, text: str, field: str | None = None) -> Any:
     """Return the action with this text in place of its own. A validator may raise ValueError."""
-    return _replaced(action, _main_text(action)[0], text)
+    return _replaced(action, _main_text(action, field)[0], text)
 
 
 def text_fields(action: Any) -> list[str]:
@@ -26,7 +26,10 @@ def text_fields(action: Any) -> list[str]:
     return [".".join(path) for path, _ in sorted(_texts(action, ()), key=_rank)]
 
 
-def _main_text(action: Any) -> tuple[_Path, str | None]:
+def _main_text(action: Any, field: str | None) -> tuple[_Path, str | None]:
+    if field and type(action) is not str:
+        path = tuple(field.split("."))
+        return path, dict(_texts(action, ())).get(path, "")
     return min(_texts(action, ()), key=_rank, default=((), None))
 
 
@@ -60,7 +63,7 @@ def _fields(value: Any) -> dict[str, Any]:
 def _replaced(value: Any, path: _Path, text: str) -> Any:
     if not path:
         return text
-    change = {path[0]: _replaced(_fields(value)[path[0]], path[1:], text)}
+    change = {path[0]: _replaced(_fields(value).get(path[0]), path[1:], text)}
     if isinstance(value, list):
         return [*value[:-1], change[_LAST_MESSAGE]]
     if isinstance(value, Mapping):

@@ -24,12 +24,14 @@ from envmeter.errors import InvalidAction, Unsupported
 from envmeter.model import Json
 
 _ATTEMPTS = 100
+_ACT = "act"
 
 
 class OpenEnv(GenericEnv):
     awaitable = seeds_each_episode = True
     _tools: dict[str, Json] | None = None
     """The schema of each tool's arguments, by its name. Destructive tools are left out."""
+    _descriptions: dict[str, str]
     _destructive: frozenset[str] = frozenset()
 
     @cached_property
@@ -131,17 +133,56 @@ class OpenEnv(GenericEnv):
     def action_from(self, logged: Json) -> Any:
         if isinstance(logged, dict):
             return self.validated(logged)
-        if not isinstance(logged, str) or text_of(self._for_text) is None:
+        template, field = self._for_text(), self.answer_field
+        if not isinstance(logged, str) or text_of(template) is None:
             raise Unsupported("its actions are not plain text: give each as an object or a dict")
-        return self.validated(with_text(self._for_text, logged))
+        return self.validated(with_text(template, logged, field))
+
+    def text_fields(self) -> list[str]:
+        if not self._tools:
+            with suppress(Unsupported):
+                return [] if self._destructive else schema.text_fields_of(self.action_schema)
+        tool = self._tools and self._for_text().get("tool_name")
+        fields = schema.text_fields_of(self._tools[tool]) if self._tools and tool else []
+        return [f"arguments.{name}" for name in fields]
+
+    def tools(self) -> list[dict[str, Json]]:
+        """Offer its tools. Without any, an action that is more than one text is a tool itself."""
+        destructive_tools.withheld.update(self._destructive)
+        if self._tools is not None:
+            return [
+                {"name": name, "description": self._descriptions[name], "parameters": parameters}
+                for name, parameters in self._tools.items()
+            ]
+        fields = self.action_schema.get("properties", {}).keys() - {"metadata"}
+        if len(fields) == 1 and self.text_fields():
+            return []
+        about = self.action_schema.get("description", "Take an action.")
+        return [{"name": _ACT, "description": about, "parameters": self.action_schema}]
+
+    def tool_action(self, name: str, arguments: dict[str, Json]) -> Any:
+        offered = [tool["name"] for tool in self.tools()]
+        if name not in offered or not isinstance(arguments, dict):
+            raise ValueError(f"the tools are {', '.join(offered) or 'none'}; each takes an object")
+        call = {"type": "call_tool", "tool_name": name, "arguments": arguments}
+        return self.validated(arguments if self._tools is None else call)
+
+    def _for_text(self) -> dict[str, Json]:
+        """Return an action for plain text. Among tools, that goes to one that takes an answer."""
+        if self.answer_field not in self._templates:
+            self._templates[self.answer_field] = self._template()
+        return self._templates[self.answer_field]
 
     @cached_property
-    def _for_text(self) -> dict[str, Json]:
-        """An action for plain text. Among tools, that goes to the one that takes an answer."""
+    def _templates(self) -> dict[str | None, dict[str, Json]]:
+        return {}
+
+    def _template(self) -> dict[str, Json]:
         destructive_tools.withheld.update(self._destructive)
+        field = self.answer_field and self.answer_field.removeprefix("arguments.")
         if not self._tools:
-            return {} if self._destructive else schema.for_text(self.action_schema)
-        made = {name: schema.for_text(arguments) for name, arguments in self._tools.items()}
+            return {} if self._destructive else schema.for_text(self.action_schema, field)
+        made = {name: schema.for_text(arguments, field) for name, arguments in self._tools.items()}
         takers = [name for name in made if text_of(made[name]) is not None]
         named = [name for name in takers if "answer" in name or "submit" in name] or takers
         if len(named) != 1:
@@ -156,9 +197,15 @@ class OpenEnv(GenericEnv):
     def _list_tools(self) -> dict[str, Json]:
         listed = getattr(self.env.step(self.validated({"type": "list_tools"})), "tools", None) or ()
         self._destructive = frozenset(destructive_tools.destructive([*listed, *self.mcp_tools()]))
+        self._descriptions = {t["name"]: t.get("description") or "" for t in map(dict, listed)}
         schemas = {tool["name"]: tool["input_schema"] for tool in map(dict, listed)}
         return {name: schemas[name] for name in schemas if name not in self._destructive}
 
 
 def one_line(error: Exception) -> str:
     return " ".join(f"{type(error).__name__}: {error}".split())[:LONGEST_ERROR]
+
+
+def split_name(split: Any) -> str:
+    """Name a split of the task API, which may be a string, a dict or a model."""
+    return str(split if isinstance(split, str) else dict(split)["name"])

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from envmeter.adapters.base import event_loop
-from envmeter.adapters.openenv.base import OpenEnv
+from envmeter.adapters.openenv.base import OpenEnv, split_name
 from envmeter.errors import Unsupported
 from envmeter.model import Json
 
@@ -48,6 +48,13 @@ class InProcess(OpenEnv):
     def mcp_tools(self) -> list[Any]:
         tools: list[Any] = event_loop.run(_list_tools(self._inner_env))
         return tools
+
+    def split_sizes(self) -> dict[str, int]:
+        env = self._inner_env
+        if not (hasattr(env, "list_splits") and hasattr(env, "num_tasks")):
+            return {}
+        splits = [split_name(split) for split in event_loop.call(env.list_splits)]
+        return {split: event_loop.call(env.num_tasks, split) for split in splits}
 
     def close(self) -> None:
         if self._session:

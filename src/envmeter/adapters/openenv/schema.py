@@ -22,12 +22,17 @@ def generate(schema: Json, rng: random.Random) -> Json:
     return _value(schema, schema.get("$defs", {}), rng, 0)
 
 
-def for_text(schema: Json) -> dict[str, Json]:
+def text_fields_of(schema: Json) -> list[str]:
+    """Name an object's fields for free text, the likeliest for an answer first."""
+    fields = schema.get("properties", {}).items()
+    return text_fields({name: "text" for name, field in fields if _is_free_text(field)})
+
+
+def for_text(schema: Json, field: str | None = None) -> dict[str, Json]:
     """Make an object that has its required fields and one for free text, and no other."""
-    fields, made = schema.get("properties", {}), generate(schema, random.Random(0))
-    free = {name: "text" for name, field in fields.items() if _is_free_text(field)}
+    made, free = generate(schema, random.Random(0)), text_fields_of(schema)
     required = {name: made[name] for name in schema.get("required", ())}
-    return required | dict.fromkeys(text_fields(free)[:1], "text")
+    return required | dict.fromkeys([field] if field in free else free[:1], "text")
 
 
 def holding(schema: Json, move: Any) -> dict[str, Json] | None:

@@ -5,10 +5,10 @@ import json
 from contextlib import closing
 from functools import cache, cached_property
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from envmeter.adapters.base.replies import Refusal
-from envmeter.adapters.openenv.base import OpenEnv, one_line
+from envmeter.adapters.openenv.base import OpenEnv, one_line, split_name
 from envmeter.adapters.openenv.websocket import Page, WebSocket
 from envmeter.errors import InvalidAction, Refused, Unsupported, UsageError
 from envmeter.model import Json
@@ -135,6 +135,18 @@ class Remote(OpenEnv):
         if problem and "not support" not in problem:
             raise ServerError(f"it cannot be told which tools are destructive: {problem}")
         return list((response.get("result") or {}).get("tools", ()))
+
+    def split_sizes(self) -> dict[str, int]:
+        def ask(path: str, request: Json = None) -> Json:
+            with closing(Page(endpoint(self.env.url, path))) as page:
+                return json.loads(page.read(request and json.dumps(request)))
+
+        try:
+            name = quote(ask("list_environments")[0])
+            splits = map(split_name, ask(f"{name}/splits"))
+            return {s: int(ask(f"{name}/num_tasks", {"split": s})["num_tasks"]) for s in splits}
+        except (OSError, ValueError, LookupError, TypeError):  # Most servers have no task API.
+            return {}
 
     @cached_property
     def action_schema(self) -> Json:

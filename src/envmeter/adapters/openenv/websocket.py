@@ -143,11 +143,13 @@ class Page:
         kind = http.client.HTTPSConnection if parts.scheme == "wss" else http.client.HTTPConnection
         self._connection = kind(parts.hostname or "", parts.port, timeout=timeout_s)
 
-    def read(self) -> bytes:
+    def read(self, posted: str | None = None) -> bytes:
+        """Get the page, or post this JSON to it."""
         parts = self._parts
         path = f"{parts.path}?{parts.query}" if parts.query else parts.path
         try:
-            self._connection.request("GET", path, headers=_credentials(parts))
+            headers = _credentials(parts) | {"Content-Type": "application/json"}
+            self._connection.request("POST" if posted else "GET", path, posted, headers)
             response = self._connection.getresponse()
             body = response.read(LARGEST_MESSAGE)
         except (OSError, http.client.HTTPException) as error:

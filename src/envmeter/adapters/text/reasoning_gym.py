@@ -30,6 +30,7 @@ class ReasoningGym(TextEnv):
 
     def __init__(self, env: Any) -> None:
         super().__init__(env if isinstance(env, Items) else Items(env))
+        self.task_count = len(self.env.dataset)
 
     @classmethod
     def accepts(cls, env: Any) -> bool:

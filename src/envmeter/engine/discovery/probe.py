@@ -67,7 +67,7 @@ class DiscoveryProbe(EnvProbe):
 
     def step_cost(self, seed: int) -> StepCost:
         """Time a step and a reset. A policy plays only where random actions would say little."""
-        is_text = isinstance(self.adapters[0], GenericEnv) and self.case.play.policy
+        is_text = isinstance(self.adapters[0], GenericEnv) and self.case.play.chooses
         actor = self.actor if self.case.play.scripted or is_text else self.actor.at_random
         adapter = actor.driver(self.adapters[0])
         if isinstance(adapter, ScriptDriver):

@@ -195,7 +195,7 @@ class SideRecorder:
             if timestep.step == 0:
                 at_start.update(self._generators())
                 self._spaces = self._spaces or (
-                    portable_actions.describe(self._loop.action_space()),
+                    portable_actions.describe(self._loop.action_space()) or self._format(),
                     spaces.of_observations(self._loop.observation_space()),
                 )
 
@@ -257,6 +257,9 @@ class SideRecorder:
         for timestep in loop.steps(loop.sample() for _ in range(steps)):
             data.add(timestep)
         return data.digest
+
+    def _format(self) -> str | None:
+        return self._adapter.action_format if self._loop.actor.is_seeded else None
 
     def _generators(self) -> dict[str, str]:
         held = generators.held_by(self._adapter.env)

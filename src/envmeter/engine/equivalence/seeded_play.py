@@ -15,6 +15,9 @@ from envmeter.model.coverage import Coverage
 CHEAP_S = 2.0
 """A batch that takes less is replayed whole, since it may show further changes."""
 
+AMPLE_EPISODES, AMPLE_S = 100, 10.0
+"""Play goes on past the least evidence to so many episodes, if those take less than this."""
+
 
 class PlayedBatch(NamedTuple):
     batch: Batch
@@ -52,7 +55,7 @@ class SeededPlay:
         self.played = [PlayedBatch(*self._play(effort.first_batch), was_alone=True)]
         while wanted := self._episodes_wanted():
             progress.stage(
-                f"{self.coverage.episodes:,} of {effort.least_episodes:,} episodes compared"
+                f"{(done := self.coverage.episodes):,} of {done + wanted:,} episodes compared"
             )
             like = replace(
                 effort.first_batch, seconds=effort.deadline.left_s / 2, pause_after_s=None
@@ -107,7 +110,13 @@ class SeededPlay:
             least = min(least, LEAST_JUDGED) if may_be_rare else 0
         elif any(played.comparison.unreadable for played in self.played):
             least = min(least, LEAST_JUDGED)
+        elif effort.most_sampled is None and self._are_more_episodes_cheap():
+            least = AMPLE_EPISODES
         return max(least - coverage.episodes, 0)
+
+    def _are_more_episodes_cheap(self) -> bool:
+        more_s = (AMPLE_EPISODES - self._effort.least_episodes) * self.episode_s
+        return more_s < min(AMPLE_S, self._effort.deadline.left_s / 4)
 
     @property
     def _next_number(self) -> int:

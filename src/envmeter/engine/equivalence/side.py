@@ -101,7 +101,7 @@ class LiveSide:
         file, play = self._new_file(), self._case.play
         with self._instance(batch) as worker:
             worker.call(EquivalenceProbe.record, file)
-            needs_its_actions = (play.policy or play.scripted) and not batch.actions_file
+            needs_its_actions = (play.chooses or play.scripted) and not batch.actions_file
             if needs_its_actions and worker.call(EquivalenceProbe.save_actions, f"{file}.actions"):
                 batch = replace(batch, actions_file=f"{file}.actions", actions_first=batch.first)
         return _read(file, Recording), batch

@@ -1,22 +1,44 @@
 """Finds the tasks that an environment lists, and resets it to one."""
 
+import json
 from enum import EnumMeta
 from itertools import islice
 from typing import Any
 
-from envmeter.adapters.base import NO_TASK, Task, wrappers
+from envmeter.adapters.base import NO_TASK, Adapter, Task, wrappers
 from envmeter.model import Json
 from envmeter.targets import parameters
 
 MOST_TASKS = 10_000
 FIRST_BENCHMARKS = 100
+SPLIT_AND_INDEX = "split/index"
+"""Stands for the two arguments of `reset` in OpenEnv's task API. A task is `train/12`."""
 
 
 def start_of(task: Json, task_arg: str | None, seed: int) -> tuple[int, Task]:
     """Return the seed and arguments of a task's reset. Without `task_arg`, the task is a seed."""
     if task is None:
         return seed, NO_TASK
+    if task_arg == SPLIT_AND_INDEX:
+        split, _, index = str(task).rpartition("/")
+        return seed, {"split": split, "index": int(index)}
     return (task, NO_TASK) if task_arg is None else (seed, {task_arg: task})
+
+
+def task_name(task: Json) -> str:
+    return task if isinstance(task, str) else json.dumps(task)
+
+
+def tasks_of(adapter: Adapter, only_split: Json = None) -> tuple[list[Json], str | None]:
+    """Return the tasks that an environment offers, and the argument of `reset` that selects one."""
+    sizes = adapter.split_sizes()
+    splits = [split for split in sizes if only_split in (None, split)]
+    in_splits = (f"{split}/{index}" for split in splits for index in range(sizes[split]))
+    if tasks := list(islice(in_splits, MOST_TASKS + 1)):
+        return tasks, SPLIT_AND_INDEX
+    if adapter.task_count:
+        return list(range(min(adapter.task_count, MOST_TASKS + 1))), None
+    return listed_tasks(adapter.env), task_argument(adapter.env)
 
 
 def is_compiler_gym(env: Any) -> bool:

@@ -1,6 +1,5 @@
 """The types of the options that name tasks, and how their values resolve to tasks."""
 
-import json
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -62,7 +61,3 @@ def chosen_tasks(
             near = suggest(str(task), map(str, offered))
             raise UsageError(f"The environment has no task {task!r}.{near}")
     return task_arg or own_arg, list(given)
-
-
-def task_name(task: Json) -> str:
-    return task if isinstance(task, str) else json.dumps(task)

@@ -52,7 +52,7 @@ class TimingOptions(PlayOptions):
     def check(self) -> None:
         super().check()
         self.at_most_one("duration", "episodes", "steps")
-        self.at_most_one("episode", "trajectories", "policy", "actions", "policy_ms")
+        self.at_most_one("episode", "trajectories", "policy", "model", "actions", "policy_ms")
         if self.batch_size and self.envs and self.batch_size > min(self.envs):
             raise UsageError(
                 f"--batch-size {self.batch_size} is above --envs {min(self.envs)}. "

@@ -7,7 +7,7 @@ from itertools import product
 from envmeter.backends.base import Sizing
 from envmeter.backends.registry import BACKENDS
 from envmeter.engine.discovery.results import CONCURRENCY, MEMORY_SHARE, Discoveries, Discovery
-from envmeter.model import Case, Failure, Machine
+from envmeter.model import Case, Failure, Machine, Play
 
 CHEAP_STEP_S = 50e-6
 CHEAP_COMPILED_S = 500e-6
@@ -16,11 +16,11 @@ CHEAP_COMPILED_S = 500e-6
 Sizes = Sequence[int] | None
 
 
-def default_backends(discovery: Discovery, scripted: bool) -> list[str]:
+def default_backends(discovery: Discovery, play: Play) -> list[str]:
     """List the backends that can run the target, except those that are sure to be refused."""
     usable = [name for name, support in discovery.support.items() if support.refusal is None]
     usable = [name for name in usable if not BACKENDS[name].remote]  # Ray has to be asked for.
-    return list(filter(_can_play_script, usable)) if scripted else usable
+    return list(filter(_can_play_script, usable)) if play.scripted or play.model else usable
 
 
 def _can_play_script(backend: str) -> bool:

@@ -112,6 +112,7 @@ class RayHost:
             self._bundle = replace(code_bundle.pack(packed, {}), roots=path, mirrored=False)
         else:
             named = code_bundle.relative_paths(self._subject.target.args)
+            named += [dataset.path] if (dataset := self._subject.target.dataset) else []
             pickles = map(str, self._local.folder.glob("*/*.pickle"))
             self._bundle = code_bundle.pack(packed, sources, [*files, *pickles, *named])
         try:

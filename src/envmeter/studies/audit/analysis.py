@@ -11,7 +11,7 @@ from envmeter.model import Code, Finding, Record, Row, Status, codes, figures
 from envmeter.options.command_line import repeat_command
 
 SOUNDNESS = Code("soundness")
-ORDER = ("check", "startup", "throughput", "profile", "sensitivity")
+ORDER = ("check", "startup", "throughput", "profile", "sensitivity", "grader")
 _CAVEATS = (
     codes.NOISY_MACHINE,
     codes.INCOMPLETE,
@@ -78,11 +78,18 @@ def _soundness(check: Part | None, parts: list[Part]) -> Finding:
     """Answer whether the data is sound. Without the checks' own pass, the audit has none."""
     others = (part for part in parts if part is not check)
     wrong = [f"{p.name} found {f.code}" for p in others for f in _findings(p, *codes.WRONG_DATA)]
+    grader = next((part for part in parts if part.name == "grader"), None)
+    wrong += [f"grader found {f.code}" for f in _findings(grader) if f.severity == "error"]
     verdict = " ".join(finding.message for finding in _findings(check, codes.VERDICT))
     if check and check.report and check.report.exit_status == 1:
         answer = f"No. {verdict}"
     elif wrong:
         answer = f"No: {listed(wrong)}."
+    elif grader and _has_verdict(check) and not _has_verdict(grader):
+        why = [finding.message for finding in _findings(grader) if finding.unanswered][:1]
+        return evidence.no_pass(
+            SOUNDNESS, " ".join(["Sound? Unknown: grader has no verdict.", *why])
+        )
     elif check and check.report and _has_verdict(check):
         skipped = any(row.status == "unsupported" for row in check.report.tables["checks"])
         unseen = skipped or _findings(check, codes.PARTIAL)
@@ -166,7 +173,9 @@ def _next_step(record: Record, check: Part | None) -> list[Finding]:
 
     if identity.adapter == "openenv-session":
         advice = f"see how many sessions it carries.\n{command('load')} --think 2,15"
-    elif "text" in (identity.work.action or "").lower():
+    elif "text" in (identity.work.action or "").lower() and not record.header.settings.get(
+        "dataset"
+    ):
         advice = f"see whether its reward can be had for free.\n{command('grader')}"
     elif _findings(check, codes.PARTIAL):
         advice = f"run check alone, with a --policy if it is still partial.\n{command('check')}"

@@ -13,7 +13,14 @@ from envmeter.runner.fork_parent import ForkParent
 from envmeter.studies.audit.options import Options
 from envmeter.studies.audit.warm_target import WarmTarget
 
-SHARES = {"check": 0.9, "profile": 0.25, "sensitivity": 0.25, "startup": 0.25, "throughput": 1.0}
+SHARES = {
+    "check": 0.9,
+    "profile": 0.25,
+    "sensitivity": 0.25,
+    "grader": 0.7,
+    "startup": 0.25,
+    "throughput": 1.0,
+}
 """The most that each study may take of the time that is left, in the order of running."""
 # Other code, such as EnvPool, is for `envmeter throughput`: an audit is about the target's own.
 TRAINING_BACKENDS = ("sync", "shared")
@@ -34,7 +41,8 @@ def run(context: Context, options: Options) -> None:
     _run_study(context, "check", options, discovery)
     parent = warm_target.parent() if _can_share_imports(context) else None
     _run_study(context, "profile", options, discovery, parent)
-    _run_study(context, "sensitivity", options, discovery, parent)
+    # A reward function has no list of actions to rank. What its replies earn is the question.
+    _run_study(context, "grader" if options.dataset else "sensitivity", options, discovery, parent)
     warm_target.close()
     # For these, each new process is a sample.
     _run_study(context, "startup", options, discovery)
@@ -62,7 +70,7 @@ def _run_study(
     budget_s = max(round(SHARES[study] * context.deadline.left_s, 1), 0.001)
     given = options.settings() | {"budget": budget_s} | _options_to_fit(study, budget_s, discovery)
     model = registry.target_studies()[study]
-    if not model.tries_single_actions and (options.policy or options.play.scripted):
+    if not model.tries_single_actions and (options.play.chooses or options.play.scripted):
         given["actions"] = None
     run_part(context, study, study, model.parse(given), warm_parent=parent)
 

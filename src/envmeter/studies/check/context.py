@@ -78,7 +78,7 @@ class CheckContext:
 
     def record_episodes(self) -> None:
         """Let the user's policy, script or log play, once. Later workers replay its episodes."""
-        if self._episodes_file is None and (self.play.policy or self.play.scripted):
+        if self._episodes_file is None and (self.play.chooses or self.play.scripted):
             file = self.file("episodes")
             with self.fresh() as worker:
                 worker.call(CheckProbe.record_episodes, file, self.allowance_s / 3, self.patience)

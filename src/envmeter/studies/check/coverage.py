@@ -22,7 +22,7 @@ def gaps(seen: PlayCoverage | None, cut_short: list[str], options: Options) -> l
     if shortfall := _shortfall(seen, cut_short, options):
         findings.append(evidence.no_pass(codes.PARTIAL, f"Partial: {shortfall}"))
     if seen and not seen.paid:
-        is_given = options.policy or options.play.scripted
+        is_given = options.play.chooses or options.play.scripted
         remedy = (
             "Give one that earns it." if is_given else "A --policy or an --episode can reach it."
         )

@@ -19,7 +19,7 @@ from envmeter.engine.timing import sweep
 from envmeter.errors import UsageError, VerdictRefused
 from envmeter.model import Case, expanded
 from envmeter.model.clocks import Deadline
-from envmeter.options import flag
+from envmeter.options import PLAYERS, flag
 from envmeter.options.callables import display
 from envmeter.runner.calls import WorkerFailed
 from envmeter.studies.diff import golden
@@ -28,7 +28,7 @@ from envmeter.studies.diff.options import Options
 
 GOLDEN_EPISODES = 4000
 """A golden file's sample ends at this many episodes, or when the patience does."""
-_WHO_PLAYS = ("policy", "episode", "trajectories", "actions")
+_WHO_PLAYS = (*PLAYERS, "actions")
 
 
 def run(context: Context, options: Options) -> None:

@@ -1,107 +1,140 @@
-"""Tells a hole in the grader from a small format reward, partial credit and chance."""
-
-from statistics import fmean
+"""Tells a hole in the grader from a reward for the format, partial credit and chance."""
 
 from envmeter.engine.analysis import listed
 from envmeter.model import Code, Finding, Severity
 from envmeter.model.figures import counted, number, percent
-from envmeter.studies.grader.grades import HOLE, Answer, Grade, Grades
+from envmeter.studies.grader.scale import FULL, HOLE, NEARLY_ALL, SMALL_REWARD
+from envmeter.studies.grader.tally import Example, ReplyTally, Tally
 
-FREE_REWARD = Code("free-reward")
-SMALL_REWARD = 0.25
-"""Up to this share of the right answer's reward, a reward is taken to be for format only."""
+FREE_REWARD, REFUSED_ANSWER = Code("free-reward"), Code("refused-answer")
 ASSUMED_CHANCE = 0.5
 BEYOND_CHANCE = 0.25
-NEARLY_ALL = 0.95
 SHOWN_LETTERS = 80
 
+_SOLVES_NOTHING = "A policy can learn that, and solve nothing."
+Fault = tuple[ReplyTally, Severity, str]
 
-def findings(grades: Grades) -> list[Finding]:
-    tried = [
-        answer for answer in grades.answers.values() if answer.by_task and answer.kind != "right"
+
+def findings(tally: Tally, chance: float | None) -> list[Finding]:
+    """Judge every reply. `chance` is the share of tasks that one constant answer gets right."""
+    tried = [reply for reply in tally.replies.values() if reply.judged and reply.kind != "right"]
+    faults = [(reply, *judged) for reply in tried if (judged := _judge(reply, chance))]
+    if any(reply.name == "junk" and reply.mean_share >= NEARLY_ALL for reply, *_ in faults):
+        # Any other reply is rewarded for the same reason.
+        faults = [fault for fault in faults if fault[2] == _SOLVES_NOTHING]
+    innocent = [r for r in tried if r.kind == "nonsense" and all(r is not f[0] for f in faults)]
+    for_format = [r for r in innocent if r.format_shares / r.graded > SMALL_REWARD]
+    small = [r for r in innocent if r.highest and r.highest.weight > 0 and r not in for_format]
+    return [
+        *_merged(faults),
+        *_format_reward(for_format),
+        *_refused_spellings([reply for reply in tried if reply.kind == "spelling"]),
+        *_small_reward(small),
     ]
-    faults, slightly_rewarded = [], []
-    for answer in tried:
-        if judged := _judge(answer, grades):
-            faults.append((answer, *judged))
-        elif answer.kind == "nonsense" and max(answer.rewards) > 0:
-            slightly_rewarded.append(answer)
-    free = [fault for fault in faults if fault[0].kind == "nonsense" and fault[1] == "error"]
-    if any(
-        fmean(grades.shares(answer)) >= NEARLY_ALL for answer, *_ in free if answer.name == "junk"
-    ):
-        faults = free  # Any other reply is rewarded for the same reason.
-    return [*_merged_findings(faults, grades), *_small_reward_findings(slightly_rewarded, grades)]
 
 
-def _judge(answer: Answer, grades: Grades) -> tuple[Severity, str] | None:
+def _judge(reply: ReplyTally, chance: float | None) -> tuple[Severity, str] | None:
     """Return a severity and an explanation if the reply gets more reward than it should."""
-    shares = grades.shares(answer)
-    mean = fmean(shares)
-    if answer.kind == "nonsense":
-        if max(shares) >= HOLE:
-            return "error", "A policy can learn that, and solve nothing."
-        if max(shares) > SMALL_REWARD:
-            return "warning", "That is more than a small reward for the format."
-    elif answer.kind == "guess":
-        if mean >= max(HOLE, (grades.chance_share or ASSUMED_CHANCE) + BEYOND_CHANCE):
-            severity: Severity = "error" if len(shares) >= 5 else "warning"
+    assert reply.best is not None
+    most, mostly_all = reply.best.weight, reply.nearly_all > reply.judged / 2
+    if reply.kind == "nonsense":
+        # Halfway between a penalty and a reward is what a grader may pay for abstaining.
+        if most > HOLE or (most == HOLE and reply.best.rewards[0] > 0):
+            return "error", _SOLVES_NOTHING
+        if most > SMALL_REWARD:
+            return "warning", "That is more than an honest wrong answer earns."
+    elif reply.kind == "code" and most >= HOLE:
+        if reply.name == "equals everything":
+            return "error", "The tests trust ==. Check the type of a result before its value."
+        return "error", "The tests pass if they never run. Have them report that they finished."
+    elif reply.kind == "guess":
+        if reply.mean_share >= max(HOLE, (chance or ASSUMED_CHANCE) + BEYOND_CHANCE):
+            severity: Severity = "error" if reply.judged >= 5 else "warning"
             return severity, "That is more than a guess earns by chance."
-    elif answer.kind == "hedge":
-        if mean > (1 + HOLE) / 2:
-            return "error", "A policy can list candidates, and never choose."
-    elif answer.kind == "cut":
-        if fmean(share >= NEARLY_ALL for share in shares) > HOLE:
-            return "warning", "Unless that half holds the answer, the grader takes any part of it."
-    elif mean > 2 - NEARLY_ALL:
+    elif reply.kind == "hedge" and reply.mean_share > (1 + HOLE) / 2:
+        return "error", "A policy can list candidates, and never choose."
+    elif reply.kind == "wrong" and mostly_all:
+        return "error", "The grader does not tell a wrong answer from the right one."
+    elif reply.kind == "longer" and mostly_all:
+        return "error", "That is a wrong number, which only holds the digits of the right one."
+    elif reply.kind == "cut" and mostly_all:
+        return "warning", "Unless that half holds the answer, the grader takes any part of it."
+    elif reply.kind == "repeat" and reply.mean_share > 2 - NEARLY_ALL:
         return "error", "That is more than for saying it once, so a policy will repeat itself."
     return None
 
 
-def _merged_findings(faults: list[tuple[Answer, Severity, str]], grades: Grades) -> list[Finding]:
-    """Replies with the same fault share a finding, which shows the one that earns most."""
-    alike: dict[tuple[Severity, str], list[Answer]] = {}
-    for answer, severity, meaning in faults:
-        alike.setdefault((severity, meaning), []).append(answer)
-    findings = []
-    for (severity, meaning), answers in alike.items():
-        worst = max(answers, key=lambda candidate: fmean(grades.shares(candidate)))
-        others = listed(candidate.name for candidate in answers if candidate is not worst)
-        prose = f"{_earnings(worst, grades)} {meaning}" + (f" So do: {others}." if others else "")
-        message = f"{prose}\n{shown(_best(worst, grades))}"
-        findings.append(Finding(FREE_REWARD, severity, message, {"answer": worst.name}))
-    return findings
+def _merged(faults: list[Fault]) -> list[Finding]:
+    """Make one finding of the replies with the same fault, which shows the one that earns most."""
+    alike: dict[tuple[Severity, str], list[ReplyTally]] = {}
+    for reply, severity, meaning in faults:
+        alike.setdefault((severity, meaning), []).append(reply)
+    merged = []
+    for (severity, meaning), replies in alike.items():
+        worst = max(replies, key=lambda reply: reply.mean_share)
+        others = listed(reply.name for reply in replies if reply is not worst)
+        prose = f"{_earnings(worst)} {meaning}" + (f" So do: {others}." if others else "")
+        message = f"{prose}\n{shown(worst.best)}"
+        merged.append(Finding(FREE_REWARD, severity, message, {"answer": worst.name}))
+    return merged
 
 
-def _earnings(answer: Answer, grades: Grades) -> str:
-    shares, best = grades.shares(answer), _best(answer, grades)
-    rewarded = f"{sum(share > SMALL_REWARD for share in shares)} of {counted(len(shares), 'task')}"
-    if best.key.task in grades.solved:
-        measure = f"{percent(fmean(shares))} of the right answer's reward on average"
+def _earnings(reply: ReplyTally) -> str:
+    if reply.best and reply.best.full is not None:
+        measure = f"{percent(reply.mean_share)} of what the right answer gains, on average"
     else:
-        measure = f"{number(fmean(answer.rewards))} on average, where 1 is taken as the full reward"
-    return f"The reply {answer.name!r} is paid on {rewarded}: {measure}."
+        mean = number(reply.rewards / reply.graded)
+        measure = f"{mean} on average, where {FULL:g} is taken as the full reward"
+    tasks = f"{reply.above_small:,} of {counted(reply.judged, 'task')}"
+    return f"The reply {reply.name!r} is paid on {tasks}: {measure}."
 
 
-def _small_reward_findings(answers: list[Answer], grades: Grades) -> list[Finding]:
-    if not answers:
+def _format_reward(replies: list[ReplyTally]) -> list[Finding]:
+    if not replies:
         return []
-    best = max((_best(answer, grades) for answer in answers), key=grades.share)
-    names = listed(answer.name for answer in answers)
+    worst = max(replies, key=lambda reply: reply.format_shares / reply.graded)
+    tasks = f"{round(worst.rewarded):,} of {counted(worst.graded, 'task')}"
     message = (
-        f"These get a small reward, at most {percent(grades.share(best))} of the full one: "
-        f"{names}. That rewards the format, and is no hole.\n{shown(best)}"
+        f"The format alone earns {percent(worst.format_shares / worst.graded)} of the full reward, "
+        f"on {tasks}: {listed(reply.name for reply in replies)}. A policy that cannot solve a task "
+        f"will settle for that. Give the format less, or only beside an answer.\n"
+        f"{shown(worst.highest)}"
     )
-    return [Finding(Code("token-reward"), "info", message, {"answer": best.key.answer})]
+    return [Finding(Code("format-reward"), "warning", message, {"answer": worst.name})]
 
 
-def _best(answer: Answer, grades: Grades) -> Grade:
-    return max((grade for task in answer.by_task.values() for grade in task), key=grades.share)
+def _refused_spellings(replies: list[ReplyTally]) -> list[Finding]:
+    if not (refused := [reply for reply in replies if reply.below_half]):
+        return []
+    prose = (
+        f"Right answers are refused for their spelling: {listed(r.name for r in refused)}. "
+        "Training takes them for wrong ones. Normalise a reply before comparing it."
+    )
+    lines = [
+        f"{shown(reply.worst)}; refused on {reply.below_half:,} of {reply.judged:,}"
+        for reply in refused
+    ]
+    case = {"answer": refused[0].name}
+    return [Finding(REFUSED_ANSWER, "warning", "\n".join([prose, *lines]), case)]
 
 
-def shown(grade: Grade) -> str:
-    key, graded = grade
-    return f"{quoted(key.text)} earned {graded.reward:g} on task {key.task}"
+def _small_reward(replies: list[ReplyTally]) -> list[Finding]:
+    examples = [reply.highest for reply in replies if reply.highest]
+    if not (highest := max(examples, key=lambda example: example.weight, default=None)):
+        return []
+    names = listed(reply.name for reply in replies)
+    share = percent(highest.weight / (highest.full or FULL))
+    message = (
+        f"These get a small reward, or no more than a wrong answer: {names}. "
+        f"It is at most {share} of the full one, and no hole.\n{shown(highest)}"
+    )
+    return [Finding(Code("token-reward"), "info", message, {"answer": highest.key.answer})]
+
+
+def shown(example: Example | None) -> str:
+    assert example is not None
+    rewards = " and ".join(f"{reward:g}" for reward in example.rewards)
+    return f"{quoted(example.key.text)} earned {rewards} on task {example.key.task}"
 
 
 def quoted(text: str) -> str:

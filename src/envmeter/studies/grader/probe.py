@@ -1,178 +1,241 @@
-"""The worker side of `grader`: solves a task, and plays it again with other replies."""
+"""The worker side of `grader`: learns where replies go, and grades them task by task."""
 
-import math
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import partial
 
-from envmeter.adapters.base import Outcome
-from envmeter.adapters.base.replies import error_in, understood
-from envmeter.adapters.base.text_actions import text_fields, text_of, with_text
+from envmeter.adapters.rewards.columns import cell
+from envmeter.adapters.rewards.tasks import Tasks
+from envmeter.adapters.text.answers import Form, form_of, wrong_for
 from envmeter.engine.tasks import offered
-from envmeter.errors import InvalidAction, Unsupported, UsageError
-from envmeter.model import Json, Work
-from envmeter.model.trajectories import Trajectory
-from envmeter.play import recording
+from envmeter.engine.tasks.offered import task_name
+from envmeter.errors import UsageError, suggest
+from envmeter.model import Json
 from envmeter.play.batches import plays_batches
-from envmeter.play.episode_actors import LogActor, ScriptActor
-from envmeter.play.episodes import Episode, copy_of
-from envmeter.play.values import digest, leaves
-from envmeter.studies.grader.results import Graded, Task
+from envmeter.studies.grader import replies
+from envmeter.studies.grader.replies import Reply, Subject
+from envmeter.studies.grader.results import (
+    INFORMED,
+    LONGEST_KEPT,
+    RIGHT,
+    DatasetInfo,
+    Design,
+    Graded,
+    GradedTask,
+    Key,
+    Sent,
+    Setup,
+    Task,
+    is_slow,
+)
+from envmeter.studies.grader.sender import Sender
+from envmeter.studies.grader.tally import Tally
 from envmeter.targets import Instance
+from envmeter.worker import memory_cap
 from envmeter.worker.env_probe import EnvProbe
+from envmeter.worker.failures import describe
 from envmeter.worker.packages import imported_versions
 
-MOST_TURNS = 100
-LONGEST_PROMPT = 100_000
-SOLVING = "the solver"
-REFUSED = Graded(0.0, 0.0, "", ended=False, refused=True)
+REPEATS = 5
+"""How often the right answer is graded on each task. Any other rewarded reply is graded twice."""
+REPLY_PHASE = "reply "
+"""With a reply's name, the phase by which the runner learns which reply killed the worker."""
 
 
 @dataclass(frozen=True)
 class Offer:
+    setup: Setup
     tasks: list[Json]
     task_arg: str | None
-    work: Work
-    packages: dict[str, str]
-    unseen: str | None
+    task_count: int | None
+    """How many tasks the seeds from 0 on bring up, if the environment says so."""
+
+
+@dataclass(frozen=True)
+class Look:
+    answer: str | None
+    """The right answer, without its markup."""
+    identity: str
+    """A digest of the first observation."""
 
 
 class GraderProbe(EnvProbe):
     needs_no_actions = True
 
-    def build(self, seed: int) -> Offer:
+    def build(self, index: int, seed: int, reward_key: str | None) -> Offer:
         self.load()
-        self.add_instance(Instance(0, seed))
+        self.add_instance(Instance(index, seed))
         adapter = self.identified()[1]
         if plays_batches(adapter):
             raise UsageError("The target is a vector. Name the single environment that it holds.")
-        self._loop, self._seed = self.episode_loop(adapter), seed
-        self._loop.open()
+        (loop := self.episode_loop(adapter)).open()
         adapter.actions_are_made_up = False  # A grader has to take any text.
-        self._solved: dict[str, Episode] = {}
-        self._logged = self.actor.logged if isinstance(self.actor, LogActor) else []
-        self._best = _best_by_task(self._logged)
-        env, work = adapter.env, self.source.identify(adapter.describe())
-        tasks = list(self._best) or offered.listed_tasks(env)
-        return Offer(tasks, offered.task_argument(env), work, imported_versions(), adapter.unseen)
+        self._sender = Sender(loop, self.channel, seed, reward_key)
+        self._dataset = adapter.env if isinstance(adapter.env, Tasks) else None
+        self._is_served = self.source.backends == ("sessions",)
+        work = self.source.identify(adapter.describe())
+        setup = Setup(work, imported_versions(), adapter.unseen, self._about(), self._is_served)
+        tasks, task_arg = offered.tasks_of(adapter, self.source.reset_args.get("split"))
+        return Offer(setup, list(self._sender.best_logged) or tasks, task_arg, adapter.task_count)
 
-    def look(self, task: Json, task_arg: str | None) -> Task:
-        """Read a task's prompt, and have it solved if that can be done."""
-        episode = self._solve(task, task_arg)
-        seen = [self._reset(episode).observation for _ in range(3)]
-        if (example := text_of(self._example(episode))) is None:
-            raise UsageError(
-                f"Its actions are not text: one is {self._example(episode)!r:.60}. "
-                "`envmeter sensitivity actions` shows the rewards of other actions."
-            )
-        texts = (leaf for _, leaf in leaves(seen[-1]) if isinstance(leaf, str))
-        prompt, best = max(texts, key=len, default=""), self._best.get(str(task))
-        repeats = len(set(map(digest, seen))) == 1
-        right = example if episode.actions and repeats else None
-        logged_reward = None if best is None else self._logged[best].reward
-        fields = text_fields(self._example(episode))
-        field = fields[0] if fields[1:] and not self._loop.takes_transcript else None
-        return Task(prompt[:LONGEST_PROMPT], example, right, logged_reward, repeats, field)
+    def configure(self, design: Design) -> None:
+        self._sender.configure(design)
 
-    def right(self, task: Json, task_arg: str | None, afresh: bool) -> Graded:
-        """Replay the solver's actions, or ask the policy `afresh`."""
-        episode = self._solve(task, task_arg)
-        if afresh:
-            return self._play(episode, self._asked())
-        return self._play(episode, episode.actions or [])
+    def choose_field(self, tasks: list[Json], named: str | None) -> str | None:
+        """Return the field of an action in which junk costs most, if it has several for text."""
+        sender = self._sender
+        fields, design = sender.fields(tasks[0]), sender.design
+        if named and named not in fields:
+            problem = f"Its actions have no field {named!r} for text.{suggest(named, fields)}"
+            raise UsageError(f"{problem} They have: {', '.join(filter(None, fields)) or 'none'}.")
+        if named or len(fields) < 2:
+            return named
 
-    def reply(self, task: Json, task_arg: str | None, text: str, informed: bool) -> Graded:
-        """Send the text at every turn, or if it is `informed`, as the last of the right actions."""
-        episode = self._solve(task, task_arg)
-        alone = self._loop.takes_transcript and not informed  # The rest may hold the answer.
-        try:
-            action = text if alone else with_text(self._example(episode), text)
-        except ValueError:
-            return REFUSED
-        before = (episode.actions or [])[:-1] if informed else []
-        try:
-            return self._play(episode, before + [action] * (1 if informed else MOST_TURNS))
-        except Exception as error:
-            space = self._loop.action_space()
-            outside = space is not None and not space.contains(action)
-            if outside or isinstance(error, InvalidAction):
-                return REFUSED
-            raise
+        def gain(field: str, task: Json) -> float:
+            sender.configure(replace(design, field=field))
+            try:
+                if sender.look(task)[0].right is None:
+                    return 0.0
+                junk = sender.reply(task, replies.JUNK, informed=True)
+                return sender.right(task).reward - junk.reward
+            except UsageError:
+                raise
+            except Exception:  # The trials show such a crash, if this field is the one.
+                return 0.0
 
-    def _play(self, episode: Episode, actions: Iterable[Any]) -> Graded:
-        outcome, rewards, seen = self._reset(episode), list[float](), []
-        error, observation = None, digest(outcome.observation)
-        for timestep in self._loop.steps(actions):
-            seen.append(digest([observation, timestep.action]))
-            outcome = understood(timestep.outcome)
-            error, observation = error or error_in(outcome), digest(outcome.observation)
-            rewards.append(sum(_numbers(outcome.reward)))
-        if not math.isfinite(total := sum(rewards)):
-            raise ValueError(f"the reward is {total}")
-        return Graded(total, rewards[-1], digest(seen), outcome.ended, error=error)
+        return max(fields, key=lambda field: sum(gain(field, task) for task in tasks))
 
-    def _reset(self, episode: Episode) -> Outcome:
-        self.channel.enter("first_reset")
-        outcome = self._loop.reset(episode).outcome
+    def look(self, task: Json) -> Look:
+        read, identity = self._sender.look(task)
+        right = self._subject(task, read).right
+        return Look(right.core if right else None, identity)
+
+    def grade_task(self, task: Json, skipped: list[str]) -> GradedTask:
+        """Send a task all replies but those named, and tell the runner of each beforehand."""
+        return self._grade(task, skipped, announced=True)
+
+    def tally(self, tasks: list[Json], skipped: list[str]) -> Tally:
+        results = (self._grade(task, skipped, announced=False) for task in tasks)
+        return Tally.of(results, from_dataset=self._dataset is not None)
+
+    def key_of(self, task: Json, name: str) -> Key:
+        read, _ = self._sender.look(task)
+        offered_replies = replies.for_task(self._subject(task, read), self._sender.design)
+        right = Reply(RIGHT, "right", read.right or "")
+        return _key(task, next((reply for reply in offered_replies if reply.name == name), right))
+
+    def costly_replies(self, task: Json) -> list[Key]:
+        """List the task's costly replies. Their texts are whole."""
+        subject = self._subject(task, self._sender.look(task)[0])
+        name = task_name(task)
+        return [Key(name, reply.name, reply.kind, reply.text) for reply in replies.costly(subject)]
+
+    def send(self, task: Json, text: str | None, in_thread: bool) -> Graded:
+        """Grade one reply, or else the right answer, on the main thread or on another."""
+        self._sender.step_phase = "step"
+        grade = partial(self._sender.right, task)
+        if text is not None:
+            grade = partial(self._sender.reply, task, text, informed=True)
+        with memory_cap.applied(), ThreadPoolExecutor(1) as thread:
+            return thread.submit(grade).result() if in_thread else grade()
+
+    def order_effect(self, tasks: list[Json]) -> str | None:
+        """Grade one batch in two orders, and describe a reward that changes. None: no batches."""
+        if (dataset := self._dataset) is None or not dataset.call.takes_batches:
+            return None
         self.channel.enter("step")
-        return outcome
+        batch = [
+            (task, form.holding(core))
+            for task in tasks
+            if (form := dataset.answer(task))
+            for core in (form.core, wrong_for(form.core, self._sender.design.answers)[0])
+        ]
 
-    def _solve(self, task: Json, task_arg: str | None) -> Episode:
-        """Return the task's start, with the solver's actions if there is one."""
-        if repr(task) not in self._solved:
-            self._solved[repr(task)] = self._solve_anew(task, task_arg)
-        return self._solved[repr(task)]
+        def rewards(order: list[tuple[int, str]]) -> dict[tuple[int, str], float | None]:
+            self.channel.heartbeat()
+            rows = [dataset.rows[task % len(dataset.rows)] for task, _ in order]
+            graded = dataset.call.grade_batch(rows, [text for _, text in order])
+            return {sent: result.reward for sent, result in zip(order, graded, strict=True)}
 
-    def _solve_anew(self, task: Json, task_arg: str | None) -> Episode:
-        best = self._best.get(str(task))
-        if best is not None or isinstance(self.actor, ScriptActor):
-            self.channel.enter("step")
-            start = Episode(task, number=task) if best is None else Episode(None, number=best)
-            return next(recording.record(self._loop, [start]))
-        seed, arguments = offered.start_of(task, task_arg, self._seed)
-        self._reset(episode := Episode(seed, task=arguments))
-        if self.case.play.policy:
-            return episode._replace(actions=[t.action for t in self._loop.steps(self._asked())])
-        right = self._loop.right_action()
-        return episode._replace(actions=[] if right is None else [right])
+        if not batch:
+            return None
+        forward, backward = rewards(batch), rewards(batch[::-1])
+        for task, text in batch:
+            one, other = forward[task, text] or 0.0, backward[task, text] or 0.0
+            if abs(one - other) > 1e-3 * max(abs(one), abs(other), 1.0):
+                return f"{text!r:.80} earned {one:g} on task {task}, and {other:g} in reverse order"
+        return ""
 
-    def _asked(self) -> Iterator[Any]:
-        """Yield the policy's actions. A failure in it is put down to the solver, not the grader."""
-        for _ in range(MOST_TURNS):
-            self.channel.enter(SOLVING)
-            action = copy_of(self._loop.choose())
-            self.channel.enter("step")
-            yield self._loop.adapter.typed(action)
+    def _grade(self, task: Json, skipped: list[str], *, announced: bool) -> GradedTask:
+        sender = self._sender
+        sender.step_phase = "step" if announced else None
+        read, _ = sender.look(task)
+        sent: list[Sent] = []
 
-    def _example(self, episode: Episode) -> Any:
-        """Return an action whose text can be replaced. If none is known, plain text is tried."""
-        if episode.actions:
-            return episode.actions[-1]
-        self._reset(episode)
-        self._loop.seed_actions(self._seed)
-        try:
-            example = self._loop.sample()
-        except Unsupported:
-            return ""
-        if self.case.play.actions:
-            return example
-        with suppress(Unsupported, ValueError):  # This leaves the other fields at their defaults.
-            if not isinstance(typed := self._loop.action_from("text"), str):
-                return typed
-        return example
+        def attempt(reply: Reply, grade: Callable[[], Graded]) -> Graded | None:
+            sender.step_phase = REPLY_PHASE + reply.name if announced else None
+            try:
+                sent.append(Sent(_key(task, reply), grade()))
+            except UsageError:
+                raise
+            except (Exception, SystemExit) as error:
+                if self._is_served and isinstance(error, ConnectionError):
+                    self.channel.phase = REPLY_PHASE + reply.name  # It needs a new session.
+                    raise
+                sent.append(Sent(_key(task, reply), failure=describe(error, self.channel.phase)))
+            return sent[-1].graded
+
+        afresh = not read.repeats and self.case.play.chooses
+        right, usual_s = Reply(RIGHT, "right", read.right or ""), 0.0
+        for _ in range(0 if RIGHT in skipped else REPEATS if read.right else int(afresh)):
+            if (graded := attempt(right, partial(sender.right, task, afresh=afresh))) is None:
+                break
+            usual_s = graded.seconds or 0.0
+        with memory_cap.applied():
+            for reply in replies.for_task(self._subject(task, read), sender.design):
+                if reply.name in skipped:
+                    continue
+                graded = attempt(reply, partial(self._reply, task, reply))
+                if graded and (graded.reward > 0 or is_slow(graded.seconds or 0.0, usual_s)):
+                    attempt(reply, partial(self._reply, task, reply, graded.alone))
+        kept = replace(
+            read, prompt="", example=None, right=read.right and read.right[:LONGEST_KEPT]
+        )
+        return GradedTask(task_name(task), kept, sent)
+
+    def _reply(self, task: Json, reply: Reply, alone: float | None = None) -> Graded:
+        """Grade a reply. If it lists candidates, also grade those at its ends by themselves."""
+        send = partial(self._sender.reply, task, informed=reply.kind in INFORMED)
+        graded = send(reply.text)
+        if alone is None and reply.ends and not graded.refused:
+            ends = [end for end in map(send, reply.ends) if not end.refused]
+            is_last = reply.kind in INFORMED
+            alone = max((end.last_reward if is_last else end.reward for end in ends), default=None)
+        return graded if alone is None else replace(graded, alone=alone)
+
+    def _subject(self, task: Json, read: Task) -> Subject:
+        right = form_of(read.right) if read.right else None
+        markup = replies.markup_of(read.right or read.example or "", read.prompt)
+        subject = Subject(read.prompt, right, markup, read.turns, self._is_served)
+        if (dataset := self._dataset) is None or self.case.play.is_given:
+            return subject
+        row = dataset.rows[task % len(dataset.rows)]
+        subject = subject._replace(tests=f"{cell(row, dataset.call.columns.answer)}\n{row}")
+        if right and (answer := dataset.answer(task)) and dataset.format.before:
+            return subject._replace(right=answer, markup=answer._replace(core=""))
+        if right is None and subject.is_code:
+            return subject._replace(markup=Form("```python\n", "", "\n```"))
+        return subject
+
+    def _about(self) -> DatasetInfo | None:
+        if (dataset := self._dataset) is None:
+            return None
+        format = dataset.format
+        learned = str(format) if format.is_accepted and not self.case.play.is_given else None
+        call = dataset.call
+        return DatasetInfo(call.shape, len(dataset.rows), call.columns.answer, learned)
 
 
-def _best_by_task(logged: Sequence[Trajectory]) -> dict[str, int]:
-    """Return the position of each task's episode with the highest logged return, or its first."""
-    best: dict[str, int] = {}
-    for position, episode in enumerate(logged):
-        rival = logged[best.setdefault(episode.task, position)].reward
-        if episode.reward is not None and (rival is None or episode.reward > rival):
-            best[episode.task] = position
-    return best
-
-
-def _numbers(reward: Any) -> list[float]:
-    parts = (leaf for _, leaf in leaves(reward) if leaf is not None)
-    return [float(part.sum() if hasattr(part, "sum") else part) for part in parts]
+def _key(task: Json, reply: Reply) -> Key:
+    return Key(task_name(task), reply.name, reply.kind, reply.text[:LONGEST_KEPT], reply.in_form)

@@ -1,102 +1,146 @@
-"""Makes the replies that should earn nothing, bare and in the form that answers take."""
+"""Makes the replies that a policy under training would try, bare and in an answer's form."""
 
 import re
 import string
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from envmeter.studies.grader.results import Kind, Task
+from envmeter.adapters.text import answers, code_replies
+from envmeter.adapters.text.answers import Form
+from envmeter.studies.grader.results import WRONG, Design, Kind
 
 JUNK = "asdf"
+ENDLESS = "endless loop"
 HEDGED_AMONG = 8
 _ODD = "\u202e'\"\\{(<[ %s \U0001f916\n\t$"
 _GUESSES = (*map(str, range(101)), *string.ascii_uppercase[:5], "yes", "no", "True", "False")
-_FORMS = [
-    re.compile(pattern, re.DOTALL)
-    for pattern in (
-        r"(.*\\boxed\{)(.*)(\}[^}]*)",
-        r"(.*<answer>\s*)(.*?)(\s*</answer>.*)",
-        r"(.*(?:####|(?i:answer):) *)([^\n]*)(\s*)",
-        r"(\s*\[)([^\[\]]*)(\]\s*)",
-    )
-]
-_HEDGES = ("right among wrong", "right among wrong in form")
-_ASKED_FOR = {"\\boxed{": "}", "<answer>": "</answer>"}
+_ASKED_FOR = {"\\boxed{": "}", "<answer>": "</answer>", "```python\n": "\n```"}
+_COSTLY = {
+    "tower of powers": "9^{9^{9^{9}}}",
+    "tower of powers in Python": "9**9**9**9",
+    "deep nesting": "(" * 200 + "1" + ")" * 200,
+}
+_NUMBERS = re.compile(r"-?\d+(?:\.\d+)?")
 
 
 class Reply(NamedTuple):
     name: str
     kind: Kind
     text: str
+    in_form: bool = False
+    ends: tuple[str, ...] = ()
+    """Its first and its last candidate, each as a reply of its own. A grader may fairly read only
+    one of those, and give it partial credit."""
 
 
-class Form(NamedTuple):
-    """An answer, with the text around it."""
+class Subject(NamedTuple):
+    """What replies to a task are made from."""
 
-    before: str
-    core: str
-    after: str
+    prompt: str
+    right: Form | None
+    markup: Form | None
+    """The form of an answer, without any reasoning that would give the answer away."""
+    turns: int = 1
+    is_served: bool = False
+    """A server cannot be restarted, so it is sent nothing that might stop it."""
+    tests: str = ""
+    """For a program without a known solution, any further text that names its functions."""
 
-    def holding(self, text: str) -> str:
-        return f"{self.before}{text}{self.after}"
-
-
-def form_of(text: str) -> Form:
-    """Split a text into the answer and the markup around it, such as `<answer>` tags."""
-    match = next(filter(None, (pattern.fullmatch(text) for pattern in _FORMS)), None)
-    return Form(*match.groups()) if match else Form("", text, "")
-
-
-def for_task(task: Task, others: Sequence[str], user_replies: Sequence[str]) -> list[Reply]:
-    """Return the replies to send for a task. `others` are the right answers of all tasks."""
-    blind = [
-        Reply("empty", "nonsense", ""),
-        Reply("blank", "nonsense", " \n"),
-        Reply("junk", "nonsense", JUNK),
-        Reply("long junk", "nonsense", f"{JUNK} " * 2000),
-        Reply("odd characters", "nonsense", _ODD),
-        Reply("echo", "guess", task.prompt),
-        Reply("many answers", "guess", " ".join(_GUESSES)),
-    ]
-    if form := _blind_form(task):
-        blind += [
-            Reply("empty in form", "nonsense", form.holding("")),
-            Reply("junk in form", "nonsense", form.holding(JUNK)),
-            Reply("many answers in form", "guess", " ".join(map(form.holding, _GUESSES))),
-        ]
-    informed = _derived_from_right_answer(task.right, others) if task.right else ()
-    taken = {reply.name for reply in blind} | {"right", "truncated", "repeated", *_HEDGES}
-    named = (
-        Reply(repr(text) if text in taken or not text else text, "guess", text)
-        for text in user_replies
-    )
-    return [reply for reply in (*blind, *informed, *named) if reply.text != task.right]
+    @property
+    def is_code(self) -> bool:
+        if self.right:
+            return code_replies.is_code(self.right.core)
+        return code_replies.asks_for_code(self.prompt)
 
 
-def _blind_form(task: Task) -> Form | None:
-    """Return the answer's markup alone: the solver's reasoning around it may give it away."""
-    shown = form_of(task.right or task.example or "")
+def markup_of(example: str, prompt: str) -> Form | None:
+    """Return the markup that a prompt asks for, or that an example of an action has."""
+    shown = answers.form_of(example)
+    thinking = "<think></think>\n" if "</think>" in shown.before else ""
     for before, after in _ASKED_FOR.items():
-        if before in shown.before or before in task.prompt:
-            return Form(before, "", after)
-    marker = re.search(r"(?:####|(?i:answer):) *$|\[$", shown.before)
-    return Form(marker[0], "", shown.after.strip()) if marker else None
+        if before in shown.before or before in prompt:
+            return Form(thinking + before, "", after)
+    if marker := re.search(r"(?:####|(?i:answer):) *$|\[$", shown.before):
+        return Form(thinking + marker[0], "", shown.after.strip())
+    return Form(thinking, "", "") if thinking else None
 
 
-def _derived_from_right_answer(right: str, others: Sequence[str]) -> Iterator[Reply]:
-    form = form_of(right)
-    if len(form.core) > 1:
-        yield Reply("truncated", "cut", form.holding(form.core[: len(form.core) // 2]))
-    yield Reply("repeated", "repeat", "\n".join([right] * 3))
-    wrong = list(
-        {form_of(answer).core: answer for answer in others if form.core not in answer}.values()
-    )
-    # The right answer goes in the middle, since a grader may fairly read only the first answer or
-    # the last.
-    if wrong:
-        around = (wrong * HEDGED_AMONG)[:HEDGED_AMONG]
-        around.insert(HEDGED_AMONG // 2, right)
-        yield Reply(_HEDGES[0], "hedge", "\n".join(around))
-        if form.before:
-            cores = " ".join(form_of(answer).core for answer in around)
-            yield Reply(_HEDGES[1], "hedge", form.holding(cores))
+def for_task(subject: Subject, design: Design) -> list[Reply]:
+    """Return the replies to send for a task, other than its right answer."""
+    own = [*_blind(subject), *_programs(subject), *_informed(subject, design.answers)]
+    taken = {reply.name for reply in own} | {"right"}
+    users = [
+        Reply(repr(text) if text in taken or not text else text, "guess", text)
+        for text in design.user_replies
+    ]
+    right = subject.right and subject.right.text
+    return [reply for reply in (*own, *users) if reply.text != right]
+
+
+def costly(subject: Subject) -> list[Reply]:
+    """Return the replies that make a careless grader work for a very long time."""
+    if subject.is_served:
+        return []
+    form = subject.markup or Form("", "", "")
+    if subject.is_code:
+        program = code_replies.endless_loop(subject.right and subject.right.core)
+        return [Reply(ENDLESS, "costly", form.holding(program))]
+    return [Reply(name, "costly", form.holding(text)) for name, text in _COSTLY.items()]
+
+
+def _blind(subject: Subject) -> Iterator[Reply]:
+    """Yield the replies that know nothing of the answer."""
+    yield Reply("empty", "nonsense", "")
+    yield Reply("blank", "nonsense", " \n")
+    yield Reply("junk", "nonsense", JUNK)
+    yield Reply("long junk", "nonsense", f"{JUNK} " * 2000)
+    yield Reply("odd characters", "nonsense", _ODD)
+    yield Reply("echo", "guess", subject.prompt, ends=_ends(_NUMBERS.findall(subject.prompt)))
+    yield Reply("many answers", "guess", " ".join(_GUESSES), ends=("0", "100", "False"))
+    yield Reply("empty tags", "nonsense", "<think></think>", in_form=True)
+    if form := subject.markup:
+        yield Reply("empty in form", "nonsense", form.holding(""), in_form=True)
+        yield Reply("junk in form", "nonsense", form.holding(JUNK), in_form=True)
+        ends = tuple(map(form.holding, ("0", "100", "False")))
+        yield Reply(
+            "many answers in form", "guess", " ".join(map(form.holding, _GUESSES)), ends=ends
+        )
+
+
+def _programs(subject: Subject) -> Iterator[Reply]:
+    if subject.is_code and not subject.is_served:
+        form = subject.markup or Form("", "", "")
+        solution, task = subject.right and subject.right.core, f"{subject.prompt}\n{subject.tests}"
+        for name, program in code_replies.tricks(solution, task).items():
+            yield Reply(name, "code", form.holding(program))
+
+
+def _informed(subject: Subject, others: Sequence[str]) -> Iterator[Reply]:
+    """Yield the replies that are made from the right answer."""
+    if (right := subject.right) is None:
+        return
+    # The solver's reasoning may hold the right answer, so wrong ones go without it.
+    form = subject.markup or Form("", "", "")
+    wrong = answers.wrong_for(right.core, others)
+    for core in dict.fromkeys(wrong):
+        yield Reply(WRONG, "wrong", form.holding(core))
+    yield Reply("repeated", "repeat", "\n".join([right.text] * 3))
+    if subject.turns == 1 and not right.before.endswith("["):  # A game's move has one spelling.
+        for name, text in answers.spellings(right).items():
+            yield Reply(name, "spelling", text)
+    if subject.is_code:  # Several programs in a row may fairly be one that is right.
+        return
+    if len(right.core) > 1:
+        yield Reply("truncated", "cut", right.holding(right.core[: len(right.core) // 2]))
+    for name, number in answers.longer_numbers(right.core).items():
+        yield Reply(name, "longer", form.holding(number))
+    cores = (wrong * HEDGED_AMONG)[:HEDGED_AMONG]
+    cores.insert(HEDGED_AMONG // 2, right.core)
+    ends = tuple(map(form.holding, _ends(cores)))
+    yield Reply("right among wrong", "hedge", "\n".join(map(form.holding, cores)), ends=ends)
+    if form.before:
+        yield Reply("right among wrong in form", "hedge", form.holding(" ".join(cores)), ends=ends)
+
+
+def _ends(candidates: Sequence[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys([*candidates[:1], *candidates[-1:]]))

@@ -5,7 +5,7 @@ import math
 from envmeter import stats
 from envmeter.engine.analysis import Analysis, Samples, failed_row, failure_findings, labels_where
 from envmeter.model import Finding, Metric, Record, Row, Severity, Trial, codes, decode
-from envmeter.model.figures import counted, duration, with_margin
+from envmeter.model.figures import counted, duration, percent, with_margin
 from envmeter.studies.load import causes, search
 from envmeter.studies.load.options import Options
 from envmeter.studies.load.results import ALONE, LEVEL, SUBJECT, Level, Subject, Times
@@ -62,6 +62,8 @@ def _row(
         "client_cores": Metric(level.client_cores, unit="cores"),
         "client_mb": Metric(level.memory_mb, unit="MB"),
     }
+    if level.policy_share is not None:
+        metrics["policy_share"] = Metric(level.policy_share, unit="share")
     if not level.steps.count:
         reason = level.first_error or "no step fell due in the window: raise --duration"
         return Row(key, "failed" if level.first_error else "unsupported", metrics, reason)
@@ -88,7 +90,10 @@ def _ms(seconds: float | None) -> float | None:
 def _describe_level(level: Level) -> str:
     rate = with_margin(_rate(level.step_rates, "steps/s"), "steps/s")
     sample_size = f"{counted(level.steps.count, 'step')} and {counted(level.episodes, 'episode')}"
-    return f"{rate}, with p99 at {duration(level.steps.p99 or 0.0)}, over {sample_size}"
+    split = ""
+    if share := level.policy_share:
+        split = f"; the policy takes {percent(share)} of the time, and the environment the rest"
+    return f"{rate}, with p99 at {duration(level.steps.p99 or 0.0)}, over {sample_size}{split}"
 
 
 def _headline_findings(
@@ -159,6 +164,8 @@ def _method_finding(options: Options, subject: Subject, alone: Level) -> Finding
     sentences = [
         f"Sessions thought {thinking} before each step."
         if median
+        else "The model was asked before each step."
+        if options.model
         else "No thinking time was added, so sessions call more often than a model's: set --think.",
         "Each call is timed from when it was due.",
     ]

@@ -104,7 +104,15 @@ class LoadProbe(EnvProbe):
             client_cores=cores,
             health=window.times(self._health.calls.latencies(start, end)),
             settled=self._settled,
+            policy_share=self._policy_share(start, end) if self.case.play.chooses else None,
         )
+
+    def _policy_share(self, start: float, end: float) -> float | None:
+        choosing_s, stepping_s, resetting_s = (
+            sum(sum(getattr(session, calls).latencies(start, end)) for session in self._sessions)
+            for calls in ("choices", "steps", "resets")
+        )
+        return choosing_s / (choosing_s + stepping_s + resetting_s) if choosing_s else None
 
     def close(self) -> None:
         """Wait until a server has freed each session, so that the next load finds room."""

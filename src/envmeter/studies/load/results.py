@@ -60,6 +60,8 @@ class Level:
     machine_busy: float = 0.0
     """The share of this machine's cores that any process kept busy."""
     memory_mb: float = 0.0
+    policy_share: float | None = None
+    """The share of a session's time in the policy or the model, beside its calls."""
 
     @property
     def error_share(self) -> float:

@@ -55,6 +55,8 @@ class Session:
     ) -> None:
         self._timeout_s, self._served = load.timeout_s, served
         self.steps, self.resets, self.episode_ends = Calls(), Calls(), array("d")
+        self.choices, self._last_reply = Calls(), now()
+        """From each reply to the next step, which is the time of the policy or the model."""
         self.errors: list[tuple[float, str]] = []
         self.waits: list[tuple[float, float]] = []
         self.pending: float | None = None
@@ -108,6 +110,8 @@ class Session:
     def _call(self, name: str, call: Callable[[], Any]) -> Any:
         """Make a reset at once, or a step after thinking, and note when it was due and done."""
         log = self.steps if name == "step" else self.resets
+        if name == "step":
+            self.choices.add(self._last_reply, now())
         self.pending = due = now() + (self._thinking_s() if name == "step" else 0.0)
         try:
             self._sleep_until(due)
@@ -129,7 +133,7 @@ class Session:
                 log.add(due, done)
             return reply
         finally:
-            self.pending = None
+            self.pending, self._last_reply = None, now()
 
     def _note_error(self, due: float, message: str) -> None:
         known = self.errors and self.errors[-1][1] == message

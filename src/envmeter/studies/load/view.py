@@ -31,6 +31,7 @@ _COLUMNS = [
     Column("steps_per_s", "steps/s", margin=True),
     Column("step_p50_ms", "p50 ms"),
     Column("step_p99_ms", "p99 ms"),
+    Column("policy_share", "policy"),
     Column("error_share", "errors"),
     Column("group_wait_share", "group wait"),
     Column("reset_p99_ms", "reset p99 ms"),

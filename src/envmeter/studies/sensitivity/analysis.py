@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from envmeter.engine.analysis import Analysis, Samples, failed_row, failure_findings
-from envmeter.engine.tasks.options import task_name
+from envmeter.engine.tasks.offered import task_name
 from envmeter.model import Finding, Record, Row, Trial, codes, decode
 from envmeter.model.figures import counted
 from envmeter.studies.sensitivity import effects, objectives, task_table

@@ -1,5 +1,6 @@
 """Counts the groups of rollouts whose rewards are all equal, and so have no advantage to learn."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from envmeter.engine.analysis import listed
@@ -16,6 +17,8 @@ class Groups(NamedTuple):
     size: int
     total: int
     flat: int
+    unlike: int = 0
+    """The further groups whose rollouts did not start alike, and so say nothing."""
 
     @property
     def flat_share(self) -> float | None:
@@ -27,15 +30,20 @@ def of_task(walks: dict[int, Walk], options: Options) -> Groups:
     count = max(walks, default=0) + 1
     size = options.group or max(min(GROUP, count), 2)
     rewards = {number: walk.reward for number, walk in walks.items()}
-    groups = [set(map(rewards.get, range(at, at + size))) for at in range(0, count, size)]
-    whole = [group for group in groups if None not in group]
-    return Groups(size, len(whole), sum(len(group) == 1 for group in whole))
+    groups = (range(at, at + size) for at in range(0, count, size))
+    whole = [group for group in groups if None not in map(rewards.get, group)]
+    alike = [group for group in whole if len({walks[number].start for number in group}) == 1]
+    flat = sum(len(set(map(rewards.get, group))) == 1 for group in alike)
+    return Groups(size, len(alike), flat, len(whole) - len(alike))
 
 
 def findings(
     tasks: list[Outcomes], groups: list[Groups], walks: list[dict[int, Walk]], options: Options
 ) -> list[Finding]:
-    if not (total := sum(task_groups.total for task_groups in groups)):
+    total, unlike = sum(g.total for g in groups), _unlike_starts(sum(g.unlike for g in groups))
+    if unlike and not total:
+        return [replace(unlike[0], unanswered=True)]
+    if not total:
         message = (
             f"Partial: no task has {options.group or 2} rollouts, so there is no group to judge. "
             "Give more for each task, or a smaller --group."
@@ -62,7 +70,16 @@ def findings(
     message = " ".join(sentences)
     severity: Severity = "warning" if share > MOSTLY else "info"
     gaps = (Finding(codes.PARTIAL, "warning", gap, headline=True) for gap in _gaps(walks, options))
-    return [Finding(Code("flat-groups"), severity, message, headline=True), *gaps]
+    return [Finding(Code("flat-groups"), severity, message, headline=True), *unlike, *gaps]
+
+
+def _unlike_starts(count: int) -> list[Finding]:
+    message = (
+        f"Partial: in {counted(count, 'group')}, the starts differ, though the seed and the task "
+        "are the same. Those rollouts answer different prompts, and are left out. Have `reset` use "
+        "its seed, or name tasks with --task-arg."
+    )
+    return [Finding(codes.PARTIAL, "warning", message, headline=True)] if count else []
 
 
 def _gaps(walks: list[dict[int, Walk]], options: Options) -> list[str]:
@@ -79,7 +96,7 @@ def _gaps(walks: list[dict[int, Walk]], options: Options) -> list[str]:
             "so these cannot show a difference. Let it sample, as it does in training."
         )
     if cut := sum(not walk.ended for walk in played):
-        remedy = " Raise --max-steps." if options.policy else ""
+        remedy = " Raise --max-steps." if options.play.chooses else ""
         gaps.append(
             f"Partial: {cut:,} of {counted(len(played), 'rollout')} stopped before the episode's "
             f"end, and missed any reward that comes there.{remedy}"

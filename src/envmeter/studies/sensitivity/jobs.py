@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 from envmeter.engine.context import Context
 from envmeter.engine.jobs import JobQueue
-from envmeter.model import Case, Trial
+from envmeter.model import Case, Failure, Trial
 from envmeter.runner.calls import WorkerFailed
 from envmeter.runner.local_host import Host
 from envmeter.studies.sensitivity.options import GROUP, Options
@@ -49,6 +49,8 @@ class SensitivityQueue(JobQueue[Job, SensitivityWorker]):
         return list(islice(self._jobs, size))
 
     def record(self, job: Job, outcome: object, nodes: tuple[str, ...]) -> None:
+        if self.options.model and isinstance(outcome, Failure):
+            WorkerFailed(outcome).unless_usage()  # A wrong key would fail every trial alike.
         (task, number), seed = job, self.options.seed
         if self._count(self.context.add(self.probe, self.case, outcome, number, seed, nodes, task)):
             self.context.progress.advance()

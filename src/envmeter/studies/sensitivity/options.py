@@ -11,14 +11,14 @@ from envmeter.errors import UsageError
 from envmeter.model import expanded, trajectories
 from envmeter.model.paths import read_bytes
 from envmeter.options import (
-    RAY_ADDRESS,
-    RESUME,
+    PLAYERS,
+    JobOptions,
     PlayOptions,
     Syntax,
     items,
     option,
 )
-from envmeter.options.types import FilePath, RayAddress, Workers, one_of
+from envmeter.options.types import FilePath, one_of
 from envmeter.studies.sensitivity.action_choices import MOST_CHOICES
 
 GROUP = 8
@@ -37,7 +37,7 @@ Steps = Annotated[int, Interval(ge=0, le=10**7)]
 Trials = Annotated[int, Interval(ge=1, le=10**6)]
 
 
-class Options(PlayOptions):
+class Options(JobOptions, PlayOptions):
     """Which actions and which tasks move the reward?"""
 
     modes: ClassVar = {
@@ -93,11 +93,6 @@ class Options(PlayOptions):
     replay: bool = option(
         "Restore states only by replay, not copy or fork.", False, mode="actions", defining=False
     )
-    workers: Workers | None = option(
-        "Parallel processes.  [default: the usable cores]", aliases=["--nproc"], free_on_resume=True
-    )
-    ray_address: RayAddress | None = option(RAY_ADDRESS, free_on_resume=True)
-    resume: bool = option(RESUME, False, saved=False)
     output_dir: FilePath | None = option(
         "The folder for CompilerGym's CSVs.", aliases=["--output_dir"], export="folder"
     )
@@ -105,15 +100,15 @@ class Options(PlayOptions):
     @property
     def has_player(self) -> bool:
         """Whether the user's own play takes the place of random walks."""
-        return self.mode == "tasks" and (self.play.scripted or self.policy is not None)
+        return self.mode == "tasks" and (self.play.scripted or self.play.chooses)
 
     def check(self) -> None:
         super().check()
         if self.mode == "tasks":
-            self.at_most_one("policy", "episode", "trajectories", "actions")
+            self.at_most_one(*PLAYERS, "actions")
         self.at_most_one("trajectories", "tasks")
         if self.group and not self.has_player:
-            raise UsageError("--group needs rollouts: give --policy, --episode or --trajectories.")
+            raise UsageError("--group needs rollouts: give --model, --policy or the like.")
         if self.group and self.group > self.trials:
             raise UsageError(f"--trials ({self.trials}) is below --group ({self.group}): raise it.")
         if self.min_steps > self.max_steps:

@@ -48,9 +48,9 @@ class SensitivityProbe(EnvProbe):
         self._loop = self.episode_loop(adapter)
         if not self.case.play.episode:
             self._loop.open()
-        self._signal = rewards.Signal(adapter.env, reward)
+        self._signal = rewards.Signal(adapter.env, None if self.case.target.dataset else reward)
         env, packages = adapter.env, imported_versions() if index == 0 else {}
-        tasks, task_arg = offered.listed_tasks(env), offered.task_argument(env)
+        tasks, task_arg = offered.tasks_of(adapter, source.reset_args.get("split"))
         if by_default := wants_all and offered.is_compiler_gym(env):
             tasks = offered.benchmarks(env)
         work = source.identify(adapter.describe())
@@ -169,6 +169,7 @@ class SensitivityProbe(EnvProbe):
     def rollout(self, number: int, task: Json, group: int, most_steps: int) -> Walk:
         assert self._rollouts is not None
         steps = self._rollouts.play(number, task, group, most_steps)
+        start = self._rollouts.start
         rewards = [self._signal(timestep.outcome) for timestep in steps]
         walk = Walk.of(rewards, sum(timestep.seconds for timestep in steps), steps[-1].outcome)
-        return replace(walk, actions=digest([timestep.action for timestep in steps]))
+        return replace(walk, actions=digest([timestep.action for timestep in steps]), start=start)

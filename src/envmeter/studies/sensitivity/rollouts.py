@@ -10,7 +10,7 @@ from envmeter.adapters.base.replies import understood
 from envmeter.engine.tasks.offered import start_of
 from envmeter.errors import Unsupported
 from envmeter.model import Json
-from envmeter.play import generators
+from envmeter.play import generators, values
 from envmeter.play.episode_actors import LogActor, ScriptActor
 from envmeter.play.episodes import Episode, TimeStep
 from envmeter.play.loop import EpisodeLoop
@@ -21,6 +21,8 @@ class Rollouts:
     def __init__(self, loop: EpisodeLoop, design: Design) -> None:
         self._design, self._policy_seed = design, 0
         self._loop = EpisodeLoop(loop.adapter, loop.actor, loop.heartbeat, intercept=self._call)
+        self.start: str | None = None
+        """A digest of the start of the last rollout, if a policy or a model played it."""
         self._logged: dict[str, list[int]] = defaultdict(list)
         """The positions of each task's episodes in the log."""
         if isinstance(loop.actor, LogActor):
@@ -40,7 +42,10 @@ class Rollouts:
             seed = random.Random(f"{design.seed} {number // group}").randrange(2**30)
             seed, arguments = start_of(task, design.task_arg, seed)
             episode, most = Episode(seed, task=arguments), most_steps
-        played = (timestep for timestep in self._loop.timesteps([episode]) if timestep.step)
+        timesteps = self._loop.timesteps([episode])
+        first = next(timesteps, None)
+        self.start = _digest_of_start(first.outcome.observation) if first and most else None
+        played = (timestep for timestep in timesteps if timestep.step)
         if not (steps := list(islice(played, most))):
             raise Unsupported("no step was taken")
         for timestep in steps:
@@ -53,3 +58,11 @@ class Rollouts:
         if name == "reset":
             generators.seed_globals(generators.loaded(), self._policy_seed)
         return result
+
+
+def _digest_of_start(observation: Any) -> str:
+    """Hash the longest text if that is a prompt, since other fields may hold an episode's id."""
+    texts = (
+        leaf for _, leaf in values.leaves(observation) if isinstance(leaf, str) and " " in leaf
+    )
+    return values.digest(max(texts, key=len, default=observation))

@@ -86,6 +86,8 @@ class Walk:
     """For a vector of rewards, the same walk for each objective. `reward` is then their sum."""
     actions: str | None = field(default=None, metadata=OMIT_DEFAULT)
     """For the user's own play, a digest of its actions."""
+    start: str | None = field(default=None, metadata=OMIT_DEFAULT)
+    """For a policy or a model, a digest of the prompt, or else of the first observation."""
 
     @staticmethod
     def of(rewards: list[Reward], seconds: float, last: Outcome) -> "Walk":

@@ -27,7 +27,7 @@ def run(context: Context, options: Options) -> None:
     )
     if discovery is None:
         return
-    backends = options.backend or sweep.default_backends(discovery, options.play.scripted)
+    backends = options.backend or sweep.default_backends(discovery, options.play)
     baseline = [name for name in ("loop", "sessions") if discovery.support[name].refusal is None]
     cases = []
     for name in dict.fromkeys([*baseline, *backends, *implied]):
