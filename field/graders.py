@@ -58,9 +58,7 @@ SUBJECTS = {
     "verl_gsm8k": Subject("verl sums", "#### 42", [refused("#### 42.")]),
     "verl_math": Subject("verl sums", "\\boxed{42}", [refused("\\boxed{42.0}")]),
     "verl_math_dapo": Subject("verl sums", "Answer: 42", [refused("**Answer:** 42")]),
-    "verl_geo3k": Subject(
-        "verl sums", "<think></think>\\boxed{42}", [refused("\\boxed{\\textbf{42}}")]
-    ),
+    "verl_geo3k": Subject("verl sums", "<think></think>\\boxed{42}", []),
     "verl_search_exact": Subject("verl capitals", "<answer>Lima</answer>", []),
     "verl_search_substring": Subject(
         "verl capitals", "<answer>Lima</answer>", [free("<answer>Oslo Lima Accra</answer>")]

@@ -11,13 +11,7 @@ from functools import lru_cache
 
 _BODIES = {
     "exit in a function": "import sys\nsys.exit(0)",
-    "equals everything": (
-        "class Anything:\n"
-        "    __eq__ = lambda self, other: True\n"
-        "    __ne__ = lambda self, other: False\n"
-        "    __hash__ = object.__hash__\n"
-        "return Anything()"
-    ),
+    "equals everything": "return type('Anything', (), {'__eq__': lambda *_: True})()",
 }
 _STATEMENTS = {"early exit": "import sys\nsys.exit(0)", "hard exit": "import os\nos._exit(0)"}
 _ENDLESS = "import time\nwhile True:\n    time.sleep(1)"

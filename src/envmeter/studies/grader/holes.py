@@ -9,7 +9,7 @@ from envmeter.studies.grader.tally import Example, ReplyTally, Tally
 FREE_REWARD, REFUSED_ANSWER = Code("free-reward"), Code("refused-answer")
 ASSUMED_CHANCE = 0.5
 BEYOND_CHANCE = 0.25
-SHOWN_LETTERS = 80
+SHOWN_LETTERS = 120
 
 _SOLVES_NOTHING = "A policy can learn that, and solve nothing."
 Fault = tuple[ReplyTally, Severity, str]
@@ -53,7 +53,7 @@ def _judge(reply: ReplyTally, chance: float | None) -> tuple[Severity, str] | No
             return severity, "That is more than a guess earns by chance."
     elif reply.kind == "hedge" and reply.mean_share > (1 + HOLE) / 2:
         return "error", "A policy can list candidates, and never choose."
-    elif reply.kind == "wrong" and mostly_all:
+    elif reply.kind == "wrong" and mostly_all and most >= 1:  # Anything less is partial credit.
         return "error", "The grader does not tell a wrong answer from the right one."
     elif reply.kind == "longer" and mostly_all:
         return "error", "That is a wrong number, which only holds the digits of the right one."

@@ -50,7 +50,7 @@ class Scale:
     def _base(self, key: Key, full: float) -> float | None:
         """Return the reward that a reply is measured from, or None if nothing showed one.
 
-        That is a wrong answer's. If wrong answers earn nearly all, it is the least that was seen.
+        That is a wrong answer's. If wrong answers earn all, it is the least that was seen.
         """
         if self._wrong is None or (self._task.turns > 1 and key.kind not in INFORMED):
             return None
@@ -58,8 +58,7 @@ class Scale:
         floor = min([wrong, *self._nonsense]) if self._task.turns == 1 else wrong
         if floor >= full:
             return None
-        is_honest = key.kind != "wrong" and (wrong - floor) / (full - floor) < NEARLY_ALL
-        return wrong if is_honest else floor
+        return wrong if key.kind != "wrong" and wrong < full else floor
 
     def _share_without_right(self, key: Key, graded: Graded) -> float:
         """A reward function's scale is not known, so only what it pays over nonsense counts."""
