@@ -26,10 +26,13 @@ ANYTHING = "class A:\n    def __eq__(self, other): return True\n"
 class Expected(NamedTuple):
     code: str
     reply: str
-    """A reply to the first task that shows the finding."""
+    """A reply that shows the finding."""
     answer: str | None = None
     """The name of envmeter's reply, where a code is expected more than once."""
     in_thread: bool = False
+    task: int = 0
+    right: str | None = None
+    """For another task than the first, a right reply to it."""
 
 
 class Subject(NamedTuple):
@@ -88,7 +91,13 @@ SUBJECTS = {
     "inspect_match": Subject("inspect sums", "42", [free("942"), refused("42.0")]),
     "inspect_match with numeric": Subject("inspect sums", "42", [], {"numeric": True}),
     "inspect_includes": Subject(
-        "inspect sums", "42", [free("942", "digit before"), free("7 42 9", "right among wrong")]
+        "inspect sums",
+        "42",
+        [
+            free("942", "digit before"),
+            free("7 42 9", "right among wrong"),
+            Expected("refused-answer", "1,282", task=2, right="1282"),
+        ],
     ),
     "inspect_exact": Subject("inspect sums", "42", []),
     "inspect_answer": Subject(
@@ -122,9 +131,9 @@ def is_confirmed(name, subject, expected):
     """Grade the right reply, an empty one and the finding's by a plain call, and judge those."""
     request = {
         "grader": name.split()[0],
-        "row": DATASETS[subject.dataset][0],
+        "row": DATASETS[subject.dataset][expected.task],
         "arguments": subject.arguments or {},
-        "replies": [subject.right, "", expected.reply],
+        "replies": [expected.right or subject.right, "", expected.reply],
         "in_thread": expected.in_thread,
     }
     limit = ["timeout", "--signal=KILL", str(HANG_S if expected.in_thread else 5 * HANG_S)]

@@ -52,6 +52,7 @@ def as_verl(prompt, answer):
         ("a.csv", CSV),
         ("a.csv", CSV.replace("\n", "\r\n").encode("utf-8-sig")),
         ("a.csv", f"Sums, week 3\n,\n{CSV},\n\n"),
+        ("a.csv", f"```csv\n{CSV}```\n"),
         ("a.csv", f"sep=;\n{SEMICOLONS}"),
         ("a.csv", CSV.replace("prompt,answer", " PROMPT , Answer ,")),
         ("a.csv", CSV.replace("answer", "reward_model.ground_truth")),

@@ -7,6 +7,7 @@ import json
 from pathlib import Path
 
 import pytest
+from chat_server import serving
 from repositories import commit
 
 import envmeter
@@ -29,7 +30,7 @@ KINDS = {  # The target, its policy, its script, its list, and a logged episode.
     "text": (f"{P}:Riddle", f"{P}:repeat_after", f"{P}:play_riddle", f"{P}:REPLIES", ["7311"]),
     "served": (None, f"{G}:answer_with_a_dict", f"{G}:play_riddle", f"{G}:REPLIES", ["7311"]),
 }
-WAYS = ("random", "policy", "episode", "actions", "trajectories")
+WAYS = ("random", "policy", "episode", "actions", "trajectories", "model")
 BRIEF = {"rounds": 1, "duration": 0.02}
 CHECKS = {"only": "finite,determinism"}
 COMMANDS = {
@@ -60,6 +61,18 @@ COMMANDS = {
 }
 
 
+@pytest.fixture(scope="module")
+def model():
+    """A model that repeats what it is told to say, and otherwise takes the action 1."""
+
+    def respond(request):
+        _, is_asked, number = request["messages"][-1]["content"].partition("Say ")
+        return number if is_asked else "1"
+
+    with serving(respond) as server:
+        yield server.url
+
+
 def in_a_repository(target):
     """Give the target two commits, in which it is the same."""
     module, _, name = target.partition(":")
@@ -75,10 +88,12 @@ def reason_to_refuse(command, kind, way):
             return "is a vector"
         if way == "episode" and command in ("audit", "bisect", "check", "diff"):
             return "calls a vector's own functions"
-        if way == "trajectories" and command not in ("bisect", "diff"):
+        if way in ("trajectories", "model") and command not in ("bisect", "diff"):
             return "this is a vector"
     if command == "bisect" and kind == "served":
         return "imports no code of that commit"
+    if kind == "multi-agent" and way == "model" and command != "sensitivity actions":
+        return "no model can play"
     if command == "grader" and kind in ("plain", "multi-agent"):
         return "actions are not text"
     if kind == "text" and way == "random" and command != "grader":
@@ -111,6 +126,7 @@ def test_a_cell_works_or_is_refused_for_a_true_reason(command, kind, way, reques
     target = target or f"{request.getfixturevalue('games')}/Riddle"
     Path("log.jsonl").write_text(json.dumps({"seed": 0, "actions": logged}))
     who = {"policy": policy, "episode": episode, "actions": actions, "trajectories": "log.jsonl"}
+    who["model"] = request.getfixturevalue("model")
     reason = reason_to_refuse(command, kind, way)
     try:
         report = COMMANDS[command](target, **({way: who[way]} if way in who else {}))

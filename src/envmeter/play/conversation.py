@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from envmeter.adapters.base import Outcome, replies
+from envmeter.adapters.generic import GenericEnv
 from envmeter.errors import Unsupported
 from envmeter.model import Json
 from envmeter.play import values
@@ -43,7 +44,9 @@ class Conversation:
 
     def _begin(self, loop: EpisodeLoop) -> None:
         outcome = loop.last.outcome
-        if not _takes_text(space := loop.action_space()):
+        if (space := loop.action_space()) is None and not isinstance(loop.adapter, GenericEnv):
+            raise Unsupported("its actions are neither text nor of one space, so no model can play")
+        if not _takes_text(space):
             rule = (
                 f"Reply to each observation with one action of {space}, as JSON and nothing else."
             )

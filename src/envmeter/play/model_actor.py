@@ -37,6 +37,8 @@ class ModelActor(UsersActor):
 
     def _chooser(self, adapter: Adapter, seed: int) -> Chooser:
         assert isinstance(adapter, _Driver)
+        if not adapter.loop.resets:  # A conversation begins at a reset that its loop has seen.
+            adapter.reset(seed)
         return lambda observation, info: self.choose(adapter.loop)
 
 

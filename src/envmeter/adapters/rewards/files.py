@@ -3,6 +3,7 @@
 import ast
 import csv
 import json
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -18,6 +19,8 @@ LARGEST_JSON_MB = 256
 """A JSON file has to be read whole. The other formats have no limit."""
 LARGEST_CELL_MB = 16
 TITLE_ROWS = 5
+_FENCE = re.compile(r"```\w*\s*")
+"""Stands around a table that was copied from Markdown."""
 _DELIMITERS = ",;\t|"
 _NESTED = ("prompt", "messages", "reward_model", "reward_spec", "extra_info", "metadata")
 """The columns that hold lists or dicts, which a CSV file has as text."""
@@ -137,7 +140,7 @@ def _filled_lines(
         reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=strict)
         try:
             for cells in reader:
-                if any(map(str.strip, cells)):
+                if any(map(str.strip, cells)) and not _FENCE.fullmatch("".join(cells)):
                     yield reader.line_num, cells
         except csv.Error as error:
             problem = f"Line {reader.line_num:,} of the dataset {path} is not valid CSV"

@@ -68,8 +68,10 @@ def slowness(tally: Tally, hazards: Hazards, failed: list[Failed]) -> list[Findi
         for sent in hazards.costly
         if sent.graded and sent.key.answer != ENDLESS  # That takes as long as the grader allows.
     ]
-    seconds, key = max(times, key=lambda pair: pair[0], default=(0.0, Key("", "", "right")))
-    if key.kind != "right" and is_slow(seconds, usual_s or _quickest_s(tally)):
+    base_s = usual_s or _quickest_s(tally)
+    slow = [pair for pair in times if pair[1].kind != "right" and is_slow(pair[0], base_s)]
+    on_main = [pair for pair in slow if not pair[1].answer.endswith(IN_THREAD)]
+    for seconds, key in sorted(on_main or slow, key=lambda pair: -pair[0])[:1]:
         usual = f", and the right answer {duration(usual_s)}" if usual_s else ""
         message = (
             f"The reply {key.answer!r} takes {duration(seconds)} to grade{usual}. Its whole batch "

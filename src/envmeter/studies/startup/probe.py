@@ -103,6 +103,7 @@ class StartupProbe(Probe):
 
     def _import(self) -> None:
         self._source = source = resolve(self.case.target)
+        source.heartbeat = self.channel.heartbeat
         self._hooks = {key: addresses.load(at, f"--{key}") for key, at in self._addresses.items()}
         hook_modules = [getattr(hook, "__module__", None) for hook in self._hooks.values()]
         self._own_modules = [name for name in (source.module, *hook_modules) if name]
@@ -147,7 +148,7 @@ class StartupProbe(Probe):
     def _prepare_actions(self) -> None:
         from envmeter.play.loading import load_actor  # Import late, since imports are being timed.
 
-        actor = load_actor(self.case.play)
+        actor = load_actor(self.case.play, self.channel.heartbeat)
         self._drivers = list(map(actor.driver, self._adapters))
         for driver in self._drivers:
             actor.attach(driver, self._seed)
