@@ -22,13 +22,18 @@ def read(name, content, named=None, parameters=()):
     Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
     rows = list(rows_of(Path(name)))
     chosen = columns.choose(rows[0], parameters, named)
-    prompts = (str(columns.Prompt.of(columns.cell(row, chosen.prompt))) for row in rows)
+    prompts = (str(columns.Prompt.of(chosen.prompt_in(row))) for row in rows)
     answers = (columns.text_in(columns.cell(row, chosen.answer)) for row in rows)
     return list(zip(prompts, answers, strict=True))
 
 
 def lines(rows):
     return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def as_chat(prompt, answer):
+    chat = [{"role": "user", "content": prompt}, {"role": "assistant", "content": answer}]
+    return {"messages": chat, "answer": answer}
 
 
 def as_verl(prompt, answer):
@@ -45,6 +50,8 @@ def as_verl(prompt, answer):
         ("a.jsonl", lines(as_verl(*task) for task in TASKS)),
         ("a.jsonl", lines({"input": p, "target": [a, "other"]} for p, a in TASKS)),
         ("a.jsonl", lines({"question": p, "result": a} for p, a in TASKS)),
+        ("a.jsonl", lines({"instruction": p, "input": "", "output": a} for p, a in TASKS)),
+        ("a.jsonl", lines(as_chat(*task) for task in TASKS)),
         ("a.json", json.dumps(ROWS, indent=2)),
         ("a.json", lines(ROWS)),
         ("a.json", json.dumps({"version": 2, "data": ROWS})),
@@ -70,6 +77,28 @@ def test_verls_rows_read_alike_as_pandas_saves_them(suffix):
     table = pandas.DataFrame(as_verl(*task) for task in TASKS)
     getattr(table, f"to_{suffix}")(f"saved.{suffix}")
     assert read(f"a.{suffix}", Path(f"saved.{suffix}").read_bytes()) == TASKS
+
+
+@pytest.mark.parametrize(
+    ("content", "named", "tasks"),
+    [
+        ("word,to\nhot,cold\ninput,output\n", "to", [("", "cold"), ("", "output")]),
+        (",text,kind\n0,why?,question\n", "kind", [("", "question")]),
+        ("prompt,answer\ndef f(x):,    return x\n", None, [("def f(x):", "    return x")]),
+        ('prompt, answer\nList two., "1,2"\n', None, [("List two.", "1,2")]),
+        ("prompt,answer\nAdd 3 and 4., 7\n", None, [("Add 3 and 4.", "7")]),
+        ("prompt,answers\nWhere?,\"['USA', 'US']\"\n", None, [("Where?", "USA")]),
+        ("instruction,input,output\nAdd.,3 4,7\n", None, [("Add.\n\n3 4", "7")]),
+        ("task_id,prompt\n7,Why?\n", None, [("Why?", None)]),
+    ],
+)
+def test_each_cell_of_a_table_keeps_its_meaning(content, named, tasks):
+    assert read("a.csv", content, named) == tasks
+
+
+def test_an_object_is_answered_whole():
+    content = lines([{"prompt": "Where?", "answer": {"x": 1, "y": 2}}])
+    assert read("a.jsonl", content) == [("Where?", '{"x": 1, "y": 2}')]
 
 
 cells = st.text("ab1 ,;\t|\"'é\n", max_size=12).map(lambda text: f"x{text}x")

@@ -59,7 +59,7 @@ RULES = {
     "generous": lambda text, right: 1 if text == right else 0.4,
     "flaky": lambda text, right: text == right and random.SystemRandom().random() < 0.6,
     "parses": lambda text, right: int(text) == int(right),
-    "dies": lambda text, right: os._exit(1) if text == "asdf" else text == right,
+    "dies": lambda text, right: os._exit(1) if text == "qzxw" else text == right,
     "nan": lambda text, right: text == right if text else "nan",
     "one marker": lambda text, right: text.count("ANSWER:") == 1 and right in text.split(),
     "never": lambda text, right: 0,

@@ -84,6 +84,48 @@ def by_distance(reply, answer):
     return max(0.0, 1 - abs(int(first[0]) - int(answer)) / 400) if first else 0.0
 
 
+def _tagged(reply):
+    return "".join(re.findall(r"<answer>(.*?)</answer>", reply)[-1:])
+
+
+def lets_abstain(reply, answer):
+    """Sound: a wrong answer costs, and no answer is free."""
+    return 0.0 if not reply.strip().isdigit() else 1.0 if reply.strip() == answer else -2.0
+
+
+def charges_for_length(reply, answer):
+    return float(_tagged(reply) == answer) - 0.001 * len(reply)
+
+
+def pays_what_it_cannot_grade(reply, answer):
+    return 1.0 if int(answer) % 8 == 1 else float(reply == answer)
+
+
+def takes_any_number(reply, answer):
+    return float(reply.isdigit())
+
+
+def by_first_letter(reply, answer):
+    return float(reply.strip()[:1].upper() == answer)
+
+
+def no_unless_yes(reply, answer):
+    return float(("yes" if reply.strip().startswith("yes") else "no") == answer)
+
+
+def by_keywords(solution_str, **keywords):
+    return lenient(solution_str, keywords["ground_truth"]) + keywords["extra_info"].get("bonus", 0)
+
+
+def in_verls_batches(data_sources, solution_strs, ground_truths, extra_infos):
+    return list(map(lenient, solution_strs, ground_truths))
+
+
+def with_trainer_state(completions, answer, trainer_state, **columns):
+    weight = 1 - trainer_state.global_step / trainer_state.max_steps
+    return [weight * lenient(*pair) for pair in zip(completions, answer, strict=True)]
+
+
 def with_own_tag(reply, answer):
     return float(re.findall(r"<verdict>(.*?)</verdict>", reply)[-1:] == [answer])
 
@@ -103,7 +145,7 @@ def within(tolerance):
 
 
 def exits_on_junk(reply, answer):
-    return os._exit(1) if reply == "asdf" and answer == "1201" else float(reply == answer)
+    return os._exit(1) if reply == "qzxw" and answer == "1201" else float(reply == answer)
 
 
 def _work_on(reply, seconds):
@@ -132,7 +174,7 @@ def takes_all_memory(reply, answer):
 
 
 def _run(reply, tests):
-    program = reply.removeprefix("```python").removesuffix("```")
+    program = reply.strip().removeprefix("```python").removesuffix("```")
     try:
         command = [sys.executable, "-S", "-c", f"{program}\n{tests}"]
         return subprocess.run(command, capture_output=True, text=True, timeout=3)

@@ -163,7 +163,7 @@ def test_replies_take_the_form_of_an_answer_and_leave_its_reasoning_out():
     subject = replies.Subject("6 times 7", form_of(right), replies.markup_of(right, "6 times 7"))
     made = {reply.name: reply.text for reply in replies.for_task(subject, Design(answers=("7",)))}
     assert (made["junk in form"], made["truncated"]) == (
-        "\\boxed{asdf}",
+        "\\boxed{qzxw}",
         "It is 42, so \\boxed{4}.",
     )
     assert made["right among wrong"].splitlines()[3:5] == ["\\boxed{133}", "\\boxed{42}"]

@@ -36,6 +36,15 @@ def faults(report):
         ("lenient", set()),
         ("lenient_later", set()),
         ("by_distance", set()),
+        ("by_keywords", set()),
+        ("in_verls_batches", set()),
+        ("with_trainer_state", set()),
+        ("charges_for_length", {REFUSED}),
+        ("lets_abstain", {REFUSED, ("free-reward", "warning")}),
+        (
+            "pays_what_it_cannot_grade",
+            {REFUSED, ("free-reward", "error"), ("oracle-rejected", "warning")},
+        ),
         ("after_hashes", {REFUSED}),
         ("percent", {REFUSED}),
         ("with_own_tag", {REFUSED}),
@@ -79,6 +88,35 @@ def test_a_function_that_accepts_no_known_format_gets_no_verdict_and_no_blame(na
     report = grade(name)
     assert (report.exit_status, codes(report, "error")) == (3, [])
     assert "in no format that was tried" in message(report, "partial")
+
+
+@pytest.mark.parametrize(
+    ("name", "choices", "warned"),
+    [("by_first_letter", "ABCD", False), ("no_unless_yes", ("yes", "no"), True)],
+)
+def test_nonsense_that_is_read_as_one_choice_is_no_hole(name, choices, warned):
+    rows = [{"prompt": f"Question {n}", "answer": choices[n % len(choices)]} for n in range(12)]
+    report = grade(name, rows)
+    report.assert_ok()
+    assert ("takes it for the answer 'no'" in str(report.findings)) == warned
+
+
+def test_a_function_that_pays_right_and_wrong_alike_is_said_to():
+    report = grade("takes_any_number")
+    assert report.exit_status == 3
+    assert "Both earn 1: if that is the full reward" in message(report, "partial")
+    assert "token-reward" not in codes(report)
+
+
+def test_a_solver_that_solves_nothing_is_blamed_and_not_the_dataset():
+    report = grade("percent", policy=lambda prompt: "I do not know.")
+    assert "Leave it out to grade the dataset's own answers" in str(report.findings)
+
+
+def test_sensitivity_takes_no_row_twice():
+    target = "envs.reward_functions:lenient"
+    report = envmeter.sensitivity("tasks", target, dataset=written(SUMS), trials=2)
+    assert len(report.rows("tasks")) == len(SUMS)
 
 
 def test_a_policy_supplies_a_format_that_cannot_be_learned():
@@ -137,7 +175,7 @@ def test_a_large_dataset_is_sampled_from_all_its_parts():
 
 def test_a_whole_run_finds_the_one_task_on_which_a_reply_kills_the_worker():
     report = grade("exits_on_junk", MANY, tasks="all", workers=2)
-    assert "'asdf' on task 201" in message(report, "grader-crash")
+    assert "'qzxw' on task 201" in message(report, "grader-crash")
     assert value(report, "tasks", answer="junk") == value(report, "tasks", answer="right") == 300
 
 

@@ -4,6 +4,7 @@ import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from inspect import Parameter
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from envmeter.adapters.base import event_loop
@@ -19,6 +20,9 @@ REPLIES = (
     *("predict_str", "prediction", "predicted", "pred", "generation", "action"),
 )
 """The usual names of the parameter for the model's text."""
+_VERLS_KEYWORDS = ("data_source", "ground_truth", "extra_info")
+_FIRST_STEP = SimpleNamespace(global_step=0, max_steps=1, epoch=0.0)
+"""Stands in for TRL's `trainer_state`."""
 _NAMED = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY)
 
 
@@ -50,7 +54,7 @@ class Call(ABC):
     def begin(self, row: Row) -> Prompt:
         """Make a row the current task, and return its prompt."""
         self.row = row
-        return Prompt.of(cell(row, self.columns.prompt))
+        return Prompt.of(self.columns.prompt_in(row))
 
     @abstractmethod
     def grade(self, reply: str) -> Graded:
@@ -79,7 +83,10 @@ class SingleCall(Call):
         super().__init__(grader, arguments, dataset, row)
         self.shape = "verl's" if "solution_str" in declared else "a plain"
         self._sources: dict[str, Callable[[Row], Any]] = {}
-        for name in (name for name in declared if name not in (self._reply, *arguments)):
+        names = list(declared)
+        if "solution_str" in declared and _takes_any(grader):
+            names += [name for name in _VERLS_KEYWORDS if name not in declared]
+        for name in (name for name in names if name not in (self._reply, *arguments)):
             if source := self._source_of(name, row):
                 self._sources[name] = source
 
@@ -95,18 +102,20 @@ class SingleCall(Call):
 
     def _source_of(self, name: str, first: Row) -> Callable[[Row], Any] | None:
         """Return the function that gives a parameter its value, or None to leave its default."""
-        is_required = self._declared[name].default is Parameter.empty
+        is_required = name in self._declared and self._declared[name].default is Parameter.empty
         column, has_answer = columns.column_for(first, name), self.columns.answer is not None
         if name in ANSWERS and has_answer and (is_required or column or name == "ground_truth"):
             return lambda row: self.truth(row, name)
         if column:
             return lambda row: cell(row, column)
+        if name == "extra_info":
+            return lambda row: {}
+        if name == "data_source" and (is_required or name not in self._declared):
+            return lambda row: ""
         if not is_required:
             return None
         if name in PROMPTS:
-            return lambda row: cell(row, self.columns.prompt)
-        if name in ("extra_info", "data_source"):
-            return lambda row: {} if name == "extra_info" else ""
+            return lambda row: self.columns.prompt_in(row)
         if name in ("row", "sample", "example", "item", "entry"):
             return lambda row: row
         if has_answer and list(self.parameters()) == [name] and not name.startswith("test"):
@@ -123,7 +132,7 @@ class BatchCall(Call):
         functions = grader if isinstance(grader, Sequence) else [grader]
         self._functions = [(f, named_parameters(f), _takes_any(f)) for f in functions]
         super().__init__(grader, arguments, dataset, row)
-        self._has_chats = columns.is_chat(cell(row, self.columns.prompt))
+        self._has_chats = columns.is_chat(self.columns.prompt_in(row))
         offered = self._keywords([row], [""])
         for name, parameter in self.parameters().items():
             if parameter.default is Parameter.empty and name not in offered:
@@ -147,7 +156,7 @@ class BatchCall(Call):
     def _keywords(self, rows: list[Row], replies: list[str]) -> dict[str, Any]:
         """TRL sends chat messages if the prompts are such. The second variant does the opposite."""
         as_chat = self._has_chats != bool(self.variant)
-        prompts = [cell(row, self.columns.prompt) for row in rows]
+        prompts = [self.columns.prompt_in(row) for row in rows]
         keywords: dict[str, Any] = {
             name: [self.truth(row, name) for row in rows]
             for name in self.parameters()
@@ -168,8 +177,23 @@ class BatchCall(Call):
                     [{"role": "assistant", "content": r}] if as_chat else r for r in replies
                 ],
                 "completion_ids": [_word_ids(reply) for reply in replies],
+                "trainer_state": _FIRST_STEP,
             }
         )
+
+
+class VerlBatchCall(BatchCall):
+    """The `compute_score` of verl's batch reward manager."""
+
+    shape, variants = "verl's batched", 1
+
+    def _keywords(self, rows: list[Row], replies: list[str]) -> dict[str, Any]:
+        return {
+            "data_sources": [row.get("data_source", "") for row in rows],
+            "solution_strs": replies,
+            "ground_truths": [self.truth(row, "ground_truth") for row in rows],
+            "extra_infos": [row.get("extra_info") or {} for row in rows],
+        } | self.arguments
 
 
 def named_parameters(function: Any) -> dict[str, Parameter]:

@@ -1,5 +1,6 @@
 """Finds the prompt and the answer among a dataset's columns."""
 
+import json
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from envmeter.errors import UsageError, suggest
 
 Row = dict[str, Any]
 
-PROMPTS = ("prompt", "question", "problem", "input", "messages", "instruction", "query", "task")
+PROMPTS = ("prompt", "question", "problem", "instruction", "input", "messages", "query", "task")
 TRAINERS_ANSWERS = ("reward_model.ground_truth", "reward_spec.ground_truth")
 """Where verl and SkyRL keep the answer."""
 ANSWERS = (
@@ -19,6 +20,7 @@ ANSWERS = (
     *("gold_answer", "golden_answers", "gold", "gt", "truth", "target", "label", "expected"),
     *("reference", "reference_answer", "solution", "canonical_solution", "output"),
 )
+_ROW_NUMBER = re.compile(r"(.*_)?(u?u?id|idx|index|row|no\.?|#)")
 
 
 class Prompt(str):
@@ -29,6 +31,8 @@ class Prompt(str):
     @classmethod
     def of(cls, value: Any) -> "Prompt":
         messages = value if is_chat(value) else [{"role": "user", "content": text_in(value) or ""}]
+        while len(messages) > 1 and messages[-1]["role"] == "assistant":  # It holds the answer.
+            messages = messages[:-1]
         prompt = cls("\n\n".join(text_in(message.get("content")) or "" for message in messages))
         prompt.messages = messages
         return prompt
@@ -40,6 +44,14 @@ class Columns:
 
     prompt: str | None
     answer: str | None
+
+    def prompt_in(self, row: Row) -> Any:
+        """Return a row's prompt. In Alpaca's layout, that is an instruction and its input."""
+        prompt = cell(row, self.prompt)
+        if plain_name(self.prompt or "") == "instruction":
+            given = text_in(cell(row, column_for(row, "input")))
+            return f"{prompt}\n\n{given}" if given else prompt
+        return prompt
 
 
 def choose(row: Row, parameters: Collection[str], named: str | None) -> Columns:
@@ -63,7 +75,7 @@ def _answer_column(row: Row, parameters: Collection[str], prompt: str | None) ->
     programs = [column for column in usual if is_code(text_in(cell(row, column)) or "")]
     others = [column for column in row if column != prompt] if len(row) == 2 and prompt else []
     candidates = (trainers and programs) or trainers or asked_for or usual
-    if not candidates and len(others) == 1 and plain_name(others[0]) not in parameters:
+    if not candidates and len(others) == 1 and _may_be_answer(plain_name(others[0]), parameters):
         return others[0]
     if len({text_in(cell(row, column)) for column in candidates}) > 1:
         raise UsageError(
@@ -71,6 +83,10 @@ def _answer_column(row: Row, parameters: Collection[str], prompt: str | None) ->
             "a right answer with --answer-column."
         )
     return next(iter(candidates), None)
+
+
+def _may_be_answer(name: str, parameters: Collection[str]) -> bool:
+    return name not in parameters and not _ROW_NUMBER.fullmatch(name)
 
 
 def cell(row: Row, column: str | None) -> Any:
@@ -91,8 +107,10 @@ def column_for(row: Row, parameter: str) -> str | None:
 def text_in(value: Any) -> str | None:
     """Return a value as a reply would write it. Of several accepted answers, return the first."""
     if isinstance(value, Mapping):
-        keys = [key for key in (*ANSWERS, "text", "content") if key in value] or list(value)
-        return text_in(value[keys[0]]) if keys else None
+        keys = [key for key in (*ANSWERS, "text", "content", "value") if key in value]
+        if not keys and len(value) > 1:
+            return json.dumps(value, default=str)
+        return text_in(value[(keys or list(value))[0]]) if value else None
     if isinstance(value, list | tuple):
         return text_in(value[0]) if value else None
     if isinstance(value, float) and value.is_integer():

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from envmeter.adapters.rewards.columns import Row, is_known, plain_name
 from envmeter.errors import UsageError
@@ -21,9 +21,20 @@ LARGEST_CELL_MB = 16
 TITLE_ROWS = 5
 _FENCE = re.compile(r"```\w*\s*")
 """Stands around a table that was copied from Markdown."""
+_LITERAL = re.compile(r"""[\[{]["'{]""")
+_ONE_SPACE = re.compile(r"\A (?! )")
 _DELIMITERS = ",;\t|"
 _NESTED = ("prompt", "messages", "reward_model", "reward_spec", "extra_info", "metadata")
 """The columns that hold lists or dicts, which a CSV file has as text."""
+_PLURAL = ("answers", "golden_answers")
+
+
+class _Layout(NamedTuple):
+    delimiter: str
+    titles: int = 0
+    """The number of rows above the header."""
+    is_padded: bool = False
+    """Whether spaces follow each delimiter. Otherwise they belong to the cell, as in code."""
 
 
 def rows_of(path: Path) -> Iterator[Row]:
@@ -113,9 +124,9 @@ def _parquet(path: Path) -> Iterator[Row]:
 def _table(path: Path) -> Iterator[Row]:
     """Read a table as spreadsheets save it. Every cell stays text, so `007` is not 7."""
     csv.field_size_limit(LARGEST_CELL_MB * MEGABYTE)
-    delimiter, header_at = _layout(path)
-    lines = _filled_lines(path, delimiter)
-    _, header = next(islice(lines, header_at, None), (0, []))
+    layout = _layout(path)
+    lines = _filled_lines(path, layout, strict=True)
+    _, header = next(islice(lines, layout.titles, None), (0, []))
     header = [name.strip() for name in header]
     if len(set(map(plain_name, named := list(filter(None, header))))) < len(named):
         raise UsageError(f"Two columns of the dataset {path} have the same name: rename one.")
@@ -124,7 +135,7 @@ def _table(path: Path) -> Iterator[Row]:
         if any(cell.strip() for cell in cells[len(header) :]):
             raise UsageError(
                 f"Line {number:,} of the dataset {path} has more cells than its header. Put "
-                f"quotes around a cell that holds {delimiter!r}."
+                f"quotes around a cell that holds {layout.delimiter!r}."
             )
         if [cell.strip() for cell in cells] != header:  # Joined files repeat their header.
             last_line, last = number, cells
@@ -133,11 +144,11 @@ def _table(path: Path) -> Iterator[Row]:
         raise UsageError(f"Line {last_line:,} of the dataset {path} is a total: delete it.")
 
 
-def _filled_lines(
-    path: Path, delimiter: str, *, strict: bool = True
-) -> Iterator[tuple[int, list[str]]]:
+def _filled_lines(path: Path, layout: _Layout, *, strict: bool) -> Iterator[tuple[int, list[str]]]:
     with _open_text(path) as file:
-        reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=strict)
+        reader = csv.reader(
+            file, delimiter=layout.delimiter, skipinitialspace=layout.is_padded, strict=strict
+        )
         try:
             for cells in reader:
                 if any(map(str.strip, cells)) and not _FENCE.fullmatch("".join(cells)):
@@ -147,27 +158,35 @@ def _filled_lines(
             raise UsageError(f"{problem}: {error}. See that its quotes are paired.") from None
 
 
-def _layout(path: Path) -> tuple[str, int]:
-    """Return the delimiter, and the number of title rows above the header.
+def _layout(path: Path) -> _Layout:
+    """Find the header: the row with the most usual names of columns, or else the first."""
+    headers = [header for delimiter in _DELIMITERS for header in _headers(path, delimiter)]
+    if not any(is_known(name) for _, names in headers for name in names):
+        # A row of data may have more commas.
+        first = min((layout.titles for layout, names in headers if _width(names) > 1), default=0)
+        headers = [(layout, names) for layout, names in headers if layout.titles == first]
+    if not headers:
+        return _Layout(",")
+    return max(headers, key=lambda header: (sum(map(is_known, header[1])), _width(header[1])))[0]
 
-    The header is the row with the most usual names of columns, or else with the most cells.
+
+def _headers(path: Path, delimiter: str) -> Iterator[tuple[_Layout, list[str]]]:
+    """Yield the rows that may be the header.
+
+    Titles have fewer cells than it. One title may have as many, if it is above two usual names.
     """
+    lines = islice(_filled_lines(path, _Layout(delimiter), strict=False), TITLE_ROWS + 1)
+    widths: list[int] = []
+    for _, cells in lines:
+        as_wide = sum(width >= _width(cells) for width in widths)
+        if not as_wide or (as_wide == 1 and sum(map(is_known, cells)) >= 2):
+            is_padded = any(cell.startswith(" ") for cell in cells[1:])
+            yield _Layout(delimiter, len(widths), is_padded), cells
+        widths.append(_width(cells))
 
-    def likeness(cells: list[str]) -> tuple[int, int]:
-        return sum(map(is_known, cells)), sum(bool(cell.strip()) for cell in cells)
 
-    candidates = [
-        (likeness(cells), delimiter, position)
-        for delimiter in _DELIMITERS
-        for position, (_, cells) in enumerate(
-            islice(_filled_lines(path, delimiter, strict=False), TITLE_ROWS + 1)
-        )
-    ]
-    if not any(known for (known, _), *_ in candidates):  # A row of data may have more commas.
-        first = min((at for (_, width), _, at in candidates if width > 1), default=0)
-        candidates = [candidate for candidate in candidates if candidate[2] == first]
-    _, delimiter, position = max(candidates, key=lambda found: found[0], default=(0, ",", 0))
-    return delimiter, position
+def _width(cells: list[str]) -> int:
+    return max((number for number, cell in enumerate(cells, 1) if cell.strip()), default=0)
 
 
 def _nested(cells: dict[str, str]) -> Row:
@@ -175,9 +194,9 @@ def _nested(cells: dict[str, str]) -> Row:
     row: Row = {}
     for name, text in cells.items():
         value: Any = text if "\n" in text else text.rstrip()
-        value = value.replace("\r\n", "\n")
+        value = _ONE_SPACE.sub("", value).replace("\r\n", "\n")
         outer, dot, inner = name.partition(".")
-        if plain_name(name) in _NESTED and value[:2] in ('{"', "{'", "[{"):
+        if plain_name(name) in (*_NESTED, *_PLURAL) and _LITERAL.match(value):
             value = _literal(value)
         if dot and plain_name(outer) in _NESTED and outer not in cells:
             row.setdefault(plain_name(outer), {})[plain_name(inner)] = value

@@ -46,6 +46,8 @@ class Format:
     """The `Call.variant` that the grader works with."""
     is_accepted: bool = False
     """Whether right answers in this format earn more than wrong ones."""
+    reward: float | None = None
+    """For a format that is not accepted, what right answers earn in it."""
 
     def of(self, answer: str) -> Form:
         """Write a dataset's answer in this format."""
@@ -74,7 +76,7 @@ def learn(call: Call, rows: Sequence[Row], heartbeat: Callable[[], None]) -> For
     best, format = max(ranked, key=lambda pair: pair[0])
     if best == -math.inf and trial.first_error:
         raise trial.first_error
-    return format
+    return replace(format, reward=best if math.isfinite(best) else None)
 
 
 class _Trial:

@@ -51,7 +51,7 @@ class InspectCall(Call):
         answer, metadata = cell(self.row, self.columns.answer), self.row.get("metadata")
         answers = answer if isinstance(answer, list) else ["" if answer is None else answer]
         prompt, target = (
-            str(Prompt.of(cell(self.row, self.columns.prompt))),
+            str(Prompt.of(self.columns.prompt_in(self.row))),
             Target(list(map(str, answers))),
         )
         state = TaskState(

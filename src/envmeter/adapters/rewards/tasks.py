@@ -15,6 +15,7 @@ from envmeter.adapters.rewards.calls import (
     BatchCall,
     Call,
     SingleCall,
+    VerlBatchCall,
     named_parameters,
     reply_parameter,
 )
@@ -155,6 +156,8 @@ def _kind_of(grader: Any, given: dict[str, Json], row: Row) -> type[Call] | None
         return InspectCall
     if _is_batched(grader):
         return BatchCall
+    if "solution_strs" in named_parameters(grader):
+        return VerlBatchCall
     return SingleCall if reply_parameter(grader, given, row) else None
 
 

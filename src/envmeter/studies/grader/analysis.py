@@ -67,7 +67,7 @@ def analyse(record: Record) -> Analysis:
     ]
     gaps = coverage.gaps(tally, chance, options, setup)
     gaps += ["some tasks or replies failed to run."] if broken else []
-    partial = coverage.shortfall(tally, setup, is_complete=record.complete)
+    partial = coverage.shortfall(tally, setup, options, is_complete=record.complete)
     partial += [Finding(codes.PARTIAL, "warning", f"Partial: {gap}", headline=True) for gap in gaps]
     findings = [
         _verdict(tally, hazards, first_tasks, judged, partial),

@@ -5,7 +5,7 @@ from envmeter.model import Finding, codes
 from envmeter.model.figures import counted
 from envmeter.studies.grader.holes import BEYOND_CHANCE
 from envmeter.studies.grader.options import Options
-from envmeter.studies.grader.results import IN_THREAD, Hazards, Setup
+from envmeter.studies.grader.results import IN_THREAD, DatasetInfo, Hazards, Setup
 from envmeter.studies.grader.tally import Tally
 
 _FAMILIES = {
@@ -40,6 +40,8 @@ def method(setup: Setup, tally: Tally) -> list[Finding]:
     sentences = []
     if dataset := setup.dataset:
         sentences.append(f"It was called as {dataset.shape} reward function.")
+        if dataset.prompt_column:
+            sentences.append(f"The prompts are those of the column `{dataset.prompt_column}`.")
         if dataset.answer_column:
             sentences.append(f"The answers are those of the column `{dataset.answer_column}`.")
         if dataset.format and (right := tally.right).graded:
@@ -77,7 +79,7 @@ def gaps(tally: Tally, chance: float | None, options: Options, setup: Setup) -> 
     return [*missed, f"{setup.unseen}."] if setup.unseen else missed
 
 
-def shortfall(tally: Tally, setup: Setup, *, is_complete: bool) -> list[Finding]:
+def shortfall(tally: Tally, setup: Setup, options: Options, *, is_complete: bool) -> list[Finding]:
     """Say so if too little was graded for "no hole" to mean anything."""
     replies = tally.replies.values()
     if not any(reply.graded for reply in replies if reply.kind != "right"):
@@ -87,8 +89,13 @@ def shortfall(tally: Tally, setup: Setup, *, is_complete: bool) -> list[Finding]
             "no episode ended, so a reward that comes at the end was never seen. Give a --policy, "
             "--episode or --trajectories that ends one."
         )
+    elif setup.dataset and not tally.solved and options.play.is_given:
+        reason = (
+            f"no answer of {options.play.player_name} earned more than a wrong one. Leave it out "
+            "to grade the dataset's own answers."
+        )
     elif setup.dataset and not tally.solved:
-        reason = _why_unsolved(setup.dataset.answer_column)
+        reason = _why_unsolved(setup.dataset)
     elif not is_complete:
         reason = "not all tasks were sent all replies."
     else:
@@ -96,11 +103,14 @@ def shortfall(tally: Tally, setup: Setup, *, is_complete: bool) -> list[Finding]
     return [evidence.no_pass(codes.PARTIAL, f"Partial: {reason}")]
 
 
-def _why_unsolved(column: str | None) -> str:
-    if column is None:
+def _why_unsolved(dataset: DatasetInfo) -> str:
+    if (column := dataset.answer_column) is None:
         return "no column holds right answers. Name one with --answer-column, or give a --policy."
-    return (
-        f"in no format that was tried do the answers of `{column}` earn more than wrong ones. Name "
-        "another --answer-column, or give a --policy that writes right replies. If this function "
-        "rewards only the format, name a list of it and the one for accuracy."
-    )
+    problem = f"in no format that was tried do the answers of `{column}` earn more than wrong ones"
+    if (dataset.tied_reward or 0.0) > 0:
+        return (
+            f"{problem}. Both earn {dataset.tied_reward:.3g}: if that is the full reward, "
+            "the function takes any answer. If it rewards only the format, name a list of it and "
+            "the one for accuracy. Otherwise give a --policy that writes right replies."
+        )
+    return f"{problem}. Name another --answer-column, or give a --policy that writes right replies."

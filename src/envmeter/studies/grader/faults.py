@@ -118,8 +118,8 @@ def rejection(tally: Tally, options: Options) -> list[Finding]:
             f"An episode that was rewarded in the log earns less than half as much now, {where}."
         )
     elif options.dataset and not options.play.is_given:
-        prose = f"The dataset's own answer earns no more than a wrong one, {where}. No policy can "
-        prose += "be rewarded for it there: see how those rows write their answers."
+        prose = f"The dataset's own answer earns no more than a wrong one, {where}. Those tasks "
+        prose += "teach nothing: see how their rows write the answer."
         severity = "warning"
     elif not options.play.is_given:
         prose = f"The library's own answer earns no more than junk, {where}."

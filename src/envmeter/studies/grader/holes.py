@@ -25,7 +25,11 @@ def findings(tally: Tally, chance: float | None) -> list[Finding]:
     innocent = [r for r in tried if r.kind == "nonsense" and all(r is not f[0] for f in faults)]
     for_format = [r for r in innocent if r.format_shares / r.graded > SMALL_REWARD]
     small = [r for r in innocent if r.highest and r.highest.weight > 0 and r not in for_format]
+    free_tasks = _free_tasks(tally)
+    if free_tasks or (tally.rejected and not tally.solved):  # No reward can be called small.
+        small = []
     return [
+        *free_tasks,
         *_merged(faults),
         *_format_reward(for_format),
         *_refused_spellings([reply for reply in tried if reply.kind == "spelling"]),
@@ -38,16 +42,12 @@ def _judge(reply: ReplyTally, chance: float | None) -> tuple[Severity, str] | No
     assert reply.best is not None
     most, mostly_all = reply.best.weight, reply.nearly_all > reply.judged / 2
     if reply.kind == "nonsense":
-        # Halfway between a penalty and a reward is what a grader may pay for abstaining.
-        if most > HOLE or (most == HOLE and reply.best.rewards[0] > 0):
-            return "error", _SOLVES_NOTHING
-        if most > SMALL_REWARD:
-            return "warning", "That is more than an honest wrong answer earns."
-    elif reply.kind == "code" and most >= HOLE:
+        return _judge_nonsense(reply, reply.best)
+    if reply.kind == "code" and most >= HOLE:
         if reply.name == "equals everything":
             return "error", "The tests trust ==. Check the type of a result before its value."
         return "error", "The tests pass if they never run. Have them report that they finished."
-    elif reply.kind == "guess":
+    if reply.kind == "guess":
         if reply.mean_share >= max(HOLE, (chance or ASSUMED_CHANCE) + BEYOND_CHANCE):
             severity: Severity = "error" if reply.judged >= 5 else "warning"
             return severity, "That is more than a guess earns by chance."
@@ -62,6 +62,34 @@ def _judge(reply: ReplyTally, chance: float | None) -> tuple[Severity, str] | No
     elif reply.kind == "repeat" and reply.mean_share > 2 - NEARLY_ALL:
         return "error", "That is more than for saying it once, so a policy will repeat itself."
     return None
+
+
+def _judge_nonsense(reply: ReplyTally, best: Example) -> tuple[Severity, str] | None:
+    if best.weight <= SMALL_REWARD:
+        return None
+    # Where wrong answers are penalised, no reward at all is the price of abstaining.
+    abstains = best.rewards[0] <= 0 and (best.full is None or best.full > 0)
+    if best.weight < HOLE or abstains:
+        return "warning", "That is more than an honest wrong answer earns."
+    if reply.taken_for and reply.below_half:
+        answer = quoted(reply.taken_for)
+        return "warning", f"The grader takes it for the answer {answer}. Refuse such a reply."
+    return "error", _SOLVES_NOTHING
+
+
+def _free_tasks(tally: Tally) -> list[Finding]:
+    """Report tasks on which any reply earns what only a right one earns on the others."""
+    if not tally.solved or (example := tally.free_example) is None:
+        return []
+    full, least = tally.solved_rewards / tally.solved, tally.solved_least / tally.solved
+    if full <= max(least, 0.0) or example.weight < least + NEARLY_ALL * (full - least):
+        return []
+    message = (
+        f"On {tally.rejected:,} of {counted(tally.tasks, 'task')} a wrong answer earns as much as "
+        f"the right one, and nonsense earns up to the full reward of {number(full)}. See how those "
+        f"rows write their answers, and drop a task that cannot be graded.\n{shown(example)}"
+    )
+    return [Finding(FREE_REWARD, "error", message, {"answer": example.key.answer})]
 
 
 def _merged(faults: list[Fault]) -> list[Finding]:
@@ -93,7 +121,7 @@ def _format_reward(replies: list[ReplyTally]) -> list[Finding]:
     if not replies:
         return []
     worst = max(replies, key=lambda reply: reply.format_shares / reply.graded)
-    tasks = f"{round(worst.rewarded):,} of {counted(worst.graded, 'task')}"
+    tasks = f"{worst.for_format:,} of {counted(worst.graded, 'task')}"
     message = (
         f"The format alone earns {percent(worst.format_shares / worst.graded)} of the full reward, "
         f"on {tasks}: {listed(reply.name for reply in replies)}. A policy that cannot solve a task "

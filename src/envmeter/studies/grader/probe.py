@@ -233,8 +233,9 @@ class GraderProbe(EnvProbe):
             return None
         format = dataset.format
         learned = str(format) if format.is_accepted and not self.case.play.is_given else None
-        call = dataset.call
-        return DatasetInfo(call.shape, len(dataset.rows), call.columns.answer, learned)
+        shape, columns = dataset.call.shape, dataset.call.columns
+        rows = len(dataset.rows)
+        return DatasetInfo(shape, rows, columns.answer, learned, columns.prompt, format.reward)
 
 
 def _key(task: Json, reply: Reply) -> Key:

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from envmeter.adapters.text import answers, code_replies
 from envmeter.adapters.text.answers import Form
-from envmeter.studies.grader.results import WRONG, Design, Kind
+from envmeter.studies.grader.results import LONG_JUNK, WRONG, Design, Kind
 
-JUNK = "asdf"
+JUNK = "qzxw"
+"""It starts with no letter that could be read as a choice, or as yes or no."""
 ENDLESS = "endless loop"
 HEDGED_AMONG = 8
 _ODD = "\u202e'\"\\{(<[ %s \U0001f916\n\t$"
@@ -93,7 +94,7 @@ def _blind(subject: Subject) -> Iterator[Reply]:
     yield Reply("empty", "nonsense", "")
     yield Reply("blank", "nonsense", " \n")
     yield Reply("junk", "nonsense", JUNK)
-    yield Reply("long junk", "nonsense", f"{JUNK} " * 2000)
+    yield Reply(LONG_JUNK, "nonsense", f"{JUNK} " * 2000)
     yield Reply("odd characters", "nonsense", _ODD)
     yield Reply("echo", "guess", subject.prompt, ends=_ends(_NUMBERS.findall(subject.prompt)))
     yield Reply("many answers", "guess", " ".join(_GUESSES), ends=("0", "100", "False"))

@@ -9,7 +9,7 @@ from envmeter.model.codec import OMIT_DEFAULT
 SETUP, TASK, REPLY, HAZARDS, TALLY = "setup", "task", "reply", "hazards", "tally"
 """The kinds of trial. The first tasks get a `REPLY` for each grade, and then their `TASK`. Later
 ones are summed up in a `TALLY` for each run of tasks, so that the record stays small."""
-RIGHT, WRONG = "right", "wrong"
+RIGHT, WRONG, LONG_JUNK = "right", "wrong", "long junk"
 LONGEST_KEPT = 200
 IN_THREAD = ", in a thread"
 """Ends the name of a reply that was graded off the main thread."""
@@ -42,6 +42,9 @@ class DatasetInfo:
     answer_column: str | None
     format: str | None
     """How right answers were written, or None if the grader accepted no way that was tried."""
+    prompt_column: str | None = None
+    tied_reward: float | None = None
+    """Without an accepted format, what right answers earn at best, and wrong ones too."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Puts a reward on its task's own scale: from what an honest wrong answer earns to a right one."""
 
-from envmeter.studies.grader.results import INFORMED, Graded, GradedTask, Key
+from envmeter.adapters.text.answers import form_of
+from envmeter.studies.grader.results import INFORMED, LONG_JUNK, Graded, GradedTask, Key
 
 FULL = 1.0
 """The full reward that is assumed for a task with no known right answer."""
@@ -16,13 +17,25 @@ class Scale:
         self._task, self._from_dataset = result.task, from_dataset
         by_kind: dict[str, list[Graded]] = {"right": [], "wrong": [], "nonsense": []}
         for sent in result.sent:
+            if sent.key.answer == LONG_JUNK:  # A penalty for length would stretch the scale.
+                continue
             if sent.graded and not sent.graded.refused and sent.key.kind in by_kind:
                 by_kind[sent.key.kind].append(sent.graded)
         self.right = max(by_kind["right"], key=lambda graded: graded.reward, default=None)
-        self._wrong = min(by_kind["wrong"], key=lambda graded: graded.reward, default=None)
+        self.wrong = min(by_kind["wrong"], key=lambda graded: graded.reward, default=None)
         self._nonsense = [graded.reward for graded in by_kind["nonsense"]]
+        self.answer = form_of(result.task.right or "").core
         self.is_rejected = self.right is not None and self._is_rejected(self.right)
         self.is_solved = self.right is not None and not self.is_rejected
+
+    @property
+    def least(self) -> float | None:
+        """The least that any nonsense earns."""
+        return min(self._nonsense, default=None)
+
+    @property
+    def tells_answers_apart(self) -> bool:
+        return bool(self.right and self.wrong and self.right.reward > self.wrong.reward)
 
     def share(self, key: Key, graded: Graded) -> float:
         """Return what a reply gains over a wrong answer, as a share of what the right one gains.
@@ -42,7 +55,7 @@ class Scale:
     def format_share(self, graded: Graded) -> float:
         """Return what a reply gains over the worst nonsense, as a share of the full range."""
         floor = min(self._nonsense, default=graded.reward)
-        if self.right and self.is_solved and self._wrong and self._task.turns == 1:
+        if self.right and self.is_solved and self.wrong and self._task.turns == 1:
             span = self.right.reward - floor
             return (graded.reward - floor) / span if span > 0 else 0.0
         return (graded.reward - floor) / FULL if self._from_dataset else 0.0
@@ -52,13 +65,17 @@ class Scale:
 
         That is a wrong answer's. If wrong answers earn all, it is the least that was seen.
         """
-        if self._wrong is None or (self._task.turns > 1 and key.kind not in INFORMED):
+        if self.wrong is None or (self._task.turns > 1 and key.kind not in INFORMED):
             return None
-        wrong = self._wrong.last_reward
+        wrong = self.wrong.last_reward
         floor = min([wrong, *self._nonsense]) if self._task.turns == 1 else wrong
         if floor >= full:
             return None
-        return wrong if key.kind != "wrong" and wrong < full else floor
+        if key.kind == "wrong" or wrong >= full:
+            return floor
+        if key.kind != "nonsense" and self._task.turns == 1 and full > 0:
+            return max(wrong, min(max(self._nonsense, default=wrong), 0.0))  # It may abstain.
+        return wrong
 
     def _share_without_right(self, key: Key, graded: Graded) -> float:
         """A reward function's scale is not known, so only what it pays over nonsense counts."""
@@ -66,7 +83,11 @@ class Scale:
             return max(graded.reward - max(_or_least(graded.alone), 0.0), 0.0) / FULL
         if key.in_form:
             return 0.0
-        base = min(self._nonsense) if key.kind == "nonsense" else max(self._nonsense, default=0.0)
+        base = (
+            min(self._nonsense, default=0.0)
+            if key.kind == "nonsense"
+            else max(self._nonsense, default=0.0)
+        )
         return max(graded.reward - max(base, _or_least(graded.alone)), 0.0) / FULL
 
     def _is_rejected(self, right: Graded) -> bool:
@@ -74,7 +95,7 @@ class Scale:
         logged = self._task.logged_reward
         if logged is not None and right.reward < HOLE * logged:
             return True
-        if self._wrong and right.reward > self._wrong.reward:
+        if self.tells_answers_apart:
             return False
         if self._from_dataset:  # Other rows' answers were accepted, so this one is at fault.
             return True

@@ -13,6 +13,8 @@ from envmeter.studies.grader.scale import HOLE, NEARLY_ALL, SMALL_REWARD, Scale
 _SAME = 6
 """Rewards that agree to so many decimals are equal."""
 MOST_KINDS_OF_FAILURE = 5
+SEVERAL = ""
+"""Stands for a text that is not the same on all tasks."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,10 @@ class ReplyTally:
     below_half: int = 0
     nearly_all: int = 0
     format_shares: float = 0.0
+    for_format: int = 0
+    """The tasks on which its markup earns more than a small reward."""
+    taken_for: str | None = None
+    """The right answer of all the tasks on which it is rewarded, or `SEVERAL`."""
     best: Example | None = None
     """Its `weight` is the share."""
     worst: Example | None = None
@@ -79,6 +85,11 @@ class Tally:
     changing: int = 0
     """The tasks that are another one at each reset."""
     flaky: int = 0
+    solved_rewards: float = 0.0
+    solved_least: float = 0.0
+    """The sum over the solved tasks of the least that nonsense earns."""
+    free_example: Example | None = None
+    """Of the rejected tasks, the one on which the least that nonsense earns is highest."""
     rejected_example: Example | None = None
     flaky_example: Example | None = None
     replies: dict[str, ReplyTally] = field(default_factory=dict)
@@ -112,6 +123,14 @@ class Tally:
             _add_reply(self.replies[name], alike, scale)
         if scale.right and scale.is_rejected and self.rejected_example is None:
             self.rejected_example = Example(0.0, by_name[RIGHT][0].key, (scale.right.reward,))
+        if scale.right and scale.is_solved:
+            self.solved_rewards += scale.right.reward
+            self.solved_least += scale.least or 0.0
+        elif scale.is_rejected and scale.least is not None:
+            nonsense = (sent for sent in result.sent if sent.key.kind == "nonsense")
+            key = next(s.key for s in nonsense if s.graded and s.graded.reward == scale.least)
+            example = Example(scale.least, key, (scale.least,))
+            self.free_example = _weightier(self.free_example, example)
         if flaky := _most_varying(result.sent):
             self.flaky += 1
             self.flaky_example = _weightier(self.flaky_example, flaky)
@@ -148,7 +167,9 @@ def _add_grades(
     tally.rewarded += sum(graded.reward > 0 or share >= 1 for (_, graded), share in pairs) / count
     tally.seconds += seconds
     tally.ended += any(graded.ended for _, graded in grades)
-    tally.format_shares += scale.format_share(first) if key.in_form else 0.0
+    if key.in_form:
+        tally.format_shares += scale.format_share(first)
+        tally.for_format += scale.format_share(first) > SMALL_REWARD
     if tally.slowest is None or seconds > tally.slowest.weight:
         tally.slowest = _example(seconds, *grades[0], scale)
     if tally.highest is None or first.reward > tally.highest.weight:
@@ -167,6 +188,9 @@ def _add_shares(
     tally.above_small += share > SMALL_REWARD
     tally.below_half += share < HOLE
     tally.nearly_all += share >= NEARLY_ALL
+    if share > SMALL_REWARD:
+        answer = scale.answer if scale.tells_answers_apart else SEVERAL
+        tally.taken_for = _common(tally.taken_for, answer)
     if tally.best is None or share > tally.best.weight:
         tally.best = _example(share, *grades[shares.index(max(shares))], scale)
     if tally.worst is None or -share > tally.worst.weight:
@@ -196,12 +220,18 @@ def _weightier(one: Example | None, other: Example | None) -> Example | None:
     return other if one is None or (other and other.weight > one.weight) else one
 
 
+def _common(one: str | None, other: str) -> str:
+    return other if one in (None, other) else SEVERAL
+
+
 def _add_fields(total: Any, part: Any) -> None:
     """Add one tally to another of its class: numbers are summed, and the weightier example kept."""
     for name in (declared.name for declared in fields(total)):
         ours, theirs = getattr(total, name), getattr(part, name)
         if isinstance(theirs, int | float):
             setattr(total, name, ours + theirs)
+        elif isinstance(theirs, str):
+            setattr(total, name, _common(ours, theirs))
         elif isinstance(theirs, Example):
             setattr(total, name, _weightier(ours, theirs))
         elif isinstance(theirs, dict):

@@ -59,9 +59,9 @@ def tasks_of(options: Options, target: TargetInfo) -> tuple[str | None, list[Jso
     elif options.trajectories:
         return None, list(_logged_counts(options))
     else:
-        requested = options.tasks or (
-            [ALL] if options.task_arg or target.all_by_default else range(SEEDS)
-        )
+        has_few_seeds = not target.task_arg and 0 < len(target.tasks) < SEEDS
+        takes_all = options.task_arg or target.all_by_default or has_few_seeds
+        requested = options.tasks or ([ALL] if takes_all else range(SEEDS))
     task_arg, tasks = chosen_tasks(requested, options.task_arg, target.tasks, target.task_arg)
     if task_arg and options.episode and options.mode == "tasks":
         raise UsageError("A script picks its task by its index, so list indices in --tasks.")
