@@ -15,8 +15,8 @@ test: .venv/dev
 	$(BIN)/python $(COMPILE)
 	$(BIN)/python $(PYTEST)
 
-# Also needs the system packages that .ci/run names.
-test-extended: .venv/dev $(addprefix .venvs/,$(addsuffix /ready,jax gym gymnasium029 gymnasium10 rllib text verifiers graders))
+# Also needs micromamba, and the system packages that .ci/run names.
+test-extended: .venv/dev $(addprefix .venvs/,$(addsuffix /ready,jax gym gymnasium029 gymnasium10 rllib text verifiers graders isaac compilergym))
 	$(BIN)/python $(COMPILE)
 	$(BIN)/pytest -n 2 --dist loadfile -m extended
 
@@ -36,7 +36,7 @@ field: .venv/dev .venvs/graders/ready .venvs/trl10/ready
 	$(BIN)/python field/graders.py
 
 # About three hours. Run nothing else meanwhile.
-benchmarks: .venv/dev $(addprefix .venvs/,$(addsuffix /ready,jax gym text third puffer))
+benchmarks: .venv/dev $(addprefix .venvs/,$(addsuffix /ready,jax gym text third puffer isaac compilergym))
 	$(BIN)/python $(COMPILE)
 	set -e; for each in benchmarks/bench_*.py; do $(BIN)/python $$each; done
 
@@ -72,6 +72,7 @@ PACKAGES_gymnasium029 := --no-deps gymnasium==0.29.1
 PACKAGES_gymnasium10 := --no-deps gymnasium==1.0.0
 PACKAGES_puffer := --no-deps pufferlib==2.0.2 gym==0.23.1 gym-notices
 UV_INSTALL = $(BIN)/uv pip install --quiet --compile-bytecode --python $(@D)
+CONDA_CREATE = rm -rf $(@D) && micromamba create -qy -p $(abspath $(@D)) -c conda-forge
 TEST_TOOLS := pytest==9.2.0 pytest-xdist==3.9.0 pytest-timeout==2.4.0 hypothesis==6.177.3
 
 .venvs/%/ready: | .venv/dev
@@ -84,6 +85,23 @@ TEST_TOOLS := pytest==9.2.0 pytest-xdist==3.9.0 pytest-timeout==2.4.0 hypothesis
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet torch==2.13.0
 	$(@D)/bin/python -m pip install --quiet 'ray[rllib]==2.61.0'
+	touch $@
+
+.venvs/isaac/ready: | .venv/dev
+	$(CONDA_CREATE) python=3.12 'pytorch=2.13.0=cpu_generic*'
+	$(UV_INSTALL) --no-deps isaaclab==3.0.0
+	$(UV_INSTALL) warp-lang==1.17.0 'newton[sim]==1.6.1' newton-usd-schemas usd-exchange==3.0.1 \
+		gymnasium hydra-core lazy_loader prettytable psutil scipy trimesh h5py rich tqdm packaging \
+		pillow matplotlib requests tensorboard
+	touch $@
+
+# Gym 0.21, which CompilerGym needs, builds only with old tools.
+.venvs/compilergym/ready: | .venv/dev
+	$(CONDA_CREATE) python=3.10 pip clang=10.0.0 llvm-tools=10.0.0
+	$(@D)/bin/python -m pip install --quiet 'pip<24.1' setuptools==65.5.0 wheel==0.38.4
+	$(@D)/bin/python -m pip install --quiet --no-build-isolation compiler-gym==0.2.5 'numpy<1.24' \
+		'pydantic<2' 'protobuf<3.21'
+	$(BIN)/python tests/simulators/offline.py
 	touch $@
 
 .venvs/lowest/ready: pyproject.toml | .venv/dev

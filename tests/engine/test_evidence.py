@@ -113,7 +113,8 @@ def test_a_change_in_one_episode_of_15_is_found(seed):
 
 
 @pytest.mark.usefixtures("as_if_slow")
-def test_identical_takes_its_episodes_and_states_its_reach():
+def test_identical_takes_its_episodes_and_states_its_reach(monkeypatch):
+    monkeypatch.setattr(seeded_play, "AMPLE_S", 0.0)
     report = envmeter.diff(players.Storms, players.Storms)
     assert value(report, "episodes", "coverage") == least_evidence.IDENTICAL_EPISODES
     assert "under 1 episode of 20 could be missed" in message(report, "identical")

@@ -44,8 +44,6 @@ class OldGymEnv(GymnasiumEnv):
 
     def transition(self, action: Any) -> Outcome:
         observation, reward, done, info = self.env.step(action)
-        if done:
-            _raise_service_error(info)
         truncated = bool(done and isinstance(info, dict) and info.get("TimeLimit.truncated"))
         return Outcome(observation, reward, bool(done) and not truncated, truncated, info)
 
@@ -56,22 +54,12 @@ class OldGymEnv(GymnasiumEnv):
         for call, action in enumerate(stream(self.choose, lambda: (observation, info), calls), 1):
             observation, _, done, info = step(action)
             if done:
-                _raise_service_error(info)
                 observation, info = reset(), {}
                 lengths.append(call - began)
                 began = call
         self._observation, self._info, self._length = observation, info, calls - began
         self.synchronise()
         return Counts(calls, len(lengths), lengths)
-
-
-class ServiceFailed(RuntimeError):
-    """CompilerGym's compiler crashed. Its step then ends the episode, with a made-up reward."""
-
-
-def _raise_service_error(info: Any) -> None:
-    if isinstance(info, dict) and info.get("error_type"):
-        raise ServiceFailed(f"{info['error_type']}: {info.get('error_details', '')}".rstrip(": "))
 
 
 def _is_surely_old(env: Any) -> bool:

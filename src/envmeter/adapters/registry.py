@@ -20,7 +20,7 @@ class Api(NamedTuple):
 APIS = {
     "torchrl": Api("torchrl.env:TorchRl", "torchrl", "TorchRL"),
     "torchrl-batch": Api("torchrl.env:TorchRlBatch", "torchrl", ""),
-    "isaaclab": Api("isaaclab.env:IsaacEnv", "isaaclab", "Isaac Lab"),
+    "isaaclab": Api("isaaclab.env:IsaacEnv", "warp", "Isaac Lab, mjlab"),
     "envpool": Api("envpool:Pool", "envpool", "EnvPool"),
     "ale-vector": Api("ale:AtariVector", "ale_py", "ALE"),
     "gymnasium-vector": Api("gymnasium.vector:GymnasiumVector", "gymnasium", ""),
@@ -41,6 +41,7 @@ APIS = {
     "reasoning_gym": Api("text.reasoning_gym:ReasoningGym", "reasoning_gym", "reasoning-gym"),
     "verifiers": Api("text.verifiers:Verifiers", "verifiers.v1", "verifiers"),
     "reward-function": Api("rewards.tasks:RewardFunction", "envmeter.adapters.rewards.tasks", ""),
+    "compilergym": Api("compilergym:CompilerGym", "compiler_gym", "CompilerGym"),
     "gym": Api("gym:OldGymEnv", None, "the old Gym"),
     "ale": Api("ale:Atari", "ale_py", ""),
     "gymnasium": Api(

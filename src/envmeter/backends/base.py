@@ -110,7 +110,8 @@ class Backend:
 
     def code(self) -> str:
         """Return the line of code that a recommendation shows."""
-        return self.with_imports(f"envs = {self.expression()}")
+        program = self.source.program(self.case.envs)
+        return program or self.with_imports(f"envs = {self.expression()}")
 
     def with_imports(self, statement: str, *modules: str) -> str:
         """Prefix a statement with the target's setup code, and the imports that this lacks."""

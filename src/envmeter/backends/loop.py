@@ -16,4 +16,4 @@ class Loop(Backend):
         return BackendSetup()
 
     def code(self) -> str:
-        return self.with_imports(f"env = {self.expression()}")
+        return self.source.program(1) or self.with_imports(f"env = {self.expression()}")

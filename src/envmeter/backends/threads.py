@@ -14,7 +14,7 @@ class Threads(Independent):
     module, worker_code = "threading", "threading.Thread(target={})"
 
     def prepare(self, closed: Adapter, timeout_s: float) -> BackendSetup:
-        if isinstance(closed.env, event_loop.Blocking):
+        if event_loop.runs_on_the_loop(closed.env):
             raise Unsupported("its calls share one event loop: `envmeter load` runs many at once")
         return super().prepare(closed, timeout_s)
 

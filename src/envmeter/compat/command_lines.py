@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import click
 
 from envmeter.adapters.isaaclab.launcher import LAUNCHER_ARGUMENTS
+from envmeter.options.types import ISAAC_3, ISAAC_FORMATS
 
 Given = dict[str, Any]
 
@@ -29,7 +30,10 @@ def _isaac_lab(
     """Translate the arguments of Isaac Lab's start-up benchmark into the options of `startup`."""
     launcher = {name: options.pop(name) for name in LAUNCHER_ARGUMENTS}
     del launcher["headless"]  # No window is the default.
-    options["isaac_format"] = options["isaac_format"] or benchmark_formatter
+    if benchmark_formatter:
+        names = [name.strip() for name in benchmark_formatter.split(",")]
+        formats = (name + ISAAC_3 if name + ISAAC_3 in ISAAC_FORMATS else name for name in names)
+        options["isaac_format"] = options["isaac_format"] or ",".join(formats)
     if task is None:
         options["target"] = _single_target(words)
     else:
@@ -70,7 +74,7 @@ _SHOWN = {
 }
 _ISAAC_LAB_FLAGS = [
     click.Option(["--task"], metavar="NAME", help="Isaac Lab's spelling of the target."),
-    click.Option(["--benchmark_formatter"], hidden=True),
+    click.Option(["--benchmark_formatter"], metavar="LIST", help="Formats, as 3.0 writes them."),
     *(
         click.Option(
             [f"--{name}", *(["--viz"] if name == "visualizer" else []), name],

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from io import StringIO
 
 from envmeter.model import Record, Report
@@ -26,10 +27,16 @@ def export(record: Record, report: Report, to: Destination) -> Export:
     names = (
         pattern.format(file_name(options.reward or "reward")) for pattern in _NAMES[options.mode]
     )
+    if options.mode == "tasks" and "compiler_gym" in report.machine["packages"]:
+        outcomes = [replace(outcome, name=_as_uri(outcome.name)) for outcome in outcomes]
     rewards = _render([(outcome.name, outcome.rewards) for outcome in outcomes])
     runtimes = _render([(outcome.name, outcome.seconds) for outcome in outcomes])
     files = {to.folder / name: text for name, text in zip(names, (rewards, runtimes), strict=True)}
     return Export("CompilerGym's format", files)
+
+
+def _as_uri(benchmark: str) -> str:
+    return benchmark if "://" in benchmark else f"benchmark://{benchmark}"
 
 
 def _render(lines: list[tuple[str, Sequence[float]]]) -> str:

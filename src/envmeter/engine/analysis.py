@@ -18,6 +18,8 @@ _NEXT_STEPS = {
     ),
 }
 
+DOES_NOT_APPLY = "does-not-apply"
+
 
 @dataclass(frozen=True)
 class Samples:
@@ -108,3 +110,8 @@ def listed(names: Iterable[str], most: int = 12) -> str:
 
 def labels_where(conditions: Mapping[str, object]) -> tuple[str, ...]:
     return tuple(label for label, holds in conditions.items() if holds)
+
+
+def was_not_tried(row: Row) -> bool:
+    """Return whether a row is of a check that could not run, though it applies to the target."""
+    return row.status == "unsupported" and DOES_NOT_APPLY not in row.labels

@@ -16,8 +16,11 @@ from envmeter.options.json_values import arguments
 from envmeter.options.validation import Syntax, as_iterable, choice, flag, items
 
 MOST_WORKERS = 1024
+ISAAC_3 = "-3"
+"""After the name of a format, it asks for the file as Isaac Lab 3.0 writes it."""
+_ISAAC_KINDS = ("omniperf", "json", "osmo", "summary", "schema")
 ISAAC_FORMATS = {
-    **{name: name for name in ("omniperf", "json", "osmo", "summary", "schema")},
+    **{kind + release: kind + release for release in ("", ISAAC_3) for kind in _ISAAC_KINDS},
     "OmniPerfKPIFile": "omniperf",
     "JSONFileMetrics": "json",
     "LocalLogMetrics": "json",

@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from envmeter.adapters.base import Adapter, tensors
+from envmeter.adapters.base import Adapter, Outcome, tensors
 from envmeter.adapters.base.vector import Vector
+from envmeter.play.episodes import TimeStep
 
 
 def plays_batches(adapter: Adapter) -> bool:
@@ -23,6 +24,13 @@ def row_of(batch: Any, index: int) -> Any:
     batch = tensors.to_host(batch)
     has_rows = isinstance(batch, list | tuple) or getattr(batch, "ndim", 0) > 0
     return batch[index] if has_rows else batch
+
+
+def row_of_step(timestep: TimeStep, index: int) -> TimeStep:
+    """Take one environment's part of a vector's reset or step, without its info."""
+    observation, reward = (row_of(batch, index) for batch in timestep.outcome[:2])
+    flags = (bool(batch[index]) for batch in timestep.flags or ())
+    return timestep._replace(outcome=Outcome(observation, reward, *flags), flags=None)
 
 
 def with_first_row(batch: Any, action: Any) -> Any:
@@ -52,6 +60,14 @@ class Batcher:
         """Join one action for each environment into a batch of arrays."""
         return _stacked(actions, self._space)
 
+    def split(self, batch: Any) -> list[Any]:
+        on_host = tensors.all_to_host(batch)
+        return [row_of(on_host, index) for index in range(self.size)]
+
+    def join(self, actions: Sequence[Any], observation: Any) -> Any:
+        """Stack the actions, as tensors if the observation is made of those."""
+        return tensors.actions_like(observation)(self.stack(actions))
+
     def ask(self, policy: Callable[[Any], Any], observation: Any) -> Any:
         """Return a policy's actions for a batch of observations.
 
@@ -67,7 +83,7 @@ class Batcher:
         if not self._asks_by_row:
             return policy(observation)
         actions = [policy(row_of(observation, index)) for index in range(self.size)]
-        return tensors.actions_like(observation)(self.stack(actions))
+        return self.join(actions, observation)
 
 
 def _has_a_batch_in_each_place(value: Any) -> bool:

@@ -46,6 +46,7 @@ class LogActor(EpisodeActor):
     def timesteps(self, loop: "EpisodeLoop", episode: Episode) -> Iterator[TimeStep]:
         if loop.batcher:
             raise Unsupported(_SINGLE_ONLY)
+        loop.adapter.imposed_limit = None
         logged = self.logged[episode.number % len(self.logged)]
         yield loop.reset(episode._replace(seed=logged.seed, task=logged.reset))
         yield from loop.steps(_actions_of(logged, loop.action_from, loop.takes_transcript))
@@ -53,6 +54,7 @@ class LogActor(EpisodeActor):
     def driver(self, adapter: Adapter) -> Adapter:
         if plays_batches(adapter):
             raise Unsupported(_SINGLE_ONLY)
+        adapter.imposed_limit = None
         return ScriptDriver(adapter, adapter.player(), self._play_timed)
 
     def _play_timed(self, player: Any, index: int) -> bool:

@@ -37,7 +37,8 @@ class FirstRowPlayer(Player):
         return Outcome(row_of(self._seen.observation, 0), info=self._info())
 
     def seed_actions(self, seed: int) -> None:
-        """Nothing to do: the other environments keep to one stream of actions."""
+        self._batch.seed_actions(seed)
+        self._has_actions = True
 
     def sample(self) -> Any:
         return row_of(self._batch.sample(), 0)

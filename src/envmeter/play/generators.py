@@ -1,5 +1,6 @@
 """Reads and seeds random generators: the global ones of the process, and an environment's own."""
 
+import ctypes
 import random
 import sys
 from collections.abc import Iterable
@@ -34,6 +35,20 @@ def changed_since(states: dict[str, str]) -> list[str]:
 def seed_globals(names: Iterable[str], seed: int) -> None:
     for name in names:
         getattr(import_module(name), _GLOBAL[name][1])(seed)
+
+
+def seed_all(env: Any, seed: int) -> None:
+    """Seed every generator in sight: the global ones, C's, and those that the environment holds."""
+    seed_globals(loaded(), seed)
+    ctypes.CDLL(None).srand(seed)
+    for layer in wrappers.layers(env):
+        for value in getattr(layer, "__dict__", {}).values():
+            if type(value).__name__ == "Generator" and hasattr(value, "manual_seed"):
+                value.manual_seed(seed)
+            elif _state(value) and (bits := getattr(value, "bit_generator", None)):
+                bits.state = type(bits)(seed).state
+            elif _state(value) and hasattr(value, "seed"):
+                value.seed(seed)
 
 
 def held_by(env: Any) -> dict[str, tuple[Any, str]]:

@@ -3,6 +3,7 @@
 import copy
 import random
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
 from itertools import islice
@@ -83,6 +84,15 @@ class EpisodeLoop:
         outcome = reply if isinstance(reply, Outcome) else replies.reset_outcome(reply)
         self.seed_actions(episode.action_seed)
         return self.note_reset(episode, outcome)
+
+    def replay(self, episode: Episode) -> TimeStep:
+        """Go to the end of a recorded episode by the quickest way, unobserved."""
+        start, actions = self.reset(episode), episode.actions or []
+        if actions and (outcome := self._player.skip(actions)):
+            self.last = start._replace(step=len(actions), outcome=outcome)
+        else:
+            deque(self.steps(actions), maxlen=0)
+        return self.last
 
     def steps(
         self, actions: Iterable[Any] | None = None, most: int | None = None
@@ -211,10 +221,20 @@ class EpisodeLoop:
         coverage.steps += self.adapter.size if self.batcher else 1
         coverage.episodes += timestep.ends
         rewards = values.leaves([timestep.outcome.reward, timestep.agent_rewards])
-        coverage.paid += any(_is_non_zero(reward) for _, reward in rewards)
+        if self.batcher:
+            coverage.paid += max((_rows_with(reward) for _, reward in rewards), default=0)
+        else:
+            coverage.paid += any(_is_non_zero(reward) for _, reward in rewards)
         if error := replies.error_in(timestep.outcome):
             coverage.errors += 1
             coverage.first_error = coverage.first_error or error
+
+
+def _rows_with(rewards: Any) -> int:
+    """Count the rows of a batch whose reward is not zero."""
+    if not getattr(rewards, "ndim", 0):
+        return _is_non_zero(rewards)
+    return int(rewards.reshape(len(rewards), -1).any(axis=1).sum())
 
 
 def _is_non_zero(reward: Any) -> bool:

@@ -4,8 +4,10 @@ from typing import Any
 
 from envmeter.adapters.base import NO_TASK, Adapter, Outcome, Task, replies
 from envmeter.adapters.base.player import Player
+from envmeter.adapters.base.vector import Vector
 from envmeter.model import Json
 from envmeter.play import portable_actions
+from envmeter.play.all_rows import AllRowsPlayer
 from envmeter.play.batches import plays_batches
 from envmeter.play.first_row import FirstRowPlayer
 
@@ -15,7 +17,7 @@ class PortablePlayer(Player):
 
     def __init__(self, adapter: Adapter) -> None:
         super().__init__(adapter.env)
-        self._inner = FirstRowPlayer(adapter) if plays_batches(adapter) else adapter.player()
+        self._inner = _single_player(adapter)
         self.takes_transcript = self._inner.takes_transcript
         self._random: portable_actions.RandomActions | None = None
         self._started = False
@@ -24,12 +26,13 @@ class PortablePlayer(Player):
         outcome = self._inner.reset(seed, task) if task else self._inner.reset(seed)
         if not self._started:  # Some spaces are known only after a reset.
             self._started, space = True, self._inner.action_space()
-            if portable_actions.describe(space):
+            if portable_actions.describe(space) and not isinstance(self._inner, AllRowsPlayer):
                 self._random = portable_actions.RandomActions(space)
         return outcome
 
     def seed_actions(self, seed: int) -> None:
-        self._inner.seed_actions(seed)
+        if not isinstance(self._inner, FirstRowPlayer):  # Golden files hold one stream of those.
+            self._inner.seed_actions(seed)
         if self._random:
             self._random.seed(seed)
 
@@ -54,3 +57,9 @@ class PortablePlayer(Player):
 
     def observation_space(self) -> Any:
         return self._inner.observation_space()
+
+
+def _single_player(adapter: Adapter) -> Player:
+    if isinstance(adapter, Vector) and adapter.is_simulator:
+        return AllRowsPlayer(adapter)
+    return FirstRowPlayer(adapter) if plays_batches(adapter) else adapter.player()

@@ -23,6 +23,7 @@ from envmeter.runner import reaper, usage, worker_settings
 from envmeter.runner.accesses import Accesses
 from envmeter.runner.calls import WorkerFailed, WorkerHandle
 from envmeter.runner.fork_parent import ForkParent
+from envmeter.runner.kept_process import KeptProcess
 from envmeter.runner.local_worker import LocalWorker, OnImports
 from envmeter.runner.log import Log
 from envmeter.runner.process import Spawned, Start
@@ -64,6 +65,7 @@ class LocalHost:
         """If set, workers are forked from it unless `launch` names another."""
         self.protection: Protection | None = None
         self.withheld_tools: set[str] = set()
+        self._kept: KeptProcess | None = None
         self._own_protection: Protection | None = None
         self._accesses: dict[str | None, Accesses] = {}
 
@@ -93,6 +95,9 @@ class LocalHost:
 
     def __exit__(self, *_: object) -> None:
         try:
+            if (kept := self._kept) and kept.worker and kept.borrower is self:
+                kept.take_back(is_sound=False)
+            self._kept = None
             self._abort()
             for worker in reversed(list(self._workers)):  # Stop forks before their parent.
                 self.stop(worker)
@@ -116,7 +121,12 @@ class LocalHost:
         """Return a host for a part of this run, whose workers see the same files as ours."""
         host = LocalHost(timeout)
         host.protection, host.withheld_tools = self.protection, self.withheld_tools
+        host._kept = self._kept
         return host
+
+    def keep(self, worker: LocalWorker, case: Case) -> None:
+        """From now on, run the workers of this case's target in this one process, in turns."""
+        self._kept = KeptProcess(self, worker, case)
 
     def accesses(self, folder: str | None = None) -> Accesses:
         """Return the files used by the workers whose target has this `folder`.
@@ -134,7 +144,18 @@ class LocalHost:
         parent: ForkParent | None = None,
         variables: Mapping[str, str] | None = None,
     ) -> LocalWorker:
-        """Start a worker: a new interpreter, or a fork of `parent`."""
+        """Start a worker: in the kept process, in a new interpreter, or as a fork of `parent`."""
+        if self._kept and (worker := self._kept.lend(self, case)):
+            worker.timeout, worker.end = self.timeout, self._end
+            return worker
+        return self.launch_new(case, parent, variables)
+
+    def launch_new(
+        self,
+        case: Case,
+        parent: ForkParent | None = None,
+        variables: Mapping[str, str] | None = None,
+    ) -> LocalWorker:
         if parent is None and self.warm_parent and not self.warm_parent.failure:
             parent = self.warm_parent
         with self._lock:
@@ -160,7 +181,10 @@ class LocalHost:
         return worker
 
     def stop(self, worker: LocalWorker, *, gracefully: bool = False) -> None:
-        """End a worker and all that it started."""
+        """End a worker and all that it started. The kept process is only given back."""
+        if self._kept and worker is self._kept.worker:
+            self._kept.take_back(is_sound=gracefully)
+            return
         if gracefully and worker in self._workers:
             worker.request_exit(EXIT_GRACE_S)
         with self._lock:

@@ -13,7 +13,7 @@ from dataclasses import replace
 import psutil
 
 from envmeter.backends.child_processes import DUMP_STACKS
-from envmeter.model import Failure, Json, decode
+from envmeter.model import Case, Failure, Json, decode, encode
 from envmeter.model.trial import Cause
 from envmeter.runner import reaper
 from envmeter.runner.calls import OutOfTime, WorkerFailed, WorkerHandle
@@ -38,7 +38,7 @@ class LocalWorker(WorkerHandle):
     """If set, it is told how many more pieces of work the worker has finished."""
 
     def __init__(self, start: Start, mark: str, log: Log, timeout: float, end: float) -> None:
-        self.timeout, self._end = timeout, end
+        self.timeout, self.end = timeout, end
         self.phase = "start"
         self.mark = mark
         self.withheld_tools: set[str] = set()
@@ -64,6 +64,11 @@ class LocalWorker(WorkerHandle):
         with suppress(BrokenPipeError):  # Waiting for the reply will tell how it died.
             while data:
                 data = data[os.write(self._requests, data) :]
+
+    def begin_case(self, case: Case) -> None:
+        """Have the process drop its probe, and serve another case of the same target."""
+        self.launched = time.perf_counter()
+        self.post({"case": encode(case)})
 
     def receive(self) -> Json:
         while True:
@@ -124,7 +129,7 @@ class LocalWorker(WorkerHandle):
         ticks_left = limit / _TICK_S
         while b"\n" not in self._buffer:
             self._log.cap()
-            if time.monotonic() > self._end:
+            if time.monotonic() > self.end:
                 raise OutOfTime
             if ticks_left <= 0:
                 self._dump_stacks()

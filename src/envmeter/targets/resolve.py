@@ -1,5 +1,6 @@
 """Finds the source that a target's address names."""
 
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
@@ -49,8 +50,13 @@ def resolve(target: Target) -> Source:
         return Factory(addresses.load(address, "the target"), args, setup="")
 
     place, _, name = address.rpartition(":")
-    if not place and name.startswith(_COMPILER_GYM) and find_spec("compiler_gym"):
-        place = "compiler_gym"
+    is_compiler_gyms = place in ("", "compiler_gym") and name.startswith(_COMPILER_GYM)
+    if is_compiler_gyms and find_spec("compiler_gym"):
+        library = addresses.import_place("compiler_gym")
+        compiler: Source = addresses.in_adapters("compilergym:Registered")(name, args, library)
+        return compiler
+    if not place and name.startswith("Isaac-") and find_spec("isaaclab"):
+        return resolve(replace(target, address=f"isaaclab:{name}"))
     if not place:
         return RegisteredId(name, args, None)
     module = addresses.import_place(place)

@@ -71,6 +71,13 @@ class Source(ABC):
     def code(self, envs: int, index: str = "0") -> str:
         """An expression that does what `make` does; `index` is the expression for the index."""
 
+    def program(self, envs: int) -> str | None:
+        """Lines that build a vector, for a target that takes more than an expression."""
+        return None
+
+    def expect_tasks(self, tasks: Sequence[Json]) -> None:  # noqa: B027
+        """Learn which tasks will be played, for a constructor that has to load one."""
+
     def native(self) -> "Source":
         """The source of the environment's own vector form."""
         raise Unsupported("the environment has no vector form of its own")

@@ -53,6 +53,9 @@ def _serve_requests(requests: int, replies: int, own_path: list[str]) -> None:
         probe, imports = None, NewImports() if first_message["tell_imports"] else None
         unawaited = UnawaitedCalls()
         for request in takewhile(bool, map(json.loads, lines)):
+            if "case" in request:
+                case, probe = decode(Case, request["case"]), None
+                continue
             try:
                 module, name = request["probe"]
                 kind = getattr(import_module(module), name)

@@ -143,7 +143,7 @@ def test_a_suite_does_not_pass_on_data_that_has_since_made_the_rewards_nan():
     assert "measured-again" not in codes(envmeter.run("suite.toml", resume=True))
     Path("pay.txt").write_text("nan")
     report = envmeter.run("suite.toml", resume=True)
-    assert (report.exit_status, "pay.txt" in message(report, "measured-again")) == (3, True)
+    assert (report.exit_status, "pay.txt" in message(report, "measured-again")) == (1, True)
 
 
 def test_a_run_that_did_not_note_its_data_is_measured_again():

@@ -72,6 +72,9 @@ def is_async(function: object) -> bool:
 class Blocking:
     """A proxy for an environment, which awaits the environment's async methods when called."""
 
+    has_plain_step = False
+    """Whether `step` mostly runs in the caller's thread, with no turn on the loop."""
+
     def __init__(self, env: Any, methods: Mapping[str, Any], *, only_async: bool) -> None:
         self._env, self.only_async = env, only_async
         for name, method in methods.items():
@@ -97,6 +100,22 @@ def blocking(env: Any, in_place_of: Mapping[str, Any] | None = None) -> Any:
         return env
     blocking_class = type(type(env).__name__, (Blocking,), {})  # Profiles and errors show its name.
     return blocking_class(env, {**methods, **(in_place_of or {})}, only_async=not in_place_of)
+
+
+def with_plain_step(env: Blocking, needs_loop: Callable[[Any], bool]) -> Blocking:
+    """Let actions that do not need the loop go straight to the environment's own `step`."""
+    plain, awaited = env._env.step, env.step
+
+    def step(action: Any, *args: Any, **kwargs: Any) -> Any:
+        return (awaited if needs_loop(action) else plain)(action, *args, **kwargs)
+
+    vars(step)["__wrapped__"] = awaited.__wrapped__
+    vars(env).update(step=step, has_plain_step=True)
+    return env
+
+
+def runs_on_the_loop(env: Any) -> bool:
+    return isinstance(env, Blocking) and not env.has_plain_step
 
 
 def unblocked(env: Any) -> Any:

@@ -1,7 +1,7 @@
 """The `Player` protocol: what an environment API must provide for its data to be examined."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from envmeter.adapters.base.actions import Sampler
@@ -50,6 +50,10 @@ class Player(ABC):
     @abstractmethod
     def step(self, action: Any) -> Outcome:
         """Take one step. It never resets."""
+
+    def skip(self, actions: Sequence[Any]) -> Outcome | None:
+        """Take several steps at once and return the last outcome, or None if it has no such way."""
+        return None
 
     def action_from(self, logged: Json) -> Any:
         """Turn an action as a file holds it into one that `step` takes."""

@@ -68,6 +68,11 @@ class Adapter(ABC):
     """Whether a reset without a seed is random in this API, whatever seed came before."""
     serial = False
     """Whether it is a vector that steps its environments one after the other."""
+    is_simulator = False
+    """Whether it is a batch that starts slowly, of which a process can hold one at a time, and
+    whose step costs about the same for few rows as for many."""
+    seeds_globals = False
+    """Whether its library's way to seed is to seed the generators of the whole process."""
     awaitable = False
     """Whether its library's own client is async, so that an async script awaits its calls."""
     actions_are_made_up = False
@@ -82,6 +87,10 @@ class Adapter(ABC):
     """The field of an action that plain text goes into. By default it is the likeliest."""
     task_count: int | None = None
     """How many tasks the seeds from 0 on bring up before they start over, if that is known."""
+    task_arg: str | None = None
+    """The argument of `reset` that selects a task, where the library has one."""
+    imposed_limit: int | None = None
+    """The step at which envmeter cuts off an episode, for a library whose own never end."""
     action_format: str | None = None
     """How its random actions are written, where that was learned from the environment."""
     note: str | None = None
@@ -158,6 +167,14 @@ class Adapter(ABC):
     def split_sizes(self) -> dict[str, int]:
         """Return the number of tasks in each split, if its `reset` takes `split` and `index`."""
         return {}
+
+    def usual_tasks(self) -> list[Json]:
+        """List the tasks to take by default, for a library in which seeds mean nothing."""
+        return []
+
+    def method_notes(self) -> list[str]:
+        """Say what its `player` sets up that the user did not."""
+        return []
 
     def player(self) -> "Player":
         """Return the `Player` that takes single actions, for studies of the data."""

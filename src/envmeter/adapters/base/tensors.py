@@ -42,5 +42,19 @@ def to_host(value: Any) -> Any:
     return value.detach().cpu().numpy() if is_tensor(value) else value
 
 
+def all_to_host(value: Any) -> Any:
+    """Turn each tensor in a value into an array, in dicts and tuples too."""
+    if isinstance(value, Mapping):
+        return {key: all_to_host(part) for key, part in value.items()}
+    return tuple(map(all_to_host, value)) if type(value) is tuple else to_host(value)
+
+
+def row_on_host(batch: Any, index: int) -> Any:
+    """Take one row of a tensor, or of each in a dict."""
+    if isinstance(batch, Mapping):
+        return {key: row_on_host(part, index) for key, part in batch.items()}
+    return to_host(batch[index])
+
+
 def stack_to_host(tensors: list[Any]) -> Any:
     return to_host(sys.modules["torch"].stack(tensors))

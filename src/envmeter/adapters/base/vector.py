@@ -12,10 +12,17 @@ class Vector(Adapter):
     vector = True
     resets_within_step = False
     """Whether the step that ends an episode returns the next one's first observation."""
+    without_final_observations: str | None = None
+    """Why it gives no last observations, if that is by design."""
 
     @abstractmethod
     def restart(self, seed: int) -> tuple[Any, Any]:
         """Reset from a seed, at any time, and return the observations and the info."""
+
+    def step(self, actions: Any) -> tuple[Any, ...]:
+        """Take one untimed step, and return what the vector does."""
+        results: tuple[Any, ...] = self.env.step(actions)
+        return results
 
     def split_flags(self, flags: list[Any], info: Any) -> tuple[Any, Any]:
         """Turn what `step` returned between the rewards and the info into Gymnasium's two flags."""
@@ -61,7 +68,7 @@ class _Player(Player):
         return self._choose(self._last.observation, self._last.info)
 
     def step(self, action: Any) -> Outcome:
-        observation, reward, *flags, info = self.env.step(action)
+        observation, reward, *flags, info = self._adapter.step(action)
         self._last = Outcome(observation, reward, info=info)
         self._flags = self._adapter.split_flags(list(map(to_host, flags)), info)
         return self._last
@@ -72,4 +79,5 @@ class _Player(Player):
     def observation_space(self) -> Any:
         from gymnasium.vector.utils import batch_space
 
-        return batch_space(self._adapter.single_observation_space(), self._adapter.size)
+        single = self._adapter.single_observation_space()
+        return None if single is None else batch_space(single, self._adapter.size)

@@ -28,6 +28,8 @@ class InProcess(OpenEnv):
         }
         super().__init__(event_loop.blocking(env, overridden))
         is_new = not isinstance(env, event_loop.Blocking)
+        if is_new and overridden.keys() == {"step"} and _only_tools_are_async(inner):
+            event_loop.with_plain_step(self.env, _is_for_a_tool)
         self._session = event_loop.run(_open_session(inner)) if is_new and self.has_tools else None
 
     @classmethod
@@ -70,6 +72,17 @@ class InProcess(OpenEnv):
         return self._model.model_json_schema()
 
 
+def _only_tools_are_async(env: Any) -> bool:
+    """Return whether its `step_async` is `MCPEnvironment`'s, which runs other actions in a thread."""
+    is_inherited = env.step_async.__module__ == f"{_PACKAGE}.mcp_environment"
+    return is_inherited and not any(map(event_loop.is_async, (env.reset, env.step)))
+
+
+def _is_for_a_tool(action: Any) -> bool:
+    types = sys.modules[f"{_PACKAGE}.mcp_types"]
+    return isinstance(action, tuple(getattr(types, name) for name in _TOOL_ACTIONS.values()))
+
+
 async def _open_session(env: Any) -> Any:
     """Hold the connection to the tools open, as the server does, or each call would make one."""
     import asyncio
@@ -100,10 +113,11 @@ async def _cancel(task: Any) -> None:
 
 def _action_model(env: Any) -> Any:
     """Find the action's Pydantic model in `step`'s annotation, or in `Environment[Action, ...]`."""
-    first = next(iter(inspect.signature(env.step).parameters), "")
     candidates: list[Any] = []
-    with suppress(NameError):
-        candidates.append(typing.get_type_hints(env.step).get(first))
+    for step in (env.step, getattr(env, "_step_impl", env.step)):
+        first = next(iter(inspect.signature(step).parameters), "")
+        with suppress(NameError):
+            candidates.append(typing.get_type_hints(step).get(first))
     for base in getattr(type(env), "__orig_bases__", ()):
         candidates += typing.get_args(base)[:1]
     for model in candidates:

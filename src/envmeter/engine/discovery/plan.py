@@ -93,8 +93,19 @@ class _Discoverer:
             self._worker.timeout = 4 * self._timeout_s + self._context.host.timeout
             support = self._worker.call(DiscoveryProbe.support, backend, self._timeout_s)
             discovery.support[backend] = support
+        if identity.is_simulator and self._case.side is None and not discovery.close_failure:
+            self._keep_process()
         self._context.host.stop(self._worker, gracefully=discovery.close_failure is None)
         return discovery
+
+    def _keep_process(self) -> None:
+        """If the simulator can build another instance, have later workers use this process."""
+        with suppress(WorkerFailed):
+            start = time.perf_counter()
+            self._worker.call(DiscoveryProbe.build_again, self._seed)
+            self._discovery.creation_s = time.perf_counter() - start
+            self._discovery.keeps_process = True
+            self._context.host.keep(self._worker, self._case)
 
     def _prepare_timing(self, call_s: float, episode_s: float) -> None:
         self._context.progress.stage("playing a first episode")

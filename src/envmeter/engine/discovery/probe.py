@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import islice
 from statistics import median
 
-from envmeter.adapters.base.event_loop import Blocking
+from envmeter.adapters.base.event_loop import runs_on_the_loop
 from envmeter.adapters.generic import GenericEnv
 from envmeter.backends.registry import BACKENDS
 from envmeter.engine.discovery import pacing
@@ -54,15 +54,18 @@ class DiscoveryProbe(EnvProbe):
             vector=adapter.vector,
             fixed_size=adapter.size if adapter.vector and not resizable else None,
             usual_envs=source.usual_envs,
-            exclusive=source.exclusive,
+            exclusive=source.exclusive or adapter.is_simulator,
             takes_index=source.takes_index,
             packages=imported_versions(),
             serial=adapter.serial,
             takes_seed=adapter.takes_seed(),
             seed_parameter=next((p for p in SEED_PARAMETERS if p in source.parameters), None),
-            is_async=isinstance(adapter.env, Blocking),
+            is_async=runs_on_the_loop(adapter.env),
             compiled=adapter.batches_itself,
             unseen=adapter.unseen,
+            seeds_globals=adapter.seeds_globals,
+            is_simulator=adapter.is_simulator,
+            notes=tuple(adapter.method_notes()),
         )
 
     def step_cost(self, seed: int) -> StepCost:
@@ -110,6 +113,11 @@ class DiscoveryProbe(EnvProbe):
         start = time.perf_counter()
         self.close()
         return (time.perf_counter() - start) / len(self.adapters)
+
+    def build_again(self, seed: int) -> None:
+        """Build and close another instance, after the first was closed."""
+        self.channel.enter("env_creation")
+        self.backend.build(Instance(0, seed)).close()
 
     def support(self, name: str, timeout_s: float) -> BackendSupport:
         self.channel.enter("env_creation")

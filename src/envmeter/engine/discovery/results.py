@@ -14,6 +14,7 @@ CONCURRENCY = {
     "machine": "in another process",
 }
 """Where a second instance can run, relative to the first."""
+VECTOR_ROWS, SIMULATOR_ROWS = 4, 32
 MEMORY_SHARE = 0.8
 """The share of the free memory that a run may plan to use."""
 
@@ -40,6 +41,11 @@ class Identity:
     """Whether a whole batch is one compiled program."""
     unseen: str | None = None
     """What the environment does in training, and does not do here."""
+    notes: tuple[str, ...] = ()
+    """What studies of its data set up, that the user did not."""
+    seeds_globals: bool = False
+    is_simulator: bool = False
+    """Whether it is a batch that starts slowly, and whose step costs little more for many rows."""
 
 
 @dataclass(frozen=True)
@@ -98,6 +104,8 @@ class Discovery:
     """The GPU memory of a process with one instance."""
     programs: list[str] = field(default_factory=list)
     """The compiled libraries and programs that it ran, and that are not installed."""
+    keeps_process: bool = False
+    """Whether one process builds all its instances, one after the other."""
     preload: Preload | None = field(default=None, metadata=OMIT_DEFAULT)
     """What a warm parent would import. It is long, so records leave it out."""
 
@@ -105,6 +113,19 @@ class Discovery:
     def default_backend(self) -> str:
         usable = (name for name in ("loop", "sessions") if self.support[name].refusal is None)
         return next(usable, "native")
+
+    @property
+    def start_s(self) -> float:
+        """The time until another worker has an instance."""
+        return self.creation_s if self.keeps_process and self.creation_s else self.building_s
+
+    @property
+    def rows(self) -> int:
+        """The size at which to build a vector for a study of its data."""
+        identity = self.identity
+        if not identity.vector or identity.compiled or identity.fixed_size:
+            return identity.fixed_size or 1
+        return SIMULATOR_ROWS if identity.is_simulator else VECTOR_ROWS
 
     @property
     def needs_own_process(self) -> bool:

@@ -10,7 +10,6 @@ from envmeter.model import Json
 from envmeter.targets import parameters
 
 MOST_TASKS = 10_000
-FIRST_BENCHMARKS = 100
 SPLIT_AND_INDEX = "split/index"
 """Stands for the two arguments of `reset` in OpenEnv's task API. A task is `train/12`."""
 
@@ -38,25 +37,7 @@ def tasks_of(adapter: Adapter, only_split: Json = None) -> tuple[list[Json], str
         return tasks, SPLIT_AND_INDEX
     if adapter.task_count:
         return list(range(min(adapter.task_count, MOST_TASKS + 1))), None
-    return listed_tasks(adapter.env), task_argument(adapter.env)
-
-
-def is_compiler_gym(env: Any) -> bool:
-    """Return whether this is a CompilerGym environment, judged by its attributes.
-
-    Its `reset` takes the benchmark through `**kwargs`, so the signature does not show it.
-    """
-    inner = wrappers.layers(env)[-1]
-    attributes = {*dir(type(inner)), *getattr(inner, "__dict__", ())}
-    lists_benchmarks = bool(attributes & {"benchmarks", "datasets"})
-    return lists_benchmarks and bool(attributes & {"benchmark", "reward_space"})
-
-
-def benchmarks(env: Any) -> list[Json]:
-    """List CompilerGym's first benchmarks, as its script does. There are millions."""
-    inner = wrappers.layers(env)[-1]
-    uris = inner.benchmarks if hasattr(inner, "benchmarks") else inner.datasets.benchmark_uris()
-    return [str(uri) for uri in islice(uris, FIRST_BENCHMARKS)]
+    return listed_tasks(adapter.env), adapter.task_arg or task_argument(adapter.env)
 
 
 def listed_tasks(env: Any) -> list[Json]:
@@ -79,8 +60,6 @@ def listing(owner: Any, name: str) -> list[Any]:
 
 def task_argument(env: Any) -> str | None:
     """Find the argument or option of `reset` that selects a task, if the environment has one."""
-    if is_compiler_gym(env):
-        return "benchmark"
     layers = wrappers.layers(env)
     declared = [wrappers.own_attribute(layer, "task_arg") for layer in layers]
     named = parameters(layers[-1].reset) if hasattr(layers[-1], "reset") else []  # Pgx has none.

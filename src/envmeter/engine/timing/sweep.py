@@ -12,6 +12,8 @@ from envmeter.model import Case, Failure, Machine, Play
 CHEAP_STEP_S = 50e-6
 CHEAP_COMPILED_S = 500e-6
 """A compiled step counts as cheap up to this: its batch gains from size even if it is expensive."""
+USUAL_BATCH, BATCH_SHARES = 1024, (16, 4, 1)
+"""A simulator is timed at its own size, and at that divided by each of these."""
 
 Sizes = Sequence[int] | None
 
@@ -46,6 +48,9 @@ def sizes(
         and discovery.needs_own_process
     ):
         return [(count, count) for count in worker_counts]
+    if identity.is_simulator and not (envs or identity.fixed_size):
+        usual = identity.usual_envs or USUAL_BATCH
+        envs = sorted({max(usual // share, 1) for share in BATCH_SHARES})
     envs = envs or ([preferred_envs] if preferred_envs else backend.default_envs(sizing))
     return list(product(worker_counts, envs if backend.takes_envs else [1]))
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from envmeter.engine import evidence, parts, registry
-from envmeter.engine.analysis import Analysis, failed_row, failure_findings, listed
+from envmeter.engine.analysis import Analysis, failed_row, failure_findings, listed, was_not_tried
 from envmeter.engine.discovery.analysis import discoveries_of
 from envmeter.engine.discovery.results import PROBE as DISCOVERY
 from envmeter.engine.parts import Part
@@ -42,7 +42,7 @@ def analyse(record: Record) -> Analysis:
     named = {part.name: part for part in studies}
     verdict = [
         _soundness(named.get("check"), studies),
-        *_speed(named.get("throughput"), named.get("startup")),
+        *_speed(named.get("throughput"), named.get("startup"), record),
         *_fix_first(studies),
     ]
     verdict += _next_step(record, named.get("check"))
@@ -91,7 +91,7 @@ def _soundness(check: Part | None, parts: list[Part]) -> Finding:
             SOUNDNESS, " ".join(["Sound? Unknown: grader has no verdict.", *why])
         )
     elif check and check.report and _has_verdict(check):
-        skipped = any(row.status == "unsupported" for row in check.report.tables["checks"])
+        skipped = any(map(was_not_tried, check.report.tables["checks"]))
         unseen = skipped or _findings(check, codes.PARTIAL)
         answer = f"{'As far as could be checked.' if unseen else 'Yes.'} {verdict}"
     else:
@@ -107,16 +107,20 @@ def _rows(part: Part | None, table: str) -> list[Row]:
     return [row for row in rows if row.status == "ok"]
 
 
-def _speed(throughput: Part | None, startup: Part | None) -> list[Finding]:
-    facts = []
-    for row in _rows(throughput, "rates")[:1]:
+def _speed(throughput: Part | None, startup: Part | None, record: Record) -> list[Finding]:
+    facts, rates, discovery = [], _rows(throughput, "rates"), discoveries_of(record).get(None)
+    is_simulator = discovery and discovery.identity.is_simulator
+    for row in rates[-1:] if is_simulator else rates[:1]:
         rate = figures.with_margin(row.metrics["steps_per_s"], "steps/s")
-        facts.append(f"{rate} on {row.case['backend']}")
+        where = f"with {row.case['envs']:,} rows" if is_simulator else f"on {row.case['backend']}"
+        facts.append(f"{rate} {where}")
     for row in _rows(startup, "phases"):
         if row.case["phase"] == "total":
             facts.append(f"{figures.with_margin(row.metrics['wall_ms'], 'ms')} to start")
+    if discovery and discovery.keeps_process:
+        facts.append(f"about {figures.duration(discovery.building_s)} to start")
     speed = Finding(Code("speed"), "info", f"How fast? {', and '.join(facts) or 'Unknown'}.")
-    if not _rows(throughput, "rates") and _findings(throughput, codes.OUT_OF_TIME):
+    if not rates and _findings(throughput, codes.OUT_OF_TIME):
         speed = evidence.no_pass(
             speed.code, f"{speed.message} The budget ran out before a rate was measured."
         )

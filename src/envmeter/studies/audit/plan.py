@@ -24,6 +24,7 @@ SHARES = {
 """The most that each study may take of the time that is left, in the order of running."""
 # Other code, such as EnvPool, is for `envmeter throughput`: an audit is about the target's own.
 TRAINING_BACKENDS = ("sync", "shared")
+SIMULATOR_STUDIES = ("check", "sensitivity", "profile", "throughput")
 SENSITIVITY_S = 15.0
 """No verdict rests on the trials of actions, so they get no longer than this and their starts."""
 DISCOVERED_BACKENDS = ("loop", "sessions", "native", "async", *TRAINING_BACKENDS)
@@ -37,6 +38,10 @@ def run(context: Context, options: Options) -> None:
     if discovery is None:
         return
     context = replace(context, discovered=(case, discovery))
+    if discovery.keeps_process:  # Its one start is also the measure of its start-up.
+        for study in SIMULATOR_STUDIES:
+            _run_study(context, study, options, discovery)
+        return
     warm_target = WarmTarget(context, case, discovery)
     _run_study(context, "check", options, discovery)
     parent = warm_target.parent() if _can_share_imports(context) else None
@@ -77,7 +82,7 @@ def _run_study(
 
 def _options_to_fit(study: str, seconds: float, discovery: Discovery) -> dict[str, Any]:
     """Choose options with which a study fits in `seconds`, given the target's start-up time."""
-    starts = seconds / discovery.building_s
+    starts = seconds / discovery.start_s
     if study == "startup":
         return {"rounds": max(1, min(3, int(starts / 1.5) - 2))}
     if study == "profile":
@@ -86,7 +91,7 @@ def _options_to_fit(study: str, seconds: float, discovery: Discovery) -> dict[st
         return {
             "mode": "actions",
             "horizon": 10,
-            "budget": min(seconds, SENSITIVITY_S + 5 * discovery.building_s),
+            "budget": round(min(seconds, SENSITIVITY_S + 5 * discovery.start_s), 1),
         }
     is_plain = discovery.identity.adapter in ("gymnasium", "ale")
     return {"backend": TRAINING_BACKENDS} if study == "throughput" and is_plain else {}

@@ -3,7 +3,14 @@
 from dataclasses import replace
 
 from envmeter.engine import evidence
-from envmeter.engine.analysis import Analysis, failed_row, failure_findings, listed
+from envmeter.engine.analysis import (
+    DOES_NOT_APPLY,
+    Analysis,
+    failed_row,
+    failure_findings,
+    listed,
+    was_not_tried,
+)
 from envmeter.engine.discovery.analysis import discoveries_of, unseen_work, with_identity
 from envmeter.engine.discovery.results import PROBE as DISCOVERY
 from envmeter.model import Code, Failure, Finding, Record, Row, Severity, codes, decode
@@ -39,6 +46,8 @@ def analyse(record: Record) -> Analysis:
         gaps = _gaps(record, rows, results, seen, options)
         failures = [t.failure for _, t in failed if t.failure and t.status != "unsupported"]
         findings += [_verdict(rows, results, seen, gaps, failures), *gaps]
+        notes = discoveries_of(record)[None].identity.notes
+        findings += [Finding(codes.METHOD, "info", note) for note in notes]
         # Building counts as a check, so a run in which all the others fail still has a result.
         rows.insert(0, Row({"check": "build"}, labels=("passed",)))
         tables |= {"coverage": [coverage.row(seen)]} if seen else {}
@@ -51,7 +60,8 @@ def _row(name: str, result: Result) -> Row:
         error = result.evidence.partition("\n")[0]
         return Row(key, "failed", error=error, labels=(result.condition,))
     if result.skipped:
-        return Row(key, "unsupported", error=result.skipped)
+        labels = () if result.applies else (DOES_NOT_APPLY,)
+        return Row(key, "unsupported", error=result.skipped, labels=labels)
     return Row(key, labels=("passed", "partial") if result.cut_short else ("passed",))
 
 
@@ -124,7 +134,11 @@ def _verdict(
         message = f"No wrong data was found{extent}" + (", but that is partial." if gaps else ".")
         message += f" {evidence.reach(seen.episodes, 'a fault')}" if seen else ""
     message += f" Hazards: {listed(hazards)}." if hazards else ""
-    message += f" {counted(sum(row.status == 'ok' for row in rows), 'check')} passed."
-    if untried := [row.case["check"] for row in rows if row.status == "unsupported"]:
+    message += f" {counted(sum(row.status == 'ok' for row in rows), 'check')} passed"
+    needless = sum(DOES_NOT_APPLY in row.labels for row in rows)
+    message += (
+        f", and {needless} {'does' if needless == 1 else 'do'} not apply." if needless else "."
+    )
+    if untried := [row.case["check"] for row in rows if was_not_tried(row)]:
         message += f" These were not tried: {listed(untried, 21)}."
     return Finding(codes.VERDICT, "info", message, headline=True)

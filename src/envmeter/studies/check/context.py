@@ -28,7 +28,7 @@ class CheckContext:
     def __init__(self, context: Context, case: Case, discovery: Discovery, seed: int) -> None:
         self._context, self.discovery, self.seed = context, discovery, seed
         self.host, self.machine, self.deadline = context.host, context.machine, context.deadline
-        self._case = replace(case, target=discovery.adapted(case.target))
+        self._case = replace(case, target=discovery.adapted(case.target), envs=discovery.rows)
         self.play = case.play
         self.workers = FreshWorkers(context, self._case, discovery, seed)
         limit = discovery.identity.work.episode_limit

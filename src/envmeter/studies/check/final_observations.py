@@ -18,6 +18,7 @@ class Loss:
     text: str
     truncated: bool
     """Whether an episode was truncated. Only then is a value learnt from its last observation."""
+    by_design: bool = False
 
 
 class FinalObservations:
@@ -47,6 +48,8 @@ class FinalObservations:
     def loss(self) -> Loss | None:
         if self._vector is None or not (self._vector.resets_within_step or self._rewarded_after):
             return None
+        if reason := self._vector.without_final_observations:
+            return Loss(reason, self._truncated, by_design=True)
         how = "The vector resets within the step"
         if not self._vector.resets_within_step:
             how += " (it says otherwise, but gives a reward on the next call)"

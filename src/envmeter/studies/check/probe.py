@@ -42,7 +42,7 @@ class CheckProbe(EnvProbe):
         self.load()
         self.seed = seed
         generators.seed_globals(seeded_globals, seed)
-        self.adapter = self.add_instance(Instance(0, seed))
+        self.adapter = self.add_instance(Instance(0, seed, self.case.envs))
         self.channel.enter("step")
 
     def record_episodes(self, file: str, seconds: float, patience: Patience) -> None:

@@ -36,6 +36,8 @@ class Result:
     """Whether the budget stopped it before it had its evidence."""
     unanswered: bool = False
     """Whether it was skipped because a value could not be read, which forbids a pass."""
+    applies: bool = True
+    """False if it was skipped because this kind of target cannot have its fault."""
 
 
 @dataclass
@@ -55,7 +57,9 @@ Results = dict[str, Result]
 """Keyed by the name of the check."""
 SEED_CHECKS = ("determinism", "seeding", "reset")
 ON_A_SERVER = Result(skipped="the server's process is out of reach: run check on its class too")
-EXCLUSIVE = Result(skipped="its library allows only one at a time, or runs it on a server")
+EXCLUSIVE = Result(
+    skipped="its library allows only one at a time, or runs it on a server", applies=False
+)
 NOT_REPEATABLE = Result(
     skipped="it compares two plays, and seeded play was not shown to repeat", blocked_by=SEED_CHECKS
 )

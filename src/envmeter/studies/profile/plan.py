@@ -26,7 +26,8 @@ def run(context: Context, options: Options) -> None:
         return
     backend = options.backend or _default_backend(discovery, options.envs)
     requested_envs = (options.envs,) if options.envs else None
-    workers, envs = sweep.sizes(backend, discovery, context.cores, None, requested_envs)[0]
+    sizes = sweep.sizes(backend, discovery, context.cores, None, requested_envs)
+    workers, envs = max(sizes) if discovery.identity.is_simulator else sizes[0]
     case = sweep.prepared(replace(subject, backend=backend, workers=workers, envs=envs), discovery)
     if obstacle := sweep.obstacle(case, discovery, context.machine):
         context.add(LAYERS, case, obstacle)
@@ -70,7 +71,8 @@ def _trace_lines(context: Context, case: Case, discovery: Discovery, options: Op
 
 def _default_backend(discovery: Discovery, envs: int | None) -> str:
     if envs in (None, 1):
-        return discovery.default_backend
+        is_batch = envs is None and discovery.identity.is_simulator
+        return "native" if is_batch else discovery.default_backend
     return "native" if discovery.identity.vector else "sync"
 
 

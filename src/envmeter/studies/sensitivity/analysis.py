@@ -46,6 +46,7 @@ def _one_objective(record: Record) -> Analysis:
     findings += [*failure_findings(broken), *non_finite(results)]
     samples = [Samples({key: r.name}, r.rewards, "reward", "reward") for r in results if r.rewards]
     target = setup.target
+    findings += [Finding(codes.METHOD, "info", note) for note in target.notes]
     return Analysis({options.mode: rows}, findings, target.packages, samples, target.work)
 
 

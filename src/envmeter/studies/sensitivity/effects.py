@@ -88,6 +88,8 @@ def rows(setup: Setup, actions: dict[int, Action]) -> list[Row]:
             labels: tuple[str, ...] = ()
             if corrected and corrected.excludes(0) and not action.was_never_rewarded:
                 labels = ("raises" if corrected.value > 0 else "lowers",)
+            elif _has_no_effect(action, len(shown)):
+                labels = ("no-effect",)
             if estimate and _rests_on_unseen_reward(estimate, action, tried):
                 estimate = stats.Estimate(estimate.value)
             metrics["effect"] = reward_metric(estimate)
@@ -113,8 +115,10 @@ def _unseen_rewards(actions: list[Action]) -> str:
     if not (never := [action for action in actions if action.was_never_rewarded]):
         return ""
     fewest = min(len(action.rewards) for action in never)
-    return f" These never gave a reward, and so have no label: {_names(never)}. " + evidence.reach(
-        fewest, "a reward", "trial"
+    names = listed(action.name for action in never)
+    return (
+        f" These never gave a reward, and so neither raise nor lower it: {names}. "
+        + evidence.reach(fewest, "a reward", "trial")
     )
 
 
@@ -136,11 +140,13 @@ def answer(ranked: list[Row], actions: list[Action], horizon: int) -> list[Findi
             f"The reward was {description}, so there is no ranking. If it comes late, {advice}."
         )
         return [Finding(codes.NO_SIGNAL, "warning", message, headline=True)]
+    shown = {row.case["action"] for row in ranked}
+    unseen = _unseen_rewards([action for action in actions if action.name in shown])
     raising = [row for row in measured if "raises" in row.labels]
     lowering = [row for row in measured if "lowers" in row.labels]
     if not raising and not lowering:
         message = "No action's effect stands out from chance. More --trials may show one."
-        message += _unseen_rewards(actions)
+        message += unseen
         return [Finding(codes.RANKING, "info", message, headline=True)]
     ends = [(row, "highest") for row in raising[:1]] + [(row, "lowest") for row in lowering[-1:]]
     named = [
@@ -150,7 +156,7 @@ def answer(ranked: list[Row], actions: list[Action], horizon: int) -> list[Findi
     message = (
         f"Against the mean action, {'; '.join(named)}. Allowing for {len(ranked)} tests, "
         f"{_subject(raising, 'raise')} the reward and {_subject(lowering, 'lower')} it."
-        f"{_unseen_rewards(actions)}"
+        f"{unseen}"
     )
     return [Finding(codes.RANKING, "info", message, headline=True)]
 
@@ -162,8 +168,7 @@ def _subject(rows: list[Row], verb: str) -> str:
 def redundancies(actions: list[Action]) -> list[Finding]:
     """Report the actions that have no effect, and those that duplicate each other."""
     findings = []
-    inert = [a for a in actions if a.inert and _max_share(len(a.results), len(actions)) < MAX_SHARE]
-    if inert:
+    if inert := [action for action in actions if _has_no_effect(action, len(actions))]:
         bound = _max_share(min(len(action.results) for action in inert), len(actions))
         message = (
             f"These never changed the reward or the observation: {_names(inert)}. "
@@ -186,6 +191,10 @@ def redundancies(actions: list[Action]) -> list[Finding]:
             )
             findings.append(Finding(Code("duplicates"), "info", message))
     return findings
+
+
+def _has_no_effect(action: Action, tests: int) -> bool:
+    return action.inert and _max_share(len(action.results), tests) < MAX_SHARE
 
 
 def _names(actions: list[Action]) -> str:

@@ -157,9 +157,7 @@ class Experiment:
         """Restore the state by `method` and try an action. Only a replay changes our instance."""
         self.loop.heartbeat()
         if method == "replay":
-            for _ in self.loop.timesteps([state.way_there]):
-                pass
-            if digest(self.loop.last.outcome.observation) != state.observation:
+            if digest(self.loop.replay(state.way_there).outcome.observation) != state.observation:
                 self._mismatch = "replay"
             return self.act(state, action, self.loop)
         try:

@@ -14,7 +14,7 @@ from envmeter.runner.calls import WorkerFailed
 from envmeter.runner.local_host import Host
 from envmeter.studies.sensitivity.options import GROUP, Options
 from envmeter.studies.sensitivity.probe import SensitivityProbe
-from envmeter.studies.sensitivity.results import ATTEMPT, HOPELESS, WALK, Setup
+from envmeter.studies.sensitivity.results import ATTEMPT, HOPELESS, UNSTARTED, WALK, Setup
 from envmeter.studies.sensitivity.trials import Attempt, Walk
 from envmeter.studies.sensitivity.worker import SensitivityWorker
 
@@ -33,8 +33,8 @@ class SensitivityQueue(JobQueue[Job, SensitivityWorker]):
         resumed = context.recorder.record.of(self.probe)
         for trial in resumed:
             self._count(trial)
-        done = {(trial.key, trial.round) for trial in resumed}
-        self._jobs = (job for job in self.jobs() if job not in done)
+        self.done = {(trial.key, trial.round) for trial in resumed}
+        self._jobs = (job for job in self.jobs() if job not in self.done)
         context.progress.expect(sum(setup.trial_counts(options.trials)) - self.good.total())
 
     @abstractmethod
@@ -113,7 +113,32 @@ class Attempts(SensitivityQueue):
 
 
 class Walks(SensitivityQueue):
+    """Runs each task's walks. A random one that fails is replaced by one with a later number."""
+
     probe = WALK
+
+    def __init__(self, context: Context, case: Case, options: Options, setup: Setup) -> None:
+        self._failed = Counter[int]()
+        self._replacements: list[Job] = []
+        super().__init__(context, case, options, setup)
+
+    def next_batch(self, size: int) -> list[Job]:
+        batch = super().next_batch(size)
+        while self._replacements and len(batch) < size:
+            job = self._replacements.pop(0)
+            if self.failed_early[job[0]] < HOPELESS and job not in self.done:
+                batch.append(job)
+        return batch
+
+    def _count(self, trial: Trial) -> bool:
+        trials, task = self.options.trials, trial.key
+        if trial.failure and trial.round != UNSTARTED and not self.options.has_player:
+            if (
+                number := trials + self._failed[task]
+            ) < trials * self.options.max_attempts_multiplier:
+                self._replacements.append((task, number))
+            self._failed[task] += 1
+        return super()._count(trial)
 
     def jobs(self) -> Iterator[Job]:
         counts = self.setup.trial_counts(self.options.trials)

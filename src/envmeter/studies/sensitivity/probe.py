@@ -1,23 +1,28 @@
 """The worker side of `sensitivity`: holds one environment, and runs trials on it."""
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from envmeter.engine.tasks import offered
 from envmeter.errors import UsageError, suggest
 from envmeter.model import Json, Work
 from envmeter.play.batches import plays_batches
+from envmeter.play.first_row import FirstRowPlayer
+from envmeter.play.loop import EpisodeLoop
 from envmeter.play.values import digest
 from envmeter.studies.sensitivity import action_choices, rewards, screening
 from envmeter.studies.sensitivity.experiment import Experiment, same
 from envmeter.studies.sensitivity.rollouts import Rollouts
+from envmeter.studies.sensitivity.row_trials import RowTrials
 from envmeter.studies.sensitivity.state_restore import RestoreMethod
 from envmeter.studies.sensitivity.trials import Attempt, Design, Walk
 from envmeter.targets import Instance
 from envmeter.worker.env_probe import EnvProbe
 from envmeter.worker.packages import imported_versions
 
+ROWS = 32
+"""The size of a vector that can be given one."""
 PROOF_STATES = 3
 PROOF_ACTIONS = 3
 PROOF_HORIZON = 15
@@ -36,31 +41,43 @@ class TargetInfo:
     packages: dict[str, str]
     all_by_default: bool = False
     """Whether its tasks are its own list, and not seeds, unless the user names some."""
+    is_vector: bool = False
+    notes: list[str] = field(default_factory=list)
 
 
 class SensitivityProbe(EnvProbe):
-    def build(self, index: int, reward: str | None, wants_all: bool) -> TargetInfo:
+    def build(
+        self, index: int, reward: str | None, wants_all: bool, named: list[Json]
+    ) -> TargetInfo:
+        """`named` are the tasks that the user asked for."""
         self.load()
-        self.add_instance(Instance(index))
+        self.source.expect_tasks(named)
+        self.add_instance(Instance(index, envs=ROWS))
         source, (name, adapter) = self.source, self.identified()
-        if plays_batches(adapter):
-            raise UsageError("The target is a vector. Name the single environment that it holds.")
-        self._loop = self.episode_loop(adapter)
+        adapter.size = 1 if adapter.batches_itself else adapter.size
+        adapter.imposed_limit = None  # Each trial has a length of its own.
+        one_row = FirstRowPlayer if plays_batches(adapter) else None
+        self._loop = EpisodeLoop(adapter, self.actor, self.channel.heartbeat, open_player=one_row)
+        self._signal = rewards.Signal(adapter.env, None if self.case.target.dataset else reward)
+        notes = adapter.method_notes()
         if not self.case.play.episode:
             self._loop.open()
-        self._signal = rewards.Signal(adapter.env, None if self.case.target.dataset else reward)
-        env, packages = adapter.env, imported_versions() if index == 0 else {}
+        packages = imported_versions() if index == 0 else {}
         tasks, task_arg = offered.tasks_of(adapter, source.reset_args.get("split"))
-        if by_default := wants_all and offered.is_compiler_gym(env):
-            tasks = offered.benchmarks(env)
-        work = source.identify(adapter.describe())
-        return TargetInfo(name, source.exclusive, tasks, task_arg, work, packages, by_default)
+        usual = adapter.usual_tasks() if wants_all else []
+        work, exclusive = (
+            source.identify(adapter.describe()),
+            source.exclusive or adapter.is_simulator,
+        )
+        info = TargetInfo(name, exclusive, usual or tasks, task_arg, work, packages)
+        return replace(info, all_by_default=bool(usual), notes=notes, is_vector=bool(one_row))
 
     def configure(self, design: Design, task: Json, needs_actions: bool) -> list[str]:
         """Set the design, and return the actions' names."""
         self.channel.enter("first_reset")
         self._experiment = Experiment(self._loop, self._signal, design)
         self._rollouts = None
+        self._rows: RowTrials | None = None
         if not (self.actor.is_seeded or needs_actions):
             self._rollouts = Rollouts(self._loop, design)
             self.channel.enter("step")
@@ -71,6 +88,9 @@ class SensitivityProbe(EnvProbe):
         except UsageError:
             if needs_actions:
                 raise
+        is_plain = self.actor.is_seeded and not (design.broken or design.avoided)
+        if plays_batches(adapter := self._loop.adapter) and is_plain and self._loop.mask() is None:
+            self._rows = RowTrials(self.episode_loop(adapter), self._experiment)
         self.channel.enter("step")
         return [choice.name for choice in self._experiment.choices]
 
@@ -123,6 +143,8 @@ class SensitivityProbe(EnvProbe):
 
         The replay itself is checked against the first visit to each state.
         """
+        if self._rows:
+            return 0.0 if self._rows.repeats(task) else None
         design = self._experiment.design
         proof = self._experiment.with_design(replace(design, horizon=PROOF_HORIZON))
         # What a replay costs depends on its length, so states of the usual depth come first.
@@ -148,6 +170,8 @@ class SensitivityProbe(EnvProbe):
         return min(seconds, default=0.0 if method == "replay" else None)
 
     def attempts(self, numbers: list[int], task: Json) -> list[Attempt]:
+        if self._rows:
+            return [self._rows.attempt(number, task) for number in numbers]
         return [self._experiment.attempt(number, task) for number in numbers]
 
     def actions_to_try(self, number: int, task: Json) -> list[int] | None:
@@ -164,6 +188,8 @@ class SensitivityProbe(EnvProbe):
         return attempt
 
     def walk(self, number: int, task: Json, fewest: int, most: int) -> Walk:
+        if self._rows:
+            return self._rows.walk(number, task, (fewest, most))
         return self._experiment.walk(number, task, (fewest, most))
 
     def rollout(self, number: int, task: Json, group: int, most_steps: int) -> Walk:

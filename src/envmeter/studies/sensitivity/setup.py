@@ -124,7 +124,7 @@ def _choose_restore_method(
         setup.design = replace(setup.design, paired=False)
         return
     seconds: dict[RestoreMethod, float] = {"replay": replay_s}
-    can_copy = not only_replay and not setup.target.exclusive
+    can_copy = not (only_replay or setup.target.exclusive or setup.target.is_vector)
     others: tuple[RestoreMethod, ...] = ("snapshot", "fork") if can_copy else ()
     for method in others:
         worker.timeout = min(timeout, 3 + 20 * replay_s)  # A fork of a threaded process may hang.

@@ -11,6 +11,8 @@ from envmeter.studies.sensitivity.options import Options
 from envmeter.studies.sensitivity.probe import SensitivityProbe
 from envmeter.studies.sensitivity.trials import Design
 
+MOST_EXPECTED = 10
+
 
 class SensitivityWorker(RestartingWorker):
     def __init__(self, host: Host[Any], case: Case, index: int, options: Options) -> None:
@@ -22,7 +24,9 @@ class SensitivityWorker(RestartingWorker):
     def prepare(self, worker: WorkerHandle) -> None:
         options = self._options
         wants_all = options.mode == "tasks" and options.tasks in (None, (ALL,)) and not self._index
-        self.target = worker.call(SensitivityProbe.build, self._index, options.reward, wants_all)
+        named = [options.task, *(options.tasks or ())][:MOST_EXPECTED]
+        build = SensitivityProbe.build
+        self.target = worker.call(build, self._index, options.reward, wants_all, named)
         if self.design:
             worker.call(SensitivityProbe.configure, *self.design, self._options.mode == "actions")
 

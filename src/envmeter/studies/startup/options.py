@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 from envmeter.options import PlayOptions, Syntax, option
-from envmeter.options.types import Address, Count, Envs, FilePath, IsaacFormat, RoundCount
+from envmeter.options.types import ISAAC_3, Address, Count, Envs, FilePath, IsaacFormat, RoundCount
 
 
 def _read_patterns(name: str, value: object) -> dict[str, list[str]]:
@@ -47,7 +47,9 @@ class Options(PlayOptions):
     config: Address | None = option("A function to time as task_config.")
     launch: Address | None = option("A context manager to time as app_launch.")
     isaac_format: IsaacFormat | None = option(
-        "omniperf, json, osmo, summary or schema.", aliases=["--benchmark_backend"], export="format"
+        "omniperf, json, osmo, summary or schema. With -3 after it, as Isaac Lab 3.0 writes it.",
+        aliases=["--benchmark_backend"],
+        export="format",
     )
     output_path: FilePath | None = option(
         "The folder for Isaac Lab's files.", aliases=["--output_path"], export="folder"
@@ -56,6 +58,10 @@ class Options(PlayOptions):
     @property
     def most_functions(self) -> int:
         return self.top_n or (5 if self.patterns else 30)
+
+    @property
+    def follows_isaac_3(self) -> bool:
+        return any(name.endswith(ISAAC_3) for name in (self.isaac_format or "").split(","))
 
     @property
     def hooks(self) -> dict[str, str]:

@@ -37,7 +37,8 @@ def run(context: Context, options: Options) -> None:
     context.progress.stage("profiling")
     case = cases[-1]
     start, failure = _measure_start(context, case, options, broken.get(case.envs), profiled=True)
-    context.add(PROFILED, case, failure or Start(functions=start.functions), seed=options.seed)
+    start.details = start.details and replace(start.details, imports={}, packages={})
+    context.add(PROFILED, case, failure or start, seed=options.seed)
 
 
 def _better_adapter(context: Context, case: Case, options: Options, failure: Failure) -> str | None:
@@ -64,6 +65,8 @@ def _measure_start(
             up, loaded = worker.call(StartupProbe.begin, options.seed, profiled, hooks, sized)
             start.seconds = {"interpreter": up - worker.launched, "standard_library": loaded - up}
             start.memory_mb["interpreter"] = usage.memory_mb([worker])
+            if profiled and options.follows_isaac_3:
+                worker.call(StartupProbe.follow_isaac_3)
             phase: str | None = "python_imports"
             while phase not in (None, stop_at, "close"):
                 phase = _perform(worker, str(phase), start)
@@ -86,7 +89,8 @@ def _perform(worker: LocalWorker, phase: str, start: Start) -> str | None:
     step = worker.call(StartupProbe.perform, phase)
     start.memory_mb[phase] = usage.memory_mb([worker]) - before
     start.seconds[phase] = step.seconds
-    if phase == "env_creation":
+    # The environment's own timers include its imports, and a part must not outgrow its whole.
+    if phase == "env_creation" and not step.has_parts:
         start.hidden_s = step.importing_s
         start.seconds[phase] -= start.hidden_s
         start.seconds["python_imports"] += start.hidden_s

@@ -10,6 +10,7 @@ from typing import Any
 from envmeter.adapters.base import Adapter, tensors, wrappers
 from envmeter.backends.base import Backend
 from envmeter.errors import UsageError
+from envmeter.studies.startup import isaac_functions
 from envmeter.studies.startup.import_timer import ImportTimer
 from envmeter.targets import EXIT_STACK, Instance, addresses, parameters
 from envmeter.targets.resolve import resolve
@@ -26,6 +27,8 @@ class PhaseResult:
     seconds: float
     importing_s: float
     next_phase: str | None
+    has_parts: bool
+    """Whether the environment has timed parts of its creation itself."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,8 @@ class StartupDetails:
 
 
 class StartupProbe(Probe):
+    _as_isaac_3 = False
+
     def begin(
         self, seed: int, profiled: bool, hooks: dict[str, str], sized: bool
     ) -> tuple[float, ...]:
@@ -48,10 +53,17 @@ class StartupProbe(Probe):
         self._profiles: dict[str, Any] = {}
         self._adapters: list[Adapter] = []
         self._config: Any = None
+        self._sub_timings: dict[str, float] = {}
         self._phases: dict[str, Callable[[], None]] = {"python_imports": self._import}
         self._imports = ImportTimer()
         stamps: tuple[float, ...] = sys.modules["__main__"].STAMPS
         return stamps
+
+    def follow_isaac_3(self) -> None:
+        """Profile a task of Isaac Lab as its own benchmark does."""
+        self._as_isaac_3 = self.case.target.address.startswith(("isaaclab:", "Isaac-"))
+        if self._as_isaac_3:
+            isaac_functions.import_as_its_command_does()
 
     def perform(self, phase: str) -> PhaseResult:
         self.channel.enter(phase)
@@ -64,8 +76,11 @@ class StartupProbe(Probe):
             tensors.synchronise()
             seconds = time.perf_counter() - start
         ours_s = imports.ours_s - ours_s
+        if phase == "env_creation":
+            self._sub_timings = self._adapters[0].sub_timings()
         next_phase = next(iter(self._phases), None)
-        return PhaseResult(seconds - ours_s, imports.seconds - all_s - ours_s, next_phase)
+        importing_s = imports.seconds - all_s - ours_s
+        return PhaseResult(seconds - ours_s, importing_s, next_phase, bool(self._sub_timings))
 
     def better_adapter(self) -> str | None:
         return self._adapters[0].confirm()
@@ -74,12 +89,13 @@ class StartupProbe(Probe):
         modules = self._imports.modules
         slowest = sorted(modules, key=lambda name: -modules[name][1])[:KEPT_IMPORTS]
         envs = sum(adapter.size for adapter in self._adapters)
-        sub_timings = self._adapters[0].sub_timings() if self._adapters else {}
         imports: dict[str, tuple[float, ...]] = {name: modules[name] for name in slowest}
-        return StartupDetails(envs, sub_timings, imports, imported_versions())
+        return StartupDetails(envs, self._sub_timings, imports, imported_versions())
 
     def hot_functions(self, more: tuple[str, ...]) -> dict[str, list[Function]]:
         """List each phase's profiled functions in the environment's own packages and in `more`."""
+        if self._as_isaac_3:
+            return {phase: isaac_functions.functions(p) for phase, p in self._profiles.items()}
         kinds = [
             type(layer) for adapter in self._adapters[:1] for layer in wrappers.layers(adapter.env)
         ]

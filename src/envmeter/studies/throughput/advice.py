@@ -19,7 +19,9 @@ def recommend(timed: list[Series], base: Series | None, model_s: float) -> list[
 
     `model_s` is the cost of one model call, which the rates do not include yet.
     """
-    timed = [series for series in timed if not series.partial] or timed
+    # The sizes of one vector run the same code. That a large one saw no end does not rule it out.
+    if not any(series.discovery.identity.vector for series in timed):
+        timed = [series for series in timed if not series.partial] or timed
     trainable = [series for series in timed if not series.backend.independent]
     independent = [series for series in timed if series.backend.independent]
     findings = []

@@ -29,6 +29,8 @@ def run(context: Context, options: Options) -> None:
         return
     backends = options.backend or sweep.default_backends(discovery, options.play)
     baseline = [name for name in ("loop", "sessions") if discovery.support[name].refusal is None]
+    if discovery.identity.is_simulator:  # Nobody trains on one row of it.
+        baseline, backends = [], options.backend or ["native"]
     cases = []
     for name in dict.fromkeys([*baseline, *backends, *implied]):
         sizes = sweep.sizes(name, discovery, context.cores, options.workers, options.envs_of(name))

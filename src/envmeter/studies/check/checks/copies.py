@@ -22,10 +22,10 @@ SHORT_LENGTH = 60
 
 
 def run(context: "CheckContext") -> Results:
+    if context.discovery.identity.exclusive:
+        return {"copy": Result(skipped="its state lives outside the Python object", applies=False)}
     if not context.repeatable:
         return {"copy": NOT_REPEATABLE}
-    if context.discovery.identity.exclusive:
-        return {"copy": Result(skipped="its state lives outside the Python object")}
     with context.fresh(closing=False) as worker:  # A copy may have shared what `close` would free.
         replayed = worker.call(play_beside_a_copy, context.replay())
     if replayed.mismatch is None:

@@ -24,6 +24,8 @@ class Reseeded:
 def run(context: "CheckContext") -> Results:
     if context.is_served:
         return {"globals": ON_A_SERVER}
+    if context.discovery.identity.seeds_globals:
+        return {"globals": Result(skipped="that is how its library seeds", applies=False)}
     if not (used := context.first_play.used_generators):
         return {"globals": Result()}
     with context.fresh() as worker:

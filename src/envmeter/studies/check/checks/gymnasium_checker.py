@@ -25,6 +25,8 @@ def run(context: "CheckContext") -> Results:
 
 
 def check_in_worker(probe: CheckProbe) -> Result:
+    if probe.adapter.vector or not is_gymnasium(probe.adapter.env):
+        return Result(skipped="it takes only single gymnasium.Env objects", applies=False)
     objection, advice = _run_env_checker(probe.adapter.env)
     if objection is None:
         return Result(advice=tuple(advice))
@@ -37,8 +39,6 @@ def check_in_worker(probe: CheckProbe) -> Result:
 
 def _run_env_checker(env: Any) -> tuple[str | None, list[str]]:
     """Run Gymnasium's `check_env`. Return its error, if any, and its warnings."""
-    if not is_gymnasium(env):
-        raise Unsupported("it takes only single gymnasium.Env objects")
     from gymnasium.utils.env_checker import check_env
 
     # These checks would open a window, and build a second instance. Gymnasium 0.29 has only one.

@@ -7,6 +7,7 @@ from envmeter.engine.discovery.results import CONCURRENCY
 from envmeter.model import codes
 from envmeter.model.secret_patterns import hide_in_output
 from envmeter.runner.calls import WorkerFailed
+from envmeter.studies.check.checks import coupled_rows
 from envmeter.studies.check.context import CheckContext
 from envmeter.studies.check.probe import CheckProbe
 from envmeter.studies.check.replays import ReplayResult
@@ -22,7 +23,8 @@ def run(context: CheckContext) -> Results:
     if not discovery.tried_concurrency:
         no_memory = Result(skipped="there is no memory for a second instance")
         skipped = EXCLUSIVE if discovery.identity.exclusive else no_memory
-        return dict.fromkeys(("instances", "isolation"), skipped)
+        has_rows = discovery.identity.vector
+        return {"instances": skipped, "isolation": _isolation(context) if has_rows else skipped}
     result = Result()
     if failure := discovery.second_process or discovery.second_instance:
         where = "even in another process" if discovery.second_process else "in the same process"
@@ -41,13 +43,16 @@ def _isolation(context: CheckContext) -> Result:
         return _interference(scope, difference or f"it differs from step {step} on")
     if discovery.second_process:
         return Result(skipped="there cannot be a second instance", blocked_by=("instances",))
+    if discovery.identity.compiled:
+        return Result(skipped="its rows are calls of one pure function", applies=False)
     if discovery.identity.vector:
-        return Result(skipped="the target is a vector: check what it holds")
+        return coupled_rows.check(context)
     if not context.repeatable:
         return NOT_REPEATABLE
     if discovery.second_instance:  # Discovery has played it beside one in another process.
         return Result() if discovery.replayed_beside else _BROKE
-    if not context.play.is_given and len(discovery.replayed_beside) < len(CONCURRENCY):
+    places = len(CONCURRENCY) - discovery.identity.is_async  # Async code is not put in threads.
+    if not context.play.is_given and len(discovery.replayed_beside) < places:
         return _BROKE
     # Discovery played only the first steps. Shared state may be written at an episode's end.
     return _beside_another_throughout(context)

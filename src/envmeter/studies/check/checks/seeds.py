@@ -7,6 +7,7 @@ from envmeter.engine.discovery.probe import OTHER_SEED
 from envmeter.model import codes
 from envmeter.play.differences import Evidence
 from envmeter.studies.check import causes
+from envmeter.studies.check.checks import repeated_rows
 from envmeter.studies.check.context import CheckContext
 from envmeter.studies.check.fresh_workers import HASH_SEED, Setting
 from envmeter.studies.check.probe import CheckProbe
@@ -26,6 +27,10 @@ OTHER_HASH_SEEDS = (2, 3, 4)
 """Two orders of a small set are often the same, so several are tried."""
 
 _HIDDEN = replace(NOT_REPEATABLE, skipped="seeded play does not repeat, which would hide this")
+_ONE_PROCESS = (
+    "The simulator was started once, and each check had a new instance in that process. What "
+    "differs only between processes was not looked for."
+)
 _UNSEEDABLE = Result(
     skipped="two plays differ, but nothing can seed it: give reset or the constructor a `seed`"
 )
@@ -57,6 +62,8 @@ def _run_checks(context: CheckContext) -> Results:
     if not new.finished:
         return dict.fromkeys(CHECKS, OUT_OF_TIME)
     results = dict.fromkeys(CHECKS, Result())
+    if context.discovery.keeps_process:
+        results["determinism"] = Result(advice=(_ONE_PROCESS,))
     other_seed = _with_another_seed(context)
     if not other_seed.finished:
         return dict.fromkeys(CHECKS, OUT_OF_TIME) | {"determinism": Result()}
@@ -98,8 +105,9 @@ def _draws(context: CheckContext) -> bool:
 def _in_new_processes(context: CheckContext) -> tuple[ReplayResult, int]:
     """Repeat the first play under other hash seeds. Return the last of them, with its result."""
     length: int | None = context.first_play.length  # Only the first of them repeats all of it.
-    context.workers.expect(*(Setting(hash_seed) for hash_seed in OTHER_HASH_SEEDS))
-    for hash_seed in OTHER_HASH_SEEDS:
+    hash_seeds = (HASH_SEED,) if context.discovery.keeps_process else OTHER_HASH_SEEDS
+    context.workers.expect(*map(Setting, hash_seeds))
+    for hash_seed in hash_seeds:
         with context.fresh(hash_seed=hash_seed) as worker:
             replayed = worker.call(CheckProbe.compare, context.replay(length=length))
         if replayed.mismatch or not replayed.finished:
@@ -183,10 +191,12 @@ def _seed_ignored(context: CheckContext, evidence: str) -> Result:
 
 
 def _unseeded_episodes(context: CheckContext, differs_at: int | None) -> Result:
-    if context.discovery.identity.vector or context.play.scripted:
-        return Result(skipped="a vector or a script does its own resets")
+    if context.play.scripted:
+        return Result(skipped="a script does its own resets")
     if differs_at is None:  # Nothing in it is random, so all its episodes are alike by design.
         return Result()
+    if context.discovery.identity.vector:
+        return repeated_rows.check(context)
     with context.fresh() as worker:
         repeats = worker.call(CheckProbe.repeats_one_episode, differs_at + SHORT_LENGTH)
     evidence = (

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from envmeter.adapters.base.tensors import is_tensor
+from envmeter.adapters.base.tensors import all_to_host, is_tensor
 from envmeter.engine.analysis import listed
 from envmeter.model import Code, codes
 from envmeter.model.coverage import Coverage
@@ -33,9 +33,11 @@ class Watcher(BaseWatcher):
 
     def fault_in(self, timestep: TimeStep) -> str | None:
         observation, space = timestep.outcome.observation, self.loop.observation_space()
-        parts = observation.values() if isinstance(observation, dict) else [observation]
-        if not hasattr(space, "contains") or any(map(is_tensor, parts)):
+        if not hasattr(space, "contains"):
             return None
+        parts = observation.values() if isinstance(observation, dict) else [observation]
+        if any(map(is_tensor, parts)):
+            observation = all_to_host(observation)
         self._has_space = True
         if space.contains(observation) or non_finite(values_of(timestep)):  # NaN has its own check.
             return None
@@ -43,7 +45,7 @@ class Watcher(BaseWatcher):
 
     def result(self, coverage: Coverage) -> Result:
         if not self._has_space:
-            return Result(skipped="no observation could be held against a space")
+            return Result(skipped="it declares no space for its observations", applies=False)
         notes = []
         if (
             (constant := self._ranges.constant())

@@ -30,6 +30,8 @@ def run(context: "CheckContext") -> Results:
 
 def _final_observations(context: "CheckContext") -> Result:
     if loss := context.first_play.lost_final:
+        if loss.by_design:
+            return Result(advice=(loss.text,))
         return Result(codes.FINAL_OBSERVATION, loss.text, harmless=not loss.truncated)
     return (
         Result()
@@ -41,7 +43,7 @@ def _final_observations(context: "CheckContext") -> Result:
 def _obstacle(context: "CheckContext") -> Result | None:
     discovery = context.discovery
     if refusal := discovery.support["sync"].refusal:
-        return Result(skipped=refusal)
+        return Result(skipped=refusal, applies=False)
     if not context.repeatable:
         return NOT_REPEATABLE
     if not context.first_play.has_one_reward:
