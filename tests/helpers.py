@@ -12,7 +12,7 @@ from envmeter.views.document import Document
 ROOT = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-m", "envmeter"]
 LOOPBACK_ONLY = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "-"]
-"""Put before a command that starts Ray: it then has no way out, whatever it tries."""
+"""Put before a command that starts Ray or a simulator: it then has no way out."""
 QUICK = {"rounds": 1, "duration": 0.05}
 
 

@@ -68,3 +68,19 @@ def test_sensitivity_tries_only_legal_moves():
         python=venv("jax"),
     )
     assert [each["reward_min"] for each in report.rows()] == [0] * 9
+
+
+def test_the_loop_for_a_gpu_scans_and_takes_the_same_steps():
+    code = """import contract, jax
+played = []
+for backend in ("cpu", "gpu"):
+    adapter = contract.build("gymnax:CartPole-v1", envs=4)
+    adapter.size, jax.default_backend = 4, lambda: backend
+    adapter.reset(0)
+    adapter.choose = adapter.random_actions(0)
+    played.append([adapter.advance(calls)[:3] for calls in (3, 64, 300)])
+    program = jax.make_jaxpr(adapter._roll_all)(adapter._carry, adapter._ring, 0, 1)
+    assert ("length=32" in str(program)) == (backend == "gpu")
+assert played[0] == played[1], played"""
+    variables = os.environ | {"PYTHONPATH": f"{ROOT}/src:{ROOT}/tests"}
+    assert subprocess.run([venv("jax"), "-c", code], env=variables).returncode == 0

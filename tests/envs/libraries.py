@@ -1,5 +1,9 @@
 """Episodes of five steps, in the API of each library. Each imports its library when called."""
 
+import sys
+from types import SimpleNamespace
+from unittest import mock
+
 LENGTH = 5
 
 
@@ -113,3 +117,16 @@ def torchrl_game():
     from torchrl import envs
 
     return envs.PettingZooWrapper(tictactoe_v3.env(), use_mask=True, categorical_actions=True)
+
+
+def torchrl_pool(num_envs=3, transformed=False):
+    """TorchRL's wrapper asks for the old Gym's spaces and for treevalue, which EnvPool has left."""
+    import envpool
+    from torchrl import envs
+    from torchrl.envs.libs import gym
+
+    sys.modules.setdefault("treevalue", SimpleNamespace(TreeValue=type("TreeValue", (), {})))
+    pool = envpool.make_gymnasium("MountainCar-v0", num_envs=num_envs, max_episode_steps=LENGTH)
+    with mock.patch.object(gym, "set_gym_backend", return_value=gym.set_gym_backend("gymnasium")):
+        env = envs.MultiThreadedEnvWrapper(pool)
+    return envs.TransformedEnv(env, envs.RewardSum()) if transformed else env

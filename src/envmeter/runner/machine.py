@@ -14,6 +14,7 @@ import psutil
 import envmeter
 from envmeter.model import MEGABYTE, QUOTA, Machine
 from envmeter.model.machine import THREAD_VARIABLES
+from envmeter.runner import gpus
 from envmeter.vector.limits import allowed_cpus, cgroups, quota, words
 
 # For each version of cgroups: the limit, the use, and the counter of unused file pages.
@@ -47,10 +48,8 @@ def describe(root: Path = Path("/")) -> Machine:
         core_limit=tightest,
         memory_mb=round(min(memory.total, ceiling) / MEGABYTE),
         available_mb=round(min(memory.available, room) / MEGABYTE),
-        gpus=tuple(
-            _command_output("nvidia-smi", "--query-gpu=name", "--format=csv,noheader").splitlines()
-        ),
-        gpu_free_mb=gpu_free_mb(),
+        gpus=gpus.names(),
+        gpu_free_mb=gpus.free_mb(),
         load=round(os.getloadavg()[0], 2),
         thread_variables=variables,
         writes_bytecode=not sys.dont_write_bytecode,
@@ -59,22 +58,6 @@ def describe(root: Path = Path("/")) -> Machine:
         git_commit=commit or None,
         git_dirty=bool(changes) if commit else None,
     )
-
-
-def gpu_use() -> dict[str, float]:
-    """Return the memory use and utilisation of the first GPU, over all processes."""
-    query = ("--query-gpu=memory.used,utilization.gpu", "--format=csv,noheader,nounits")
-    figures = _command_output("nvidia-smi", *query).partition("\n")[0].split(", ")
-    named = zip(("gpu_memory_mb", "gpu_percent"), figures, strict=False)
-    return {name: float(word) for name, word in named if word.isdigit()}
-
-
-def gpu_free_mb() -> float | None:
-    """Return the free memory of the first GPU that workers can see, if there is one."""
-    first = os.environ.get("CUDA_VISIBLE_DEVICES", "0").partition(",")[0].strip()
-    query = (f"--id={first}", "--query-gpu=memory.free", "--format=csv,noheader,nounits")
-    answer = _command_output("nvidia-smi", *query) if first else ""
-    return float(answer) if answer.isdigit() else None
 
 
 def _cgroup_memory(root: Path) -> tuple[float, float]:

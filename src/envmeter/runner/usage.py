@@ -7,8 +7,8 @@ from contextlib import suppress
 
 import psutil
 
-from envmeter.model import MEGABYTE, Usage
-from envmeter.runner import machine
+from envmeter.model import MEGABYTE, Machine, Usage
+from envmeter.runner import gpus
 from envmeter.runner.local_worker import LocalWorker
 
 # A thread counts as busy if it ran for this share of the time that the busiest one did.
@@ -72,9 +72,17 @@ def own_memory_mb(worker: LocalWorker) -> float:
     return 0.0
 
 
-def resources(worker: LocalWorker, *, gpu: bool) -> dict[str, float]:
+def gpu_mb(worker: LocalWorker, machine: Machine) -> float:
+    if not machine.gpus:
+        return 0.0
+    return gpus.held_mb([process.pid for process in worker.processes()], machine.gpu_free_mb)
+
+
+def resources(worker: LocalWorker, machine: Machine) -> dict[str, float]:
     """Return the worker's memory, CPU and GPU use since its launch, named as dashboards expect."""
-    figures = machine.gpu_use() if gpu else {}
+    figures = {}
+    if machine.gpus and (busy := gpus.percent_busy()) is not None:
+        figures = {"gpu_memory_mb": gpu_mb(worker, machine), "gpu_percent": busy}
     with suppress(psutil.Error):
         process = psutil.Process(worker.pid)
         memory = process.memory_info()

@@ -1,12 +1,11 @@
 """Delays give lower bounds here. How closely they are met is a matter for benchmarks/."""
 
 import json
-import time
 from pathlib import Path
 
 import pytest
 from envs import faulty, phased
-from helpers import ROOT, cli, codes, message, quick, row, statuses, timings, value, venv
+from helpers import codes, message, row, statuses, value, venv
 
 import envmeter
 from envmeter.model import store
@@ -153,95 +152,6 @@ def test_a_whitelist_reads_the_same_however_it_was_saved(encoding):
     assert whitelist.read(Path("list.yaml")) == {}
 
 
-@pytest.fixture
-def isaac(monkeypatch, writable):
-    monkeypatch.setenv("PYTHONPATH", str(ROOT / "tests/standin"))
-
-
-@pytest.mark.usefixtures("writable")
-def test_isaac_labs_own_command_line_gives_its_own_file(isaac):
-    flags = "--task Isaac-Toy --num_envs 16 --seed 7 --top_n 3 --headless --device cpu --rounds 1"
-    done = cli("startup", *flags.split(), "--output_path", "out", "env.decimation=4")
-    assert done.returncode == 0, done.stdout
-    assert Path("calls").read_text().splitlines()[:5] == [
-        "config {'overrides': ['env.decimation=4']}",
-        "launch {'device': 'cpu'}",
-        "make {'envs': 16, 'seed': 7, 'on': 'cpu'}",
-        "close {}",
-        "leave {}",
-    ]
-    (file,) = Path("out").glob(f"benchmark_startup_Isaac-Toy_{time.strftime('%Y')}-*_*.json")
-    phases = json.loads(file.read_text())
-    assert list(phases) == [
-        *("benchmark_info", "app_launch", "python_imports", "task_config", "env_creation"),
-        *("first_step", "runtime", "hardware_info", "version_info"),
-    ]
-    assert (
-        phases["benchmark_info"].items()
-        >= {"task": "Isaac-Toy", "num_envs": 16, "top_n": 3}.items()
-    )
-    assert phases["env_creation"]["Scene Creation Time"] == 250
-    assert "Simulation Start Time" not in phases["env_creation"]
-    assert len(phases["first_step"]) in (5, 7, 9)  # Two keys for each function.
-    assert (
-        phases["first_step"]["isaaclab.envs:step (cumtime)"]
-        >= phases["first_step"]["isaaclab.envs:step"]
-    )
-    assert phases["version_info"]["isaaclab_version"] == "3.0.0"
-
-
-@pytest.mark.extended
-@pytest.mark.parametrize(
-    ("version", "flags", "launch", "endings"),
-    [
-        ("2.3.0", "--benchmark_backend json --headless", "'headless': True", [""]),
-        (
-            "3.0.0",
-            "--benchmark_formatter schema,omniperf --viz kit,rerun",
-            "'visualizer': ['kit', 'rerun']",
-            ["_omniperf", "_schema"],
-        ),
-    ],
-)
-def test_each_isaac_lab_works_with_its_own_flags(
-    isaac, monkeypatch, version, flags, launch, endings
-):
-    monkeypatch.setenv("ISAAC_VERSION", version)
-    usual = "--task Isaac-Toy --device cpu --enable_cameras --rounds 1 env.decimation=4"
-    done = cli("startup", *usual.split(), *flags.split())
-    assert done.returncode == 0, done.stdout
-    config, launched = Path("calls").read_text().splitlines()[:2]
-    assert config == "config {'overrides': ['env.decimation=4']}"
-    assert launch in launched
-    assert "'enable_cameras': True" in launched
-    names = sorted(each.stem for each in Path().glob("benchmark_startup_*.json"))
-    assert [each.split("-")[-1][2:] for each in names] == endings
-
-
-@pytest.mark.extended
-def test_isaac_labs_throughput_counts_exactly_and_runs_one_simulator_at_a_time(isaac):
-    arguments = {"device": "cpu", "headless": False}
-    report = quick("isaaclab:Isaac-Toy", None, episodes=64, env_arg=arguments)
-    assert [(each.case["envs"], each.status) for each in report.tables["rates"]] == [
-        (1, "ok"),
-        (32, "ok"),
-    ]
-    assert timings(report, "native")[0]["steps"] == 320
-    assert value(report, "frames_per_s", envs=32) == pytest.approx(
-        2 * value(report, "steps_per_s", envs=32)
-    )
-    assert not codes(report, "warning") or codes(report, "warning") == ["noisy-machine"]
-    calls = Path("calls").read_text()
-    assert [line.split()[0] for line in calls.splitlines()] == [
-        "config",
-        "launch",
-        "make",
-        "close",
-        "leave",
-    ] * 3
-    assert "'visualizer': ['kit']" in calls
-
-
 def exported(kind, **options):
     report = envmeter.startup(
         "envs.known:Walk", rounds=1, isaac_format=kind, output_path=kind, **options
@@ -288,3 +198,25 @@ def test_isaac_labs_other_formats():
             "type": "string",
         }
     assert "|   Wall Clock Time: " in message(report, "saved")
+
+
+def test_the_files_of_3_0_are_in_seconds_and_from_the_one_profiled_run():
+    report, files = exported("omniperf-3", env_arg={"reset_ms": 30}, top_n=2)
+    (phases,) = files.values()
+    (profiled,) = (trial.data for trial in store.read(report.record).of("start-functions"))
+    assert phases["first_step"]["Wall Clock Time"] == profiled["seconds"]["first_step"]
+    creation = phases["env_creation"]
+    assert 0.03 <= creation["<built-in method time.sleep> Own Time"] <= creation["Wall Clock Time"]
+    assert creation["<built-in method time.sleep> Calls"] == 1
+
+
+def test_a_part_that_imports_is_not_longer_than_its_whole():
+    Path("scene.py").write_text(
+        "import time\nfrom envs.known import Walk\nclass Scene(Walk):\n"
+        "    def __init__(self):\n        super().__init__()\n"
+        "        start = time.perf_counter()\n        import envs.slow_import\n"
+        "        self.startup_timings = {'scene': time.perf_counter() - start}"
+    )
+    report = envmeter.startup("scene.py:Scene", rounds=1)
+    part_ms = value(report, "wall_ms", "sub_timings", name="scene")
+    assert 150 <= part_ms <= value(report, "wall_ms", phase="env_creation")

@@ -1,14 +1,36 @@
 """Helpers for environments that use PyTorch tensors: device placement and synchronisation."""
 
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 
 def synchronise() -> None:
+    """Wait for every CUDA device that this process uses. Waiting for another would start it."""
+    for device in _cuda_devices_in_use():
+        sys.modules["torch"].cuda.synchronize(device)
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Seed PyTorch's global generators for a while, without starting CUDA."""
+    torch, devices = sys.modules["torch"], _cuda_devices_in_use()
+    with torch.random.fork_rng(devices=devices):
+        # `torch.manual_seed` would also seed the other devices, and nothing would restore those.
+        for generator in (
+            torch.default_generator,
+            *(torch.cuda.default_generators[d] for d in devices),
+        ):
+            generator.manual_seed(seed)
+        yield
+
+
+def _cuda_devices_in_use() -> list[int]:
     torch = sys.modules.get("torch")
-    if torch is not None and torch.cuda.is_initialized():
-        torch.cuda.synchronize()
+    if torch is None or not torch.cuda.is_initialized():
+        return []
+    return [d for d in range(torch.cuda.device_count()) if torch._C._cuda_hasPrimaryContext(d)]
 
 
 def cuda_version() -> str | None:

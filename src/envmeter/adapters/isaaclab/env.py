@@ -113,12 +113,6 @@ class IsaacEnv(Vector):
         space = self.env.unwrapped.single_observation_space
         return space if type(space).__module__.startswith("gymnasium.") else None
 
-    def synchronise(self) -> None:
-        import torch
-
-        if str(device := self.env.unwrapped.device).startswith("cuda"):
-            torch.cuda.synchronize(device)
-
     def describe(self) -> Work:
         inner = self.env.unwrapped
         return Work(

@@ -17,6 +17,9 @@ from envmeter.model import Work
 
 RING = 251
 """Presampled batches of actions. Prime, so that episodes do not align."""
+CHUNK = 32
+"""On a GPU, XLA waits for the device in each turn of a loop whose count is traced, but not in a
+`scan` of fixed length. So there, one turn scans this many steps."""
 
 
 class _Carry(NamedTuple):
@@ -137,7 +140,15 @@ class JaxEnv(Adapter):
                 now._replace(key=key), self._sample_all(action_key, now.observation)
             )
 
-        return jax.lax.fori_loop(position, position + calls, step, carry)
+        def chunk(number: Any, now: _Carry) -> Any:
+            ats = position + number * CHUNK + jnp.arange(CHUNK)
+            return jax.lax.scan(lambda before, at: (step(at, before), None), now, ats)[0]
+
+        chunks = 0
+        if jax.default_backend() != "cpu":
+            chunks = calls // CHUNK
+            carry = jax.lax.fori_loop(0, chunks, chunk, carry)
+        return jax.lax.fori_loop(position + chunks * CHUNK, position + calls, step, carry)
 
 
 def _shapes(observation: Any) -> str | None:

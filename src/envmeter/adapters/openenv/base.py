@@ -38,6 +38,11 @@ class OpenEnv(GenericEnv):
     @abstractmethod
     def has_tools(self) -> bool: ...
 
+    @cached_property
+    def has_own_action(self) -> bool:
+        """Whether it takes an action of its own besides calls of tools. Random play prefers it."""
+        return False
+
     @abstractmethod
     def validated(self, action: dict[str, Json]) -> Any:
         """Make the action that `step` takes. Raises ValueError if it is not valid."""
@@ -120,7 +125,7 @@ class OpenEnv(GenericEnv):
                 "all its tools are marked as destructive, so none gets a made-up call: name them "
                 "in --policy or --episode"
             )
-        if self._tools:
+        if self._tools and (self._destructive or not self.has_own_action):
             name, arguments = rng.choice(list(self._tools.items()))
             call = {"tool_name": name, "arguments": schema.generate(arguments, rng)}
             return self.validated({"type": "call_tool", **call})

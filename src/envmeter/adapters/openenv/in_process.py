@@ -42,6 +42,12 @@ class InProcess(OpenEnv):
     def has_tools(self) -> bool:
         return callable(getattr(self._inner_env, "mcp_session", None))
 
+    @cached_property
+    def has_own_action(self) -> bool:
+        with suppress(Unsupported):
+            return not self._model.__module__.startswith(_PACKAGE)
+        return False
+
     def validated(self, action: dict[str, Json]) -> Any:
         if self.has_tools and (name := _TOOL_ACTIONS.get(action.get("type", ""))):
             return getattr(sys.modules[f"{_PACKAGE}.mcp_types"], name).model_validate(action)
@@ -73,7 +79,7 @@ class InProcess(OpenEnv):
 
 
 def _only_tools_are_async(env: Any) -> bool:
-    """Return whether its `step_async` is `MCPEnvironment`'s, which runs other actions in a thread."""
+    """Return whether its `step_async` is `MCPEnvironment`'s, which awaits only the tools."""
     is_inherited = env.step_async.__module__ == f"{_PACKAGE}.mcp_environment"
     return is_inherited and not any(map(event_loop.is_async, (env.reset, env.step)))
 

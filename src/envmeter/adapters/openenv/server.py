@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import re
 from contextlib import closing
 from functools import cache, cached_property
 from typing import Any
@@ -15,6 +16,9 @@ from envmeter.model import Json
 from envmeter.targets import Instance, Source, call_code
 
 _FATAL = ("FACTORY_ERROR", "SESSION_ERROR")
+_RANGE = re.compile(
+    r"(must|should) (be|lie) (in|between|within|at|one of|from|[<>])", re.IGNORECASE
+)
 _SCHEMES = {"ws": "ws", "http": "ws", "wss": "wss", "https": "wss"}
 
 
@@ -121,8 +125,17 @@ class Remote(OpenEnv):
 
     def as_refusal(self, error: Exception) -> Refusal | None:
         if isinstance(error, ServerError) and not isinstance(error, SessionLost):
-            return Refusal(one_line(error), may_be_crash=True)
+            return Refusal(one_line(error), may_be_crash=not self._states_a_range(str(error)))
         return super().as_refusal(error) if isinstance(error, InvalidAction) else None
+
+    def _states_a_range(self, message: str) -> bool:
+        """Return whether an error names a field of the action, and says what that has to be."""
+        try:
+            fields = self.action_schema.get("properties", {})
+        except Unsupported:
+            return False
+        words = set(re.findall("[a-z]+", message.lower()))
+        return bool(_RANGE.search(message)) and any(f.split("_")[0] in words for f in fields)
 
     def mcp_tools(self) -> list[Any]:
         try:

@@ -1,4 +1,4 @@
-"""The adapters for TorchRL. Both step with `step_and_maybe_reset`, so every row is a real step."""
+"""The adapters for TorchRL. Both step with `step_and_maybe_reset`."""
 
 import math
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torchrl import envs
 
-from envmeter.adapters.base import Adapter, Chooser, Counts, presampled, wrappers
+from envmeter.adapters.base import Adapter, Chooser, Counts, presampled, tensors, wrappers
 from envmeter.adapters.base.episode_counter import EpisodeCounter
 from envmeter.adapters.base.player import Player
 from envmeter.adapters.base.vector import Vector
@@ -22,6 +22,8 @@ class TorchRl(Adapter):
     def __init__(self, env: Any) -> None:
         super().__init__(env)
         self.size, self.data = math.prod(env.batch_size), Translator(env)
+        # It leaves the reset to EnvPool, which spends that row's next call on it.
+        self._resets_late = isinstance(env, envs.MultiThreadedEnvWrapper)
         if "done" not in env.done_keys or env.full_done_spec["done"].shape.numel() != self.size:
             raise Unsupported(
                 "it has no single `done` for each environment, so no episodes to count"
@@ -35,7 +37,7 @@ class TorchRl(Adapter):
         if seed is not None:
             self.env.set_seed(seed)
         self.current = self.env.reset()
-        self._counter = EpisodeCounter(self.size, resets_on_next_call=False)
+        self._counter = EpisodeCounter(self.size, resets_on_next_call=self._resets_late)
         self.synchronise()
 
     def advance(self, calls: int) -> Counts:
@@ -58,8 +60,7 @@ class TorchRl(Adapter):
         self.masked = self.data.masked
         if self.masked:
             return lambda observation, info: self.data.random_action(self.current)
-        with torch.random.fork_rng():
-            torch.manual_seed(seed)
+        with tensors.seeded(seed):
             return presampled(lambda: self.data.random_action(None), self.size)
 
     def describe(self) -> Work:
@@ -104,10 +105,9 @@ class TorchRl(Adapter):
 
 
 class TorchRlBatch(TorchRl, Vector):
-    resets_within_step = True
-
     def __init__(self, env: Any) -> None:
         super().__init__(env)
+        self.resets_within_step = not self._resets_late
         self.serial = isinstance(layers(env)[1], envs.SerialEnv)
 
     @classmethod

@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from envmeter.adapters.base import NO_TASK, Outcome, Task
+from envmeter.adapters.base import NO_TASK, Outcome, Task, tensors
 from envmeter.adapters.base.actions import MASK_KEY
 from envmeter.adapters.base.player import Player
 from envmeter.adapters.torchrl.data import Translator
@@ -27,8 +27,7 @@ class SinglePlayer(Player):
 
     def sample(self) -> Any:
         """Draw an action, and restore PyTorch's global generator, which specs sample from."""
-        with torch.random.fork_rng():
-            torch.manual_seed(self._random.getrandbits(32))
+        with tensors.seeded(self._random.getrandbits(32)):
             action = self._data.random_action(self._current)
         return self._data.plain(action)
 

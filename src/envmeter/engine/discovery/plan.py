@@ -12,7 +12,7 @@ from envmeter.engine.discovery import interference
 from envmeter.engine.discovery.probe import OTHER_SEED, DiscoveryProbe
 from envmeter.engine.discovery.results import MEMORY_SHARE, PROBE, Discovery
 from envmeter.model import Case
-from envmeter.runner import machine, usage
+from envmeter.runner import usage
 from envmeter.runner.calls import WorkerFailed
 from envmeter.runner.local_worker import LocalWorker
 
@@ -76,14 +76,13 @@ class _Discoverer:
             discovery.step_cost = self._worker.call(DiscoveryProbe.step_cost, self._seed)
             if episode_s:
                 self._prepare_timing(discovery.step_cost.call_s, episode_s)
-        if (free_mb := self._context.machine.gpu_free_mb) is not None:
-            discovery.gpu_mb = max(free_mb - (machine.gpu_free_mb() or 0.0), 0.0)
+        discovery.gpu_mb = usage.gpu_mb(self._worker, self._context.machine)
         discovery.sources = self._worker.call(DiscoveryProbe.sources)
         discovery.installed = self._worker.call(DiscoveryProbe.installed)
         discovery.programs = self._worker.call(DiscoveryProbe.programs)
         discovery.process_mb = usage.memory_mb([self._worker])
         two_fit = 2 * discovery.process_mb < MEMORY_SHARE * self._context.machine.available_mb
-        two_fit &= 2 * discovery.gpu_mb <= MEMORY_SHARE * (free_mb or 0.0)
+        two_fit &= 2 * discovery.gpu_mb <= MEMORY_SHARE * (self._context.machine.gpu_free_mb or 0.0)
         discovery.tried_concurrency = concurrency and not discovery.identity.exclusive and two_fit
         if discovery.tried_concurrency:
             self._try_another_process()

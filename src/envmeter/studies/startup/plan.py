@@ -70,7 +70,7 @@ def _measure_start(
             phase: str | None = "python_imports"
             while phase not in (None, stop_at, "close"):
                 phase = _perform(worker, str(phase), start)
-            start.resources = usage.resources(worker, gpu=bool(context.machine.gpus))
+            start.resources = usage.resources(worker, context.machine)
             with suppress(WorkerFailed):
                 start.details = worker.call(StartupProbe.details)
             if phase == "close" and stop_at != "close":
@@ -89,9 +89,9 @@ def _perform(worker: LocalWorker, phase: str, start: Start) -> str | None:
     step = worker.call(StartupProbe.perform, phase)
     start.memory_mb[phase] = usage.memory_mb([worker]) - before
     start.seconds[phase] = step.seconds
-    # The environment's own timers include its imports, and a part must not outgrow its whole.
-    if phase == "env_creation" and not step.has_parts:
-        start.hidden_s = step.importing_s
+    if phase == "env_creation":
+        # The environment's own timers may hold imports, and parts must not outgrow their whole.
+        start.hidden_s = min(step.importing_s, max(step.seconds - step.parts_s, 0.0))
         start.seconds[phase] -= start.hidden_s
         start.seconds["python_imports"] += start.hidden_s
     return step.next_phase

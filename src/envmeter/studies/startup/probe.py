@@ -27,8 +27,8 @@ class PhaseResult:
     seconds: float
     importing_s: float
     next_phase: str | None
-    has_parts: bool
-    """Whether the environment has timed parts of its creation itself."""
+    parts_s: float
+    """The sum of the parts of its creation that the environment has timed itself."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,9 @@ class StartupProbe(Probe):
             self._sub_timings = self._adapters[0].sub_timings()
         next_phase = next(iter(self._phases), None)
         importing_s = imports.seconds - all_s - ours_s
-        return PhaseResult(seconds - ours_s, importing_s, next_phase, bool(self._sub_timings))
+        return PhaseResult(
+            seconds - ours_s, importing_s, next_phase, sum(self._sub_timings.values())
+        )
 
     def better_adapter(self) -> str | None:
         return self._adapters[0].confirm()

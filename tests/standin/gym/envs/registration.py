@@ -1,3 +1,0 @@
-from types import SimpleNamespace
-
-registry = SimpleNamespace(env_specs={})
