@@ -7,9 +7,10 @@ import time
 import zlib
 from typing import Literal
 
-from fastmcp import FastMCP
-from openenv.core import env_server
-from openenv.core.env_server.mcp_environment import MCPEnvironment
+from envmeter.demos.serving import env_server
+
+from fastmcp import FastMCP  # isort: skip
+from openenv.core.env_server.mcp_environment import MCPEnvironment  # isort: skip
 
 SIDE, TURNS = 64, 4
 
