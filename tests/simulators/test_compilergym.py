@@ -80,7 +80,7 @@ def test_a_walk_in_which_the_service_dies_is_replaced():
     Path("fragile.py").write_text(
         "import compiler_gym.wrappers\nclass Fragile(compiler_gym.wrappers.CompilerEnvWrapper):\n"
         "    def multistep(self, actions, **more):\n"
-        "        if actions[0] % 8 == 0:\n"
+        "        if len(self.actions) == 2 and actions[0] % 3 == 0:\n"
         "            self.unwrapped.service.connection.process.kill()\n"
         "            self.unwrapped.service.connection.process.wait()\n"
         "        return super().multistep(actions, **more)\n"
