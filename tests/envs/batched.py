@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 
 import numpy as np
-from gymnasium import spaces
-from gymnasium.vector import AutoresetMode, VectorEnv, utils
+from gymnasium import Env, spaces
+from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorEnv, utils
 from gymnasium.wrappers.vector import NormalizeReward
 
 from envmeter.adapters.gymnasium.vector import GymnasiumVector
@@ -56,9 +56,77 @@ class Boats(VectorEnv):
         self.wind[rows] = self.np_random.uniform(-0.02, 0.02, count)
         if self.fault == "calm":
             self.wind[~rows] /= 2
+        if self.fault == "next row":
+            self.wind[1:][rows[:-1] & ~rows[1:]] /= 2
+        if self.fault == "new wind":
+            self.wind[:] = self.np_random.uniform(-0.02, 0.02, self.num_envs)
 
     def _observe(self):
         return np.stack([self.place, self.wind], axis=1)
+
+
+class Noisy(Boats):
+    """Sound: each boat's noise comes from the generator that all resets draw from too."""
+
+    def __init__(self, num_envs=8, noise="coin"):
+        super().__init__(num_envs)
+        self.noise = noise
+
+    def reset(self, *, seed=None, options=None):
+        generator, self.gust = np.random.default_rng(seed), 0.0
+        self.draw = lambda count: generator.uniform(-0.3, 0.3, count)
+        return super().reset(seed=seed)
+
+    def step(self, actions):
+        self.place += self.draw(self.num_envs) / 20 if self.noise == "out of reach" else self.gust
+        observation, reward, *rest = super().step(actions)
+        if self.noise == "drawn ahead":
+            self.gust = self.np_random.normal(0, 0.01, self.num_envs)
+        chance = {"coin": 0.5, "rare": 0.1}.get(self.noise, 0)
+        return observation, reward + (self.np_random.random(self.num_envs) < chance), *rest
+
+    def _launch(self, rows):
+        if self.noise == "out of reach":
+            self.place[rows], self.age[rows] = self.draw(rows.sum()), 0
+        else:
+            super()._launch(rows)
+
+
+class Level(Env):
+    """Only the level of seed 0 pays, and `info` tells of success on the last of three steps."""
+
+    observation_space, action_space = spaces.Box(0, 1, (1,), np.float64), spaces.Discrete(2)
+
+    def __init__(self, fault=None):
+        self.fault, self.level = fault, 0
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=self.level if self.fault == "again" and seed is None else seed)
+        self.level, self.age = self.level if seed is None else seed, 0
+        self.place = self.np_random.random(1)
+        return self.place.copy(), {"success": 0.0}
+
+    def step(self, action):
+        if self.fault == "strict" and action != (self.place[0] > 0.5):
+            raise ValueError("an illegal move")
+        if self.fault == "fragile" and action == 1 and self.place[0] > 0.9:
+            raise RuntimeError("it broke")
+        self.age += 1
+        info = {"success": float(self.age == 3 and action == 1)}
+        return self.place.copy(), float(action * (self.level == 0)), self.age == 3, False, info
+
+
+def levels(num_envs=4, fault=None, mode="NextStep"):
+    return SyncVectorEnv([lambda: Level(fault)] * num_envs, autoreset_mode=AutoresetMode(mode))
+
+
+def legal_move(observation):
+    return (np.asarray(observation)[..., 0] > 0.5).astype(int)
+
+
+def single(num_envs=1):
+    assert num_envs == 1
+    return Level()
 
 
 def shared_statistics(num_envs=8):

@@ -3,13 +3,16 @@
 import ctypes
 import random
 import sys
+from collections import deque
 from collections.abc import Iterable
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 from envmeter.adapters.base import wrappers
 from envmeter.play import values
 
+MOST_OBJECTS = 20_000
 # The module whose generator it is -> the names of the functions that read and that seed it.
 _GLOBAL = {
     "random": ("getstate", "seed"),
@@ -37,18 +40,48 @@ def seed_globals(names: Iterable[str], seed: int) -> None:
         getattr(import_module(name), _GLOBAL[name][1])(seed)
 
 
-def seed_all(env: Any, seed: int) -> None:
-    """Seed every generator in sight: the global ones, C's, and those that the environment holds."""
+def within(env: Any) -> list[Any]:
+    """Find the generators that an environment holds, also in its parts, the nearest first."""
+    generators, waiting, seen = [], deque([env]), {id(env)}
+    while waiting:
+        value = waiting.popleft()
+        if _is_torchs(value) or _is_pythons_or_numpys(value):
+            generators.append(value)
+            continue
+        if isinstance(value, dict | list | tuple):
+            parts = value.values() if isinstance(value, dict) else value
+        else:
+            is_code = isinstance(value, type | ModuleType)
+            parts = () if is_code else getattr(value, "__dict__", {}).values()
+        for part in parts:
+            if id(part) not in seen and len(seen) < MOST_OBJECTS:
+                seen.add(id(part))
+                waiting.append(part)
+    return generators
+
+
+def seed_all(held: list[Any], seed: int) -> None:
+    """Seed the global generators, C's, and those of `within`, each in its own way."""
     seed_globals(loaded(), seed)
     ctypes.CDLL(None).srand(seed)
-    for layer in wrappers.layers(env):
-        for value in getattr(layer, "__dict__", {}).values():
-            if type(value).__name__ == "Generator" and hasattr(value, "manual_seed"):
-                value.manual_seed(seed)
-            elif _state(value) and (bits := getattr(value, "bit_generator", None)):
-                bits.state = type(bits)(seed).state
-            elif _state(value) and hasattr(value, "seed"):
-                value.seed(seed)
+    for own_seed, generator in enumerate(held, seed * MOST_OBJECTS + 1):
+        if _is_torchs(generator):
+            generator.manual_seed(own_seed)
+        elif bits := getattr(generator, "bit_generator", None):
+            bits.state = type(bits)(own_seed).state
+        else:
+            generator.seed(own_seed % 2**32)
+
+
+def _is_torchs(value: Any) -> bool:
+    return type(value).__name__ == "Generator" and type(value).__module__.startswith("torch")
+
+
+def _is_pythons_or_numpys(value: Any) -> bool:
+    numpy = sys.modules.get("numpy.random")
+    return isinstance(
+        value, (random.Random, *((numpy.Generator, numpy.RandomState) if numpy else ()))
+    )
 
 
 def held_by(env: Any) -> dict[str, tuple[Any, str]]:

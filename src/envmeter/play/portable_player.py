@@ -60,6 +60,6 @@ class PortablePlayer(Player):
 
 
 def _single_player(adapter: Adapter) -> Player:
-    if isinstance(adapter, Vector) and adapter.is_simulator:
+    if isinstance(adapter, Vector) and adapter.is_simulator and adapter.resets_within_step:
         return AllRowsPlayer(adapter)
     return FirstRowPlayer(adapter) if plays_batches(adapter) else adapter.player()

@@ -102,9 +102,11 @@ def blocking(env: Any, in_place_of: Mapping[str, Any] | None = None) -> Any:
     return blocking_class(env, {**methods, **(in_place_of or {})}, only_async=not in_place_of)
 
 
-def with_plain_step(env: Blocking, needs_loop: Callable[[Any], bool]) -> Blocking:
-    """Let actions that do not need the loop go straight to the environment's own `step`."""
-    plain, awaited = env._env.step, env.step
+def with_plain_step(
+    env: Blocking, plain: Callable[..., Any], needs_loop: Callable[[Any], bool]
+) -> Blocking:
+    """Let actions that do not need the loop go straight to `plain`."""
+    awaited = env.step
 
     def step(action: Any, *args: Any, **kwargs: Any) -> Any:
         return (awaited if needs_loop(action) else plain)(action, *args, **kwargs)

@@ -4,7 +4,7 @@ import inspect
 import sys
 import typing
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from envmeter.adapters.base import event_loop
@@ -29,7 +29,8 @@ class InProcess(OpenEnv):
         super().__init__(event_loop.blocking(env, overridden))
         is_new = not isinstance(env, event_loop.Blocking)
         if is_new and overridden.keys() == {"step"} and _only_tools_are_async(inner):
-            event_loop.with_plain_step(self.env, _is_for_a_tool)
+            plain = partial(inner._step_impl, timeout_s=None)  # As its `step_async` calls it.
+            event_loop.with_plain_step(self.env, plain, _is_for_a_tool)
         self._session = event_loop.run(_open_session(inner)) if is_new and self.has_tools else None
 
     @classmethod

@@ -1,6 +1,6 @@
 """The state that all checks share: the first play, and the fresh workers that they run in."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -16,7 +16,7 @@ from envmeter.studies.check.first_play import INTO_NEXT, FirstPlay
 from envmeter.studies.check.fresh_workers import FreshWorkers, Setting
 from envmeter.studies.check.probe import CheckProbe
 from envmeter.studies.check.replays import Replay, Variant
-from envmeter.studies.check.results import COVERAGE, PlayCoverage
+from envmeter.studies.check.results import COVERAGE, PlayCoverage, Result
 
 LEAST_ALLOWANCE_S = 0.5
 SHORT_LENGTH = 300
@@ -110,6 +110,17 @@ class CheckContext:
             if self._episodes_file:
                 worker.call(CheckProbe.use_episodes, self._episodes_file)
             yield worker
+
+    def at_random(self, check: Callable[[LocalWorker], Result]) -> Result:
+        """Run a check that takes random actions, which an environment may allow only a policy."""
+        try:
+            with self.fresh() as worker:
+                return check(worker)
+        except WorkerFailed as error:
+            if not (self.play.chooses and error.failure.cause == "raised") or self.play.actions:
+                raise
+            refusal = error.failure.first_line
+            return Result(skipped=f"its random actions were refused ({refusal}): add --actions")
 
     def _play_first(self) -> FirstPlay:
         self.record_episodes()

@@ -127,7 +127,8 @@ def _live(
     backend = _backend(case, options) or discovery.default_backend
     is_vector = discovery.identity.vector or backend not in ("loop", "sessions")
     envs = discovery.identity.fixed_size or (options.envs if is_vector else 1)
-    envs = max(envs, discovery.rows) if discovery.identity.is_simulator else envs
+    if discovery.identity.is_simulator:  # Its episodes depend on the size, so that is not free.
+        envs = discovery.rows
     case = replace(case, backend=backend, envs=envs)
     if refusal := discovery.support[backend].refusal:
         raise UsageError(f"The {case.side} side cannot run on {backend}: {refusal}.")

@@ -1,8 +1,10 @@
 """The worker side of `sensitivity`: holds one environment, and runs trials on it."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import islice
+from typing import TypeVar
 
 from envmeter.engine.tasks import offered
 from envmeter.errors import UsageError, suggest
@@ -20,6 +22,8 @@ from envmeter.studies.sensitivity.trials import Attempt, Design, Walk
 from envmeter.targets import Instance
 from envmeter.worker.env_probe import EnvProbe
 from envmeter.worker.packages import imported_versions
+
+T = TypeVar("T")
 
 ROWS = 32
 """The size of a vector that can be given one."""
@@ -47,21 +51,18 @@ class TargetInfo:
 
 class SensitivityProbe(EnvProbe):
     def build(
-        self, index: int, reward: str | None, wants_all: bool, named: list[Json]
+        self, index: int, reward: str | None, wants_all: bool, named: list[Json], names_seeds: bool
     ) -> TargetInfo:
         """`named` are the tasks that the user asked for."""
         self.load()
         self.source.expect_tasks(named)
-        self.add_instance(Instance(index, envs=ROWS))
+        self.add_instance(Instance(index))
         source, (name, adapter) = self.source, self.identified()
-        adapter.size = 1 if adapter.batches_itself else adapter.size
-        adapter.imposed_limit = None  # Each trial has a length of its own.
-        one_row = FirstRowPlayer if plays_batches(adapter) else None
-        self._loop = EpisodeLoop(adapter, self.actor, self.channel.heartbeat, open_player=one_row)
-        self._signal = rewards.Signal(adapter.env, None if self.case.target.dataset else reward)
-        notes = adapter.method_notes()
-        if not self.case.play.episode:
-            self._loop.open()
+        # A seed gives each row another start. Only for a simulator is it a task of the whole batch.
+        self._uses_rows = plays_batches(adapter) and (adapter.is_simulator or not names_seeds)
+        self._index, self._reward = index, None if self.case.target.dataset else reward
+        notes = self._open(ROWS if self._uses_rows else 1)
+        adapter = self.adapters[0]
         packages = imported_versions() if index == 0 else {}
         tasks, task_arg = offered.tasks_of(adapter, source.reset_args.get("split"))
         usual = adapter.usual_tasks() if wants_all else []
@@ -70,11 +71,14 @@ class SensitivityProbe(EnvProbe):
             source.exclusive or adapter.is_simulator,
         )
         info = TargetInfo(name, exclusive, usual or tasks, task_arg, work, packages)
-        return replace(info, all_by_default=bool(usual), notes=notes, is_vector=bool(one_row))
+        return replace(
+            info, all_by_default=bool(usual), notes=notes, is_vector=plays_batches(adapter)
+        )
 
     def configure(self, design: Design, task: Json, needs_actions: bool) -> list[str]:
         """Set the design, and return the actions' names."""
         self.channel.enter("first_reset")
+        self._configuration = design, task, needs_actions
         self._experiment = Experiment(self._loop, self._signal, design)
         self._rollouts = None
         self._rows: RowTrials | None = None
@@ -89,8 +93,8 @@ class SensitivityProbe(EnvProbe):
             if needs_actions:
                 raise
         is_plain = self.actor.is_seeded and not (design.broken or design.avoided)
-        if plays_batches(adapter := self._loop.adapter) and is_plain and self._loop.mask() is None:
-            self._rows = RowTrials(self.episode_loop(adapter), self._experiment)
+        if self._uses_rows and is_plain and self._loop.mask() is None:
+            self._rows = RowTrials(self.episode_loop(self.adapters[0]), self._experiment)
         self.channel.enter("step")
         return [choice.name for choice in self._experiment.choices]
 
@@ -143,8 +147,8 @@ class SensitivityProbe(EnvProbe):
 
         The replay itself is checked against the first visit to each state.
         """
-        if self._rows:
-            return 0.0 if self._rows.repeats(task) else None
+        if (repeats := self._on_rows(lambda rows: rows.repeats(task))) is not None:
+            return 0.0 if repeats else None
         design = self._experiment.design
         proof = self._experiment.with_design(replace(design, horizon=PROOF_HORIZON))
         # What a replay costs depends on its length, so states of the usual depth come first.
@@ -170,9 +174,8 @@ class SensitivityProbe(EnvProbe):
         return min(seconds, default=0.0 if method == "replay" else None)
 
     def attempts(self, numbers: list[int], task: Json) -> list[Attempt]:
-        if self._rows:
-            return [self._rows.attempt(number, task) for number in numbers]
-        return [self._experiment.attempt(number, task) for number in numbers]
+        attempts = self._on_rows(lambda rows: [rows.attempt(number, task) for number in numbers])
+        return attempts or [self._experiment.attempt(number, task) for number in numbers]
 
     def actions_to_try(self, number: int, task: Json) -> list[int] | None:
         """Return the count of legal actions, then those to try; None if the episode ends first."""
@@ -188,9 +191,8 @@ class SensitivityProbe(EnvProbe):
         return attempt
 
     def walk(self, number: int, task: Json, fewest: int, most: int) -> Walk:
-        if self._rows:
-            return self._rows.walk(number, task, (fewest, most))
-        return self._experiment.walk(number, task, (fewest, most))
+        walk = self._on_rows(lambda rows: rows.walk(number, task, (fewest, most)))
+        return walk or self._experiment.walk(number, task, (fewest, most))
 
     def rollout(self, number: int, task: Json, group: int, most_steps: int) -> Walk:
         assert self._rollouts is not None
@@ -199,3 +201,30 @@ class SensitivityProbe(EnvProbe):
         rewards = [self._signal(timestep.outcome) for timestep in steps]
         walk = Walk.of(rewards, sum(timestep.seconds for timestep in steps), steps[-1].outcome)
         return replace(walk, actions=digest([timestep.action for timestep in steps]), start=start)
+
+    def _open(self, rows: int) -> list[str]:
+        """Prepare to play, on a vector of so many rows if it can be resized. Return its notes."""
+        adapter = self.adapters[0]
+        if plays_batches(adapter) and self.source.resizable and adapter.size != rows:
+            self.adapters.pop().close()
+            adapter = self.add_instance(Instance(self._index, envs=rows))
+        adapter.imposed_limit = None  # Each trial has a length of its own.
+        one_row = FirstRowPlayer if plays_batches(adapter) else None
+        self._loop = EpisodeLoop(adapter, self.actor, self.channel.heartbeat, open_player=one_row)
+        self._signal = rewards.Signal(adapter.env, self._reward)
+        notes = adapter.method_notes()
+        if not self.case.play.episode:
+            self._loop.open()
+        return notes
+
+    def _on_rows(self, work: Callable[[RowTrials], T]) -> T | None:
+        """Return None if trials run one at a time. They do after an error, which has no row."""
+        if self._rows is None:
+            return None
+        try:
+            return work(self._rows)
+        except Exception:  # Whatever the environment raises. A single trial will meet it again.
+            self._uses_rows = False
+            self._open(1)
+            self.configure(*self._configuration)
+            return None

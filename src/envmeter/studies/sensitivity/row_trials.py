@@ -122,7 +122,10 @@ class RowTrials:
 
 
 def _info_of(info: Any, row: int) -> Any:
-    return info[row] if isinstance(info, list | tuple) else row_of(info or {}, row)
+    """Where a vector has reset within the step, the step's own info is `final_info`."""
+    own = info[row] if isinstance(info, list | tuple) else row_of(info or {}, row)
+    has_final = own.get("_final_info", True) and own.get("final_info")
+    return own["final_info"] if has_final else own
 
 
 def _result(before: _RowStep, after: list[_RowStep]) -> Result:

@@ -26,7 +26,8 @@ class SensitivityWorker(RestartingWorker):
         wants_all = options.mode == "tasks" and options.tasks in (None, (ALL,)) and not self._index
         named = [options.task, *(options.tasks or ())][:MOST_EXPECTED]
         build = SensitivityProbe.build
-        self.target = worker.call(build, self._index, options.reward, wants_all, named)
+        by_seed = options.mode == "tasks" or options.task is not None
+        self.target = worker.call(build, self._index, options.reward, wants_all, named, by_seed)
         if self.design:
             worker.call(SensitivityProbe.configure, *self.design, self._options.mode == "actions")
 

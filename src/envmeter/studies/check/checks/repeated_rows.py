@@ -1,13 +1,16 @@
-"""Checks that the rows of a vector do not play the same episodes."""
+"""Checks that the rows of a vector do not play each other's episodes, or their own again."""
 
 from collections import defaultdict
+from itertools import count
 from typing import TYPE_CHECKING
 
+from envmeter.adapters.base.vector import Vector
 from envmeter.engine.analysis import listed
 from envmeter.model import codes
-from envmeter.play.batches import row_of_step
+from envmeter.play.batches import row_of, row_of_step
 from envmeter.play.episodes import Episode
 from envmeter.play.recording import fingerprint
+from envmeter.play.values import digest
 from envmeter.studies.check.probe import CheckProbe
 from envmeter.studies.check.results import Result
 
@@ -22,15 +25,50 @@ REMEDY = "Unless they are agents of one game, give each row a seed or random num
 
 
 def check(context: "CheckContext") -> Result:
-    with context.fresh() as worker:
-        return worker.call(find_repeats)
+    steps = context.first_play.first_end or 0
+    return context.at_random(lambda worker: worker.call(find_repeats, steps))
 
 
-def find_repeats(probe: CheckProbe) -> Result:
+def find_repeats(probe: CheckProbe, most_steps: int) -> Result:
+    if probe.loop.batcher is None:
+        return Result(skipped="it is played one row at a time", applies=False)
+    if _returns_to_its_starts(probe, most_steps):
+        evidence = (
+            "Each row starts every episode as it did its first, though seeds give other starts."
+        )
+        return Result(codes.REPEATED_EPISODE, evidence)
+    return _find_twins(probe)
+
+
+def _returns_to_its_starts(probe: CheckProbe, most_steps: int) -> bool:
+    loop, vector = probe.loop, probe.adapter
+    assert isinstance(vector, Vector)
+
+    def start_of(row: int) -> str:
+        return digest(row_of(loop.last.outcome.observation, row))
+
+    by_seed = set()
+    for seed in range(probe.seed, probe.seed + SEEDS):
+        loop.reset(Episode(seed, probe.seed))
+        by_seed.add(start_of(0))
+    if len(by_seed) < LEAST_DISTINCT:
+        return False
+    first, repeats, waiting = list(map(start_of, range(vector.size))), 0, list[int]()
+    for timestep in loop.steps((loop.sample() for _ in count()), SEEDS * most_steps):
+        assert timestep.flags is not None
+        ended = (timestep.flags[0] | timestep.flags[1]).nonzero()[0].tolist()
+        starting, waiting = ended if vector.resets_within_step else waiting, ended
+        if any(start_of(row) != first[row] for row in starting):
+            return False
+        if (repeats := repeats + len(starting)) >= SEEDS:
+            return True
+    return False
+
+
+def _find_twins(probe: CheckProbe) -> Result:
     """Give rows that have been alike so far the same actions, and see whether they stay alike."""
     loop = probe.loop
-    if probe.adapter.size < 2 or loop.batcher is None:
-        return Result(skipped="it is played one row at a time", applies=False)
+    assert loop.batcher is not None
     groups = [list(range(min(probe.adapter.size, MOST_ROWS)))]
     plays: dict[int, set[int]] = defaultdict(set)
     for seed in range(probe.seed, probe.seed + SEEDS):

@@ -6,6 +6,7 @@ from envmeter.engine.analysis import listed
 from envmeter.engine.discovery.probe import OTHER_SEED
 from envmeter.model import codes
 from envmeter.play.differences import Evidence
+from envmeter.runner.local_worker import LocalWorker
 from envmeter.studies.check import causes
 from envmeter.studies.check.checks import repeated_rows
 from envmeter.studies.check.context import CheckContext
@@ -148,6 +149,8 @@ def _why_not_repeatable(context: CheckContext, mismatch: Evidence, hash_seed: in
         ignored = _seed_ignored(context, f"One seed gives different starts: {mismatch}.")
         return results | {"seeding": replace(ignored, evidence=f"{ignored.evidence} {cause.text}")}
     evidence = f"Two runs with the same seed and actions diverge: {mismatch}. {cause.text}"
+    if context.discovery.keeps_process:
+        evidence += " Both were in one process, so a class or a module may have kept something."
     noise = Result(codes.NONDETERMINISTIC, evidence, remedy=cause.remedy)
     return results | {"determinism": noise}
 
@@ -197,9 +200,12 @@ def _unseeded_episodes(context: CheckContext, differs_at: int | None) -> Result:
         return Result()
     if context.discovery.identity.vector:
         return repeated_rows.check(context)
-    with context.fresh() as worker:
-        repeats = worker.call(CheckProbe.repeats_one_episode, differs_at + SHORT_LENGTH)
     evidence = (
         "Every reset without a seed gives the same episode, though seeds give different ones."
     )
-    return Result(codes.REPEATED_EPISODE, evidence) if repeats else Result()
+
+    def check(worker: LocalWorker) -> Result:
+        repeats = worker.call(CheckProbe.repeats_one_episode, differs_at + SHORT_LENGTH)
+        return Result(codes.REPEATED_EPISODE, evidence) if repeats else Result()
+
+    return context.at_random(check)
