@@ -91,7 +91,7 @@ def _options_to_fit(study: str, seconds: float, discovery: Discovery) -> dict[st
         return {
             "mode": "actions",
             "horizon": 10,
-            "budget": round(min(seconds, SENSITIVITY_S + 5 * discovery.start_s), 1),
+            "budget": min(seconds, round(SENSITIVITY_S + 5 * discovery.start_s)),
         }
     is_plain = discovery.identity.adapter in ("gymnasium", "ale")
     return {"backend": TRAINING_BACKENDS} if study == "throughput" and is_plain else {}
