@@ -151,8 +151,8 @@ def test_a_cuda_device_is_waited_for_inside_advance(monkeypatch):
     adapter.reset(0)
     adapter.choose = adapter.random_actions(0)
     waits = []
-    monkeypatch.setattr("torch.cuda.is_initialized", lambda: True)
-    monkeypatch.setattr("torch.cuda.synchronize", lambda: waits.append(adapter.env.age[0].item()))
+    monkeypatch.setattr(tensors, "_cuda_devices_in_use", lambda: [0])
+    monkeypatch.setattr("torch.cuda.synchronize", lambda _: waits.append(adapter.env.age[0].item()))
     adapter.advance(4)
     assert waits == [4]
     on_meta = sys.modules["torch"].zeros(1, device="meta")

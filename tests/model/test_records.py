@@ -158,5 +158,6 @@ def test_the_options_of_a_format_1_case_become_typed_fields():
 def test_the_upgrade_from_format_1_loses_no_field_of_a_discovery():
     (trial,) = store.read(ROOT / "tests/records/1-check.jsonl").of("discovery")
     added_since = {"first_episode", "paced", "creation_s", "gpu_mb", "programs", "preload"}
+    added_since.add("keeps_process")
     assert trial.data.keys() == {each.name for each in fields(Discovery)} - added_since
     assert decode(Discovery, trial.data).tried_concurrency

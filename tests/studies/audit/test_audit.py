@@ -81,7 +81,7 @@ def test_later_studies_share_one_import_if_forks_are_as_good(
 def test_the_budget_that_would_cover_an_episode_is_not_taken_for_the_audits():
     cases = trials("loop", 1000, whole=True), trials("sync", 2000, envs=8, whole=False)
     throughput = invented.record(*cases, schedule=Schedule(20.0, adaptive=False))
-    _, _, partial = analysis._speed(parts.analysed(throughput), None)
+    _, _, partial = analysis._speed(parts.analysed(throughput), None, throughput)
     assert "--budget" not in partial.message
 
 

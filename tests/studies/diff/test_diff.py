@@ -46,7 +46,8 @@ def test_an_episode_that_never_ends_gives_no_verdict():
 
 
 def test_a_side_that_fails_late_gives_no_verdict():
-    report = envmeter.diff("envs.faulty:Breaks", "envs.faulty:Breaks", env_arg={"how": "raise"})
+    arguments = {"how": "raise", "at": 40}
+    report = envmeter.diff("envs.faulty:Breaks", "envs.faulty:Breaks", env_arg=arguments)
     assert (codes(report), report.exit_status) == (["failed"], 3)
 
 

@@ -49,8 +49,9 @@ class Sampling:
             if limit := distributions.other_limit(base, new, shifts):
                 return replace(result, verdict="different", differences=limit, detail="")
             is_enough = episodes >= min(least_evidence.EQUIVALENT_EPISODES, most)
-            if result.verdict == "equivalent" and is_last and not is_enough:
-                needed = least_evidence.EQUIVALENT_EPISODES
+            could_settle = result.verdict == "equivalent" or result.needs_episodes
+            if could_settle and is_last and not is_enough:
+                needed = max(result.needs_episodes or 0, least_evidence.EQUIVALENT_EPISODES)
                 return replace(result, verdict="inconclusive", needs_episodes=needed)
             if is_last or (is_enough and result.needs_episodes is None):
                 return result
