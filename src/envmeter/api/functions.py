@@ -95,6 +95,12 @@ def sensitivity(**given: Any) -> Report:
 
 
 @takes_its_options
+def reward(**given: Any) -> Report:
+    """Search for small policies, and say what the reward would teach an agent."""
+    return run_study("reward", **given)
+
+
+@takes_its_options
 def grader(**given: Any) -> Report:
     """Find whether an environment with text actions rewards replies that solve nothing.
 

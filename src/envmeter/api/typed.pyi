@@ -304,6 +304,33 @@ def check(
     In a test suite: `envmeter.check(MyEnv).assert_ok()`.
     """
 
+def reward(
+    target: Loadable,
+    *,
+    success: str | None = None,
+    steps: int = 300000,
+    save_policy: File | None = None,
+    replay: int | None = None,
+    policy: Loadable | None = None,
+    episode: Loadable | None = None,
+    trajectories: File | None = None,
+    actions: Actions | None = None,
+    model: str | None = None,
+    model_name: str | None = None,
+    model_arg: Pairs | None = None,
+    dataset: File | None = None,
+    answer_column: str | None = None,
+    budget: float = 300.0,
+    env_arg: Pairs | None = None,
+    python: File | None = None,
+    adapter: Loadable | None = None,
+    seed: int = 0,
+    timeout: float = 60.0,
+    output: Files | None = None,
+) -> Report:
+    """Search for small policies, and say what the reward would teach an agent.
+    """
+
 def sensitivity(
     mode: str,
     target: Loadable,

@@ -8,6 +8,7 @@ from envmeter.engine.context import Context
 from envmeter.model import codes
 from envmeter.model.clocks import Deadline
 from envmeter.options import BaseOptions, PlayOptions
+from envmeter.options.shared import AUTO
 from envmeter.runner.calls import OutOfTime
 
 GRACE_S = 10.0
@@ -18,8 +19,13 @@ def run_within_budget(study: str, context: Context, options: BaseOptions) -> boo
     """Run the study, and return False if it had to be stopped. Its finished trials are kept."""
     budget_s = options.budget if isinstance(options, PlayOptions) else math.inf
     context.host.stop_waiting_after(budget_s + GRACE_S)
+    context = replace(context, deadline=Deadline(budget_s))
     try:
-        registry.run(study, replace(context, deadline=Deadline(budget_s)), options)
+        if isinstance(options, PlayOptions) and options.policy == AUTO and not options.searches:
+            from envmeter.engine.search import auto  # It loads NumPy, which few runs need here.
+
+            options = auto.with_searched_policy(context, options)
+        registry.run(study, context, options)
     except OutOfTime:
         resume = " --resume" if hasattr(options, "resume") else ""
         message = (

@@ -16,7 +16,7 @@ QUESTIONS = {
     "Where do I start?": ("audit",),
     "How fast is it, and where does the time go?": ("throughput", "watch", "profile", "startup"),
     "Did a change slow it, or alter it?": ("compare", "diff", "bisect"),
-    "Are its data and its reward sound?": ("check", "sensitivity", "grader"),
+    "Are its data and its reward sound?": ("check", "reward", "sensitivity", "grader"),
     "How far does it scale?": ("load", "boost"),
     "How do I run many, and see them again?": ("run", "report"),
 }

@@ -22,6 +22,8 @@ from envmeter.options.types import (
 
 TIMEOUT_S = 60.0
 BUDGET_S = 300.0
+AUTO, SEARCH_STEPS = "auto", 300_000
+"""`--policy auto` searches for a policy, for so many steps."""
 PLAYERS = ("policy", "model", "episode", "trajectories")
 """The options by which the user's own code or data plays. `--actions` only lists choices."""
 
@@ -60,7 +62,10 @@ class TargetOptions(BaseOptions):
 class PlayOptions(TargetOptions):
     """The options of every study that steps an environment: who plays, and for how long at most."""
 
-    policy: Address | None = option("f(observation) returns the action.")
+    searches: ClassVar[bool] = False
+    """Whether the study searches for policies itself, so that `--policy auto` adds nothing."""
+
+    policy: Address | None = option("f(observation) returns the action; auto searches for one.")
     episode: Address | None = option("f(env, index) plays one whole episode.")
     trajectories: TrajectoryFile | None = option(
         "Replay logged episodes: JSONL, or verifiers' traces."
@@ -88,7 +93,10 @@ class PlayOptions(TargetOptions):
     def play(self) -> Play:
         log = self.trajectories and str(expanded(self.trajectories).absolute())
         model = Model(self.model, self.model_name, self.model_arg) if self.model else None
-        return replace(super().play, trajectories=log, model=model)
+        policy = self.policy
+        if policy and policy.endswith(".json"):  # A worker may run in another folder.
+            policy = str(expanded(policy).absolute())
+        return replace(super().play, policy=policy, trajectories=log, model=model)
 
     def check(self) -> None:
         super().check()

@@ -1,6 +1,7 @@
 """Makes the actor that the options for who plays name."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 from envmeter.model import Play
 from envmeter.play.actors import Actor, DelayedActor, ListActor, PolicyActor, RandomActor
@@ -23,6 +24,10 @@ def load_actor(play: Play, heartbeat: Callable[[], None] = lambda: None) -> Acto
         from envmeter.play.model_actor import ModelActor
 
         return ModelActor(Chat(play.model, heartbeat), at_random)
+    if play.policy and play.policy.endswith(".json"):
+        from envmeter.play.search.policy import PolicyFile, SearchedActor
+
+        return SearchedActor(PolicyFile.read(Path(play.policy)), at_random)
     if play.policy:
         return PolicyActor(waited_for(addresses.load(play.policy, "--policy")), at_random)
     return at_random if play.policy_ms is None else DelayedActor(play.policy_ms / 1000)

@@ -1,0 +1,1 @@
+"""Searches for a small policy that plays well, on all usable cores."""

@@ -1,0 +1,129 @@
+"""The cross-entropy method: tries a generation of policies, and draws the next around the best."""
+
+from collections.abc import Callable, Sequence
+from statistics import fmean
+from typing import Protocol
+
+import numpy as np
+
+from envmeter.engine.search.results import Generation, Goal, Rollout, Search
+from envmeter.model.clocks import Deadline
+from envmeter.play.search.policy import Layout, Weights
+
+CANDIDATES, ELITES = 24, 5
+STEPS_A_CANDIDATE, MOST_SEEDS = 200, 16
+"""Short episodes tell little, so a candidate plays as many as fill about so many steps."""
+NOISE = 0.25
+"""The share of the first spread that is added to the elites' own, and fades out over the search."""
+SETTLED_GENERATIONS = 2
+FINALISTS, FINAL_SEEDS = 4, 8
+MOST_QUADRATIC_FEATURES = 8
+FIRST_SEED = 2**20
+"""A search draws its seeds from here on, so that those below are fresh for judging its result."""
+
+Score = tuple[float, ...]
+
+
+class Players(Protocol):
+    layout: Layout
+    horizon: int
+
+    def measure_nearness(self) -> None: ...
+
+    def play(self, policies: Sequence[Weights], seeds: Sequence[int]) -> list[list[Rollout]]: ...
+
+
+def score(goal: Goal, rollouts: Sequence[Rollout], horizon: int) -> Score:
+    """Among policies that reach the goal equally, the one with the higher return is better."""
+    total = fmean(rollout.total for rollout in rollouts)
+    if goal == "success":
+        # A success has no distance. Where none is known yet, every failure counts alike.
+        return -fmean(0 if r.success else 1 + r.distance for r in rollouts), total
+    if goal == "quitting":
+        lengths = (r.length if r.terminated and not r.success else horizon + 1 for r in rollouts)
+        return -fmean(lengths), total
+    return (total,)
+
+
+class CrossEntropy:
+    def __init__(
+        self, players: Players, goal: Goal, seed: int, on_steps: Callable[[float], None]
+    ) -> None:
+        self._players, self._goal, self._on_steps = players, goal, on_steps
+        self._rng = np.random.default_rng([seed, *goal.encode()])
+        self._steps, self._curve = 0, list[Generation]()
+
+    def search(
+        self,
+        steps: int,
+        deadline: Deadline,
+        *,
+        is_blind: bool = False,
+        start: Weights | None = None,
+    ) -> Search:
+        """Search for about `steps`. A quadratic policy gets half, if the features are few."""
+        layout = self._players.layout
+        are_values = all(part.kind == "values" for part in layout.inputs)
+        is_small = are_values and len(layout.mean) <= MOST_QUADRATIC_FEATURES
+        degrees = [0] if is_blind else [1, 2] if is_small and self._goal == "return" else [1]
+        finalists = [start] if start else []
+        for number, degree in enumerate(degrees, 1):
+            until = steps * number // len(degrees)
+            found, is_settled = self._evolve(degree, until, deadline, finalists[:1])
+            finalists = [self._best_of([*finalists, *found])]
+            if is_settled or deadline.has_passed:
+                break
+        was_cut_short = deadline.has_passed and not is_settled and self._steps < steps
+        self._on_steps(max(steps - self._steps, 0))
+        return Search(finalists[0], self._steps, self._curve, was_cut_short)
+
+    def _evolve(
+        self, degree: int, until: int, deadline: Deadline, known: list[Weights]
+    ) -> tuple[list[Weights], bool]:
+        """Return the last elites and their mean, and whether more search would find the same."""
+        size, first_step = self._players.layout.parameters(degree), self._steps
+        mean, first_spread = np.zeros(size), self._first_spread(degree)
+        spread, seeds, settled = first_spread, 2, 0
+        carried = [np.pad(w.values, (0, size - len(w.values))) for w in known if w.degree <= degree]
+        elites = np.array([mean])
+        while self._steps < until and not deadline.has_passed and settled < SETTLED_GENERATIONS:
+            if self._goal == "success":
+                self._players.measure_nearness()
+            drawn = mean + spread * self._rng.standard_normal((CANDIDATES, size))
+            drawn[: len(carried)] = carried or drawn[:0]
+            played = self._play([Weights(degree, values.tolist()) for values in drawn], seeds)
+            scores = [score(self._goal, rollouts, self._players.horizon) for rollouts in played]
+            best = sorted(range(CANDIDATES), key=scores.__getitem__, reverse=True)[:ELITES]
+            episodes = [rollout for at in best for rollout in played[at]]
+            self._curve.append(Generation(self._steps, fmean(r.total for r in episodes)))
+            length = fmean(rollout.length for rollout in episodes)
+            seeds = int(np.clip(STEPS_A_CANDIDATE / max(length, 1), 2, MOST_SEEDS))
+            if min(scores) == max(scores) and not settled:  # Nothing tells them apart: look anew.
+                continue
+            # It is done once all elites get one return from every seed, such as the highest.
+            settled = settled + 1 if len({rollout.total for rollout in episodes}) == 1 else 0
+            left = max(1 - (self._steps - first_step) / (until - first_step), 0)
+            better = [at for at in best if scores[at] > min(scores)] or best
+            elites = drawn[better]
+            mean, carried = elites.mean(0), [elites[0]]
+            spread = np.hypot(elites.std(0), NOISE * left * first_spread)
+        found = [Weights(degree, values.tolist()) for values in (mean, *elites[: FINALISTS - 1])]
+        return found, settled >= SETTLED_GENERATIONS
+
+    def _first_spread(self, degree: int) -> float:
+        """With many features, each weight is smaller, so that the outputs keep their size."""
+        layout = self._players.layout
+        active = sum(1 if part.kind == "one-hot" else part.size for part in layout.inputs)
+        return 1.0 if degree == 0 else min(1.0, 2 / active**0.5)
+
+    def _best_of(self, policies: list[Weights]) -> Weights:
+        played = self._play(policies, FINAL_SEEDS)
+        scores = [score(self._goal, rollouts, self._players.horizon) for rollouts in played]
+        return policies[scores.index(max(scores))]
+
+    def _play(self, policies: list[Weights], seeds: int) -> list[list[Rollout]]:
+        played = self._players.play(policies, self._rng.integers(FIRST_SEED, 2**30, seeds).tolist())
+        steps = sum(max(rollout.length, 1) for rollouts in played for rollout in rollouts)
+        self._steps += steps
+        self._on_steps(steps)
+        return played

@@ -1,0 +1,50 @@
+"""What a search asks of its workers, and what it finds."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from envmeter.play.search.policy import Weights
+
+Goal = Literal["return", "success", "quitting"]
+"""What a search maximises. `quitting` is to end an episode soon, and without success."""
+
+
+@dataclass(frozen=True)
+class Rollout:
+    """One episode."""
+
+    seed: int
+    total: float
+    """The return. A reward that is not finite counts as 0."""
+    length: int
+    terminated: bool
+    success: bool | None = None
+    """None if its `info` never held the key of success."""
+    is_cut: bool = False
+    """Whether envmeter gave it up before its end."""
+    non_finite_at: int | None = None
+    at_success: list[float] = field(default_factory=list)
+    """The features of its first successful step."""
+    distance: float = 0.0
+    """How near it came to the region of success, if the worker was given one."""
+    rewards: list[float] = field(default_factory=list)
+    """Only if they were asked for, as are the terms."""
+    terms: dict[str, float] = field(default_factory=dict)
+    """The sum of each entry of `info` that is named like a part of the reward."""
+
+
+@dataclass(frozen=True)
+class Generation:
+    steps: int
+    """Those of the search so far."""
+    total: float
+    """The mean return of its best candidates."""
+
+
+@dataclass(frozen=True)
+class Search:
+    weights: Weights
+    steps: int
+    curve: list[Generation]
+    was_cut_short: bool = False
+    """Whether the budget ended it before it had taken its steps."""

@@ -1,0 +1,1 @@
+"""The small policies that a search tries, on NumPy alone."""

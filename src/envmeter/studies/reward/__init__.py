@@ -1,0 +1,1 @@
+"""`reward`: what would an agent learn from this reward?"""
