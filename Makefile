@@ -6,7 +6,7 @@ INSTALL := -m pip install --quiet --disable-pip-version-check --constraint const
 COMPILE := -m compileall -q src tests
 PYTEST := -m pytest -n 2 --dist worksteal
 
-.PHONY: demo test test-extended test-versions lint stub field benchmarks picture
+.PHONY: demo test test-extended test-exhaustive test-versions lint stub field benchmarks picture
 
 demo: .venv/core
 	$(BIN)/envmeter throughput CartPole-v1
@@ -16,9 +16,14 @@ test: .venv/dev
 	$(BIN)/python $(PYTEST)
 
 # Also needs micromamba, and the system packages that .ci/run names.
-test-extended: .venv/dev $(addprefix .venvs/,$(addsuffix /ready,jax gym gymnasium029 gymnasium10 rllib text verifiers graders isaac compilergym))
+TEST_VENVS := .venv/dev $(addprefix .venvs/,$(addsuffix /ready,jax gym gymnasium029 gymnasium10 rllib text verifiers graders isaac compilergym))
+test-extended: $(TEST_VENVS)
 	$(BIN)/python $(COMPILE)
-	$(BIN)/pytest -n 2 --dist loadfile -m extended
+	$(BIN)/pytest -n 2 --dist loadfile -m 'extended and not exhaustive'
+
+test-exhaustive: $(TEST_VENVS)
+	$(BIN)/python $(COMPILE)
+	$(BIN)/pytest -n 2 --dist loadfile -m exhaustive
 
 test-versions: .venvs/lowest/ready .venvs/newest/ready
 	set -e; for each in $(^D); do $$each/bin/python $(COMPILE); $$each/bin/python $(PYTEST) @tests/core.txt; done

@@ -26,6 +26,14 @@ hypothesis.settings.register_profile("quick", derandomize=True, deadline=None, d
 hypothesis.settings.load_profile("quick")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    slowest = tuple((TESTS / "exhaustive.txt").read_text().splitlines()[1:])
+    for item in items:
+        if item.nodeid.startswith(slowest):
+            item.add_marker("exhaustive")
+
+
 def pytest_collection_finish():
     gc.freeze()  # Or each full collection would walk all of PyTorch and the other libraries.
 

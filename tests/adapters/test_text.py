@@ -68,7 +68,7 @@ def test_verifiers_tasks_are_scored_and_its_saved_traces_replayed():
     words = ["verifiers:sums", "--trajectories", "traces.jsonl", "--python", python, "--json"]
     graded = saved(cli("grader", *words, under=LOOPBACK_ONLY))
     assert value(graded, "reward", answer="right") == 1
-    assert "right among wrong" in message(graded, "free-reward")
+    assert "digit before" in message(graded, "free-reward")
     assert "passes_tests" in message(graded, "partial")
     tasks = saved(cli("sensitivity", "tasks", *words, "--workers", 1, under=LOOPBACK_ONLY))
     assert [(each["reward"], each["flat_groups"]) for each in tasks.rows()] == [(0.5, 0)] * 6

@@ -48,6 +48,7 @@ COMMANDS = {
     ),
     "load": lambda target, **who: envmeter.load(target, sessions=2, duration=0.2, **who),
     "profile": lambda target, **who: envmeter.profile(target, **BRIEF, **who),
+    "reward": lambda target, **who: envmeter.reward(target, steps=1000, **who),
     "sensitivity actions": lambda target, **who: envmeter.sensitivity(
         "actions", target, trials=2, max_warmup_steps=2, workers=1, **who
     ),
@@ -83,10 +84,24 @@ def in_a_repository(target):
 
 def reason_to_refuse(command, kind, way):
     """Return a part of the reason for which a cell has to be refused, or None if it has to work."""
+    if command == "reward" and way == "actions":
+        return "leave --actions out"
+    if command == "reward" and kind in ("multi-agent", "text", "served"):
+        return (
+            "no API that envmeter knows" if (kind, way) == ("text", "random") else "a search needs"
+        )
     if kind == "batched":
-        if command in ("grader", "load") or command.startswith("sensitivity"):
+        if command in ("grader", "load"):
             return "is a vector"
-        if way == "episode" and command in ("audit", "bisect", "check", "diff"):
+        if command in ("sensitivity actions", "reward"):
+            return "calls a vector's own functions" if way == "episode" else None
+        if way == "episode" and command in (
+            "audit",
+            "bisect",
+            "check",
+            "diff",
+            "sensitivity tasks",
+        ):
             return "calls a vector's own functions"
         if way in ("trajectories", "model") and command not in ("bisect", "diff"):
             return "this is a vector"
@@ -104,14 +119,16 @@ def reason_to_refuse(command, kind, way):
 
 
 def cells():
-    """The plain kind runs with the other tests, and the rest with the extended ones."""
-    for kind in KINDS:
-        for command in COMMANDS:
+    """CI runs each command on each kind in one way, which differs from command to command."""
+    for across, kind in enumerate(KINDS):
+        for down, command in enumerate(COMMANDS):
             for way in WAYS:
-                is_core = kind == "plain" and way in ("policy", "actions") and command != "audit"
-                yield pytest.param(
-                    command, kind, way, marks=() if is_core else pytest.mark.extended
-                )
+                marks = [pytest.mark.extended]
+                if kind == "plain" and way == "policy" and command != "audit":
+                    marks = []
+                elif way != WAYS[(across + down) % len(WAYS)]:
+                    marks.append(pytest.mark.exhaustive)
+                yield pytest.param(command, kind, way, marks=marks)
 
 
 @pytest.mark.parametrize(("command", "kind", "way"), cells())

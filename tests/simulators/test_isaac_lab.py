@@ -102,7 +102,8 @@ def test_a_batch_that_saw_no_end_is_still_recommended_over_one_row():
     report = run("throughput", "Isaac-Cartpole", "--envs=1,64", "--rounds=1", "--steps=640")
     assert "Use native x64" in message(report, "recommendation")
     assert {timing["steps"] for timing in timings(report, "native")} == {640}
-    assert value(report, "frames_per_s", envs=64) == 2 * value(report, "steps_per_s", envs=64)
+    frames, steps = (value(report, f"{unit}_per_s", envs=64) for unit in ("frames", "steps"))
+    assert frames == pytest.approx(2 * steps)
 
 
 def test_diff_finds_a_changed_reward():

@@ -6,7 +6,10 @@ from envmeter.adapters.base import Adapter, masks
 from envmeter.adapters.generic import GenericEnv
 from envmeter.adapters.registry import BY_SHAPE, adapt, check_step_signature, detect, unknown_api
 from envmeter.backends.registry import BACKENDS
+from envmeter.errors import Unsupported
 from envmeter.model import Case, scratch
+from envmeter.play.batches import plays_batches
+from envmeter.play.first_row import FirstRowPlayer
 from envmeter.play.loading import load_actor
 from envmeter.play.loop import EpisodeLoop
 from envmeter.targets import Instance, reset_arguments
@@ -41,6 +44,14 @@ class EnvProbe(Probe):
     def episode_loop(self, adapter: Adapter) -> EpisodeLoop:
         """Return a loop in which the case's actor plays this instance."""
         return EpisodeLoop(adapter, self.actor, self.channel.heartbeat)
+
+    def one_row_loop(self, adapter: Adapter) -> EpisodeLoop:
+        """Return a loop that takes single actions: in a vector, those of the first row."""
+        if not plays_batches(adapter):
+            return self.episode_loop(adapter)
+        if self.case.play.episode:
+            raise Unsupported("a script calls a vector's own functions: name a single environment")
+        return EpisodeLoop(adapter, self.actor, self.channel.heartbeat, open_player=FirstRowPlayer)
 
     def identified(self) -> tuple[str, Adapter]:
         """Return the name of the first instance's API, and its adapter for that."""

@@ -11,10 +11,7 @@ from envmeter.adapters.base import tensors
 from envmeter.adapters.base.protocol import UNKNOWN
 from envmeter.engine.search.results import Rollout
 from envmeter.errors import Unsupported
-from envmeter.play.batches import plays_batches
 from envmeter.play.episodes import Episode, TimeStep
-from envmeter.play.first_row import FirstRowPlayer
-from envmeter.play.loop import EpisodeLoop
 from envmeter.play.search import features, nearness, outputs
 from envmeter.play.search.nearness import Region
 from envmeter.play.search.policy import Layout, Policy, Weights
@@ -31,8 +28,7 @@ class SearchProbe(EnvProbe):
         self.load()
         self.add_instance(Instance(index))
         adapter = self.identified()[1]
-        one_row = FirstRowPlayer if plays_batches(adapter) else None
-        self.loop = EpisodeLoop(adapter, self.actor, self.channel.heartbeat, open_player=one_row)
+        self.loop = self.one_row_loop(adapter)
         self.horizon, self._success_keys = horizon, (success_key,) if success_key else SUCCESS_KEYS
         self.channel.enter("step")
 

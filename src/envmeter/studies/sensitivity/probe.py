@@ -10,8 +10,6 @@ from envmeter.engine.tasks import offered
 from envmeter.errors import UsageError, suggest
 from envmeter.model import Json, Work
 from envmeter.play.batches import plays_batches
-from envmeter.play.first_row import FirstRowPlayer
-from envmeter.play.loop import EpisodeLoop
 from envmeter.play.values import digest
 from envmeter.studies.sensitivity import action_choices, rewards, screening
 from envmeter.studies.sensitivity.experiment import Experiment, same
@@ -209,8 +207,7 @@ class SensitivityProbe(EnvProbe):
             self.adapters.pop().close()
             adapter = self.add_instance(Instance(self._index, envs=rows))
         adapter.imposed_limit = None  # Each trial has a length of its own.
-        one_row = FirstRowPlayer if plays_batches(adapter) else None
-        self._loop = EpisodeLoop(adapter, self.actor, self.channel.heartbeat, open_player=one_row)
+        self._loop = self.one_row_loop(adapter)
         self._signal = rewards.Signal(adapter.env, self._reward)
         notes = adapter.method_notes()
         if not self.case.play.episode:
