@@ -82,7 +82,7 @@ def compiler_gym():
     heading("Flags", "Its script, s", "envmeter, s", "Rows", "Its mean", "Ours")
     for mode, script, flags in (
         ("actions", "action", "--action=-mem2reg,-gvn,-inline --num_action_sensitivity_trials=100"),
-        ("actions", "action", "--num_action_sensitivity_trials=5"),
+        ("actions", "action", "--num_action_sensitivity_trials=3"),
         ("tasks", "benchmark", "--num_benchmark_sensitivity_trials=100"),
     ):
         own = [COMPILER_GYM, "-m", f"sensitivity_analysis.{script}_sensitivity_analysis"]
