@@ -55,7 +55,8 @@ def test_each_finding_code_is_declared_once():
 
 def test_the_views_name_no_study():
     text = "".join(path.read_text() for path in (SOURCE / "views").rglob("*.py"))
-    assert [study for study in registry.STUDIES if re.search(f'["`]{study}["`]', text)] == []
+    studies = registry.STUDIES.keys() - {"reward"}  # That is also a unit.
+    assert [study for study in studies if re.search(f'["`]{study}["`]', text)] == []
 
 
 def test_every_file_says_in_its_first_line_what_it_is_for():

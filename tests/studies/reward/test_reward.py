@@ -102,3 +102,10 @@ def test_a_file_that_is_no_policy_is_refused(text):
     Path("policy.json").write_text(text)
     with pytest.raises(envmeter.UsageError, match="is not a policy"):
         envmeter.reward(DOCKING, policy="policy.json", replay=0)
+
+
+def test_a_change_of_the_code_gets_a_policy_of_its_own():
+    for comment in ("one", "two"):
+        Path("mine.py").write_text(f"from envs.docking import Doors  # {comment}")
+        envmeter.reward("mine.py:Doors", steps=1000)
+    assert len(list(Path(".envmeter/policies").glob("*-searched*"))) == 2

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -52,9 +53,12 @@ def with_searched_policy(context: Context, options: PlayOptions) -> PlayOptions:
 def file_name(case: Case, discovery: Discovery, seed: int, strategy: str = "searched") -> str:
     """Name a policy's file by all that the search depends on, so that a change gets a new one."""
     target, identity = case.target, discovery.identity
-    facts = [target.address, target.args, seed, identity.work, identity.packages, discovery.sources]
-    digest = hashlib.sha256(json.dumps(encode(facts), sort_keys=True).encode()).hexdigest()
-    return f"{digest[:12]}-{strategy}{SUFFIX}"
+    facts = [target.address, target.args, seed, identity.work, identity.packages]
+    digest = hashlib.sha256(json.dumps(encode(facts), sort_keys=True).encode())
+    for file in sorted(discovery.sources.values()):
+        with suppress(OSError):
+            digest.update(Path(file).read_bytes())
+    return f"{digest.hexdigest()[:12]}-{strategy}{SUFFIX}"
 
 
 def keep(context: Context, name: str, file: PolicyFile) -> Path:

@@ -17,6 +17,7 @@ TRIVIAL_SUCCESS = 0.9
 SMALLEST_RETURN, LARGEST_RETURN = 1e-3, 1e5
 
 LEARNABLE, NOT_LEARNED = Code("learnable"), Code("not-learned")
+TRIVIAL = Code("trivial-strategy")
 
 
 class Claim(NamedTuple):
@@ -77,11 +78,11 @@ def trivial(contest: Contest) -> Claim | None:
     message = f"{how} earns {best.earns()}, as much as any policy that was found."
     if contest.has_success and best.success >= TRIVIAL_SUCCESS:
         message += f" It succeeds in {best.succeeds()} of episodes, so the observation is needless."
-        return Claim(Code("trivial-strategy"), "warning", message, best, best.rollouts[0])
+        return Claim(TRIVIAL, "warning", message, best, best.rollouts[0])
     if not best.beats(contest.random):
         return None
     message += " A learner may settle there first."
-    return Claim(Code("trivial-strategy"), "info", message, best, best.rollouts[0])
+    return Claim(TRIVIAL, "info", message, best, best.rollouts[0])
 
 
 def badly_scaled(contest: Contest) -> Claim | None:
