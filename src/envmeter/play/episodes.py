@@ -47,6 +47,12 @@ class TimeStep(NamedTuple):
     """Where the reward is a sum over agents, its parts."""
     seconds: float = 0.0
 
+    @property
+    def ended_rows(self) -> list[int]:
+        """The environments of a vector whose episode this step ended."""
+        assert self.flags is not None
+        return list((self.flags[0] | self.flags[1]).nonzero()[0].tolist())
+
 
 def as_training(seed: int, action_seed: int | None = None) -> Iterator[Episode]:
     """Yield one episode with a seed, and then episodes without one for ever."""

@@ -37,7 +37,7 @@ class FinalObservations:
         self._rewarded_after += any(rewards[index].any() for index in self._just_ended)
         self._changes |= timestep.step > 1 and digest(observation) != self._last
         self._last = digest(observation)
-        self._just_ended = (timestep.flags[0] | timestep.flags[1]).nonzero()[0].tolist()
+        self._just_ended = timestep.ended_rows
         self._truncated |= bool(timestep.flags[1].any())
         for index in self._just_ended:
             final = self._vector.final_observation(timestep.outcome.info, index)

@@ -55,8 +55,7 @@ def _returns_to_its_starts(probe: CheckProbe, most_steps: int) -> bool:
         return False
     first, repeats, waiting = list(map(start_of, range(vector.size))), 0, list[int]()
     for timestep in loop.steps((loop.sample() for _ in count()), SEEDS * most_steps):
-        assert timestep.flags is not None
-        ended = (timestep.flags[0] | timestep.flags[1]).nonzero()[0].tolist()
+        ended = timestep.ended_rows
         starting, waiting = ended if vector.resets_within_step else waiting, ended
         if any(start_of(row) != first[row] for row in starting):
             return False
