@@ -4,6 +4,9 @@ from dataclasses import dataclass, field
 
 from envmeter.model.codec import OMIT_DEFAULT, Given, Json
 
+POLICY_SUFFIX = ".json"
+"""A policy with such a name is the file of a searched one, and not the address of a function."""
+
 
 @dataclass(frozen=True)
 class Dataset:

@@ -17,6 +17,9 @@ class Coverage:
     errors: int = field(default=0, metadata=OMIT_DEFAULT)
     """The steps whose reply carried an error."""
     first_error: Printed[str | None] = field(default=None, metadata=OMIT_DEFAULT)
+    terminated: int = field(default=0, metadata=OMIT_DEFAULT)
+    truncated: int = field(default=0, metadata=OMIT_DEFAULT)
+    """The episodes with that flag alone."""
 
     def __add__(self, other: "Coverage") -> "Coverage":
         return Coverage(
@@ -26,6 +29,8 @@ class Coverage:
             self.cut + other.cut,
             self.errors + other.errors,
             self.first_error or other.first_error,
+            self.terminated + other.terminated,
+            self.truncated + other.truncated,
         )
 
 

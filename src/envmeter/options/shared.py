@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from envmeter.errors import UsageError
 from envmeter.model import Case, Dataset, Model, Play, Target, expanded
+from envmeter.model.case import POLICY_SUFFIX
 from envmeter.options.model import BaseOptions, option
 from envmeter.options.types import (
     ActionList,
@@ -94,7 +95,7 @@ class PlayOptions(TargetOptions):
         log = self.trajectories and str(expanded(self.trajectories).absolute())
         model = Model(self.model, self.model_name, self.model_arg) if self.model else None
         policy = self.policy
-        if policy and policy.endswith(".json"):  # A worker may run in another folder.
+        if policy and policy.endswith(POLICY_SUFFIX):  # A worker may run in another folder.
             policy = str(expanded(policy).absolute())
         return replace(super().play, policy=policy, trajectories=log, model=model)
 

@@ -3,7 +3,7 @@
 import copy
 from typing import Any, NamedTuple
 
-from envmeter.adapters.base import NO_TASK, Outcome, Task, tensors
+from envmeter.adapters.base import NO_TASK, Outcome, Task, masks, tensors
 from envmeter.adapters.base.player import Player
 from envmeter.adapters.base.protocol import UNKNOWN
 from envmeter.adapters.base.vector import Vector
@@ -75,6 +75,12 @@ class AllRowsPlayer(Player):
         reward, info = row_of(seen.reward, self._row), row_of(seen.info, self._row)
         return Outcome(observation, reward, terminated, truncated, info)
 
+    def mask(self) -> Any:
+        seen = self._calls[self._at].outcome
+        latest = row_of(seen.observation, self._row), row_of(seen.info or {}, self._row)
+        read = masks.reader(self._vector, self.action_space(), *latest)
+        return read and read(*latest)
+
     def action_space(self) -> Any:
         return self._vector.single_action_space()
 
@@ -86,7 +92,7 @@ class AllRowsPlayer(Player):
         self._batch.seed_actions(batch_seed)
         self._batch_seed, self._unread = batch_seed, set(range(self._vector.size))
         self._observation, self._taken, self._kept_bytes = first.observation, 0, 0
-        self._calls = {0: _Call([], Outcome(_kept(first.observation)))}
+        self._calls = {0: _Call([], Outcome(_kept(first.observation), info=_kept(first.info)))}
         self._next_actions = self._batcher.split(self._batch.sample())
 
     def _rewind(self) -> None:

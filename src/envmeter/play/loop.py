@@ -220,6 +220,14 @@ class EpisodeLoop:
             return
         coverage.steps += self.adapter.size if self.batcher else 1
         coverage.episodes += timestep.ends
+        if timestep.flags is not None:
+            terminated = int(timestep.flags[0].astype(bool).sum())
+            coverage.terminated += terminated
+            coverage.truncated += timestep.ends - terminated
+        elif timestep.outcome.terminated:
+            coverage.terminated += 1
+        elif timestep.outcome.truncated:
+            coverage.truncated += 1
         rewards = values.leaves([timestep.outcome.reward, timestep.agent_rewards])
         if self.batcher:
             coverage.paid += max((_rows_with(reward) for _, reward in rewards), default=0)

@@ -49,6 +49,9 @@ class PortablePlayer(Player):
         self.agent_rewards = self._inner.agent_rewards
         return self._inner.last_step_of(outcome)
 
+    def mask(self) -> Any:
+        return self._inner.mask()
+
     def action_from(self, logged: Json) -> Any:
         return self._inner.action_from(logged)
 

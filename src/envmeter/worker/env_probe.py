@@ -1,6 +1,7 @@
 """The base of the probes that build environments: it loads the target, builds it and closes it."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from envmeter.adapters.base import Adapter, masks
 from envmeter.adapters.generic import GenericEnv
@@ -33,6 +34,10 @@ class EnvProbe(Probe):
         self.source.heartbeat = self.channel.heartbeat
         self.backend = BACKENDS[self.case.backend](self.source, self.case)
         self.actor = load_actor(self.case.play, self.channel.heartbeat)
+
+    def use_policy(self, file: str) -> None:
+        """Let a searched policy play, in the loops that are made from now on."""
+        self.actor = load_actor(replace(self.case.play, policy=file))
 
     def add_instance(self, instance: Instance) -> Adapter:
         self.channel.enter("env_creation")

@@ -65,6 +65,7 @@ class DiscoveryProbe(EnvProbe):
             unseen=adapter.unseen,
             seeds_globals=adapter.seeds_globals,
             is_simulator=adapter.is_simulator,
+            renders="render_mode" in source.parameters and _draws_arrays(adapter.env),
             notes=tuple(adapter.method_notes()),
         )
 
@@ -158,3 +159,8 @@ class DiscoveryProbe(EnvProbe):
         loop = EpisodeLoop(self.adapters[instance], self.actor.at_random, self.channel.heartbeat)
         for timestep in islice(loop.timesteps(all_seeded(seed)), length):
             yield "".join(fingerprint(timestep))
+
+
+def _draws_arrays(env: object) -> bool:
+    metadata = getattr(env, "metadata", None)
+    return isinstance(metadata, dict) and "rgb_array" in (metadata.get("render_modes") or ())

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from envmeter.model import BackendSetup, Failure, Printed, Target, Work
+from envmeter.model import BackendSetup, Case, Failure, Printed, Target, Work
 from envmeter.model.codec import OMIT_DEFAULT
 from envmeter.worker.forking import Preload
 
@@ -46,6 +46,8 @@ class Identity:
     seeds_globals: bool = False
     is_simulator: bool = False
     """Whether it is a batch that starts slowly, and whose step costs little more for many rows."""
+    renders: bool = field(default=False, metadata=OMIT_DEFAULT)
+    """Whether its constructor takes `render_mode="rgb_array"`."""
 
 
 @dataclass(frozen=True)
@@ -131,6 +133,13 @@ class Discovery:
     def needs_own_process(self) -> bool:
         return self.second_instance is not None or "process" in self.interference
 
+    def most_at_once(self, cores: int, available_mb: float) -> int:
+        """Return how many processes may each play an instance, side by side."""
+        must_be_alone = self.identity.exclusive or self.second_process or self.gpu_mb
+        if must_be_alone or "machine" in self.interference:
+            return 1
+        return max(min(cores, int(MEMORY_SHARE * available_mb / max(self.process_mb, 1.0))), 1)
+
     def timeout_s(self, timeout: float) -> float:
         """Return a short time-out for another build, which might wait for a lock for ever."""
         return min(timeout, 3 + 5 * self.building_s)
@@ -142,6 +151,12 @@ class Discovery:
 
     def adapted(self, target: Target) -> Target:
         return replace(target, adapter=self.identity.adapter)
+
+    def rendering(self, case: Case) -> Case:
+        """Return the case whose environment draws arrays. Its identity has to say `renders`."""
+        target = self.adapted(case.target)
+        arguments = target.args | {"render_mode": "rgb_array"}
+        return replace(case, target=replace(target, args=arguments))
 
 
 Discoveries = Mapping[str | None, Discovery]

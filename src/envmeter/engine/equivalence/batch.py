@@ -24,6 +24,8 @@ class Batch:
     actions_file: str | None = None
     """A file of recorded episodes, numbered from `actions_first` on, to replay."""
     actions_first: int = 0
+    policy: str | None = None
+    """The file of a searched policy, which plays in place of random actions."""
 
     def is_done(self, episodes: int, steps: int, seconds: float) -> bool:
         """Return whether to stop after so much play."""

@@ -1,5 +1,6 @@
 """How much play a comparison of data needs for each verdict, and how long it may take."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from envmeter.engine import evidence, least_evidence
@@ -10,6 +11,7 @@ from envmeter.model.coverage import Patience
 MOST_CHEAP_EPISODES = 2000
 FIRST_BATCH_S = 2.0
 QUICK_S = 1.5
+SKILLED_EPISODES = 10
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,12 @@ class Effort:
     tries_distributions: bool = True
     any_difference_counts: bool = False
     """Whether the sides are known to share their random numbers on these episodes."""
+    find_skill: Callable[[], str | None] = lambda: None
+    """Returns the file of a policy that plays more episodes, once random play has agreed."""
+
+    def skilled_batch(self, policy: str) -> Batch:
+        count, seconds = SKILLED_EPISODES, self.deadline.left_s / 3
+        return Batch(0, count, count, seconds, self.first_batch.patience, policy=policy)
 
     @classmethod
     def thorough(

@@ -13,6 +13,7 @@ _SHORTFALLS: dict[Shortfall, str] = {
     "older golden file": "the golden file does not hold {}, which envmeter could not read then",
     "short golden file": "the budget ran out when the golden file was made",
     "other actions": "the golden file was played with other actions",
+    "skilled play": "they part under a searched policy, where chance may have a part",
 }
 
 
@@ -41,7 +42,8 @@ def verdict(result: Comparison) -> str:
     in_distribution = f"Since {result.why_distributions}, distributions were compared, {over}."
     unknown = "It is not known whether the data is the same"
     if result.shortfall:
-        return f"{unknown}: {doubt(result)}. No difference was seen {over}."
+        seen = "No difference was seen" + (" in random play," if result.policy else "")
+        return f"{unknown}: {doubt(result)}. {seen} {over}."
     lead = {
         "identical": f"Identical data. {by_seeds}, every bit is the same. {missed}",
         "close": f"Close data. {by_seeds}, {compared} is within the tolerances. {missed}",
@@ -53,7 +55,8 @@ def verdict(result: Comparison) -> str:
     }[result.verdict]
     names = listed(result.reduced, most=5)
     reduced = names and f"These were compared by block means, or on some steps only: {names}."
-    prose = " ".join(filter(None, [lead, result.detail, reduced]))
+    skilled = "Only a searched policy got there." if result.policy else ""
+    prose = " ".join(filter(None, [lead, skilled, result.detail, reduced]))
     if not result.differences:
         return prose
     lines = list(map(evidence, result.differences[:MOST_LINES]))

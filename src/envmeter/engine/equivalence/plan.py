@@ -38,7 +38,8 @@ class Comparer:
         play.run()
         first = play.played[0].comparison
         result = Comparison("identical", play.coverage, episode_s=play.episode_s)
-        result = replace(result, unreadable=first.unreadable)
+        skilled = play.skilled.comparison.coverage if play.skilled else None
+        result = replace(result, unreadable=first.unreadable, skilled=skilled)
         if first.unreadable and first.base.plain_only:
             return replace(result, verdict="inconclusive", shortfall="older golden file")
         in_spaces = first.space_differences(actions_only=self._effort.is_quick)
@@ -56,7 +57,7 @@ class Comparer:
 
     def _judge_agreement(self, result: Comparison) -> Comparison:
         """Judge sides that agreed in every episode. Two processes agreed, so each also repeats."""
-        comparisons = [played.comparison for played in self._play.played]
+        comparisons = [played.comparison for played in self._play.batches]
         inexact = [comparison for comparison in comparisons if not comparison.is_identical]
         stale = next(filter(None, (c.early_reset_differences() for c in comparisons)), None)
         if stale and not inexact:
@@ -71,7 +72,7 @@ class Comparer:
             return result
         worst = max(inexact, key=lambda comparison: comparison.largest_error)
         reduced = list(dict.fromkeys(name for comparison in inexact for name in comparison.reduced))
-        fully = sum(comparison.fully_compared_episodes for comparison in comparisons)
+        fully = sum(played.comparison.fully_compared_episodes for played in self._play.played)
         result = replace(result, fully_compared=fully if fully < result.coverage.episodes else None)
         return replace(result, verdict="close", detail=worst.errors_in_words(), reduced=reduced)
 
@@ -80,7 +81,8 @@ class Comparer:
         seeded, effort, (base, new) = differing.comparison, self._effort, self._sides
 
         def different(differences: list[Difference]) -> Comparison:
-            return replace(result, verdict="different", differences=differences)
+            policy = differing.batch.policy
+            return replace(result, verdict="different", differences=differences, policy=policy)
 
         if structural := seeded.structural_differences():
             return different(structural)
@@ -110,7 +112,7 @@ class Comparer:
             return replace(result, verdict="different", differences=[in_seeding])
         if unrepeatable:
             return replace(result, why_distributions="a side does not repeat itself")
-        comparisons = [played.comparison for played in self._play.played]
+        comparisons = [played.comparison for played in self._play.batches]
         if randomness.cannot_explain(seeded, repeats, comparisons):
             self.witnesses = differing.witnesses()
             return different(seeded.differences())
@@ -118,6 +120,8 @@ class Comparer:
 
     def _judge_in_distribution(self, result: Comparison, seeded: SeededComparison) -> Comparison:
         base, new = self._sides
+        if self._play.skilled and seeded is self._play.skilled.comparison:
+            return replace(result, shortfall="skilled play", policy=self._play.skilled.batch.policy)
         if not self._effort.tries_distributions:
             return replace(result, shortfall="other actions")
         if base.is_stored and new.is_stored:

@@ -29,6 +29,8 @@ class EquivalenceProbe(EnvProbe):
         from envmeter.engine.equivalence.recorder import SideRecorder
 
         self.load()
+        if batch.policy:
+            self.use_policy(batch.policy)
         envs, self._seed, self._batch = self.case.envs, seed, batch
         adapter = self.add_instance(Instance(batch.slot * envs, seed + batch.first, envs))
         self.channel.enter("step")

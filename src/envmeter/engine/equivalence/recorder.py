@@ -212,6 +212,11 @@ class SideRecorder:
             data.digest,
             generators=by_reset if by_reset and at_end == at_start else None,
             draws=by_episode,
+            flag="terminated"
+            if coverage.terminated
+            else "truncated"
+            if coverage.truncated
+            else None,
         )
         taken = last.start._replace(actions=data.actions, cut_short=not data.ended)
         self.played.append(Played(taken, data, described))

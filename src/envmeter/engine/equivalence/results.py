@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from envmeter.model import Json
+from envmeter.model.codec import OMIT_DEFAULT
 from envmeter.model.coverage import Coverage
 
 PROBE = "equivalence"
@@ -17,7 +18,13 @@ Kind = Literal["real", "integer", "text"]
 SeedUse = Literal["start", "later", "never"]
 """Where another seed first changes an episode whose actions stay the same."""
 Shortfall = Literal[
-    "budget", "endless", "unreadable", "older golden file", "short golden file", "other actions"
+    "budget",
+    "endless",
+    "unreadable",
+    "older golden file",
+    "short golden file",
+    "other actions",
+    "skilled play",
 ]
 """Why sides that were not seen to differ cannot be called the same."""
 Verdict = Literal["identical", "close", "equivalent", "different", "inconclusive"]
@@ -68,6 +75,7 @@ class PlayedEpisode:
     """A digest of the random generators that its reset drew from, if its steps drew nothing."""
     draws: str | None = None
     """A digest of all generators that it drew from, at its end. Empty if it drew from none."""
+    flag: Literal["terminated", "truncated"] | None = field(default=None, metadata=OMIT_DEFAULT)
 
 
 @dataclass(frozen=True)
@@ -154,3 +162,7 @@ class Comparison:
     shortfall: Shortfall | None = None
     unreadable: list[str] = field(default_factory=list)
     """The fields whose values could not be read, each with its type."""
+    skilled: Coverage | None = field(default=None, metadata=OMIT_DEFAULT)
+    """The episodes of a searched policy, which are not part of `coverage`."""
+    policy: str | None = field(default=None, metadata=OMIT_DEFAULT)
+    """Its file, if only its play showed the differences."""

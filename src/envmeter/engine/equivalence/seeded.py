@@ -1,5 +1,6 @@
 """Compares two recordings step by step."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -117,7 +118,9 @@ class SeededComparison:
         whole = sum(episode.ended for episode in shorter)
         paid = max(sum(p.base.paid for p in self.pairs), sum(p.new.paid for p in self.pairs))
         steps = sum(episode.steps for episode in shorter)
-        return Coverage(steps, whole, min(paid, steps), len(shorter) - whole)
+        flags = Counter(episode.flag for episode in shorter)
+        counts = steps, whole, min(paid, steps), len(shorter) - whole
+        return Coverage(*counts, terminated=flags["terminated"], truncated=flags["truncated"])
 
     @property
     def reduced(self) -> list[str]:
@@ -229,9 +232,9 @@ class SeededComparison:
         """Say why equal seeds cannot show whether the sides are the same environment."""
         if not self.same_starts:
             return "equal seeds give other starts"
-        if not (departures := list(self.departures())):
+        if not any(self.departures()):
             return "the sides chose other actions"
-        if all(self.drifted(*departure) for departure in departures):
+        if self.has_only_drifted:
             return "rounding errors grow until the sides diverge"
         first = evidence(self.differences()[0])
         return f"the sides diverge where chance may have a part (first {first})"
@@ -290,6 +293,12 @@ class SeededComparison:
         before = slice(pair.timesteps.start, pair.timesteps.start + step)
         observed = (field for field in self._data if is_part_of(field.name, OBSERVATION))
         return any(field.inexact[before].any() for field in observed)
+
+    @property
+    def has_only_drifted(self) -> bool:
+        """Whether it differs, and rounding errors came before each difference."""
+        departures = list(self.departures())
+        return bool(departures) and all(self.drifted(*departure) for departure in departures)
 
     def _actions(self, reset: int, place: int) -> list[Json] | None:
         field = self._fields.get(ACTION)

@@ -46,12 +46,14 @@ class SeededPlay:
         self._base_leads = not new.is_stored
         self.waves = Waves(context, (base, new))
         self.played: list[PlayedBatch] = []
+        self.skilled: PlayedBatch | None = None
 
     def run(self) -> None:
         """Play from the first episode on. Raises `SideFailed`."""
         effort, progress = self._effort, self._context.progress
         progress.expect(effort.first_batch.least * (1 if self._leader.is_stored else 2))
         progress.stage("playing both sides from the same seeds")
+        self.skilled = None
         self.played = [PlayedBatch(*self._play(effort.first_batch), was_alone=True)]
         while wanted := self._episodes_wanted():
             progress.stage(
@@ -63,6 +65,20 @@ class SeededPlay:
             batches = self.waves.batches(like, self._next_number, wanted, self.episode_s)
             for result in self.waves.play(self._play, batches):
                 self.played.append(PlayedBatch(*result, was_alone=len(batches) == 1))
+        if not (self.differing or self.shortfall()) and (policy := effort.find_skill()):
+            progress.stage("playing both sides with a searched policy")
+            self.skilled = self._play_skilled(policy)
+
+    def _play_skilled(self, policy: str) -> PlayedBatch | None:
+        """Its episodes are long, so sides that round differently may part in them for no fault."""
+        skilled = PlayedBatch(*self._play(self._effort.skilled_batch(policy)), was_alone=True)
+        rounds = not all(played.comparison.is_identical for played in self.played)
+        return None if rounds and skilled.comparison.has_only_drifted else skilled
+
+    @property
+    def batches(self) -> list[PlayedBatch]:
+        """All that was played, the skilled episodes last."""
+        return self.played + ([self.skilled] if self.skilled else [])
 
     @property
     def coverage(self) -> Coverage:
@@ -77,7 +93,7 @@ class SeededPlay:
     @property
     def differing(self) -> PlayedBatch | None:
         """The first batch in which the sides are not even close."""
-        return next((played for played in self.played if not played.comparison.is_alike), None)
+        return next((played for played in self.batches if not played.comparison.is_alike), None)
 
     def shortfall(self) -> Shortfall | None:
         """Say why sides that agreed throughout cannot be called the same, if they cannot."""

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Protocol, TypeVar
 
 from envmeter.engine.context import Context
-from envmeter.engine.discovery.results import MEMORY_SHARE, Discovery
+from envmeter.engine.discovery.results import Discovery
 from envmeter.engine.equivalence.batch import Batch
 from envmeter.engine.equivalence.probe import EquivalenceProbe
 from envmeter.engine.equivalence.results import Recording, Repeatability, Summaries
@@ -87,7 +87,7 @@ class LiveSide:
         self._context, self._case, self._discovery = context, case, discovery
         self._seed, self._info_keys, self._plain_only = seed, list(info_keys), plain_only
         self.sample, self.building_s = Sample(), discovery.building_s
-        self.most_slots = _most_at_once(context, discovery)
+        self.most_slots = discovery.most_at_once(context.cores, context.machine.available_mb / 2)
         self._slots = {0: _Slot(context, case)}  # Its worker imports at once.
 
     def __enter__(self) -> "LiveSide":
@@ -101,7 +101,8 @@ class LiveSide:
         file, play = self._new_file(), self._case.play
         with self._instance(batch) as worker:
             worker.call(EquivalenceProbe.record, file)
-            needs_its_actions = (play.chooses or play.scripted) and not batch.actions_file
+            is_random = not (play.chooses or play.scripted or batch.policy)
+            needs_its_actions = not is_random and not batch.actions_file
             if needs_its_actions and worker.call(EquivalenceProbe.save_actions, f"{file}.actions"):
                 batch = replace(batch, actions_file=f"{file}.actions", actions_first=batch.first)
         return _read(file, Recording), batch
@@ -206,14 +207,6 @@ class _Slot:
         if self._worker:
             self._context.host.stop(self._worker)
         self._worker = None
-
-
-def _most_at_once(context: Context, discovery: Discovery) -> int:
-    """Return how many instances of a side may play at once, beside as many of the other side."""
-    if discovery.identity.exclusive or discovery.second_process or discovery.gpu_mb:
-        return 1
-    fitting = MEMORY_SHARE * context.machine.available_mb / (2 * max(discovery.process_mb, 1.0))
-    return max(min(context.cores, int(fitting)), 1)
 
 
 def _exactly(batch: Batch, recording: Recording) -> Batch:

@@ -1,18 +1,23 @@
-"""The worker side of a search: plays policies on one environment, and sums up their episodes."""
+"""The worker side of a search: plays policies on one environment, or on the rows of a simulator."""
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import count, islice
-from numbers import Real
 from typing import Any
 
-from envmeter.adapters.base import tensors
+from envmeter.adapters.base import Adapter, tensors
 from envmeter.adapters.base.protocol import UNKNOWN
+from envmeter.adapters.base.vector import Vector
 from envmeter.engine.search.results import Rollout
+from envmeter.engine.search.rows import Job, Rows
+from envmeter.engine.search.tally import Criteria, Tally
 from envmeter.errors import Unsupported
+from envmeter.model.clocks import Deadline
+from envmeter.play.all_rows import AllRowsPlayer
 from envmeter.play.episodes import Episode, TimeStep
-from envmeter.play.search import features, nearness, outputs
+from envmeter.play.loop import EpisodeLoop
+from envmeter.play.search import features, outputs
 from envmeter.play.search.nearness import Region
 from envmeter.play.search.policy import Layout, Policy, Weights
 from envmeter.targets import Instance
@@ -23,13 +28,21 @@ LOOK_STEPS = 2000
 """The steps of random play by which the observation is standardised."""
 
 
+class _OutOfTime(Exception):
+    pass
+
+
 class SearchProbe(EnvProbe):
     def build(self, index: int, horizon: int, success_key: str | None) -> None:
         self.load()
-        self.add_instance(Instance(index))
-        adapter = self.identified()[1]
-        self.loop = self.one_row_loop(adapter)
+        self.add_instance(Instance(index, envs=self.case.envs))
+        adapter, self._rows = self.identified()[1], None
+        if isinstance(adapter, Vector) and adapter.resets_within_step and adapter.size > 1:
+            self._rows, self.loop = Rows(adapter, horizon), self._all_rows_loop(adapter)
+        else:
+            self.loop = self.one_row_loop(adapter)
         self.horizon, self._success_keys = horizon, (success_key,) if success_key else SUCCESS_KEYS
+        self._deadline = Deadline(math.inf)
         self.channel.enter("step")
 
     def find_layout(self, seed: int) -> Layout:
@@ -40,7 +53,7 @@ class SearchProbe(EnvProbe):
         if not (inputs := list(features.inputs_of(first, self.loop.observation_space()))):
             raise Unsupported("a search needs an observation that holds numbers")
         read, is_masked = features.Features(inputs), self.loop.mask() is not None
-        played = (step for number in count(seed) for step in self._at_random(number))
+        played = (step for number in count(seed) for step in self.timesteps(None, number))
         known = (step for step in played if step.outcome.observation is not UNKNOWN)
         seen = np.array([read(step.outcome.observation) for step in islice(known, LOOK_STEPS)])
         seen = np.where(np.isfinite(seen), seen, 0.0)
@@ -52,95 +65,84 @@ class SearchProbe(EnvProbe):
         return Layout(inputs, actions, mean.tolist(), scale.tolist(), is_masked)
 
     def use(self, layout: Layout, region: Region | None) -> None:
-        self.layout, self._features, self._region = layout, features.Features(layout.inputs), region
+        self.layout = layout
+        self._criteria = Criteria(self._success_keys, features.Features(layout.inputs), region)
 
     def play(
-        self, policies: list[Weights | None], seeds: list[int], in_detail: bool = False
-    ) -> list[list[Rollout]]:
-        """Play each policy from each seed. None stands for random actions."""
-        played = []
-        for weights in policies:
-            policy = Policy(self.layout, weights) if weights else None
-            episodes = (self.timesteps(policy, seed) for seed in seeds)
-            played.append([self.summed_up(steps, in_detail=in_detail) for steps in episodes])
-        return played
+        self, policies: list[Weights | None], seeds: list[int], seconds: float, in_detail: bool
+    ) -> list[list[Rollout]] | None:
+        """Play each policy from each seed, or return None if that takes more than `seconds`.
+
+        Among the policies, None stands for random actions.
+        """
+        self._deadline = Deadline(seconds)
+        players = [Policy(self.layout, weights) if weights else None for weights in policies]
+        try:
+            if self._rows:
+                return self._play_in_rows(self._rows, players, seeds, in_detail)
+            return [
+                [self.rollout(self.timesteps(policy, seed), in_detail=in_detail) for seed in seeds]
+                for policy in players
+            ]
+        except _OutOfTime:
+            return None
+        finally:
+            self._deadline = Deadline(math.inf)
 
     def timesteps(self, policy: Policy | None, seed: int) -> Iterator[TimeStep]:
-        if policy is None:
-            yield from self._at_random(seed)
-            return
         yield self.loop.reset(Episode(seed, seed))
-        yield from self.loop.steps(self._choices(policy), self.horizon)
+        actions = self._choices(policy) if policy else (self.loop.sample() for _ in count())
+        yield from self.loop.steps(actions, self.horizon)
 
-    def summed_up(self, timesteps: Iterator[TimeStep], *, in_detail: bool) -> Rollout:
-        last = next(timesteps)
-        rewards, terms, seen = [], defaultdict[str, float](float), []
-        success, at_success, non_finite_at = None, [], None
-        for last in timesteps:
-            observation, reward, _, _, info = last.outcome[:5]
-            if not math.isfinite(reward := _as_number(reward)):
-                reward, non_finite_at = 0.0, non_finite_at or last.step
-            rewards.append(reward)
-            if self._region and observation is not UNKNOWN:
-                seen.append(self._features(observation))
-            if info and isinstance(info, Mapping):
-                if not success and (
-                    flags := [info[key] for key in self._success_keys if key in info]
-                ):
-                    success = any(flags)
-                    at_success = self._sample(observation) if success else []
-                for name, term in _reward_terms(info).items() if in_detail else ():
-                    terms[name] += term
-            if last.ends:
-                break
-        return Rollout(
-            last.seed,
-            math.fsum(rewards),
-            len(rewards),
-            bool(last.outcome.terminated),
-            success,
-            is_cut=not last.ends,
-            non_finite_at=non_finite_at,
-            at_success=at_success,
-            distance=self._region.least_distance(seen)
-            if self._region and seen and not success
-            else 0.0,
-            rewards=rewards if in_detail else [],
-            terms=dict(terms),
+    def rollout(self, timesteps: Iterator[TimeStep], *, in_detail: bool) -> Rollout:
+        """Add up the first episode of some play."""
+        tally = Tally(next(timesteps).seed, self._criteria, in_detail=in_detail)
+        for timestep in islice(timesteps, self.horizon):
+            tally.add(timestep.outcome)
+            self._stop_if_late()
+            if timestep.ends:
+                return tally.rollout(is_cut=False)
+        return tally.rollout(is_cut=True)
+
+    def _play_in_rows(
+        self, rows: Rows, policies: list[Policy | None], seeds: list[int], in_detail: bool
+    ) -> list[list[Rollout]]:
+        """A seed picks a reset of the batch and a row of it, as it does for `AllRowsPlayer`.
+
+        Several policies cannot share a row, so their episodes fill the rows from the first seed on.
+        """
+        wanted = [policy for policy in policies for _ in seeds]
+        if len(policies) > 1:
+            first = seeds[0] - seeds[0] % rows.size
+            seeds = list(range(first, first + len(wanted)))
+        batches = defaultdict[int, dict[int, Job]](dict)
+        for policy, seed in zip(wanted, seeds, strict=True):
+            batch_seed, row = divmod(seed, rows.size)
+            batches[batch_seed][row] = policy, Tally(seed, self._criteria, in_detail=in_detail)
+
+        def after_step() -> None:
+            self.channel.heartbeat()
+            self._stop_if_late()
+
+        self.loop = self._all_rows_loop(self.loop.adapter)
+        played = {seed: rows.play(seed, jobs, after_step) for seed, jobs in batches.items()}
+        in_order = (played[seed // rows.size][seed % rows.size] for seed in seeds)
+        return [list(islice(in_order, len(wanted) // len(policies))) for _ in policies]
+
+    def _all_rows_loop(self, adapter: Adapter) -> EpisodeLoop:
+        """Its player remembers where the batch is, so it is made anew after any other play."""
+        assert isinstance(adapter, Vector)
+        player = AllRowsPlayer(adapter)
+        return EpisodeLoop(
+            adapter, self.actor, self.channel.heartbeat, open_player=lambda _: player
         )
 
-    def _sample(self, observation: Any) -> list[float]:
-        if observation is UNKNOWN or len(self.layout.mean) > nearness.MOST_FEATURES:
-            return []
-        values: list[float] = self._features(observation).tolist()
-        return values if all(map(math.isfinite, values)) else []
-
-    def _at_random(self, seed: int) -> Iterator[TimeStep]:
-        yield self.loop.reset(Episode(seed, seed))
-        yield from self.loop.steps((self.loop.sample() for _ in count()), self.horizon)
+    def _stop_if_late(self) -> None:
+        if self._deadline.has_passed:
+            raise _OutOfTime
 
     def _choices(self, policy: Policy) -> Iterator[Any]:
         loop, is_masked = self.loop, self.layout.is_masked
         convert = tensors.actions_like(loop.last.outcome.observation)
         while True:
             yield convert(policy(loop.last.outcome.observation, loop.mask() if is_masked else None))
-
-
-def _as_number(reward: Any) -> float:
-    """Several objectives count by their sum."""
-    if isinstance(reward, Real) or reward is None:
-        return float(reward or 0.0)
-    import numpy as np
-
-    return float(np.sum(tensors.to_host(reward)))
-
-
-def _reward_terms(info: Mapping[Any, Any], prefix: str = "") -> dict[str, float]:
-    terms: dict[str, float] = {}
-    for key, value in info.items():
-        name = f"{prefix}{key}"
-        if "rew" in name.lower() and isinstance(value, Mapping) and not prefix:
-            terms |= _reward_terms(value, f"{name}.")
-        elif "rew" in name.lower() and isinstance(value, Real) and math.isfinite(value):
-            terms[name] = float(value)
-    return terms

@@ -3,8 +3,13 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from envmeter.model import Failure
 from envmeter.play.search.policy import Weights
 
+NO_SKILL = "no-skill"
+"""The kind of trial that holds a `NoSkill`."""
+SEARCHED = "searched"
+"""The name of the policy with the highest return."""
 Goal = Literal["return", "success", "quitting"]
 """What a search maximises. `quitting` is to end an episode soon, and without success."""
 
@@ -48,3 +53,11 @@ class Search:
     curve: list[Generation]
     was_cut_short: bool = False
     """Whether the budget ended it before it had taken its steps."""
+
+
+@dataclass(frozen=True)
+class NoSkill:
+    """Why the short search that `check` and `diff` make by themselves gave no policy."""
+
+    is_too_slow: bool = False
+    failure: Failure | None = None

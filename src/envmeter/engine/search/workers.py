@@ -6,13 +6,14 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 from envmeter.engine.context import Context
-from envmeter.engine.discovery.results import MEMORY_SHARE, Discovery
+from envmeter.engine.discovery.results import Discovery
 from envmeter.engine.search.probe import SearchProbe
 from envmeter.engine.search.results import Rollout
 from envmeter.model import Case
+from envmeter.model.clocks import Deadline
 from envmeter.play.search.nearness import Region
 from envmeter.play.search.policy import Layout, Weights
-from envmeter.runner.calls import WorkerHandle
+from envmeter.runner.calls import OutOfTime, WorkerHandle
 
 HORIZON = 1000
 """An episode with no declared limit is given up after so many steps."""
@@ -30,14 +31,20 @@ class Workers:
         self._successes: deque[list[float]] = deque(maxlen=KEPT_SUCCESSES)
         self._use(None)
 
-    def measure_nearness(self) -> None:
+    def measure_nearness(self, is_wanted: bool) -> None:
         """From now on, have each episode say how near it came to the successes seen so far."""
-        self._use(Region.around(list(self._successes), self.layout.scale))
+        successes = list(self._successes) if is_wanted else []
+        self._use(Region.around(successes, self.layout.scale))
 
     def play(
-        self, policies: Sequence[Weights | None], seeds: Sequence[int], *, in_detail: bool = False
+        self,
+        policies: Sequence[Weights | None],
+        seeds: Sequence[int],
+        deadline: Deadline,
+        *,
+        in_detail: bool = False,
     ) -> list[list[Rollout]]:
-        """Return the episodes of each policy, in the order of the seeds."""
+        """Return the episodes of each policy, in the order of the seeds. Raises `OutOfTime`."""
         count = len(self._handles)
         by_policy = len(policies) > len(seeds)
         shares = [
@@ -45,10 +52,12 @@ class Workers:
             for at in range(count)
         ]
         calls = [
-            handle.send(SearchProbe.play, list(theirs), list(their_seeds), in_detail)
-            for handle, (theirs, their_seeds) in zip(self._handles, shares, strict=True)
+            handle.send(SearchProbe.play, list(theirs), list(starts), deadline.left_s, in_detail)
+            for handle, (theirs, starts) in zip(self._handles, shares, strict=True)
         ]
-        shared = [wait() for wait in calls]
+        shared = [played for wait in calls if (played := wait()) is not None]
+        if len(shared) < count:
+            raise OutOfTime
         if by_policy:
             played = [shared[at % count][at // count] for at in range(len(policies))]
         else:
@@ -70,13 +79,15 @@ class Workers:
 def started(
     context: Context, case: Case, discovery: Discovery, seed: int, success_key: str | None = None
 ) -> Iterator[Workers]:
-    """Build an instance on each usable core, or only one if they cannot run side by side."""
+    """Build an instance on each usable core, or one batch, whose rows then share the episodes."""
     horizon = min(discovery.identity.work.episode_limit or HORIZON, LONGEST_HORIZON)
-    fit = int(MEMORY_SHARE * context.machine.available_mb / max(discovery.process_mb, 1.0))
-    is_alone = not discovery.tried_concurrency or discovery.second_process or discovery.gpu_mb
-    is_alone = is_alone or "machine" in discovery.interference
-    count = 1 if is_alone else max(min(context.cores, fit, MOST_WORKERS), 1)
-    case = replace(case, target=discovery.adapted(case.target))
+    rows = discovery.rows if discovery.identity.is_simulator else discovery.identity.fixed_size or 1
+    count = 1
+    if discovery.tried_concurrency and rows == 1:
+        count = discovery.most_at_once(
+            min(context.cores, MOST_WORKERS), context.machine.available_mb
+        )
+    case = replace(case, target=discovery.adapted(case.target), envs=rows)
     with ExitStack() as stack:
         closing = discovery.close_failure is None
         handles = [

@@ -11,6 +11,7 @@ from envmeter.adapters.base.tensors import to_host
 from envmeter.errors import Unsupported
 
 MOST_OUTPUTS = 5000
+GRID = 1024
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,9 @@ class Decoder:
     def _value(self, at: int, scores: Any, mask: Any) -> Any:
         np, output = self._numpy, self._outputs[at]
         if output.kind == "range":
-            value = self._lows[at] + self._halves[at] * (np.minimum(np.maximum(scores, -1), 1) + 1)
+            # fmax turns NaN into a legal value, and the grid hides how a CPU rounds its sums.
+            level = np.rint(GRID * np.minimum(np.fmax(scores, -1), 1)) / GRID
+            value = self._lows[at] + self._halves[at] * (level + 1)
             value = value if output.dtype.startswith("float") else value.round()
             return value.astype(output.dtype).reshape(output.shape)
         if mask is not None:

@@ -19,7 +19,7 @@ from envmeter.play.search.outputs import Decoder, Output
 if TYPE_CHECKING:
     from envmeter.play.loop import EpisodeLoop
 
-SUFFIX, FORMAT, LARGEST_MB = ".json", 1, 100
+FORMAT, LARGEST_MB = 1, 100
 FARTHEST = 5.0
 """Before features are multiplied, each is held within so many standard deviations."""
 

@@ -1,4 +1,4 @@
-"""Builds the audit's verdict: is it sound, how fast is it, what to use, what to fix first."""
+"""Builds the audit's verdict: is it sound, does it learn, how fast is it, what to fix first."""
 
 from dataclasses import replace
 
@@ -10,8 +10,8 @@ from envmeter.engine.parts import Part
 from envmeter.model import Code, Finding, Record, Row, Status, codes, figures
 from envmeter.options.command_line import repeat_command
 
-SOUNDNESS = Code("soundness")
-ORDER = ("check", "startup", "throughput", "profile", "sensitivity", "grader")
+SOUNDNESS, LEARNING = Code("soundness"), Code("learning")
+ORDER = ("check", "reward", "startup", "throughput", "profile", "sensitivity", "grader")
 _CAVEATS = (
     codes.NOISY_MACHINE,
     codes.INCOMPLETE,
@@ -42,6 +42,7 @@ def analyse(record: Record) -> Analysis:
     named = {part.name: part for part in studies}
     verdict = [
         _soundness(named.get("check"), studies),
+        *_learning(named.get("reward")),
         *_speed(named.get("throughput"), named.get("startup"), record),
         *_fix_first(studies),
     ]
@@ -100,6 +101,21 @@ def _soundness(check: Part | None, parts: list[Part]) -> Finding:
             SOUNDNESS, " ".join(["Sound? Unknown.", verdict or "The checks could not run.", *why])
         )
     return Finding(SOUNDNESS, "info", f"Sound? {answer}")
+
+
+def _learning(reward: Part | None) -> list[Finding]:
+    """Answer whether an agent would learn the task. A search that cannot run says nothing."""
+    headlines = [finding for finding in _findings(reward) if finding.headline]
+    errors = [finding for finding in headlines if finding.severity == "error"]
+    if not (answers := errors or [finding for finding in headlines if not finding.unanswered]):
+        return [Finding(LEARNING, "info", "Does it learn? Unknown.")] if headlines else []
+    answer = answers[0]
+    if errors:
+        lead = f"Not what was meant: {answer.code}."
+    else:
+        lead = "Yes." if answer.code == codes.LEARNABLE else "Not shown."
+    first_sentence = answer.message.partition("\n")[0].partition(". ")[0].rstrip(".")
+    return [Finding(LEARNING, "info", f"Does it learn? {lead} {first_sentence}.")]
 
 
 def _rows(part: Part | None, table: str) -> list[Row]:

@@ -4,9 +4,9 @@ from envmeter.options import PlayOptions
 
 
 class Options(PlayOptions):
-    """Is it sound, how fast is it, and what to fix first?
+    """Is it sound, does it learn, how fast is it, and what to fix first?
 
-    It runs check, startup, throughput, profile and sensitivity actions, and ends with a verdict.
+    It runs check, reward, startup, throughput, profile and sensitivity, and ends with a verdict.
 
     \b
     Example:

@@ -1,4 +1,4 @@
-"""Runs five studies on one discovery and one warm target. The checks decide, and come first."""
+"""Runs several studies on one discovery and one warm target. The checks decide, and come first."""
 
 from dataclasses import replace
 from typing import Any
@@ -9,12 +9,14 @@ from envmeter.engine.discovery.plan import discover
 from envmeter.engine.discovery.results import Discovery
 from envmeter.engine.part_runner import run_part
 from envmeter.engine.timing.round_planner import FIRST_EPISODE_SHARE
+from envmeter.options.shared import SEARCH_STEPS
 from envmeter.runner.fork_parent import ForkParent
 from envmeter.studies.audit.options import Options
 from envmeter.studies.audit.warm_target import WarmTarget
 
 SHARES = {
     "check": 0.9,
+    "reward": 0.5,
     "profile": 0.25,
     "sensitivity": 0.25,
     "grader": 0.7,
@@ -24,9 +26,11 @@ SHARES = {
 """The most that each study may take of the time that is left, in the order of running."""
 # Other code, such as EnvPool, is for `envmeter throughput`: an audit is about the target's own.
 TRAINING_BACKENDS = ("sync", "shared")
-SIMULATOR_STUDIES = ("check", "sensitivity", "profile", "throughput")
+SIMULATOR_STUDIES = ("check", "reward", "sensitivity", "profile", "throughput")
 SENSITIVITY_S = 15.0
 """No verdict rests on the trials of actions, so they get no longer than this and their starts."""
+SEARCH_S, FEWEST_SEARCH_STEPS = 15.0, 3000
+"""The main search of `reward` gets about so much of one core, if its usual steps take longer."""
 DISCOVERED_BACKENDS = ("loop", "sessions", "native", "async", *TRAINING_BACKENDS)
 
 
@@ -45,6 +49,8 @@ def run(context: Context, options: Options) -> None:
     warm_target = WarmTarget(context, case, discovery)
     _run_study(context, "check", options, discovery)
     parent = warm_target.parent() if _can_share_imports(context) else None
+    if not options.dataset:
+        _run_study(context, "reward", options, discovery, parent)
     _run_study(context, "profile", options, discovery, parent)
     # A reward function has no list of actions to rank. What its replies earn is the question.
     _run_study(context, "grader" if options.dataset else "sensitivity", options, discovery, parent)
@@ -75,7 +81,8 @@ def _run_study(
     budget_s = max(round(SHARES[study] * context.deadline.left_s, 1), 0.001)
     given = options.settings() | {"budget": budget_s} | _options_to_fit(study, budget_s, discovery)
     model = registry.target_studies()[study]
-    if not model.tries_single_actions and (options.play.chooses or options.play.scripted):
+    has_player = options.play.chooses or options.play.scripted
+    if has_player and not model.tries_single_actions:
         given["actions"] = None
     run_part(context, study, study, model.parse(given), warm_parent=parent)
 
@@ -87,6 +94,8 @@ def _options_to_fit(study: str, seconds: float, discovery: Discovery) -> dict[st
         return {"rounds": max(1, min(3, int(starts / 1.5) - 2))}
     if study == "profile":
         return {"rounds": 2 if starts > 8 and seconds > 5 else 1, "duration": 0.3}
+    if study == "reward":
+        return {"steps": _affordable_steps(discovery)}
     if study == "sensitivity":  # Many environments reward only survival, or with a short delay.
         return {
             "mode": "actions",
@@ -95,3 +104,11 @@ def _options_to_fit(study: str, seconds: float, discovery: Discovery) -> dict[st
         }
     is_plain = discovery.identity.adapter in ("gymnasium", "ale")
     return {"backend": TRAINING_BACKENDS} if study == "throughput" and is_plain else {}
+
+
+def _affordable_steps(discovery: Discovery) -> int:
+    """Return the usual steps, or a third, a tenth and so on, so that noise seldom matters."""
+    call_s = discovery.step_cost.call_s if discovery.step_cost else 0.0
+    step_s = call_s / (discovery.rows if discovery.identity.is_simulator else 1)
+    choices = (SEARCH_STEPS // divisor for divisor in (1, 3, 10, 30))
+    return next((steps for steps in choices if steps * step_s <= SEARCH_S), FEWEST_SEARCH_STEPS)

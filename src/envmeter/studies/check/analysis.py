@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from envmeter.engine import evidence
+from envmeter.engine import endings, evidence
 from envmeter.engine.analysis import (
     DOES_NOT_APPLY,
     Analysis,
@@ -14,13 +14,14 @@ from envmeter.engine.analysis import (
 from envmeter.engine.discovery.analysis import discoveries_of, unseen_work, with_identity
 from envmeter.engine.discovery.results import PROBE as DISCOVERY
 from envmeter.model import Code, Failure, Finding, Record, Row, Severity, codes, decode
+from envmeter.model.coverage import Coverage
 from envmeter.model.figures import counted
 from envmeter.options.command_line import repeat_command
 from envmeter.studies.check import coverage
 from envmeter.studies.check.catalog import CHECK_NAMES, DATA_CHECKS, WATCHERS
 from envmeter.studies.check.options import Options
 from envmeter.studies.check.remedies import REMEDIES
-from envmeter.studies.check.results import COVERAGE, PROBE, PlayCoverage, Result
+from envmeter.studies.check.results import COVERAGE, PROBE, SKILLED_COVERAGE, PlayCoverage, Result
 
 
 def analyse(record: Record) -> Analysis:
@@ -40,17 +41,24 @@ def analyse(record: Record) -> Analysis:
             findings += _findings(trial.key, result, options)
 
     findings += failure_findings(failed)
+    if not failed:  # Or the search met the same fault.
+        findings += endings.without_skill(record)
     tables = {"checks": rows}
     seen = next((decode(PlayCoverage, trial.data) for trial in record.of(COVERAGE)), None)
     if rows and not unbuilt:
-        gaps = _gaps(record, rows, results, seen, options)
+        plays: dict[str, Coverage] = {options.play.player_name: seen} if seen else {}
+        for trial in record.of(SKILLED_COVERAGE):
+            plays[endings.SKILLED] = decode(PlayCoverage, trial.data)
+        gaps = _gaps(record, rows, results, seen, options) + coverage.unrewarded(plays, options)
         failures = [t.failure for _, t in failed if t.failure and t.status != "unsupported"]
-        findings += [_verdict(rows, results, seen, gaps, failures), *gaps]
+        has_broken = any(finding.code == codes.FAILED for finding in findings)
+        verdict = _verdict(rows, results, plays, gaps, failures, has_broken=has_broken)
+        findings += [verdict, *gaps]
         notes = discoveries_of(record)[None].identity.notes
         findings += [Finding(codes.METHOD, "info", note) for note in notes]
         # Building counts as a check, so a run in which all the others fail still has a result.
         rows.insert(0, Row({"check": "build"}, labels=("passed",)))
-        tables |= {"coverage": [coverage.row(seen)]} if seen else {}
+        tables |= {"coverage": [coverage.row(seen)], "endings": endings.rows(plays)} if seen else {}
     return with_identity(Analysis(tables, findings), record)
 
 
@@ -75,6 +83,9 @@ def _findings(name: str, result: Result, options: Options) -> list[Finding]:
     severity: Severity = "error" if _is_wrong_data(result) or options.strict else "warning"
     first_line, newline, more = result.evidence.partition("\n")
     remedy = result.remedy or REMEDIES[result.condition]
+    if result.policy:
+        first_line += " Only a searched policy got there."
+        options = replace(options, policy=result.policy)
     command = repeat_command("check", replace(options, only=(name,)))
     message = f"{first_line} {remedy}\n{command}{newline}{more}"
     return [*findings, Finding(result.condition, severity, message, key)]
@@ -111,10 +122,13 @@ def _gaps(
 def _verdict(
     rows: list[Row],
     results: dict[str, Result],
-    seen: PlayCoverage | None,
+    plays: dict[str, Coverage],
     gaps: list[Finding],
     failures: list[Failure],
+    *,
+    has_broken: bool,
 ) -> Finding:
+    seen = next(iter(plays.values()), None)
     faults = [result for result in results.values() if result.condition]
     wrong = [str(fault.condition) for fault in faults if _is_wrong_data(fault)]
     hazards = [str(fault.condition) for fault in faults if fault.condition not in wrong]
@@ -124,7 +138,7 @@ def _verdict(
         message += f" It played {evidence.described(seen)}." if seen else ""
     elif failures and all(failure.own_line for failure in failures):
         message = "A check failed to run, and the fault may be envmeter's."
-    elif failures:
+    elif failures or has_broken:
         message = "The environment broke while it was being checked."
     elif not any(row.status == "ok" and row.case["check"] in DATA_CHECKS for row in rows):
         message = "The data was not checked."
@@ -133,6 +147,7 @@ def _verdict(
     else:
         message = f"No wrong data was found{extent}" + (", but that is partial." if gaps else ".")
         message += f" {evidence.reach(seen.episodes, 'a fault')}" if seen else ""
+        message += endings.described(plays)
     message += f" Hazards: {listed(hazards)}." if hazards else ""
     message += f" {counted(sum(row.status == 'ok' for row in rows), 'check')} passed"
     needless = sum(DOES_NOT_APPLY in row.labels for row in rows)

@@ -1,13 +1,16 @@
 """The state that all checks share: the first play, and the fresh workers that they run in."""
 
+import copy
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from envmeter.engine import evidence
 from envmeter.engine.context import Context
 from envmeter.engine.discovery.results import Discovery
+from envmeter.engine.search import auto
 from envmeter.model import Case
 from envmeter.play.differences import Evidence
 from envmeter.runner.calls import WorkerFailed
@@ -16,7 +19,7 @@ from envmeter.studies.check.first_play import INTO_NEXT, FirstPlay
 from envmeter.studies.check.fresh_workers import FreshWorkers, Setting
 from envmeter.studies.check.probe import CheckProbe
 from envmeter.studies.check.replays import Replay, Variant
-from envmeter.studies.check.results import COVERAGE, PlayCoverage, Result
+from envmeter.studies.check.results import COVERAGE, SKILLED_COVERAGE, PlayCoverage, Result
 
 LEAST_ALLOWANCE_S = 0.5
 SHORT_LENGTH = 300
@@ -39,6 +42,8 @@ class CheckContext:
         """Whether a second instance changes the play only later than discovery looks."""
         self._first_play: FirstPlay | WorkerFailed | None = None
         self._episodes_file: str | None = None
+        self.searched_policy: str | None = None
+        """The file of the policy that plays, in the context that `skilled` returns."""
 
     @property
     def seeded_by(self) -> str | None:
@@ -76,6 +81,16 @@ class CheckContext:
             raise self._first_play
         return self._first_play
 
+    @cached_property
+    def skilled(self) -> "CheckContext | None":
+        """The same checks under a searched policy, if one could be found."""
+        policy = auto.skilled_policy(self._context, self._case, self.discovery, self.seed)
+        if policy is None:
+            return None
+        twin = copy.copy(self)
+        twin.searched_policy, twin._first_play, twin.repeatable = policy, None, False
+        return twin
+
     def record_episodes(self) -> None:
         """Let the user's policy, script or log play, once. Later workers replay its episodes."""
         if self._episodes_file is None and (self.play.chooses or self.play.scripted):
@@ -94,7 +109,7 @@ class CheckContext:
         )
 
     def file(self, name: str) -> str:
-        return str(self.host.folder / name)
+        return str(self.host.folder / (f"skilled-{name}" if self.searched_policy else name))
 
     def explained(self, replay: Replay, mismatch: Evidence) -> Evidence:
         """Add the values to a mismatch that was just found, by playing up to it again."""
@@ -107,6 +122,8 @@ class CheckContext:
         worker, wait_until_built = self.workers.take(Setting(**setting))
         with self.host.holding(worker, closing=closing and self.discovery.close_failure is None):
             wait_until_built()
+            if self.searched_policy:
+                worker.call(CheckProbe.use_policy, self.searched_policy)
             if self._episodes_file:
                 worker.call(CheckProbe.use_episodes, self._episodes_file)
             yield worker
@@ -134,5 +151,6 @@ class CheckContext:
             is_enough=first.is_enough,
             possible_crash=first.possible_crash,
         )
-        self._context.add(COVERAGE, self._case, seen, seed=self.seed)
+        kind = SKILLED_COVERAGE if self.searched_policy else COVERAGE
+        self._context.add(kind, self._case, seen, seed=self.seed)
         return first

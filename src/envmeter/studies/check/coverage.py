@@ -1,8 +1,11 @@
 """Says how much play the checks saw, what they missed, and what would be enough."""
 
+from collections.abc import Mapping
+
 from envmeter.engine import evidence, least_evidence
 from envmeter.engine.analysis import listed
 from envmeter.model import Finding, Metric, Row, codes
+from envmeter.model.coverage import Coverage
 from envmeter.model.figures import counted, duration, percent
 from envmeter.studies.check.options import Options
 from envmeter.studies.check.results import PlayCoverage
@@ -17,21 +20,22 @@ def row(seen: PlayCoverage) -> Row:
 
 
 def gaps(seen: PlayCoverage | None, cut_short: list[str], options: Options) -> list[Finding]:
-    """List what the play missed. Too little play forbids a pass; a lack of rewards does not."""
+    """List what the play missed. Too little play forbids a pass."""
     findings = []
     if shortfall := _shortfall(seen, cut_short, options):
         findings.append(evidence.no_pass(codes.PARTIAL, f"Partial: {shortfall}"))
-    if seen and not seen.paid:
-        is_given = options.play.chooses or options.play.scripted
-        remedy = (
-            "Give one that earns it." if is_given else "A --policy or an --episode can reach it."
-        )
-        message = (
-            f"Partial: {options.play.player_name} never got a reward, so whatever gives one is "
-            f"unchecked. {remedy}"
-        )
-        findings.append(Finding(codes.PARTIAL, "warning", message, headline=True))
     return findings + (_error_replies(seen, options) if seen and seen.errors else [])
+
+
+def unrewarded(plays: Mapping[str, Coverage], options: Options) -> list[Finding]:
+    """Warn if no player got a reward. That does not forbid a pass."""
+    if not plays or any(seen.paid for seen in plays.values()):
+        return []
+    is_given = options.play.chooses or options.play.scripted
+    remedy = "Give one that earns it." if is_given else "A --policy or an --episode can reach it."
+    players = " and ".join(plays)
+    message = f"Partial: {players} never got a reward, so whatever gives one is unchecked. {remedy}"
+    return [Finding(codes.PARTIAL, "warning", message, headline=True)]
 
 
 def _shortfall(seen: PlayCoverage | None, cut_short: list[str], options: Options) -> str | None:

@@ -6,8 +6,8 @@ from envmeter.engine.context import Context
 from envmeter.engine.discovery.plan import discover
 from envmeter.model import Failure
 from envmeter.runner.calls import WorkerFailed
-from envmeter.studies.check import catalog
-from envmeter.studies.check.checks import vectors
+from envmeter.studies.check import catalog, skilled_play
+from envmeter.studies.check.checks import seeds, vectors
 from envmeter.studies.check.context import CheckContext
 from envmeter.studies.check.options import Options
 from envmeter.studies.check.results import OUT_OF_TIME, PROBE, Result, Results
@@ -44,10 +44,9 @@ def run(context: Context, options: Options) -> None:
 
 def _groups(needed: set[str]) -> dict[tuple[str, ...], Group]:
     """Return the function of each group that has a needed check, in the order of running."""
-    groups: dict[tuple[str, ...], Group] = {
-        catalog.WATCHERS: lambda shared: shared.first_play.results
-    }
+    groups: dict[tuple[str, ...], Group] = {catalog.WATCHERS: skilled_play.watched}
     groups |= {names: catalog.module(file).run for names, file in catalog.EXPERIMENTS.items()}
+    groups[seeds.CHECKS] = skilled_play.repeated
     return {names: check for names, check in groups.items() if needed.intersection(names)}
 
 

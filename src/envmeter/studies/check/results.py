@@ -1,11 +1,12 @@
 """The data of the trials of `check`: the result of each check, and how much play they saw."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from envmeter.model import Code, Printed
+from envmeter.model.codec import OMIT_DEFAULT
 from envmeter.model.coverage import Coverage
 
-PROBE, COVERAGE = "check", "coverage"
+PROBE, COVERAGE, SKILLED_COVERAGE = "check", "coverage", "skilled-coverage"
 """The kinds of trial."""
 
 
@@ -38,6 +39,8 @@ class Result:
     """Whether it was skipped because a value could not be read, which forbids a pass."""
     applies: bool = True
     """False if it was skipped because this kind of target cannot have its fault."""
+    policy: str | None = field(default=None, metadata=OMIT_DEFAULT)
+    """The file of the searched policy, if only its play showed the fault."""
 
 
 @dataclass

@@ -10,5 +10,6 @@ VIEW = View(
             in_brief=lambda row: row.status != "ok" and DOES_NOT_APPLY not in row.labels
         ),
         "coverage": FILES_ONLY,
+        "endings": FILES_ONLY,
     }
 )

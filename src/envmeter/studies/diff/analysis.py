@@ -3,13 +3,14 @@
 import math
 from dataclasses import replace
 
-from envmeter.engine import evidence, least_evidence
+from envmeter.engine import endings, evidence, least_evidence
 from envmeter.engine.analysis import Analysis, failed_row, failure_findings, labels_where, listed
 from envmeter.engine.checkout.results import own_code
 from envmeter.engine.discovery.analysis import packages_of_sides
 from envmeter.engine.discovery.results import PROBE as DISCOVERY
 from envmeter.engine.equivalence import findings as words
 from envmeter.engine.equivalence.results import PROBE, Comparison, Difference
+from envmeter.engine.sides import SIDES
 from envmeter.model import Code, Finding, Json, Metric, Record, Row, Severity, codes, decode
 from envmeter.model.coverage import Coverage
 from envmeter.model.figures import counted
@@ -33,12 +34,14 @@ def analyse(record: Record) -> Analysis:
     for comparison in (decode(Comparison, trial.data) for trial in record.of(PROBE) if trial.data):
         result.tables["differences"] = list(map(_row, comparison.differences))
         result.tables["coverage"] = [_coverage_row(comparison.coverage)]
+        result.tables["endings"] = endings.rows(_plays(comparison, options))
         result.findings = [
             _verdict(comparison, options),
             *_partial(comparison),
             *(_unrepeatable(f"The {side} side") for side in comparison.unrepeatable),
             *own_code(record),
         ]
+    result.findings += endings.without_skill(record)
     if not result.findings and not record.complete:
         result.tables["coverage"] = [_coverage_row(Coverage())]
         result.findings = [evidence.no_pass(codes.INCONCLUSIVE, "The sides were not compared.")]
@@ -60,13 +63,20 @@ def _coverage_row(coverage: Coverage) -> Row:
     return Row({}, metrics={name: Metric(count) for name, count in counts.items()})
 
 
+def _plays(comparison: Comparison, options: Options) -> dict[str, Coverage]:
+    skilled = {endings.SKILLED: comparison.skilled} if comparison.skilled else {}
+    return {options.play.player_name: comparison.coverage} | skilled
+
+
 def _verdict(comparison: Comparison, options: Options) -> Finding:
     prose, *lines = words.verdict(comparison).split("\n")
     if comparison.shortfall:
         prose += f" {_remedy_for_shortfall(comparison, options)}"
     elif comparison.verdict == "inconclusive" and comparison.needs_episodes:
         prose += f" {_remedy(comparison, options)}"
-    lines += _ways_to_see(comparison, options)
+    elif comparison.verdict in ("identical", "close"):
+        prose += endings.described(_plays(comparison, options))
+    lines += _ways_to_see(comparison, replace(options, policy=comparison.policy or options.policy))
     severity = _SEVERITIES.get(comparison.verdict, "info")
     message, unanswered = "\n".join([prose, *lines]), comparison.verdict == "inconclusive"
     return Finding(
@@ -82,6 +92,10 @@ def _remedy_for_shortfall(comparison: Comparison, options: Options) -> str:
         return "Make the golden file again."
     if comparison.shortfall == "short golden file":
         return "Make the golden file again, with a --budget that lets it pass."
+    if comparison.shortfall == "skilled play" and _has_golden_side(options):
+        return "To compare the distributions of such play, use --policy auto on two live sides."
+    if comparison.shortfall == "skilled play":
+        return f"To compare the distributions of such play, give --policy {comparison.policy}."
     if comparison.shortfall == "endless":
         return _endless_remedy(options)
     needed = comparison.needs_episodes or least_evidence.IDENTICAL_EPISODES
@@ -89,10 +103,14 @@ def _remedy_for_shortfall(comparison: Comparison, options: Options) -> str:
     larger = evidence.larger_budget(
         options.budget, min(options.budget / played, comparison.episode_s) * needed
     )
-    if any(map(options.is_golden, ("base", "new"))):
+    if _has_golden_side(options):
         return f"All the golden file's episodes have to be played: try {larger}."
     takes = counted(needed, "whole episode")
     return f"It takes {takes}: try {larger}, or settle for fewer with --episodes."
+
+
+def _has_golden_side(options: Options) -> bool:
+    return any(map(options.is_golden, SIDES))
 
 
 def _endless_remedy(options: Options) -> str:
@@ -111,7 +129,7 @@ def _remedy(comparison: Comparison, options: Options) -> str:
     if options.episodes:
         fix = f"--episodes {episodes:.0f}"
         fix += f" --budget {needed_s}" if needed_s > options.budget else ""
-    elif any(map(options.is_golden, ("base", "new"))) and needed_s < options.budget:
+    elif _has_golden_side(options) and needed_s < options.budget:
         fix = "a golden file made with a larger --budget"
     else:
         fix = f"--budget {max(needed_s, math.ceil(2 * options.budget))}"
@@ -126,7 +144,7 @@ def _ways_to_see(comparison: Comparison, options: Options) -> list[str]:
     if first.actions is not None and not options.play.scripted:
         steps = f", and step with {_listed(first.actions)}" if first.actions else ""
         return [f"To see it: reset with seed {first.seed}{steps}."]
-    if options.play.scripted or any(map(options.is_golden, ("base", "new"))):
+    if options.play.scripted or _has_golden_side(options):
         return []
     alone = replace(options, seed=first.seed, episodes=first.after_seed + 1)
     return [f"To see it: {repeat_command('diff', alone)}"]
@@ -137,7 +155,8 @@ def _listed(actions: list[Json]) -> str:
 
 
 def _partial(comparison: Comparison) -> list[Finding]:
-    return [] if comparison.verdict == "different" else _unrewarded(comparison.coverage)
+    all_play = comparison.coverage + (comparison.skilled or Coverage())
+    return [] if comparison.verdict == "different" else _unrewarded(all_play)
 
 
 def _unrewarded(coverage: Coverage) -> list[Finding]:
@@ -184,7 +203,9 @@ def _one_side(stored: Golden, options: Options) -> tuple[Coverage, list[Finding]
             evidence.no_pass(codes.INCONCLUSIVE, message),
             _unrepeatable("It"),
         ]
-    return coverage, findings + _unrewarded(coverage)
+    skilled = stored.skilled.recording.episodes if stored.skilled else []
+    is_paid = any(episode.paid for episode in skilled)
+    return coverage, findings + ([] if is_paid else _unrewarded(coverage))
 
 
 def _golden_shortfall(stored: Golden, whole: int, options: Options) -> str | None:

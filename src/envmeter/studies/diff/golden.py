@@ -1,6 +1,6 @@
 """Golden files: one side's play, cut down to a size that is fit to commit, and read back."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -21,12 +21,14 @@ from envmeter.engine.equivalence.results import (
 from envmeter.engine.equivalence.sample import Moments, Sample
 from envmeter.errors import UsageError
 from envmeter.model import Record, decode, encode, store
-from envmeter.model.codec import DecodeError
+from envmeter.model.codec import OMIT_DEFAULT, DecodeError
 from envmeter.options.types import MOST_WORKERS
+from envmeter.play.search.policy import PolicyFile
 from envmeter.studies.diff.options import Options
 
 PROBE = "golden"
 TRACK_BYTES, ROW_BYTES, MOMENT_BYTES = 100_000, 25_000, 35_000
+POLICY_BYTES, SKILLED_TRACK_BYTES = 6000, 10_000
 """With the list of episodes and the header, these keep the file under 200 kB."""
 MOST_EPISODES = 100
 USUAL_TIMESTEPS, EPISODES_WITH_VALUES = 5000, 10
@@ -43,12 +45,28 @@ class StoredSample:
 
 
 @dataclass(frozen=True)
+class StoredSkill:
+    """A searched policy, and its episodes."""
+
+    policy: PolicyFile
+    recording: Recording
+
+
+@dataclass(frozen=True)
 class Golden:
     recording: Recording
     repeatability: Repeatability
     sample: StoredSample | None
     is_enough: bool = True
     """False if the budget ran out before it had the least evidence."""
+    skilled: StoredSkill | None = field(default=None, metadata=OMIT_DEFAULT)
+
+
+def stored_skill(policy: Path, recording: Recording) -> StoredSkill | None:
+    """Return what a golden file keeps of skilled play, unless the policy is too large for it."""
+    if policy.stat().st_size > POLICY_BYTES:
+        return None
+    return StoredSkill(PolicyFile.read(policy), _shrunk(recording, SKILLED_TRACK_BYTES))
 
 
 def made_of(
@@ -57,7 +75,9 @@ def made_of(
     stored = _stored(sample, step_limit) if sample.rows >= 2 else None
     whole = sum(episode.ended for episode in recording.episodes)
     has_whole_log = whole > 0 and len(recording.episodes) == recording.logged_episodes
-    return Golden(_shrunk(recording), repeatability, stored, whole >= least or has_whole_log)
+    return Golden(
+        _shrunk(recording, TRACK_BYTES), repeatability, stored, whole >= least or has_whole_log
+    )
 
 
 class GoldenSide:
@@ -79,8 +99,16 @@ class GoldenSide:
         self.most_sampled: float = self.sample.episodes
         self.episodes = max(len(golden.recording.episodes), self.sample.episodes)
 
+    def write_policy(self, path: Path) -> str | None:
+        """Write its searched policy into a file, and return that, if it has one."""
+        if self._golden.skilled is None:
+            return None
+        path.write_text(self._golden.skilled.policy.text())
+        return str(path)
+
     def record(self, batch: Batch) -> tuple[Recording, Batch]:
-        recording = self._golden.recording
+        skilled = self._golden.skilled if batch.policy else None
+        recording = skilled.recording if skilled else self._golden.recording
         return replace(recording, episodes=recording.episodes[: batch.most], seconds=0.0), batch
 
     def follow(self, batch: Batch, first: Recording) -> Recording:
@@ -112,13 +140,8 @@ def _golden_of(record: Record) -> Golden:
 
 def _check(golden: Golden) -> None:
     """Raise `ValueError` unless its parts fit together."""
-    episodes, tracks = golden.recording.episodes, golden.recording.tracks.values()
-    steps = [episode.steps for episode in episodes]
-    fits = bool(tracks and steps) and min(steps) >= 0 and sum(steps) <= matrices.MOST_VALUES
-    for track in tracks:
-        sizes, values = matrices.unpack(track.sizes), matrices.unpack(track.values)
-        fits &= sizes.shape == (len(values), 1) and values.size > 0
-        fits &= bool(np.isfinite(sizes).all())
+    fits = _is_whole(golden.recording)
+    fits &= golden.skilled is None or _is_whole(golden.skilled.recording)
     if sample := golden.sample:
         rows = sample.first_episodes
         shape = len(rows.steps), sum(rows.widths)
@@ -129,7 +152,17 @@ def _check(golden: Golden) -> None:
         raise ValueError("its parts do not fit together")
 
 
-def _shrunk(recording: Recording) -> Recording:
+def _is_whole(recording: Recording) -> bool:
+    steps, tracks = [episode.steps for episode in recording.episodes], recording.tracks.values()
+    fits = bool(tracks and steps) and min(steps) >= 0 and sum(steps) <= matrices.MOST_VALUES
+    for track in tracks:
+        sizes, values = matrices.unpack(track.sizes), matrices.unpack(track.values)
+        fits &= sizes.shape == (len(values), 1) and values.size > 0
+        fits &= bool(np.isfinite(sizes).all())
+    return fits
+
+
+def _shrunk(recording: Recording, most_bytes: int) -> Recording:
     """Keep the first episodes with the values of their first steps. Halve tracks until all fit."""
     episodes = recording.episodes[:MOST_EPISODES]
     lengths = [episode.steps + 1 for episode in episodes]
@@ -138,7 +171,7 @@ def _shrunk(recording: Recording) -> Recording:
         name: _first_timesteps(track, timesteps if _is_large(name) else sum(lengths))
         for name, track in recording.tracks.items()
     }
-    while sum(map(_bytes, tracks.values())) > TRACK_BYTES:
+    while sum(map(_bytes, tracks.values())) > most_bytes:
         larger = [name for name, track in tracks.items() if track.values.rows > 1]
         if not larger:
             raise UsageError(f"Its {len(tracks):,} fields are too many for a golden file.")
@@ -147,9 +180,9 @@ def _shrunk(recording: Recording) -> Recording:
     return replace(recording, episodes=episodes, tracks=tracks)
 
 
-def _is_large(field: str) -> bool:
+def _is_large(name: str) -> bool:
     """Return whether a field is cut short. Rewards and flags take little room, and say most."""
-    return not any(is_part_of(field, root) for root in (REWARD, TERMINATED, TRUNCATED))
+    return not any(is_part_of(name, root) for root in (REWARD, TERMINATED, TRUNCATED))
 
 
 def _halved(track: Track) -> Track:

@@ -2,6 +2,8 @@
 
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 from envmeter.engine import evidence
 from envmeter.engine.checkout.against import Sides, discover_sides
@@ -9,15 +11,18 @@ from envmeter.engine.context import Context
 from envmeter.engine.discovery.plan import discover
 from envmeter.engine.discovery.results import Discovery
 from envmeter.engine.equivalence import plan
+from envmeter.engine.equivalence.batch import Batch
 from envmeter.engine.equivalence.effort import Effort
 from envmeter.engine.equivalence.results import PROBE
 from envmeter.engine.equivalence.sampling import Sampling
 from envmeter.engine.equivalence.side import LiveSide, Side, SideFailed, step_limit_for
 from envmeter.engine.equivalence.waves import Waves
+from envmeter.engine.search import auto
 from envmeter.engine.sides import SIDES
 from envmeter.engine.timing import sweep
 from envmeter.errors import UsageError, VerdictRefused
 from envmeter.model import Case, expanded
+from envmeter.model.case import POLICY_SUFFIX
 from envmeter.model.clocks import Deadline
 from envmeter.options import PLAYERS, flag
 from envmeter.options.callables import display
@@ -44,6 +49,8 @@ def run(context: Context, options: Options) -> None:
     effort = Effort.thorough(context.deadline, options.episodes, limit)
     if any(_names_another_actor(options, file) for file in stored.values()):
         effort = replace(effort, tries_distributions=False)
+    if options.episodes is None:
+        effort = replace(effort, find_skill=partial(_skill, context, options, sides, stored))
     plain_only = any(file.plain_only for file in stored.values())
     try:
         with ExitStack() as stack:
@@ -65,6 +72,17 @@ def run(context: Context, options: Options) -> None:
     except SideFailed as error:
         sides.confirm()
         context.add(PROBE, error.case, WorkerFailed(error.failure).unless_usage())
+
+
+def _skill(
+    context: Context, options: Options, sides: Sides, stored: dict[str, GoldenSide]
+) -> str | None:
+    """Return the file of a searched policy: the golden file's, or else one for the base."""
+    if not sides.discovered:
+        return None
+    if file := next(iter(stored.values()), None):
+        return file.write_policy(context.host.folder / f"golden{POLICY_SUFFIX}")
+    return auto.skilled_policy(context, *sides.discovered[0], options.seed)
 
 
 def _names_another_actor(options: Options, file: GoldenSide) -> bool:
@@ -151,6 +169,8 @@ def _golden(context: Context, side: Side, effort: Effort) -> golden.Golden:
     context.progress.stage("playing it, and then against itself")
     recording, batch = side.record(replace(batch, seconds=0.45 * deadline.left_s))
     repeatability = side.repeatability(replace(batch, seconds=max(deadline.left_s, 1.0)), recording)
+    policy = effort.find_skill() if repeatability.repeats else None
+    skilled = _skilled_play(side, effort.skilled_batch(policy)) if policy else None
     context.progress.stage("sampling its distributions")
     for_sample = Deadline(min(1.5 * evidence.patience_s(deadline.seconds), deadline.left_s))
     limit, waves = step_limit_for(recording), Waves(context, [side])
@@ -158,4 +178,13 @@ def _golden(context: Context, side: Side, effort: Effort) -> golden.Golden:
     sampling.play_to(
         effort.most_sampled or GOLDEN_EPISODES, recording.seconds / len(recording.episodes)
     )
-    return golden.made_of(recording, repeatability, side.sample, limit, least)
+    made = golden.made_of(recording, repeatability, side.sample, limit, least)
+    return replace(made, skilled=skilled)
+
+
+def _skilled_play(side: Side, batch: Batch) -> golden.StoredSkill | None:
+    """Record a searched policy's episodes. Those that do not repeat are no use later."""
+    assert batch.policy is not None
+    recording, played = side.record(batch)
+    repeats = side.repeatability(played, recording).repeats
+    return golden.stored_skill(Path(batch.policy), recording) if repeats else None

@@ -2,7 +2,7 @@
 
 from envmeter.model import Report
 from envmeter.studies.diff.options import Options
-from envmeter.views.spec import Column, Table, View
+from envmeter.views.spec import FILES_ONLY, Column, Table, View
 
 
 def _subject(report: Report) -> str:
@@ -21,4 +21,6 @@ _COLUMNS = [
 ]
 # The verdict already gives the coverage in words.
 _COVERAGE = Table(shown=lambda rows: any(row.status == "unsupported" for row in rows))
-VIEW = View({"differences": Table(_COLUMNS), "coverage": _COVERAGE}, subject=_subject)
+VIEW = View(
+    {"differences": Table(_COLUMNS), "coverage": _COVERAGE, "endings": FILES_ONLY}, subject=_subject
+)

@@ -12,7 +12,7 @@ from envmeter.model import Code, Finding, Metric, Record, Row, Severity, codes, 
 from envmeter.options.command_line import repeat_command
 from envmeter.studies.reward import results, rules
 from envmeter.studies.reward.options import Options
-from envmeter.studies.reward.results import Effects, Setup, Strategy
+from envmeter.studies.reward.results import Effects, Example, Setup, Strategy
 from envmeter.studies.reward.rules import Claim, Contest
 from envmeter.studies.reward.strategies import Played
 
@@ -38,20 +38,26 @@ def analyse(record: Record) -> Analysis:
     findings = failure_findings([("The target", trial) for trial in failed])
     findings += _non_finite(played, options)
     effects = [decode(Effects, trial.data) for trial in record.of(results.EFFECTS)]
+    examples = [decode(Example, trial.data) for trial in record.of(results.EXAMPLE)]
+    firsts = {name: rollout for name, one in played.items() for rollout in one.rollouts[:1]}
+    example = examples[0] if examples else Example(firsts)
     if effects:
         setup = decode(Setup, record.of(results.LAYOUT)[0].data)
         contest = Contest(played)
-        findings += _verdicts(contest, effects[0], options)
+        findings += _verdicts(contest, effects[0], example.rollouts[results.RANDOM].seed, options)
         findings += _limits(contest, setup, options)
         tables |= {
             "terms": _terms([contest.random, contest.best]),
             "search": _curve(contest.searched),
         }
-    tables["rewards"] = [row for one in played.values() for row in _rewards(one)]
+        tables |= {"frames": _frames(contest.best, example)} if example.frames else {}
+    tables["rewards"] = [
+        row for name in ORDER if name in example.rollouts for row in _rewards(name, example)
+    ]
     return with_identity(Analysis(tables, findings), record)
 
 
-def _verdicts(contest: Contest, effects: Effects, options: Options) -> list[Finding]:
+def _verdicts(contest: Contest, effects: Effects, seed: int, options: Options) -> list[Finding]:
     avoided = rules.avoids_success(contest)
     claims = [
         avoided or rules.learned(contest),
@@ -63,7 +69,7 @@ def _verdicts(contest: Contest, effects: Effects, options: Options) -> list[Find
         Finding(
             claim.code,
             claim.severity,
-            f"{claim.message}\n{_replay_command(claim.shown_by, claim.episode.seed, options)}",
+            f"{claim.message}\n{_replay_command(claim.shown_by, seed, options)}",
             {"strategy": claim.shown_by.name},
             headline=claim is claims[0] or claim.severity == "error",
         )
@@ -73,7 +79,7 @@ def _verdicts(contest: Contest, effects: Effects, options: Options) -> list[Find
 
 
 def _without_effect(contest: Contest, effects: Effects) -> list[Claim]:
-    claims, shown = [], (contest.random, contest.random.rollouts[0])
+    claims = []
     if effects.dead_actions:
         severity: Severity = "error" if effects.all_are_dead else "warning"
         message = (
@@ -81,14 +87,14 @@ def _without_effect(contest: Contest, effects: Effects) -> list[Claim]:
             f"{effects.episodes} episodes of random and of searched play. See where `step` reads "
             "the action, or take that value out of the space."
         )
-        claims.append(Claim(Code("dead-action"), severity, message, *shown))
+        claims.append(Claim(Code("dead-action"), severity, message, contest.random))
     if effects.frozen:
         message = (
             f"The observation never changed within an episode: {listed(effects.frozen)}. Yet the "
             "reward depends on earlier actions, so there is a state that the agent cannot see. "
             "Compute the observation anew in `step`."
         )
-        claims.append(Claim(Code("frozen-observation"), "error", message, *shown))
+        claims.append(Claim(Code("frozen-observation"), "error", message, contest.random))
     return claims
 
 
@@ -163,11 +169,16 @@ def _curve(strategy: Played) -> list[Row]:
     ]
 
 
-def _rewards(strategy: Played) -> list[Row]:
-    """Return the first episode's reward and its return so far, at up to `MOST_POINTS` steps."""
-    if not strategy.rollouts:
-        return []
-    rows, total, rewards = [], 0.0, strategy.rollouts[0].rewards
+def _frames(strategy: Played, example: Example) -> list[Row]:
+    return [
+        Row({"strategy": strategy.name, "step": frame.step, "png": frame.png})
+        for frame in example.frames
+    ]
+
+
+def _rewards(strategy: str, example: Example) -> list[Row]:
+    """Return the example's reward and its return so far, at up to `MOST_POINTS` steps."""
+    rows, total, rewards = [], 0.0, example.rollouts[strategy].rewards
     for step, reward in enumerate(rewards, 1):
         total += reward
         if (len(rewards) - step) % (len(rewards) // MOST_POINTS + 1) == 0:
@@ -175,5 +186,5 @@ def _rewards(strategy: Played) -> list[Row]:
                 "reward": Metric(reward, unit="reward"),
                 "return": Metric(total, unit="reward"),
             }
-            rows.append(Row({"strategy": strategy.name, "step": step}, metrics=metrics))
+            rows.append(Row({"strategy": strategy, "step": step}, metrics=metrics))
     return rows

@@ -5,6 +5,7 @@ from typing import Annotated
 from annotated_types import Interval
 
 from envmeter.errors import UsageError
+from envmeter.model.case import POLICY_SUFFIX
 from envmeter.options import PlayOptions, option
 from envmeter.options.shared import AUTO, SEARCH_STEPS
 from envmeter.options.types import FilePath, Seed
@@ -33,7 +34,7 @@ class Options(PlayOptions):
     def check(self) -> None:
         super().check()
         self.at_most_one("replay", "save_policy")
-        if self.save_policy and not str(self.save_policy).endswith(".json"):
+        if self.save_policy and not str(self.save_policy).endswith(POLICY_SUFFIX):
             raise UsageError("--save-policy needs a name that ends in .json.")
         if self.actions:
             raise UsageError("A search takes its actions from the space, so leave --actions out.")

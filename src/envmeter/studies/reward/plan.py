@@ -6,19 +6,21 @@ from pathlib import Path
 from envmeter.engine.context import Context
 from envmeter.engine.discovery.plan import discover
 from envmeter.engine.discovery.results import Discovery
-from envmeter.engine.search import auto, workers
+from envmeter.engine.search import workers
 from envmeter.engine.search.cross_entropy import FIRST_SEED, CrossEntropy
+from envmeter.engine.search.policy_files import PolicyFiles
 from envmeter.engine.search.results import Goal, Rollout, Search
 from envmeter.errors import UsageError
 from envmeter.model import Case, Play, expanded
 from envmeter.model.clocks import Deadline
 from envmeter.model.writing import explained, write_atomically
-from envmeter.options.shared import SEARCH_STEPS
 from envmeter.play.search.policy import PolicyFile, Weights
 from envmeter.runner.calls import WorkerFailed
-from envmeter.studies.reward import probe, results
+from envmeter.studies.reward import frames, probe, results
 from envmeter.studies.reward.options import Options
-from envmeter.studies.reward.results import Setup, Strategy
+from envmeter.studies.reward.results import Example, Setup, Strategy
+from envmeter.studies.reward.rules import Contest
+from envmeter.studies.reward.strategies import Played
 
 EPISODES = 40
 """Each strategy plays so many episodes. The rewards of the first are kept step by step."""
@@ -27,6 +29,7 @@ SHARES = {results.CONSTANT: 0.05, results.QUITTING: 0.1, results.SUCCEEDING: 0.4
 """The steps of each other search, as a share of the main one's."""
 TIME_SHARE = 0.5
 """The share of the budget that the searches may take. The rest is for judging what they found."""
+LEAST_TIME_SHARE = 0.3
 
 
 def run(context: Context, options: Options) -> None:
@@ -57,10 +60,10 @@ class _Run:
     ) -> None:
         self._context, self._case, self._discovery = context, case, discovery
         self._options, self._players = options, players
-        self._seeds = [(options.seed + number) % FIRST_SEED for number in range(EPISODES)]
-        self._step_s = (
-            TIME_SHARE * context.deadline.left_s / (options.steps * (1 + sum(SHARES.values())))
-        )
+        self._files = PolicyFiles(context, case, discovery, options.seed)
+        first_seed = options.seed * EPISODES % (FIRST_SEED - EPISODES)
+        self._seeds = list(range(first_seed, first_seed + EPISODES))
+        self._strategies: dict[str, Strategy] = {}
 
     def compare_strategies(self) -> None:
         context, options = self._context, self._options
@@ -70,58 +73,70 @@ class _Run:
             context.progress.stage("playing your own")
             given = self._players.first.call(probe.play_given, self._seeds)
             self._add(results.GIVEN, Strategy(given))
-        main = self._search(results.SEARCHED, "return")
-        seen += self._judge(results.SEARCHED, main)
+        search_s = TIME_SHARE * context.deadline.left_s / (1 + sum(SHARES.values()))
+        main = self._search(results.SEARCHED, "return", search_s)
+        seen = seen + self._judge(results.SEARCHED, main)
         self._save(main.weights)
-        self._judge(results.CONSTANT, self._search(results.CONSTANT, "return"))
+        self._judge(results.CONSTANT, self._search(results.CONSTANT, "return", search_s))
         if any(rollout.terminated and not rollout.success for rollout in seen):
-            self._judge(results.QUITTING, self._search(results.QUITTING, "quitting"))
+            self._judge(results.QUITTING, self._search(results.QUITTING, "quitting", search_s))
         if any(rollout.success is not None for rollout in seen):
-            self._judge(
-                results.SUCCEEDING, self._search(results.SUCCEEDING, "success", main.weights)
-            )
+            succeeding = self._search(results.SUCCEEDING, "success", search_s, main.weights)
+            self._judge(results.SUCCEEDING, succeeding)
         context.progress.stage("changing one value of the action at a time")
         seeds = self._seeds[:EFFECT_EPISODES]
         effects = self._players.first.call(probe.find_effects, main.weights, seeds)
         context.add(results.EFFECTS, self._case, effects, seed=options.seed)
+        context.add(results.EXAMPLE, self._case, self._example(), seed=options.seed)
 
     def replay(self, seed: int) -> None:
         if self._options.has_own_play:
             self._add(results.GIVEN, Strategy(self._players.first.call(probe.play_given, [seed])))
         else:
-            (rollouts,) = self._players.play([None], [seed], in_detail=True)
+            (rollouts,) = self._players.play([None], [seed], self._context.deadline, in_detail=True)
             self._add(results.RANDOM, Strategy(rollouts))
 
-    def _search(self, name: str, goal: Goal, start: Weights | None = None) -> Search:
-        self._context.progress.stage(f"searching for the {name} policy")
-        steps = int(self._options.steps * SHARES.get(name, 1.0))
-        method = CrossEntropy(
-            self._players, goal, self._options.seed, self._context.progress.advance
-        )
+    def _search(self, name: str, goal: Goal, main_s: float, start: Weights | None = None) -> Search:
+        """Search with a strategy's share of the main search's steps and seconds."""
+        progress, share = self._context.progress, SHARES.get(name, 1.0)
+        progress.stage(f"searching for the {name} policy")
+        # A short search may overrun its steps by a whole generation, so its time is not cut alike.
+        deadline = Deadline(max(share, LEAST_TIME_SHARE) * main_s)
+        method = CrossEntropy(self._players, goal, self._options.seed, deadline, progress.advance)
         is_blind = name == results.CONSTANT
-        return method.search(steps, Deadline(steps * self._step_s), is_blind=is_blind, start=start)
+        return method.search(int(self._options.steps * share), is_blind=is_blind, start=start)
 
     def _judge(self, name: str, search: Search | None) -> list[Rollout]:
-        self._context.stop_if_out_of_time()
-        weights, file = search.weights if search else None, None
-        (rollouts,) = self._players.play([weights], self._seeds, in_detail=True)
+        weights, file, players = search.weights if search else None, None, self._players
+        (rollouts,) = players.play([weights], self._seeds, self._context.deadline, in_detail=True)
         if search:
-            # A search that is shorter than that of `--policy auto` must not stand in for it.
-            is_short = search.was_cut_short or self._options.steps < SEARCH_STEPS
-            label = f"{name}-{search.steps}" if is_short else name
-            name_of_file = auto.file_name(self._case, self._discovery, self._options.seed, label)
-            policy = PolicyFile(self._players.layout, search.weights)
-            file = str(auto.keep(self._context, name_of_file, policy))
+            file = str(self._files.keep(name, self._options.steps, players.layout, search))
         self._add(name, Strategy(rollouts, search, file))
         return rollouts
 
     def _add(self, name: str, strategy: Strategy) -> None:
+        self._strategies[name] = strategy
         rollouts = [
             replace(rollout, at_success=[], rewards=[] if number else rollout.rewards)
             for number, rollout in enumerate(strategy.rollouts)
         ]
         kept = replace(strategy, rollouts=rollouts)
         self._context.add(results.STRATEGY, self._case, kept, seed=self._options.seed, key=name)
+
+    def _example(self) -> Example:
+        contest = Contest({name: Played(name, one) for name, one in self._strategies.items()})
+        episode, search = contest.example, contest.best.search
+        assert search is not None
+        rollouts = {
+            name: replace(rollout, at_success=[])
+            for name, strategy in self._strategies.items()
+            for rollout in strategy.rollouts
+            if rollout.seed == episode.seed
+        }
+        self._context.progress.stage("drawing an episode")
+        policy = PolicyFile(self._players.layout, search.weights)
+        drawn = frames.render(self._context, self._case, self._discovery, policy, episode)
+        return Example(rollouts, drawn)
 
     def _save(self, weights: Weights) -> None:
         if name := self._options.save_policy:

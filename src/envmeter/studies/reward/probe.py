@@ -3,12 +3,13 @@
 import copy
 from collections.abc import Iterator
 from functools import reduce
+from itertools import zip_longest
 from operator import getitem
 from typing import Any
 
 from envmeter.engine.search.probe import SearchProbe
 from envmeter.engine.search.results import Rollout
-from envmeter.play.episodes import Episode
+from envmeter.play.episodes import Episode, TimeStep
 from envmeter.play.search.outputs import Output
 from envmeter.play.search.policy import Policy, Weights
 from envmeter.play.values import digest
@@ -23,14 +24,9 @@ _Seen = list[tuple[str, str]]
 
 def play_given(probe: SearchProbe, seeds: list[int]) -> list[Rollout]:
     """Let the user's policy, model, script or log play. A log brings its own seeds."""
-    played = []
-    for number, seed in enumerate(seeds[: probe.actor.episode_count]):
-        timesteps = probe.loop.timesteps([Episode(seed, seed, number=number)])
-        within_horizon = (step for step in timesteps if step.step <= probe.horizon)
-        if not probe.case.play.scripted:
-            within_horizon = (s for _, s in zip(range(probe.horizon + 1), timesteps, strict=False))
-        played.append(probe.summed_up(within_horizon, in_detail=True))
-    return played
+    starts = enumerate(seeds[: probe.actor.episode_count])
+    episodes = (Episode(seed, seed, number=number) for number, seed in starts)
+    return [probe.rollout(probe.loop.timesteps([episode]), in_detail=True) for episode in episodes]
 
 
 def find_effects(probe: SearchProbe, weights: Weights, seeds: list[int]) -> Effects:
@@ -46,7 +42,7 @@ def find_effects(probe: SearchProbe, weights: Weights, seeds: list[int]) -> Effe
         actions, seen = _record(probe, policy if number % 2 else None, seed)
         is_frozen &= len({observation for observation, _ in seen}) == 1
         longest = max(longest, len(actions))
-        dead = [part for part in dead if _replay(probe, seed, _changed(actions, *part)) == seen]
+        dead = [part for part in dead if _repeats(probe, seed, _changed(actions, *part), seen)]
         if is_frozen and not hides_state and not layout.is_masked and len(actions) > 1:
             hides_state = _first_action_shows_later(probe, seed, actions, seen)
     names = [output.names[at] for output, at in dead]
@@ -59,26 +55,31 @@ def _first_action_shows_later(
     probe: SearchProbe, seed: int, actions: list[Any], seen: _Seen
 ) -> bool:
     """Return whether later rewards depend on the first action, in an episode that repeats."""
-    if _replay(probe, seed, iter(actions)) != seen:
+    if not _repeats(probe, seed, iter(actions), seen):
         return False
     other_first = next(_changed(actions[:1], probe.layout.outputs[0], 0))
-    return _replay(probe, seed, iter([other_first, *actions[1:]]))[2:] != seen[2:]
+    return list(_replay(probe, seed, iter([other_first, *actions[1:]])))[2:] != seen[2:]
 
 
 def _record(probe: SearchProbe, policy: Policy | None, seed: int) -> tuple[list[Any], _Seen]:
     actions, seen = [], []
     for timestep in probe.timesteps(policy, seed):
         actions.append(timestep.action)
-        seen.append((digest(timestep.outcome.observation), digest(timestep.outcome.reward)))
+        seen.append(_digests(timestep))
     return actions[1:], seen
 
 
-def _replay(probe: SearchProbe, seed: int, actions: Iterator[Any]) -> _Seen:
-    first = probe.loop.reset(Episode(seed, seed))
-    seen = [(digest(first.outcome.observation), digest(first.outcome.reward))]
-    for timestep in probe.loop.steps(actions):
-        seen.append((digest(timestep.outcome.observation), digest(timestep.outcome.reward)))
-    return seen
+def _repeats(probe: SearchProbe, seed: int, actions: Iterator[Any], seen: _Seen) -> bool:
+    return all(a == b for a, b in zip_longest(_replay(probe, seed, actions), seen))
+
+
+def _replay(probe: SearchProbe, seed: int, actions: Iterator[Any]) -> Iterator[tuple[str, str]]:
+    yield _digests(probe.loop.reset(Episode(seed, seed)))
+    yield from map(_digests, probe.loop.steps(actions))
+
+
+def _digests(timestep: TimeStep) -> tuple[str, str]:
+    return digest(timestep.outcome.observation), digest(timestep.outcome.reward)
 
 
 def _changed(actions: list[Any], output: Output, at: int) -> Iterator[Any]:

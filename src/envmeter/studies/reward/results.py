@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, field
 
+from envmeter.engine.search import results as search_results
 from envmeter.engine.search.results import Rollout, Search
 from envmeter.play.search.policy import Layout
 
-LAYOUT, STRATEGY, EFFECTS = "layout", "strategy", "effects"
+LAYOUT, STRATEGY, EFFECTS, EXAMPLE = "layout", "strategy", "effects", "example"
 RANDOM, CONSTANT, QUITTING, SUCCEEDING = "random", "constant", "quitting", "succeeding"
-SEARCHED, GIVEN = "searched", "given"
+SEARCHED, GIVEN = search_results.SEARCHED, "given"
 
 
 @dataclass(frozen=True)
@@ -35,3 +36,19 @@ class Effects:
     all_are_dead: bool = False
     frozen: list[str] = field(default_factory=list)
     """The values that changed within no episode, if that is all of them and state is hidden."""
+
+
+@dataclass(frozen=True)
+class Frame:
+    step: int
+    png: str
+    """In Base64."""
+
+
+@dataclass(frozen=True)
+class Example:
+    """The episode that the findings point to: one seed, played by each strategy."""
+
+    rollouts: dict[str, Rollout]
+    frames: list[Frame] = field(default_factory=list)
+    """Those of the strategy with the best return."""

@@ -5,7 +5,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from envmeter.engine.search.results import Rollout
-from envmeter.model import Code, Severity, figures
+from envmeter.model import Code, Severity, codes, figures
 from envmeter.studies.reward import results
 from envmeter.studies.reward.strategies import ACCUSING_ALPHA, Played
 
@@ -16,7 +16,7 @@ SUCCESS_GAP = 0.3
 TRIVIAL_SUCCESS = 0.9
 SMALLEST_RETURN, LARGEST_RETURN = 1e-3, 1e5
 
-LEARNABLE, NOT_LEARNED = Code("learnable"), Code("not-learned")
+NOT_LEARNED = Code("not-learned")
 TRIVIAL = Code("trivial-strategy")
 
 
@@ -25,7 +25,6 @@ class Claim(NamedTuple):
     severity: Severity
     message: str
     shown_by: Played
-    episode: Rollout
 
 
 class Contest:
@@ -40,6 +39,14 @@ class Contest:
         self.has_success = any(
             rollout.success is not None for one in played.values() for rollout in one.rollouts
         )
+
+    @property
+    def example(self) -> Rollout:
+        """The best strategy's episode that shows it best. All findings point to its seed."""
+        if avoids_success(self):
+            return self.best.largest_lead(self.most_successful)
+        by_return = sorted(self.best.rollouts, key=lambda rollout: rollout.total)
+        return by_return[len(by_return) // 2]
 
 
 def avoids_success(contest: Contest) -> Claim | None:
@@ -65,7 +72,7 @@ def avoids_success(contest: Contest) -> Claim | None:
             f"The best return avoids success. {contrast} Make success worth more than the steps "
             "that it ends, and reward progress only as a difference, so that going back costs it."
         )
-    return Claim(code, "error", message, best, best.largest_lead(trying))
+    return Claim(code, "error", message, best)
 
 
 def trivial(contest: Contest) -> Claim | None:
@@ -78,11 +85,11 @@ def trivial(contest: Contest) -> Claim | None:
     message = f"{how} earns {best.earns()}, as much as any policy that was found."
     if contest.has_success and best.success >= TRIVIAL_SUCCESS:
         message += f" It succeeds in {best.succeeds()} of episodes, so the observation is needless."
-        return Claim(TRIVIAL, "warning", message, best, best.rollouts[0])
+        return Claim(TRIVIAL, "warning", message, best)
     if not best.beats(contest.random):
         return None
     message += " A learner may settle there first."
-    return Claim(TRIVIAL, "info", message, best, best.rollouts[0])
+    return Claim(TRIVIAL, "info", message, best)
 
 
 def badly_scaled(contest: Contest) -> Claim | None:
@@ -96,7 +103,7 @@ def badly_scaled(contest: Contest) -> Claim | None:
         f"Returns are about {size:.1g} in size, which a value network's usual learning rate does "
         f"not suit. Divide the reward by {divisor:g}, or normalise it."
     )
-    return Claim(Code("reward-scale"), "warning", message, contest.best, contest.best.rollouts[0])
+    return Claim(Code("reward-scale"), "warning", message, contest.best)
 
 
 def learned(contest: Contest) -> Claim:
@@ -112,13 +119,13 @@ def learned(contest: Contest) -> Claim:
     has_task = best.success >= SOLVED if contest.has_success else uses_observation
     if has_task and best.beats(random):
         message = f"It can be learned: a small policy {figures_of}. {_behaviour(contest)}"
-        return Claim(LEARNABLE, "info", message.rstrip(), best, best.rollouts[0])
+        return Claim(codes.LEARNABLE, "info", message.rstrip(), best)
     message = (
         f"No policy that does the task was found in {steps:,} steps of search: the best "
         f"{figures_of}. That proves no fault, since a network, a memory or more --steps may do "
         f"better. {_behaviour(contest)}"
     )
-    return Claim(NOT_LEARNED, "info", message.rstrip(), best, best.rollouts[0])
+    return Claim(NOT_LEARNED, "info", message.rstrip(), best)
 
 
 def _behaviour(contest: Contest) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from envmeter.model import Report, Row
 from envmeter.views.html.charts import by_name, curves, point, rows_with
 from envmeter.views.html.drawing import Chart
-from envmeter.views.spec import Column, RowLimit, Table, View
+from envmeter.views.spec import FILES_ONLY, Column, RowLimit, Table, View
 
 
 def _charts(rows: list[Row], report: Report) -> Iterator[Chart]:
@@ -18,7 +18,7 @@ def _charts(rows: list[Row], report: Report) -> Iterator[Chart]:
         )
     if steps := report.tables.get("rewards"):
         values = [point(r.case["strategy"], r.metrics["return"], x=r.case["step"]) for r in steps]
-        caption = "The return so far, in each strategy's first episode."
+        caption = "The return so far, in the episode that the findings point to."
         yield curves(caption, values, {"title": "step"}, {"title": "return so far"})
     if search := report.tables.get("search"):
         values = [point("searched", row.metrics["return"], x=row.case["steps"]) for row in search]
@@ -42,7 +42,8 @@ VIEW = View(
         "terms": Table(
             [Column("return", "in an episode")], limit=RowLimit(16, shared_by="strategy")
         ),
-        "search": Table(shown=lambda rows: False),
+        "search": FILES_ONLY,
+        "frames": FILES_ONLY,
         "rewards": Table(
             [Column("reward", "reward"), Column("return", "so far")], shown=_is_one_episode
         ),

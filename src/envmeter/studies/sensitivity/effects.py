@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from statistics import fmean
 
@@ -24,6 +25,8 @@ class Action(Outcomes):
     results: dict[int, tuple[float | None, bool, str]] = field(default_factory=dict)
     """The reward, episode end and observation digest, by the attempt's index."""
     inert: bool = True
+    dead_part: str | None = None
+    """The part of the action that it sets, if all the values of that part gave the same."""
 
 
 def gather(setup: Setup, attempts: list[Attempt]) -> dict[int, Action]:
@@ -42,7 +45,22 @@ def gather(setup: Setup, attempts: list[Attempt]) -> dict[int, Action]:
             action.inert &= still and reward == 0 and not ended
         for key, error in attempt.errors.items():
             actions[int(key)].errors.append(error)
+    if setup.design.paired:
+        _mark_dead_parts(actions.values())
     return actions
+
+
+def _mark_dead_parts(actions: Iterable[Action]) -> None:
+    """Such a choice only stands for the rest of the action, whose effect is not its own."""
+    parts: dict[str, list[Action]] = defaultdict(list)
+    for action in actions:
+        parts[action.name.rpartition("=")[0]].append(action)
+    parts.pop("", None)
+    for part, (first, *others) in parts.items():
+        is_alike = bool(others) and all(other.results == first.results for other in others)
+        if is_alike and len(parts) > 1 and _max_share(len(first.results), len(parts)) < MAX_SHARE:
+            for action in (first, *others):
+                action.dead_part = part
 
 
 def _baseline(attempt: Attempt, chosen: tuple[int, ...] | None) -> float:
@@ -86,7 +104,9 @@ def rows(setup: Setup, actions: dict[int, Action]) -> list[Row]:
             estimate = effect(action, tried, setup.design.paired)
             corrected = effect(action, tried, setup.design.paired, stats.ALPHA / len(shown))
             labels: tuple[str, ...] = ()
-            if corrected and corrected.excludes(0) and not action.was_never_rewarded:
+            if action.dead_part:
+                labels, estimate = ("no-effect",), None
+            elif corrected and corrected.excludes(0) and not action.was_never_rewarded:
                 labels = ("raises" if corrected.value > 0 else "lowers",)
             elif _has_no_effect(action, len(shown)):
                 labels = ("no-effect",)
@@ -112,7 +132,11 @@ def _rests_on_unseen_reward(estimate: stats.Estimate, action: Action, tried: lis
 
 
 def _unseen_rewards(actions: list[Action]) -> str:
-    if not (never := [action for action in actions if action.was_never_rewarded]):
+    if not (
+        never := [
+            action for action in actions if action.was_never_rewarded and not action.dead_part
+        ]
+    ):
         return ""
     fewest = min(len(action.rewards) for action in never)
     names = listed(action.name for action in never)
@@ -130,7 +154,7 @@ def _rank(row: Row) -> tuple[bool, float]:
 def answer(ranked: list[Row], actions: list[Action], horizon: int) -> list[Finding]:
     """Return the headline finding: which actions raise the reward, and which lower it."""
     measured = [row for row in ranked if row.metrics and row.metrics["effect"].value is not None]
-    if not measured:
+    if not measured and not any(action.dead_part for action in actions):
         return []
     if not any(value for action in actions for value in action.effects):
         rewarded = any(reward for action in actions for reward in action.rewards)
@@ -177,7 +201,14 @@ def redundancies(actions: list[Action]) -> list[Finding]:
         )
         findings.append(Finding(Code("no-effect"), "info", message))
 
-    active = [action for action in actions if action.results and not action.inert]
+    if dead := [action.dead_part for action in actions if action.dead_part and not action.inert]:
+        message = (
+            f"All the values of {listed(dead)} gave the same reward and observation, so they are "
+            "not ranked. `envmeter reward` tests that over whole episodes."
+        )
+        findings.append(Finding(Code("no-effect"), "info", message))
+
+    active = [a for a in actions if a.results and not a.inert and not a.dead_part]
     pairs = len(active) * (len(active) - 1) // 2
     groups: dict[object, list[Action]] = defaultdict(list)
     for action in active:

@@ -30,6 +30,8 @@ class PageSection:
     charts: list[tuple[str, str]]
     """A caption and an SVG."""
     flame: list[flame.Frame]
+    film: list[dict[str, Json]]
+    """The frames of an episode, each with its `strategy`, `step` and `png`."""
     tables: list[layout.TextTable]
     charts_left_out: bool
 
@@ -81,8 +83,9 @@ def _sections_in_page_order(document: Document) -> list[PageSection]:
         return [first, *rest]
     drawn = [chart for section in rest for chart in section.charts]
     frames = [frame for section in rest for frame in section.flame]
-    bare = [replace(section, charts=[], flame=[]) for section in rest]
-    return [replace(first, charts=drawn, flame=frames), *bare]
+    film = [frame for section in rest for frame in section.film]
+    bare = [replace(section, charts=[], flame=[], film=[]) for section in rest]
+    return [replace(first, charts=drawn, flame=frames, film=film), *bare]
 
 
 def _sections(document: Document) -> Iterator[PageSection]:
@@ -97,7 +100,8 @@ def _sections(document: Document) -> Iterator[PageSection]:
         charts_left -= len(chosen)
         drawn = [(chart.caption, drawing.svg(chart)) for chart in chosen]
         tables = list(layout.tables(section, MOST_ROWS))
-        yield PageSection(section.name, report, drawn, frames, tables, chosen != wanted)
+        film = [row.case for row in report.tables.get("frames", [])]
+        yield PageSection(section.name, report, drawn, frames, film, tables, chosen != wanted)
 
 
 def _machine_facts(facts: dict[str, Json], prefix: str = "") -> Iterator[tuple[str, str]]:

@@ -1,0 +1,56 @@
+"""Renders a few frames of one episode, in a worker of its own, since drawing may crash."""
+
+import base64
+import io
+from contextlib import suppress
+
+from envmeter.engine.context import Context
+from envmeter.engine.discovery.results import Discovery
+from envmeter.engine.search.probe import SearchProbe
+from envmeter.engine.search.results import Rollout
+from envmeter.model import Case
+from envmeter.play.search.policy import Policy, PolicyFile
+from envmeter.runner.calls import WorkerFailed
+from envmeter.studies.reward.results import Frame
+
+FRAMES, LONGEST_SIDE = 6, 200
+
+_Pixels = tuple[int, int, str]
+"""A width, a height, and the RGB bytes in Base64."""
+
+
+def render(
+    context: Context, case: Case, discovery: Discovery, policy: PolicyFile, episode: Rollout
+) -> list[Frame]:
+    """Return frames from the reset to the last step, or none if the environment cannot draw."""
+    if not discovery.identity.renders or discovery.identity.vector or discovery.second_process:
+        return []
+    steps = sorted({episode.length * at // (FRAMES - 1) for at in range(FRAMES)})
+    with suppress(WorkerFailed), context.host.worker(discovery.rendering(case)) as worker:
+        worker.call(SearchProbe.build, 0, episode.length, None)
+        drawn = worker.call(draw, policy, episode.seed, steps)
+        return [Frame(step, _as_png(*pixels)) for step, pixels in zip(steps, drawn, strict=False)]
+    return []
+
+
+def draw(probe: SearchProbe, policy: PolicyFile, seed: int, steps: list[int]) -> list[_Pixels]:
+    import numpy as np
+
+    probe.use(policy.layout, None)
+    drawn = []
+    for timestep in probe.timesteps(Policy(policy.layout, policy.weights), seed):
+        if timestep.step in steps:
+            image = np.asarray(probe.loop.env.render(), np.uint8)[:, :, [0, 1, 2]]
+            stride = max(max(image.shape) // (2 * LONGEST_SIDE), 1)
+            image = image[::stride, ::stride]
+            drawn.append((image.shape[1], len(image), base64.b64encode(image.tobytes()).decode()))
+    return drawn
+
+
+def _as_png(width: int, height: int, rgb: str) -> str:
+    from PIL import Image
+
+    image, file = Image.frombytes("RGB", (width, height), base64.b64decode(rgb)), io.BytesIO()
+    image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+    image.quantize().save(file, "PNG", optimize=True)
+    return base64.b64encode(file.getvalue()).decode()
