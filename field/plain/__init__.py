@@ -1,0 +1,1 @@
+"""Plain checks that label real environments. Nothing here imports envmeter."""
