@@ -35,7 +35,7 @@ def classic():
 
 
 def learned_by_ppo(family, reward):
-    """Train Stable-Baselines3's PPO. Return what it learned, its success and its episodes' length."""
+    """Train Stable-Baselines3's PPO. Return what it learned, its success and its mean length."""
     import torch
     from stable_baselines3 import PPO
     from stable_baselines3.common.env_util import make_vec_env

@@ -1,4 +1,4 @@
-"""Small tasks of unlike families, each with sound rewards and flawed ones, for `bench_reward.py`."""
+"""Small tasks of unlike families, each with sound rewards and flawed ones, for bench_reward.py."""
 
 import gymnasium
 import numpy as np

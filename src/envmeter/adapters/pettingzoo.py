@@ -1,5 +1,6 @@
 """Adapters for PettingZoo, AEC and parallel. A step is one transition, however many agents act."""
 
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,7 +11,10 @@ from envmeter.adapters.base import masks, wrappers
 from envmeter.adapters.base.actions import Chooser, Sampler, presampled
 from envmeter.adapters.base.player import Player
 from envmeter.adapters.base.protocol import NO_TASK, Adapter, Counts, Outcome, Task
+from envmeter.errors import Unsupported
 from envmeter.model import Work
+
+OLDEST = (1, 22)
 
 
 class _AgentChoosers(dict[Any, Chooser]):
@@ -38,6 +42,12 @@ class _AgentChoosers(dict[Any, Chooser]):
 
 class _MultiAgent(Adapter):
     reseeds = True
+
+    def __init__(self, env: Any) -> None:
+        super().__init__(env)
+        version = getattr(sys.modules["pettingzoo"], "__version__", "")
+        if OLDEST > tuple(map(int, re.findall(r"\d+", version))) > ():
+            raise Unsupported(f"PettingZoo {version} is too old: install 1.22 or later")
 
     def describe(self) -> Work:
         env, agents = self.env, getattr(self.env, "possible_agents", None)
@@ -113,7 +123,7 @@ class Parallel(_MultiAgent):
         return isinstance(env, sys.modules["pettingzoo"].ParallelEnv)
 
     def reset(self, seed: int | None = None) -> None:
-        self._observations, self._infos = self.env.reset(seed=seed)
+        self._observations, self._infos = _with_infos(self.env.reset(seed=seed))
         self._length = 0
 
     def advance(self, calls: int) -> Counts:
@@ -125,7 +135,7 @@ class Parallel(_MultiAgent):
             observations, _, _, _, infos = step(actions)
             agent_steps += len(actions)
             if not env.agents:
-                observations, infos = env.reset()
+                observations, infos = _with_infos(env.reset())
                 lengths.append(call - began)
                 began = call
         self._observations, self._infos, self._length = observations, infos, calls - began
@@ -139,6 +149,11 @@ class Parallel(_MultiAgent):
 
     def player(self) -> Player:
         return _ParallelPlayer(self)
+
+
+def _with_infos(result: Any) -> tuple[Any, Any]:
+    """Before PettingZoo 1.23, a parallel environment's `reset` returned only the observations."""
+    return (result[0], result[1]) if isinstance(result, tuple) else (result, {})
 
 
 def _for_all(env: Any, agents: _AgentChoosers) -> Chooser:
@@ -201,7 +216,7 @@ class _ParallelPlayer(_AgentsPlayer):
     """The reward is the sum over all agents."""
 
     def reset(self, seed: int | None, task: Task = NO_TASK) -> Outcome:
-        observations, infos = self.env.reset(seed=seed, options=dict(task) or None)
+        observations, infos = _with_infos(self.env.reset(seed=seed, options=dict(task) or None))
         self._last = Outcome(observations, info=infos)
         return self._last
 

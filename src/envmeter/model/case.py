@@ -57,6 +57,8 @@ class Play:
     trajectories: str | None = field(default=None, metadata=OMIT_DEFAULT)
     """The path of a file of logged episodes."""
     model: Model | None = field(default=None, metadata=OMIT_DEFAULT)
+    ignore: tuple[str, ...] | None = field(default=None, metadata=OMIT_DEFAULT)
+    """The fields of the observation that two plays need not agree in."""
 
     @property
     def chooses(self) -> bool:

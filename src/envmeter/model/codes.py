@@ -4,8 +4,10 @@ from typing import NewType
 
 Code = NewType("Code", str)
 
+AGENT_IMBALANCE = Code("agent-imbalance")
 ALIASED_OBSERVATION = Code("aliased-observation")
 ATTEMPTS = Code("attempts")
+BAD_MASK = Code("bad-mask")
 BAD_REWARD = Code("bad-reward")
 CAPACITY = Code("capacity")
 CAUSE = Code("cause")
@@ -23,6 +25,7 @@ IDENTICAL = Code("identical")
 INCOMPLETE = Code("incomplete")
 INCONCLUSIVE = Code("inconclusive")
 INTERFERENCE = Code("interference")
+LAGGING_OBSERVATION = Code("lagging-observation")
 LEARNABLE = Code("learnable")
 LOSSY_COPY = Code("lossy-copy")
 MEMORY_LEAK = Code("memory-leak")
@@ -43,6 +46,7 @@ POLICY_BOUND = Code("policy-bound")
 QUEUEING = Code("queueing")
 RANKING = Code("ranking")
 RECOMMENDATION = Code("recommendation")
+RENDER_CHANGES_PLAY = Code("render-changes-play")
 REPEATED_EPISODE = Code("repeated-episode")
 RESET_STALL = Code("reset-stall")
 SEED_IGNORED = Code("seed-ignored")
@@ -56,8 +60,25 @@ UNFAIR = Code("unfair")
 UNPAIRED = Code("unpaired")
 VECTOR_MISMATCH = Code("vector-mismatch")
 VERDICT = Code("verdict")
+WRAPPER_MISMATCH = Code("wrapper-mismatch")
+WRONG_EPISODE_STATISTICS = Code("wrong-episode-statistics")
 
-_NOT_REPRODUCIBLE = (NONDETERMINISTIC, SEED_IGNORED, STALE_RESET, INTERFERENCE)
-_BAD_VALUES = (NON_FINITE, OUT_OF_SPACE, BAD_REWARD, MUTATED_ACTION, FINAL_OBSERVATION)
-WRONG_DATA = (*_NOT_REPRODUCIBLE, *_BAD_VALUES, REPEATED_EPISODE, GLOBAL_SEED, VECTOR_MISMATCH)
-"""These mean that training would learn from wrong data. The other faults are hazards."""
+WRONG_DATA = (
+    NON_FINITE,
+    BAD_REWARD,
+    MUTATED_ACTION,
+    LAGGING_OBSERVATION,
+    BAD_MASK,
+    WRAPPER_MISMATCH,
+    INTERFERENCE,
+    REPEATED_EPISODE,
+    GLOBAL_SEED,
+    STALE_RESET,
+    FINAL_OBSERVATION,
+    OUT_OF_SPACE,
+    VECTOR_MISMATCH,
+    SEED_IGNORED,
+    NONDETERMINISTIC,
+)
+"""These mean that training would learn from wrong data, the most harmful first. The other faults
+are hazards."""

@@ -29,6 +29,7 @@ PLAYERS = ("policy", "model", "episode", "trajectories")
 """The options by which the user's own code or data plays. `--actions` only lists choices."""
 
 RAY_ADDRESS = "Run on Ray: HOST:PORT, auto, or local to start one."
+IGNORE = "Do not compare these fields of the observation, such as a time."
 RESUME = "Continue the last run with these options."
 
 

@@ -106,3 +106,4 @@ Interpreter = Annotated[
 TrajectoryFile = Annotated[str, Syntax("FILE", _trajectory_file, is_path=True)]
 DatasetFile = Annotated[str, Syntax("FILE", _dataset_file, is_path=True)]
 ModelUrl = Annotated[str, Syntax("URL", _model_url)]
+Fields = Annotated[tuple[str, ...], Syntax("FIELD")]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from envmeter.play.episodes import TimeStep
-from envmeter.play.values import leaves
+from envmeter.play.values import is_among, leaves
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,12 @@ def values_of(timestep: TimeStep) -> dict[str, Any]:
         "truncated": truncated,
     }
     return {name + path: leaf for name, value in seen.items() for path, leaf in leaves(value)}
+
+
+def compared_values(timestep: TimeStep) -> dict[str, Any]:
+    """Return `values_of` without the fields that are to be ignored."""
+    pairs = values_of(timestep).items()
+    return {path: leaf for path, leaf in pairs if not is_among(path, timestep.ignored)}
 
 
 def first_difference(one: dict[str, Any], other: dict[str, Any]) -> str | None:

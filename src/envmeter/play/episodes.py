@@ -46,6 +46,8 @@ class TimeStep(NamedTuple):
     agent_rewards: Any = None
     """Where the reward is a sum over agents, its parts."""
     seconds: float = 0.0
+    ignored: tuple[str, ...] = ()
+    """The fields of the observation that comparisons leave out."""
 
     @property
     def ended_rows(self) -> list[int]:

@@ -41,11 +41,12 @@ class EpisodeLoop:
         *,
         intercept: Intercept = lambda name, call: call(),
         open_player: Callable[[Adapter], Player] | None = None,
+        ignored: tuple[str, ...] | None = None,
     ) -> None:
         """`open_player` replaces the adapter's own player by one that takes single actions."""
         self.adapter, self.actor = adapter, actor
         self.heartbeat, self.intercept = heartbeat, intercept
-        self._open_player = open_player
+        self._open_player, self._ignored = open_player, ignored or ()
         is_batched = plays_batches(adapter) and open_player is None
         self.batcher = Batcher(adapter) if is_batched else None
         self.resets = 0
@@ -120,7 +121,7 @@ class EpisodeLoop:
             self._unseeded += 1
         else:
             self._seed, self._unseeded = episode.seed, 0
-        self.last = TimeStep(episode, self._seed, self._unseeded, 0, outcome)
+        self.last = TimeStep(episode, self._seed, self._unseeded, 0, outcome, ignored=self._ignored)
         self.heartbeat()
         return self.last
 
@@ -142,7 +143,15 @@ class EpisodeLoop:
             ends = int((flags[0] | flags[1]).sum())
         place = start, self._seed, self._unseeded, step
         self.last = TimeStep(
-            *place, outcome, action, action_after, ends, flags, agent_rewards, seconds
+            *place,
+            outcome,
+            action,
+            action_after,
+            ends,
+            flags,
+            agent_rewards,
+            seconds,
+            self._ignored,
         )
         self.heartbeat()
         return self.last
@@ -220,14 +229,10 @@ class EpisodeLoop:
             return
         coverage.steps += self.adapter.size if self.batcher else 1
         coverage.episodes += timestep.ends
-        if timestep.flags is not None:
-            terminated = int(timestep.flags[0].astype(bool).sum())
-            coverage.terminated += terminated
-            coverage.truncated += timestep.ends - terminated
-        elif timestep.outcome.terminated:
-            coverage.terminated += 1
-        elif timestep.outcome.truncated:
-            coverage.truncated += 1
+        if timestep.ends and timestep.agent_rewards is None:  # Agents may each end in another way.
+            terminated, truncated = timestep.flags or timestep.outcome[2:4]
+            coverage.terminated += _rows_with(terminated)
+            coverage.truncated += _rows_with(truncated > terminated)
         rewards = values.leaves([timestep.outcome.reward, timestep.agent_rewards])
         if self.batcher:
             coverage.paid += max((_rows_with(reward) for _, reward in rewards), default=0)

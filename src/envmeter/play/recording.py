@@ -71,7 +71,8 @@ def fingerprint(timestep: TimeStep) -> Fingerprint:
     outcome = timestep.outcome
     flags = timestep.flags or bool(outcome.terminated) + 2 * bool(outcome.truncated)
     reward = outcome.reward if timestep.agent_rewards is None else timestep.agent_rewards
-    return values.digest(outcome.observation), values.digest(reward), values.digest(flags)
+    observation = values.digest(outcome.observation, timestep.ignored)
+    return observation, values.digest(reward), values.digest(flags)
 
 
 def differing_part(expected: Fingerprint, seen: Fingerprint) -> str | None:

@@ -9,7 +9,7 @@ import os
 import re
 import zlib
 from collections import deque
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from numbers import Integral, Real
 from operator import itemgetter
@@ -21,6 +21,7 @@ from envmeter.adapters.base.tensors import to_host
 DEEPEST = 40
 DEEPEST_FIELD = 8
 _KEY = re.compile(r"\['(.*)'\]|\[(\d+)\]", re.S)
+_QUOTED_KEY, _DOTTED_KEY = re.compile(r"\['?(.*?)'?\]"), r".\1"
 _CODE = (type, FunctionType, BuiltinFunctionType, MethodType, ModuleType)
 _IS_PYTHON_CLASS, _IS_IMMUTABLE_CLASS = 1 << 9, 1 << 8
 
@@ -34,11 +35,15 @@ class Unreadable(NamedTuple):
     kind: str
 
 
-def digest(value: Any) -> str:
-    """Hash every bit of a value. A single number counts by its value, so 1 and 1.0 hash alike."""
+def digest(value: Any, ignored: Sequence[str] = ()) -> str:
+    """Hash every bit of a value. A single number counts by its value, so 1 and 1.0 hash alike.
+
+    `ignored` names fields to leave out, if the value is an observation.
+    """
     hasher = Hasher()
     for name, leaf in fields("", value):
-        hasher.add(name, leaf)
+        if not (ignored and is_among(f"observation{name}", ignored)):
+            hasher.add(name, leaf)
     return hasher.hexdigest()
 
 
@@ -141,6 +146,14 @@ class _Walk:
                 yield from self.leaves(part, path + step, depth + 1)
             if self._references == references:  # Two equal objects must hash as one used twice.
                 del self._visited[id(value)]
+
+
+def is_among(path: str, names: Sequence[str]) -> bool:
+    """Return whether a field, or what holds it, has one of these names, such as `stats.time`."""
+    if not names:
+        return False
+    dotted = f".{_QUOTED_KEY.sub(_DOTTED_KEY, path)}."
+    return any(f".{_QUOTED_KEY.sub(_DOTTED_KEY, name)}." in dotted for name in names)
 
 
 def unreadable(name: str, value: Any) -> list[str]:

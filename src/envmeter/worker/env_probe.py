@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from envmeter.adapters.base import Adapter, masks
+from envmeter.adapters.base import Adapter, lasting_state, masks
 from envmeter.adapters.generic import GenericEnv
 from envmeter.adapters.registry import BY_SHAPE, adapt, check_step_signature, detect, unknown_api
 from envmeter.backends.registry import BACKENDS
@@ -22,10 +22,13 @@ from envmeter.worker.probe import Probe
 class EnvProbe(Probe):
     needs_no_actions = False
     """Whether the probe can play an environment whose actions are unknown."""
+    holds_wrappers_still = False
+    """Whether it compares plays of one instance, which wrappers' lasting state would set apart."""
 
     def __init__(self, case: Case, channel: Channel) -> None:
         super().__init__(case, channel)
         self.adapters: list[Adapter] = []
+        self.held_still: list[str] = []
 
     def load(self) -> None:
         """Import the target and the user's functions, so that a wrong address shows at once."""
@@ -42,13 +45,16 @@ class EnvProbe(Probe):
     def add_instance(self, instance: Instance) -> Adapter:
         self.channel.enter("env_creation")
         self.adapters.append(adapter := self.backend.build(instance))
+        if self.holds_wrappers_still:
+            self.held_still = lasting_state.hold_still(adapter.env)
         if adapter.batches_itself:
             adapter.share_compilation(scratch() / "compiled")
         return adapter
 
     def episode_loop(self, adapter: Adapter) -> EpisodeLoop:
         """Return a loop in which the case's actor plays this instance."""
-        return EpisodeLoop(adapter, self.actor, self.channel.heartbeat)
+        ignored = self.case.play.ignore
+        return EpisodeLoop(adapter, self.actor, self.channel.heartbeat, ignored=ignored)
 
     def one_row_loop(self, adapter: Adapter) -> EpisodeLoop:
         """Return a loop that takes single actions: in a vector, those of the first row."""

@@ -7,12 +7,19 @@ from dataclasses import replace
 from itertools import islice
 from statistics import median
 
+from envmeter.adapters.base import lasting_state
 from envmeter.adapters.base.event_loop import runs_on_the_loop
 from envmeter.adapters.generic import GenericEnv
 from envmeter.backends.registry import BACKENDS
 from envmeter.engine.discovery import pacing
 from envmeter.engine.discovery.programs import ProgramLog
-from envmeter.engine.discovery.results import BackendSupport, FirstEpisode, Identity, StepCost
+from envmeter.engine.discovery.results import (
+    QUIET_RENDER_MODES,
+    BackendSupport,
+    FirstEpisode,
+    Identity,
+    StepCost,
+)
 from envmeter.errors import Unsupported
 from envmeter.model.coverage import Patience
 from envmeter.play.episodes import all_seeded
@@ -38,6 +45,8 @@ SEED_PARAMETERS = ("seed", "random_seed", "random_state", "random")
 
 
 class DiscoveryProbe(EnvProbe):
+    holds_wrappers_still = True
+
     def build(self, index: int, seed: int) -> None:
         if not self.adapters:
             self._programs = ProgramLog()
@@ -65,8 +74,10 @@ class DiscoveryProbe(EnvProbe):
             unseen=adapter.unseen,
             seeds_globals=adapter.seeds_globals,
             is_simulator=adapter.is_simulator,
-            renders="render_mode" in source.parameters and _draws_arrays(adapter.env),
-            notes=tuple(adapter.method_notes()),
+            render_mode=_quiet_render_mode(adapter.env)
+            if "render_mode" in source.parameters
+            else None,
+            notes=(*adapter.method_notes(), *lasting_state.note(self.held_still)),
         )
 
     def step_cost(self, seed: int) -> StepCost:
@@ -156,11 +167,13 @@ class DiscoveryProbe(EnvProbe):
 
     def _replay(self, instance: int, seed: int, length: int) -> Iterator[str]:
         self.channel.enter("replay")
-        loop = EpisodeLoop(self.adapters[instance], self.actor.at_random, self.channel.heartbeat)
+        adapter, ignored = self.adapters[instance], self.case.play.ignore
+        loop = EpisodeLoop(adapter, self.actor.at_random, self.channel.heartbeat, ignored=ignored)
         for timestep in islice(loop.timesteps(all_seeded(seed)), length):
             yield "".join(fingerprint(timestep))
 
 
-def _draws_arrays(env: object) -> bool:
+def _quiet_render_mode(env: object) -> str | None:
     metadata = getattr(env, "metadata", None)
-    return isinstance(metadata, dict) and "rgb_array" in (metadata.get("render_modes") or ())
+    offered = metadata.get("render_modes") or () if isinstance(metadata, dict) else ()
+    return next((mode for mode in QUIET_RENDER_MODES if mode in offered), None)

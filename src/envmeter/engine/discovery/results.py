@@ -14,6 +14,8 @@ CONCURRENCY = {
     "machine": "in another process",
 }
 """Where a second instance can run, relative to the first."""
+QUIET_RENDER_MODES = ("rgb_array", "ansi")
+"""Those that open no window."""
 VECTOR_ROWS, SIMULATOR_ROWS = 4, 32
 MEMORY_SHARE = 0.8
 """The share of the free memory that a run may plan to use."""
@@ -46,8 +48,8 @@ class Identity:
     seeds_globals: bool = False
     is_simulator: bool = False
     """Whether it is a batch that starts slowly, and whose step costs little more for many rows."""
-    renders: bool = field(default=False, metadata=OMIT_DEFAULT)
-    """Whether its constructor takes `render_mode="rgb_array"`."""
+    render_mode: str | None = field(default=None, metadata=OMIT_DEFAULT)
+    """The first of `QUIET_RENDER_MODES` that its constructor can be given."""
 
 
 @dataclass(frozen=True)
@@ -153,9 +155,10 @@ class Discovery:
         return replace(target, adapter=self.identity.adapter)
 
     def rendering(self, case: Case) -> Case:
-        """Return the case whose environment draws arrays. Its identity has to say `renders`."""
+        """Return the case whose environment is built to render, if its constructor has a mode."""
         target = self.adapted(case.target)
-        arguments = target.args | {"render_mode": "rgb_array"}
+        mode = self.identity.render_mode
+        arguments = target.args | ({"render_mode": mode} if mode else {})
         return replace(case, target=replace(target, args=arguments))
 
 

@@ -82,7 +82,7 @@ class EpisodeData:
         if outcome.observation is UNKNOWN:
             self.unknown_last_observation = keep
         else:
-            self._add(OBSERVATION, outcome.observation, step, keep)
+            self._add(OBSERVATION, outcome.observation, step, keep, timestep.ignored)
         if step:
             self.actions.append(timestep.action)
             self._add(ACTION, timestep.action, step, keep)
@@ -94,8 +94,12 @@ class EpisodeData:
         for key in self._info_keys:
             self._add(f"info.{key}", _looked_up(outcome.info, key), step, keep)
 
-    def _add(self, root: str, value: Any, step: int, keep: bool) -> None:
+    def _add(
+        self, root: str, value: Any, step: int, keep: bool, ignored: Sequence[str] = ()
+    ) -> None:
         for name, leaf in values.fields(root, value, plain_only=self._plain_only):
+            if values.is_among(name, ignored):
+                continue
             if root != ACTION:
                 self._hasher.add(name, leaf)
             if isinstance(leaf, values.Unreadable):

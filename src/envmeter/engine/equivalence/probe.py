@@ -35,7 +35,12 @@ class EquivalenceProbe(EnvProbe):
         adapter = self.add_instance(Instance(batch.slot * envs, seed + batch.first, envs))
         self.channel.enter("step")
         self._recorder = SideRecorder(
-            adapter, self.actor, self.channel, info_keys, plain_only=plain_only
+            adapter,
+            self.actor,
+            self.channel,
+            info_keys,
+            ignored=self.case.play.ignore,
+            plain_only=plain_only,
         )
 
     def record(self, file: str) -> None:

@@ -54,13 +54,16 @@ class SideRecorder:
         channel: Channel,
         info_keys: Sequence[str],
         *,
+        ignored: tuple[str, ...] | None,
         plain_only: bool,
     ) -> None:
         """With `plain_only`, it reads values and legal actions as an older golden file did."""
         self._adapter, self._channel = adapter, channel
         self._info_keys, self._plain_only = info_keys, plain_only
         adapter.as_older_golden_file = plain_only
-        self._loop = EpisodeLoop(adapter, actor, channel.heartbeat, open_player=PortablePlayer)
+        self._loop = EpisodeLoop(
+            adapter, actor, channel.heartbeat, open_player=PortablePlayer, ignored=ignored
+        )
         self.played: list[Played] = []
         """The episodes of the recording."""
         self._room = MOST_VALUES

@@ -33,6 +33,8 @@ class _OutOfTime(Exception):
 
 
 class SearchProbe(EnvProbe):
+    holds_wrappers_still = True
+
     def build(self, index: int, horizon: int, success_key: str | None) -> None:
         self.load()
         self.add_instance(Instance(index, envs=self.case.envs))

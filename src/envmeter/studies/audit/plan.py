@@ -29,7 +29,7 @@ TRAINING_BACKENDS = ("sync", "shared")
 SIMULATOR_STUDIES = ("check", "reward", "sensitivity", "profile", "throughput")
 SENSITIVITY_S = 15.0
 """No verdict rests on the trials of actions, so they get no longer than this and their starts."""
-SEARCH_S, FEWEST_SEARCH_STEPS = 15.0, 3000
+SEARCH_S, FEWEST_SEARCH_STEPS = 30.0, 3000
 """The main search of `reward` gets about so much of one core, if its usual steps take longer."""
 DISCOVERED_BACKENDS = ("loop", "sessions", "native", "async", *TRAINING_BACKENDS)
 

@@ -17,7 +17,7 @@ from envmeter.model import Code, Failure, Finding, Record, Row, Severity, codes,
 from envmeter.model.coverage import Coverage
 from envmeter.model.figures import counted
 from envmeter.options.command_line import repeat_command
-from envmeter.studies.check import coverage
+from envmeter.studies.check import coverage, ranking
 from envmeter.studies.check.catalog import CHECK_NAMES, DATA_CHECKS, WATCHERS
 from envmeter.studies.check.options import Options
 from envmeter.studies.check.remedies import REMEDIES
@@ -38,8 +38,10 @@ def analyse(record: Record) -> Analysis:
         else:
             results[trial.key] = result = decode(Result, trial.data)
             rows.append(_row(trial.key, result))
-            findings += _findings(trial.key, result, options)
 
+    results = ranking.ranked(results)
+    for name, result in results.items():
+        findings += _findings(name, result, ranking.cause_of(result, results), options)
     findings += failure_findings(failed)
     if not failed:  # Or the search met the same fault.
         findings += endings.without_skill(record)
@@ -54,7 +56,8 @@ def analyse(record: Record) -> Analysis:
         has_broken = any(finding.code == codes.FAILED for finding in findings)
         verdict = _verdict(rows, results, plays, gaps, failures, has_broken=has_broken)
         findings += [verdict, *gaps]
-        notes = discoveries_of(record)[None].identity.notes
+        notes = list(discoveries_of(record)[None].identity.notes)
+        notes += [f"Plays were not compared in {listed(options.ignore)}."] if options.ignore else []
         findings += [Finding(codes.METHOD, "info", note) for note in notes]
         # Building counts as a check, so a run in which all the others fail still has a result.
         rows.insert(0, Row({"check": "build"}, labels=("passed",)))
@@ -73,15 +76,18 @@ def _row(name: str, result: Result) -> Row:
     return Row(key, labels=("passed", "partial") if result.cut_short else ("passed",))
 
 
-def _findings(name: str, result: Result, options: Options) -> list[Finding]:
+def _findings(name: str, result: Result, cause: Code | None, options: Options) -> list[Finding]:
     """Make a check's advice, and the finding for its fault with the command that repeats it."""
     key = {"check": name}
     findings = [Finding(Code("advice"), "info", advice, key) for advice in result.advice]
     findings += [Finding(note.code, "info", note.text, key) for note in result.notes]
     if result.condition is None:
         return findings
-    severity: Severity = "error" if _is_wrong_data(result) or options.strict else "warning"
     first_line, newline, more = result.evidence.partition("\n")
+    if cause:
+        message = f"{first_line} That follows from {cause}."
+        return [*findings, Finding(result.condition, "info", message, key)]
+    severity: Severity = "error" if ranking.is_wrong_data(result) or options.strict else "warning"
     remedy = result.remedy or REMEDIES[result.condition]
     if result.policy:
         first_line += " Only a searched policy got there."
@@ -89,10 +95,6 @@ def _findings(name: str, result: Result, options: Options) -> list[Finding]:
     command = repeat_command("check", replace(options, only=(name,)))
     message = f"{first_line} {remedy}\n{command}{newline}{more}"
     return [*findings, Finding(result.condition, severity, message, key)]
-
-
-def _is_wrong_data(result: Result) -> bool:
-    return result.condition in codes.WRONG_DATA and not result.harmless
 
 
 def _gaps(
@@ -129,8 +131,8 @@ def _verdict(
     has_broken: bool,
 ) -> Finding:
     seen = next(iter(plays.values()), None)
-    faults = [result for result in results.values() if result.condition]
-    wrong = [str(fault.condition) for fault in faults if _is_wrong_data(fault)]
+    faults = [r for r in results.values() if r.condition and not ranking.cause_of(r, results)]
+    wrong = [str(fault.condition) for fault in faults if ranking.is_wrong_data(fault)]
     hazards = [str(fault.condition) for fault in faults if fault.condition not in wrong]
     extent = f" in {evidence.described(seen)}" if seen else ""
     if wrong:

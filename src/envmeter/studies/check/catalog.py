@@ -3,14 +3,26 @@
 from importlib import import_module
 from types import ModuleType
 
-WATCHERS = ("finite", "spaces", "rewards", "actions", "aliasing")
+WATCHERS = (
+    "finite",
+    "spaces",
+    "rewards",
+    "actions",
+    "aliasing",
+    "wrappers",
+    "statistics",
+    "agents",
+)
 """Each has a file of its name with a `Watcher`. They all observe the first play."""
 EXPERIMENTS = {
     ("determinism", "seeding", "reset", "episodes"): "seeds",
     ("globals",): "global_seeds",
     ("instances", "isolation"): "instances",
     ("vectors",): "vectors",
+    ("masks",): "masks",
+    ("lag",): "lag",
     ("copy",): "copies",
+    ("render",): "rendering",
     ("memory", "descriptors", "threads", "speed"): "leaks",
     ("fork",): "fork",
     ("close",): "closing",
@@ -20,7 +32,10 @@ EXPERIMENTS = {
 order: the checks of the data come first, since a budget may not reach the last ones."""
 NEEDS = {
     "isolation": ("determinism",),
+    "masks": ("determinism",),
+    "lag": ("determinism",),
     "copy": ("determinism",),
+    "render": ("determinism",),
     "vectors": ("rewards", "determinism", "isolation"),
 }
 """The checks that have to run before another, even under `--only`."""

@@ -15,6 +15,7 @@ from envmeter.model import Case
 from envmeter.play.differences import Evidence
 from envmeter.runner.calls import WorkerFailed
 from envmeter.runner.local_worker import LocalWorker
+from envmeter.studies.check.allowances import Allowances
 from envmeter.studies.check.first_play import INTO_NEXT, FirstPlay
 from envmeter.studies.check.fresh_workers import FreshWorkers, Setting
 from envmeter.studies.check.probe import CheckProbe
@@ -42,6 +43,7 @@ class CheckContext:
         """Whether a second instance changes the play only later than discovery looks."""
         self._first_play: FirstPlay | WorkerFailed | None = None
         self._episodes_file: str | None = None
+        self.allowances = Allowances()
         self.searched_policy: str | None = None
         """The file of the policy that plays, in the context that `skilled` returns."""
 
@@ -91,6 +93,18 @@ class CheckContext:
         twin.searched_policy, twin._first_play, twin.repeatable = policy, None, False
         return twin
 
+    def under(self, allowances: Allowances) -> "CheckContext":
+        """Return a copy whose workers play under other allowances, for an experiment."""
+        twin = copy.copy(self)
+        twin.allowances = allowances
+        return twin
+
+    def allow(self, allowances: Allowances) -> None:
+        """Have all later checks play under allowances. The first play is then made again."""
+        self.allowances, self._first_play = allowances, None
+        if skilled := vars(self).get("skilled"):
+            skilled.allow(allowances)
+
     def record_episodes(self) -> None:
         """Let the user's policy, script or log play, once. Later workers replay its episodes."""
         if self._episodes_file is None and (self.play.chooses or self.play.scripted):
@@ -122,6 +136,8 @@ class CheckContext:
         worker, wait_until_built = self.workers.take(Setting(**setting))
         with self.host.holding(worker, closing=closing and self.discovery.close_failure is None):
             wait_until_built()
+            if self.allowances != Allowances():
+                worker.call(CheckProbe.allow, self.allowances)
             if self.searched_policy:
                 worker.call(CheckProbe.use_policy, self.searched_policy)
             if self._episodes_file:
@@ -152,5 +168,6 @@ class CheckContext:
             possible_crash=first.possible_crash,
         )
         kind = SKILLED_COVERAGE if self.searched_policy else COVERAGE
-        self._context.add(kind, self._case, seen, seed=self.seed)
+        if self.allowances == Allowances():
+            self._context.add(kind, self._case, seen, seed=self.seed)
         return first

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from envmeter.adapters.base import replies
+from envmeter.adapters.base import replies, wrappers
+from envmeter.adapters.base.actions import is_discrete
 from envmeter.engine import least_evidence
+from envmeter.engine.discovery.results import QUIET_RENDER_MODES
 from envmeter.model.clocks import Deadline, Stopwatch
 from envmeter.model.coverage import Coverage, Patience
 from envmeter.play import generators, recording, values
@@ -36,6 +38,9 @@ class FirstPlay:
     is_enough: bool
     seconds: float
     has_one_reward: bool
+    has_mask: bool
+    """Whether it has a flag for each action of a discrete space."""
+    is_built_to_render: bool
     lost_final: Loss | None
     used_generators: list[str]
     """The global generators whose state the play changed."""
@@ -108,13 +113,16 @@ def play(
     watchers = {name: catalog.module(name).Watcher(loop) for name in catalog.WATCHERS}
     finals, states = FinalObservations(loop.adapter), generators.global_states()
     fingerprints, unreadable, crashes = [], dict[str, None](), list[str]()
-    stopwatch, was_stopped = Stopwatch(), False
+    stopwatch, was_stopped, has_mask = Stopwatch(), False, False
 
     def note(timestep: TimeStep) -> None:
+        nonlocal has_mask
         fingerprints.append(recording.fingerprint(timestep))
         unreadable.update(
             dict.fromkeys(values.unreadable("observation", timestep.outcome.observation))
         )
+        if len(fingerprints) == 1:
+            has_mask = is_discrete(loop.action_space()) and loop.mask() is not None
         if (refusal := replies.refusal_in(timestep.outcome)) and refusal.may_be_crash:
             crashes.append(refusal.message)
 
@@ -125,6 +133,7 @@ def play(
 
     coverage = loop.play(episodes, note, *watchers.values(), finals.look_at, until=until)
     is_whole_log = loop.actor.episode_count == loop.resets and not was_stopped
+    render_mode = wrappers.own_attribute(wrappers.layers(loop.adapter.env)[-1], "render_mode")
     first_play = FirstPlay(
         coverage,
         {name: watcher.result(coverage) for name, watcher in watchers.items()},
@@ -133,6 +142,8 @@ def play(
         is_enough=rule.has_least_evidence or (is_whole_log and coverage.episodes > 0),
         seconds=stopwatch.seconds,
         has_one_reward=watchers["rewards"].shape == () and not watchers["rewards"].fault,
+        has_mask=has_mask,
+        is_built_to_render=render_mode in QUIET_RENDER_MODES,
         lost_final=finals.loss(),
         used_generators=generators.changed_since(states),
         unreadable=list(unreadable),

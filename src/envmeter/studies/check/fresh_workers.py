@@ -28,6 +28,7 @@ class Setting(NamedTuple):
     """Added to the seed of an environment that its constructor seeds."""
     seeded_globals: tuple[str, ...] = ()
     build: bool = True
+    renders: bool = False
 
 
 class _Started(NamedTuple):
@@ -40,7 +41,7 @@ class _Started(NamedTuple):
 class FreshWorkers:
     def __init__(self, context: Context, case: Case, discovery: Discovery, seed: int) -> None:
         self._host, self._case, self._seed = context.host, case, seed
-        identity = discovery.identity
+        self._rendering, identity = discovery.rendering(case), discovery.identity
         self._seed_parameter = None if identity.takes_seed else identity.seed_parameter
         get_along = discovery.tried_concurrency and discovery.second_process is None
         self._builds_ahead = discovery.building_s > SLOW_START_S and not discovery.interference
@@ -100,7 +101,7 @@ class FreshWorkers:
             self._ahead.append(self._start(setting, build=self._builds_ahead))
 
     def _start(self, setting: Setting, *, build: bool) -> _Started:
-        case = self._case
+        case = self._rendering if setting.renders else self._case
         if self._seed_parameter:
             arguments = {self._seed_parameter: self._seed + setting.seed_shift} | case.target.args
             case = replace(case, target=replace(case.target, args=arguments))

@@ -3,7 +3,8 @@
 from typing import Annotated
 
 from envmeter.options import PlayOptions, option
-from envmeter.options.types import one_of
+from envmeter.options.shared import IGNORE
+from envmeter.options.types import Fields, one_of
 from envmeter.studies.check.catalog import CHECK_NAMES
 
 CheckName = Annotated[str, one_of(CHECK_NAMES)]
@@ -21,3 +22,4 @@ class Options(PlayOptions):
 
     strict: bool = option("Fail on hazards too, not only on wrong data.", False, defining=False)
     only: tuple[CheckName, ...] | None = option("Run just these checks.", defining=False)
+    ignore: Fields | None = option(IGNORE)

@@ -14,10 +14,11 @@ from envmeter.model.clocks import Deadline, Stopwatch
 from envmeter.model.coverage import Patience
 from envmeter.play import generators, recording
 from envmeter.play.batches import plays_batches
-from envmeter.play.differences import Evidence, first_difference, values_of
+from envmeter.play.differences import Evidence, compared_values, first_difference
 from envmeter.play.episodes import Episode, TimeStep, all_seeded, as_training
 from envmeter.play.loop import EpisodeLoop
 from envmeter.studies.check import first_play, replays
+from envmeter.studies.check.allowances import Allowances
 from envmeter.studies.check.cycles import (
     Cycle,
     Cycles,
@@ -36,7 +37,9 @@ from envmeter.worker.env_probe import EnvProbe
 class CheckProbe(EnvProbe):
     """A check can also call a function of its own file, which is then given this probe."""
 
+    holds_wrappers_still = True
     _recorded: list[Episode] | None = None
+    _seeds_every_reset = False
 
     def build(self, seed: int, seeded_globals: list[str]) -> None:
         self.load()
@@ -53,6 +56,12 @@ class CheckProbe(EnvProbe):
     def use_episodes(self, file: str) -> None:
         """From now on, replay the episodes that `record_episodes` wrote."""
         self._recorded = recording.load(file)
+
+    def allow(self, allowances: Allowances) -> None:
+        """From now on, play in the way that gets around a known cause of nondeterminism."""
+        self._seeds_every_reset, play = allowances.seeds_every_reset, self.case.play
+        ignored = (*(play.ignore or ()), *allowances.ignored)
+        self.case = replace(self.case, play=replace(play, ignore=ignored))
 
     def play_first(self, file: str, seconds: float, patience: Patience) -> FirstPlay:
         """Play for the watchers, and write the fingerprints that later replays have to match."""
@@ -87,7 +96,7 @@ class CheckProbe(EnvProbe):
         """Play up to a mismatch that another worker found, and name the values that differ."""
         timestep = next(islice(self._replayed(replay), mismatch.position, None), None)
         theirs = recording.load(f"{replay.file}.differs")
-        text = timestep and first_difference(values_of(timestep), theirs)
+        text = timestep and first_difference(compared_values(timestep), theirs)
         return replace(mismatch, text=text or mismatch.text)
 
     def generators_ignoring_seed(self) -> list[str]:
@@ -99,6 +108,9 @@ class CheckProbe(EnvProbe):
 
     def generators_made_anew(self) -> list[str]:
         return self._experiments().generators_made_anew()
+
+    def unstable_fields(self, length: int) -> list[str]:
+        return self._experiments().unstable_fields(length)
 
     def blame_actions(self) -> Blame:
         return Blame() if self._recorded else self._experiments().blame_actions()
@@ -130,8 +142,9 @@ class CheckProbe(EnvProbe):
     def loop(self) -> EpisodeLoop:
         return self.episode_loop(self.adapter)
 
-    def episodes(self, shift: int = 0, *, seed_all: bool = False) -> Iterator[Episode]:
+    def episodes(self, shift: int = 0) -> Iterator[Episode]:
         """Yield the episodes of the checks. With shifted seeds, they still get the same actions."""
+        seed_all = self._seeds_every_reset
         if self._recorded:
             return _reseeded(self._recorded, self.seed if seed_all else None, shift)
         if seed_all or not self.adapter.continues_seed or plays_batches(self.adapter):
@@ -149,9 +162,7 @@ class CheckProbe(EnvProbe):
 
     def _replayed(self, replay: Replay) -> Iterator[TimeStep]:
         shift = OTHER_SEED if replay.variant == "other seed" else 0
-        timesteps = self.loop.timesteps(
-            self.episodes(shift, seed_all=replay.variant == "all seeded")
-        )
+        timesteps = self.loop.timesteps(self.episodes(shift))
         if replay.variant == "as stored":
             return map(self._as_a_vector_stores_it, timesteps)
         if replay.variant == "beside another":

@@ -23,6 +23,25 @@ REMEDIES = {
         "A learner needs it for the value of an episode that was cut short. Put a copy into the "
         "info before the reset."
     ),
+    codes.BAD_MASK: "Compute the mask last, from the state that the step or the reset leaves.",
+    codes.LAGGING_OBSERVATION: (
+        "The agent acts on an old state. Unless that delay is meant, read the observation after "
+        "the action has been applied."
+    ),
+    codes.WRAPPER_MISMATCH: (
+        "A learner values the state after a truncation, and not that after a termination. Pass "
+        "both flags on, in the step that has them."
+    ),
+    codes.WRONG_EPISODE_STATISTICS: (
+        "Learning curves are drawn from these. Count each step once, and start anew at each reset."
+    ),
+    codes.RENDER_CHANGES_PLAY: (
+        "Videos and evaluations then show another environment than training saw. Let render() "
+        "only read the state, and draw from a generator of its own."
+    ),
+    codes.AGENT_IMBALANCE: (
+        "Unless their roles differ, look for a wrong index where the rewards are shared out."
+    ),
     codes.THREAD_LEAK: "End and join each thread, or start one and reuse it.",
     codes.SEED_IGNORED: (
         "Runs cannot be repeated, or all workers collect the same data. Call "

@@ -6,10 +6,10 @@ from typing import Literal
 
 from envmeter.model.clocks import Deadline
 from envmeter.play import recording
-from envmeter.play.differences import Evidence, Place, values_of
+from envmeter.play.differences import Evidence, Place, compared_values
 from envmeter.play.episodes import TimeStep
 
-Variant = Literal["plain", "other seed", "all seeded", "beside another", "as stored"]
+Variant = Literal["plain", "other seed", "beside another", "as stored"]
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def compare(timesteps: Iterator[TimeStep], replay: Replay) -> ReplayResult:
     deadline = Deadline(replay.seconds)
     for position, (expected, timestep) in enumerate(zip(fingerprints, timesteps, strict=False)):
         if text := recording.differing_part(expected, recording.fingerprint(timestep)):
-            recording.save(f"{replay.file}.differs", values_of(timestep))
+            recording.save(f"{replay.file}.differs", compared_values(timestep))
             return ReplayResult(Evidence(Place.of(timestep), text, position))
         if deadline.has_passed:
             return ReplayResult(finished=position + 1 == len(fingerprints))

@@ -66,6 +66,7 @@ EXCLUSIVE = Result(
 NOT_REPEATABLE = Result(
     skipped="it compares two plays, and seeded play was not shown to repeat", blocked_by=SEED_CHECKS
 )
+NO_WRAPPERS = Result(skipped="it has no wrappers", applies=False)
 NO_RESEEDING = Result(
     skipped="its reset takes no seed, so an instance cannot play an episode twice"
 )

@@ -11,6 +11,7 @@ from envmeter.play.differences import short
 from envmeter.play.episodes import Episode
 from envmeter.play.loop import EpisodeLoop
 from envmeter.play.recording import Fingerprint, fingerprint
+from envmeter.play.values import digest, fields
 
 SHORT_LENGTH = 60
 BLAME_S = 2.0
@@ -62,6 +63,19 @@ class SeedExperiments:
         (before, after), (_, again) = around_an_unseeded_reset(), around_an_unseeded_reset()
         common = sorted(before.keys() & after.keys() & again.keys())
         return [n for n in common if before[n][0] is not after[n][0] and after[n][1] != again[n][1]]
+
+    def unstable_fields(self, length: int) -> list[str]:
+        """Name the fields of the observation in which two plays differ, unless that is all."""
+
+        def play() -> list[dict[str, str]]:
+            timesteps = islice(self._loop.timesteps([self._first]), length)
+            named = (fields("observation", step.outcome.observation) for step in timesteps)
+            return [{name: digest(leaf) for name, leaf in step} for step in named]
+
+        pairs = list(zip(play(), play(), strict=False))
+        names = dict.fromkeys(name for one, _ in pairs for name in one)
+        unstable = [name for name in names if any(a.get(name) != b.get(name) for a, b in pairs)]
+        return unstable if len(unstable) < len(names) else []
 
     def blame_actions(self) -> Blame:
         diverged, played = Counter[str](), set[str]()

@@ -76,6 +76,7 @@ def _verdict(comparison: Comparison, options: Options) -> Finding:
         prose += f" {_remedy(comparison, options)}"
     elif comparison.verdict in ("identical", "close"):
         prose += endings.described(_plays(comparison, options))
+    prose += f" It ignored {listed(options.ignore)}." if options.ignore else ""
     lines += _ways_to_see(comparison, replace(options, policy=comparison.policy or options.policy))
     severity = _SEVERITIES.get(comparison.verdict, "info")
     message, unanswered = "\n".join([prose, *lines]), comparison.verdict == "inconclusive"

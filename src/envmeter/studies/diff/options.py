@@ -11,7 +11,8 @@ from envmeter.engine.sides import SIDES, SideOptions
 from envmeter.errors import UsageError
 from envmeter.model import Case
 from envmeter.options import Syntax, option
-from envmeter.options.types import Envs
+from envmeter.options.shared import IGNORE
+from envmeter.options.types import Envs, Fields
 
 MOST_EPISODES = 1_000_000
 Episodes = Annotated[int, Interval(ge=1, le=MOST_EPISODES)]
@@ -43,6 +44,7 @@ class Options(SideOptions):
         _DEFAULT.margin,
     )
     info: Keys | None = option("Also compare these keys of info.")
+    ignore: Fields | None = option(IGNORE)
     envs: Envs = option("The size of a side that is a vector.", 1)
 
     def check(self) -> None:

@@ -116,11 +116,11 @@ def _as_stored(options: Options, side: GoldenSide, is_first: bool) -> Options:
             raise UsageError(f"{side.path} was made with {given}: do the same now.")
     if options.episodes and options.episodes > side.episodes:
         raise UsageError(f"{side.path} holds only {side.episodes:,} episodes: lower --episodes.")
-    for name, default in (("seed", 0), ("info", None)):
+    for name, default in (("seed", 0), ("info", None), ("ignore", None)):
         is_left_out = is_first and getattr(options, name) == default
         if not is_left_out and getattr(options, name) != getattr(then, name):
             raise UsageError(f"{side.path} was made with another {flag(name)}. Leave it out.")
-    return replace(options, seed=then.seed, info=then.info)
+    return replace(options, seed=then.seed, info=then.info, ignore=then.ignore)
 
 
 def _discover(context: Context, options: Options) -> Sides | None:

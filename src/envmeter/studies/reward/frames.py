@@ -23,7 +23,8 @@ def render(
     context: Context, case: Case, discovery: Discovery, policy: PolicyFile, episode: Rollout
 ) -> list[Frame]:
     """Return frames from the reset to the last step, or none if the environment cannot draw."""
-    if not discovery.identity.renders or discovery.identity.vector or discovery.second_process:
+    identity = discovery.identity
+    if identity.render_mode != "rgb_array" or identity.vector or discovery.second_process:
         return []
     steps = sorted({episode.length * at // (FRAMES - 1) for at in range(FRAMES)})
     with suppress(WorkerFailed), context.host.worker(discovery.rendering(case)) as worker:

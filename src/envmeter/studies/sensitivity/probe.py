@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import TypeVar
 
+from envmeter.adapters.base import lasting_state
 from envmeter.engine.tasks import offered
 from envmeter.errors import UsageError, suggest
 from envmeter.model import Json, Work
@@ -48,6 +49,8 @@ class TargetInfo:
 
 
 class SensitivityProbe(EnvProbe):
+    holds_wrappers_still = True
+
     def build(
         self, index: int, reward: str | None, wants_all: bool, named: list[Json], names_seeds: bool
     ) -> TargetInfo:
@@ -209,7 +212,7 @@ class SensitivityProbe(EnvProbe):
         adapter.imposed_limit = None  # Each trial has a length of its own.
         self._loop = self.one_row_loop(adapter)
         self._signal = rewards.Signal(adapter.env, self._reward)
-        notes = adapter.method_notes()
+        notes = adapter.method_notes() + lasting_state.note(self.held_still)
         if not self.case.play.episode:
             self._loop.open()
         return notes

@@ -8,7 +8,7 @@ from envmeter.errors import Unsupported
 from envmeter.model import codes
 from envmeter.model.clocks import Deadline
 from envmeter.model.secret_patterns import hide_in_output
-from envmeter.play.differences import Evidence, Place, first_difference, values_of
+from envmeter.play.differences import Evidence, Place, compared_values, first_difference
 from envmeter.play.episodes import TimeStep
 from envmeter.play.loop import EpisodeLoop
 from envmeter.studies.check.probe import CheckProbe
@@ -55,11 +55,11 @@ def play_beside_a_copy(probe: CheckProbe, replay: Replay) -> ReplayResult:
 
 def _fault(twin: EpisodeLoop, timestep: TimeStep) -> str | None:
     """Repeat the original's reset or step on the copy, and say how the outcomes differ."""
-    expected = copy.deepcopy(values_of(timestep._replace(flags=None)))
+    expected = copy.deepcopy(compared_values(timestep._replace(flags=None)))
     try:
         repeated = (
             next(twin.steps([timestep.action])) if timestep.step else twin.reset(timestep.start)
         )
     except Exception as error:
         return hide_in_output(f"the copy raises {type(error).__name__}: {error}")[:200]
-    return first_difference(expected, values_of(repeated._replace(flags=None)))
+    return first_difference(expected, compared_values(repeated._replace(flags=None)))

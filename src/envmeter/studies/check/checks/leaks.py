@@ -1,9 +1,12 @@
 """Checks for growth of memory, descriptors, threads and step time, and finds when it happens."""
 
+from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
 from envmeter.model import codes
 from envmeter.model.figures import counted, duration, number
+from envmeter.runner.calls import WorkerFailed
+from envmeter.runner.local_worker import LocalWorker
 from envmeter.studies.check import growth
 from envmeter.studies.check.context import CheckContext
 from envmeter.studies.check.cycles import Speed
@@ -12,7 +15,7 @@ from envmeter.studies.check.probe import CheckProbe
 from envmeter.studies.check.results import ON_A_SERVER, Result, Results
 
 CHECKS = (*growth.RESOURCES, "speed")
-MAX_SLOWDOWN = 1.5
+MAX_SLOWDOWN, CONFIRMATIONS = 1.5, 4
 STRETCH_S = 0.1
 """Where episodes are too long to play several, a cycle is this many seconds of steps."""
 STEPS_SHARE = 0.3
@@ -50,15 +53,15 @@ def run(context: CheckContext) -> Results:
         early = worker.call(CheckProbe.speed)
         by_reset = growth.watch(worker, 0, free_mb, context.allowance_s)
         resets = counted(by_reset[-1].cycles, "reset")
-        slowdown = _slowdown(early, worker.call(CheckProbe.speed), resets)
+        slowdown = _slowdown(context, worker, early, resets)
         leaks = {
             name: _Leak("reset", size, by_reset[-1], size)
             for name, size in growth.leaks_in(by_reset).items()
         }
         if not leaks:  # Nothing has leaked, so the worker can be reused.
             in_play = growth.watch(worker, steps, free_mb, context.allowance_s)
-            late = worker.call(CheckProbe.speed)
-            slowdown = slowdown or _slowdown(early, late, counted(in_play[-1].steps, "step"))
+            steps_taken = counted(in_play[-1].steps, "step")
+            slowdown = slowdown or _slowdown(context, worker, early, steps_taken)
     if leaks:
         with context.fresh() as worker:
             in_play = growth.watch(worker, steps, free_mb, context.allowance_s)
@@ -115,10 +118,25 @@ def _result(resource: str, leak: _Leak, free_mb: float) -> Result:
     return Result(_CODES[resource], evidence)
 
 
-def _slowdown(early: Speed, late: Speed, after: str) -> Result | None:
-    # The machine's own speed drifts, so the step must also have slowed against plain Python.
-    slower = late.step_s / early.step_s
-    if min(slower, slower * early.reference_s / late.reference_s) <= MAX_SLOWDOWN:
+def _slowdown(context: CheckContext, used: LocalWorker, early: Speed, after: str) -> Result | None:
+    """A busy machine slows steps too, so a suspect is timed in turns with a new instance."""
+    if not _is_slower(early, late := used.call(CheckProbe.speed)):
         return None
+    with ExitStack() as held:
+        new = None
+        if context.discovery.most_at_once(2, context.machine.available_mb) > 1:
+            with suppress(WorkerFailed):
+                new = held.enter_context(context.fresh())
+        for _ in range(CONFIRMATIONS):
+            beside = new.call(CheckProbe.speed) if new else early
+            late = min(late, used.call(CheckProbe.speed), key=lambda speed: speed.step_s)
+            if not _is_slower(early, late) or late.step_s <= MAX_SLOWDOWN * beside.step_s:
+                return None
     times = f"{duration(early.step_s)} at first, and {duration(late.step_s)}"
     return Result(codes.SLOWDOWN, f"A step took {times} after {after}.")
+
+
+def _is_slower(early: Speed, late: Speed) -> bool:
+    """The machine's own speed drifts, so the step must also have slowed against plain Python."""
+    slower = late.step_s / early.step_s
+    return min(slower, slower * early.reference_s / late.reference_s) > MAX_SLOWDOWN

@@ -8,7 +8,7 @@ from envmeter.model import codes
 from envmeter.play.differences import Evidence
 from envmeter.runner.local_worker import LocalWorker
 from envmeter.studies.check import causes
-from envmeter.studies.check.checks import repeated_rows
+from envmeter.studies.check.checks import repeated_rows, solved_tasks
 from envmeter.studies.check.context import CheckContext
 from envmeter.studies.check.fresh_workers import HASH_SEED, Setting
 from envmeter.studies.check.probe import CheckProbe
@@ -85,7 +85,7 @@ def _run_checks(context: CheckContext) -> Results:
         )
         return results | {"reset": Result(codes.STALE_RESET, evidence), "episodes": _HIDDEN}
     passed = replace(results["reset"], cut_short=not used.finished)
-    results["reset"] = passed if can_replay else NO_RESEEDING
+    results["reset"] = (solved_tasks.check(context) or passed) if can_replay else NO_RESEEDING
     if differs_at is None and not can_replay:
         results["seeding"] = Result(skipped="it has no seed that envmeter could vary")
     elif differs_at is None:
@@ -106,7 +106,8 @@ def _draws(context: CheckContext) -> bool:
 def _in_new_processes(context: CheckContext) -> tuple[ReplayResult, int]:
     """Repeat the first play under other hash seeds. Return the last of them, with its result."""
     length: int | None = context.first_play.length  # Only the first of them repeats all of it.
-    hash_seeds = (HASH_SEED,) if context.discovery.keeps_process else OTHER_HASH_SEEDS
+    has_one = context.discovery.keeps_process or context.allowances.has_one_hash_seed
+    hash_seeds = (HASH_SEED,) if has_one else OTHER_HASH_SEEDS
     context.workers.expect(*map(Setting, hash_seeds))
     for hash_seed in hash_seeds:
         with context.fresh(hash_seed=hash_seed) as worker:
@@ -145,14 +146,20 @@ def _why_not_repeatable(context: CheckContext, mismatch: Evidence, hash_seed: in
     mismatch = context.explained(context.replay(), mismatch)
     cause = causes.find(context, mismatch, hash_seed)
     results = dict.fromkeys(CHECKS, _HIDDEN)
-    if mismatch.position == 0 and not cause.is_hash_order and not _uses_its_seed(context, cause):
+    if mismatch.position == 0 and not cause.spares_the_seed and not _uses_its_seed(context, cause):
         ignored = _seed_ignored(context, f"One seed gives different starts: {mismatch}.")
         return results | {"seeding": replace(ignored, evidence=f"{ignored.evidence} {cause.text}")}
     evidence = f"Two runs with the same seed and actions diverge: {mismatch}. {cause.text}"
     if context.discovery.keeps_process:
         evidence += " Both were in one process, so a class or a module may have kept something."
-    noise = Result(codes.NONDETERMINISTIC, evidence, remedy=cause.remedy)
-    return results | {"determinism": noise}
+    noise = Result(
+        codes.NONDETERMINISTIC, evidence, remedy=cause.remedy, harmless=cause.is_harmless
+    )
+    if cause.allowances and cause.allowances != context.allowances:
+        context.allow(cause.allowances)
+        results = _run_checks(context)
+    has_worse_cause = results["determinism"].condition and cause.is_harmless
+    return results if has_worse_cause else results | {"determinism": noise}
 
 
 def _uses_its_seed(context: CheckContext, cause: causes.Cause) -> bool:

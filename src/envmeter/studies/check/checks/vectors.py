@@ -2,8 +2,10 @@
 
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
+from envmeter.adapters.base import lasting_state
 from envmeter.backends.registry import BACKENDS
 from envmeter.backends.sync_vector import SyncVector
 from envmeter.model import BackendSetup, codes
@@ -96,10 +98,13 @@ def replay_in_vector(
     assert isinstance(builder, SyncVector)
     probe.channel.enter("env_creation")
     # The instance that played comes second: a vector's first row hides more faults.
-    vector = builder.vector([builder.env_fn(Instance(index, seed)) for index in (1, 0)])
+    makers = (builder.env_fn(Instance(index, seed)) for index in (1, 0))
+    vector = builder.vector([partial(lasting_state.made_still, make) for make in makers])
     probe.channel.enter("step")
     adapter, heartbeat = GymnasiumVector(vector), probe.channel.heartbeat
-    loop = EpisodeLoop(adapter, probe.actor, heartbeat, open_player=SecondRowPlayer)
+    loop = EpisodeLoop(
+        adapter, probe.actor, heartbeat, open_player=SecondRowPlayer, ignored=case.play.ignore
+    )
     try:
         return replays.compare(loop.timesteps(recording.load(f"{replay.file}.episodes")), replay)
     except (TypeError, ValueError) as error:
