@@ -5,6 +5,7 @@ import gc
 import os
 import subprocess
 import time
+import warnings
 from collections import deque
 from itertools import pairwise
 from pathlib import Path
@@ -70,8 +71,8 @@ def bad_reward(subject):
 
 def mutated_action(subject):
     with subject.new() as env:
-        for index, _ in long_play(subject, env, seconds=0.2):
-            if not env.last.done:
+        for index, (event, step) in long_play(subject, env, seconds=0.2):
+            if not step.done and not isinstance(event, Reset):
                 action = env.sample()
                 before = copy.deepcopy(action)
                 env.step(action)
@@ -181,7 +182,9 @@ def gymnasium_checker(subject):
         from gymnasium.utils.env_checker import check_env
 
         try:
-            check_env(env.env.unwrapped, skip_render_check=True)
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")  # A package may have turned warnings into errors.
+                check_env(env.env.unwrapped, skip_render_check=True)
         except Exception as error:
             return f"check_env raised {error!r:.160}"
     return None

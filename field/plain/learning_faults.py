@@ -57,7 +57,12 @@ def dead_action(subject):
         if not takes_any_action(env):
             return None
         subject.require_reference()
-        suspects = components(env.sample())
+        first, *samples = random_actions(env, 0, 30)
+        suspects = [  # A value that has only one choice cannot be changed.
+            component
+            for component in components(first)
+            if any(digest(mixed(first, other, *component)) != digest(first) for other in samples)
+        ]
         for seed, steps in enumerate([3, 30] + [200] * 20):
             actions = random_actions(env, seed, steps)
             others = random_actions(env, seed + 1000, steps)
@@ -135,10 +140,14 @@ def strategies(env):
 
 
 def play_episode(env, seed, choose, deadline=float("inf")):
-    """Return the return of an episode of at most 5,000 steps, and whether it succeeded."""
+    """Return an episode's return, and whether it succeeded.
+
+    An episode with no declared limit is given up after 1,000 steps.
+    """
+    limit = getattr(getattr(env.env, "spec", None), "max_episode_steps", None) or 1000
     env.reset(seed)
     total, succeeded = 0.0, False
-    for _ in range(5000):
+    for _ in range(limit):
         step = env.step(choose())
         total += sum(np.sum(reward) for _, reward in leaves(step.reward))
         succeeded = succeeded or bool(success_in(step.info))

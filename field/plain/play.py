@@ -129,7 +129,10 @@ class Subject:
         with self.new() as env:
             seed_globals()
             play = random_play(env, 0, 3000, 0.25 * self.effort, 400, seed_each)
-            return [event for event, _ in play]
+            events = [event for event, _ in play]
+            # Two short episodes follow, so that even a slow environment is reset again.
+            ending = random_play(env, 1, 6, 0, episode_steps=3, seed_each=seed_each)
+            return events + [event for event, _ in ending]
 
     @cached_property
     def recording(self):

@@ -2,6 +2,7 @@
 
 import copy
 import random
+import time
 
 import numpy as np
 
@@ -70,7 +71,7 @@ def repeated_episode(subject):
 
 
 def stale_reset(subject):
-    events, outcomes, _ = subject.require_reference()
+    events, outcomes, seed_each = subject.require_reference()
 
     def replay_after(history):
         seed_globals()
@@ -81,13 +82,43 @@ def stale_reset(subject):
 
     seed_globals()
     with subject.new() as env:
-        other_play = [event for event, _ in random_play(env, 1, 2000, 0.25 * subject.effort)]
+        play = random_play(env, 1, 2000, 0.25 * subject.effort, seed_each=seed_each)
+        other_play = [event for event, _ in play]
     for history in (other_play, events):
         used = replay_after(history)
         if (index := first_difference(outcomes, used)) is not None:
             if used != replay_after(history):
                 raise CannotTell("used instances differ from each other too")
             return f"after {len(history)} events, an instance differs from a new one at {index}"
+    return stale_for_some_seeds(subject)
+
+
+def stale_for_some_seeds(subject):
+    """Find a seed whose short episode depends on the episode that was played before it."""
+
+    def play(env, seeds):
+        for seed in seeds:
+            seed_globals()
+            outcomes = [outcome(step) for _, step in random_play(env, seed, 8, 0, seed_each=True)]
+        return outcomes
+
+    def on_new_instance(seeds):
+        seed_globals()
+        with subject.new() as env:
+            return play(env, seeds)
+
+    deadline = time.monotonic() + subject.effort
+    with subject.new() as env:
+        for seed in range(100):
+            if time.monotonic() > deadline:
+                break
+            histories = [seed + 100, seed], [seed + 200, seed]
+            if play(env, histories[0]) == play(env, histories[1]):
+                continue
+            new = on_new_instance([seed])
+            for seeds in histories:
+                if new != on_new_instance(seeds) == on_new_instance(seeds):
+                    return f"seed {seed} plays differently after seed {seeds[0]} than when new"
     return None
 
 
