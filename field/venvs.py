@@ -8,8 +8,9 @@ import json
 import shutil
 import subprocess
 import sys
-import tomllib
 from pathlib import Path
+
+import tomllib
 
 VENVS = Path(__file__).resolve().parents[1] / ".venvs"
 UV = [sys.executable, "-m", "uv", "--quiet"]
@@ -28,7 +29,7 @@ def build(name, description):
     else:
         create = [sys.executable, "-m", "venv", "--without-pip"]
     subprocess.run([*create, folder], check=True)
-    install = [*UV, "pip", "install", "--python", folder]
+    install = [*UV, "pip", "install", "--compile-bytecode", "--python", folder]
     subprocess.run([*install, *description["packages"]], check=True)
     if alone := description.get("no_deps"):
         subprocess.run([*install, "--no-deps", *alone], check=True)

@@ -44,6 +44,13 @@ def own_folder(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture(autouse=True)
+def no_search_unless_asked(request, monkeypatch):
+    """Hundreds of tests call `check` or `diff`, and the search would add seconds to each."""
+    if "skilled" not in request.keywords:
+        monkeypatch.setattr("envmeter.engine.search.auto.skilled_policy", lambda *_: None)
+
+
 @pytest.fixture
 def writable(monkeypatch):
     """Let workers write into the test's folder, to tell the test what they did."""

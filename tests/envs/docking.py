@@ -81,3 +81,30 @@ class FailsLate(gymnasium.Wrapper):
     def step(self, action):
         observation, reward, *rest = super().step(action)
         return observation, np.nan if self.env._elapsed_steps > 180 else reward, *rest
+
+
+class Downhill(gymnasium.Env):
+    """Going right six times wins, whatever is seen."""
+
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 4}
+    observation_space = spaces.Box(0, 6, (1,), np.float32)
+    action_space = spaces.Discrete(2)
+
+    def __init__(self, render_mode=None):
+        self.render_mode = render_mode
+
+    def reset(self, *, seed=None, options=None):
+        self.place = self.age = 0
+        return np.float32([0]), {}
+
+    def step(self, action):
+        self.place, self.age = self.place + int(action), self.age + 1
+        won = self.place == 6
+        return np.float32([self.place]), won - 0.1, won, self.age >= 8, {"success": won}
+
+    def render(self):
+        return np.full((500, 900, 3), 40 * self.place, np.uint8)
+
+
+def corridor():
+    return gymnasium.vector.SyncVectorEnv([Doors] * 8, autoreset_mode="SameStep")

@@ -19,10 +19,13 @@ def found(report):
     return {each.code: each.severity for each in faults if each.code != "partial"}
 
 
+@pytest.mark.skilled
 def test_a_sound_environment_passes_every_check_in_one_line():
     report = envmeter.check("CartPole-v1", strict=True)
     report.assert_ok()
-    assert statuses(report, "check") == dict.fromkeys(["build", *CHECK_NAMES], "ok")
+    needless = dict.fromkeys(["statistics", "agents", "masks"], "unsupported")
+    assert statuses(report, "check") == dict.fromkeys(["build", *CHECK_NAMES], "ok") | needless
+    assert "truncated under a searched policy" in message(report, "verdict")
     assert "infinity" in message(report, "advice")
     steps, episodes = (value(report, name, "coverage") for name in ("steps", "episodes"))
     assert steps > 9 * episodes > 9
@@ -60,7 +63,7 @@ FURTHER_FAULTS = [
     (faulty.MerelyRandom, "determinism", "nondeterministic", "global generator of random is"),
     (faulty.NewGeneratorEachReset, "determinism", "nondeterministic", "dice is made anew"),
     (faulty.SetOrder, "determinism", "nondeterministic", "under one PYTHONHASHSEED"),
-    (faulty.ReadsTheClock, "determinism", "nondeterministic", "The cause is not known"),
+    (faulty.ReadsTheClock, "determinism", "nondeterministic", "It reads the clock at"),
     (faulty.OneEpisode, "episodes", "repeated-episode", "without a seed"),
     (faulty.TakesTurnsWithBuffers, "aliasing", "aliased-observation", "observation['lidar']"),
     (faulty.HoardsEachStep, "memory", "memory-leak", "KB per step"),

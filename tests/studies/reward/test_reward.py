@@ -92,9 +92,40 @@ def test_auto_keeps_to_the_mask_and_a_second_command_does_not_search_again():
     assert {row.status for row in second.tables["rates"]} == {"ok"}
 
 
-def test_a_fault_that_only_skilled_play_meets_is_found_by_it():
-    report = envmeter.check(docking.FailsLate, policy="auto", only="finite")
+def test_a_reward_that_is_not_finite_is_an_error_with_its_episode():
+    report = envmeter.reward(docking.FailsLate, steps=20_000)
     assert codes(report, "error") == ["non-finite"]
+    assert "at step 181 of seed" in message(report, "non-finite")
+
+
+def test_a_task_that_needs_no_observation_is_trivial_and_its_page_shows_frames():
+    report = envmeter.reward(docking.Downhill, steps=5000, output="page.html")
+    assert faults(report) == ["trivial-strategy"]
+    assert [row["step"] for row in report.rows("frames")] == [0, 1, 2, 3, 4, 6]
+    assert Path("page.html").read_text().count('<img src="data:image/png;base64,iVBOR') == 6
+
+
+def test_the_rows_of_a_batch_share_the_search():
+    report = envmeter.reward(docking.corridor, steps=15_000)
+    assert (codes(report)[0], faults(report)) == ("learnable", [])
+    replayed = saved(cli(*shlex.split(message(report, "learnable").splitlines()[1])[1:], "--json"))
+    shown = [row for row in report.rows("rewards") if row["strategy"] == "searched"]
+    assert value(replayed, "return") == pytest.approx(shown[-1]["return"])
+
+
+@pytest.mark.extended
+def test_an_audit_says_what_would_be_learned(monkeypatch):
+    monkeypatch.setattr("envmeter.studies.audit.plan.SEARCH_STEPS", 2000)
+    report = envmeter.audit(DOCKING, env_arg={"flaw": "frozen"})
+    assert message(report, "learning").startswith("Does it learn? Not what was meant: frozen")
+    assert report.exit_status == 1
+
+
+def test_sensitivity_does_not_rank_a_value_that_does_nothing():
+    options = {"env_arg": {"flaw": "one engine"}, "horizon": 3, "trials": 20}
+    rows = envmeter.sensitivity("actions", DOCKING, **options).rows()
+    unranked = [(row["action"], row["labels"]) for row in rows if row["effect"] is None]
+    assert unranked == [("[1]=low", "no-effect"), ("[1]=high", "no-effect")]
 
 
 @pytest.mark.parametrize("text", ["", "{}", "[1]", '{"layout": 3, "weights": 4}'])

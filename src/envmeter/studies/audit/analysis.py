@@ -10,7 +10,7 @@ from envmeter.engine.parts import Part
 from envmeter.model import Code, Finding, Record, Row, Status, codes, figures
 from envmeter.options.command_line import repeat_command
 
-SOUNDNESS, LEARNING = Code("soundness"), Code("learning")
+SOUNDNESS = Code("soundness")
 ORDER = ("check", "reward", "startup", "throughput", "profile", "sensitivity", "grader")
 _CAVEATS = (
     codes.NOISY_MACHINE,
@@ -106,16 +106,20 @@ def _soundness(check: Part | None, parts: list[Part]) -> Finding:
 def _learning(reward: Part | None) -> list[Finding]:
     """Answer whether an agent would learn the task. A search that cannot run says nothing."""
     headlines = [finding for finding in _findings(reward) if finding.headline]
-    errors = [finding for finding in headlines if finding.severity == "error"]
-    if not (answers := errors or [finding for finding in headlines if not finding.unanswered]):
-        return [Finding(LEARNING, "info", "Does it learn? Unknown.")] if headlines else []
-    answer = answers[0]
-    if errors:
-        lead = f"Not what was meant: {answer.code}."
+    if errors := [finding for finding in headlines if finding.severity == "error"]:
+        answer = f"Not what was meant: {errors[0].code}. {_first_sentence(errors[0])}"
+    elif any(finding.unanswered for finding in headlines):
+        answer = "Unknown, since the budget cut the search short. `envmeter reward` takes longer."
+    elif headlines:
+        lead = "Yes." if headlines[0].code == codes.LEARNABLE else "Not shown."
+        answer = f"{lead} {_first_sentence(headlines[0])}"
     else:
-        lead = "Yes." if answer.code == codes.LEARNABLE else "Not shown."
-    first_sentence = answer.message.partition("\n")[0].partition(". ")[0].rstrip(".")
-    return [Finding(LEARNING, "info", f"Does it learn? {lead} {first_sentence}.")]
+        return []
+    return [Finding(codes.LEARNING, "info", f"Does it learn? {answer}")]
+
+
+def _first_sentence(finding: Finding) -> str:
+    return finding.message.partition("\n")[0].partition(". ")[0].rstrip(".") + "."
 
 
 def _rows(part: Part | None, table: str) -> list[Row]:

@@ -3,12 +3,14 @@
 from dataclasses import replace
 from typing import Any
 
-from envmeter.engine import parts, registry
+from envmeter.engine import notices, parts, registry
 from envmeter.engine.context import Context
 from envmeter.engine.discovery.plan import discover
 from envmeter.engine.discovery.results import Discovery
 from envmeter.engine.part_runner import run_part
+from envmeter.engine.search.workers import HORIZON
 from envmeter.engine.timing.round_planner import FIRST_EPISODE_SHARE
+from envmeter.model import Finding, codes
 from envmeter.options.shared import SEARCH_STEPS
 from envmeter.runner.fork_parent import ForkParent
 from envmeter.studies.audit.options import Options
@@ -16,7 +18,7 @@ from envmeter.studies.audit.warm_target import WarmTarget
 
 SHARES = {
     "check": 0.9,
-    "reward": 0.5,
+    "reward": 0.6,
     "profile": 0.25,
     "sensitivity": 0.25,
     "grader": 0.7,
@@ -26,11 +28,12 @@ SHARES = {
 """The most that each study may take of the time that is left, in the order of running."""
 # Other code, such as EnvPool, is for `envmeter throughput`: an audit is about the target's own.
 TRAINING_BACKENDS = ("sync", "shared")
-SIMULATOR_STUDIES = ("check", "reward", "sensitivity", "profile", "throughput")
 SENSITIVITY_S = 15.0
 """No verdict rests on the trials of actions, so they get no longer than this and their starts."""
 SEARCH_S, FEWEST_SEARCH_STEPS = 30.0, 3000
 """The main search of `reward` gets about so much of one core, if its usual steps take longer."""
+REWARD_EPISODES = 300
+"""About so many episodes does `reward` play, however short its searches are."""
 DISCOVERED_BACKENDS = ("loop", "sessions", "native", "async", *TRAINING_BACKENDS)
 
 
@@ -43,14 +46,15 @@ def run(context: Context, options: Options) -> None:
         return
     context = replace(context, discovered=(case, discovery))
     if discovery.keeps_process:  # Its one start is also the measure of its start-up.
-        for study in SIMULATOR_STUDIES:
+        _run_study(context, "check", options, discovery)
+        _run_reward(context, options, discovery, None)
+        for study in ("sensitivity", "profile", "throughput"):
             _run_study(context, study, options, discovery)
         return
     warm_target = WarmTarget(context, case, discovery)
     _run_study(context, "check", options, discovery)
     parent = warm_target.parent() if _can_share_imports(context) else None
-    if not options.dataset:
-        _run_study(context, "reward", options, discovery, parent)
+    _run_reward(context, options, discovery, parent)
     _run_study(context, "profile", options, discovery, parent)
     # A reward function has no list of actions to rank. What its replies earn is the question.
     _run_study(context, "grader" if options.dataset else "sensitivity", options, discovery, parent)
@@ -69,6 +73,21 @@ def _can_share_imports(context: Context) -> bool:
     rows = check.report.tables.get("checks", []) if check.report else []
     passed = {row.case["check"] for row in rows if "passed" in row.labels}
     return passed >= {"determinism", "fork"}
+
+
+def _run_reward(
+    context: Context, options: Options, discovery: Discovery, parent: ForkParent | None
+) -> None:
+    """Leave it out where no search can play, or where its episodes would take all the time."""
+    action, first = discovery.identity.work.action, discovery.first_episode
+    if not (action and first) or "Text" in action or options.actions:
+        return
+    length = min(first.calls, discovery.identity.work.episode_limit or HORIZON)
+    if REWARD_EPISODES * length * _step_s(discovery) < context.deadline.seconds / 4:
+        _run_study(context, "reward", options, discovery, parent)
+        return
+    message = "Does it learn? Not tried, since its episodes are too slow. `envmeter reward` does."
+    notices.add(context, Finding(codes.LEARNING, "info", message, headline=True))
 
 
 def _run_study(
@@ -108,7 +127,12 @@ def _options_to_fit(study: str, seconds: float, discovery: Discovery) -> dict[st
 
 def _affordable_steps(discovery: Discovery) -> int:
     """Return the usual steps, or a third, a tenth and so on, so that noise seldom matters."""
-    call_s = discovery.step_cost.call_s if discovery.step_cost else 0.0
-    step_s = call_s / (discovery.rows if discovery.identity.is_simulator else 1)
+    step_s = _step_s(discovery)
     choices = (SEARCH_STEPS // divisor for divisor in (1, 3, 10, 30))
     return next((steps for steps in choices if steps * step_s <= SEARCH_S), FEWEST_SEARCH_STEPS)
+
+
+def _step_s(discovery: Discovery) -> float:
+    """Return the time of one environment's step. A simulator's rows share that of a call."""
+    call_s = discovery.step_cost.call_s if discovery.step_cost else 0.0
+    return call_s / (discovery.rows if discovery.identity.is_simulator else 1)

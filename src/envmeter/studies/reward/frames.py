@@ -3,6 +3,7 @@
 import base64
 import io
 from contextlib import suppress
+from dataclasses import dataclass
 
 from envmeter.engine.context import Context
 from envmeter.engine.discovery.results import Discovery
@@ -15,8 +16,14 @@ from envmeter.studies.reward.results import Frame
 
 FRAMES, LONGEST_SIDE = 6, 200
 
-_Pixels = tuple[int, int, str]
-"""A width, a height, and the RGB bytes in Base64."""
+
+@dataclass(frozen=True)
+class Picture:
+    step: int
+    width: int
+    height: int
+    rgb: str
+    """In Base64."""
 
 
 def render(
@@ -30,11 +37,11 @@ def render(
     with suppress(WorkerFailed), context.host.worker(discovery.rendering(case)) as worker:
         worker.call(SearchProbe.build, 0, episode.length, None)
         drawn = worker.call(draw, policy, episode.seed, steps)
-        return [Frame(step, _as_png(*pixels)) for step, pixels in zip(steps, drawn, strict=False)]
+        return [Frame(picture.step, _as_png(picture)) for picture in drawn]
     return []
 
 
-def draw(probe: SearchProbe, policy: PolicyFile, seed: int, steps: list[int]) -> list[_Pixels]:
+def draw(probe: SearchProbe, policy: PolicyFile, seed: int, steps: list[int]) -> list[Picture]:
     import numpy as np
 
     probe.use(policy.layout, None)
@@ -44,14 +51,16 @@ def draw(probe: SearchProbe, policy: PolicyFile, seed: int, steps: list[int]) ->
             image = np.asarray(probe.loop.env.render(), np.uint8)[:, :, [0, 1, 2]]
             stride = max(max(image.shape) // (2 * LONGEST_SIDE), 1)
             image = image[::stride, ::stride]
-            drawn.append((image.shape[1], len(image), base64.b64encode(image.tobytes()).decode()))
+            rgb = base64.b64encode(image.tobytes()).decode()
+            drawn.append(Picture(timestep.step, image.shape[1], len(image), rgb))
     return drawn
 
 
-def _as_png(width: int, height: int, rgb: str) -> str:
+def _as_png(picture: Picture) -> str:
     from PIL import Image
 
-    image, file = Image.frombytes("RGB", (width, height), base64.b64decode(rgb)), io.BytesIO()
+    image = Image.frombytes("RGB", (picture.width, picture.height), base64.b64decode(picture.rgb))
+    file = io.BytesIO()
     image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
     image.quantize().save(file, "PNG", optimize=True)
     return base64.b64encode(file.getvalue()).decode()

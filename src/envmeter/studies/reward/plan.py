@@ -27,9 +27,13 @@ EPISODES = 40
 EFFECT_EPISODES = 20
 SHARES = {results.CONSTANT: 0.05, results.QUITTING: 0.1, results.SUCCEEDING: 0.4}
 """The steps of each other search, as a share of the main one's."""
-TIME_SHARE = 0.5
-"""The share of the budget that the searches may take. The rest is for judging what they found."""
-LEAST_TIME_SHARE = 0.3
+TIME_SHARES = {
+    results.SEARCHED: 0.55,
+    results.CONSTANT: 0.2,
+    results.QUITTING: 0.25,
+    results.SUCCEEDING: 0.7,
+}
+"""The most that each search may take of the budget that is left. The rest is for judging."""
 
 
 def run(context: Context, options: Options) -> None:
@@ -73,15 +77,14 @@ class _Run:
             context.progress.stage("playing your own")
             given = self._players.first.call(probe.play_given, self._seeds)
             self._add(results.GIVEN, Strategy(given))
-        search_s = TIME_SHARE * context.deadline.left_s / (1 + sum(SHARES.values()))
-        main = self._search(results.SEARCHED, "return", search_s)
+        main = self._search(results.SEARCHED, "return")
         seen = seen + self._judge(results.SEARCHED, main)
         self._save(main.weights)
-        self._judge(results.CONSTANT, self._search(results.CONSTANT, "return", search_s))
+        self._judge(results.CONSTANT, self._search(results.CONSTANT, "return"))
         if any(rollout.terminated and not rollout.success for rollout in seen):
-            self._judge(results.QUITTING, self._search(results.QUITTING, "quitting", search_s))
+            self._judge(results.QUITTING, self._search(results.QUITTING, "quitting"))
         if any(rollout.success is not None for rollout in seen):
-            succeeding = self._search(results.SUCCEEDING, "success", search_s, main.weights)
+            succeeding = self._search(results.SUCCEEDING, "success", main.weights)
             self._judge(results.SUCCEEDING, succeeding)
         context.progress.stage("changing one value of the action at a time")
         seeds = self._seeds[:EFFECT_EPISODES]
@@ -96,12 +99,10 @@ class _Run:
             (rollouts,) = self._players.play([None], [seed], self._context.deadline, in_detail=True)
             self._add(results.RANDOM, Strategy(rollouts))
 
-    def _search(self, name: str, goal: Goal, main_s: float, start: Weights | None = None) -> Search:
-        """Search with a strategy's share of the main search's steps and seconds."""
+    def _search(self, name: str, goal: Goal, start: Weights | None = None) -> Search:
         progress, share = self._context.progress, SHARES.get(name, 1.0)
         progress.stage(f"searching for the {name} policy")
-        # A short search may overrun its steps by a whole generation, so its time is not cut alike.
-        deadline = Deadline(max(share, LEAST_TIME_SHARE) * main_s)
+        deadline = Deadline(TIME_SHARES[name] * self._context.deadline.left_s)
         method = CrossEntropy(self._players, goal, self._options.seed, deadline, progress.advance)
         is_blind = name == results.CONSTANT
         return method.search(int(self._options.steps * share), is_blind=is_blind, start=start)

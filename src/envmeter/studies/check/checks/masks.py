@@ -41,7 +41,7 @@ class _Try(NamedTuple):
     """A digest."""
     changed: int
     """How many values of the observation it changed, apart from the mask."""
-    ended: bool
+    terminated: bool
 
 
 def run(context: "CheckContext") -> Results:
@@ -94,7 +94,9 @@ def _try_actions(loop: EpisodeLoop, state: State, rng: random.Random) -> list[_T
                 tries.append(_Try(state, action, is_allowed, None, 0, False))
                 continue
             outcome, changed = digest((after, step.outcome.reward)), _count_changes(before, after)
-            tries.append(_Try(state, action, is_allowed, outcome, changed, step.outcome.ended))
+            tries.append(
+                _Try(state, action, is_allowed, outcome, changed, bool(step.outcome.terminated))
+            )
     return tries
 
 
@@ -123,9 +125,9 @@ def _verdict(by_state: list[list[_Try]]) -> Result | None:
     least = min((one.changed for one in forbidden if one.outcome), default=0)
 
     def does_nothing(one: _Try) -> bool:
-        return one.outcome is not None and one.changed <= least and not one.ended
+        return one.outcome is not None and one.changed <= least
 
-    all_signs = (lambda one: one.outcome is None, lambda one: one.ended, does_nothing)
+    all_signs = (lambda one: one.outcome is None, lambda one: one.terminated, does_nothing)
     if not (signs := [sign for sign in all_signs if _tells_apart(sign, tries)]):
         return None
     ever_forbidden = {one.action for one in forbidden}
@@ -138,7 +140,7 @@ def _verdict(by_state: list[list[_Try]]) -> Result | None:
             if not (one.is_allowed or any(sign(one) for sign in signs)):
                 working += [] if one.outcome in of_allowed else [one]
             elif one.is_allowed and does_nothing in signs and does_nothing(one):
-                is_certain = one.changed == 0 or one.outcome in of_forbidden
+                is_certain = one.outcome in of_forbidden or not (one.changed or one.terminated)
                 idle += [one] if is_certain and one.action in ever_forbidden else []
     if len(working) >= LEAST_WRONG:
         text = "An action that the mask hides works, though elsewhere hidden ones are rejected"
