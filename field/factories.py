@@ -72,17 +72,3 @@ def building_energy_storage():
     from building_energy_storage_simulation import BuildingSimulation, Environment
 
     return Environment(building_simulation=BuildingSimulation())
-
-
-def grid2op_sandbox():
-    """Make Grid2Op's 14-bus grid from the data in its package, with discrete actions."""
-    import grid2op
-    from grid2op.gym_compat import BoxGymObsSpace, DiscreteActSpace, GymEnv
-
-    grid = grid2op.make("l2rpn_case14_sandbox", test=True)  # Without `test`, it downloads.
-    env = GymEnv(grid)
-    env.observation_space = BoxGymObsSpace(
-        grid.observation_space, attr_to_keep=["rho", "gen_p", "load_p", "topo_vect"]
-    )
-    env.action_space = DiscreteActSpace(grid.action_space, attr_to_keep=["set_line_status"])
-    return env

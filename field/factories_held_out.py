@@ -6,11 +6,13 @@ Each function imports its own packages, since no venv holds them all.
 
 def charging_stations():
     """Make EV2Gym from an example configuration in its package."""
+    from contextlib import chdir
     from importlib.resources import files
 
     from ev2gym.models.ev2gym_env import EV2Gym
 
-    return EV2Gym(config_file=str(files("ev2gym") / "example_config_files" / "PublicPST.yaml"))
+    with chdir(files("ev2gym").parent):  # The configuration names its data by relative paths.
+        return EV2Gym(config_file="ev2gym/example_config_files/PublicPST.yaml")
 
 
 def qubit_mapping(**keywords):
