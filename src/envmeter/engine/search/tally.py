@@ -75,7 +75,7 @@ class Tally:
 
 def _as_number(value: Any) -> float:
     """Several objectives count by their sum."""
-    if isinstance(value, Real) or value is None:
+    if isinstance(value, (float, Real)) or value is None:
         return float(value or 0.0)
     import numpy as np
 

@@ -53,8 +53,13 @@ class Features:
         import numpy
 
         self._numpy, self._inputs = numpy, inputs
+        self._is_one_array = [(part.path, part.kind) for part in inputs] == [((), "values")]
 
     def __call__(self, observation: Any) -> Any:
+        if (
+            self._is_one_array and type(observation) is self._numpy.ndarray
+        ):  # Most are, so be quick.
+            return observation.astype(float).ravel()
         arrays = [self._read(part, observation) for part in self._inputs]
         return arrays[0] if len(arrays) == 1 else self._numpy.concatenate([*arrays, []])
 

@@ -11,7 +11,8 @@ from envmeter.adapters.base.tensors import to_host
 from envmeter.errors import Unsupported
 
 MOST_OUTPUTS = 5000
-GRID = 1024
+GRID = 1024.0
+"""A range has so many levels on each side of its middle."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,8 @@ class Decoder:
         self._numpy, self._outputs = np, outputs
         self._edges = [0, *accumulate(sum(output.widths) for output in outputs)]
         self._lows = [np.array(output.low) for output in outputs]
-        self._halves = [(np.array(output.high) - output.low) / 2 for output in outputs]
+        self._middles = [np.add(output.high, output.low) / 2 for output in outputs]
+        self._notches = [np.subtract(output.high, output.low) / (2 * GRID) for output in outputs]
 
     def __call__(self, scores: Any, mask: Any = None) -> Any:
         """Take the legal option with the highest score, or scale [-1, 1] to a range."""
@@ -98,8 +100,8 @@ class Decoder:
         np, output = self._numpy, self._outputs[at]
         if output.kind == "range":
             # fmax turns NaN into a legal value, and the grid hides how a CPU rounds its sums.
-            level = np.rint(GRID * np.minimum(np.fmax(scores, -1), 1)) / GRID
-            value = self._lows[at] + self._halves[at] * (level + 1)
+            level = np.rint(np.minimum(np.fmax(scores * GRID, -GRID), GRID))
+            value = self._middles[at] + self._notches[at] * level
             value = value if output.dtype.startswith("float") else value.round()
             return value.astype(output.dtype).reshape(output.shape)
         if mask is not None:

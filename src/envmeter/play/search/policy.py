@@ -73,6 +73,8 @@ class PolicyFile:
 
 
 class Policy:
+    """It is called at every step of a search, so all that can be is computed ahead."""
+
     def __init__(self, layout: Layout, weights: Weights) -> None:
         import numpy as np
 
@@ -80,17 +82,24 @@ class Policy:
         self._features, self._decode = Features(layout.inputs), Decoder(layout.outputs)
         self._mean, self._scale = np.array(layout.mean), np.array(layout.scale)
         rows = np.reshape(weights.values, (layout.terms(weights.degree), -1))
-        self._bias, self._matrix = rows[0], rows[1:]
-        self._pairs = np.triu_indices(len(layout.mean) if weights.degree == 2 else 0)
+        count = len(layout.mean) if weights.degree else 0
+        self._linear = rows[1 : 1 + count] / self._scale[:count, None]
+        self._bias = rows[0] - self._mean[:count].dot(self._linear)
+        if weights.degree == 2:  # One matrix of the features' pairs for each output.
+            self._pairs = np.zeros((rows.shape[1], count, count))
+            self._pairs[(slice(None), *np.triu_indices(count))] = rows[1 + count :].T
+            self._nearest, self._farthest = np.full((2, count), [[-FARTHEST], [FARTHEST]])
 
     def __call__(self, observation: Any, mask: Any = None) -> Any:
         if self._degree == 0:
             return self._decode(self._bias, mask)
-        np, terms = self._numpy, (self._features(observation) - self._mean) / self._scale
+        features = self._features(observation)
+        scores = features.dot(self._linear) + self._bias
         if self._degree == 2:
-            held = np.minimum(np.maximum(terms, -FARTHEST), FARTHEST)
-            terms = np.concatenate([terms, held[self._pairs[0]] * held[self._pairs[1]]])
-        return self._decode(terms.dot(self._matrix) + self._bias, mask)
+            np, standard = self._numpy, (features - self._mean) / self._scale
+            held = np.minimum(np.maximum(standard, self._nearest), self._farthest)
+            scores += self._pairs.dot(held).dot(held)
+        return self._decode(scores, mask)
 
 
 class SearchedActor(UsersActor):
