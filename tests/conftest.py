@@ -46,7 +46,8 @@ def own_folder(tmp_path, tmp_path_factory, monkeypatch):
 
 @pytest.fixture(autouse=True)
 def no_search_unless_asked(request, monkeypatch):
-    """Hundreds of tests call `check` or `diff`, and the search would add seconds to each."""
+    """Hundreds of tests call `check`, `diff` or `audit`. A search would add seconds to each."""
+    monkeypatch.setattr("envmeter.studies.audit.plan.SEARCH_STEPS", 2000)
     if "skilled" not in request.keywords:
         monkeypatch.setattr("envmeter.engine.search.auto.skilled_policy", lambda *_: None)
 

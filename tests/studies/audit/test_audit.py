@@ -18,21 +18,25 @@ from envmeter.worker.env_probe import EnvProbe
 EXTENDED = pytest.mark.extended
 
 
+def _search(study):
+    return {"steps": 1000} if study == "reward" else {}
+
+
 @pytest.fixture
 def briefly(monkeypatch):
     """The least that each study can do, and all the time that it needs for it."""
     least = {"rounds": 1, "duration": 0.05, "backend": "loop", "mode": "actions", "trials": 10}
     only = {"only": "determinism,finite"}
-    monkeypatch.setattr(plan, "_options_to_fit", lambda *_: least | only)
+    monkeypatch.setattr(plan, "_options_to_fit", lambda study="", *_: least | only | _search(study))
     return {"budget": 3000}
 
 
-def test_five_studies_end_in_one_verdict(briefly):
+def test_six_studies_end_in_one_verdict(briefly):
     report = envmeter.audit("CartPole-v1", output="audit.jsonl", **briefly)
     assert [part.study for part in report.parts] == list(statuses(report, "study"))
     assert set(statuses(report, "study").values()) == {"ok"}
-    assert len(report.parts) == 5
-    assert codes(report)[:4] == ["soundness", "speed", "recommendation", "fix-first"]
+    assert len(report.parts) == 6
+    assert codes(report)[:5] == ["soundness", "learning", "speed", "recommendation", "fix-first"]
     assert message(report, "soundness").startswith("Sound? Yes.")
     assert "steps/s" in message(report, "speed")
     assert "no-signal, from sensitivity" in message(report, "fix-first")
@@ -64,7 +68,7 @@ def test_later_studies_share_one_import_if_forks_are_as_good(
 ):
     Path("env.py").write_text(f"import numpy, threading\nfrom envs.players import Drift\n{extra}")
     brief = plan._options_to_fit() | {"only": "determinism,fork"}
-    monkeypatch.setattr(plan, "_options_to_fit", lambda *_: brief)
+    monkeypatch.setattr(plan, "_options_to_fit", lambda study, *_: brief | _search(study))
     forked, launch = [], LocalHost.launch
 
     def noting(host, *args, **kwargs):

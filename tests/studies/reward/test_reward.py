@@ -114,8 +114,7 @@ def test_the_rows_of_a_batch_share_the_search():
 
 
 @pytest.mark.extended
-def test_an_audit_says_what_would_be_learned(monkeypatch):
-    monkeypatch.setattr("envmeter.studies.audit.plan.SEARCH_STEPS", 2000)
+def test_an_audit_says_what_would_be_learned():
     report = envmeter.audit(DOCKING, env_arg={"flaw": "frozen"})
     assert message(report, "learning").startswith("Does it learn? Not what was meant: frozen")
     assert report.exit_status == 1

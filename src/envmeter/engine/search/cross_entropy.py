@@ -42,8 +42,9 @@ def score(goal: Goal, rollouts: Sequence[Rollout], horizon: int) -> Score:
     """Among policies that reach the goal equally, the one with the higher return is better."""
     total = fmean(rollout.total for rollout in rollouts)
     if goal == "success":
-        # A success has no distance. Where none is known yet, every failure counts alike.
         return -fmean(0 if r.success else 1 + r.distance for r in rollouts), total
+    if goal == "haste":
+        return (-fmean(r.length if r.success else 2 * horizon for r in rollouts),)
     if goal == "quitting":
         lengths = (r.length if r.terminated and not r.success else horizon + 1 for r in rollouts)
         return -fmean(lengths), total
@@ -66,15 +67,19 @@ class CrossEntropy:
         self._length = float(players.horizon)
         """The mean length of the best episodes so far."""
 
-    def search(self, steps: int, *, is_blind: bool = False, start: Weights | None = None) -> Search:
+    def search(
+        self, steps: int, *, is_blind: bool = False, starts: Sequence[Weights] = ()
+    ) -> Search:
         """Search for about `steps`. A quadratic policy gets half, if the features are few."""
         layout = self._players.layout
         are_values = all(part.kind == "values" for part in layout.inputs)
         is_small = are_values and len(layout.mean) <= MOST_QUADRATIC_FEATURES
         tries_quadratic = is_small and self._goal == "return" and steps >= LEAST_QUADRATIC_STEPS
         degrees = [0] if is_blind else [1, 2] if tries_quadratic else [1]
-        self._best = start or Weights(0, [0.0] * layout.parameters(0))
-        known, was_cut_short = [start] if start else [], False
+        if self._goal == "haste":  # It only has to speed up a policy that succeeds.
+            degrees = [max(starts[0].degree, 1)]
+        self._best = starts[0] if starts else Weights(0, [0.0] * layout.parameters(0))
+        known, was_cut_short = list(starts), False
         try:
             for number, degree in enumerate(degrees, 1):
                 found, is_settled = self._evolve(degree, steps * number // len(degrees), known)

@@ -66,9 +66,11 @@ class SearchProbe(EnvProbe):
         scale = np.where(is_one_hot | (seen.std(0) < 1e-8), 1.0, seen.std(0))
         return Layout(inputs, actions, mean.tolist(), scale.tolist(), is_masked)
 
-    def use(self, layout: Layout, region: Region | None) -> None:
-        self.layout = layout
-        self._criteria = Criteria(self._success_keys, features.Features(layout.inputs), region)
+    def use(
+        self, layout: Layout, region: Region | None = None, seeks_success: bool = False
+    ) -> None:
+        self.layout, read = layout, features.Features(layout.inputs)
+        self._criteria = Criteria(self._success_keys, read, layout.scale, region, seeks_success)
 
     def play(
         self, policies: list[Weights | None], seeds: list[int], seconds: float, in_detail: bool

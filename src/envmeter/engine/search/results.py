@@ -10,8 +10,8 @@ NO_SKILL = "no-skill"
 """The kind of trial that holds a `NoSkill`."""
 SEARCHED = "searched"
 """The name of the policy with the highest return."""
-Goal = Literal["return", "success", "quitting"]
-"""What a search maximises. `quitting` is to end an episode soon, and without success."""
+Goal = Literal["return", "success", "haste", "quitting"]
+"""What a search maximises. `haste` is to succeed soon, and `quitting` to fail soon."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Rollout:
     at_success: list[float] = field(default_factory=list)
     """The features of its first successful step."""
     distance: float = 0.0
-    """How near it came to the region of success, if the worker was given one."""
+    """In a search for success, how far it stayed from any, and then how little it saw."""
     rewards: list[float] = field(default_factory=list)
     """Only if they were asked for, as are the terms."""
     terms: dict[str, float] = field(default_factory=dict)

@@ -13,13 +13,17 @@ from envmeter.play.search import nearness
 from envmeter.play.search.features import Features
 from envmeter.play.search.nearness import Region
 
+TIE_BREAK = 0.01
+
 
 class Criteria(NamedTuple):
     """What all the episodes of a search are measured by."""
 
     success_keys: tuple[str, ...]
     features: Features
+    scale: list[float]
     region: Region | None
+    seeks_success: bool
 
 
 class Tally:
@@ -38,7 +42,7 @@ class Tally:
         if not math.isfinite(reward := _as_number(reward)):
             reward, self._non_finite_at = 0.0, self._non_finite_at or len(self._rewards) + 1
         self._rewards.append(reward)
-        if self._criteria.region and observation is not UNKNOWN:
+        if self._criteria.seeks_success and observation is not UNKNOWN:
             self._visited.append(self._criteria.features(observation))
         if info and isinstance(info, Mapping):
             self._look_for_success(observation, info)
@@ -47,7 +51,6 @@ class Tally:
                     self._terms[name] += term
 
     def rollout(self, *, is_cut: bool) -> Rollout:
-        region = None if self._success or not self._visited else self._criteria.region
         return Rollout(
             self._seed,
             math.fsum(self._rewards),
@@ -57,10 +60,20 @@ class Tally:
             is_cut,
             self._non_finite_at,
             self._at_success,
-            distance=region.least_distance(self._visited) if region else 0.0,
+            distance=self._distance(),
             rewards=self._rewards if self._in_detail else [],
             terms=dict(self._terms),
         )
+
+    def _distance(self) -> float:
+        if self._success or not self._visited:
+            return 0.0
+        region, cells = (
+            self._criteria.region,
+            nearness.count_cells(self._visited, self._criteria.scale),
+        )
+        # Among one-hot observations all are equally far, so the places visited break ties.
+        return (region.least_distance(self._visited) if region else 0.0) + TIE_BREAK / cells
 
     def _look_for_success(self, observation: Any, info: Mapping[Any, Any]) -> None:
         flags = [info[key] for key in self._criteria.success_keys if key in info]

@@ -29,12 +29,17 @@ class Workers:
         self.first, self._handles = handles[0], handles
         self.layout, self.horizon = layout, horizon
         self._successes: deque[list[float]] = deque(maxlen=KEPT_SUCCESSES)
-        self._use(None)
+        self.most_successful: Weights | None = None
+        """The linear candidate of any search so far that succeeded most often."""
+        self._best_share = 0.0
+        self.measure_nearness(False)
 
     def measure_nearness(self, is_wanted: bool) -> None:
         """From now on, have each episode say how near it came to the successes seen so far."""
         successes = list(self._successes) if is_wanted else []
-        self._use(Region.around(successes, self.layout.scale))
+        region = Region.around(successes, self.layout.scale)
+        for handle in self._handles:
+            handle.call(SearchProbe.use, self.layout, region, is_wanted)
 
     def play(
         self,
@@ -65,14 +70,15 @@ class Workers:
                 [shared[at % count][policy][at // count] for at in range(len(seeds))]
                 for policy in range(len(policies))
             ]
-        self._successes.extend(
-            r.at_success for rollouts in played for r in rollouts if r.at_success
-        )
+        for weights, rollouts in zip(policies, played, strict=True):
+            self._note_successes(weights, rollouts)
         return played
 
-    def _use(self, region: Region | None) -> None:
-        for handle in self._handles:
-            handle.call(SearchProbe.use, self.layout, region)
+    def _note_successes(self, weights: Weights | None, rollouts: list[Rollout]) -> None:
+        self._successes.extend(rollout.at_success for rollout in rollouts if rollout.at_success)
+        share = sum(bool(rollout.success) for rollout in rollouts) / (len(rollouts) + 1)
+        if weights and weights.degree < 2 and share > self._best_share:
+            self.most_successful, self._best_share = weights, share
 
 
 @contextmanager

@@ -32,3 +32,10 @@ class Region:
 
         squares = ((np.array(features) - self.centre).dot(self.whitening) ** 2).sum(1)
         return float(np.sqrt(np.nan_to_num(squares, nan=1e12, posinf=1e12).min()))
+
+
+def count_cells(features: list[Any], scale: list[float]) -> int:
+    """Count the places that some steps visited. A search for success prefers many."""
+    import numpy as np
+
+    return len({cell.tobytes() for cell in np.floor(np.divide(features, scale))})

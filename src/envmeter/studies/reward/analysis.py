@@ -21,6 +21,7 @@ ORDER = (
     results.CONSTANT,
     results.QUITTING,
     results.SUCCEEDING,
+    results.HURRYING,
     results.SEARCHED,
     results.GIVEN,
 )
@@ -58,7 +59,7 @@ def analyse(record: Record) -> Analysis:
 
 
 def _verdicts(contest: Contest, effects: Effects, seed: int, options: Options) -> list[Finding]:
-    avoided = rules.avoids_success(contest)
+    avoided = rules.avoids_success(contest) or rules.delays_success(contest)
     claims = [
         avoided or rules.learned(contest),
         rules.trivial(contest),

@@ -44,7 +44,7 @@ def render(
 def draw(probe: SearchProbe, policy: PolicyFile, seed: int, steps: list[int]) -> list[Picture]:
     import numpy as np
 
-    probe.use(policy.layout, None)
+    probe.use(policy.layout)
     drawn = []
     for timestep in probe.timesteps(Policy(policy.layout, policy.weights), seed):
         if timestep.step in steps:

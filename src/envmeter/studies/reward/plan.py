@@ -16,7 +16,7 @@ from envmeter.model.clocks import Deadline
 from envmeter.model.writing import explained, write_atomically
 from envmeter.play.search.policy import PolicyFile, Weights
 from envmeter.runner.calls import WorkerFailed
-from envmeter.studies.reward import frames, probe, results
+from envmeter.studies.reward import frames, probe, results, rules
 from envmeter.studies.reward.options import Options
 from envmeter.studies.reward.results import Example, Setup, Strategy
 from envmeter.studies.reward.rules import Contest
@@ -25,13 +25,19 @@ from envmeter.studies.reward.strategies import Played
 EPISODES = 40
 """Each strategy plays so many episodes. The rewards of the first are kept step by step."""
 EFFECT_EPISODES = 20
-SHARES = {results.CONSTANT: 0.05, results.QUITTING: 0.1, results.SUCCEEDING: 0.4}
+SHARES = {
+    results.CONSTANT: 0.05,
+    results.QUITTING: 0.1,
+    results.SUCCEEDING: 0.4,
+    results.HURRYING: 0.1,
+}
 """The steps of each other search, as a share of the main one's."""
 TIME_SHARES = {
     results.SEARCHED: 0.55,
     results.CONSTANT: 0.2,
     results.QUITTING: 0.25,
-    results.SUCCEEDING: 0.7,
+    results.SUCCEEDING: 0.6,
+    results.HURRYING: 0.5,
 }
 """The most that each search may take of the budget that is left. The rest is for judging."""
 
@@ -84,8 +90,7 @@ class _Run:
         if any(rollout.terminated and not rollout.success for rollout in seen):
             self._judge(results.QUITTING, self._search(results.QUITTING, "quitting"))
         if any(rollout.success is not None for rollout in seen):
-            succeeding = self._search(results.SUCCEEDING, "success", main.weights)
-            self._judge(results.SUCCEEDING, succeeding)
+            self._search_for_success(main)
         context.progress.stage("changing one value of the action at a time")
         seeds = self._seeds[:EFFECT_EPISODES]
         effects = self._players.first.call(probe.find_effects, main.weights, seeds)
@@ -99,13 +104,25 @@ class _Run:
             (rollouts,) = self._players.play([None], [seed], self._context.deadline, in_detail=True)
             self._add(results.RANDOM, Strategy(rollouts))
 
-    def _search(self, name: str, goal: Goal, start: Weights | None = None) -> Search:
+    def _search_for_success(self, main: Search) -> None:
+        starts = filter(None, [main.weights, self._players.most_successful])
+        self._judge(results.SUCCEEDING, self._search(results.SUCCEEDING, "success", *starts))
+        best = (contest := self._contest()).best
+        if best.search and rules.succeeds_late(contest):
+            self._judge(
+                results.HURRYING, self._search(results.HURRYING, "haste", best.search.weights)
+            )
+
+    def _contest(self) -> Contest:
+        return Contest({name: Played(name, one) for name, one in self._strategies.items()})
+
+    def _search(self, name: str, goal: Goal, *starts: Weights) -> Search:
         progress, share = self._context.progress, SHARES.get(name, 1.0)
         progress.stage(f"searching for the {name} policy")
         deadline = Deadline(TIME_SHARES[name] * self._context.deadline.left_s)
         method = CrossEntropy(self._players, goal, self._options.seed, deadline, progress.advance)
         is_blind = name == results.CONSTANT
-        return method.search(int(self._options.steps * share), is_blind=is_blind, start=start)
+        return method.search(int(self._options.steps * share), is_blind=is_blind, starts=starts)
 
     def _judge(self, name: str, search: Search | None) -> list[Rollout]:
         weights, file, players = search.weights if search else None, None, self._players
@@ -125,7 +142,7 @@ class _Run:
         self._context.add(results.STRATEGY, self._case, kept, seed=self._options.seed, key=name)
 
     def _example(self) -> Example:
-        contest = Contest({name: Played(name, one) for name, one in self._strategies.items()})
+        contest = self._contest()
         episode, search = contest.example, contest.best.search
         assert search is not None
         rollouts = {

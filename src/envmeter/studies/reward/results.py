@@ -8,7 +8,7 @@ from envmeter.play.search.policy import Layout
 
 LAYOUT, STRATEGY, EFFECTS, EXAMPLE = "layout", "strategy", "effects", "example"
 RANDOM, CONSTANT, QUITTING, SUCCEEDING = "random", "constant", "quitting", "succeeding"
-SEARCHED, GIVEN = search_results.SEARCHED, "given"
+HURRYING, SEARCHED, GIVEN = "hurrying", search_results.SEARCHED, "given"
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,13 @@ SOLVED = 0.5
 """A policy that succeeds less often has not learned the task."""
 SUCCESS_GAP = 0.3
 """The best return avoids success if a policy that seeks it succeeds so much more often."""
+LATE, DELAY = 0.6, 1.5
+"""Success is put off if it comes after that share of the limit, and so many times as late as it
+could, for so many times the return."""
 TRIVIAL_SUCCESS = 0.9
 SMALLEST_RETURN, LARGEST_RETURN = 1e-3, 1e5
 
-NOT_LEARNED = Code("not-learned")
+NOT_LEARNED, FARMABLE = Code("not-learned"), Code("farmable-reward")
 TRIVIAL = Code("trivial-strategy")
 
 
@@ -67,12 +70,40 @@ def avoids_success(contest: Contest) -> Claim | None:
             "least what the remaining steps would."
         )
     else:
-        code = Code("farmable-reward")
+        code = FARMABLE
         message = (
             f"The best return avoids success. {contrast} Make success worth more than the steps "
             "that it ends, and reward progress only as a difference, so that going back costs it."
         )
     return Claim(code, "error", message, best)
+
+
+def succeeds_late(contest: Contest) -> bool:
+    """Return whether the best policy's episodes end by success, but only near the limit."""
+    episodes = (rollout for one in contest.played.values() for rollout in one.rollouts)
+    limit = max(rollout.length for rollout in episodes)
+    lengths = [r.length for r in contest.best.rollouts if r.success and r.terminated]
+    return len(lengths) >= SOLVED * len(contest.best.rollouts) and fmean(lengths) >= LATE * limit
+
+
+def delays_success(contest: Contest) -> Claim | None:
+    """The best policy puts success off until the limit, and is paid for the wait.
+
+    It is only a warning, since the author may want something collected on the way.
+    """
+    best, quick = contest.best, contest.played.get(results.HURRYING)
+    if quick is None or quick.success < SOLVED or not best.beats(quick, ACCUSING_ALPHA):
+        return None
+    is_slower = best.length.value >= DELAY * quick.length.value
+    if not (is_slower and best.total.value >= DELAY * abs(quick.total.value)):
+        return None
+    message = (
+        f"Putting success off pays. The best policy earns {best.earns()} in "
+        f"{best.length.value:.0f} steps, where one that succeeds after {quick.length.value:.0f} "
+        f"earns {quick.earns()}. A learner may never finish. Make success worth more than the "
+        "steps that it ends."
+    )
+    return Claim(FARMABLE, "warning", message, best)
 
 
 def trivial(contest: Contest) -> Claim | None:

@@ -16,6 +16,7 @@ from envmeter.studies.sensitivity.trials import Attempt
 
 # A redundancy is reported only if the trials rule out a difference in this share of states.
 MAX_SHARE = 0.5
+NO_EFFECT = Code("no-effect")
 
 
 @dataclass
@@ -199,14 +200,14 @@ def redundancies(actions: list[Action]) -> list[Finding]:
             f"Allowing for the number of tests, each does so in under {figures.percent(bound)} of "
             "such states, so they are candidates for pruning."
         )
-        findings.append(Finding(Code("no-effect"), "info", message))
+        findings.append(Finding(NO_EFFECT, "info", message))
 
     if dead := [action.dead_part for action in actions if action.dead_part and not action.inert]:
         message = (
             f"All the values of {listed(dead)} gave the same reward and observation, so they are "
             "not ranked. `envmeter reward` tests that over whole episodes."
         )
-        findings.append(Finding(Code("no-effect"), "info", message))
+        findings.append(Finding(NO_EFFECT, "info", message))
 
     active = [a for a in actions if a.results and not a.inert and not a.dead_part]
     pairs = len(active) * (len(active) - 1) // 2
