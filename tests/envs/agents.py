@@ -9,6 +9,7 @@ import random
 import sys
 import time
 from pathlib import Path
+from typing import Literal
 
 from envmeter.demos.serving import env_server
 
@@ -68,6 +69,28 @@ class Objects(Waits):
     async def step_async(self, action):
         self.calls += 1
         return Said(done=True, error="no such move" if self.calls % 2 else None)
+
+
+class ObjectsInMetadata(Objects):
+    """Every other reply has an error in its metadata, and its type has no field for one."""
+
+    async def step_async(self, action):
+        error = (await super().step_async(action)).error
+        return env_server.Observation(done=True, metadata={"error": error} if error else {})
+
+
+class Use(env_server.Action):
+    tool_name: Literal["saw", "drill"]
+
+
+class OwnToolName(Waits):
+    """Its action names a tool, but it knows nothing of MCP."""
+
+    def step(self, action: Use):
+        raise AssertionError("the plain step was called")
+
+    async def step_async(self, action):
+        return Said(by=action.tool_name, done=True)
 
 
 class Asks(Waits):
@@ -167,9 +190,17 @@ if __name__ == "__main__":
     import uvicorn
 
     app = fastapi.FastAPI()
-    plain = (Waits, Blocks, Locks, Objects, Asks, SharesItsGenerator, Raises, Unbuilt)
-    for kind in (*plain, Tools, Dangerous, OnlyDangerous):
-        types = (mcp_types.CallToolAction, mcp_types.CallToolObservation)
-        types = types if issubclass(kind, Tools) else (Word, Said)
-        app.mount(f"/{kind.__name__}", env_server.create_fastapi_app(kind, *types, 64))
+
+    def mount(kind, action, observation, name=None):
+        served = env_server.create_fastapi_app(kind, action, observation, 64)
+        app.mount(f"/{name or kind.__name__}", served)
+
+    for kind in (Waits, Blocks, Locks, Objects, Asks, SharesItsGenerator, Raises, Unbuilt):
+        mount(kind, Word, Said)
+    for kind in (Tools, Dangerous, OnlyDangerous):
+        mount(kind, mcp_types.CallToolAction, mcp_types.CallToolObservation)
+    mount(ObjectsInMetadata, Word, env_server.Observation)
+    mount(OwnToolName, Use, Said)
+    mount(Tools, env_server.Action, env_server.Observation, "PlainTools")
+    mount(OnlyDangerous, env_server.Action, env_server.Observation, "PlainOnlyDangerous")
     uvicorn.run(app, host="127.0.0.1", port=int(sys.argv[1]), log_level="critical")

@@ -1,6 +1,5 @@
 """Adapters for the Arcade Learning Environment (Atari): single environments and ALE's vector."""
 
-import inspect
 import sys
 from dataclasses import replace
 from typing import Any
@@ -10,6 +9,7 @@ from envmeter.adapters.gymnasium.env import GymnasiumEnv
 from envmeter.adapters.gymnasium.vector import GymnasiumVector
 from envmeter.errors import Unsupported
 from envmeter.model import Work
+from envmeter.targets.signatures import signature_of
 
 _VECTOR_DETAILS = {
     "repeat_action_probability": "sticky actions",
@@ -63,7 +63,7 @@ class AtariVector(GymnasiumVector):
         work, spec = replace(super().describe(), wrappers=None), self.env.unwrapped.spec
         if spec is None:
             return replace(work, frame_skip=self._observed_frame_skip(), episode_limit=None)
-        parameters = inspect.signature(type(self.env.unwrapped)).parameters
+        parameters = signature_of(type(self.env.unwrapped)).parameters
         arguments = {
             name: parameter.default for name, parameter in parameters.items()
         } | spec.kwargs

@@ -1,6 +1,5 @@
 """The adapter for any object with `reset` and `step`, and the base of those that have no spaces."""
 
-import inspect
 import random
 from functools import cached_property
 from typing import Any
@@ -20,6 +19,7 @@ from envmeter.adapters.base.player import Player
 from envmeter.errors import Unsupported
 from envmeter.model import Json
 from envmeter.targets import reset_arguments
+from envmeter.targets.signatures import signature_of
 
 SEED_STRIDE = 1_000_003
 """Between the seeds of an instance's episodes, so that they do not meet its neighbours' seeds."""
@@ -71,7 +71,7 @@ class GenericEnv(Adapter):
 
     @cached_property
     def _reset_takes_seed(self) -> bool:
-        parameters = inspect.signature(self.env.reset).parameters.values()
+        parameters = signature_of(self.env.reset).parameters.values()
         return any(p.name == "seed" or p.kind is p.VAR_KEYWORD for p in parameters)
 
     def advance(self, calls: int) -> Counts:

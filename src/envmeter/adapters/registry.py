@@ -1,12 +1,12 @@
 """Lists the environment APIs, and finds the adapter for a live object."""
 
-import inspect
 import sys
 from typing import Any, NamedTuple
 
 from envmeter.adapters.base import Adapter, event_loop
 from envmeter.errors import Unsupported, UsageError, suggest
 from envmeter.targets import addresses
+from envmeter.targets.signatures import signature_of
 
 
 class Api(NamedTuple):
@@ -67,7 +67,7 @@ def detect(env: Any) -> str:
 def check_step_signature(env: Any) -> None:
     """Refuse an object whose `step` we would call wrongly, so that it is not blamed for that."""
     try:
-        signature = inspect.signature(env.step)
+        signature = signature_of(env.step)
     except ValueError:  # Native code has no signature.
         return
     try:

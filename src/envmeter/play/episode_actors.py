@@ -1,6 +1,5 @@
 """The actors that bring whole episodes, with their own resets: a log and a script."""
 
-import inspect
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -16,6 +15,7 @@ from envmeter.play.batches import plays_batches
 from envmeter.play.episodes import Episode, TimeStep, copy_of
 from envmeter.play.script_driver import ScriptDriver
 from envmeter.play.scripts import EpisodeScript, as_plain_function, view_of
+from envmeter.targets.signatures import signature_of
 
 if TYPE_CHECKING:
     from envmeter.play.loop import EpisodeLoop
@@ -106,7 +106,7 @@ class _ScriptCalls:
     def reset(self, *args: Any, **kwargs: Any) -> Any:
         env, seed = self._adapter.env, None if self.timesteps else self._episode.seed
         if args or seed is not None:
-            names = inspect.signature(wrappers.layers(env)[-1].reset).parameters
+            names = signature_of(wrappers.layers(env)[-1].reset).parameters
             kwargs = dict(zip(names, args, strict=False)) | kwargs
             can_seed = seed is not None and "seed" in names and self._adapter.takes_seed()
             if can_seed and kwargs.get("seed") is None:

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from envmeter.model import Json
+from envmeter.targets.signatures import signature_of
 
 
 class _WithDefaults(partial[Any]):
@@ -49,7 +50,7 @@ _NAMED = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONL
 
 def _parameters(env: Any) -> dict[str, inspect.Parameter]:
     try:
-        parameters = list(inspect.signature(env.reset).parameters.items())
+        parameters = list(signature_of(env.reset).parameters.items())
     except (AttributeError, TypeError, ValueError):  # It has no `reset`, or a native one.
         return {}
     return dict(parameters[1:] if isinstance(env, type) else parameters)

@@ -11,6 +11,7 @@ from typing import Any
 from envmeter.errors import Unsupported, UsageError, suggest
 from envmeter.model import Json, Work
 from envmeter.targets import reset_arguments
+from envmeter.targets.signatures import signature_of
 
 INDEX_PARAMETER = "worker_index"
 SIZE_PARAMETERS = ("num_envs", "n_envs")
@@ -171,7 +172,7 @@ def call_code(function: str, /, *positional: object, **keywords: object) -> str:
 def check_arguments(factory: Callable[..., Any], arguments: dict[str, Any], name: str) -> None:
     """Refuse `--env-arg`s that the factory does not take, and ask for those that it needs."""
     try:
-        inspect.signature(factory).bind(**arguments)
+        signature_of(factory).bind(**arguments)
     except TypeError as error:
         known = parameters(factory)
         unknown = next((name for name in arguments if name not in known), "")
@@ -186,7 +187,7 @@ def check_arguments(factory: Callable[..., Any], arguments: dict[str, Any], name
 
 def _takes(factory: Callable[..., Any], keyword: str) -> bool:
     try:
-        inspect.signature(factory).bind_partial(**{keyword: None})
+        signature_of(factory).bind_partial(**{keyword: None})
     except TypeError:
         return False
     except ValueError:  # Native code has no signature.
@@ -196,7 +197,7 @@ def _takes(factory: Callable[..., Any], keyword: str) -> bool:
 
 def parameters(factory: Callable[..., Any]) -> list[str]:
     try:
-        declared = inspect.signature(factory).parameters.values()
+        declared = signature_of(factory).parameters.values()
     except (TypeError, ValueError):
         return []
     return [p.name for p in declared if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]

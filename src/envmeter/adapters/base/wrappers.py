@@ -1,6 +1,5 @@
 """Inspects a stack of Gym-style wrappers: spaces, frame skip, episode limit and action mask."""
 
-import inspect
 from collections.abc import Mapping
 from contextlib import suppress
 from numbers import Integral
@@ -9,6 +8,7 @@ from typing import Any
 from envmeter.adapters.base.actions import MASK_ATTRIBUTES, Chooser
 from envmeter.adapters.base.event_loop import Blocking
 from envmeter.model import Work
+from envmeter.targets.signatures import signature_of
 
 # Added by `make` to every environment; a vector form does the same work without them.
 _DEFAULT_WRAPPERS = {"TimeLimit", "OrderEnforcing", "PassiveEnvChecker"}
@@ -108,7 +108,7 @@ def mask_from_attribute(env: Any) -> Chooser | None:
 
 def _needs_arguments(method: Any) -> bool:
     try:
-        inspect.signature(method).bind()
+        signature_of(method).bind()
     except TypeError:
         return True
     return False

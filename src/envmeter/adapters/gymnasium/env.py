@@ -13,6 +13,7 @@ from envmeter.adapters.base.protocol import NO_TASK, Adapter, Counts, Outcome, T
 from envmeter.errors import UsageError
 from envmeter.model import Work
 from envmeter.targets import parameters
+from envmeter.targets.signatures import signature_of
 
 
 class GymnasiumEnv(Adapter):
@@ -142,7 +143,7 @@ def reset_parameters(env: Any) -> dict[str, inspect.Parameter]:
     """Return the parameters of the outermost `reset` that does more than pass its keywords on."""
     for layer in wrappers.layers(env):
         try:
-            by_name = dict(inspect.signature(layer.reset).parameters)
+            by_name = dict(signature_of(layer.reset).parameters)
         except ValueError:  # Native code has no signature; the trial reset will tell.
             return {"seed": inspect.Parameter("seed", inspect.Parameter.KEYWORD_ONLY)}
         if "seed" in by_name or not _takes_any_keyword(by_name):

@@ -1,6 +1,5 @@
 """The adapter for OpenEnv environments in this process, which it calls as their server would."""
 
-import inspect
 import sys
 import typing
 from contextlib import suppress
@@ -11,6 +10,7 @@ from envmeter.adapters.base import event_loop
 from envmeter.adapters.openenv.base import OpenEnv, split_name
 from envmeter.errors import Unsupported
 from envmeter.model import Json
+from envmeter.targets.signatures import declared_type, signature_of
 
 _PACKAGE = "openenv.core.env_server"
 _TOOL_ACTIONS = {"list_tools": "ListToolsAction", "call_tool": "CallToolAction"}
@@ -122,9 +122,8 @@ def _action_model(env: Any) -> Any:
     """Find the action's Pydantic model in `step`'s annotation, or in `Environment[Action, ...]`."""
     candidates: list[Any] = []
     for step in (env.step, getattr(env, "_step_impl", env.step)):
-        first = next(iter(inspect.signature(step).parameters), "")
-        with suppress(NameError):
-            candidates.append(typing.get_type_hints(step).get(first))
+        if action := next(iter(signature_of(step).parameters.values()), None):
+            candidates.append(declared_type(step, action))
     for base in getattr(type(env), "__orig_bases__", ()):
         candidates += typing.get_args(base)[:1]
     for model in candidates:

@@ -14,6 +14,7 @@ from envmeter.adapters.rewards.scores import details_in, score_in
 from envmeter.adapters.text.code_replies import is_code
 from envmeter.errors import UsageError
 from envmeter.model import Dataset, Json
+from envmeter.targets.signatures import signature_of
 
 REPLIES = (
     *("solution_str", "completion", "response", "reply", "model_output", "model_response"),
@@ -197,7 +198,7 @@ class VerlBatchCall(BatchCall):
 
 
 def named_parameters(function: Any) -> dict[str, Parameter]:
-    declared = inspect.signature(function).parameters.items()
+    declared = signature_of(function).parameters.items()
     return {name: parameter for name, parameter in declared if parameter.kind in _NAMED}
 
 
@@ -225,7 +226,7 @@ def lacking(parameter: str, row: Row) -> UsageError:
 
 
 def _takes_any(function: Any) -> bool:
-    declared = inspect.signature(function).parameters.values()
+    declared = signature_of(function).parameters.values()
     return any(parameter.kind is Parameter.VAR_KEYWORD for parameter in declared)
 
 

@@ -3,7 +3,6 @@
 The library's own loop is never started, since by default it calls a cloud sandbox and a model.
 """
 
-import inspect
 import random
 import sys
 from importlib.util import find_spec
@@ -16,6 +15,7 @@ from envmeter.adapters.text.questions import Questions
 from envmeter.errors import Unsupported, UsageError
 from envmeter.model import Json
 from envmeter.targets import Instance, Source, addresses, call_code
+from envmeter.targets.signatures import signature_of
 
 MOST_TASKS = 10_000
 """The number of tasks that are read from an endless taskset."""
@@ -82,7 +82,7 @@ class Verifiers(TextEnv):
 
 
 def _needs_runtime(reward: Any) -> bool:
-    parameter = inspect.signature(reward).parameters.get("runtime")
+    parameter = signature_of(reward).parameters.get("runtime")
     return parameter is not None and parameter.default is parameter.empty
 
 
