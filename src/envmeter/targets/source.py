@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import typing
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -11,11 +12,17 @@ from typing import Any
 from envmeter.errors import Unsupported, UsageError, suggest
 from envmeter.model import Json, Work
 from envmeter.targets import reset_arguments
-from envmeter.targets.signatures import signature_of
+from envmeter.targets.signatures import declared_type, signature_of
 
 INDEX_PARAMETER = "worker_index"
 SIZE_PARAMETERS = ("num_envs", "n_envs")
 _REWARD_PARAMETERS = {"solution_str", "ground_truth", "completions", "reply", "answer", "target"}
+_TABLE_NAME = re.compile(r"(^|_)(df|data_?frame)($|_)")
+_MODULES_OF_PLAIN_TYPES = ("builtins", "collections.abc", "numbers")
+_USE_A_FACTORY = (
+    "write a factory: a function without arguments that builds the environment. Name that as the "
+    "target, as in my_env.py:make_env."
+)
 
 EXIT_STACK = ExitStack()
 """Contexts that a worker exits last, after all results: exiting one may end the process."""
@@ -177,12 +184,36 @@ def check_arguments(factory: Callable[..., Any], arguments: dict[str, Any], name
         known = parameters(factory)
         unknown = next((name for name in arguments if name not in known), "")
         problem = f"{name} cannot be called: {error}.{suggest(unknown, known)}"
-        fix = f"--env-arg can set: {', '.join(known) or 'nothing'}."
-        if _REWARD_PARAMETERS.intersection(known):
-            fix = "If it is a reward function, give its tasks with --dataset FILE."
-        raise UsageError(f"{problem} {fix}") from None
+        raise UsageError(f"{problem} {_how_to_call(factory, arguments)}") from None
     except ValueError:
         return  # Native code has no signature to check against.
+
+
+def _how_to_call(factory: Callable[..., Any], arguments: dict[str, Any]) -> str:
+    """Advise how to give a factory its arguments. `--env-arg` can carry only what JSON can."""
+    known = parameters(factory)
+    if _REWARD_PARAMETERS.intersection(known):
+        return "If it is a reward function, give its tasks with --dataset FILE."
+    declared = signature_of(factory).parameters
+    missing = [
+        declared[name]
+        for name in known
+        if name not in arguments and declared[name].default is inspect.Parameter.empty
+    ]
+    if objects := [parameter.name for parameter in missing if _takes_an_object(factory, parameter)]:
+        return f"JSON cannot hold {', '.join(objects)}, so {_USE_A_FACTORY}"
+    advice = f"--env-arg can set: {', '.join(known) or 'nothing'}."
+    if missing:
+        advice += f" For a value that JSON cannot hold, {_USE_A_FACTORY}"
+    return advice
+
+
+def _takes_an_object(factory: Callable[..., Any], parameter: inspect.Parameter) -> bool:
+    """Return whether a parameter's class, or else its name, rules out a JSON value."""
+    kind = declared_type(factory.__init__ if isinstance(factory, type) else factory, parameter)  # type: ignore[misc]
+    if not isinstance(kind, type) or typing.get_origin(kind) or kind is Any:
+        return bool(_TABLE_NAME.search(parameter.name))
+    return kind.__module__ not in _MODULES_OF_PLAIN_TYPES
 
 
 def _takes(factory: Callable[..., Any], keyword: str) -> bool:
