@@ -10,6 +10,18 @@ from envmeter.errors import UsageError
 
 SUFFIXES = (".csv", ".tsv")
 _TITLE_ROWS = 5
+_TOTAL = re.compile(r"(grand[\s_-]+)?totals?(\s*:[\s\d.,]*|\s+[\d.,]+)?", re.IGNORECASE)
+
+
+def is_total(cells: Sequence[str]) -> bool:
+    """Return whether a row sums up those above it: its first filled cell is such as `Total:`."""
+    return bool(_TOTAL.fullmatch(next(filter(None, map(str.strip, cells)), "")))
+
+
+def refuse_total(path: Path, what: str, last_row: Sequence[str]) -> None:
+    """Raise `UsageError` if a file's last row is a total, which would be taken for an entry."""
+    if is_total(last_row):
+        raise UsageError(f"The last row of the {what} {path} is a total: delete it.")
 
 
 def column(path: Path, text: str, what: str, headings: Sequence[str]) -> tuple[list[str], bool]:
@@ -30,8 +42,12 @@ def column(path: Path, text: str, what: str, headings: Sequence[str]) -> tuple[l
         names = [cell.lower().replace(" ", "_").removesuffix("s") for cell in row]
         if heading := next((name for name in headings if name in names), None):
             index = names.index(heading)
-            below = rows[number + 1 :]
-            return [cells[index] for cells in below if index < len(cells) and cells[index]], True
+            below = [cells for cells in rows[number + 1 :] if index < len(cells) and cells[index]]
+            if below:
+                refuse_total(path, what, below[-1])
+            return [cells[index] for cells in below], True
+    if rows:
+        refuse_total(path, what, rows[-1])
     filled = [[cell for cell in row if cell] for row in rows]
     if any(len(row) > 1 for row in filled):
         raise UsageError(

@@ -14,6 +14,7 @@ from typing import IO, Any, NamedTuple
 from envmeter.adapters.rewards.columns import Row, is_known, plain_name
 from envmeter.errors import UsageError
 from envmeter.model import MEGABYTE
+from envmeter.model.spreadsheet import is_total
 
 LARGEST_JSON_MB = 256
 """A JSON file has to be read whole. The other formats have no limit."""
@@ -140,7 +141,7 @@ def _table(path: Path) -> Iterator[Row]:
         if [cell.strip() for cell in cells] != header:  # Joined files repeat their header.
             last_line, last = number, cells
             yield _nested(dict(zip(header, cells + [""] * len(header), strict=False)))
-    if plain_name(next(filter(str.strip, last), "")).rstrip(":") in ("total", "grand_total"):
+    if is_total(last):
         raise UsageError(f"Line {last_line:,} of the dataset {path} is a total: delete it.")
 
 

@@ -20,6 +20,7 @@ def read(path: Path) -> list[str]:
     tasks = _column(path, lines) if is_table and lines else [line.strip() for line in lines]
     if not 0 < len(tasks) <= MOST_TASKS:
         raise UsageError(f"The task list {path} needs 1 to {MOST_TASKS:,} tasks, one a line.")
+    spreadsheet.refuse_total(path, "task list", tasks[-1:])
     return tasks
 
 
