@@ -101,3 +101,17 @@ def test_a_range_that_cannot_be_searched_is_refused(options, advice):
     commit("First", env_py=SOURCE, rules_py=rules())
     with pytest.raises(envmeter.UsageError, match=advice):
         envmeter.bisect("env.py:Env", **options)
+
+
+def test_a_shallow_clone_is_told_to_fetch_its_history(tmp_path_factory, monkeypatch):
+    commit("First", env_py=SOURCE, rules_py=rules())
+    git("tag", "v1")
+    commit("Second")
+    commit("Third")
+    clone = tmp_path_factory.mktemp("shallow")
+    git("clone", "-q", "--depth=1", Path.cwd().as_uri(), clone)
+    monkeypatch.chdir(clone)
+    git("fetch", "-q", "--depth=1", "origin", "tag", "v1")
+    for good in ("v1", "HEAD~2"):
+        with pytest.raises(envmeter.UsageError, match="git fetch --unshallow"):
+            envmeter.bisect("env.py:Env", good=good)

@@ -21,6 +21,10 @@ _CONFIG = (
     *(f"filter.lfs.{key}" for key in ("process=", "smudge=", "clean=", "required=false")),
 )
 _SUBMODULE_MODE = "160000"
+UNSHALLOW = (
+    "This clone is shallow: run `git fetch --unshallow`, or in GitHub Actions check out with "
+    "`fetch-depth: 0`."
+)
 
 
 class GitFailed(UsageError):
@@ -61,7 +65,14 @@ class Repository:
             return self.git("rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
         except (GitFailed, ValueError):
             fix = "In CI, fetch it first and name it as origin/NAME."
+            if self.is_shallow:
+                fix += f" {UNSHALLOW}"
             raise UsageError(f"git knows no commit {ref!r:.200}. {fix}") from None
+
+    @cached_property
+    def is_shallow(self) -> bool:
+        """Whether the clone lacks the older part of its history."""
+        return self.git("rev-parse", "--is-shallow-repository") == "true"
 
     @cached_property
     def lfs_store(self) -> Path:

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from envmeter.engine.checkout.git import GitFailed, Repository
+from envmeter.engine.checkout.git import UNSHALLOW, GitFailed, Repository
 from envmeter.errors import UsageError
 from envmeter.studies.bisect.results import Commit
 
@@ -29,6 +29,10 @@ class GitHistory:
             )
             commits[name], parents[name] = Commit(name, subject[:72]), parent_ids.split()
         if bad.id not in parents:
+            if self._may_lack_commits_between(good, bad):
+                raise UsageError(
+                    f"git has no history from --good {good.short} to --bad {bad.short}. {UNSHALLOW}"
+                )
             raise UsageError(
                 f"--good {good.short} is not an ancestor of --bad {bad.short}. Name an earlier "
                 "commit, such as the one that `git merge-base` gives."
@@ -39,6 +43,12 @@ class GitHistory:
                 next(commits[parent] for parent in parents[line[-1].id] if parent in commits)
             )
         return line[::-1]
+
+    def _may_lack_commits_between(self, good: Commit, bad: Commit) -> bool:
+        """Return whether the clone is shallow, and `good` is not plainly the later commit."""
+        if not self._repository.is_shallow:
+            return False
+        return bool(self._repository.git("rev-list", "-1", f"{good.id}..{bad.id}"))
 
     def branches(self, parent: Commit, merge: Commit) -> list[tuple[Commit, Commit]]:
         branches = []
