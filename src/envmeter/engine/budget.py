@@ -27,9 +27,10 @@ def run_within_budget(study: str, context: Context, options: BaseOptions) -> boo
             options = auto.with_searched_policy(context, options)
         registry.run(study, context, options)
     except OutOfTime:
-        resume = " --resume" if hasattr(options, "resume") else ""
+        can_resume = hasattr(options, "resume") and not evidence.has_shared_budget()
+        resume = " --resume" if can_resume else ""
         message = (
-            f"The budget of {budget_s:g} s ran out before the study was done. "
+            f"The {evidence.budget_in_words(budget_s)} ran out before the study was done. "
             f"Try {evidence.larger_budget(budget_s)}{resume}."
         )
         notices.add(context, evidence.no_pass(codes.OUT_OF_TIME, message))

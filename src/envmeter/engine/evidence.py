@@ -1,5 +1,10 @@
 """Says what a verdict rests on, how far it reaches, and what a study that is short would need."""
 
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
 from envmeter import stats
 from envmeter.engine import least_evidence
 from envmeter.model import Code, Finding
@@ -7,6 +12,8 @@ from envmeter.model.coverage import Coverage, Patience
 from envmeter.model.figures import counted
 
 GIVE_ACTIONS = "Give real actions, with --policy, --actions, --episode or --trajectories."
+
+_whole_budget_s: ContextVar[float | None] = ContextVar("whole_budget_s", default=None)
 
 
 def patience_s(budget_s: float) -> float:
@@ -39,7 +46,35 @@ def reach(trials: int, fault: str, unit: str = "episode") -> str:
     return f"{fault.capitalize()} in under 1 {unit} of {one_in:,} could be missed."
 
 
+@contextmanager
+def sharing_budget(whole_s: float) -> Iterator[None]:
+    """Run or analyse studies that each have a share of one budget, as those of an audit do.
+
+    The user can raise only the whole, so that is what `larger_budget` advises in this block.
+    """
+    token = _whole_budget_s.set(whole_s)
+    try:
+        yield
+    finally:
+        _whole_budget_s.reset(token)
+
+
+def has_shared_budget() -> bool:
+    """Return whether the current study has only a share of the budget that the user gave."""
+    return _whole_budget_s.get() is not None
+
+
+def budget_in_words(budget_s: float) -> str:
+    """Name a study's budget, as in `budget of 60 s`."""
+    if whole_s := _whole_budget_s.get():
+        return f"budget of {budget_s:g} s, its share of {whole_s:g} s,"
+    return f"budget of {budget_s:g} s"
+
+
 def larger_budget(budget_s: float, needed_s: float = 0.0) -> str:
     """Return a round `--budget` that is at least twice the last, and covers `needed_s` well."""
     seconds = max(2 * budget_s, 1.3 * needed_s, 10)
-    return f"--budget {float(f'{seconds:.2g}'):.0f}"
+    if whole_s := _whole_budget_s.get():
+        seconds = max(2 * whole_s, whole_s + seconds)
+    unit = 10 ** (len(str(int(seconds))) - 2)  # Round up to two digits.
+    return f"--budget {unit * math.ceil(seconds / unit)}"

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import invented
@@ -7,7 +8,7 @@ from helpers import cli, codes, message, row, statuses, strict_json
 from invented import trials
 
 import envmeter
-from envmeter.engine import parts
+from envmeter.engine import evidence, parts
 from envmeter.engine.timing.results import Schedule
 from envmeter.model.case import Case, Target
 from envmeter.runner.calls import OutOfTime
@@ -121,3 +122,19 @@ def test_an_unknown_target_is_bad_usage_and_a_broken_one_measures_nothing():
     done = cli("audit", "broken.py:make", "--json")
     assert done.returncode == 3
     assert "no licence" in strict_json(done.stdout)["findings"][0]["message"]
+
+
+def test_the_budget_that_a_part_advises_is_larger_than_the_whole(briefly, monkeypatch):
+    monkeypatch.setattr(plan, "SHARES", dict.fromkeys(plan.SHARES, 1e-9))
+    report = envmeter.audit(known.Walk, **briefly)
+    for shown in (report, envmeter.report(report.record)):
+        text = " ".join(finding.message for finding in shown.findings)
+        advised = [int(seconds) for seconds in re.findall(r"--budget (\d+)", text)]
+        assert len(advised) > 2
+        assert min(advised) >= 2 * briefly["budget"]
+        assert "--resume" not in text
+
+
+@pytest.mark.parametrize("budget_s", [0.001, 0.4, 5.2, 61.0, 1234.5])
+def test_an_advised_budget_is_at_least_twice_the_last(budget_s):
+    assert int(evidence.larger_budget(budget_s).split()[1]) >= 2 * budget_s

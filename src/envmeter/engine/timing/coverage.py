@@ -1,16 +1,17 @@
 """Says how much the timings saw, and what it would take to see whole episodes."""
 
-import math
 from collections.abc import Sequence
 
 from envmeter.engine.analysis import listed
+from envmeter.engine.evidence import larger_budget
 from envmeter.engine.timing.round_planner import FIRST_EPISODE_SHARE, ROUNDS, whole_seconds
 from envmeter.engine.timing.series import Series
 from envmeter.model import Finding, codes
-from envmeter.model.figures import counted, duration, number
+from envmeter.model.figures import counted, duration
 
 OVER_BUDGET = "the budget did not reach it: raise --budget, or name it with --backend"
-MARGIN = 1.5
+MARGIN = 1.15
+"""Timing needs this much more room than `larger_budget` leaves, since episodes vary in length."""
 
 
 def seen(timed: Sequence[Series]) -> str:
@@ -55,15 +56,10 @@ def _remedy(timed: Sequence[Series], budget_s: float, fixed: bool) -> str:
                 f"No episode ended in {counted(first.calls, 'step')} ({duration(first.seconds)})."
             )
             if not limit or limit <= first.calls:
-                more = f"--budget {_rounded(4 * budget_s)} without --duration"
+                more = f"{larger_budget(2 * budget_s)} without --duration"
                 return f"{fact} If they do end, try {more}, or --episodes 1."
             needed_s = MARGIN * first.seconds * limit / first.calls / FIRST_EPISODE_SHARE
-            enough = _rounded(max(needed_s, budget_s))
-            return f"{fact} Its limit is {limit:,} steps: try --budget {enough} without --duration."
+            enough = larger_budget(budget_s, needed_s)
+            return f"{fact} Its limit is {limit:,} steps: try {enough} without --duration."
     round_s = sum(whole_seconds(timed_case) or 0.0 for timed_case in timed)
-    needed_s = max(MARGIN * (ROUNDS + 1) * round_s, 2 * budget_s)
-    return f"--budget {_rounded(needed_s)} would cover whole episodes."
-
-
-def _rounded(seconds: float) -> str:
-    return number(math.ceil(seconds), 2).replace(",", "").removesuffix(".0")
+    return f"{larger_budget(budget_s, MARGIN * (ROUNDS + 1) * round_s)} would cover whole episodes."

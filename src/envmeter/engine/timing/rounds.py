@@ -106,8 +106,8 @@ class Rounds:
             budget_s = self._context.deadline.seconds
             larger = evidence.larger_budget(budget_s, budget_s * asked / max(fewest, 1))
             message = (
-                f"The budget of {budget_s:g} s covered only {fewest} of the {asked} rounds. "
-                f"Try {larger}."
+                f"The {evidence.budget_in_words(budget_s)} covered only {fewest} of the {asked} "
+                f"rounds. Try {larger}."
             )
             notices.add(self._context, evidence.no_pass(codes.OUT_OF_TIME, message))
 

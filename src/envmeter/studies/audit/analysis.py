@@ -9,6 +9,7 @@ from envmeter.engine.discovery.results import PROBE as DISCOVERY
 from envmeter.engine.parts import Part
 from envmeter.model import Code, Finding, Record, Row, Status, codes, figures
 from envmeter.options.command_line import repeat_command
+from envmeter.studies.audit.options import Options
 
 SOUNDNESS = Code("soundness")
 ORDER = ("check", "reward", "startup", "throughput", "profile", "sensitivity", "grader")
@@ -38,7 +39,9 @@ def analyse(record: Record) -> Analysis:
     if unbuilt := [trial for trial in record.of(DISCOVERY) if trial.failure]:
         rows = [failed_row({"study": "all"}, finding) for finding in unbuilt]
         return Analysis({"studies": rows}, failure_findings([("The target", t) for t in unbuilt]))
-    studies = sorted(parts.of(record), key=lambda part: ORDER.index(part.name))
+    budget_s = Options.from_settings(record.header.settings).budget
+    with evidence.sharing_budget(budget_s):
+        studies = sorted(parts.of(record), key=lambda part: ORDER.index(part.name))
     named = {part.name: part for part in studies}
     verdict = [
         _soundness(named.get("check"), studies),
@@ -49,7 +52,8 @@ def analyse(record: Record) -> Analysis:
     verdict += _next_step(record, named.get("check"))
     findings = [replace(finding, headline=True) for finding in verdict] if studies else []
     if cut := [part.name for part in studies if part.report and not part.report.complete]:
-        message = f"The time ran out for {listed(cut)}. Raise --budget, or run that study alone."
+        larger = evidence.larger_budget(budget_s)
+        message = f"The time ran out for {listed(cut)}. Try {larger}, or run that study alone."
         findings.append(Finding(codes.OUT_OF_TIME, "warning", message))
     return parts.combined(Analysis({"studies": list(map(_row, studies))}, findings), studies)
 

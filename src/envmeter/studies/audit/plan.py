@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from envmeter.engine import notices, parts, registry
+from envmeter.engine import evidence, notices, parts, registry
 from envmeter.engine.context import Context
 from envmeter.engine.discovery.plan import discover
 from envmeter.engine.discovery.results import Discovery
@@ -103,7 +103,8 @@ def _run_study(
     has_player = options.play.chooses or options.play.scripted
     if has_player and not model.tries_single_actions:
         given["actions"] = None
-    run_part(context, study, study, model.parse(given), warm_parent=parent)
+    with evidence.sharing_budget(options.budget):
+        run_part(context, study, study, model.parse(given), warm_parent=parent)
 
 
 def _options_to_fit(study: str, seconds: float, discovery: Discovery) -> dict[str, Any]:

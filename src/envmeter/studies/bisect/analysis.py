@@ -190,7 +190,7 @@ def _skipped(skipped: dict[Commit, str]) -> list[Finding]:
 def _partial(pairs: list[Pair], options: Options) -> list[Finding]:
     message = (
         "Partial: some commits were compared without a whole episode, so a change that comes late "
-        f"in one may be missed. Try --budget {4 * options.budget:g}."
+        f"in one may be missed. Try {evidence.larger_budget(2 * options.budget)}."
     )
     if not any(pair.partial for pair in pairs):
         return []

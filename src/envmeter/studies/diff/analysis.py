@@ -1,6 +1,5 @@
 """Builds the tables of differences and of coverage, and the verdict of `diff`."""
 
-import math
 from dataclasses import replace
 
 from envmeter.engine import endings, evidence, least_evidence
@@ -126,14 +125,15 @@ def _endless_remedy(options: Options) -> str:
 def _remedy(comparison: Comparison, options: Options) -> str:
     assert comparison.needs_episodes is not None
     episodes = float(f"{comparison.needs_episodes:.2g}")
-    needed_s = 10 * math.ceil(0.12 * episodes * comparison.episode_s)
+    needed_s = episodes * comparison.episode_s
+    larger, fits = evidence.larger_budget(options.budget, needed_s), 1.2 * needed_s < options.budget
     if options.episodes:
         fix = f"--episodes {episodes:.0f}"
-        fix += f" --budget {needed_s}" if needed_s > options.budget else ""
-    elif _has_golden_side(options) and needed_s < options.budget:
+        fix += "" if fits else f" {larger}"
+    elif _has_golden_side(options) and fits:
         fix = "a golden file made with a larger --budget"
     else:
-        fix = f"--budget {max(needed_s, math.ceil(2 * options.budget))}"
+        fix = larger
     return f"About {episodes:,.0f} episodes would settle it: try {fix}, or a wider --margin."
 
 

@@ -1,7 +1,7 @@
 """Builds the `rates` table of `throughput`, and its findings."""
 
 from envmeter import stats
-from envmeter.engine import analysis
+from envmeter.engine import analysis, evidence
 from envmeter.engine.analysis import Analysis, Samples, failed_row, geometric_metric, listed, metric
 from envmeter.engine.discovery.analysis import discoveries_of, single_instance
 from envmeter.engine.discovery.results import PROBE as DISCOVERY
@@ -81,8 +81,9 @@ def _partial_findings(
     ]
     if skipped:
         message = (
-            f"Partial: the budget of {schedule.budget_s:g} s did not reach {listed(skipped)}, "
-            "which may be faster. Raise --budget."
+            f"Partial: the {evidence.budget_in_words(schedule.budget_s)} did not reach "
+            f"{listed(skipped)}, which may be faster. "
+            f"Try {evidence.larger_budget(schedule.budget_s)}."
         )
         findings.append(Finding(codes.PARTIAL, "warning", message, headline=True))
     return findings
