@@ -85,6 +85,17 @@ class Threaded(Walk):
         return super().step(action)
 
 
+class Team(Walk):
+    """Its reward has an entry for each of two agents."""
+
+    def __init__(self, form="list"):
+        super().__init__()
+        self.form = form
+
+    def reward(self, action):
+        return {"list": [0.0, 1.0], "dict": {"a": 0.0, "b": 1.0}}[self.form]
+
+
 class Locked(Walk):
     def __init__(self):
         super().__init__()

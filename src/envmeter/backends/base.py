@@ -40,6 +40,8 @@ class Backend:
     process_per_env = False
     has_children = False
     """Whether the backend is one vector, whose environments are spread over several processes."""
+    is_gymnasium_vector = False
+    """Whether the backend puts single environments into a vector with Gymnasium's API."""
     pooled = False
     """Whether the backend takes `--batch-size`, `--pool-threads` and `--pool-affinity`."""
     remote = False

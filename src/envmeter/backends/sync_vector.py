@@ -15,6 +15,7 @@ from envmeter.targets.source import Instance, Verbatim, call_code
 
 class SyncVector(Backend):
     module, class_name = "gymnasium.vector", "SyncVectorEnv"
+    is_gymnasium_vector = True
 
     @classmethod
     def default_envs(cls, sizing: Sizing) -> list[int]:

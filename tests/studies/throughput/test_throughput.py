@@ -86,6 +86,15 @@ def test_slow_resets_stall_a_batch():
     assert "unbroken" in row(report, backend="async").labels
 
 
+@pytest.mark.parametrize("form", ["list", "dict"])
+def test_vectors_are_unsupported_for_a_reward_that_is_not_one_number(form):
+    report = quick(known.Team, "sync,async,shared", envs=2, env_arg={"form": form})
+    vectors = dict.fromkeys(("sync", "async", "shared"), "unsupported")
+    assert statuses(report) == {"loop": "ok", **vectors}
+    assert "one number as a reward" in row(report, backend="shared").error
+    assert codes(report, "error") == []
+
+
 def test_more_library_threads_than_cores_names_the_variable():
     assert "OMP_NUM_THREADS=1" in message(quick(known.Threaded, duration=1), "oversubscribed")
 

@@ -21,6 +21,7 @@ class GymnasiumEnv(Adapter):
     reports_truncation = True
     """Whether its API tells a time limit from a termination."""
     _length = 0
+    _reward: Any = 0.0
 
     @classmethod
     def accepts(cls, env: Any) -> bool:
@@ -63,17 +64,33 @@ class GymnasiumEnv(Adapter):
 
     def advance(self, calls: int) -> Counts:
         step, reset = self.env.step, self.env.reset
-        observation, info = self._observation, self._info
+        observation, reward, info = self._observation, self._reward, self._info
         lengths, began = [], -self._length
         for call, action in enumerate(stream(self.choose, lambda: (observation, info), calls), 1):
-            observation, _, terminated, truncated, info = step(action)
+            observation, reward, terminated, truncated, info = step(action)
             if terminated or truncated:
                 observation, info = reset()
                 lengths.append(call - began)
                 began = call
         self._observation, self._info, self._length = observation, info, calls - began
+        self._reward = reward
         self.synchronise()
         return Counts(calls, len(lengths), lengths)
+
+    def vector_obstacle(self) -> str | None:
+        """Say why Gymnasium's vectors could not store the last reward of `advance`, if so."""
+        if isinstance(self._reward, int | float):
+            return None
+        import numpy as np
+
+        try:
+            np.zeros(1)[0] = self._reward  # The vectors do just this.
+        except (TypeError, ValueError):
+            return (
+                "Gymnasium's vectors hold one number as a reward, and this environment gives "
+                f"{self._reward!r:.60}: reduce that to one number in a wrapper"
+            )
+        return None
 
     def random_actions(self, seed: int) -> Chooser:
         sampler = Sampler(self.env.action_space, seed)

@@ -6,11 +6,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 
+from envmeter.backends.registry import BACKENDS
 from envmeter.engine import evidence
 from envmeter.engine.context import Context
 from envmeter.engine.discovery import interference
 from envmeter.engine.discovery.probe import OTHER_SEED, DiscoveryProbe
-from envmeter.engine.discovery.results import MEMORY_SHARE, PROBE, Discovery
+from envmeter.engine.discovery.results import MEMORY_SHARE, PROBE, BackendSupport, Discovery
 from envmeter.model import Case
 from envmeter.runner import usage
 from envmeter.runner.calls import WorkerFailed
@@ -72,8 +73,10 @@ class _Discoverer:
         discovery = self._discovery = Discovery(identity, building_s=building_s)
         self._timeout_s = discovery.timeout_s(self._context.host.timeout)
         self._case = replace(self._case, target=discovery.adapted(self._case.target))
+        vector_obstacle = None
         with self._best_effort():
             discovery.step_cost = self._worker.call(DiscoveryProbe.step_cost, self._seed)
+            vector_obstacle = self._worker.call(DiscoveryProbe.vector_obstacle)
             if episode_s:
                 self._prepare_timing(discovery.step_cost.call_s, episode_s)
         discovery.gpu_mb = usage.gpu_mb(self._worker, self._context.machine)
@@ -89,6 +92,9 @@ class _Discoverer:
             self._try_another_instance()
         self._close()
         for backend in backends:
+            if vector_obstacle and BACKENDS[backend].is_gymnasium_vector:
+                discovery.support[backend] = BackendSupport(refusal=vector_obstacle)
+                continue
             self._worker.timeout = 4 * self._timeout_s + self._context.host.timeout
             support = self._worker.call(DiscoveryProbe.support, backend, self._timeout_s)
             discovery.support[backend] = support

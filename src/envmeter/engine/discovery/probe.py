@@ -10,6 +10,7 @@ from statistics import median
 from envmeter.adapters.base import lasting_state
 from envmeter.adapters.base.event_loop import runs_on_the_loop
 from envmeter.adapters.generic import GenericEnv
+from envmeter.adapters.gymnasium.env import GymnasiumEnv
 from envmeter.backends.registry import BACKENDS
 from envmeter.engine.discovery import pacing
 from envmeter.engine.discovery.programs import ProgramLog
@@ -94,6 +95,11 @@ class DiscoveryProbe(EnvProbe):
         self._loop = loop = StepLoop(adapter, self.channel.heartbeat)
         call_s = loop.warm_up().call_s
         return StepCost(call_s, median(latency.time_resets(loop, RESET_SAMPLE_S)))
+
+    def vector_obstacle(self) -> str | None:
+        """Say why Gymnasium's vectors cannot hold what the steps of `step_cost` returned, if so."""
+        adapter = self.adapters[0]
+        return adapter.vector_obstacle() if isinstance(adapter, GymnasiumEnv) else None
 
     def first_episode(self, longest_s: float, patience: Patience) -> FirstEpisode:
         """Play to an episode's end. Call it right after `step_cost`, whose last act is a reset."""
