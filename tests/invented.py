@@ -43,8 +43,10 @@ def trials(backend, rates, workers=1, envs=1, cores=1.0, side=None, play=None, p
         yield Trial("timing", case, number, 0, encode(Timing(**usual | fields)))
 
 
-def record(*groups, study="throughput", settings=None, cores=2, complete=True, schedule=None):
-    machine = Machine("Linux", "Toy CPU", cores, cores, cores, python="3.11.0")
+def record(
+    *groups, study="throughput", settings=None, cores=2, complete=True, schedule=None, **machine
+):
+    machine = Machine("Linux", "Toy CPU", cores, cores, cores, python="3.11.0", **machine)
     header = Header(FORMAT, study, "2026-01-01T00:00:00", settings or {"target": "Toy-v0"}, machine)
     discovery = encode(Discovery(Identity("gymnasium", Work(frame_skip=4))))
     sides = ("base", "new") if study == "compare" else (None,)

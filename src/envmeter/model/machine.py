@@ -45,6 +45,8 @@ class Usage:
     lead_cpu_s: float
     """The CPU time of the workers themselves, without their child processes."""
     busy_threads: int
+    busy_processes: int = 0
+    """How many processes those threads are in. Older records have 0."""
 
     @staticmethod
     def total(parts: "list[Usage]") -> "Usage":

@@ -25,11 +25,16 @@ class Meter:
     def read(self) -> Usage:
         all_s, lead_s, by_thread = self._read_clocks()
         all_before, lead_before, before = self._before
-        thread_seconds = [now - before.get(key, 0.0) for key, now in by_thread.items()]
+        thread_s = {key: now - before.get(key, 0.0) for key, now in by_thread.items()}
         # The minimum is above one tick of the kernel.
-        busy_threshold_s = max(BUSY_SHARE * max(thread_seconds, default=0.0), 0.015)
-        busy = sum(seconds >= busy_threshold_s for seconds in thread_seconds)
-        return Usage(max(all_s - all_before, 0.0), max(lead_s - lead_before, 0.0), busy)
+        busy_threshold_s = max(BUSY_SHARE * max(thread_s.values(), default=0.0), 0.015)
+        busy_pids = [pid for (pid, _), seconds in thread_s.items() if seconds >= busy_threshold_s]
+        return Usage(
+            cpu_s=max(all_s - all_before, 0.0),
+            lead_cpu_s=max(lead_s - lead_before, 0.0),
+            busy_threads=len(busy_pids),
+            busy_processes=len(set(busy_pids)),
+        )
 
     def _read_clocks(self) -> tuple[float, float, dict[tuple[int, int], float]]:
         """Return the CPU seconds of all processes, of the workers alone, and of each thread."""

@@ -196,3 +196,23 @@ def test_sessions_that_only_queue_are_not_recommended(rate, use):
     report = invented.report(trials("sessions", 40), trials("sessions", rate, workers=8))
     assert f"Use sessions {use}" in message(report, "recommendation")
     assert ("queueing" in codes(report)) == (use == "x1")
+
+
+@pytest.mark.parametrize(
+    ("backend", "limited", "advice"),
+    [
+        ("sync", "", "Set OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1 and"),
+        ("sync", "OMP MKL", "Set OPENBLAS_NUM_THREADS=1 and"),
+        ("sync", "OMP OPENBLAS MKL", "that library's own setting"),
+        ("shared", "", "that library's own setting"),  # The vector sets the limits itself.
+    ],
+)
+def test_thread_limits_that_are_set_already_are_not_advised(backend, limited, advice):
+    busy = trials(backend, 1000, envs=4, usage=Usage(200, 200, 8, busy_processes=1))
+    variables = {f"{name}_NUM_THREADS": "1" for name in limited.split()}
+    assert advice in message(invented.report(busy, thread_variables=variables), "oversubscribed")
+
+
+def test_a_game_in_a_process_of_its_own_is_no_library_thread():
+    games = trials("shared", 1000, workers=2, envs=4, usage=Usage(100, 10, 7, busy_processes=7))
+    assert "oversubscribed" not in codes(invented.report(games))

@@ -58,13 +58,18 @@ def _oversubscribed(timed: list[Series], machine: Machine) -> list[Finding]:
         backend, case = series.backend, series.case
         return backend.processes(case) if backend.has_children else case.workers
 
+    def busy_threads(series: Series) -> float:
+        """Leave out the main threads of the environment's own processes, which it waits for."""
+        own_processes = max(series.median(lambda t: t.usage.busy_processes) - expected(series), 0)
+        return series.median(lambda t: t.usage.busy_threads) - own_processes
+
     cores = machine.usable_cores
     local = [
         series
         for series in timed
         if series.case.backend != "sessions" and not series.backend.remote
     ]
-    busy = {series: series.median(lambda t: t.usage.busy_threads) for series in local}
+    busy = {series: busy_threads(series) for series in local}
     plain_code = [
         series
         for series in local
@@ -75,8 +80,8 @@ def _oversubscribed(timed: list[Series], machine: Machine) -> list[Finding]:
         worst = max(excess, key=lambda series: busy[series])
         message = (
             f"{worst.case.label} kept {busy[worst]:.0f} threads busy on {cores:g} usable cores, "
-            "because a library in the environment starts threads of its own. Set "
-            f"{' '.join(f'{name}=1' for name in THREAD_VARIABLES[:3])} and measure again."
+            "because a library in the environment starts threads of its own. "
+            f"{_how_to_limit_threads(worst, machine)}"
         )
         return [Finding(codes.OVERSUBSCRIBED, "warning", message, worst.key)]
     saturated = [series for series in local if series.median(lambda t: t.cores_busy) > 0.85 * cores]
@@ -89,6 +94,19 @@ def _oversubscribed(timed: list[Series], machine: Machine) -> list[Finding]:
         "Past that, workers add memory and latency, not speed."
     )
     return [Finding(codes.OVERSUBSCRIBED, "info", message)] if crowded else []
+
+
+def _how_to_limit_threads(series: Series, machine: Machine) -> str:
+    """Advise the usual variables, unless the case ran with them already."""
+    usual = THREAD_VARIABLES[:3]
+    given = {name: machine.thread_variables.get(name) for name in usual}
+    is_limited_by_vector = series.case.backend == "shared" and not any(given.values())
+    if (unlimited := [name for name in usual if given[name] != "1"]) and not is_limited_by_vector:
+        return f"Set {' '.join(f'{name}=1' for name in unlimited)} and measure again."
+    return (
+        f"It does so although {usual[0]} and the like limit them already. Look for that library's "
+        "own setting, such as cv2.setNumThreads(1) or the size of a thread pool."
+    )
 
 
 def _gil_bound(timed: list[Series], base: Series, machine: Machine) -> list[Finding]:
