@@ -138,3 +138,12 @@ def test_the_budget_that_a_part_advises_is_larger_than_the_whole(briefly, monkey
 @pytest.mark.parametrize("budget_s", [0.001, 0.4, 5.2, 61.0, 1234.5])
 def test_an_advised_budget_is_at_least_twice_the_last(budget_s):
     assert int(evidence.larger_budget(budget_s).split()[1]) >= 2 * budget_s
+
+
+@EXTENDED
+def test_of_a_server_nothing_is_said_about_our_own_client(briefly, agents):
+    report = envmeter.audit(f"{agents}/Asks", **briefly)
+    assert "startup" not in statuses(report, "study")
+    assert not report.tables["functions"]
+    assert "start with" not in message(report, "fix-first")
+    assert "round trips" in message(report, "server-side")

@@ -51,6 +51,11 @@ class Identity:
     render_mode: str | None = field(default=None, metadata=OMIT_DEFAULT)
     """The first of `QUIET_RENDER_MODES` that its constructor can be given."""
 
+    @property
+    def is_server(self) -> bool:
+        """Whether the environment runs in a server, so that a worker holds only our client."""
+        return self.adapter == "openenv-session"
+
 
 @dataclass(frozen=True)
 class StepCost:

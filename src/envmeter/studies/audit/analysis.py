@@ -199,7 +199,7 @@ def _next_step(record: Record, check: Part | None) -> list[Finding]:
         settings = record.header.settings | {"budget": None}
         return repeat_command(study, registry.options_model(study).from_settings(settings))
 
-    if identity.adapter == "openenv-session":
+    if identity.is_server:
         advice = f"see how many sessions it carries.\n{command('load')} --think 2,15"
     elif "text" in (identity.work.action or "").lower() and not record.header.settings.get(
         "dataset"

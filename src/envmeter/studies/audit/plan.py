@@ -60,7 +60,8 @@ def run(context: Context, options: Options) -> None:
     _run_study(context, "grader" if options.dataset else "sensitivity", options, discovery, parent)
     warm_target.close()
     # For these, each new process is a sample.
-    _run_study(context, "startup", options, discovery)
+    if not discovery.identity.is_server:  # Only our own client would start.
+        _run_study(context, "startup", options, discovery)
     _run_study(context, "throughput", options, discovery)
 
 

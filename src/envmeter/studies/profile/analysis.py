@@ -8,7 +8,7 @@ from envmeter.engine import analysis
 from envmeter.engine.analysis import Analysis, Samples, failed_row, failure_findings, metric
 from envmeter.engine.cause.results import PROBE as LINES
 from envmeter.engine.cause.results import Trace
-from envmeter.engine.discovery.analysis import with_identity
+from envmeter.engine.discovery.analysis import discoveries_of, with_identity
 from envmeter.engine.discovery.results import PROBE as DISCOVERY
 from envmeter.engine.function_table import function_row
 from envmeter.engine.gc_pauses import gc_pauses
@@ -20,6 +20,13 @@ from envmeter.studies.profile.probe import FUNCTIONS, LAYERS, LEFT_OVER, NATIVE,
 from envmeter.worker.profiled_functions import Function
 
 MAX_STACKS = 2000
+_SERVER_NOTE = Finding(
+    Code("server-side"),
+    "info",
+    "These are round trips to the server, whose process is out of reach. For its functions and "
+    "lines, run profile on the environment's class.",
+    headline=True,
+)
 
 
 def analyse(record: Record) -> Analysis:
@@ -43,9 +50,11 @@ def analyse(record: Record) -> Analysis:
     for trial in record.of(LINES):
         if trial.data:
             tables["lines"] = _line_rows(decode(Trace, trial.data))[: options.top_n or TOP_N]
+    is_server = any(discovery.identity.is_server for discovery in discoveries_of(record).values())
+    gc_share = fmean([timing.gc_share for timing in timed] or [0.0])
     findings = [
         *_slowest_layers(layers, rounds),
-        *gc_pauses(fmean([timing.gc_share for timing in timed] or [0.0]), headline=True),
+        *([_SERVER_NOTE] if is_server else gc_pauses(gc_share, headline=True)),
         *failure_findings([("The target", trial) for trial in failed]),
         *analysis.profiling_failures("Sampling native frames", record.of(NATIVE)),
         *analysis.profiling_failures("The profiled run", record.of(FUNCTIONS)),

@@ -33,7 +33,8 @@ def run(context: Context, options: Options) -> None:
         context.add(LAYERS, case, obstacle)
         return
 
-    context.progress.expect(options.rounds + 3)
+    sees_code = not discovery.identity.is_server
+    context.progress.expect(options.rounds + (3 if sees_code else 0))
     for number in range(options.rounds):
         context.progress.stage(f"round {number + 1} of {options.rounds}")
         context.stop_if_out_of_time()
@@ -47,6 +48,12 @@ def run(context: Context, options: Options) -> None:
             context.add(LAYERS, case, error.failure, number, seed)
             return
         context.progress.advance()
+    if sees_code:
+        _profile_code(context, case, discovery, options)
+
+
+def _profile_code(context: Context, case: Case, discovery: Discovery, options: Options) -> None:
+    """Profile the functions, the stacks and the lines."""
     context.stop_if_out_of_time()
     context.progress.stage("profiling")
     try:
