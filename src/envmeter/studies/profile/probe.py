@@ -96,12 +96,12 @@ class ProfileProbe(EnvProbe):
         return Layers(window.steps, {**parent, **own_seconds, LEFT_OVER: 0.0})
 
     def hot_functions(self, seconds: float, top_n: int) -> list[Function]:
-        import cProfile
+        from envmeter.worker.thread_profile import ThreadProfile
 
         # Freeze the old heap, or cProfile would blame its garbage collections on whatever triggered
         # them.
         gc.freeze()
-        with cProfile.Profile() as profile:
+        with ThreadProfile() as profile:
             self._loop.run(time.perf_counter() + seconds)
         return functions(profile, lambda module: True)[:top_n]
 

@@ -115,9 +115,9 @@ class StartupProbe(Probe):
     def _profile(self, phase: str) -> Any:
         if not self._profiled:
             return nullcontext()
-        import cProfile
+        from envmeter.worker.thread_profile import ThreadProfile
 
-        return self._profiles.setdefault(phase, cProfile.Profile())
+        return self._profiles.setdefault(phase, ThreadProfile())
 
     def _import(self) -> None:
         self._source = source = resolve(self.case.target)
