@@ -44,14 +44,29 @@ def test_in_process_the_async_step_is_chosen_as_the_server_does():
     assert player.step("hello").observation.by == "hello"
 
 
-@pytest.mark.parametrize("served", [False, True])
-def test_tools_are_listed_and_called_from_their_schemas(served, agents):
-    adapter = contract.build(f"{agents}/Tools" if served else "envs.agents:Tools")
+def random_steps(target, calls):
+    """Return the count of good steps, and the messages of the others."""
+    adapter = contract.build(target)
     adapter.reset(0)
     adapter.choose = adapter.random_actions(0)
-    counts = adapter.advance(5)
+    counts = adapter.advance(calls)
     adapter.close()
-    assert (counts.steps, list(counts.errors)) == (5, [])
+    return counts.steps, list(counts.errors)
+
+
+@pytest.mark.parametrize("target", ["envs.agents:Tools", "{}/Tools", "{}/PlainTools"])
+def test_tools_are_listed_and_called_from_their_schemas(target, agents):
+    assert random_steps(target.format(agents), 5) == (5, [])
+
+
+@pytest.mark.parametrize("target", ["envs.agents:OwnToolName", "{}/OwnToolName"])
+def test_an_action_of_its_own_may_have_a_tool_name(target, agents):
+    assert random_steps(target.format(agents), 5) == (5, [])
+
+
+@pytest.mark.parametrize("target", ["envs.agents:ObjectsInMetadata", "{}/ObjectsInMetadata"])
+def test_an_error_in_the_metadata_is_an_error_reply(target, agents):
+    assert random_steps(target.format(agents), 4) == (2, ["no such move"] * 2)
 
 
 def test_an_async_script_plays_sessions_side_by_side(agents):

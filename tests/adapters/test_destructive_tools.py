@@ -39,10 +39,17 @@ def test_so_is_one_in_process(calls):
     assert "submit_and_erase" in message(report, "destructive-tools")
 
 
-@pytest.mark.parametrize("policy", [None, "envs.agents:answers_in_text"])
-def test_with_no_other_tool_nothing_is_called(agents, calls, policy):
+@pytest.mark.parametrize(
+    ("name", "policy"),
+    [
+        ("OnlyDangerous", None),
+        ("OnlyDangerous", "envs.agents:answers_in_text"),
+        ("PlainOnlyDangerous", None),
+    ],
+)
+def test_with_no_other_tool_nothing_is_called(agents, calls, name, policy):
     given = {"env_arg": {"log": str(calls)}, "policy": policy, "workers": 1}
-    report = quick(f"{agents}/OnlyDangerous", None, **given)
+    report = quick(f"{agents}/{name}", None, **given)
     assert (report.exit_status, calls.read_text()) == (3, "")
     assert "submit_and_erase" in message(report, "destructive-tools")
 

@@ -88,11 +88,17 @@ def error_in(reply: Any) -> str | None:
         objection = reply.info.get(INVALID_MOVE) if isinstance(reply.info, dict) else None
         is_whole_reply = not isinstance(reply.observation, Mapping) or "done" in reply.observation
         return objection or (error_in(reply.observation) if is_whole_reply else None)
-    error = _field(reply, "error")
+    error = _field(reply, "error") or _error_in_metadata(reply)
     message = error if isinstance(error, str) else _field(error, "message")
     if not message and _field(result := getattr(reply, "result", None), "is_error"):
         message = _field(next(iter(_field(result, "content") or ()), None), "text") or "tool error"
     return " ".join(message.split())[:LONGEST_ERROR] if message and type(message) is str else None
+
+
+def _error_in_metadata(reply: Any) -> Any:
+    """Return `metadata["error"]`, where OpenEnv's plain observation has to put an error."""
+    metadata = _field(reply, "metadata")
+    return metadata.get("error") if isinstance(metadata, Mapping) else None
 
 
 def _field(holder: Any, name: str) -> Any:

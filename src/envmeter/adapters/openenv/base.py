@@ -55,6 +55,11 @@ class OpenEnv(GenericEnv):
     def mcp_tools(self) -> list[Any]:
         """List the tools as MCP does, with the annotations that OpenEnv's own list drops."""
 
+    def listed_tools(self) -> list[Any]:
+        """List the tools as an agent would, by a step."""
+        reply = self.env.step(self.validated({"type": "list_tools"}))
+        return list(getattr(reply, "tools", None) or ())
+
     def as_refusal(self, error: Exception) -> Refusal | None:
         """Return the error as a refusal, if it is how the environment turns an action down."""
         return (
@@ -90,11 +95,14 @@ class OpenEnv(GenericEnv):
             except Exception as raised:
                 errors.append(self._refusal_or_raise(raised).message)
                 continue
-            if type(observation) is not errorless:  # Pydantic is slow to say that it has none.
-                if not hasattr(observation, "error"):
-                    errorless = type(observation)
-                elif error := error_in(observation):
-                    errors.append(error)
+            # Pydantic is slow to say that it has no such field, so each type is asked only once.
+            if type(observation) is not errorless and not hasattr(observation, "error"):
+                errorless = type(observation)
+            may_have_error = type(observation) is not errorless or "error" in (
+                getattr(observation, "metadata", None) or ()
+            )
+            if may_have_error and (error := error_in(observation)):
+                errors.append(error)
             if observation.done:
                 observation = self.env.reset(**self.seed_argument())
                 lengths.append(call - began)
@@ -200,7 +208,7 @@ class OpenEnv(GenericEnv):
         raise error
 
     def _list_tools(self) -> dict[str, Json]:
-        listed = getattr(self.env.step(self.validated({"type": "list_tools"})), "tools", None) or ()
+        listed = self.listed_tools()
         self._destructive = frozenset(destructive_tools.destructive([*listed, *self.mcp_tools()]))
         self._descriptions = {t["name"]: t.get("description") or "" for t in map(dict, listed)}
         schemas = {tool["name"]: tool["input_schema"] for tool in map(dict, listed)}

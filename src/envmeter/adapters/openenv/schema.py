@@ -28,6 +28,12 @@ def text_fields_of(schema: Json) -> list[str]:
     return text_fields({name: "text" for name, field in fields if _is_free_text(field)})
 
 
+def choices(field: Json, schema: Json) -> list[Json]:
+    """List the values that a field of the schema is limited to. Without a limit, there are none."""
+    field = schema.get("$defs", {}).get(field.get("$ref", "").rpartition("/")[2], field)
+    return [field["const"]] if "const" in field else list(field.get("enum", ()))
+
+
 def for_text(schema: Json, field: str | None = None) -> dict[str, Json]:
     """Make an object that has its required fields and one for free text, and no other."""
     made, free = generate(schema, random.Random(0)), text_fields_of(schema)

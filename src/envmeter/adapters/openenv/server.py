@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import quote, urlsplit
 
 from envmeter.adapters.base.replies import Refusal
+from envmeter.adapters.openenv import schema
 from envmeter.adapters.openenv.base import OpenEnv, one_line, split_name
 from envmeter.adapters.openenv.websocket import Page, WebSocket
 from envmeter.errors import InvalidAction, Refused, Unsupported, UsageError
@@ -19,6 +20,10 @@ _FATAL = ("FACTORY_ERROR", "SESSION_ERROR")
 _RANGE = re.compile(
     r"(must|should) (be|lie) (in|between|within|at|one of|from|[<>])", re.IGNORECASE
 )
+_PLAIN_ACTION = "Action"
+_TAKE_ALL_TOOL_ACTIONS = (_PLAIN_ACTION, "CallToolAction", "ListToolsAction")
+"""A server that declares one of these classes of OpenEnv takes both of MCP's actions."""
+_TOOL_FIELDS = {"metadata", "type", "tool_name", "arguments"}
 _SCHEMES = {"ws": "ws", "http": "ws", "wss": "wss", "https": "wss"}
 
 
@@ -115,10 +120,39 @@ class Remote(OpenEnv):
     @cached_property
     def has_tools(self) -> bool:
         try:
-            fields = _action_schema(self.env.url).get("properties", {})
+            fields = self.action_schema.get("properties", {})
         except Unsupported:
             return False
-        return "tool_name" in fields or fields.get("type", {}).get("const") == "list_tools"
+        return self._takes("list_tools") or ("tool_name" in fields and bool(self.mcp_tools()))
+
+    @cached_property
+    def has_own_action(self) -> bool:
+        return not self._takes("call_tool")
+
+    def listed_tools(self) -> list[Any]:
+        if not self._takes("list_tools"):
+            return [
+                tool | {"input_schema": tool.get("inputSchema") or tool.get("input_schema") or {}}
+                for tool in self.mcp_tools()
+            ]
+        try:
+            return super().listed_tools()
+        except ServerError as error:
+            if isinstance(error, SessionLost) or self.action_schema.get("title") != _PLAIN_ACTION:
+                raise
+            return []  # The plain action does not promise that there are tools.
+
+    def _takes(self, kind: str) -> bool:
+        """Return whether the server takes MCP's action of this `type`, going by its schema."""
+        declared = self.action_schema
+        fields = declared.get("properties", {})
+        if fields.keys() <= _TOOL_FIELDS and declared.get("title") in _TAKE_ALL_TOOL_ACTIONS:
+            return True
+        given = {"type", "tool_name", "arguments"} if kind == "call_tool" else {"type"}
+        if not given <= fields.keys() or not given.issuperset(declared.get("required", ())):
+            return False
+        choices = schema.choices(fields["type"], declared)
+        return kind in choices if choices else "tool_name" in fields
 
     def validated(self, action: dict[str, Json]) -> Any:
         return action
