@@ -174,10 +174,17 @@ class LocalHost:
                 reason = f"cannot start a worker: {error.strerror}"
                 raise WorkerFailed(Failure("died", reason, "start")) from None
             self._workers[worker] = None
-            self._tell_reaper(worker.pid)
+            self._tell_reaper(worker.group)
         worker.forked, worker.withheld_tools = parent is not None, self.withheld_tools
         worker.on_imports, path = self.on_imports, worker_settings.import_path(case.target)
-        worker.post({"case": encode(case), "path": path, "tell_imports": bool(self.on_imports)})
+        worker.post(
+            {
+                "case": encode(case),
+                "path": path,
+                "tell_imports": bool(self.on_imports),
+                "variables": {reaper.MARK: worker.interpreter_mark},
+            }
+        )
         return worker
 
     def stop(self, worker: LocalWorker, *, gracefully: bool = False) -> None:
@@ -192,7 +199,7 @@ class LocalHost:
                 return
             del self._workers[worker]
         worker.kill()
-        self._tell_reaper(-worker.pid)  # Do this while the pid is still the worker's.
+        self._tell_reaper(-worker.group)  # Do this while the pid is still the worker's.
         worker.release()
 
     def worker(self, case: Case, *, closing: bool = False) -> AbstractContextManager[LocalWorker]:

@@ -30,7 +30,12 @@ OnImports = Callable[[list[str], list[str]], None]
 
 
 class LocalWorker(WorkerHandle):
-    """A worker process on this machine, in its own process group."""
+    """A worker process on this machine, in its own process group.
+
+    `--python` may name a wrapper that starts the interpreter as its child. The wrapper then leads
+    the `group`, and from the worker's first reply on, `pid` and `mark` are the interpreter's. So
+    neither the wrapper nor its other children are measured, or taken for the environment's.
+    """
 
     forked = False
     on_imports: OnImports | None = None
@@ -40,7 +45,10 @@ class LocalWorker(WorkerHandle):
     def __init__(self, start: Start, mark: str, log: Log, timeout: float, end: float) -> None:
         self.timeout, self.end = timeout, end
         self.phase = "start"
-        self.mark = mark
+        self.mark = self._launch_mark = mark
+        self.interpreter_mark = f"{mark}python:"
+        """The mark that the interpreter gives to the programs that it starts."""
+        self._wrapped: psutil.Process | None = None
         self.withheld_tools: set[str] = set()
         self._log = log
         self._buffer = b""
@@ -55,7 +63,7 @@ class LocalWorker(WorkerHandle):
             self.launched = time.perf_counter()
             self._process = start(their_requests, their_replies, log.descriptor)
             self._descriptors = parent_ends.pop_all()
-        self.pid = self._process.pid
+        self.pid = self.group = self._process.pid
         self._poll = select.poll()
         self._poll.register(self._replies, select.POLLIN)
 
@@ -78,6 +86,8 @@ class LocalWorker(WorkerHandle):
             if "failure" in message:
                 failure = decode(Failure, message["failure"])
                 raise WorkerFailed(self._with_evidence(failure))
+            if message.get("pid", self.pid) != self.pid:
+                self._look_past_wrapper(message["pid"])
             if "imported" in message and self.on_imports:
                 self.on_imports(*message["imported"])
             if message.get("done") and self.on_progress:
@@ -96,7 +106,7 @@ class LocalWorker(WorkerHandle):
         if not self._process.holds_id:
             return []
         try:
-            process = psutil.Process(self.pid)
+            process = self._wrapped or psutil.Process(self.pid)
             return [process, *process.children(recursive=True)]
         except psutil.Error:
             return []
@@ -110,18 +120,27 @@ class LocalWorker(WorkerHandle):
     def kill(self) -> None:
         """Kill the worker and its descendants, from any thread. A waiting call then fails."""
         # Process ids wrap around, rarely; the reaper's last sweep looks at them all.
-        groups = [self.pid] if self._process.holds_id else []
-        reaper.end([*self.processes(), *reaper.marked(self.mark, after=self.pid)], groups)
+        groups = [self.group] if self._process.holds_id else []
+        reaper.end([*self.processes(), *reaper.marked(self._launch_mark, after=self.group)], groups)
 
     def release(self) -> None:
         """Reap the killed worker, which frees its process id, and close its descriptors."""
         self._process.reap()
         self._descriptors.close()
 
+    def _look_past_wrapper(self, pid: int) -> None:
+        """Follow the interpreter, unless its `pid` is from a container and means nothing here."""
+        for process in self.processes():
+            if process.pid == pid:
+                self._wrapped, self.pid, self.mark = process, pid, self.interpreter_mark
+
     def _signal_group(self, number: int) -> None:
         with suppress(ProcessLookupError, PermissionError):
             if self._process.holds_id:
-                os.killpg(self.pid, number)
+                os.killpg(self.group, number)
+            # A wrapper such as `timeout` puts the interpreter into another group.
+            if self._wrapped and self._wrapped.is_running():
+                os.killpg(os.getpgid(self.pid), number)
 
     def _read_line(self) -> bytes:
         """Wait for the next message. The time-out starts now, so paused time never counts."""
@@ -148,8 +167,9 @@ class LocalWorker(WorkerHandle):
         return line
 
     def _died(self) -> WorkerFailed:
+        who = "the worker ended, and its --python wrapper" if self._wrapped else "the worker"
         try:
-            return self._failed("died", f"the worker {ending(self._process.wait(2))}")
+            return self._failed("died", f"{who} {ending(self._process.wait(2))}")
         except subprocess.TimeoutExpired:
             return self._failed("died", "the worker closed its channel to envmeter")
 

@@ -23,6 +23,7 @@ def variables(python: str | None) -> dict[str, str]:
     """Return a worker's environment variables.
 
     If `python` names another interpreter, nothing that points into our venv is passed on.
+    Its own venv is activated instead, since the environment may run programs from there.
     """
     # Output is unbuffered, so that the last lines before a crash reach the log.
     environ = {**TELEMETRY_OFF, **_SHARE_THE_GPU, **os.environ, "PYTHONUNBUFFERED": "1"}
@@ -36,4 +37,13 @@ def variables(python: str | None) -> dict[str, str]:
             environ["PYTHONPATH"] = os.pathsep.join(user_entries)
         for name in ("PYTHONHOME", "VIRTUAL_ENV"):
             environ.pop(name, None)
+        environ |= _activation(Path(python).parent, environ.get("PATH", os.defpath))
     return environ
+
+
+def _activation(programs: Path, path: str) -> dict[str, str]:
+    """Return the variables that activate the venv or conda environment whose `bin` this is."""
+    for sign, variable in (("pyvenv.cfg", "VIRTUAL_ENV"), ("conda-meta", "CONDA_PREFIX")):
+        if (programs.parent / sign).exists():
+            return {"PATH": f"{programs}{os.pathsep}{path}", variable: str(programs.parent)}
+    return {}

@@ -43,10 +43,12 @@ def serve(requests: int, replies: int) -> None:
 def _serve_requests(requests: int, replies: int, own_path: list[str]) -> None:
     for descriptor in (requests, replies):
         os.set_inheritable(descriptor, False)
-    channel = Channel(replies)
+    channel, own_pid = Channel(replies), os.getpid()
+    channel.send(pid=own_pid)
     with os.fdopen(requests, encoding="ascii") as lines:
         first_message = json.loads(next(lines))
         case = decode(Case, first_message["case"])
+        os.environ.update(first_message["variables"])
         os.chdir(case.target.folder or ".")
         sys.path[:] = dict.fromkeys([*case.target.roots, *first_message["path"], *own_path])
         sys.dont_write_bytecode |= not case.target.writes_bytecode
@@ -69,7 +71,7 @@ def _serve_requests(requests: int, replies: int, own_path: list[str]) -> None:
                 channel.close()
                 raise
             except BaseException as error:  # An environment may well call sys.exit.
-                if os.getpid() != os.getpgrp():
+                if os.getpid() != own_pid:
                     raise  # A forked child must never answer in the worker's place.
                 reply = {"failure": encode(describe(error, channel.phase))}
             if imports:
