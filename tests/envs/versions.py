@@ -49,6 +49,10 @@ class Boat(gymnasium.Env):
             image = np.zeros((40, 40, 3), np.uint8)
             image[self.age % 40, 7] = self.has("camera")
             return {"camera": image, "place": place, "log": f"{self.has('log', 'Day')} {self.age}"}
+        if size := self.has("wide"):
+            seen = np.full(size, 1.0 + self.age)
+            seen[0], seen[self.has("zero_from", size) :] = place, 0
+            return seen
         seen = [place, self.age / 10][: self.has("sensors", 2)]
         return seen if self.has("as_list") else np.array(seen)
 

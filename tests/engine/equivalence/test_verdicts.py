@@ -1,6 +1,7 @@
 """Pairs whose right verdict is known by construction, played in this process."""
 
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -202,6 +203,15 @@ def test_a_golden_file_is_small_and_stands_in_for_its_side(both, episodes, verdi
         assert (
             plan.compare(context, base, new, Tolerance(margin=0.5), effort(None)).verdict == verdict
         )
+
+
+@pytest.mark.parametrize(("size", "start"), [(40, 31), (376, 292), (2048, 1500)])
+def test_a_difference_in_distribution_names_elements_and_not_blocks(size, start):
+    result = compared({"wide": size}, {"own_generator": True, "zero_from": start})
+    (evidence,) = (each.evidence for each in result.differences if each.field == "observation")
+    assert f"observation[{start}:{size}] stayed 0 throughout, on the new side only" in evidence
+    first_named = int(re.findall(r"observation\[(\d+)", evidence)[1])
+    assert start - size / 128 < first_named < size
 
 
 @pytest.mark.parametrize("draw", ["normal", "coin", "rare", "heavy"])

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from envmeter.engine.equivalence import summaries
+from envmeter.engine.equivalence import layouts, summaries
 from envmeter.engine.equivalence.episode_data import is_part_of
 from envmeter.engine.equivalence.matrices import Floats
 from envmeter.engine.equivalence.results import (
@@ -20,6 +20,7 @@ from envmeter.engine.equivalence.results import (
     TERMINATED,
     TRUNCATED,
     Difference,
+    Layout,
     Tolerance,
 )
 from envmeter.engine.equivalence.sample import Moments, Sample, Statistic
@@ -63,6 +64,8 @@ class Shift:
     evidence: float
     """The shift's z-score divided by the critical value. Above 1, it is significant."""
     coupled: bool
+    base_layout: Layout | None = None
+    new_layout: Layout | None = None
 
     @property
     def size(self) -> float:
@@ -102,7 +105,29 @@ class Shift:
             return f"the share of episodes that end as {name}"
         if (name, statistic) == (REWARD, TOTAL):
             return "the return"
-        return _PHRASES[statistic].format(name if element is None else f"{name}[{element}]")
+        if span := self._elements:
+            name += layouts.subscript(span)
+            name = name if len(span) == 1 else f"the mean of {name}"
+        elif element is not None:
+            name += f"[{element}]"
+        return _PHRASES[statistic].format(name)
+
+    @property
+    def unused_part(self) -> str | None:
+        """Name the stretch of the field around this statistic that one side leaves at zero."""
+        base, new = self.base_layout, self.new_layout
+        if not (base and new and self._elements):
+            return None
+        for side, layout, other in (("new", new, base), ("base", base, new)):
+            if span := layouts.zero_on_one_side(layout, other, self._elements):
+                place = self.statistic.field + layouts.subscript(span)
+                return f"{place} stayed 0 throughout, on the {side} side only"
+        return None
+
+    @property
+    def _elements(self) -> range | None:
+        layout, column = self.new_layout or self.base_layout, self.statistic.element
+        return layouts.elements(layout, column) if layout and column is not None else None
 
 
 class _Test(NamedTuple):
@@ -148,6 +173,8 @@ def shifts(base: Sample, new: Sample, tolerance: Tolerance) -> list[Shift]:
         for t in tests
     ]
 
+    base_layouts, new_layouts = base.field_layouts(), new.field_layouts()
+
     def shift(at: int, statistic: Statistic) -> Shift:
         best = int(np.argmax([scores[at] for scores in evidence]))
         test = tests[best if evidence[best][at] > 1 else -1]
@@ -161,6 +188,8 @@ def shifts(base: Sample, new: Sample, tolerance: Tolerance) -> list[Shift]:
             spread=float(spread[at]),
             evidence=float(evidence[best][at]),
             coupled=bool(test.coupled[at]),
+            base_layout=base_layouts.get(statistic.field),
+            new_layout=new_layouts.get(statistic.field),
         )
 
     every = [*statistics, *(statistics[at] for at in varied)]
@@ -186,9 +215,13 @@ def differences(all_shifts: list[Shift]) -> list[Difference]:
             if shift.statistic.name != summaries.WITH_REWARD
         }
     return [
-        Difference(field, str(shift), max_error=shift.size, in_distribution=True)
+        Difference(field, _evidence(shift), max_error=shift.size, in_distribution=True)
         for field, shift in best.items()
     ]
+
+
+def _evidence(shift: Shift) -> str:
+    return f"{shift.unused_part}; {shift}" if shift.unused_part else str(shift)
 
 
 def other_limit(base: Sample, new: Sample, all_shifts: list[Shift]) -> list[Difference]:

@@ -111,6 +111,15 @@ class Repeatability:
 
 
 @dataclass(frozen=True)
+class Layout:
+    """The elements of a field that is an array, over some episodes."""
+
+    size: int
+    used: str
+    """For each element, or each block of a large field: "0" if it was always zero, else "1"."""
+
+
+@dataclass(frozen=True)
 class Summaries:
     """Episodes, each reduced to the same statistics."""
 
@@ -123,6 +132,8 @@ class Summaries:
     paid: list[int]
     opaque: list[str]
     """The fields that statistics cannot stand for: text, and arrays whose size varies."""
+    layouts: dict[str, Layout] = field(default_factory=dict)
+    """By field. Older golden files have none."""
 
 
 @dataclass(frozen=True)

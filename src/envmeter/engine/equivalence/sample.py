@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from envmeter.engine.equivalence import matrices
+from envmeter.engine.equivalence import layouts, matrices
 from envmeter.engine.equivalence.matrices import Floats
-from envmeter.engine.equivalence.results import Summaries
+from envmeter.engine.equivalence.results import Layout, Summaries
 from envmeter.model.coverage import Coverage
 
 
@@ -61,6 +61,9 @@ class Sample:
     def opaque(self) -> list[str]:
         return [name for part in self.parts for name in part.opaque]
 
+    def field_layouts(self) -> dict[str, Layout]:
+        return layouts.merged(part.layouts for part in self.parts)
+
     def coverage(self, episodes: int) -> Coverage:
         """Count the steps, endings and non-zero rewards in the first `episodes` episodes."""
         steps, ended, rewarded = (
@@ -82,7 +85,14 @@ class Sample:
         blocks, opaque = list(map(list, widths)), list(dict.fromkeys(self.opaque))
         table = self.values(_statistics_of(blocks, list(widths.values())))
         return Summaries(
-            blocks, list(widths.values()), matrices.pack(table), steps, ended, rewarded, opaque
+            blocks,
+            list(widths.values()),
+            matrices.pack(table),
+            steps,
+            ended,
+            rewarded,
+            opaque,
+            self.field_layouts(),
         )
 
     def values(self, wanted: Sequence[Statistic]) -> Floats:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from envmeter.engine.equivalence import matrices
-from envmeter.engine.equivalence.episode_data import Column, EpisodeData, is_part_of
+from envmeter.engine.equivalence import layouts, matrices
+from envmeter.engine.equivalence.episode_data import EpisodeData, is_part_of
 from envmeter.engine.equivalence.matrices import Floats
 from envmeter.engine.equivalence.results import (
     ACTION,
@@ -13,10 +13,10 @@ from envmeter.engine.equivalence.results import (
     REWARD,
     TERMINATED,
     TRUNCATED,
+    Layout,
     Summaries,
 )
 
-WIDTH = 128
 LENGTH = "length"
 FIRST, LAST, MEAN, DEVIATION, TOTAL = "first", "last", "mean", "deviation", "total"
 CHANGE, RESPONSE, WITH_REWARD, NON_FINITE = "change", "response", "with reward", "non-finite"
@@ -30,25 +30,31 @@ class Summariser:
         self._rows: list[dict[Block, Floats]] = []
         self._episodes: list[tuple[int, bool, int]] = []
         self._opaque: dict[str, None] = {}
+        self._layouts: list[dict[str, Layout]] = []
 
     def add(self, episode: EpisodeData, rewarded_steps: int) -> None:
         row = {(LENGTH, TOTAL): np.array([float(episode.steps)])}
         action, reward = (_signal(episode, root) for root in (ACTION, REWARD))
+        arrays: dict[str, Layout] = {}
         for name, column in episode.columns.items():
             if name in (TERMINATED, TRUNCATED):
                 row[name, LAST] = np.array(column.rows[-1:])
             elif not is_part_of(name, ACTION):
+                matrix = column.matrix()
                 with np.errstate(all="ignore"):
-                    statistics = _statistics(name, column, action, reward)
+                    statistics = _statistics(name, matrix, column.steps, action, reward)
                     row |= {(name, statistic): values for statistic, values in statistics}
                 if column.kind == "text" or len(column.shapes) > 1:
                     self._opaque[name] = None
+                elif column.sizes[0] > 1:
+                    arrays[name] = layouts.of(matrix, column.sizes[0])
         if episode.unknown_last_observation:
             row = {
                 key: values for key, values in row.items() if not is_part_of(key[0], OBSERVATION)
             }
             self._opaque[OBSERVATION] = None
         self._rows.append(row)
+        self._layouts.append(arrays)
         self._episodes.append((episode.steps, episode.ended, rewarded_steps))
 
     def finish(self) -> Summaries:
@@ -68,13 +74,14 @@ class Summariser:
             ended=[episode[1] for episode in self._episodes],
             paid=[episode[2] for episode in self._episodes],
             opaque=list(self._opaque),
+            layouts=layouts.merged(self._layouts),
         )
 
 
 def _statistics(
-    name: str, column: Column, action: Floats, reward: Floats
+    name: str, matrix: Floats, at_steps: list[int], action: Floats, reward: Floats
 ) -> Iterator[tuple[str, Floats]]:
-    values, steps = matrices.block_means(column.matrix(), WIDTH), np.array(column.steps)
+    values, steps = matrices.block_means(matrix, layouts.WIDTH), np.array(at_steps)
     finite = np.isfinite(values)
     values, count = np.where(finite, values, 0.0), len(steps)
     total = values.sum(axis=0)

@@ -148,6 +148,7 @@ def _check(golden: Golden) -> None:
         fits &= matrices.unpack(rows.values).shape == shape and shape[0] >= 2
         fits &= matrices.unpack(sample.moments).shape == (len(Moments._fields), shape[1])
         fits &= [len(block) for block in rows.blocks] == [2] * len(rows.widths)
+        fits &= all(0 < len(layout.used) <= layout.size for layout in rows.layouts.values())
     if not fits:
         raise ValueError("its parts do not fit together")
 
