@@ -6,6 +6,7 @@ from gymnasium import spaces
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from envmeter.model import decode, encode
 from envmeter.play.search import features, outputs
 from envmeter.play.search.policy import Layout, Policy, Weights
 
@@ -38,6 +39,7 @@ def test_the_action_is_in_its_space(observations, actions, degree, seed):
     inputs = list(features.inputs_of(observation, observations))
     size = sum(part.size for part in inputs)
     layout = Layout(inputs, outputs.outputs_of(actions), [0.0] * size, [1.0] * size, False)
+    assert decode(Layout, encode(layout)) == layout, "it travels from the worker"
     values = np.random.default_rng(seed).normal(size=layout.parameters(degree))
     assert actions.contains(Policy(layout, Weights(degree, values.tolist()))(observation))
 

@@ -84,8 +84,10 @@ def decode_hint(hint: Any, value: Json, where: str) -> Any:
     if hint is Any or type(value) is hint:
         return value
     origin, arguments = _parts(hint)
-    if origin in (Union, UnionType):  # Only `X | None` is in use.
-        return None if value is None else decode_hint(arguments[0], value, where)
+    if origin in (Union, UnionType):  # Only `X | None` and unions of plain types are in use.
+        if value is None or type(value) in arguments:
+            return value
+        return decode_hint(arguments[0], value, where)
     if origin is Literal and value in arguments:
         return value
     if origin in (tuple, list) and isinstance(value, list):
