@@ -7,6 +7,7 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
+from envs import known
 from envs.training import Offset, pictured
 from helpers import message, row, value
 from stable_baselines3 import A2C, PPO
@@ -183,3 +184,8 @@ def test_an_error_in_a_sampler_is_shown_with_its_traceback():
     assert "the simulator is gone" in row(report).error
     assert "training.py" in message(report, "failed")
     assert report.exit_status == 3
+
+
+def test_a_reward_that_is_not_one_number_is_refused():
+    with pytest.raises(envmeter.UsageError, match="one number as a reward"):
+        Sb3(known.Team, {})

@@ -9,6 +9,7 @@ from typing import Any
 import gymnasium
 import torch
 
+from envmeter.adapters.gymnasium.env import GymnasiumEnv
 from envmeter.errors import UsageError
 
 
@@ -19,11 +20,18 @@ def use_one_thread() -> None:
 
 
 def require_gymnasium(env: Any) -> None:
+    """Refuse an environment that a trainer's vectors cannot hold. It takes one step to tell."""
     if not isinstance(env, gymnasium.Env):
         raise UsageError(
             f"This trainer needs a single gymnasium.Env, and the target made a "
             f"{type(env).__name__}. Wrap it in one, or bring your own --trainer."
         )
+    adapter = GymnasiumEnv(env)
+    adapter.reset(0)
+    adapter.choose = adapter.random_actions(0)
+    adapter.advance(1)
+    if obstacle := adapter.vector_obstacle():
+        raise UsageError(f"This trainer cannot take the target. {obstacle}.")
 
 
 def fingerprint(weights: Mapping[str, Any]) -> str:
