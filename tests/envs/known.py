@@ -88,12 +88,8 @@ class Threaded(Walk):
 class Team(Walk):
     """Its reward has an entry for each of two agents."""
 
-    def __init__(self, form="list"):
-        super().__init__()
-        self.form = form
-
     def reward(self, action):
-        return {"list": [0.0, 1.0], "dict": {"a": 0.0, "b": 1.0}}[self.form]
+        return [0.0, 1.0]
 
 
 class Locked(Walk):

@@ -125,3 +125,9 @@ def test_a_crash_is_a_row():
     report = envmeter.profile(faulty.Breaks, env_arg={"how": "segfault"}, **SHORT)
     assert "SIGSEGV" in row(report).error
     assert (codes(report), report.exit_status) == (["failed"], 3)
+
+
+def test_a_server_has_round_trips_and_none_of_our_clients_functions(agents):
+    report = envmeter.profile(f"{agents}/Asks", rounds=1, duration=0.05)
+    assert [name for name, rows in report.tables.items() if rows] == ["layers"]
+    assert "round trips" in message(report, "server-side")

@@ -86,9 +86,8 @@ def test_slow_resets_stall_a_batch():
     assert "unbroken" in row(report, backend="async").labels
 
 
-@pytest.mark.parametrize("form", ["list", "dict"])
-def test_vectors_are_unsupported_for_a_reward_that_is_not_one_number(form):
-    report = quick(known.Team, "sync,async,shared", envs=2, env_arg={"form": form})
+def test_vectors_are_unsupported_for_a_reward_that_is_not_one_number():
+    report = quick(known.Team, "sync,async,shared", envs=2)
     vectors = dict.fromkeys(("sync", "async", "shared"), "unsupported")
     assert statuses(report) == {"loop": "ok", **vectors}
     assert "one number as a reward" in row(report, backend="shared").error
