@@ -40,7 +40,8 @@ class SearchProbe(EnvProbe):
         self.add_instance(Instance(index, envs=self.case.envs))
         adapter, self._rows = self.identified()[1], None
         if isinstance(adapter, Vector) and adapter.resets_within_step and adapter.size > 1:
-            self._rows, self.loop = Rows(adapter, horizon), self._all_rows_loop(adapter)
+            self._rows = Rows(adapter, self.episode_loop(adapter), horizon)
+            self.loop = self._all_rows_loop(adapter)
         else:
             self.loop = self.one_row_loop(adapter)
         self.horizon, self._success_keys = horizon, (success_key,) if success_key else SUCCESS_KEYS
@@ -124,12 +125,8 @@ class SearchProbe(EnvProbe):
             batch_seed, row = divmod(seed, rows.size)
             batches[batch_seed][row] = policy, Tally(seed, self._criteria, in_detail=in_detail)
 
-        def after_step() -> None:
-            self.channel.heartbeat()
-            self._stop_if_late()
-
         self.loop = self._all_rows_loop(self.loop.adapter)
-        played = {seed: rows.play(seed, jobs, after_step) for seed, jobs in batches.items()}
+        played = {seed: rows.play(seed, jobs, self._stop_if_late) for seed, jobs in batches.items()}
         in_order = (played[seed // rows.size][seed % rows.size] for seed in seeds)
         return [list(islice(in_order, len(wanted) // len(policies))) for _ in policies]
 

@@ -8,6 +8,8 @@ from envmeter.adapters.base.vector import Vector
 from envmeter.engine.search.results import Rollout
 from envmeter.engine.search.tally import Tally
 from envmeter.play.batches import Batcher, row_of
+from envmeter.play.episodes import Episode
+from envmeter.play.loop import EpisodeLoop
 from envmeter.play.search.policy import Policy
 
 Job = tuple[Policy | None, Tally]
@@ -17,27 +19,27 @@ Job = tuple[Policy | None, Tally]
 class Rows:
     """The vector has to reset within the step. A row without a job takes random actions."""
 
-    def __init__(self, vector: Vector, horizon: int) -> None:
-        self._vector, self._player, self._batcher = vector, vector.player(), Batcher(vector)
+    def __init__(self, vector: Vector, loop: EpisodeLoop, horizon: int) -> None:
+        """`loop` plays the vector's whole batches."""
+        self._vector, self._loop, self._batcher = vector, loop, Batcher(vector)
         self.size, self._horizon = vector.size, horizon
 
     def play(
         self, batch_seed: int, jobs: Mapping[int, Job], after_step: Callable[[], None]
     ) -> dict[int, Rollout]:
         """Return the first episode of each row that has a job."""
-        seen = self._player.reset(batch_seed)
-        self._player.seed_actions(batch_seed)
+        seen = self._loop.reset(Episode(batch_seed, batch_seed)).outcome
         space = self._vector.single_action_space()
         read_masks = masks.reader(self._vector, space, seen.observation, seen.info, batched=True)
         playing, ended = dict(jobs), dict[int, Rollout]()
         for _ in range(self._horizon):
-            actions = self._batcher.split(self._player.sample())
+            actions = self._batcher.split(self._loop.sample_own())
             observations = tensors.all_to_host(seen.observation)
             legal = read_masks and read_masks(seen.observation, seen.info)
             for row, (policy, _) in playing.items():
                 if policy:
                     actions[row] = policy(row_of(observations, row), row_of(legal, row))
-            seen = self._player.step(self._batcher.join(actions, seen.observation))
+            seen = next(self._loop.steps([self._batcher.join(actions, seen.observation)])).outcome
             observations, rewards = map(tensors.all_to_host, seen[:2])
             on_host = Outcome(observations, rewards, info=seen.info)
             for row, (_, tally) in list(playing.items()):
@@ -50,7 +52,7 @@ class Rows:
         return ended | {row: tally.rollout(is_cut=True) for row, (_, tally) in playing.items()}
 
     def _outcome_of(self, batch: Outcome, row: int) -> Outcome:
-        terminated, truncated = (bool(flags[row]) for flags in self._player.batch_flags() or ())
+        terminated, truncated = (bool(flags[row]) for flags in self._loop.last.flags or ())
         observation, info = row_of(batch.observation, row), row_of(batch.info or {}, row)
         if terminated or truncated:
             final = self._vector.final_observation(batch.info, row)
