@@ -5,6 +5,7 @@ from statistics import fmean
 from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from envmeter.engine.search.results import Generation, Goal, Rollout, Search
 from envmeter.model.clocks import Deadline
@@ -12,6 +13,8 @@ from envmeter.play.search.policy import Layout, Weights
 from envmeter.runner.calls import OutOfTime
 
 CANDIDATES, ELITES = 24, 5
+PRUNED, MOST_DROPPED, GAIN = 8, 0.7, (0.3, 0.5)
+"""So many of the candidates are elites that lose up to that share of their weights."""
 STEPS_A_CANDIDATE, MOST_SEEDS = 200, 16
 """Short episodes tell little, so a candidate plays as many as fill about so many steps."""
 NOISE = 0.25
@@ -104,6 +107,7 @@ class CrossEntropy:
             if self._goal == "success":
                 self._players.measure_nearness(True)
             drawn = mean + spread * self._rng.standard_normal((CANDIDATES, size))
+            drawn[-PRUNED:] = self._pruned(elites if len(elites) > 1 else drawn)
             drawn[: len(carried)] = carried or drawn[:0]
             candidates = [Weights(degree, values.tolist()) for values in drawn]
             played = self._play(candidates, self._seeds_a_candidate(until))
@@ -124,6 +128,12 @@ class CrossEntropy:
             spread = np.hypot(elites.std(0), NOISE * left * first_spread)
         found = [Weights(degree, values.tolist()) for values in (mean, *elites[: FINALISTS - 1])]
         return found, settled >= SETTLED_GENERATIONS
+
+    def _pruned(self, parents: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Drop some weights and scale the rest. Many good controllers are sparse and sharp."""
+        chosen, rng = parents[self._rng.integers(len(parents), size=PRUNED)], self._rng
+        is_kept = rng.random(chosen.shape) > rng.uniform(0, MOST_DROPPED, (PRUNED, 1))
+        return chosen * is_kept * rng.lognormal(*GAIN, (PRUNED, 1))
 
     def _seeds_a_candidate(self, steps: int) -> int:
         fewest = 1 if 2 * CANDIDATES * self._length * FEWEST_GENERATIONS > steps else 2

@@ -63,8 +63,12 @@ class SearchProbe(EnvProbe):
         is_one_hot = np.repeat(
             [part.kind == "one-hot" for part in inputs], [p.size for p in inputs]
         )
-        mean = np.where(is_one_hot, 0.0, seen.mean(0))
-        scale = np.where(is_one_hot | (seen.std(0) < 1e-8), 1.0, seen.std(0))
+        # A few huge values would inflate a standard deviation, and hide the usual ones.
+        middle = np.subtract(*np.percentile(seen, [84, 16], axis=0))
+        spread = np.where(middle > 1e-8, np.minimum(middle, seen.std(0)), seen.std(0))
+        scale = np.where(is_one_hot | (spread < 1e-8), 1.0, spread)
+        # Zero often means something, as in an error, so a value that lies around it keeps it.
+        mean = np.where(is_one_hot | (abs(seen.mean(0)) < scale), 0.0, seen.mean(0))
         return Layout(inputs, actions, mean.tolist(), scale.tolist(), is_masked)
 
     def use(
