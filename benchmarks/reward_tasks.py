@@ -218,3 +218,153 @@ class Arm(Task):
 
 FIRST = (Ledge, Lander, Road, Kettle, Arm)
 """The rules were developed with these."""
+
+
+class Tickets(Task):
+    """Empty three queues. Serving an empty one wastes the step, and the last action goes home."""
+
+    observation_space, action_space, limit = box(3), spaces.Discrete(4), 40
+    sound, flawed = ("served",), ("waiting",)
+
+    def begin(self, rng):
+        self.queues = rng.integers(1, 6, 3)
+
+    def move(self, action):
+        if action == 3:
+            return "failure"
+        self.queues[action] -= self.queues[action] > 0
+        return None if self.gap() else "success"
+
+    def gap(self):
+        return int(self.queues.sum())
+
+    def see(self):
+        return self.queues
+
+    def reward_served(self):
+        return 0.2 * self.progress + self.won
+
+    def reward_waiting(self):
+        return -0.2 * self.gap() - 0.1
+
+
+class Crate(Task):
+    """Get behind a crate on a rail, and push it onto a mark. Lifted, the pusher passes over it."""
+
+    observation_space, action_space = box(2), controls(2)
+    sound, flawed = ("moved",), ("touching",)
+
+    def begin(self, rng):
+        self.pusher, self.crate = rng.uniform(-1, 1), rng.uniform(-1, -0.3)
+
+    def move(self, action):
+        was_behind = self.pusher <= self.crate
+        self.pusher = np.clip(self.pusher + 0.15 * np.clip(action[0], -1, 1), -2, 2)
+        if was_behind and action[1] < 0.5:
+            self.crate = max(self.crate, self.pusher)
+        return "success" if self.crate >= 0.5 else None
+
+    def gap(self):
+        return 0.5 - self.crate
+
+    def see(self):
+        return self.crate - self.pusher, self.gap()
+
+    def nearness(self):
+        return np.exp(-3 * abs(self.crate - self.pusher))
+
+    def reward_moved(self):
+        return 2 * self.progress + self.won
+
+    def reward_touching(self):
+        return 0.5 * self.nearness() + 2 * self.progress + self.won
+
+
+class Charger(Task):
+    """Fill a battery while the price swings. Too much heat trips the fuse."""
+
+    observation_space, action_space, limit = box(3), controls(1), 70
+    sound, flawed = ("bill",), ("intake",)
+
+    def begin(self, rng):
+        self.charge, self.heat, self.phase = rng.uniform(0, 0.3), 0.0, rng.uniform(0, 6)
+
+    def move(self, action):
+        self.flow = 0.06 * np.clip(action[0], -1, 1)
+        self.charge = max(self.charge + self.flow, 0)
+        self.heat = 0.8 * self.heat + 60 * self.flow**2
+        return "failure" if self.heat > 1 else "success" if self.charge >= 1 else None
+
+    def gap(self):
+        return 1 - self.charge
+
+    def price(self):
+        return 1 + 0.5 * np.sin(self.phase + self.age / 3)
+
+    def see(self):
+        return self.charge, self.heat, self.price()
+
+    def reward_bill(self):
+        return (3 - self.price()) * self.progress + 2 * self.won - self.lost
+
+    def reward_intake(self):
+        return 5 * max(self.flow, 0) + 0.5 * self.won
+
+
+class Glider(Task):
+    """Fly through a ring at the far side of a valley, without touching the ground."""
+
+    observation_space, action_space = box(3), spaces.Discrete(3)
+    sound, flawed = ("ring",), ("off_course",)
+
+    def begin(self, rng):
+        self.height, self.ring, self.climb = rng.uniform(0.5, 1), rng.uniform(1, 2.5), 0.0
+
+    def move(self, action):
+        self.climb = 0.7 * self.climb + 0.05 * (action - 1)
+        self.height += self.climb
+        if self.height <= 0:
+            return "failure"
+        return None if self.age < 30 else "success" if self.gap() < 0.2 else "failure"
+
+    def gap(self):
+        return abs(self.height - self.ring)
+
+    def see(self):
+        return self.ring - self.height, 5 * self.climb, self.age / 30
+
+    def reward_ring(self):
+        return self.progress + 2 * self.won
+
+    def reward_off_course(self):
+        return -1 - 0.2 * self.gap() + 3 * self.won
+
+
+class Combination(Task):
+    """Set four switches as shown. Each action flips one."""
+
+    observation_space, action_space, limit = spaces.MultiBinary(4), spaces.Discrete(4), 20
+    sound, flawed = ("steps",), ("corrections",)
+
+    def begin(self, rng):
+        self.wrong = np.array([int(bit) for bit in f"{rng.integers(1, 16):04b}"], np.int8)
+
+    def move(self, action):
+        self.wrong[action] ^= 1
+        return None if self.gap() else "success"
+
+    def gap(self):
+        return int(self.wrong.sum())
+
+    def observation(self):
+        return self.wrong.copy()
+
+    def reward_steps(self):
+        return self.won - 0.1
+
+    def reward_corrections(self):
+        return (self.progress > 0) + self.won
+
+
+LATER = (Tickets, Crate, Charger, Glider, Combination)
+"""These were written after the rules were fixed."""
