@@ -81,6 +81,11 @@ class Play:
         return next((name for name, value in sources.items() if value), "random play")
 
     @property
+    def policy_file(self) -> str | None:
+        """The path of a searched policy, if that is who plays."""
+        return self.policy if self.policy and self.policy.endswith(POLICY_SUFFIX) else None
+
+    @property
     def is_given(self) -> bool:
         return self.scripted or self.chooses or self.actions is not None
 

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 from envmeter.model import Play
-from envmeter.model.case import POLICY_SUFFIX
 from envmeter.play.actors import Actor, DelayedActor, ListActor, PolicyActor, RandomActor
 from envmeter.play.episode_actors import LogActor, ScriptActor
 from envmeter.play.scripts import waited_for
@@ -25,10 +24,10 @@ def load_actor(play: Play, heartbeat: Callable[[], None] = lambda: None) -> Acto
         from envmeter.play.model_actor import ModelActor
 
         return ModelActor(Chat(play.model, heartbeat), at_random)
-    if play.policy and play.policy.endswith(POLICY_SUFFIX):
+    if play.policy_file:
         from envmeter.play.search.policy import PolicyFile, SearchedActor
 
-        return SearchedActor(PolicyFile.read(Path(play.policy)), at_random)
+        return SearchedActor(PolicyFile.read(Path(play.policy_file)), at_random)
     if play.policy:
         return PolicyActor(waited_for(addresses.load(play.policy, "--policy")), at_random)
     return at_random if play.policy_ms is None else DelayedActor(play.policy_ms / 1000)

@@ -138,6 +138,13 @@ def test_sensitivity_on_two_nodes_of_which_one_dies_gives_the_local_rewards(clus
     assert there.exit_status == 0
 
 
+@pytest.mark.exhaustive
+def test_a_searched_policy_is_sent_to_the_nodes(cluster):
+    Path("doors.py").write_text(f"{(ROOT / 'tests/envs/docking.py').read_text()}")
+    words = ["sensitivity", "tasks", "doors.py:Doors", "--policy=auto", "--tasks=0", "--trials=8"]
+    assert value(cluster.run(*words), "reward") == 10
+
+
 def test_a_lost_node_costs_throughput_only_its_rounds(cluster):
     words = ["throughput", "walk.py:Walk", "--backend=ray", "--workers=2", "--duration=0.5"]
     report = cluster.run_and_kill_a_node(*words, "--rounds=3", "--timeout=5")

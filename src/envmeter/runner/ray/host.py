@@ -113,6 +113,7 @@ class RayHost:
         else:
             named = code_bundle.relative_paths(self._subject.target.args)
             named += [dataset.path] if (dataset := self._subject.target.dataset) else []
+            named += [policy] if (policy := self._subject.play.policy_file) else []
             pickles = map(str, self._local.folder.glob("*/*.pickle"))
             self._bundle = code_bundle.pack(packed, sources, [*files, *pickles, *named])
         try:

@@ -1,6 +1,7 @@
 """Runs Gymnasium's own `check_env` on a single Gymnasium environment."""
 
 import re
+import traceback
 import warnings
 from inspect import signature
 from typing import TYPE_CHECKING, Any
@@ -49,6 +50,9 @@ def _run_env_checker(env: Any) -> tuple[str | None, list[str]]:
         try:
             check_env(env.unwrapped, **dict.fromkeys(skipped, True))
         except Exception as error:
+            *_, last = traceback.extract_tb(error.__traceback__)
+            if last.name == "__annotate__":  # From Python 3.14 on, it evaluates annotations.
+                raise Unsupported(f"it cannot read an annotation ({error})") from None
             objection = hide_in_output(f"{type(error).__name__}: {error}")
     advice = (str(warning.message) for warning in caught if "WARN: " in str(warning.message))
     return objection, list(dict.fromkeys(_WARNING_MARKUP.sub("", text) for text in advice))
