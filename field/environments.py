@@ -33,6 +33,7 @@ def score(row):
     true = {code: level for code, level in faults.items() if code not in false}
     named = {finding["code"] for finding in report["findings"]}
     missed = [code for code in row["expected"] if code not in named]
+    missed = [] if table.options.command else missed  # The labels are those of a whole audit.
     counts = Counter(f"false {level}s" for level in false.values())
     counts.update({"true findings": len(true), "missed": len(missed)})
     return [row["name"], row["package"], listed(true), listed(false), ", ".join(missed)], counts

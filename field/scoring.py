@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -26,6 +27,7 @@ class Table:
         parser.add_argument("names", nargs="*", help="the rows to run; by default all")
         parser.add_argument("--table", type=Path, default=HERE / f"{kind}.toml")
         parser.add_argument("--jobs", type=int, default=1, help="rows to run at once")
+        parser.add_argument("--command", help="another command and its options, as one text")
         parser.add_argument("--reuse", action="store_true", help="score the last reports again")
         self.options = options = parser.parse_args()
         table = tomllib.loads(options.table.read_text())
@@ -60,11 +62,12 @@ class Table:
 
     def report(self, name, study, subject, variables):
         """Return envmeter's report as JSON data, or a text if it gave none."""
+        study, *options = shlex.split(self.options.command or study)
         file = REPORTS / name / f"{study}.json"
         if not (self.options.reuse and file.exists()):
             arguments = subject.get("arguments", {}).items()
-            command = [sys.executable, "-m", "envmeter", study, target_of(subject), "--json"]
-            command += [f"--python={self.venvs[subject['venv']]}"]
+            command = [sys.executable, "-m", "envmeter", study, target_of(subject), *options]
+            command += ["--json", f"--python={self.venvs[subject['venv']]}"]
             command += [f"--env-arg={key}={json.dumps(value)}" for key, value in arguments]
             output, _ = self.run(name, command, variables)
             file.write_text(output)
