@@ -423,7 +423,9 @@ class LosesFinals(gymnasium.vector.SyncVectorEnv):
         observations, *rest, info = super().step(actions)
         if self.how == "overwrites" and "final_obs" in info:
             info["final_obs"][:] = list(observations)
-        return observations, *rest, info if self.how in ("overwrites", "keeps") else {}
+        if self.how == "nests" and "final_obs" in info:
+            info["final_obs"][:] = [{"state": final} for final in info["final_obs"]]
+        return observations, *rest, {} if self.how in ("drops", "denies") else info
 
 
 class BreaksWhenPaused(Walk):

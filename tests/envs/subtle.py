@@ -70,8 +70,8 @@ class Rooms(gymnasium.Env):
     action_space = spaces.Discrete(4)
     MOVES = np.array([(0, 1), (1, 0), (0, -1), (-1, 0)])
 
-    def __init__(self, fault=None, when_forbidden="stays"):
-        self.fault, self.when_forbidden = fault, when_forbidden
+    def __init__(self, fault=None, when_forbidden="stays", slips=0.0):
+        self.fault, self.when_forbidden, self.slips = fault, when_forbidden, slips
 
     def reset(self, *, seed=None, options=None):
         super().reset(seed=seed)
@@ -84,6 +84,8 @@ class Rooms(gymnasium.Env):
             raise ValueError("there is a wall")
         if not early[action] and self.when_forbidden == "moves anyway":
             action = early.argmax()
+        if self.np_random.random() < self.slips:
+            action = self.np_random.integers(4)
         self.place = np.clip(self.place + self.MOVES[action], 0, 2)
         mask = early if self.fault == "early" else self._mask()
         mask[0] |= self.fault == "generous"

@@ -6,6 +6,7 @@ from gymnasium import spaces
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from envmeter.errors import Unsupported
 from envmeter.model import decode, encode
 from envmeter.play.search import features, outputs
 from envmeter.play.search.policy import Layout, Policy, Weights
@@ -50,3 +51,10 @@ def test_an_image_is_averaged_over_a_grid(shape):
     np.moveaxis(image, shape.index(64), 0)[:8] = 200
     reduced = features.Features(list(features.inputs_of(image, None)))(image)
     assert reduced.tolist() == pytest.approx([200] * 8 + [0] * 56)
+
+
+@pytest.mark.parametrize("later", [np.zeros(3), {"state": np.zeros(2)}, "text"])
+def test_an_observation_that_changes_its_form_is_unsupported(later):
+    read = features.Features(list(features.inputs_of(np.zeros(2), None)))
+    with pytest.raises(Unsupported, match="change their keys or shapes"):
+        read(later)

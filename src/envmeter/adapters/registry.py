@@ -23,6 +23,7 @@ APIS = {
     "isaaclab": Api("isaaclab.env:IsaacEnv", "warp", "Isaac Lab, mjlab"),
     "envpool": Api("envpool:Pool", "envpool", "EnvPool"),
     "ale-vector": Api("ale:AtariVector", "ale_py", "ALE"),
+    "supersuit": Api("supersuit:AgentVector", "supersuit", ""),
     "gymnasium-vector": Api("gymnasium.vector:GymnasiumVector", "gymnasium", ""),
     "sb3": Api("sb3:VecEnv", "stable_baselines3", "Stable-Baselines3"),
     "craftax": Api("jax.craftax:Craftax", "craftax", "Craftax"),

@@ -181,7 +181,7 @@ def test_a_random_policy_is_not_held_against_the_environment():
 
 
 @pytest.mark.extended
-@pytest.mark.parametrize("how", ["drops", "overwrites", "denies", "keeps"])
+@pytest.mark.parametrize("how", ["drops", "overwrites", "nests", "denies", "keeps"])
 def test_a_vector_that_loses_the_last_observation(how):
     report = envmeter.check(faulty.LosesFinals, only="vectors", env_arg={"how": how})
     assert found(report) == ({} if how == "keeps" else {"final-observation": "error"})

@@ -64,7 +64,7 @@ def test_a_fault_is_named(target, fault, only, code, severity, words):
             for case in [
                 ("Ladder", "lag,render", {}),
                 ("Heavy", "lag", {}),
-                ("Rooms", "masks", {}),
+                ("Rooms", "masks", {"slips": 0.2}),
                 ("Rooms", "masks", {"when_forbidden": "raises"}),
                 ("Rooms", "masks", {"when_forbidden": "moves anyway"}),
                 ("usual_stack", f"{SEEDS},statistics,wrappers,isolation,vectors,copy", {}),

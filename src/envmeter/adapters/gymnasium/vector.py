@@ -51,7 +51,7 @@ class GymnasiumVector(Vector):
 
     def final_observation(self, info: Any, index: int) -> Any:
         batch = next((info[key] for key in ("final_obs", "final_observation") if key in info), None)
-        return None if batch is None else _row(batch, index)
+        return None if batch is None else row_of(batch, index)
 
     def first_mask(self) -> Any:
         masks = self._masks_by_attribute()
@@ -76,10 +76,10 @@ class GymnasiumVector(Vector):
         masks = self._masks_by_attribute_or_data()
         if masks is None:
             # Batch the single space, since a wrapped EnvPool leaves `action_space` unbatched.
-            sampler = Sampler(batch_space(self.env.single_action_space, self.size), seed)
+            sampler = Sampler(batch_space(self.single_action_space(), self.size), seed)
             return presampled(lambda: convert(sampler.any()), self.size)
         self.masked = True
-        choose = legal_batches(self.env.single_action_space, self.size, masks, seed)
+        choose = legal_batches(self.single_action_space(), self.size, masks, seed)
         return lambda observation, info: convert(choose(observation, info))
 
     def describe(self) -> Work:
@@ -87,14 +87,14 @@ class GymnasiumVector(Vector):
         inner = wrappers.describe(env) if (env := self._inner()) else outer
         return replace(
             inner,
-            observation=wrappers.space_text(self.env.single_observation_space),
-            action=wrappers.space_text(self.env.single_action_space),
+            observation=wrappers.space_text(self.single_observation_space()),
+            action=wrappers.space_text(self.single_action_space()),
             wrappers=(*(outer.wrappers or ()), *(inner.wrappers or ())) if env else outer.wrappers,
         )
 
     def _masks_by_attribute_or_data(self) -> Chooser | None:
         latest = self._observation, self._info
-        in_data = mask_reader(self, self.env.single_action_space, *latest, batched=True)
+        in_data = mask_reader(self, self.single_action_space(), *latest, batched=True)
         return in_data or self._masks_by_attribute()
 
     def _inner(self) -> Any:
@@ -125,14 +125,16 @@ def legal_batches(space: Any, size: int, masks: Chooser, seed: int) -> Chooser:
 
     def choose_each(observation: Any, info: Any) -> Any:
         batch = masks(observation, info)
-        actions = [sampler.legal(_row(batch, index)) for index in range(size)]
+        actions = [sampler.legal(row_of(batch, index)) for index in range(size)]
         return concatenate(space, actions, create_empty_array(space, size))
 
     return choose_each
 
 
-def _row(batch: Any, index: int) -> Any:
+def row_of(batch: Any, index: int) -> Any:
     """Take one environment's part of a batch, whose dicts and tuples are outermost."""
     if isinstance(batch, dict):
-        return {key: _row(part, index) for key, part in batch.items()}
-    return tuple(_row(part, index) for part in batch) if isinstance(batch, tuple) else batch[index]
+        return {key: row_of(part, index) for key, part in batch.items()}
+    return (
+        tuple(row_of(part, index) for part in batch) if isinstance(batch, tuple) else batch[index]
+    )

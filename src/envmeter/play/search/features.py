@@ -6,10 +6,12 @@ from typing import Any, Literal
 
 from envmeter.adapters.base.actions import MASK_KEY, is_discrete
 from envmeter.adapters.base.tensors import to_host
+from envmeter.errors import Unsupported
 
 MOST_VALUES = 1024
 """A longer array is reduced as an image is."""
 IMAGE_SIDE = 8
+_CHANGES_FORM = "its observations change their keys or shapes, so a small policy cannot read them"
 
 
 @dataclass(frozen=True)
@@ -53,12 +55,20 @@ class Features:
         import numpy
 
         self._numpy, self._inputs = numpy, inputs
+        self._size = sum(part.size for part in inputs)
         self._is_one_array = [(part.path, part.kind) for part in inputs] == [((), "values")]
 
     def __call__(self, observation: Any) -> Any:
-        if (
-            self._is_one_array and type(observation) is self._numpy.ndarray
-        ):  # Most are, so be quick.
+        try:
+            numbers = self._numbers(observation)
+        except (LookupError, TypeError, ValueError):
+            raise Unsupported(_CHANGES_FORM) from None
+        if len(numbers) != self._size:
+            raise Unsupported(_CHANGES_FORM)
+        return numbers
+
+    def _numbers(self, observation: Any) -> Any:
+        if self._is_one_array and type(observation) is self._numpy.ndarray:  # The quick way.
             return observation.astype(float).ravel()
         arrays = [self._read(part, observation) for part in self._inputs]
         return arrays[0] if len(arrays) == 1 else self._numpy.concatenate([*arrays, []])

@@ -19,6 +19,7 @@ class Loss:
     truncated: bool
     """Whether an episode was truncated. Only then is a value learnt from its last observation."""
     by_design: bool = False
+    remedy: str | None = None
 
 
 class FinalObservations:
@@ -28,6 +29,7 @@ class FinalObservations:
         self._truncated = self._changes = False
         self._just_ended: list[int] = []
         self._last = ""
+        self._misshapen = 0
 
     def look_at(self, timestep: TimeStep) -> None:
         if self._vector is None or timestep.flags is None:
@@ -43,7 +45,9 @@ class FinalObservations:
             final = self._vector.final_observation(timestep.outcome.info, index)
             self._ends += 1
             self._missing += final is None
-            self._copies += final is not None and _is_row(final, observation, index)
+            if final is not None:
+                self._copies += _is_row(final, observation, index)
+                self._misshapen += not _has_form_of_row(final, observation)
 
     def loss(self) -> Loss | None:
         if self._vector is None or not (self._vector.resets_within_step or self._rewarded_after):
@@ -55,6 +59,10 @@ class FinalObservations:
             how += " (it says otherwise, but gives a reward on the next call)"
         if self._missing:
             fault = f"for {self._missing} of {self._ends} episodes its info has no last observation"
+        elif self._misshapen:
+            fault = "the last observations in its info have other keys or shapes than the rest"
+            remedy = "Transform them as the other observations are transformed."
+            return Loss(f"{how}, and {fault}.", self._truncated, remedy=remedy)
         elif self._copies == self._ends >= LEAST_COPIES and self._changes:
             fault = f"all {self._ends} last observations in its info are the next episode's first"
         else:
@@ -65,3 +73,9 @@ class FinalObservations:
 def _is_row(single: Any, batch: Any, index: int) -> bool:
     rows = [digest(leaf[index]) for _, leaf in leaves(batch) if getattr(leaf, "ndim", 0)]
     return rows == [digest(leaf) for _, leaf in leaves(single)]
+
+
+def _has_form_of_row(single: Any, batch: Any) -> bool:
+    shapes = {path: tuple(getattr(leaf, "shape", ())) for path, leaf in leaves(single)}
+    arrays = ((path, leaf) for path, leaf in leaves(batch) if getattr(leaf, "ndim", 0))
+    return all(shapes.get(path) == leaf.shape[1:] for path, leaf in arrays)

@@ -12,6 +12,7 @@ from envmeter.adapters.base.actions import MASK_KEY
 from envmeter.adapters.base.masks import LIST_KEYS
 from envmeter.model import codes
 from envmeter.model.clocks import Deadline, Stopwatch
+from envmeter.play import generators
 from envmeter.play.episodes import TimeStep
 from envmeter.play.loop import EpisodeLoop
 from envmeter.play.values import digest, fields, is_among
@@ -29,6 +30,7 @@ LONGEST, STATES_AN_EPISODE, MOST_EPISODES = 80, 12, 60
 ACTIONS_OF_A_KIND = 4
 LEAST_REJECTED, LEAST_WRONG, CONTRAST = 5, 3, 4
 """A sign tells actions apart if forbidden ones show it so often, and so many times as often."""
+MOST_CONFIRMED, RETRIES = 20, 20
 
 
 class _Try(NamedTuple):
@@ -69,7 +71,7 @@ def judge_mask(probe: CheckProbe, seconds: float) -> Result:
         if deadline.has_passed or (is_ample and len(by_state) >= LEAST_STATES):
             break
     is_short = deadline.has_passed and len(by_state) < LEAST_STATES
-    return _verdict(by_state) or Result(cut_short=is_short)
+    return _verdict(probe.loop, by_state) or Result(cut_short=is_short)
 
 
 def _states(probe: CheckProbe, rng: random.Random) -> Iterator[State]:
@@ -86,18 +88,37 @@ def _try_actions(loop: EpisodeLoop, state: State, rng: random.Random) -> list[_T
     for is_allowed in (True, False):
         actions = [at for at, flag in enumerate(state.mask, start) if bool(flag) == is_allowed]
         for action in rng.sample(actions, min(len(actions), ACTIONS_OF_A_KIND)):
-            steps = branches.steps_from(loop, state, action)
-            before = _values(next(steps))
-            try:
-                after = _values(step := next(steps))
-            except Exception:  # Whatever the environment raises is its refusal.
-                tries.append(_Try(state, action, is_allowed, None, 0, False))
-                continue
-            outcome, changed = digest((after, step.outcome.reward)), _count_changes(before, after)
-            tries.append(
-                _Try(state, action, is_allowed, outcome, changed, bool(step.outcome.terminated))
-            )
+            tries.append(_try(loop, state, action, is_allowed))
     return tries
+
+
+def _try(
+    loop: EpisodeLoop, state: State, action: int, is_allowed: bool, reseed: int | None = None
+) -> _Try:
+    """With `reseed`, the environment's generators get that seed just before the action."""
+    steps = branches.steps_from(loop, state, action)
+    before = _values(next(steps))
+    if reseed is not None:
+        generators.seed_all(generators.within(loop.env), reseed)
+    try:
+        after = _values(step := next(steps))
+    except Exception:  # Whatever the environment raises is its refusal.
+        return _Try(state, action, is_allowed, None, 0, False)
+    outcome, changed = digest((after, step.outcome.reward)), _count_changes(before, after)
+    return _Try(state, action, is_allowed, outcome, changed, bool(step.outcome.terminated))
+
+
+def _not_by_chance(
+    loop: EpisodeLoop, suspects: list[_Try], holds: Callable[[_Try], bool]
+) -> list[_Try]:
+    """Keep the tries for which `holds` is true under other random draws too, unlike a slip."""
+
+    def always_holds(one: _Try) -> bool:
+        again = (_try(loop, one.state, one.action, one.is_allowed, n) for n in range(RETRIES))
+        return all(map(holds, again))
+
+    earliest = sorted(suspects, key=lambda one: len(one.state.way_there.actions or ()))
+    return list(islice(filter(always_holds, earliest), MOST_CONFIRMED))
 
 
 def _values(timestep: TimeStep) -> dict[str, Any]:
@@ -116,7 +137,7 @@ def _count_changes(before: dict[str, Any], after: dict[str, Any]) -> int:
     return changed
 
 
-def _verdict(by_state: list[list[_Try]]) -> Result | None:
+def _verdict(loop: EpisodeLoop, by_state: list[list[_Try]]) -> Result | None:
     """Learn what a rejected action looks like here, and find those that the mask has wrong."""
     tries = [one for at_state in by_state for one in at_state]
     if raised := [one for one in tries if one.is_allowed and one.outcome is None]:
@@ -142,9 +163,11 @@ def _verdict(by_state: list[list[_Try]]) -> Result | None:
             elif one.is_allowed and does_nothing in signs and does_nothing(one):
                 is_certain = one.outcome in of_forbidden or not (one.changed or one.terminated)
                 idle += [one] if is_certain and one.action in ever_forbidden else []
+    working = _not_by_chance(loop, working, lambda one: not any(sign(one) for sign in signs))
     if len(working) >= LEAST_WRONG:
         text = "An action that the mask hides works, though elsewhere hidden ones are rejected"
         return _fault(text, working, len(by_state))
+    idle = _not_by_chance(loop, idle, does_nothing)
     if len(idle) >= LEAST_WRONG:
         text = "An action that the mask allows does nothing, though elsewhere it hides such ones"
         return replace(_fault(text, idle, len(by_state)), harmless=True)
@@ -161,5 +184,6 @@ def _tells_apart(sign: Callable[[_Try], bool], tries: list[_Try]) -> bool:
 def _fault(text: str, wrong: list[_Try], states: int) -> Result:
     first = min(wrong, key=lambda one: len(one.state.way_there.actions or ()))
     count = len({id(one.state) for one in wrong})
-    evidence = f"{text}: in {count} of {states} states, first {first.state.place(first.action)}."
+    place = first.state.place(first.action)
+    evidence = f"{text}: in at least {count} of {states} states, first {place}."
     return Result(codes.BAD_MASK, evidence)

@@ -34,7 +34,9 @@ def _final_observations(context: "CheckContext") -> Result:
     if loss := context.first_play.lost_final:
         if loss.by_design:
             return Result(advice=(loss.text,))
-        return Result(codes.FINAL_OBSERVATION, loss.text, harmless=not loss.truncated)
+        return Result(
+            codes.FINAL_OBSERVATION, loss.text, remedy=loss.remedy, harmless=not loss.truncated
+        )
     return (
         Result()
         if context.first_play.coverage.episodes
