@@ -12,6 +12,7 @@ from collections import Counter
 from scoring import HERE, Table, faults_in, listed, target_of
 
 ABOUT_SPEED = {"reset-stall", "stragglers", "no-speedup", "oversubscribed", "policy-bound"}
+ABOUT_SPEED |= {"serial-vector"}
 """These say how to run it faster, and do not call it faulty."""
 
 table = Table("environments", __doc__)

@@ -16,6 +16,10 @@ GIVE_ACTIONS = "Give real actions, with --policy, --actions, --episode or --traj
 _whole_budget_s: ContextVar[float | None] = ContextVar("whole_budget_s", default=None)
 
 
+SKILLED_PATIENCE = Patience(steps=5000, seconds=0.0)
+"""A searched policy may be stuck, as in a game that waits for one button. It is not waited for."""
+
+
 def patience_s(budget_s: float) -> float:
     """Return the time for work that could go on for ever: 10 s, unless the budget is unusual."""
     return max(min(10.0, budget_s / 6), budget_s / 30)

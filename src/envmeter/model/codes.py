@@ -83,3 +83,5 @@ WRONG_DATA = (
 )
 """These mean that training would learn from wrong data, the most harmful first. The other faults
 are hazards."""
+UNREPEATABLE = (SEED_IGNORED, NONDETERMINISTIC, STALE_RESET)
+"""With any of these, the same seed and actions may give another episode."""

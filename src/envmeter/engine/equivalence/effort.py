@@ -32,7 +32,7 @@ class Effort:
 
     def skilled_batch(self, policy: str) -> Batch:
         count, seconds = SKILLED_EPISODES, self.deadline.left_s / 3
-        return Batch(0, count, count, seconds, self.first_batch.patience, policy=policy)
+        return Batch(0, count, count, seconds, evidence.SKILLED_PATIENCE, policy=policy)
 
     @classmethod
     def thorough(

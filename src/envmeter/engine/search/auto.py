@@ -7,7 +7,7 @@ from envmeter.engine import notices
 from envmeter.engine.context import Context
 from envmeter.engine.discovery.plan import discover
 from envmeter.engine.discovery.results import Discovery
-from envmeter.engine.search import workers
+from envmeter.engine.search import cost, workers
 from envmeter.engine.search.cross_entropy import CrossEntropy
 from envmeter.engine.search.policy_files import PolicyFiles
 from envmeter.engine.search.results import NO_SKILL, SEARCHED, NoSkill, Search
@@ -19,7 +19,7 @@ from envmeter.options.shared import SEARCH_STEPS
 from envmeter.runner.calls import WorkerFailed
 
 BUDGET_SHARE = 1 / 3
-SHORT_SEARCH_STEPS = 30_000
+SHORT_SEARCH_STEPS, SHORT_SEARCH_S = 30_000, 5.0
 SLOWEST_STEP_S = 0.001
 """With a slower step, even the short search would take longer than all the checks."""
 
@@ -46,15 +46,16 @@ def skilled_policy(context: Context, case: Case, discovery: Discovery, seed: int
 
     Return the policy's file. If there is none, the record says why.
     """
-    action, cost = discovery.identity.work.action, discovery.step_cost
-    if case.play.is_given or cost is None or not action or "Text" in action:
+    action, step_cost = discovery.identity.work.action, discovery.step_cost
+    if case.play.is_given or step_cost is None or not action or "Text" in action:
         return None
-    if cost.call_s > SLOWEST_STEP_S:
+    if step_cost.call_s > SLOWEST_STEP_S:
         context.add(NO_SKILL, case, NoSkill(is_too_slow=True))
         return None
     context.progress.stage("searching for skilled play")
+    steps = cost.affordable_steps(discovery, SHORT_SEARCH_STEPS, SHORT_SEARCH_S)
     try:
-        return str(_policy(context.unrecorded(), case, discovery, seed, SHORT_SEARCH_STEPS)[0])
+        return str(_policy(context.unrecorded(), case, discovery, seed, steps)[0])
     except WorkerFailed as error:
         if error.failure.status != "unsupported":
             context.add(NO_SKILL, case, NoSkill(failure=error.failure))

@@ -42,6 +42,7 @@ def analyse(record: Record) -> Analysis:
     budget_s = Options.from_settings(record.header.settings).budget
     with evidence.sharing_budget(budget_s):
         studies = sorted(parts.of(record), key=lambda part: ORDER.index(part.name))
+    studies = _with_one_cause(studies)
     named = {part.name: part for part in studies}
     verdict = [
         _soundness(named.get("check"), studies),
@@ -56,6 +57,23 @@ def analyse(record: Record) -> Analysis:
         message = f"The time ran out for {listed(cut)}. Try {larger}, or run that study alone."
         findings.append(Finding(codes.OUT_OF_TIME, "warning", message))
     return parts.combined(Analysis({"studies": list(map(_row, studies))}, findings), studies)
+
+
+def _with_one_cause(studies: list[Part]) -> list[Part]:
+    """Once the checks have named why play does not repeat, another study's warning is a note."""
+    if not any(_findings(part, *codes.UNREPEATABLE) for part in studies if part.name == "check"):
+        return studies
+
+    def quieted(part: Part) -> Part:
+        if part.name == "check" or part.report is None:
+            return part
+        findings = [
+            replace(finding, severity="info") if finding.code == codes.NONDETERMINISTIC else finding
+            for finding in part.report.findings
+        ]
+        return replace(part, report=replace(part.report, findings=findings))
+
+    return list(map(quieted, studies))
 
 
 def _row(part: Part) -> Row:
@@ -82,7 +100,12 @@ def _has_verdict(check: Part | None) -> bool:
 def _soundness(check: Part | None, parts: list[Part]) -> Finding:
     """Answer whether the data is sound. Without the checks' own pass, the audit has none."""
     others = (part for part in parts if part is not check)
-    wrong = [f"{p.name} found {f.code}" for p in others for f in _findings(p, *codes.WRONG_DATA)]
+    wrong = [
+        f"{part.name} found {finding.code}"
+        for part in others
+        for finding in _findings(part, *codes.WRONG_DATA)
+        if finding.severity != "info"
+    ]
     grader = next((part for part in parts if part.name == "grader"), None)
     wrong += [f"grader found {f.code}" for f in _findings(grader) if f.severity == "error"]
     verdict = " ".join(finding.message for finding in _findings(check, codes.VERDICT))

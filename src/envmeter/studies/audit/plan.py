@@ -8,6 +8,7 @@ from envmeter.engine.context import Context
 from envmeter.engine.discovery.plan import discover
 from envmeter.engine.discovery.results import Discovery
 from envmeter.engine.part_runner import run_part
+from envmeter.engine.search import cost
 from envmeter.engine.search.workers import HORIZON
 from envmeter.engine.timing.round_planner import FIRST_EPISODE_SHARE
 from envmeter.model import Finding, codes
@@ -30,7 +31,7 @@ SHARES = {
 TRAINING_BACKENDS = ("sync", "shared")
 SENSITIVITY_S = 15.0
 """No verdict rests on the trials of actions, so they get no longer than this and their starts."""
-SEARCH_S, FEWEST_SEARCH_STEPS = 30.0, 3000
+SEARCH_S = 15.0
 """The main search of `reward` gets about so much of one core, if its usual steps take longer."""
 REWARD_EPISODES = 300
 """About so many episodes does `reward` play, however short its searches are."""
@@ -84,7 +85,7 @@ def _run_reward(
     if not (action and first) or "Text" in action or options.actions:
         return
     length = min(first.calls, discovery.identity.work.episode_limit or HORIZON)
-    if REWARD_EPISODES * length * _step_s(discovery) < context.deadline.seconds / 4:
+    if REWARD_EPISODES * length * cost.step_s(discovery) < context.deadline.seconds / 4:
         _run_study(context, "reward", options, discovery, parent)
         return
     message = "Does it learn? Not tried, since its episodes are too slow. `envmeter reward` does."
@@ -116,7 +117,7 @@ def _options_to_fit(study: str, seconds: float, discovery: Discovery) -> dict[st
     if study == "profile":
         return {"rounds": 2 if starts > 8 and seconds > 5 else 1, "duration": 0.3}
     if study == "reward":
-        return {"steps": _affordable_steps(discovery)}
+        return {"steps": cost.affordable_steps(discovery, SEARCH_STEPS, SEARCH_S)}
     if study == "sensitivity":  # Many environments reward only survival, or with a short delay.
         return {
             "mode": "actions",
@@ -125,16 +126,3 @@ def _options_to_fit(study: str, seconds: float, discovery: Discovery) -> dict[st
         }
     is_plain = discovery.identity.adapter in ("gymnasium", "ale")
     return {"backend": TRAINING_BACKENDS} if study == "throughput" and is_plain else {}
-
-
-def _affordable_steps(discovery: Discovery) -> int:
-    """Return the usual steps, or a third, a tenth and so on, so that noise seldom matters."""
-    step_s = _step_s(discovery)
-    choices = (SEARCH_STEPS // divisor for divisor in (1, 3, 10, 30))
-    return next((steps for steps in choices if steps * step_s <= SEARCH_S), FEWEST_SEARCH_STEPS)
-
-
-def _step_s(discovery: Discovery) -> float:
-    """Return the time of one environment's step. A simulator's rows share that of a call."""
-    call_s = discovery.step_cost.call_s if discovery.step_cost else 0.0
-    return call_s / (discovery.rows if discovery.identity.is_simulator else 1)

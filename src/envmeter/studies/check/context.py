@@ -91,6 +91,7 @@ class CheckContext:
             return None
         twin = copy.copy(self)
         twin.searched_policy, twin._first_play, twin.repeatable = policy, None, False
+        twin.patience = evidence.SKILLED_PATIENCE
         return twin
 
     def under(self, allowances: Allowances) -> "CheckContext":

@@ -5,7 +5,7 @@ import re
 from envmeter.model import Code, codes
 from envmeter.studies.check.results import Result, Results
 
-_SEEDS = (codes.SEED_IGNORED, codes.NONDETERMINISTIC, codes.STALE_RESET, codes.GLOBAL_SEED)
+_SEEDS = (*codes.UNREPEATABLE, codes.GLOBAL_SEED)
 _ECHOES = (
     (codes.GYMNASIUM_CHECKER, r"determinis|seed|np_random|equivalent|random number", _SEEDS),
     (codes.GYMNASIUM_CHECKER, r"space|dtype", (codes.OUT_OF_SPACE, codes.NON_FINITE)),

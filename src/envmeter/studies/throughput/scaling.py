@@ -36,7 +36,10 @@ def _serial_vector(timed: list[Series], base: Series | None, machine: Machine) -
     )
     if not evidence and identity.vector and base and largest and largest.case.envs >= 4:
         ratio, (least, most) = largest.speedup_over(base), SERIAL_SPEEDUP
-        if ratio and least < ratio.value < most and largest.median(lambda t: t.cores_busy) < 1.2:
+        # A vector of processes also gains nothing on a busy machine, or with a very cheap step.
+        has_helpers = largest.median(lambda t: t.usage.cpu_s > 1.2 * t.usage.lead_cpu_s) > 0.5
+        is_on_one_core = largest.median(lambda t: t.cores_busy) < 1.2 and not has_helpers
+        if ratio and least < ratio.value < most and is_on_one_core:
             evidence = (
                 f"{largest.case.envs} environments give {number(ratio.value, 2)} times the steps "
                 "of one, on one core"
