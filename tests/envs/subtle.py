@@ -42,9 +42,32 @@ class Ladder(gymnasium.Env):
         return np.full((4, 4, 3), 40 * self.rung, np.uint8)
 
     def _observe(self):
-        if self.fault == "rounds" and self.rung == 6:
-            return np.float32([6.000001, self.wind])
+        tops = {"rounds": 6.000001, "overshoots": 6.03, "exceeds": 6.1}
+        if self.fault in tops and self.rung == 6:
+            return np.float32([tops[self.fault], self.wind])
         return np.array([self.rung, self.wind], float if self.fault == "doubles" else np.float32)
+
+
+class Sticky(Ladder):
+    """One step in twenty repeats the last action."""
+
+    last = 0
+
+    def reset(self, *, seed=None, options=None):
+        if self.fault != "keeps the action":
+            self.last = 0
+        return super().reset(seed=seed)
+
+    def step(self, action):
+        self.last = self.last if self.np_random.random() < 0.05 else action
+        return super().step(self.last)
+
+
+class TossesCoin(Ladder):
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.rung = np.random.randint(2)
+        return self._observe(), {}
 
 
 class Heavy(Ladder):

@@ -1,11 +1,10 @@
 """Asks `nvidia-smi` about the GPUs that workers can see, and about what a worker holds on them."""
 
 import os
-import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-TIMEOUT_S = 10
+from envmeter.runner.programs import output_of
 
 
 def names() -> tuple[str, ...]:
@@ -49,11 +48,4 @@ def _of_first_visible(field: str) -> float | None:
 
 
 def _query(*arguments: str) -> list[str]:
-    command = ["nvidia-smi", *arguments, "--format=csv,noheader,nounits"]
-    try:
-        done = subprocess.run(
-            command, capture_output=True, text=True, timeout=TIMEOUT_S, check=True
-        )
-    except (OSError, subprocess.SubprocessError):
-        return []
-    return done.stdout.strip().splitlines()
+    return output_of("nvidia-smi", *arguments, "--format=csv,noheader,nounits").splitlines()

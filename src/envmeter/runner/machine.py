@@ -3,8 +3,6 @@
 import math
 import os
 import platform
-import shutil
-import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -15,6 +13,7 @@ import envmeter
 from envmeter.model import MEGABYTE, QUOTA, Machine
 from envmeter.model.machine import THREAD_VARIABLES
 from envmeter.runner import gpus
+from envmeter.runner.programs import output_of
 from envmeter.vector.limits import allowed_cpus, cgroups, quota, words
 
 # For each version of cgroups: the limit, the use, and the counter of unused file pages.
@@ -36,8 +35,8 @@ def describe(root: Path = Path("/")) -> Machine:
     limits = {None: float(logical), "affinity": len(allowed_cpus()) or logical, QUOTA: quota(root)}
     tightest = min(limits, key=lambda name: limits[name])
     memory, (ceiling, room) = psutil.virtual_memory(), _cgroup_memory(root)
-    commit = _command_output("git", "rev-parse", "HEAD")
-    changes = commit and _command_output("git", *_READ_ONLY, "status", "--porcelain", "-uno")
+    commit = output_of("git", "rev-parse", "HEAD")
+    changes = commit and output_of("git", *_READ_ONLY, "status", "--porcelain", "-uno")
     variables = {name: os.environ[name] for name in THREAD_VARIABLES if name in os.environ}
     return Machine(
         system=platform.platform(),
@@ -84,13 +83,4 @@ def _cpu_name() -> str:
         for line in Path("/proc/cpuinfo").read_text().splitlines():
             if line.startswith("model name"):
                 return line.partition(":")[2].strip()
-    return _command_output("sysctl", "-n", "machdep.cpu.brand_string") or platform.machine()
-
-
-def _command_output(*command: str) -> str:
-    """Return what a helper program prints, or "" if it is missing or fails."""
-    if shutil.which(command[0]):
-        with suppress(OSError, subprocess.SubprocessError):
-            done = subprocess.run(command, capture_output=True, check=True, timeout=5)
-            return done.stdout.decode(errors="replace").strip()
-    return ""
+    return output_of("sysctl", "-n", "machdep.cpu.brand_string") or platform.machine()

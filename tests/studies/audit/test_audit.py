@@ -53,6 +53,7 @@ def test_wrong_data_is_what_to_fix_first(briefly):
     report = envmeter.audit(faulty.MerelyRandom, env_arg={"chance": 1}, **briefly)
     assert message(report, "soundness").startswith("Sound? No.")
     assert "from check" in message(report, "fix-first")
+    assert "nondeterministic" not in codes(report, "warning")
     assert report.exit_status == 1
 
 

@@ -27,6 +27,8 @@ def check(target, only, fault=None, **arguments):
     [
         ("Ladder", "shares info", "aliasing", "aliased-observation", "warning", "info['forces']"),
         ("Ladder", "rounds", "spaces", "out-of-space", "warning", "is 6.00000095"),
+        ("Ladder", "overshoots", "spaces", "out-of-space", "warning", "harms no learner"),
+        ("Ladder", "exceeds", "spaces", "out-of-space", "error", "is 6.1, outside"),
         ("Ladder", "doubles", "spaces", "out-of-space", "warning", "float64"),
         ("Wrapped", "merges flags", "wrappers", "wrapper-mismatch", "error", "into a termination"),
         ("Wrapped", "steps on", "wrappers", "wrapper-mismatch", "warning", "after the episode"),
@@ -153,3 +155,17 @@ def test_diff_and_a_golden_file_see_a_change_that_only_skilled_play_reaches():
     assert codes(envmeter.diff("golden.jsonl", subtle.RemembersAWin))[0] == "identical"
     changed = envmeter.diff("golden.jsonl", subtle.RemembersAWin, new_arg={"fault": "pays more"})
     assert codes(changed)[0] == "different"
+
+
+@slow
+@pytest.mark.parametrize("fault", [None, "keeps the action"])
+def test_a_leftover_that_few_seeds_show_is_found(fault):
+    assert list(found(check("Sticky", "reset", fault))) == ["stale-reset"] * bool(fault)
+
+
+@slow
+def test_a_coin_from_a_global_generator_is_not_blamed_on_the_hash_seed():
+    report = check("TossesCoin", "determinism,seeding")
+    said = " ".join(finding.message for finding in report.findings)
+    assert "global generator of numpy.random" in said
+    assert "PYTHONHASHSEED" not in said

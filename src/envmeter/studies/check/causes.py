@@ -39,7 +39,7 @@ class Cause(NamedTuple):
 def find(context: CheckContext, mismatch: Evidence, hash_seed: int) -> Cause:
     length = min(MARGIN * (mismatch.position + SHORT_LENGTH), context.first_play.length)
     replay = replace(context.replay(length=length), file=context.file("cause"))
-    if hash_seed != HASH_SEED and _is_hash_order(context, replay, mismatch, hash_seed):
+    if hash_seed != HASH_SEED and _is_hash_order(context, replay, hash_seed):
         text = (
             f"It repeats under one PYTHONHASHSEED, and differs between {HASH_SEED} and {hash_seed}"
             ": it depends on the order of a set of strings, or on their hash."
@@ -109,12 +109,14 @@ def _at(line: str | None) -> str:
     return f" at {line}" if line else ""
 
 
-def _is_hash_order(context: CheckContext, replay: Replay, first: Evidence, hash_seed: int) -> bool:
-    if not _repeats(context, replay):
-        return False
-    with context.fresh(hash_seed=hash_seed) as worker:
-        again = worker.call(CheckProbe.compare, replay).mismatch
-    return again is not None and again.position == first.position
+def _is_hash_order(context: CheckContext, replay: Replay, hash_seed: int) -> bool:
+    """Each hash seed has to repeat its own play, or a toss of a coin could pass for their order."""
+    seeded = tuple(context.first_play.used_generators)
+    for one in (hash_seed, HASH_SEED):
+        if not _repeats(context, replay, hash_seed=one, seeded_globals=seeded):
+            return False
+    with context.fresh(hash_seed=hash_seed, seeded_globals=seeded) as worker:
+        return worker.call(CheckProbe.compare, replay).mismatch is not None
 
 
 def _repeats(context: CheckContext, replay: Replay, **setting: Any) -> bool:

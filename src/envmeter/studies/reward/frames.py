@@ -48,7 +48,9 @@ def draw(probe: SearchProbe, policy: PolicyFile, seed: int, steps: list[int]) ->
     drawn = []
     for timestep in probe.timesteps(Policy(policy.layout, policy.weights), seed):
         if timestep.step in steps:
-            image = np.asarray(probe.loop.env.render(), np.uint8)[:, :, [0, 1, 2]]
+            image = np.asarray(probe.loop.env.render())[:, :, [0, 1, 2]]
+            is_from_0_to_1 = image.dtype.kind == "f" and image.max() <= 1
+            image = (image * 255 if is_from_0_to_1 else image).astype(np.uint8)
             stride = max(max(image.shape) // (2 * LONGEST_SIDE), 1)
             image = image[::stride, ::stride]
             rgb = base64.b64encode(image.tobytes()).decode()

@@ -129,8 +129,9 @@ class Experiment:
             results = self._from_state(state, actions, live)
             attempt.mismatch = self._mismatch
             attempt.live = live if self.design.restore == "fork" else None
-            for action in actions:
-                attempt.add(action, results[action])
+            if self._mismatch != "replay":  # Or the results would be those of other states.
+                for action in actions:
+                    attempt.add(action, results[action])
         for index, error in attempt.errors.items() if self.design.horizon else ():
             if self.succeeds_alone(number, task, int(index)):
                 return Attempt(later_error=error)
@@ -159,6 +160,9 @@ class Experiment:
         if method == "replay":
             if digest(self.loop.replay(state.way_there).outcome.observation) != state.observation:
                 self._mismatch = "replay"
+            if self.loop.last.outcome.ended:
+                self._mismatch = "replay"
+                return "the replay ended before it reached the state"
             return self.act(state, action, self.loop)
         try:
             branch = state_restore.in_fork if method == "fork" else state_restore.in_snapshot

@@ -8,7 +8,7 @@ from envmeter.model import codes
 from envmeter.play.differences import Evidence
 from envmeter.runner.local_worker import LocalWorker
 from envmeter.studies.check import causes
-from envmeter.studies.check.checks import repeated_rows, solved_tasks
+from envmeter.studies.check.checks import rare_leftovers, repeated_rows, solved_tasks
 from envmeter.studies.check.context import CheckContext
 from envmeter.studies.check.fresh_workers import HASH_SEED, Setting
 from envmeter.studies.check.probe import CheckProbe
@@ -85,7 +85,9 @@ def _run_checks(context: CheckContext) -> Results:
         )
         return results | {"reset": Result(codes.STALE_RESET, evidence), "episodes": _HIDDEN}
     passed = replace(results["reset"], cut_short=not used.finished)
-    results["reset"] = (solved_tasks.check(context) or passed) if can_replay else NO_RESEEDING
+    results["reset"] = NO_RESEEDING
+    if can_replay:
+        results["reset"] = solved_tasks.check(context) or rare_leftovers.check(context) or passed
     if differs_at is None and not can_replay:
         results["seeding"] = Result(skipped="it has no seed that envmeter could vary")
     elif differs_at is None:

@@ -21,7 +21,9 @@ LEAST_STEPS = 100
 """With fewer, it means nothing that a value never changed."""
 ROUNDING = 1e-5
 """A value that passes its bound by less than this share of it, or of 1, was only rounded."""
-_ROUNDED = "That is only rounding, which harms no learner. Clip the value to quiet strict tools."
+SLIGHT = 0.01
+"""Nor does it matter by less than this share, unless the bounds are nearer to each other."""
+_ROUNDED = "So little harms no learner, and may be rounding. Clip the value to quiet strict tools."
 _OTHER_TYPE = "Vectors and buffers cast it without harm, but a network may refuse it. Cast it."
 
 
@@ -105,7 +107,9 @@ def _why_outside_box(space: Any, value: Any, path: str) -> tuple[str, str | None
         return other_type, None
     low, high = (np.broadcast_to(bound, value.shape) for bound in (space.low, space.high))
     nearest = np.clip(value.astype(float), low, high)
-    is_far = abs(value - nearest) > ROUNDING * np.maximum(abs(nearest), 1)
+    size, width = np.maximum(abs(nearest), 1), high.astype(float) - low
+    slack = np.maximum(ROUNDING * size, SLIGHT * np.minimum(size, width))
+    is_far = abs(value - nearest) > (slack if np.dtype(space.dtype).kind == "f" else 0)
     if (index := first_true(is_far if is_far.any() else value != nearest)) is not None:
         digits = f"{value[index]:g}" if is_far.any() else repr(float(value[index]))
         text = f"{path}{list(index) or ''} is {digits}, outside [{low[index]:g}, {high[index]:g}],"
