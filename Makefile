@@ -44,7 +44,7 @@ field: .venv/dev .venvs/graders/ready .venvs/trl10/ready
 	$(BIN)/python field/graders.py
 
 # About three hours. Run nothing else meanwhile.
-benchmarks: .venv/dev $(addprefix .venvs/,$(addsuffix /ready,jax gym text third puffer isaac compilergym))
+benchmarks: .venv/dev $(addprefix .venvs/,$(addsuffix /ready,jax gym text puffer isaac compilergym))
 	$(BIN)/python $(COMPILE)
 	set -e; for each in benchmarks/bench_*.py; do $(BIN)/python $$each; done
 
@@ -68,7 +68,6 @@ PACKAGES_jax := jax==0.10.2 gymnax==1.1.0 brax==0.14.2 playground==0.2.0 mujoco=
 PACKAGES_gym := gym==0.23.1 pygame-ce==2.5.8
 PACKAGES_text := gem-llm==0.1.0 reasoning-gym==0.1.23 textarena==0.7.4
 PACKAGES_verifiers := verifiers==0.4.0
-PACKAGES_third := crafter==1.8.3 highway-env==1.12.2 metaworld==3.1.2 mo-gymnasium==1.3.3
 PACKAGES_graders := skyrl-gym==0.4.0 inspect-ai==0.3.298 inspect-evals==0.26.0 math-verify==0.9.0 \
 	mathruler==0.1.0 pylatexenc transformers==5.27.1
 PACKAGES_trl10 := math-verify==0.9.0 transformers==5.27.1

@@ -1,4 +1,4 @@
-"""What does `check` find in real environments, and in planted faults?"""
+"""How long does `check` take, and does it find planted faults? field/ has the real ones."""
 
 import subprocess
 import sys
@@ -8,44 +8,20 @@ from contextlib import suppress
 
 import common
 import psutil
-from common import ENVMETER, HERE, SUBJECTS, VENVS, heading, row
+from common import ENVMETER, HERE, SUBJECTS, heading, row
 
 import envmeter
 
-REAL = [
-    *("CartPole-v1", "Pendulum-v1", "Acrobot-v1", "MountainCar-v0", "FrozenLake-v1", "Taxi-v4"),
-    *("Blackjack-v1", "LunarLander-v3", "BipedalWalker-v3", "Ant-v5", "Hopper-v5", "Reacher-v5"),
-    "ale_py:ALE/Pong-v5",
-    "minigrid:MiniGrid-DoorKey-8x8-v0",
-    "dm_control:cheetah/run",
-    "pettingzoo.classic.tictactoe_v3:env",
-    "pettingzoo.classic.rps_v2:parallel_env",
-    "envpool:CartPole-v1",
-    "envpool:LunarLander-v3",
-    "envmeter.demos.compiler:Compiler",
-    "jax gymnax:CartPole-v1",
-    "gym CartPole-v1",
-    "gym Acrobot-v1",
-    *("third highway_env:highway-fast-v0", "third highway_env:parking-v0", "third crafter:Env"),
-    *("third mo_gymnasium:deep-sea-treasure-v0", "third mo_gymnasium:minecart-v0"),
-    *("third mo_gymnasium:mo-mountaincar-v0", f"third {SUBJECTS}:metaworld_reach"),
-]
+TIMED = ("CartPole-v1", "LunarLander-v3", "Hopper-v5", "ale_py:ALE/Pong-v5")
 
 
-def real():
-    """A default `check`. Targets: under 8 s on CartPole, and under 40 s on Pong."""
-    heading("Environment", "Seconds", "Steps", "Episodes", "Errors", "Warnings")
-    for entry in REAL:
-        venv, _, target = entry.rpartition(" ")
+def waiting():
+    """A default `check`, with its search for skilled play."""
+    heading("Environment", "Seconds")
+    for target in TIMED:
         start = time.perf_counter()
-        report = envmeter.check(target, python=VENVS / venv if venv else None)
-        seconds = time.perf_counter() - start
-        found = [[f.code for f in report.findings if f.severity == s] for s in ("error", "warning")]
-        seen = [
-            f"{m.value:,}" for r in report.tables.get("coverage", []) for m in r.metrics.values()
-        ]
-        name = f"`{target.removeprefix(f'{HERE}/')}`" + " (Gym 0.23)" * (venv == "gym")
-        row(name, f"{seconds:.0f}", *(seen[:2] or "--"), *(", ".join(each) for each in found))
+        envmeter.check(target)
+        row(target, f"{time.perf_counter() - start:.0f}")
 
 
 def planted():
@@ -83,4 +59,4 @@ def camera():
 
 
 if __name__ == "__main__":
-    common.main(real, planted, camera)
+    common.main(waiting, planted, camera)

@@ -199,12 +199,6 @@ class Camera(Free):
         return image, float(action), False, self.steps == 1000, {}
 
 
-def metaworld_reach():
-    import metaworld  # noqa: F401 - It registers the id.
-
-    return gymnasium.make("Meta-World/MT1", env_name="reach-v3", seed=0)
-
-
 def torchrl_cartpole():
     from torchrl.envs import GymEnv
 

@@ -135,6 +135,8 @@ def _verdict(
     wrong = [str(fault.condition) for fault in faults if ranking.is_wrong_data(fault)]
     hazards = [str(fault.condition) for fault in faults if fault.condition not in wrong]
     extent = f" in {evidence.described(seen)}" if seen else ""
+    checked = {row.case["check"] for row in rows if row.status == "ok"}
+    checked |= {name for name, result in results.items() if result.condition}
     if wrong:
         message = f"The data is wrong: {listed(wrong)}."
         message += f" It played {evidence.described(seen)}." if seen else ""
@@ -142,7 +144,7 @@ def _verdict(
         message = "A check failed to run, and the fault may be envmeter's."
     elif failures or has_broken:
         message = "The environment broke while it was being checked."
-    elif not any(row.status == "ok" and row.case["check"] in DATA_CHECKS for row in rows):
+    elif checked.isdisjoint(DATA_CHECKS):
         message = "The data was not checked."
     elif any(gap.unanswered for gap in gaps):
         message = f"There is no verdict: no wrong data was found{extent}, but that is partial."

@@ -118,7 +118,7 @@ class _Run:
 
     def _search(self, name: str, goal: Goal, *starts: Weights) -> Search:
         progress, share = self._context.progress, SHARES.get(name, 1.0)
-        progress.stage(f"searching for the {name} policy")
+        progress.stage(f"searching for the strategy `{name}`")
         deadline = Deadline(TIME_SHARES[name] * self._context.deadline.left_s)
         method = CrossEntropy(self._players, goal, self._options.seed, deadline, progress.advance)
         is_blind = name == results.CONSTANT
