@@ -16,7 +16,7 @@ test: .venv/dev
 	$(BIN)/python $(PYTEST)
 
 # Also needs micromamba, and the system packages that .ci/run names.
-TEST_VENVS := .venv/dev $(addprefix .venvs/,$(addsuffix /ready,jax gym gymnasium029 gymnasium10 rllib text verifiers graders isaac compilergym))
+TEST_VENVS := .venv/dev $(addprefix .venvs/,$(addsuffix /ready,jax gym gymnasium029 gymnasium10 trainers rllib text verifiers graders isaac compilergym))
 test-extended: $(TEST_VENVS)
 	$(BIN)/python $(COMPILE)
 	$(BIN)/pytest -n 2 --dist loadfile -m 'extended and not exhaustive'
@@ -44,7 +44,7 @@ field: .venv/dev .venvs/graders/ready .venvs/trl10/ready
 	$(BIN)/python field/graders.py
 
 # About three hours. Run nothing else meanwhile.
-benchmarks: .venv/dev $(addprefix .venvs/,$(addsuffix /ready,jax gym text puffer isaac compilergym))
+benchmarks: .venv/dev $(addprefix .venvs/,$(addsuffix /ready,jax gym text trainers rllib puffer isaac compilergym))
 	$(BIN)/python $(COMPILE)
 	set -e; for each in benchmarks/bench_*.py; do $(BIN)/python $$each; done
 
@@ -77,6 +77,9 @@ ALONE_trl10 := trl==1.0.0
 # These go on the path of .venv's Python, in front of its own packages.
 PACKAGES_gymnasium029 := --no-deps gymnasium==0.29.1
 PACKAGES_gymnasium10 := --no-deps gymnasium==1.0.0
+PACKAGES_trainers := --no-deps tianshou==2.1.0 skrl==2.1.1 rl_zoo3==2.9.2 sb3_contrib==2.9.2 \
+	deepdiff==7.0.1 ordered-set h5py numba==0.68.1 overrides sensai-utils tensorboard absl-py \
+	optuna colorlog shimmy sb3-team-hf-integration wasabi
 PACKAGES_puffer := --no-deps pufferlib==2.0.2 gym==0.23.1 gym-notices
 UV_INSTALL = $(BIN)/uv pip install --quiet --compile-bytecode --python $(@D)
 CONDA_CREATE = rm -rf $(@D) && micromamba create -qy -p $(abspath $(@D)) -c conda-forge

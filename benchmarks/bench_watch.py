@@ -98,9 +98,10 @@ def shares():
 
 
 def cost():
-    """What the hook adds to a call, and so to PPO on CartPole. Targets: under 2 µs, and under 1%.
+    """What the hook adds to a call, and the sampler to a run. Targets: under 2 µs, and under 1%.
 
-    Whole runs vary by far more than 1%, so PPO's figure is its calls times the cost of one.
+    Whole runs vary by far more than 1%, so PPO's figure is its calls times the cost of one. Side
+    by side, a watched and an unwatched PPO share one core, and their CPU times are compared.
     """
     heading("Figure", "Measured")
     added = []
@@ -113,6 +114,15 @@ def cost():
         output, _ = watched([*TRAIN, "sb3_ppo", f"envs={envs}", "updates=2"])
         share = 4096 * (1 + 1 / envs) * added[-1] / 1e6 / json.loads(output)["seconds"]
         row(f"Of PPO with {counted(envs, 'environment')}, at most", f"{share:.2%}")
+    pairs = [_cpu_side_by_side() for _ in range(6)]
+    row("PPO's CPU time, watched over unwatched", common.ratio(*zip(*pairs, strict=True)))
+
+
+def _cpu_side_by_side():
+    command = ["taskset", "-c", str(common.cpu_for(0)), *TRAIN, "sb3_ppo", "envs=4", "updates=6"]
+    plain = subprocess.Popen(command, stdout=subprocess.PIPE)
+    output, _ = watched(command)
+    return json.loads(plain.communicate()[0])["cpu_s"], json.loads(output)["cpu_s"]
 
 
 def weights():

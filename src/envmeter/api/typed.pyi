@@ -76,6 +76,7 @@ def watch(
     *,
     seconds: float | None = None,
     target: str | None = None,
+    try_: bool = False,
     output: Files | None = None,
 ) -> Report:
     """Run a training command unchanged, and split its time into environment, acting and learning.

@@ -64,7 +64,7 @@ def validate(name: str, value: object, hint: Any) -> Any:
 
 
 def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
+    return "--" + name.removesuffix("_").replace("_", "-")
 
 
 def as_iterable(value: object) -> Iterable[Any]:

@@ -112,6 +112,10 @@ class LocalHost:
         """Set a deadline, past which waiting for a worker launched later raises `OutOfTime`."""
         self._end = time.monotonic() + seconds
 
+    def mark(self, name: object) -> str:
+        """Return a value of `reaper.MARK`. A process that has it does not outlive the run."""
+        return f"{self._prefix}{name}:"
+
     def protect_project(self) -> Protection:
         """From now on, keep what workers write out of the user's project."""
         self.protection = self._own_protection = Protection(self.folder)
@@ -162,7 +166,7 @@ class LocalHost:
             if self.closing:
                 raise WorkerFailed(Failure("died", "the run was interrupted"))
             number = next(self._numbers)
-            mark = f"{self._prefix}{number}:"
+            mark = self.mark(number)
             extra_env = {reaper.MARK: mark, SCRATCH: str(self.folder), **(variables or {})}
             if self._accesses:
                 extra_env[access_log.VARIABLE] = self.accesses(case.target.folder).file

@@ -23,7 +23,7 @@ def unshare() -> str:
     if LIBC.unshare(CLONE_NEWNS) == 0:
         return "--mount"
     user, group = os.geteuid(), os.getegid()
-    _raise_on_error(LIBC.unshare(CLONE_NEWUSER | CLONE_NEWNS))
+    raise_on_error(LIBC.unshare(CLONE_NEWUSER | CLONE_NEWNS))
     maps = {"setgroups": "deny", "uid_map": f"{user} {user} 1", "gid_map": f"{group} {group} 1"}
     for name, text in maps.items():
         with open(f"/proc/self/{name}", "w") as file:
@@ -33,56 +33,65 @@ def unshare() -> str:
 
 def cover(layers: str, project: str, linked: list[str], writable: list[str]) -> None:
     """Mount overlays on the project and its linked places. The `writable` paths stay real."""
-    _mount("none", "/", "", MS_REC | MS_SLAVE)
-    real = {path: _descriptor_path(path) for path in writable}
-    _mount_overlay(project, f"{layers}/0")
+    mount("none", "/", "", MS_REC | MS_SLAVE)
+    real = {path: descriptor_path(path) for path in writable}
+    _cover_whole(project, f"{layers}/0")
     for number, place in enumerate(linked, 1):
         try:
-            _mount_overlay(place, f"{layers}/{number}")
+            _cover_whole(place, f"{layers}/{number}")
         except OSError:  # It is a single file, or its file system allows no overlay.
             _mount_read_only(place)
     for path, handle in real.items():
-        _mount(handle, path, "", MS_BIND | MS_REC)
+        mount(handle, path, "", MS_BIND | MS_REC)
 
 
-def _mount_overlay(place: str, changes: str) -> None:
-    if any(point.startswith(f"{place}/") for point in _mount_points()):
+def _cover_whole(place: str, changes: str) -> None:
+    if any(point.startswith(f"{place}/") for point in mount_points()):
         raise OSError("an overlay would hide what is mounted inside")
+    mount_overlay(descriptor_path(place), place, changes)
+
+
+def mount_overlay(lower_dir: str, place: str, changes: str) -> None:
+    """Show the files of `lower_dir` at `place`, and send what is written there to `changes`."""
     os.makedirs(work := f"{changes}-work")
     os.mkdir(changes)
-    os.chmod(changes, os.stat(place).st_mode | 0o700)
-    lower_dir, upper_dir, work_dir = map(_descriptor_path, (place, changes, work))
+    os.chmod(changes, os.stat(lower_dir).st_mode | 0o700)
+    upper_dir, work_dir = map(descriptor_path, (changes, work))
     layers = f"lowerdir={lower_dir},upperdir={upper_dir},workdir={work_dir}"
     try:
-        _mount("overlay", place, "overlay", 0, f"{layers},userxattr")
+        mount("overlay", place, "overlay", 0, f"{layers},userxattr")
     except OSError:  # Linux before 5.11 has no such option, and lets only root do this.
-        _mount("overlay", place, "overlay", 0, layers)
+        mount("overlay", place, "overlay", 0, layers)
     os.chmod(f"{work}/work", 0o700)  # Otherwise its owner could not remove it.
 
 
 def _mount_read_only(place: str) -> None:
+    mount(place, place, "", MS_BIND | MS_REC)
+    remount_read_only(place)
+
+
+def remount_read_only(place: str) -> None:
     kept = os.statvfs(place).f_flag & (os.ST_NOSUID | os.ST_NODEV | os.ST_NOEXEC)
-    _mount(place, place, "", MS_BIND | MS_REC)
-    _mount("none", place, "", MS_REMOUNT | MS_BIND | MS_RDONLY | kept)
+    mount("none", place, "", MS_REMOUNT | MS_BIND | MS_RDONLY | kept)
 
 
-def _descriptor_path(path: str) -> str:
+def descriptor_path(path: str) -> str:
     """Return a `/proc/self/fd` name for a path. It works under an overlay and needs no escaping."""
     return f"/proc/self/fd/{os.open(path, os.O_PATH)}"
 
 
-def _mount_points() -> list[str]:
+def mount_points() -> list[str]:
     with open("/proc/self/mountinfo", errors="surrogateescape") as file:
         escaped = [line.split(" ")[4] for line in file]
     return [re.sub(r"\\(\d{3})", lambda code: chr(int(code[1], 8)), place) for place in escaped]
 
 
-def _mount(source: str, place: str, kind: str, flags: int, options: str = "") -> None:
+def mount(source: str, place: str, kind: str, flags: int, options: str = "") -> None:
     names = map(os.fsencode, (source, place, kind))
-    _raise_on_error(LIBC.mount(*names, ctypes.c_ulong(flags), options.encode()))
+    raise_on_error(LIBC.mount(*names, ctypes.c_ulong(flags), options.encode()))
 
 
-def _raise_on_error(result: int) -> None:
+def raise_on_error(result: int) -> None:
     if result:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
 

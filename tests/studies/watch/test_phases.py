@@ -13,6 +13,7 @@ from envmeter.studies.watch.hook import output, timeline
 from envmeter.studies.watch.phases import Split
 from envmeter.studies.watch.results import Run, StandInTime, Totals
 from envmeter.studies.watch.setup import Setup
+from envmeter.studies.watch.trials import changes
 
 
 class Training:
@@ -20,9 +21,12 @@ class Training:
 
     def __init__(self, monkeypatch):
         self.now, self.written, self.timeline = 100.0, [], timeline.Timeline()
-        clock = SimpleNamespace(perf_counter=lambda: self.now, process_time=lambda: 0.0)
+        clock = SimpleNamespace(
+            perf_counter=lambda: self.now, process_time=float, thread_time=float
+        )
         monkeypatch.setattr(timeline, "time", clock)
         monkeypatch.setattr(timeline.facts, "reference_s", lambda: 1.0)
+        monkeypatch.setattr(timeline.SAMPLER, "follow", lambda timeline: None)
         monkeypatch.setattr(output, "append", lambda name, line: self.written.append(line))
         monkeypatch.setattr(output, "overwrite", lambda name, line: None)
 
@@ -31,11 +35,11 @@ class Training:
 
     def step(self, ms, acting_ms=1):
         self.spend(acting_ms + ms)
-        self.timeline.step(self.now - ms / 1000, self.now, object(), sys._getframe(1), True)
+        self.timeline.step(self.now - ms / 1000, self.now, [self], sys._getframe(1), True)
 
     def reset(self, ms):
         self.spend(ms)
-        self.timeline.reset(self.now - ms / 1000, self.now, 0)
+        self.timeline.reset(self.now - ms / 1000, self.now, 0, self)
 
     def learn(self, ms):
         self.spend(ms)
@@ -90,10 +94,14 @@ def test_evaluation_is_kept_apart_though_it_comes_between_a_step_and_its_update(
         for _ in range(300 if number % 200 == 100 else 0):
             training.step(1)
         training.learn(1)
-    assert training.milliseconds() == about(env_step=1000, acting=1000, learning=1000, other=3000)
+    assert training.milliseconds() == about(
+        env_step=1000, acting=1000, learning=1000, evaluation=3000
+    )
     run = training.run()
     predicted = gains.predict(run, split := Split.of(run), None, [], cores=2)
-    assert [each.speedup for each in predicted] == pytest.approx([6 / 4.75, 6 / 3.5], rel=0.01)
+    assert [each.speedup for each in predicted] == pytest.approx(
+        [6 / 4.75, 6 / 3.5, 6 / 4.5], rel=0.01
+    )
     assert analysis.limit(run, split, predicted).message.startswith("Evaluation takes 50%")
 
 
@@ -151,3 +159,46 @@ def test_gains_follow_amdahls_law_and_only_one_that_pays_is_recommended(
     assert [each.speedup for each in predicted] == pytest.approx(expected, rel=0.01)
     found = gains.recommendations(predicted, setup)
     assert [each.message[13:32] for each in found] == advice
+
+
+@pytest.mark.parametrize("period", [1, 2, 100])
+def test_updates_that_stop_calling_the_optimiser_are_still_learning(training, period):
+    for number in range(1, 2001):
+        training.step(1)
+        if number % period == 0:
+            (training.learn if number <= 3 * period else training.spend)(8 * period)
+    assert training.milliseconds() == about(env_step=2000, acting=2000, learning=16000)
+
+
+def test_a_long_rollout_after_an_early_update_is_not_taken_for_learning(training):
+    for number in range(2000):
+        training.step(1, acting_ms=0.01 if number == 1000 else 1.5)
+        if number == 999:
+            training.learn(500)
+    assert training.milliseconds() == about(env_step=2000, acting=3000, learning=500)
+
+
+def test_evaluation_that_shares_its_call_site_is_told_by_its_caller(training):
+    def collect(steps):
+        for _ in range(steps):
+            training.step(3)
+
+    def _run_test_episodes():
+        collect(200)
+
+    for _ in range(5):
+        for _ in range(2):
+            collect(50)
+            training.learn(50)
+        _run_test_episodes()
+    expected = about(env_step=1500, acting=500, learning=500, evaluation=4000)
+    assert training.milliseconds() == expected
+
+
+@pytest.mark.parametrize(("learning_ms", "calls"), [(100, [101, 1001]), (9000, [1, 101])])
+def test_a_trial_times_whole_rounds_and_skips_a_short_first_one(training, learning_ms, calls):
+    for _ in range(20):
+        for _ in range(100):
+            training.step(1)
+        training.learn(learning_ms)
+    assert changes.stretch(training.run()).calls == calls

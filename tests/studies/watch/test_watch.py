@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -205,3 +206,91 @@ def test_the_finished_run_replaces_its_drafts(monkeypatch):
     report = envmeter.watch([*script(OWN_API), "200"], target="Game")
     assert len(store.read(report.record).of("watched-run")) == 1
     assert value(envmeter.report(report.record), "calls", phase="env_step") == 200
+
+
+def test_a_batched_simulator_under_gymnasiums_wrappers_counts_all_its_rows():
+    report = envmeter.watch(
+        script(
+            "import gymnasium as gym\nfrom envs.known import Walk\n"
+            "class Rows(Walk): num_envs = 4096\n"
+            "gym.register('Rows-v0', Rows)\n"
+            "(env := gym.make('Rows-v0')).reset()\n"
+            "for _ in range(5): env.step(0)\n"
+        )
+    )
+    assert "20,480 steps" in report.findings[0].message
+    assert "recommendation" not in codes(report)
+
+
+def test_the_hot_line_is_found_though_the_next_one_releases_the_interpreter():
+    report = envmeter.watch(
+        script(
+            "import os, time\n"
+            "class Game:\n"
+            "    def step(self):\n"
+            "        for _ in range(100_000): pass\n"
+            "        os.stat('.')\n"
+            "game, end = Game(), time.process_time() + 1.5\n"
+            "while time.process_time() < end: game.step()\n"
+        ),
+        target="Game",
+    )
+    hottest = report.rows("lines")[0]
+    assert (hottest["phase"], hottest["file"], hottest["line"]) == ("env_step", "train.py", 4)
+
+
+def test_recurring_saves_are_not_taken_for_learning():
+    saves = "    if number % 20 == 19: save_checkpoint()\n"
+    code = f"def save_checkpoint(): time.sleep(0.15)\n{OWN_API}{saves}"
+    report = envmeter.watch([*script(code), "120"], target="Game")
+    assert "learner-bound" not in codes(report)
+    assert value(report, "seconds", phase="other") > 0.7
+
+
+def test_a_launchers_worker_gets_one_interrupt_to_save_on():
+    Path("worker.py").write_text(
+        "import signal, time\n"
+        "def save(*_): print('interrupted', file=open('log', 'a')); time.sleep(1); exit()\n"
+        "signal.signal(signal.SIGINT, save)\n"
+        "time.sleep(60)\n"
+    )
+    launcher = script(
+        "import signal, subprocess, sys, time\n"
+        "worker = subprocess.Popen([sys.executable, 'worker.py'], start_new_session=True)\n"
+        "signal.signal(signal.SIGINT, lambda *_: time.sleep(0.2) or worker.send_signal(2))\n"
+        "worker.wait()\n"
+    )
+    subprocess.run(
+        [*COMMAND, "watch", "--seconds", "2", *launcher],
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    )
+    assert Path("log").read_text() == "interrupted\n"
+
+
+@pytest.mark.extended
+def test_a_step_and_an_update_can_be_compiled_whole():
+    report = envmeter.watch(
+        script(
+            "import gymnasium, torch\n"
+            "class Drift(gymnasium.Env):\n"
+            "    def step(self, action): return action + 1\n"
+            "whole = dict(fullgraph=True, backend='eager')\n"
+            "assert torch.compile(Drift().step, **whole)(torch.ones(2)).sum() == 4\n"
+            "(weight := torch.ones(2, requires_grad=True)).sum().backward()\n"
+            "optimiser = torch.optim.SGD([weight], 0.5)\n"
+            "torch.compile(optimiser.step, backend='eager')()\n"
+            "assert weight.sum() == 1\n"
+        )
+    )
+    assert (codes(report), report.exit_status) == (["no-environment"], 0)
+
+
+@pytest.mark.extended
+@pytest.mark.parametrize(("trainer", "size"), [("tianshou_a2c", 16), ("skrl_a2c", 4)])
+def test_a_librarys_batch_and_its_evaluation_at_the_same_call_are_seen(trainer, size, monkeypatch):
+    (packages,) = venv("trainers").parents[1].glob("lib/*/site-packages")
+    monkeypatch.setenv("PYTHONPATH", str(packages))
+    monkeypatch.setattr("envmeter.studies.watch.plan.LEAST_TRAINING_S", 3600)
+    report = envmeter.watch([sys.executable, TRAININGS, trainer, "updates=4", "evaluate=1"])
+    assert re.search(rf"2,048 steps of \w+ x{size} ", report.findings[0].message)
+    assert value(report, "training_speedup", "gains", change="half the evaluation") > 1

@@ -3,50 +3,64 @@
 from envmeter.engine.analysis import Analysis, Samples, listed
 from envmeter.model import Code, Finding, Machine, Metric, Record, Row, codes, decode, decode_hint
 from envmeter.model.figures import counted, duration, number, percent
-from envmeter.studies.watch import gains, limits, trend
+from envmeter.studies.watch import gains, limits, lines, pressure, trend
 from envmeter.studies.watch.gains import Gain
 from envmeter.studies.watch.options import Options
 from envmeter.studies.watch.phases import Split
 from envmeter.studies.watch.results import PROBE, STAND_IN, Run, StandInTime
+from envmeter.studies.watch.rollouts import analysis as rollouts
 from envmeter.studies.watch.setup import LEAST_TRAINING_S, setup_of
+from envmeter.studies.watch.trials.analysis import Trials
 
 
 def analyse(record: Record) -> Analysis:
-    options = Options.from_settings(record.header.settings)
+    options, machine = Options.from_settings(record.header.settings), record.header.machine
     result = Analysis({"phases": [], "gains": [], "timeline": []})
-    if not (trials := record.of(PROBE)):
+    if not (watched := record.of(PROBE)):
         return result
-    run = decode(Run, trials[0].data)
+    run = decode(Run, watched[0].data)
     result.command_status = run.status if run.ending == "exited" else None
-    if limits.saw_training(run):
-        _add_training(result, run, record)
+    trials = Trials(record, run) if options.try_ else None
+    if run.rollouts:
+        rollouts.add(result, run, run.rollouts)
+        result.findings += pressure.memory_growth(run, run.rollouts.start, machine)
+    elif limits.saw_training(run):
+        _add_training(result, run, record, trials)
     else:
         result.findings.append(limits.no_environment(run, options.target))
-    result.findings += _ending_findings(run) + limits.faults(run)
+    if run.lines and result.tables["phases"]:
+        result.tables["lines"] = lines.rows(run.lines, result.tables["phases"])
+        result.findings += lines.findings(run.lines, result.tables["phases"])
+    if trials:
+        result.tables["trials"] = trials.rows()
+        result.findings[1:1] = trials.findings()
+    result.findings += _ending_findings(run, options) + limits.faults(run)
     return result
 
 
-def _add_training(result: Analysis, run: Run, record: Record) -> None:
-    """Add the tables and findings of a run in which environments were seen to step."""
-    split = Split.of(run)
+def _add_training(result: Analysis, run: Run, record: Record, trials: Trials | None) -> None:
+    """Add the tables and findings of a run in which one loop was seen to step environments."""
+    split, machine, last = Split.of(run), record.header.machine, run.timeline[-1]
     result.tables |= {"phases": _phase_rows(run, split), "timeline": trend.rows(run, split)}
     window_rates = [row.metrics["steps_per_s"].value for row in result.tables["timeline"]]
     if rates := [rate for rate in window_rates if rate]:
         result.samples.append(Samples({"phase": "all"}, rates, "steps/s", "rate"))
+    advice = trials.advice_on_threads() if trials else "--try measures what that gains."
+    too_many_threads = pressure.oversubscribed(run, machine, advice) if advice else []
     if not (doubts := limits.not_one_loop(run)):
         timed = (decode_hint(list[StandInTime], t.data, STAND_IN) for t in record.of(STAND_IN))
-        setup, cores = setup_of(run, split), record.header.machine.usable_cores
-        predicted = gains.predict(run, split, setup, next(timed, []), cores)
-        advice = gains.recommendations(predicted, setup)
+        setup = setup_of(run, split)
+        predicted = gains.predict(run, split, setup, next(timed, []), machine.usable_cores)
+        if trials:  # What keeps the batch was measured, and needs no prediction.
+            predicted = [gain for gain in predicted if gain.changes_batch or not gain.vector]
+        advised = gains.recommendations(predicted, setup)
         result.tables["gains"] = [gain.row for gain in predicted]
-        result.findings += [
-            limit(run, split, predicted),
-            *advice,
-            *_too_little_training(run, split),
-        ]
-        if not advice and any(gain.vector for gain in predicted):
-            result.findings.append(_no_speedup(record.header.machine))
+        result.findings += [limit(run, split, predicted), *too_many_threads, *advised]
+        result.findings += _too_little_training(run, split)
+        if not (advised or trials) and any(gain.vector for gain in predicted):
+            result.findings.append(_no_speedup(machine))
     result.findings += doubts + trend.slowdown(run, split)
+    result.findings += pressure.memory_growth(run, last.first_update or last.first_step, machine)
     result.findings += _evaluation_findings(split) + limits.caveats(run, split)
 
 
@@ -54,6 +68,7 @@ def _phase_rows(run: Run, split: Split) -> list[Row]:
     spent = split.spent
     calls = {"env_step": spent.calls, "env_reset": spent.resets, "acting": spent.calls}
     calls |= {"startup": 1, "learning": spent.updates}
+    calls["evaluation"] = sum(site.calls for site in split.splitter.evaluation)
     rows = []
     for name, seconds in split.phases.items():
         metrics = {
@@ -70,22 +85,28 @@ def _phase_rows(run: Run, split: Split) -> list[Row]:
 def limit(run: Run, split: Split, predicted: list[Gain]) -> Finding:
     """Name the phase that takes the most time, and say what a faster environment would gain."""
     spent, main = split.spent, split.splitter.main
+    learning = "Learning"
+    if split.splitter.infers_learning and not run.timeline[-1].updates:
+        learning = "A pause that recurs between steps, presumably for learning,"
     parts = {
         codes.ENV_BOUND: ("The environment", spent.env),
         codes.POLICY_BOUND: ("Acting" if spent.updates else "The work between steps", spent.acting),
-        Code("learner-bound"): ("Learning", split.phases["learning"]),
+        limits.LEARNER_BOUND: (learning, split.phases["learning"]),
     }
     code = max(parts, key=lambda part: parts[part][1])
     subject, seconds = parts[code]
     training_s = split.wall_s - split.phases["startup"]
     share = percent(seconds / training_s)
     message = f"{subject} is the limit: after the start, it takes {share} of the time"
-    if (other_s := split.phases["other"]) > seconds:
-        what = "Evaluation" if spent.evaluation > other_s / 2 else "Other work, such as saving,"
-        largest_s = spent.evaluation if spent.evaluation > other_s / 2 else other_s
+    if spent.evaluation > max(seconds, split.phases["other"]):
         message = (
-            f"{what} takes {percent(largest_s / training_s)} of the time after the start, so do "
-            f"less of it first. {subject} leads the rest, with {share}"
+            f"Evaluation takes {percent(spent.evaluation / training_s)} of the time after the "
+            f"start, so do less of it first. {subject} leads the rest, with {share}"
+        )
+    elif split.phases["other"] > seconds:
+        message = (
+            f"{percent(split.phases['other'] / training_s)} of the time after the start cannot be "
+            f"attributed: it lies in gaps between steps. {subject} leads the rest, with {share}"
         )
     twice, free = (number(gain.training_speedup, 3) for gain in predicted[:2])
     name = main.layers[0].rpartition(".")[2] + (f" x{main.size}" if main.size > 1 else "")
@@ -127,12 +148,12 @@ def _no_speedup(machine: Machine) -> Finding:
 def _evaluation_findings(split: Split) -> list[Finding]:
     places = listed((f"{site.function} ({site.place})" for site in split.splitter.evaluation), 3)
     share = percent(split.spent.evaluation / split.wall_s)
-    message = f"Evaluation takes {share} of the run, and counts as other. It steps in {places}."
+    message = f"Evaluation takes {share} of the run. It steps in {places}."
     return [Finding(Code("evaluation"), "info", message)] if places else []
 
 
-def _ending_findings(run: Run) -> list[Finding]:
-    if run.ending == "out of time":
+def _ending_findings(run: Run, options: Options) -> list[Finding]:
+    if run.ending == "out of time" and not options.try_:
         message = (
             f"After {duration(run.end - run.start)}, envmeter ended the command as Ctrl-C would. "
             "It is no longer running. The gains leave out its start."

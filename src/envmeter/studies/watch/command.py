@@ -6,22 +6,25 @@ import shutil
 import signal
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import psutil
 
 from envmeter.errors import UsageError
 from envmeter.runner.reaper import is_alive
+from envmeter.studies.watch.monitor import Monitor
 from envmeter.studies.watch.options import Options
-from envmeter.studies.watch.results import Ending
+from envmeter.studies.watch.results import Ending, Reading
 
 HOOK = Path(__file__).with_name("hook")
 SAVE_S = 2.0
 GRACE_S = {signal.SIGINT: 30.0, signal.SIGTERM: 5.0, signal.SIGKILL: 5.0}
 """How long the command has to end after each signal, before it gets the next."""
+
+Process = subprocess.Popen[bytes]
 
 
 class CommandResult(NamedTuple):
@@ -29,48 +32,74 @@ class CommandResult(NamedTuple):
     end: float
     ending: Ending
     status: int
+    readings: list[Reading]
 
 
-def run(options: Options, folder: Path, save: Callable[[CommandResult], None]) -> CommandResult:
-    """Run the command, and call `save` now and then with the outcome that Ctrl-C would give.
+def launch(
+    options: Options,
+    folder: Path,
+    prefix: Sequence[str] = (),
+    variables: dict[str, str] | None = None,
+    **arguments: Any,
+) -> Process:
+    """Start the command with the hook, which writes to the new `folder`.
 
-    The command shares our terminal and our process group, so Ctrl-C reaches it as usual.
+    By default it shares our terminal and our process group, so Ctrl-C reaches it as usual.
     """
+    if not shutil.which(program := options.command[0]):
+        fix = (
+            "Put python before it." if program.endswith(".py") else "Check its name and your PATH."
+        )
+        raise UsageError(f"Cannot run {program}: there is no such program. {fix}")
     shutil.copytree(HOOK, folder / "_envmeter_hook", ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copy(HOOK / "start.py", folder / "sitecustomize.py")
     path = os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))
-    variables = {"PYTHONPATH": path, "ENVMETER_WATCH_TARGET": options.target or ""}
-    start = time.perf_counter()
+    of_hook = {"PYTHONPATH": path, "ENVMETER_WATCH_TARGET": options.target or ""}
+    environ = os.environ | of_hook | (variables or {})
     try:
-        process = subprocess.Popen(options.command, env=os.environ | variables, close_fds=False)
+        words = [*prefix, *options.command]
+        return subprocess.Popen(words, env=environ, close_fds=False, **arguments)
     except OSError as error:
-        is_script = options.command[0].endswith(".py")
-        fix = "Put python before it." if is_script else "Check its name, and your PATH."
-        raise UsageError(f"Cannot run {options.command[0]}: {error.strerror}. {fix}") from None
+        fix = " Put python before it." if program.endswith(".py") else ""
+        raise UsageError(f"Cannot run {program}: {error.strerror}.{fix}") from None
+
+
+def follow(
+    process: Process, seconds: float | None, save: Callable[[CommandResult], bool]
+) -> CommandResult:
+    """Wait until the command ends, the time is up, or `save` says that it has seen enough.
+
+    `save` is called now and then, with the outcome that Ctrl-C would give.
+    """
+    start, monitor = time.perf_counter(), Monitor()
     ending: Ending = "exited"
-    deadline = start + (options.seconds or math.inf)
+    deadline, save_at = start + (seconds or math.inf), start + SAVE_S
     try:
-        while not _exits_within(process, min(SAVE_S, deadline - time.perf_counter())):
-            if (now := time.perf_counter()) >= deadline:
+        while not _exits_within(
+            process, min(monitor.interval_s, SAVE_S, deadline - time.perf_counter())
+        ):
+            monitor.read(_process_tree(process.pid))
+            if save_at <= (now := time.perf_counter()) < deadline:
+                save_at = now + SAVE_S
+                if save(CommandResult(start, now, "interrupted", 0, monitor.readings)):
+                    deadline = now
+            if now >= deadline:
                 ending = "out of time"
                 break
-            save(CommandResult(start, now, "interrupted", 0))
     except KeyboardInterrupt:
         ending = "interrupted"
-    end = time.perf_counter()
-    if ending != "exited":
-        _stop(process, got_ctrl_c=ending == "interrupted")
-    code = process.wait()
-    return CommandResult(start, end, ending, code if code >= 0 else 128 - code)
+    code = process.returncode or 0
+    status = code if code >= 0 else 128 - code
+    return CommandResult(start, time.perf_counter(), ending, status, monitor.readings)
 
 
-def _exits_within(process: "subprocess.Popen[bytes]", seconds: float) -> bool:
+def _exits_within(process: Process, seconds: float) -> bool:
     with suppress(subprocess.TimeoutExpired):
         process.wait(max(seconds, 0.0))
     return process.returncode is not None
 
 
-def _stop(process: "subprocess.Popen[bytes]", *, got_ctrl_c: bool) -> None:
+def stop(process: Process, *, got_ctrl_c: bool) -> None:
     """Signal the command and its descendants until they end. Ctrl-C skips to the next signal."""
     tree = _process_tree(process.pid)
     if got_ctrl_c:  # A terminal signals the whole group. Anyone else may have signalled only us.
@@ -81,15 +110,17 @@ def _stop(process: "subprocess.Popen[bytes]", *, got_ctrl_c: bool) -> None:
         if process.poll() is None:
             tree = list({*tree, *_process_tree(process.pid)})
         for member in tree:
-            with suppress(psutil.Error):
-                member.send_signal(number)  # psutil makes sure that the id is still that process's.
+            with suppress(psutil.Error, ProcessLookupError):
+                # Ctrl-C reaches only our group. A launcher such as torchrun passes it on to its
+                # workers, and a second SIGINT would break into their saving.
+                is_reached = member.pid == process.pid or os.getpgid(member.pid) == os.getpgrp()
+                if is_reached or number != signal.SIGINT:
+                    member.send_signal(number)  # psutil makes sure that the id is still its own.
         if _wait_for_tree(process, tree, grace_s):
             return
 
 
-def _wait_for_tree(
-    process: "subprocess.Popen[bytes]", tree: list[psutil.Process], seconds: float | None
-) -> bool:
+def _wait_for_tree(process: Process, tree: list[psutil.Process], seconds: float | None) -> bool:
     """Wait for the whole process tree to end. Return False on a time-out or on Ctrl-C."""
     start = time.monotonic()
     with suppress(KeyboardInterrupt):

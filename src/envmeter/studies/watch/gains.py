@@ -1,6 +1,7 @@
 """Predicts the whole run's speed after a change to its environment or to its vector."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 from envmeter.model import Finding, Metric, Row, codes
 from envmeter.model.figures import number
@@ -9,6 +10,7 @@ from envmeter.studies.watch.results import Run, StandInTime
 from envmeter.studies.watch.setup import Setup
 
 TWICE_AS_FAST, FREE = "environment twice as fast", "free environment"
+HALF_THE_EVALUATION = "half the evaluation"
 WORTHWHILE_SPEEDUP = 1.15
 """A smaller predicted gain is within the error of the prediction."""
 ACTING_PER_ENV = 0.03
@@ -25,6 +27,11 @@ class Gain:
     """The speedup without the start-up time, which is what a long run would gain."""
     vector: StandInTime | None = None
     changes_batch: bool = False
+
+    @classmethod
+    def of(cls, change: str, saved_s: float, training_s: float, startup_s: float) -> "Gain":
+        after_s = max(training_s - saved_s, 1e-9)
+        return cls(change, (startup_s + training_s) / (startup_s + after_s), training_s / after_s)
 
     @property
     def row(self) -> Row:
@@ -43,11 +50,8 @@ def predict(
     """
     spent = split.spent
     training_s = split.wall_s - split.phases["startup"]
-    whole_s = split.wall_s if run.ending == "exited" else training_s
-
-    def speedups(saved_s: float) -> tuple[float, float]:
-        return whole_s / max(whole_s - saved_s, 1e-9), training_s / max(training_s - saved_s, 1e-9)
-
+    startup_s = split.phases["startup"] if run.ending == "exited" else 0.0
+    saving = partial(Gain.of, training_s=training_s, startup_s=startup_s)
     in_env_s = spent.env
     if setup:  # A faster environment leaves its vector's own work as it is.
         at_once = 1 if setup.backend in ("loop", "sync") else _parallelism(setup, cores)
@@ -55,7 +59,9 @@ def predict(
     evaluation = split.splitter.evaluation  # Evaluation steps the same environment, and gains too.
     in_env_s += sum((site.inner_s or site.step_s) + site.reset_s for site in evaluation)
     with_vector_s = spent.env + sum(site.step_s + site.reset_s for site in evaluation)
-    gains = [Gain(TWICE_AS_FAST, *speedups(in_env_s / 2)), Gain(FREE, *speedups(with_vector_s))]
+    gains = [saving(TWICE_AS_FAST, in_env_s / 2), saving(FREE, with_vector_s)]
+    if evaluation:
+        gains.append(saving(HALF_THE_EVALUATION, spent.evaluation / 2))
     current = next(
         (stand_in for stand_in in stand_ins if setup and _is_current(stand_in, setup)), None
     )
@@ -72,8 +78,9 @@ def predict(
         saved_s = (
             spent.env + spent.acting - batches * (calibration * alternative.batch_s + acting_s)
         )
-        name = f"{alternative.backend} x{alternative.envs}"
-        gains.append(Gain(name, *speedups(saved_s), alternative, alternative.envs != setup.envs))
+        gain = saving(f"{alternative.backend} x{alternative.envs}", saved_s)
+        changes_batch = alternative.envs != setup.envs
+        gains.append(replace(gain, vector=alternative, changes_batch=changes_batch))
     return gains
 
 
@@ -101,11 +108,12 @@ def recommendations(gains: list[Gain], setup: Setup | None) -> list[Finding]:
 def _advice(gain: Gain, setup: Setup) -> str:
     assert gain.vector is not None
     vector = f"{setup.class_of(gain.vector.backend)} with {gain.vector.envs} environments"
-    advice = f"Use {vector}: training should be {number(gain.training_speedup, 2)} times as fast."
+    speedup = number(gain.training_speedup, 2)
+    advice = f"Use {vector}: training is predicted to be {speedup} times as fast."
     if gain.vector.backend == "async":
         advice += ' It starts processes, so the script needs `if __name__ == "__main__":`.'
     if not gain.changes_batch:
-        return f"{advice} The algorithm gets the same batches."
+        return f"{advice} The algorithm gets the same batches, so --try can measure it."
     return (
         f"{advice} That changes the batch that the algorithm learns from: each step collects "
         f"{gain.vector.envs} samples in place of {setup.envs}. Shorten the rollouts, or add "

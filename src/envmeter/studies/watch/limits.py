@@ -6,7 +6,7 @@ from envmeter.model.figures import counted
 from envmeter.studies.watch.phases import Split
 from envmeter.studies.watch.results import Run
 
-UNSEEN = Code("unseen")
+UNSEEN, LEARNER_BOUND = Code("unseen"), Code("learner-bound")
 _JITTED = ("gymnax", "brax", "jumanji", "pgx", "craftax", "mujoco_playground", "jax")
 LEAST_CALLS = 10
 """With JAX, fewer steps than this are not training: a jitted loop calls `step` only to trace it."""
@@ -41,8 +41,8 @@ def no_environment(run: Run, target: str | None) -> Finding:
         why = "Ray was loaded, and its workers may be outside this command, or on other machines."
     else:
         why = (
-            "It may have an API of its own (name its class with --target), have an async step, or "
-            "run in a jitted loop or on another machine."
+            "It may have an API of its own (name its class with --target), or run in a jitted "
+            "loop, under torch.compile or on another machine."
         )
     message = f"No environment was seen to step. {why}"
     return Finding(Code("no-environment"), "warning", message, headline=True)
@@ -69,9 +69,10 @@ def not_one_loop(run: Run) -> list[Finding]:
 def caveats(run: Run, split: Split) -> list[Finding]:
     last, notes = run.timeline[-1], []
     if split.splitter.infers_learning:
-        notes.append(
-            "No PyTorch optimiser ran, so learning is the long gaps that recur between steps."
-        )
+        why = "No PyTorch optimiser ran"
+        if last.updates:
+            why = "The optimiser was called only at first, as when a CUDA graph replays the update"
+        notes.append(f"{why}, so learning is the long gaps that recur between steps.")
     if run.other_steppers and last.updates:
         others = counted(run.other_steppers, "other thread")
         notes.append(

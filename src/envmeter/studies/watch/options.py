@@ -51,16 +51,24 @@ class Options(BaseOptions):
     Examples:
       envmeter watch -- python train.py --lr 3e-4
       envmeter watch --seconds 60 -o run.html -- ./train.sh
+      envmeter watch --try -- python train.py
     """
 
     command: Words = option(default=MISSING, position=1)
     seconds: Seconds | None = option(
         "Answer after this long, and end the command as Ctrl-C would.", defining=False
     )
-    target: ClassName | None = option("An environment's class that is not found by itself.")
+    target: ClassName | None = option(
+        "An environment's class, or a reward function, that is not found by itself."
+    )
+    try_: bool = option(
+        "Run COMMAND several times, briefly, to measure what thread limits and other vectors gain. "
+        "These runs have no network, and what they write is discarded.",
+        False,
+    )
 
     def check(self) -> None:
         if self.target is not None and not self.target.rpartition(":")[2].isidentifier():
             raise UsageError(
-                f"--target takes a class, as in my_env:MyEnv, not {self.target!r:.60}."
+                f"--target takes a class or function, as in my_env:MyEnv, not {self.target!r:.60}."
             )

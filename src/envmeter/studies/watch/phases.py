@@ -55,7 +55,7 @@ class Splitter:
     The same rules then apply to the totals at any earlier moment.
     """
 
-    def __init__(self, last: Totals) -> None:
+    def __init__(self, last: Totals, *, may_infer: bool = True) -> None:
         self._is_evaluation = [_is_evaluation(site, last) for site in last.sites]
         self.evaluation = [
             site
@@ -72,14 +72,37 @@ class Splitter:
         self._first_long_after = _median_bucket(gaps) + LONG_BUCKETS
         if _count(after_updates) > OFF_POLICY * _count(gaps):
             self._usual_after_s, self._first_long_after = _usual_gap(after_updates, least)
-        self._learning_buckets = (
-            set() if last.updates else _recurring_buckets(gaps, self._first_long)
-        )
+        self._learning_buckets: set[float] = set()
+        if may_infer and not last.updates:
+            self._learning_buckets = _recurring_buckets(gaps, self._first_long)
+        elif may_infer and (unseen_calls := _calls_since_updates_stopped(self.main)):
+            self._infer_unseen_updates(gaps, after_updates, unseen_calls)
+
+    def _infer_unseen_updates(self, gaps: list[Bucket], after: list[Bucket], calls: int) -> None:
+        """Find updates that no longer call the optimiser, as those of a replayed CUDA graph.
+
+        If most steps have one, then only the gaps after the visible ones show what acting costs.
+        """
+        first_long = _median_bucket(after) + LONG_BUCKETS // 2
+        long = [bucket for bucket in gaps if bucket[0] >= first_long]
+        if _count(long) > RARE * calls:
+            self._first_long, self._learning_buckets = first_long, {bucket[0] for bucket in long}
+            self._usual_s = _mean([bucket for bucket in after if bucket[0] < first_long])
+        else:
+            self._learning_buckets = _recurring_buckets(gaps, max(self._first_long, first_long))
 
     @property
     def infers_learning(self) -> bool:
         """Whether long gaps that recur were taken for learning, since no optimiser was seen."""
         return bool(self._learning_buckets)
+
+    def is_evaluation(self, site: int) -> bool:
+        return site < len(self._is_evaluation) and self._is_evaluation[site]
+
+    def phase_of_gap(self, bucket: int, *, after_update: bool) -> str:
+        if bucket < (self._first_long_after if after_update else self._first_long):
+            return "acting"
+        return "learning" if bucket in self._learning_buckets and not after_update else "other"
 
     def spent(self, totals: Totals) -> Spent:
         """Split the time up to `totals` into phases. Only a long gap's excess is not acting."""
@@ -105,7 +128,7 @@ class Splitter:
             learning=learning,
             evaluation=sum(_total_seconds(site) for site, is_evaluation in sites if is_evaluation),
             pauses=pauses,
-            steps=sum(site.calls * site.size for site in training),
+            steps=sum(site.steps for site in training),
             calls=sum(site.calls for site in training),
             resets=sum(site.resets for site in training),
             updates=updates,
@@ -123,7 +146,7 @@ class Split:
     @classmethod
     def of(cls, run: Run) -> "Split":
         last = run.timeline[-1]
-        splitter = Splitter(last)
+        splitter = Splitter(last, may_infer=not run.long_gaps_are_saving)
         # The interpreter's teardown follows the hook's last write, and does not count as the run.
         was_killed = run.ending == "exited" and not last.is_last
         spent, end = splitter.spent(last), run.end if was_killed else last.now
@@ -137,6 +160,8 @@ class Split:
             "acting": spent.acting,
             "learning": learning,
         }
+        if splitter.evaluation:
+            phases["evaluation"] = spent.evaluation
         return cls(
             splitter, spent, phases | {"other": max(end - run.start - sum(phases.values()), 0)}
         )
@@ -145,7 +170,7 @@ class Split:
     def rounds(self) -> int:
         """How often the run went from learning back to stepping the environment."""
         after_updates = _merged(site.after_updates for site in self.splitter.training)
-        return int(_count(after_updates)) or self.spent.updates
+        return self.spent.updates if self.splitter.infers_learning else int(_count(after_updates))
 
     @property
     def wall_s(self) -> float:
@@ -168,6 +193,16 @@ def _is_evaluation(site: Site, totals: Totals) -> bool:
     return steps_during_learning or (is_named[0] and not all(is_named))
 
 
+def _calls_since_updates_stopped(site: Site) -> int:
+    """Return the calls since the last update, if they are far more than between two before it."""
+    rounds, since = _count(site.after_updates), site.calls - site.last_updated_call
+    if not site.last_updated_call:
+        return 0
+    period = (site.last_updated_call - site.first_updated_call) / max(rounds - 1, 1)
+    is_most_of_the_run = since > site.last_updated_call - site.first_updated_call
+    return since if is_most_of_the_run and since > 2 * (period or site.first_updated_call) else 0
+
+
 def _total_seconds(site: Site) -> float:
     """Return all the time charged to a call site: steps, resets and the gaps between them."""
     gaps_s = sum(seconds for _, _, seconds in (*site.gaps, *site.after_updates))
@@ -187,6 +222,10 @@ def _count(buckets: Iterable[Bucket]) -> float:
     return sum(count for _, count, _ in buckets)
 
 
+def _mean(buckets: list[Bucket]) -> float:
+    return sum(seconds for _, _, seconds in buckets) / max(_count(buckets), 1)
+
+
 def _median_bucket(buckets: list[Bucket]) -> float:
     """Return the number of the bucket that holds the median gap."""
     half = _count(buckets) / 2
@@ -201,8 +240,7 @@ def _usual_gap(buckets: list[Bucket], least: int) -> tuple[float, float]:
     first_long = max(_median_bucket(buckets) + LONG_BUCKETS, least)
     while _count(bucket for bucket in buckets if bucket[0] >= first_long) > RARE * _count(buckets):
         first_long += 1
-    usual = [bucket for bucket in buckets if bucket[0] < first_long]
-    return sum(bucket[2] for bucket in usual) / max(_count(usual), 1), first_long
+    return _mean([bucket for bucket in buckets if bucket[0] < first_long]), first_long
 
 
 def _recurring_buckets(buckets: list[Bucket], first_long: float) -> set[float]:

@@ -2,30 +2,45 @@
 
 from envmeter.engine.context import Context
 from envmeter.model import Case, Target, Trial
-from envmeter.studies.watch import command, stand_in
+from envmeter.studies.watch import command, limits, stand_in
 from envmeter.studies.watch.options import Options
 from envmeter.studies.watch.phases import Split
-from envmeter.studies.watch.results import PROBE, STAND_IN
+from envmeter.studies.watch.results import PROBE, STAND_IN, Run
 from envmeter.studies.watch.setup import LEAST_TRAINING_S, setup_of
 from envmeter.studies.watch.streams import Streams
+from envmeter.studies.watch.trials import plan as trials
 
 
 def run(context: Context, options: Options) -> None:
-    (folder := context.host.folder / "watch").mkdir()
+    subject = Case(Target(options.target or ""))
+    watched = (trials.first_run if options.try_ else _watch)(context, options, subject)
+    context.add(PROBE, subject, watched)
+    if watched.ending == "interrupted":
+        raise KeyboardInterrupt
+    if not limits.saw_training(watched) or limits.not_one_loop(watched):
+        return
+    split = Split.of(watched)
+    setup = setup_of(watched, split)
+    if options.try_ and not watched.status:
+        trials.run(context, options, subject, watched)
+    if split.spent.total >= LEAST_TRAINING_S and setup and not watched.other_steppers:
+        context.progress.stage("timing other vectors")
+        context.add(STAND_IN, subject, stand_in.time_vectors(context.unrecorded(), setup))
+
+
+def _watch(context: Context, options: Options, subject: Case) -> Run:
     if options.seconds:
         note = f"After {options.seconds:g} s, envmeter will end this command as Ctrl-C would."
         context.progress.note(note)
-    subject, streams = Case(Target(options.target or "")), Streams(folder)
+    streams = Streams(folder := context.host.folder / "watch")
 
-    def save(so_far: command.CommandResult) -> None:
+    def save(so_far: command.CommandResult) -> bool:
         context.recorder.draft(Trial(PROBE, subject, data=streams.read(so_far)))
+        return False
 
-    context.add(PROBE, subject, watched := streams.read(command.run(options, folder, save)))
-    if watched.ending == "interrupted":
-        raise KeyboardInterrupt
-    if not watched.timeline or watched.learns_elsewhere or watched.other_steppers:
-        return
-    split = Split.of(watched)
-    if split.spent.total >= LEAST_TRAINING_S and (setup := setup_of(watched, split)):
-        context.progress.stage("timing other vectors")
-        context.add(STAND_IN, subject, stand_in.time_vectors(context.unrecorded(), setup))
+    process = command.launch(options, folder)
+    outcome = command.follow(process, options.seconds, save)
+    if outcome.ending != "exited":
+        command.stop(process, got_ctrl_c=outcome.ending == "interrupted")
+    process.wait()
+    return streams.read(outcome, is_final=True)

@@ -1,11 +1,11 @@
 """The data of the trials of `watch`. Moments are seconds on a clock that all processes share."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from envmeter.model import Printed
 
-PROBE, STAND_IN = "watched-run", "stand-in"
+PROBE, STAND_IN, TRIAL = "watched-run", "stand-in", "tried-change"
 Ending = Literal["exited", "out of time", "interrupted"]
 Bucket = list[float]
 """A bucket of a histogram of gaps: its number, its count and its seconds."""
@@ -36,6 +36,15 @@ class Site:
     gaps: list[Bucket]
     after_updates: list[Bucket]
     """The gaps from an optimiser's last step to the environment's next."""
+    idle_rows: int = 0
+    """The rows that calls left out, added up."""
+    first_updated_call: int = 0
+    last_updated_call: int = 0
+    """The numbers of the first and the last call that came after an optimiser step."""
+
+    @property
+    def steps(self) -> int:
+        return self.calls * self.size - self.idle_rows
 
 
 @dataclass(frozen=True)
@@ -63,6 +72,15 @@ class Totals:
     reference_s: float
     libraries: list[str]
     uses_gpu: bool
+    thread_cpu_s: float = 0.0
+    pool_threads: int = 1
+    """The size of PyTorch's or NumPy's pool of threads."""
+
+    @property
+    def busy_pool_threads(self) -> int:
+        """The size of the pool if its threads were seen at work, and else 0."""
+        helpers_work = self.process_cpu_s > 1.2 * self.thread_cpu_s + 0.1
+        return self.pool_threads if self.pool_threads > 1 and helpers_work else 0
 
     @property
     def calls(self) -> int:
@@ -82,6 +100,69 @@ class Workers:
     cpu_s: float = 0.0
     waiting_s: float = 0.0
     observed_bytes: int = 0
+    pool_threads: int = 0
+    """The threads of those pools that were seen at work."""
+
+
+class Span(NamedTuple):
+    """One call of concurrent rollouts."""
+
+    kind: str
+    """`step`, `reset`, `grader`, `model` or `update`."""
+    start: float
+    end: float
+    lane: int
+    """The task or the thread that made it."""
+    env: int = 0
+    how: str = ""
+    """For an environment: `async`, `client`, or nothing for a plain call."""
+
+
+@dataclass(frozen=True)
+class Rollouts:
+    """The summary of concurrent rollouts, from their first call to their last."""
+
+    start: float
+    seconds: dict[str, float]
+    """The phases along the critical path."""
+    calls: dict[str, int]
+    replayed_s: dict[str, float]
+    """A change -> the time that the rollouts would take with it."""
+    at_once: int
+    straggler_s: float
+    queued_share: float
+    overlapping_updates: int
+    processes: int
+    is_cut: bool
+    """Whether the log was full before the run ended."""
+
+    @property
+    def total_s(self) -> float:
+        return sum(self.seconds.values())
+
+    @property
+    def end(self) -> float:
+        return self.start + self.total_s
+
+
+@dataclass(frozen=True)
+class HotLine:
+    phase: str
+    file: str
+    line: int
+    function: str
+    share: float
+    """Its share of the phase's samples."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The idle time of the usable cores so far, and the memory of all the command's processes."""
+
+    now: float
+    idle_s: float
+    resident_mb: float
+    reserved_mb: float
 
 
 @dataclass(frozen=True)
@@ -103,6 +184,10 @@ class Run:
     candidates: list[str] = field(default_factory=list)
     """If no environment was seen, the script's classes that look like one."""
     faults: Printed[list[str]] = field(default_factory=list)
+    rollouts: Rollouts | None = None
+    lines: list[HotLine] = field(default_factory=list)
+    long_gaps_are_saving: bool = False
+    readings: list[Reading] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -113,3 +198,13 @@ class StandInTime:
     envs: int
     workers: int
     batch_s: float
+
+
+@dataclass(frozen=True)
+class TrialTime:
+    """One brief run under a change. All such runs time the same stretch of steps."""
+
+    change: str
+    lead_s: float
+    """The time until the stretch began."""
+    stretch_s: float

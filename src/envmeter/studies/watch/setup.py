@@ -9,13 +9,15 @@ LEAST_TRAINING_S = 2.0
 """A run with less training than this is too short to base advice on."""
 # The name of a vector's class -> the backend that works like it.
 _BACKENDS = {
-    **dict.fromkeys(("DummyVecEnv", "SyncVectorEnv", "SerialEnv"), "sync"),
+    **dict.fromkeys(("DummyVecEnv", "SyncVectorEnv", "SerialEnv", "DummyVectorEnv"), "sync"),
     **dict.fromkeys(("SubprocVecEnv", "AsyncVectorEnv", "ParallelEnv"), "async"),
+    **dict.fromkeys(("SubprocVectorEnv", "ShmemVectorEnv"), "async"),
     **dict.fromkeys(("SharedVecEnv", "SharedVectorEnv"), "shared"),
 }
 _CLASSES = {
     "stable_baselines3": {"sync": "DummyVecEnv", "async": "SubprocVecEnv"},
     "torchrl": {"sync": "SerialEnv", "async": "ParallelEnv"},
+    "tianshou": {"sync": "DummyVectorEnv", "async": "SubprocVectorEnv"},
     "gymnasium": {"sync": "SyncVectorEnv", "async": "AsyncVectorEnv"},
 }
 _SHARED = {"stable_baselines3": "envmeter.SharedVecEnv", "gymnasium": "envmeter.SharedVectorEnv"}
@@ -33,6 +35,8 @@ class Setup:
     observed_bytes: int
     acting_s: float
     """The time to choose the actions for one batch."""
+    vector: str | None = None
+    """The vector's class, with the module that defines it."""
 
     def class_of(self, backend: str) -> str | None:
         """Return the vector class for a backend in the run's library, or None if it has none."""
@@ -58,7 +62,7 @@ def setup_of(run: Run, split: Split) -> Setup | None:
     cpu_s, waiting_s = last.cpu_s + workers.cpu_s, last.waiting_s + workers.waiting_s
     if backend in ("loop", "sync"):
         env_s = (main.inner_s or main.step_s) + main.reset_s
-        step_s = env_s / (main.calls * main.size)
+        step_s = env_s / main.steps
     else:  # A worker's wall time is not used, since it includes waiting for a core.
         step_s = (cpu_s + waiting_s) / samples + workers.reset_s / max(workers.calls, 1)
     return Setup(
@@ -69,4 +73,5 @@ def setup_of(run: Run, split: Split) -> Setup | None:
         waiting_share=waiting_s / ((cpu_s + waiting_s) or 1.0),
         observed_bytes=max(last.observed_bytes, workers.observed_bytes),
         acting_s=split.spent.acting / split.spent.calls,
+        vector=next((c for c in main.layers if c.rpartition(".")[2] in _BACKENDS), None),
     )

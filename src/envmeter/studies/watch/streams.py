@@ -1,15 +1,15 @@
 """Reads what the hook wrote, and tells the trainer from its workers."""
 
-import json
-from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
-from itertools import takewhile
 from pathlib import Path
 
 from envmeter.model import Json, decode
+from envmeter.studies.watch import lines
 from envmeter.studies.watch.command import CommandResult
+from envmeter.studies.watch.hook_files import GrowingFile, json_lines, text_lines
+from envmeter.studies.watch.phases import Splitter
 from envmeter.studies.watch.results import Run, Totals, Workers
+from envmeter.studies.watch.rollouts.logs import SpanLogs
 
 MOST_TOTALS = 150
 
@@ -20,23 +20,32 @@ class Streams:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._threads: dict[Path, _Thread] = {}
+        self._span_logs = SpanLogs(folder)
 
-    def read(self, outcome: CommandResult) -> Run:
+    def read(self, outcome: CommandResult, *, is_final: bool = False) -> Run:
         """Return the run up to the outcome's end. A later call may have a later end."""
-        folder, unseen = self._folder, list(_json_lines(self._folder / "unseen"))
+        folder, unseen = self._folder, list(json_lines(self._folder / "unseen"))
         for file in sorted(folder.glob("*.jsonl")):
             self._threads.setdefault(file, _Thread(file)).read_until(outcome.end)
         threads = [thread for thread in self._threads.values() if thread.timeline]
         libraries = {name for entry in unseen for name in entry["libraries"]}
         libraries |= {name for thread in threads for name in thread.timeline[-1].libraries}
         run = Run(
-            *outcome,
+            outcome.start,
+            outcome.end,
+            outcome.ending,
+            outcome.status,
             hook_loaded=(folder / "loaded").exists(),
             libraries=sorted(libraries),
             candidates=sorted({name for entry in unseen for name in entry["candidates"]}),
-            faults=list(dict.fromkeys(_lines(folder / "faults")))[:5],
+            faults=list(dict.fromkeys(text_lines(folder / "faults")))[:5],
+            readings=list(outcome.readings),
         )
-        return _with_trainer(run, [thread.timeline for thread in threads])
+        run = _with_trainer(run, threads)
+        if rollouts := self._span_logs.rollouts(run, is_final=is_final):
+            in_env = [hot for hot in run.lines if hot.phase.startswith("env_")]
+            return replace(run, rollouts=rollouts, timeline=[], lines=in_env)
+        return run
 
 
 class _Thread:
@@ -44,18 +53,16 @@ class _Thread:
 
     def __init__(self, file: Path) -> None:
         self.timeline: list[Totals] = []
-        self._file, self._position = file, 0
+        self.samples: list[lines.Sample] = []
+        self._file = GrowingFile(file)
 
     def read_until(self, end: float) -> None:
-        with self._file.open("rb") as file:
-            file.seek(self._position)
-            for line in takewhile(lambda line: line.endswith(b"\n"), file):
-                with suppress(json.JSONDecodeError):  # A process may be killed as it writes.
-                    if not self._add(json.loads(line), end):
-                        break
-                self._position += len(line)
-        for latest in _json_lines(self._file.with_suffix(".latest")):
+        for entry in self._file.new_lines():
+            if not self._add(entry, end):
+                break
+        for latest in json_lines(self._file.path.with_suffix(".latest")):
             self._add(latest, end)
+        self.samples = lines.read(self._file.path.with_suffix(".lines")) or self.samples
         if len(self.timeline) > 4 * MOST_TOTALS:
             unstarted = [totals for totals in self.timeline if not totals.sites][-1:]
             stepping = [totals for totals in self.timeline if totals.sites]
@@ -70,19 +77,25 @@ class _Thread:
         return True
 
 
-def _with_trainer(run: Run, timelines: list[list[Totals]]) -> Run:
+def _with_trainer(run: Run, threads: list[_Thread]) -> Run:
     """Pick the trainer among the threads, and add its timeline and its workers to the run."""
+    timelines = [thread.timeline for thread in threads]
     if not (stepping := [timeline[-1] for timeline in timelines if timeline[-1].sites]):
         return run
     trainer = max(stepping, key=lambda totals: _trainer_rank(totals, stepping))
-    trainer_timeline = next(timeline for timeline in timelines if timeline[-1] is trainer)
+    trainer_thread = next(thread for thread in threads if thread.timeline[-1] is trainer)
     others = [totals for totals in stepping if totals is not trainer]
     below = [totals for totals in others if trainer.pid in totals.ancestors]
     # Only a vector has workers. If the trainer steps a single environment, its children are actors.
     workers = below if any(not site.is_single for site in trainer.sites) else []
+    samples = trainer_thread.samples
+    of_workers = [s for thread in threads if thread.timeline[-1] in workers for s in thread.samples]
+    are_saving = lines.long_gaps_are_saving(samples, Splitter(trainer))
     return replace(
         run,
-        timeline=_thinned([totals for totals in trainer_timeline if totals.sites], MOST_TOTALS),
+        timeline=_thinned([t for t in trainer_thread.timeline if t.sites], MOST_TOTALS),
+        lines=lines.hottest(samples, Splitter(trainer, may_infer=not are_saving), of_workers),
+        long_gaps_are_saving=are_saving,
         workers=_worker_totals(workers, trainer),
         other_steppers=sum(t.calls > trainer.calls / 10 for t in others if t not in workers),
         learns_elsewhere=not trainer.updates
@@ -114,6 +127,7 @@ def _worker_totals(workers: list[Totals], trainer: Totals) -> Workers:
         cpu_s=sum(worker.cpu_s for worker in workers),
         waiting_s=sum(worker.waiting_s for worker in workers),
         observed_bytes=max((worker.observed_bytes for worker in workers), default=0),
+        pool_threads=sum(w.busy_pool_threads for w in workers if w.pid != trainer.pid),
     )
 
 
@@ -124,13 +138,3 @@ def _thinned(timeline: list[Totals], most: int) -> list[Totals]:
         if totals is timeline[-1] or totals.now - kept[-1].now >= least_s:
             kept.append(totals)
     return kept
-
-
-def _json_lines(file: Path) -> Iterator[Json]:
-    for line in _lines(file):
-        with suppress(json.JSONDecodeError):  # A process may be killed as it writes.
-            yield json.loads(line)
-
-
-def _lines(file: Path) -> list[str]:
-    return file.read_text(errors="replace").splitlines() if file.exists() else []

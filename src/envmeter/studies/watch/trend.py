@@ -28,7 +28,9 @@ def rows(run: Run, split: Split) -> list[Row]:
         seconds = {
             name: getattr(spent, name) for name in ("env_step", "env_reset", "acting", "learning")
         }
-        seconds["other"] = spent.evaluation + spent.pauses
+        if split.splitter.evaluation:
+            seconds["evaluation"] = spent.evaluation
+        seconds["other"] = spent.pauses
         metrics = {
             name: Metric(phase_s / spent.total, unit="share") for name, phase_s in seconds.items()
         }

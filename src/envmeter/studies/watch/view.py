@@ -6,19 +6,20 @@ from collections.abc import Iterator
 from envmeter.model import Report, Row
 from envmeter.views.html.charts import curves, point, quantity
 from envmeter.views.html.drawing import BLUE, COLOURS, GREEN, GREY, ORANGE, Chart
-from envmeter.views.spec import Column, Table, View
+from envmeter.views.spec import Column, RowLimit, Table, View
 
 _COLOURS = {"env_step": BLUE, "env_reset": COLOURS[5], "acting": ORANGE, "learning": GREEN}
-_COLOURS["other"] = GREY
+_COLOURS |= {"evaluation": COLOURS[4], "other": GREY}
 _TIME = {"title": "seconds since the command began", "scale": {"zero": False, "nice": False}}
 
 
 def _timeline_charts(rows: list[Row], report: Report) -> Iterator[Chart]:
     bands, rates = [], []
+    colours = {name: c for name, c in _COLOURS.items() if all(name in r.metrics for r in rows)}
     for row in rows:
         start, end, bottom = row.case["from_s"], row.case["to_s"], 0.0
         about = f", {start:g} to {end:g} s"
-        for name in _COLOURS:
+        for name in colours:
             top = bottom + (row.metrics[name].value or 0.0)
             place = {"x": start, "end": end, "bottom": bottom, "top": min(top, 1.0)}
             bands.append(point(name, row.metrics[name], about=about, **place))
@@ -26,7 +27,7 @@ def _timeline_charts(rows: list[Row], report: Report) -> Iterator[Chart]:
         rates.append(
             point("training", row.metrics["steps_per_s"], about=about, x=(start + end) / 2)
         )
-    scale = {"domain": list(_COLOURS), "range": list(_COLOURS.values())}
+    scale = {"domain": list(colours), "range": list(colours.values())}
     encoding = {
         "x": quantity("x", **_TIME),
         "x2": {"field": "end"},
@@ -48,8 +49,15 @@ _GAINS = [
     Column("speedup", "predicted speedup"),
     Column("training_speedup", "without the start", unless_like="speedup"),
 ]
+_TRIALS = [
+    Column("speedup", "measured speedup", margin=True),
+    Column("training_speedup", "without the start", margin=True, unless_like="speedup"),
+    Column("rounds", "rounds"),
+]
 _TABLES = {
     "phases": Table(_PHASES),
+    "trials": Table(_TRIALS),
+    "lines": Table([Column("share", "share of the phase")], limit=RowLimit(6)),
     "gains": Table(_GAINS),
     "timeline": Table(charts=_timeline_charts, shown=lambda rows: False),
 }

@@ -8,11 +8,13 @@ import sys
 from types import FunctionType, ModuleType
 from typing import Any
 
-from . import output, timeline, timers
+from . import facts, output, span_timers, timeline, timers, trial
 from .timers import IN_SINGLE, IN_VECTOR
 
 TARGET = "ENVMETER_WATCH_TARGET"
-OPTIMISERS = "torch.optim.optimizer"
+OPTIMISERS, COMPILER = "torch.optim.optimizer", "torch.compiler"
+IN_CLIENT = 0
+"""A server's client is timed only in its async methods. Its plain ones may return at once."""
 # Module -> the base classes that it defines, and whether each steps a batch.
 BASES = {
     "gymnasium.core": {"Env": IN_SINGLE},
@@ -21,19 +23,22 @@ BASES = {
     "stable_baselines3.common.vec_env.base_vec_env": {"VecEnv": IN_VECTOR},
     "envpool.python.envpool": {"EnvPoolMixin": IN_VECTOR},
     "torchrl.envs.common": {"EnvBase": IN_VECTOR},
+    "tianshou.env.venvs": {"BaseVectorEnv": IN_VECTOR},
     "dm_env._environment": {"Environment": IN_SINGLE},
     "pettingzoo.utils.env": {"AECEnv": IN_SINGLE, "ParallelEnv": IN_SINGLE},
     "openenv.core.env_server.interfaces": {"Environment": IN_SINGLE},
+    "openenv.core.env_client": {"EnvClient": IN_CLIENT},
 }
-_ASYNC = 0x80
-"""The value of `inspect.CO_COROUTINE`. Importing `inspect` would slow every process's start."""
 
 
 def install() -> None:
     """Start the hook in this process, before the user's code runs."""
     timeline.start()
     place, _, name = os.environ.get(TARGET, "").rpartition(":")
-    sys.meta_path.insert(0, _AfterImport({*BASES, OPTIMISERS, place}, name))
+    modules = {*BASES, *span_timers.HTTP_CLIENTS, OPTIMISERS, COMPILER, trial.OLD_MODULE, place}
+    sys.meta_path.insert(0, _AfterImport(modules, name))
+    sys._envmeter_span = span_timers.span  # type: ignore[attr-defined]
+    timeline.FIRST_CALL_ACTIONS.append(lambda: span_timers.time_graders(name))
     if name:
         _watch_when_defined(name)
 
@@ -71,6 +76,12 @@ class _AfterImport:
     def _instrument(self, module: ModuleType) -> None:
         if module.__name__ == OPTIMISERS and hasattr(module, "register_optimizer_step_post_hook"):
             module.register_optimizer_step_post_hook(timers.after_update)
+        if module.__name__ == COMPILER:
+            is_compiling = getattr(module, "is_dynamo_compiling", bool)
+            sys._envmeter_is_compiling = is_compiling  # type: ignore[attr-defined]
+        if module.__name__ == trial.OLD_MODULE:
+            trial.swap_vector(module)
+        span_timers.time_requests(module)
         for name, level in BASES.get(module.__name__, {}).items():
             _watch(getattr(module, name), level)
         if isinstance(kind := vars(module).get(self._target), type):
@@ -112,13 +123,18 @@ def _watch(base: Any, level: int) -> None:
 
 
 def _put_timers(kind: type, level: int) -> None:
-    """Wrap the step and reset methods of a class and its bases, unless async or already timed."""
+    """Wrap the step and reset methods of a class and its bases, unless they are timed already."""
     # The old Gym's vectors are subclasses of Env, so only their names show what they are.
-    if any("Vec" in ancestor.__name__ for ancestor in kind.__mro__):
+    if level != IN_CLIENT and any("Vec" in ancestor.__name__ for ancestor in kind.__mro__):
         level = IN_VECTOR
+    how = "client" if level == IN_CLIENT else "async"
     for owner in kind.__mro__:
-        for name in timers.METHODS.keys() & vars(owner).keys():
+        for name in {*timers.METHODS, *span_timers.ASYNC_METHODS} & vars(owner).keys():
             method = vars(owner)[name]
-            is_plain = isinstance(method, FunctionType) and not method.__code__.co_flags & _ASYNC
-            if is_plain and not hasattr(method, timers.MARK):
+            if not isinstance(method, FunctionType) or hasattr(method, timers.MARK):
+                continue
+            if facts.is_async(method) and name in span_timers.ASYNC_METHODS:
+                call = span_timers.ASYNC_METHODS[name]
+                setattr(owner, name, span_timers.timed(method, call, how))
+            elif not facts.is_async(method) and name in timers.METHODS and level != IN_CLIENT:
                 setattr(owner, name, timers.timed(method, name, level))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import resource
 import sys
 import time
@@ -20,6 +21,8 @@ _LIBRARIES = (
     "craftax",
     "mujoco_playground",
 )
+_ASYNC = 0x80
+"""The value of `inspect.CO_COROUTINE`. Importing `inspect` would slow every process's start."""
 _OF_THREAD = getattr(resource, "RUSAGE_THREAD", resource.RUSAGE_SELF)
 
 
@@ -30,22 +33,32 @@ def own(env: Any, name: str) -> Any:
     return None
 
 
-def layers(env: Any) -> list[str]:
-    """List the class names of an environment's wrappers and of itself, from the outermost in."""
-    names: list[str] = []
-    while env is not None and len(names) < 20:
-        names.append(f"{type(env).__module__}.{type(env).__name__}")
+def is_async(function: Any) -> bool:
+    return bool(function.__code__.co_flags & _ASYNC)
+
+
+def layers(env: Any) -> list[Any]:
+    """List an environment's wrappers and itself, from the outermost in."""
+    found: list[Any] = []
+    while env is not None and len(found) < 20:
+        found.append(env)
         inner = (own(env, name) for name in ("venv", "env", "base_env"))
         env = next((wrapped for wrapped in inner if hasattr(type(wrapped), "step")), None)
-    return names
+    return found
 
 
-def size(env: Any) -> int:
-    """Return the number of environments that one call steps."""
+def size(env: Any, is_single: bool) -> int:
+    """Return the number of environments that one call steps.
+
+    A batched simulator is a single environment by its class, and has `num_envs` under its wrappers.
+    """
     config, batch = own(env, "config"), own(env, "batch_size")
-    if isinstance(config, dict) and "batch_size" in config:  # EnvPool.
+    if not is_single and isinstance(config, dict) and "batch_size" in config:  # EnvPool.
         return int(config["batch_size"])
-    return int(batch.numel() if hasattr(batch, "numel") else own(env, "num_envs") or 1)
+    if not is_single and hasattr(batch, "numel"):  # TorchRL.
+        return int(batch.numel())
+    sizes = (own(layer, name) for layer in layers(env) for name in ("num_envs", "env_num"))
+    return next((int(size) for size in sizes if hasattr(size, "__index__") and size), 1)
 
 
 def bytes_of(observation: Any) -> int:
@@ -78,3 +91,15 @@ def reference_s() -> float:
     start = time.perf_counter()
     sum(range(2000))
     return time.perf_counter() - start
+
+
+def pool_threads() -> int:
+    """Return the size of PyTorch's pool of threads, or else that of NumPy's."""
+    if hasattr(torch := sys.modules.get("torch"), "get_num_threads"):
+        return int(torch.get_num_threads())  # type: ignore[union-attr]
+    if "numpy" not in sys.modules or "jax" in sys.modules:  # JAX has a pool that nothing limits.
+        return 1
+    limit = os.environ.get("OPENBLAS_NUM_THREADS") or os.environ.get("OMP_NUM_THREADS", "")
+    if limit.isdigit():
+        return int(limit)
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

@@ -7,57 +7,32 @@ import os
 import sys
 import threading
 import time
+from collections.abc import Callable
+from contextvars import ContextVar
 from math import log2
-from types import FrameType, SimpleNamespace
+from types import CodeType, FrameType, SimpleNamespace
 from typing import Any
 
-from . import facts, output
+from . import facts, output, stacks, trial
+from .sampler import SAMPLER, Lines
+from .sites import BUCKETS_PER_OCTAVE, SHORTEST_GAP_S, Site
+from .spans import SPANS, current_task
 
-OFF = 3
+IN_RESET = OFF = 3
 """The depth at which no call is timed."""
-BUCKETS_PER_OCTAVE, BUCKETS = 2, 72
-SHORTEST_GAP_S = 1e-6
 MOST_SITES = 32
 SAMPLE_S = 0.005
+STACK_S = 0.002
+"""Reading the stack costs microseconds, so it is done this often, and for another environment."""
 WRITE_S, WRITES_PER_E_FOLD = 0.1, 150
 """Lines of totals are written less often as the run goes on: about a thousand in an hour."""
 LATEST_S = 2.0
 """Between lines, a second file gets the latest totals this often, in case the run is killed."""
 
-
-class Gaps:
-    """A histogram of the times between steps, so that rare long ones can be told apart later."""
-
-    def __init__(self) -> None:
-        self.counts, self.seconds = [0] * BUCKETS, [0.0] * BUCKETS
-
-    def as_json(self) -> list[list[float]]:
-        return [
-            [bucket, n, round(self.seconds[bucket], 7)] for bucket, n in enumerate(self.counts) if n
-        ]
-
-
-class Site:
-    """The totals of one call site of `step`. Training and evaluation have separate sites."""
-
-    def __init__(self, env: Any, frame: FrameType, now: float, is_single: bool) -> None:
-        self.code = frame.f_code  # Kept, so that no other code gets its id.
-        self.facts = {
-            "function": frame.f_code.co_name,
-            "place": f"{frame.f_code.co_filename.rpartition('/')[2]}:{frame.f_lineno}",
-            "layers": facts.layers(env),
-            "size": 1 if is_single and not facts.own(env, "num_envs") else facts.size(env),
-            "is_single": is_single,
-        }
-        self.calls = self.resets = self.updates_within = self.bursts = 0
-        self.step_s = self.reset_s = self.inner_s = 0.0
-        self.first = self.last = now
-        self.gaps, self.after_updates = Gaps(), Gaps()
-
-    def as_json(self) -> dict[str, Any]:
-        numbers = {k: value for k, value in vars(self).items() if isinstance(value, (int, float))}
-        gaps = {"gaps": self.gaps.as_json(), "after_updates": self.after_updates.as_json()}
-        return {**self.facts, **numbers, **gaps}
+ORIGIN: ContextVar[Timeline] = ContextVar("origin")
+"""The timeline of the thread that handed this work on, as a sync client does to its event loop."""
+FIRST_CALL_ACTIONS: list[Callable[[], None]] = []
+"""These run once in a process, when its training has begun and its functions are all defined."""
 
 
 class Timeline:
@@ -75,13 +50,20 @@ class Timeline:
         self.gap_s = self.part_s = self.inner_s = self.reset_s = self.nested_reset_s = 0.0
         self.resets = 0
         self.samples, self.cpu_s, self.waiting_s, self.observed_bytes = 0, 0.0, 0.0, 0
-        self.first_cpu_s = 0.0
+        self.first_cpu_s = self.first_thread_cpu_s = 0.0
         self.name = f"{os.getpid()}-{threading.get_ident()}"
         self.is_main = threading.current_thread() is threading.main_thread()
+        self.lines = Lines(self.name)
+        self.stack_at, self.stepped_env = 0.0, 0
+        self.evaluating: CodeType | None = None
 
-    def step(self, start: float, end: float, env: Any, frame: FrameType, is_single: bool) -> None:
+    def step(self, start: float, end: float, args: Any, frame: FrameType, is_single: bool) -> None:
         """Record a finished step, and charge its call site with the time since the last one."""
-        key = id(frame.f_code) + frame.f_lasti
+        env = args[0]
+        if end > self.stack_at or id(env) != self.stepped_env:
+            self.stack_at, self.stepped_env = end + STACK_S, id(env)
+            self.evaluating = stacks.evaluating_code(frame)
+        key = id(frame.f_code) + frame.f_lasti + 3 * id(self.evaluating)
         site = self.sites.get(key) or self._new_site(key, env, frame, start, is_single)
         if site is not self.site:
             site.bursts += 1
@@ -93,12 +75,20 @@ class Timeline:
             bucket = int(BUCKETS_PER_OCTAVE * log2(gap_s / SHORTEST_GAP_S + 1))
             gaps.counts[bucket] += 1
             gaps.seconds[bucket] += gap_s
+            if self.lines.pending:
+                self.lines.settle("after_update" if self.updated else "gap", site.number, bucket)
         else:
-            self.first_step, self.first_cpu_s = (
-                start - self.part_s - self.reset_s,
-                time.process_time(),
-            )
+            self._begin(start - self.part_s - self.reset_s)
         site.calls += 1
+        if self.updated:
+            site.first_updated_call = site.first_updated_call or site.calls
+            site.last_updated_call = site.calls
+        if site.steps_subsets and len(args) > 1 and args[1] is not None:
+            site.idle_rows += site.size - len(args[1])
+        if site.calls == site.next_mark:
+            site.next_mark = trial.mark()
+        if SPANS.is_on:
+            SPANS.add("step", start - self.part_s, end, env)
         site.step_s += end - start + self.part_s
         site.inner_s += self.inner_s
         if self.resets:
@@ -117,23 +107,41 @@ class Timeline:
         self.part_s += end - start
         self._advance_mark(start, end)
 
-    def reset(self, start: float, end: float, is_nested: int) -> None:
+    def reset(self, start: float, end: float, is_nested: int, env: Any) -> None:
         self.resets += 1
         if is_nested:
             self.nested_reset_s += end - start
         else:
             self.reset_s += end - start
             self._advance_mark(start, end)
+            if not self.mark:
+                self._look_for_rollouts()
+            SPANS.add("reset", start, end, env)
 
     def update(self, now: float) -> None:
         """Record an optimiser step. All time since the last step or update counts as learning."""
         self.updates += 1
-        self.first_update = self.first_update or now
+        if not self.first_update:
+            self.first_update = now
+            self.on_first_call()
+        SPANS.add("update", now, now)
+        if self.lines.pending:
+            self.lines.settle("learning")
         if self.mark:
             self.learning_s += self.gap_s + now - self.mark
             self.gap_s, self.mark, self.updated = 0.0, now, True
         if now > self.write_at:
             self.write()
+
+    def on_first_call(self) -> None:
+        while FIRST_CALL_ACTIONS:
+            with output.never_failing():
+                FIRST_CALL_ACTIONS.pop()()
+
+    def sample_line(self, frame: FrameType) -> None:
+        """Note where the thread is. The sampler's thread calls this."""
+        within = None if not self.depth else "env_reset" if self.depth == IN_RESET else "env_step"
+        self.lines.add(frame, within, self.site.number if self.site else 0)
 
     def sampled(self, method: Any, args: Any, kwargs: Any) -> Any:
         """Call a step, and measure its CPU time and its waiting. Only CPU time needs a core."""
@@ -165,6 +173,8 @@ class Timeline:
         totals |= {"now": now, "is_last": is_last, "pid": os.getpid(), "ancestors": _ancestors()}
         totals |= {
             "process_cpu_s": time.process_time() - self.first_cpu_s,
+            "thread_cpu_s": time.thread_time() - self.first_thread_cpu_s,
+            "pool_threads": facts.pool_threads(),
             "reference_s": facts.reference_s(),
         }
         line = json.dumps(totals | facts.surroundings())
@@ -178,6 +188,17 @@ class Timeline:
         self.depth, self.write_at = OFF, float("inf")
         output.note_fault(error)
 
+    def _begin(self, first_step: float) -> None:
+        self.first_step = first_step
+        self.first_cpu_s, self.first_thread_cpu_s = time.process_time(), time.thread_time()
+        self._look_for_rollouts()
+        self.on_first_call()
+        SAMPLER.follow(self)
+
+    def _look_for_rollouts(self) -> None:
+        if not self.is_main or current_task() is not None:
+            SPANS.turn_on()
+
     def _advance_mark(self, start: float, end: float) -> None:
         """Move `mark` past a timed call, and add the time before the call to the current gap."""
         if self.mark:
@@ -187,7 +208,10 @@ class Timeline:
     def _new_site(self, key: int, env: Any, frame: FrameType, now: float, is_single: bool) -> Site:
         """Add a call site. Beyond `MOST_SITES`, new sites share the last one."""
         if len(self.sites) < MOST_SITES:
-            self.sites[key] = Site(env, frame, now, is_single)
+            self.sites[key] = site = Site(env, frame, self.evaluating, now, is_single)
+            site.number = len(self.sites) - 1
+            callers = stacks.users_frames(frame)
+            self.lines.callers |= {(f.f_code.co_filename, f.f_lineno) for f in callers}
         return self.sites.get(key) or next(reversed(self.sites.values()))
 
 
@@ -196,6 +220,7 @@ class Threads(threading.local):
 
     def __init__(self) -> None:
         self.timeline = Timeline()
+        ORIGIN.set(self.timeline)
 
     def __reduce__(self) -> Any:
         """Unpickle as the hook of the loading process, or as one that times nothing if absent."""
@@ -209,6 +234,7 @@ _ANCESTORS = "ENVMETER_WATCH_ANCESTORS"
 
 def start() -> None:
     sys._envmeter_threads = THREADS  # type: ignore[attr-defined]
+    sys._envmeter_is_compiling = bool  # type: ignore[attr-defined]
     _begin_process()
     os.register_at_fork(after_in_child=_begin_process)
     atexit.register(_finish)
@@ -217,6 +243,9 @@ def start() -> None:
 
 def _begin_process() -> None:
     THREADS.timeline = Timeline()
+    ORIGIN.set(THREADS.timeline)
+    SPANS.clear()
+    SAMPLER.forget_threads()
     os.environ[_ANCESTORS] = " ".join(map(str, [*_ancestors()[-20:], os.getpid()]))
 
 
@@ -229,6 +258,8 @@ def _finish() -> None:
     """At exit, write the last totals, or else clues to why no environment was seen."""
     timeline = THREADS.timeline
     with output.never_failing():
+        SAMPLER.stop()
+        SPANS.write()
         if timeline.sites or timeline.updates:
             timeline.write(is_last=True)
         elif len(_ancestors()) < 3:

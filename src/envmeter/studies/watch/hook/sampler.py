@@ -1,0 +1,115 @@
+"""A thread that notes which line of the user's code each stepping thread is at."""
+
+from __future__ import annotations
+
+import _thread
+import sys
+import time
+from types import FrameType
+from typing import Any
+
+from . import output, stacks
+
+PERIOD_S, WRITE_S = 0.03, 1.0
+PROMPT_SWITCH_S = 2e-5
+"""A waiting thread gets the interpreter lock after 5 ms, or at the first call that releases it.
+So all samples would fall on such calls, unless the wait is cut this short."""
+_GOLDEN_RATIO = 0.6180339887
+
+Place = tuple[str, int, str] | None
+"""A file, a line and a function. None stands for the code of libraries."""
+
+
+class Lines:
+    """One thread's samples. Those between two steps wait until it is known what the gap was."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.callers: set[tuple[str, int]] = set()
+        """The lines that lead to a step, such as `model.learn()`, which explain nothing."""
+        self.pending: list[tuple[Place, bool]] = []
+        self._counts: dict[tuple[str, int, int, Place, bool], int] = {}
+
+    def add(self, frame: FrameType, within: str | None, site: int) -> None:
+        own, place = next(stacks.users_frames(frame), None), None
+        if own and (own.f_code.co_filename, own.f_lineno) not in self.callers:
+            place = own.f_code.co_filename, own.f_lineno or 0, own.f_code.co_name
+        if within:
+            self._count((within, site, 0, place, False))
+        else:
+            self.pending.append((place, stacks.is_saving(frame)))
+
+    def settle(self, within: str, site: int = 0, bucket: int = 0) -> None:
+        pending, self.pending = self.pending, []
+        for place, is_saving in pending:
+            self._count((within, site, bucket, place, is_saving))
+
+    def write(self) -> None:
+        import json
+
+        entries = [[*key, count] for key, count in self._counts.copy().items()]
+        output.overwrite(f"{self.name}.lines", json.dumps(entries))
+
+    def _count(self, key: tuple[str, int, int, Place, bool]) -> None:
+        self._counts[key] = self._counts.get(key, 0) + 1
+
+
+class Sampler:
+    def __init__(self) -> None:
+        self._usual_switch_s, self._own_switch_s = sys.getswitchinterval(), 0.0
+        self.forget_threads()
+
+    def forget_threads(self) -> None:
+        """Begin anew, as a forked child has to, since it inherits no thread."""
+        self.timelines: dict[int, Any] = {}
+        self._is_running = False
+        self._other_threads: object = None
+
+    def follow(self, timeline: Any) -> None:
+        """Sample the calling thread from now on."""
+        self.timelines[_thread.get_ident()] = timeline
+        if not self._is_running:
+            self._is_running = True
+            # `threading` does not list this thread, so a script that joins all threads still ends.
+            _thread.start_new_thread(self._run, ())
+
+    def stop(self) -> None:
+        self._is_running = False
+        self._write()
+
+    def _run(self) -> None:
+        with output.never_failing():
+            phase, write_at = 0.0, time.perf_counter() + WRITE_S
+            while self._is_running:
+                phase = (phase + _GOLDEN_RATIO) % 1  # Uneven pauses keep in step with no loop.
+                time.sleep(PERIOD_S * (0.5 + phase))
+                self._sample()
+                if self._is_running and time.perf_counter() > write_at:
+                    write_at = time.perf_counter() + WRITE_S
+                    self._write()
+
+    def _sample(self) -> None:
+        frames = sys._current_frames()
+        del frames[_thread.get_ident()]
+        for thread, timeline in list(self.timelines.items()):
+            if thread in frames:
+                timeline.sample_line(frames[thread])
+            else:
+                self.timelines.pop(thread).lines.write()
+        frames.pop(next(iter(self.timelines), 0), None)
+        self._choose_switch_interval([(frame.f_code, frame.f_lasti) for frame in frames.values()])
+
+    def _choose_switch_interval(self, other_threads: object) -> None:
+        """Switch promptly only while the other threads are idle, since it would slow busy ones."""
+        if sys.getswitchinterval() != self._own_switch_s and self._own_switch_s:
+            self._usual_switch_s = sys.getswitchinterval()  # The script has set its own.
+        are_idle, self._other_threads = other_threads == self._other_threads, other_threads
+        sys.setswitchinterval(PROMPT_SWITCH_S if are_idle else self._usual_switch_s)
+        self._own_switch_s = sys.getswitchinterval()
+
+    def _write(self) -> None:
+        for timeline in list(self.timelines.values()):
+            timeline.lines.write()
+
+
+SAMPLER = Sampler()

@@ -1,0 +1,1 @@
+"""Concurrent rollouts, whose time is split along their critical path."""

@@ -1,0 +1,1 @@
+"""`--try`: brief runs of the script under each change that needs no edit."""

@@ -1,0 +1,158 @@
+"""Runs the script in a sandbox: once to watch it, and then in turns under each change."""
+
+import json
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from itertools import count
+from pathlib import Path
+
+from envmeter.engine.context import Context
+from envmeter.errors import UsageError
+from envmeter.model import Case, Failure
+from envmeter.model.telemetry import TELEMETRY_OFF
+from envmeter.runner import project, reaper, sandbox
+from envmeter.studies.watch import command
+from envmeter.studies.watch.hook import trial as hook
+from envmeter.studies.watch.hook_files import text_lines
+from envmeter.studies.watch.options import Options
+from envmeter.studies.watch.phases import Split
+from envmeter.studies.watch.results import TRIAL, Run, TrialTime
+from envmeter.studies.watch.streams import Streams
+from envmeter.studies.watch.trials import changes
+from envmeter.studies.watch.trials.analysis import MOST_ROUNDS, Trials
+from envmeter.studies.watch.trials.changes import UNCHANGED, Change, Stretch
+
+LEAST_S, LEAST_ROUNDS, LONGEST_TRAINING_S, LONGEST_S = 6.0, 3, 30.0, 600.0
+"""The first run trains for `LEAST_S` and `LEAST_ROUNDS`, as far as the other two limits allow."""
+PATIENCE, SLACK_S = 3.0, 20.0
+"""A trial is given up after this multiple of the unchanged script's time, and the slack."""
+LOG = "output"
+# These keep a script working without its tracking service, which it cannot reach in any case.
+TRACKING_OFF = {
+    "WANDB_MODE": "disabled",
+    "COMET_START_ONLINE": "0",
+    "NEPTUNE_MODE": "debug",
+    "CLEARML_OFFLINE_MODE": "1",
+    "SWANLAB_MODE": "disabled",
+    "MLFLOW_TRACKING_URI": "",
+    "HF_HUB_OFFLINE": "1",
+}
+_numbers = count()
+
+
+def first_run(context: Context, options: Options, subject: Case) -> Run:
+    """Watch the unchanged script until it has trained for long enough to plan the trials."""
+    _require_sandbox(context)
+    context.progress.note(
+        "The script will run several times, briefly. These runs have no network, and all that they "
+        "write is discarded."
+    )
+    context.progress.stage("watching the unchanged script")
+    with _sandboxed(context, options, {}) as (process, folder):
+        streams = Streams(folder)
+        outcome = command.follow(
+            process,
+            options.seconds or LONGEST_S,
+            lambda so_far: not options.seconds and _has_trained(streams.read(so_far)),
+        )
+    if outcome.status:
+        raise UsageError(
+            f"The command failed, with status {outcome.status}. Under --try it has no network and "
+            f"no input, so it cannot use a running server. It printed:\n{_tail(folder)}"
+        )
+    return streams.read(outcome, is_final=True)
+
+
+def run(context: Context, options: Options, subject: Case, watched: Run) -> None:
+    """Play rounds, in an order that turns, until each change is decided."""
+    waiting = changes.candidates(watched, context.machine.usable_cores)
+    if not (stretch := changes.stretch(watched)):
+        return
+    patience_s = PATIENCE * (watched.end - watched.start) + SLACK_S
+    for number in range(MOST_ROUNDS):
+        if not waiting:
+            return
+        order = [Change(UNCHANGED), *waiting]
+        for change in order[number % len(order) :] + order[: number % len(order)]:
+            context.progress.stage(f"round {number + 1}: {change.name}")
+            outcome = _time(context, options, change, stretch, patience_s)
+            context.add(TRIAL, subject, outcome, number, key=change.name)
+        undecided = Trials(context.recorder.record, watched).undecided()
+        waiting = [change for change in waiting if change.name in undecided]
+
+
+def _has_trained(so_far: Run) -> bool:
+    if so_far.rollouts or not so_far.timeline:
+        return bool(so_far.rollouts and so_far.rollouts.total_s >= LEAST_S)
+    split = Split.of(so_far)
+    is_enough = split.rounds >= LEAST_ROUNDS and split.spent.total >= LEAST_S
+    return is_enough or split.spent.total >= LONGEST_TRAINING_S
+
+
+def _time(
+    context: Context, options: Options, change: Change, stretch: Stretch, patience_s: float
+) -> TrialTime | Failure:
+    variables = change.variables | {hook.VARIABLE: json.dumps(asdict(stretch) | change.swap)}
+    with _sandboxed(context, options, variables) as (process, folder):
+        start = time.perf_counter()
+        while len(_marks(folder)) < 2 and process.poll() is None:
+            if time.perf_counter() - start > patience_s:
+                return Failure("timeout", f"it was given up after {patience_s:.0f} s")
+            time.sleep(0.05)
+    if len(marks := _marks(folder)) < 2:
+        last_line = _tail(folder).rpartition("\n")[2]
+        return Failure("unsupported", f"the script ended early: {last_line}")
+    if change.swap and not (folder / hook.SWAPPED).exists():
+        return Failure("unsupported", "the script's vector could not be swapped")
+    return TrialTime(change.name, marks[0] - start, marks[1] - marks[0])
+
+
+def _marks(folder: Path) -> list[float]:
+    """Return the moments at which the stretch began and ended, in the first process to begin it."""
+    entries = [line.split() for line in text_lines(folder / hook.MARKS)]
+    return [float(entry[1]) for entry in entries if entry[1:] and entry[0] == entries[0][0]]
+
+
+@contextmanager
+def _sandboxed(
+    context: Context, options: Options, variables: dict[str, str]
+) -> Iterator[tuple[command.Process, Path]]:
+    """Run the command for a block, and then kill all that it started."""
+    name = f"trial-{next(_numbers)}"
+    (folder := context.host.folder / name).mkdir()
+    mark = context.host.mark(name)
+    with (folder / LOG).open("wb") as log:
+        process = command.launch(
+            options,
+            folder,
+            sandbox.prefix(folder, project.find().folder),
+            TELEMETRY_OFF | TRACKING_OFF | variables | {reaper.MARK: mark},
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
+    try:
+        yield process, folder
+    finally:
+        reaper.end(reaper.marked(mark), [process.pid] if process.returncode is None else [])
+        process.wait()
+
+
+def _require_sandbox(context: Context) -> None:
+    (folder := context.host.folder / "sandbox").mkdir()
+    words = [*sandbox.prefix(folder, project.find().folder), "true"]
+    if sys.platform != "linux" or subprocess.run(words, capture_output=True).returncode:
+        raise UsageError(
+            "--try needs Linux's mount namespaces, to keep its runs from your checkpoints and "
+            "logs, and this machine allows none. Give a container the capability SYS_ADMIN, or "
+            "leave --try out for predictions."
+        )
+
+
+def _tail(folder: Path) -> str:
+    return "\n".join(line[:300] for line in text_lines(folder / LOG)[-8:])
