@@ -74,7 +74,7 @@ def _row_of_prediction(name, report, measured):
 
 
 def trials_quiet():
-    """The change that `--try` picks, in three pairs of full runs. Target: within 15%, never a loss."""
+    """What `--try` picks, in three pairs of full runs. Target: within 15%, and never a loss."""
     heading("Script", "Picked", "Stated", "In full runs")
     for words in TRIED:
         report = envmeter.watch(training(words), try_=True)

@@ -7,7 +7,9 @@ import atexit
 import hashlib
 import json
 import os
+import shutil
 import sys
+import tempfile
 import time
 from functools import partial
 from pathlib import Path
@@ -211,9 +213,11 @@ def zoo_a2c(envs=4, turns=0, updates=10, evaluate=False):
 
 def rllib_ppo(envs=4, turns=0, updates=10, evaluate=False):
     """Run it only in a network namespace. It starts Ray as envmeter does, which contacts nobody."""
+    from envmeter.model.paths import SCRATCH
     from envmeter.worker import ray_start
 
-    ray_start.load("local")
+    os.environ[SCRATCH] = tempfile.mkdtemp()
+    atexit.register(shutil.rmtree, os.environ[SCRATCH], ignore_errors=True)
     ray_start.connect("local", {}, 2)
     from ray.rllib.algorithms.ppo import PPOConfig
     from ray.tune import register_env

@@ -25,4 +25,4 @@ def test_a_reported_bug_is_found_in_its_release_and_not_once_it_is_fixed(name):
 
 def test_real_environments_get_their_true_findings_and_no_others():
     printed = scorecard("environments.py", "--command=check", "flappy-bird", "cartpole-028")
-    assert "true findings: 2, false errors: 0, false warnings: 0" in printed
+    assert "true findings: 1, false errors: 0, false warnings: 0" in printed

@@ -258,3 +258,21 @@ class Vault(gymnasium.Env):
 
 def crack(observation):
     return "open" if observation == "closed" else "done"
+
+
+class Rail(gymnasium.Env):
+    """It has no chance, and its reset takes no seed."""
+
+    observation_space, action_space = spaces.Box(-12, 12, (1,)), spaces.Discrete(2)
+
+    def __init__(self, fault=None):
+        self.lags = fault == "lags"
+
+    def reset(self):
+        self.place = self.age = 0
+        return np.float32([0]), {}
+
+    def step(self, action):
+        before, self.place, self.age = self.place, self.place + 2 * action - 1, self.age + 1
+        seen = np.float32([before if self.lags else self.place])
+        return seen, 1.0, abs(self.place) == 3, self.age == 12, {}

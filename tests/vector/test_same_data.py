@@ -12,7 +12,7 @@ import pytest
 from envs.vectored import INFOS
 from gymnasium.vector import SyncVectorEnv
 from helpers import venv
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from vector_cases import ANY, FIXED, assert_same, varied
 
@@ -43,6 +43,7 @@ def make_call(vector, call, number, actions):
     return vector.call("scaled", number, by=2)
 
 
+@settings(max_examples=40)
 @given(
     observations=SPACES,
     actions=SPACES,

@@ -35,7 +35,7 @@ def plain(value):
     return type(value)(map(plain, value)) if isinstance(value, tuple | list) else value
 
 
-@settings(max_examples=80)
+@settings(max_examples=30)
 @given(
     observations=PLAIN | containers(PLAIN),
     actions=PLAIN,

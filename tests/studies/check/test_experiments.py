@@ -169,3 +169,8 @@ def test_a_coin_from_a_global_generator_is_not_blamed_on_the_hash_seed():
     said = " ".join(finding.message for finding in report.findings)
     assert "global generator of numpy.random" in said
     assert "PYTHONHASHSEED" not in said
+
+
+@slow
+def test_an_environment_without_chance_needs_no_seed_for_its_lag_to_be_found():
+    assert list(found(check("Rail", "lag", "lags"))) == ["lagging-observation"]

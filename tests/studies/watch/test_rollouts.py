@@ -66,3 +66,13 @@ asyncio.run(main())
     assert [value(report, "calls", phase=phase) for phase in ("env_step", "acting")] == [6, 6]
     assert message(report, "policy-bound").startswith("The model is the limit")
     assert "hunter2" not in report.record.read_text()
+
+
+def test_a_loss_that_is_named_like_a_grader_makes_no_rollouts():
+    Path("train.py").write_text(
+        "class Game:\n    def step(self): pass\n"
+        "def reward_loss(prediction): pass\n"
+        "for _ in range(50): Game().step(); reward_loss(0.5)\n"
+    )
+    report = envmeter.watch([sys.executable, "train.py"], target="Game")
+    assert "grader" not in [row["phase"] for row in report.rows("phases")]

@@ -34,7 +34,7 @@ def obstacle(context: "CheckContext") -> Result | None:
         return Result(skipped="it takes a single environment", applies=False)
     if not context.repeatable:
         return NOT_REPEATABLE
-    return None if context.seeded_by == "reset" else NO_RESEEDING
+    return None if context.can_replay else NO_RESEEDING
 
 
 def episodes_of_states(loop: EpisodeLoop, first: Episode, longest: int) -> Iterator[list[State]]:

@@ -39,6 +39,8 @@ class CheckContext:
         self.patience = evidence.patience(context.deadline.seconds, limit)
         self.repeatable = False
         """Whether seeded play repeats. The checks that compare two plays need that."""
+        self.is_without_chance = False
+        """Whether all its episodes were shown to repeat, though its reset takes no seed."""
         self.interferes = False
         """Whether a second instance changes the play only later than discovery looks."""
         self._first_play: FirstPlay | WorkerFailed | None = None
@@ -52,6 +54,11 @@ class CheckContext:
         """`reset`, the name of the constructor's argument, or None if nothing can seed it."""
         identity = self.discovery.identity
         return "reset" if identity.takes_seed else identity.seed_parameter
+
+    @property
+    def can_replay(self) -> bool:
+        """Whether one instance can play an episode twice."""
+        return self.seeded_by == "reset" or self.is_without_chance
 
     @property
     def seed_is_fixed(self) -> bool:

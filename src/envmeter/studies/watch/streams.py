@@ -44,7 +44,10 @@ class Streams:
         run = _with_trainer(run, threads)
         if rollouts := self._span_logs.rollouts(run, is_final=is_final):
             in_env = [hot for hot in run.lines if hot.phase.startswith("env_")]
-            return replace(run, rollouts=rollouts, timeline=[], lines=in_env)
+            learns = any(thread.timeline[-1].updates for thread in threads)
+            is_apart = learns and not rollouts.calls["learning"]
+            run = replace(run, timeline=[], lines=in_env, learns_elsewhere=is_apart)
+            return replace(run, rollouts=rollouts)
         return run
 
 

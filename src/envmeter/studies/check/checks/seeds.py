@@ -69,8 +69,9 @@ def _run_checks(context: CheckContext) -> Results:
     if not other_seed.finished:
         return dict.fromkeys(CHECKS, OUT_OF_TIME) | {"determinism": Result()}
     differs_at = other_seed.mismatch.position if other_seed.mismatch else None
-    can_replay = context.seeded_by == "reset" or (differs_at is None and not _draws(context))
-    used = _in_used_instance(context) if can_replay else ReplayResult()
+    if context.seeded_by != "reset":
+        context.is_without_chance = differs_at is None and not _draws(context)
+    used = _in_used_instance(context) if context.can_replay else ReplayResult()
     if used.mismatch and not _is_stale(context, used.mismatch):  # Noise that is rare.
         return _why_not_repeatable(context, used.mismatch, HASH_SEED)
     stale = used.mismatch and context.explained(context.replay(), used.mismatch)
@@ -86,14 +87,14 @@ def _run_checks(context: CheckContext) -> Results:
         return results | {"reset": Result(codes.STALE_RESET, evidence), "episodes": _HIDDEN}
     passed = replace(results["reset"], cut_short=not used.finished)
     results["reset"] = NO_RESEEDING
-    if can_replay:
+    if context.can_replay:
         results["reset"] = solved_tasks.check(context) or rare_leftovers.check(context) or passed
-    if differs_at is None and not can_replay:
+    if differs_at is None and not context.can_replay:
         results["seeding"] = Result(skipped="it has no seed that envmeter could vary")
     elif differs_at is None:
         advice = "Two seeds gave the same episode. That is right only if nothing in it is random."
         results["seeding"] = Result(advice=(advice,))
-    episodes = _unseeded_episodes(context, differs_at) if can_replay else NO_RESEEDING
+    episodes = _unseeded_episodes(context, differs_at) if context.can_replay else NO_RESEEDING
     return results | {"episodes": episodes}
 
 

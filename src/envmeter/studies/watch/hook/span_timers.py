@@ -28,6 +28,8 @@ HTTP_CLIENTS = {
     "urllib.request": ("OpenerDirector.open",),
 }
 _MODEL_PATHS = ("/completions", "/v1/responses", "/v1/messages", "/generate", "/api/chat")
+_GENERATORS = 0x20 | 0x200
+"""The flags `inspect.CO_GENERATOR` and `CO_ASYNC_GENERATOR`."""
 _GRADER_WORDS = ("reward", "score", "grade", "judge", "verif")
 _REPLY_PARAMETERS = {
     *("solution_str", "completion", "completions", "response", "reply", "model_output"),
@@ -43,6 +45,8 @@ def timed(function: Any, kind: str, how: str = "") -> Any:
     system, untimed = sys, nullcontext
 
     def span(args: Any, kwargs: Any) -> Any:
+        if getattr(system, "_envmeter_is_compiling", bool)():
+            return untimed()
         begin = getattr(system, "_envmeter_span", None)
         return begin(kind, how, args, kwargs) if begin else untimed()
 
@@ -64,7 +68,7 @@ def span(kind: str, how: str, args: Any, kwargs: Any) -> Iterator[None]:
     is_wanted = False
     with output.never_failing():
         is_nested = IS_INSIDE.get() or THREADS.timeline.depth or ORIGIN.get(THREADS.timeline).depth
-        is_wanted = not is_nested and (kind != "model" or _asks_a_model(args, kwargs))
+        is_wanted = not is_nested and _is_of_kind(kind, how, args, kwargs)
         if is_wanted:
             SPANS.turn_on()
             THREADS.timeline.on_first_call()
@@ -96,7 +100,15 @@ def time_graders(target: str) -> None:
         if module is sys.modules["__main__"] or stacks.is_users(values.get("__file__") or "<>"):
             for value in list(values.values()):
                 if type(value) is FunctionType and _is_grader(value, target):
-                    _time_in_place(value)
+                    _time_in_place(value, "named" if value.__name__ == target else "")
+
+
+def _is_of_kind(kind: str, how: str, args: Any, kwargs: Any) -> bool:
+    if kind == "grader" and how != "named":  # A loss may be named like one, but takes no text.
+        values = (*args, *kwargs.values())
+        firsts = (value[0] if type(value) is list and value else value for value in values)
+        return any(isinstance(first, (str, list)) for first in firsts)
+    return kind != "model" or _asks_a_model(args, kwargs)
 
 
 def _asks_a_model(args: Any, kwargs: Any) -> bool:
@@ -111,7 +123,7 @@ def _asks_a_model(args: Any, kwargs: Any) -> bool:
 
 def _is_grader(function: FunctionType, target: str) -> bool:
     code, name = function.__code__, function.__name__
-    if function.__closure__ or hasattr(function, MARK):
+    if function.__closure__ or code.co_flags & _GENERATORS or hasattr(function, MARK):
         return False
     parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
     takes_reply = not _REPLY_PARAMETERS.isdisjoint(parameters)
@@ -119,7 +131,7 @@ def _is_grader(function: FunctionType, target: str) -> bool:
     return name == target or (takes_reply and is_named and stacks.is_users(code.co_filename))
 
 
-def _time_in_place(function: FunctionType) -> None:
+def _time_in_place(function: FunctionType, how: str) -> None:
     """Replace a function's code by a call of its timer, since lists may hold it already."""
 
     def forward(*args: Any, _envmeter_timer: Any, **kwargs: Any) -> Any:
@@ -132,6 +144,6 @@ def _time_in_place(function: FunctionType) -> None:
     original.__kwdefaults__ = function.__kwdefaults__
     original.__annotations__ = facts.own(function, "__annotations__") or {}
     vars(function).update({"__wrapped__": original, MARK: True})
-    timer = {"_envmeter_timer": timed(original, "grader")}
+    timer = {"_envmeter_timer": timed(original, "grader", how)}
     function.__kwdefaults__ = (function.__kwdefaults__ or {}) | timer
     function.__code__ = (async_forward if facts.is_async(original) else forward).__code__

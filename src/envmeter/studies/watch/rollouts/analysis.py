@@ -13,7 +13,7 @@ EQUAL_EPISODES = "episodes of equal length"
 
 def add(result: Analysis, run: Run, rollouts: Rollouts) -> None:
     result.tables["phases"] = _phase_rows(run, rollouts)
-    if doubt := _doubt(rollouts):
+    if doubt := _doubt(run, rollouts):
         message = f"Partial: {doubt} So there is no verdict, and no prediction."
         result.findings.append(Finding(codes.PARTIAL, "warning", message, headline=True))
         return
@@ -49,8 +49,10 @@ def _phase_rows(run: Run, rollouts: Rollouts) -> list[Row]:
     ]
 
 
-def _doubt(rollouts: Rollouts) -> str | None:
+def _doubt(run: Run, rollouts: Rollouts) -> str | None:
     """Say why the critical path may not show the limit, if there is a reason."""
+    if run.learns_elsewhere:
+        return "the optimiser runs in another process, and either side may wait for the other."
     if rollouts.processes > 1:
         return f"{rollouts.processes} processes run rollouts, and the table is that of one."
     if rollouts.overlapping_updates > MOST_OVERLAPPING * rollouts.calls["learning"]:
