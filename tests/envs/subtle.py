@@ -276,3 +276,23 @@ class Rail(gymnasium.Env):
         before, self.place, self.age = self.place, self.place + 2 * action - 1, self.age + 1
         seen = np.float32([before if self.lags else self.place])
         return seen, 1.0, abs(self.place) == 3, self.age == 12, {}
+
+
+class Sums(Ladder):
+    """The last bit of its reward depends on the order of a sum."""
+
+    def step(self, action):
+        observation, reward, *rest = super().step(action)
+        return observation, reward + sum(random.SystemRandom().sample([0.1, 0.2, 0.3], 3)), *rest
+
+
+class Warm(Ladder):
+    """If it is built to render, a used instance differs from a new one, rendered or not."""
+
+    seeded = 0
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.seeded += seed is not None and self.render_mode is not None
+        self.wind = self.wind / 2 if self.seeded > 1 else self.wind
+        return self._observe(), {}

@@ -52,8 +52,19 @@ def values_of(timestep: TimeStep) -> dict[str, Any]:
 
 def compared_values(timestep: TimeStep) -> dict[str, Any]:
     """Return `values_of` without the fields that are to be ignored."""
-    pairs = values_of(timestep).items()
-    return {path: leaf for path, leaf in pairs if not is_among(path, timestep.ignored)}
+    return {
+        path: as_learned(leaf) if path == "reward" else leaf
+        for path, leaf in values_of(timestep).items()
+        if not is_among(path, timestep.ignored)
+    }
+
+
+def as_learned(reward: Any) -> Any:
+    """Round a reward to more digits than a learner keeps.
+
+    A sum in another order changes the last bits. In a reward, unlike in a state, that cannot grow.
+    """
+    return float(f"{round(float(reward), 13):.8g}") if isinstance(reward, float) else reward
 
 
 def first_difference(one: dict[str, Any], other: dict[str, Any]) -> str | None:

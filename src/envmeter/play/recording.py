@@ -10,6 +10,7 @@ from typing import Any
 
 from envmeter.errors import Unsupported
 from envmeter.play import values
+from envmeter.play.differences import as_learned
 from envmeter.play.episode_actors import NOT_ONE_ARGUMENT, ScriptActor
 from envmeter.play.episodes import Episode, TimeStep
 from envmeter.play.loop import EpisodeLoop
@@ -72,7 +73,7 @@ def fingerprint(timestep: TimeStep) -> Fingerprint:
     flags = timestep.flags or bool(outcome.terminated) + 2 * bool(outcome.truncated)
     reward = outcome.reward if timestep.agent_rewards is None else timestep.agent_rewards
     observation = values.digest(outcome.observation, timestep.ignored)
-    return observation, values.digest(reward), values.digest(flags)
+    return observation, values.digest(as_learned(reward)), values.digest(flags)
 
 
 def differing_part(expected: Fingerprint, seen: Fingerprint) -> str | None:

@@ -66,6 +66,8 @@ def test_a_fault_is_named(target, fault, only, code, severity, words):
             for case in [
                 ("Ladder", "lag,render", {}),
                 ("Heavy", "lag", {}),
+                ("Warm", "render", {}),
+                ("Sums", "determinism,reset,copy", {}),
                 ("Rooms", "masks", {"slips": 0.2}),
                 ("Rooms", "masks", {"when_forbidden": "raises"}),
                 ("Rooms", "masks", {"when_forbidden": "moves anyway"}),

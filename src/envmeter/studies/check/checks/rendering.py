@@ -10,7 +10,7 @@ from envmeter.play.differences import Evidence, Place, compared_values, first_di
 from envmeter.runner.calls import WorkerFailed
 from envmeter.studies.check import branches
 from envmeter.studies.check.probe import CheckProbe
-from envmeter.studies.check.results import Result, Results
+from envmeter.studies.check.results import NOT_REPEATABLE, Result, Results
 
 if TYPE_CHECKING:
     from envmeter.studies.check.context import CheckContext
@@ -31,13 +31,17 @@ def run(context: "CheckContext") -> Results:
 
 
 def play_with_and_without(probe: CheckProbe) -> Result:
+    if _first_change(probe, _plain_play(probe)) is None:
+        return Result()
+    # A used instance may differ from a new one in any case. So now each play follows a plain one.
+    _plain_play(probe)
     plain = _plain_play(probe)
-    if (difference := _first_change(probe, plain)) and _first_change(probe, plain):
-        evidence = (
-            f"With render() after each step, the same seed and actions diverge: {difference}."
-        )
-        return Result(codes.RENDER_CHANGES_PLAY, evidence)
-    return Result()
+    if any(map(first_difference, plain, _plain_play(probe))):
+        return NOT_REPEATABLE
+    if (difference := _first_change(probe, plain)) is None:
+        return Result()
+    evidence = f"With render() after each step, the same seed and actions diverge: {difference}."
+    return Result(codes.RENDER_CHANGES_PLAY, evidence)
 
 
 def _plain_play(probe: CheckProbe) -> list[dict[str, Any]]:
