@@ -176,3 +176,7 @@ def test_a_coin_from_a_global_generator_is_not_blamed_on_the_hash_seed():
 @slow
 def test_an_environment_without_chance_needs_no_seed_for_its_lag_to_be_found():
     assert list(found(check("Rail", "lag", "lags"))) == ["lagging-observation"]
+
+
+def test_a_copy_is_not_blamed_for_sharing_a_global_generator():
+    assert statuses(check("Ladder", "copy", "reseeds"), "check") == {"copy": "unsupported"}

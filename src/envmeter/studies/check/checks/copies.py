@@ -30,6 +30,8 @@ def run(context: "CheckContext") -> Results:
         replayed = worker.call(play_beside_a_copy, context.replay())
     if replayed.mismatch is None:
         return {"copy": Result(cut_short=not replayed.finished)}
+    if context.first_play.used_generators:
+        return {"copy": Result(skipped="it uses a global generator, which a copy has to share")}
     evidence = f"The original and a deep copy diverge: {replayed.mismatch}."
     return {"copy": Result(codes.LOSSY_COPY, evidence)}
 
