@@ -296,3 +296,16 @@ class Warm(Ladder):
         self.seeded += seed is not None and self.render_mode is not None
         self.wind = self.wind / 2 if self.seeded > 1 else self.wind
         return self._observe(), {}
+
+
+class Gusts(Ladder):
+    """Its steps draw from the global generator, which a seeded reset seeds."""
+
+    def reset(self, *, seed=None, options=None):
+        if seed is not None:
+            random.seed(seed)
+        return super().reset(seed=seed)
+
+    def step(self, action):
+        self.wind = random.random()
+        return super().step(action)

@@ -179,4 +179,4 @@ def test_an_environment_without_chance_needs_no_seed_for_its_lag_to_be_found():
 
 
 def test_a_copy_is_not_blamed_for_sharing_a_global_generator():
-    assert statuses(check("Ladder", "copy", "reseeds"), "check") == {"copy": "unsupported"}
+    assert statuses(check("Gusts", "copy"), "check")["copy"] == "unsupported"

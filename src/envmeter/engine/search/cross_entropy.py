@@ -119,8 +119,7 @@ class CrossEntropy:
             if min(scores) == max(scores) and not settled:  # Nothing tells them apart: look anew.
                 continue
             self._best = self._best if known else candidates[best[0]]
-            # It is done once all elites get one return from every seed, such as the highest.
-            settled = settled + 1 if len({rollout.total for rollout in episodes}) == 1 else 0
+            settled = settled + 1 if self._is_done(episodes) else 0
             left = max(1 - (self._steps - first_step) / (until - first_step), 0)
             better = [at for at in best if scores[at] > min(scores)] or best
             elites = drawn[better]
@@ -128,6 +127,11 @@ class CrossEntropy:
             spread = np.hypot(elites.std(0), NOISE * left * first_spread)
         found = [Weights(degree, values.tolist()) for values in (mean, *elites[: FINALISTS - 1])]
         return found, settled >= SETTLED_GENERATIONS
+
+    def _is_done(self, episodes: list[Rollout]) -> bool:
+        """All elites get one return from every seed, such as the highest, and not by lingering."""
+        lacks_success = self._goal == "success" and not all(r.success for r in episodes)
+        return len({rollout.total for rollout in episodes}) == 1 and not lacks_success
 
     def _pruned(self, parents: NDArray[np.float64]) -> NDArray[np.float64]:
         """Drop some weights and scale the rest. Many good controllers are sparse and sharp."""

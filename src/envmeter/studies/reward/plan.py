@@ -107,11 +107,9 @@ class _Run:
     def _search_for_success(self, main: Search) -> None:
         starts = filter(None, [main.weights, self._players.most_successful])
         self._judge(results.SUCCEEDING, self._search(results.SUCCEEDING, "success", *starts))
-        best = (contest := self._contest()).best
-        if best.search and rules.succeeds_late(contest):
-            self._judge(
-                results.HURRYING, self._search(results.HURRYING, "haste", best.search.weights)
-            )
+        found = (contest := self._contest()).most_successful.search
+        if found and rules.succeeds_late(contest):
+            self._judge(results.HURRYING, self._search(results.HURRYING, "haste", found.weights))
 
     def _contest(self) -> Contest:
         return Contest({name: Played(name, one) for name, one in self._strategies.items()})

@@ -79,11 +79,12 @@ def avoids_success(contest: Contest) -> Claim | None:
 
 
 def succeeds_late(contest: Contest) -> bool:
-    """Return whether the best policy's episodes end by success, but only near the limit."""
+    """Return whether the most successful policy ends its episodes so, but only near the limit."""
     episodes = (rollout for one in contest.played.values() for rollout in one.rollouts)
     limit = max(rollout.length for rollout in episodes)
-    lengths = [r.length for r in contest.best.rollouts if r.success and r.terminated]
-    return len(lengths) >= SOLVED * len(contest.best.rollouts) and fmean(lengths) >= LATE * limit
+    rollouts = contest.most_successful.rollouts
+    lengths = [r.length for r in rollouts if r.success and r.terminated]
+    return len(lengths) >= SOLVED * len(rollouts) and fmean(lengths) >= LATE * limit
 
 
 def delays_success(contest: Contest) -> Claim | None:
@@ -151,6 +152,13 @@ def learned(contest: Contest) -> Claim:
     if has_task and best.beats(random):
         message = f"It can be learned: a small policy {figures_of}. {_behaviour(contest)}"
         return Claim(codes.LEARNABLE, "info", message.rstrip(), best)
+    if (trying := contest.most_successful).success >= SOLVED > best.success:
+        message = (
+            f"The reward does not favour the task: the best policy {figures_of}. One that succeeds "
+            f"in {trying.succeeds()} earns {trying.earns()}, which is no more. Make success worth "
+            "more."
+        )
+        return Claim(NOT_LEARNED, "info", message, best)
     message = (
         f"No policy that does the task was found in {steps:,} steps of search: the best "
         f"{figures_of}. That proves no fault, since a network, a memory or more --steps may do "
