@@ -241,6 +241,15 @@ def test_an_object_that_we_would_call_wrongly_is_unsupported_and_not_broken():
     assert "--adapter" in row(report).error
 
 
+def test_a_port_that_kept_return_info_runs_and_an_info_that_no_vector_holds_is_no_error():
+    report = quick(known.HalfPorted, backend="loop,sync", envs=8, steps=400)
+    assert {row.case["backend"]: row.status for row in report.tables["rates"]} == {
+        "loop": "ok",
+        "sync": "unsupported",
+    }
+    assert codes(report, "error") == []
+
+
 def test_five_values_from_a_reset_without_a_seed_are_not_taken_for_the_old_gym():
     report = quick(known.Unseedable, steps=50)
     assert value(report, "steps_per_s") == pytest.approx(5 * value(report, "episodes_per_s"))

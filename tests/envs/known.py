@@ -319,6 +319,16 @@ class UsesForkServer(Walk):
         child.join()
 
 
+class HalfPorted(Walk):
+    """It follows Gymnasium, but keeps a parameter of the old Gym. Its info changes its type."""
+
+    def reset(self, seed=None, return_info=True, options=None):
+        return super().reset(seed=seed)
+
+    def step(self, action):
+        return *super().step(action)[:4], {"found": [1, 2] if self.np_random.integers(2) else 0}
+
+
 class Unseedable:
     """It steps as Gymnasium does, but its reset takes no seed."""
 

@@ -63,7 +63,8 @@ class OldGymEnv(GymnasiumEnv):
 
 
 def _is_surely_old(env: Any) -> bool:
-    if "return_info" in reset_parameters(env):
+    return_info = reset_parameters(env).get("return_info")
+    if return_info and return_info.default is not True:  # A port to Gymnasium may have kept it.
         return True
     gym = sys.modules.get("gym")
     if gym is None or gym.__name__ != "gym" or not isinstance(env, gym.Env):

@@ -1,6 +1,7 @@
 """The adapter for Gymnasium vector environments, in all three autoreset modes."""
 
 from dataclasses import replace
+from traceback import extract_tb
 from typing import Any
 
 import numpy as np
@@ -58,6 +59,17 @@ class GymnasiumVector(Vector):
         return masks and masks(None, None)[0]
 
     def advance(self, calls: int) -> Counts:
+        try:
+            return self._advance(calls)
+        except (TypeError, ValueError) as error:
+            if extract_tb(error.__traceback__)[-1].name != "_add_info":
+                raise
+            raise Unsupported(
+                "Gymnasium's vectors need each entry of info to keep its type and shape, and one "
+                f"does not ({error}): drop or convert it in a wrapper"
+            ) from None
+
+    def _advance(self, calls: int) -> Counts:
         step, choose, manual = self.env.step, self.choose, self.autoreset == "Disabled"
         observation, info = self._observation, self._info
         flags = []
