@@ -37,10 +37,12 @@ lint: .venv/dev
 stub: .venv/dev
 	$(BIN)/python tests/options/stub.py
 
-# Also needs micromamba. The first two build their own venvs, of about 6 GB.
+# Also needs micromamba. The scorecards build their own venvs, of about 6 GB.
 field: .venv/dev .venvs/graders/ready .venvs/trl10/ready
 	$(BIN)/python field/environments.py
+	$(BIN)/python field/environments.py --table field/environments_held_out.toml
 	$(BIN)/python field/reports.py
+	$(BIN)/python field/reports.py --table field/reports_held_out.toml
 	$(BIN)/python field/graders.py
 
 # About three hours. Run nothing else meanwhile.

@@ -53,6 +53,8 @@ def _add_training(result: Analysis, run: Run, record: Record, trials: Trials | N
         predicted = gains.predict(run, split, setup, next(timed, []), machine.usable_cores)
         if trials:  # What keeps the batch was measured, and needs no prediction.
             predicted = [gain for gain in predicted if gain.changes_batch or not gain.vector]
+        if too_many_threads:  # A stand-in has no threads, so it cannot stand for these steps.
+            predicted = [gain for gain in predicted if not gain.vector]
         advised = gains.recommendations(predicted, setup)
         result.tables["gains"] = [gain.row for gain in predicted]
         result.findings += [limit(run, split, predicted), *too_many_threads, *advised]
