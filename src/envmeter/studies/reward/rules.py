@@ -79,7 +79,7 @@ def avoids_success(contest: Contest) -> Claim | None:
 
 
 def succeeds_late(contest: Contest) -> bool:
-    """Return whether the most successful policy ends its episodes so, but only near the limit."""
+    """Return whether the most successful policy succeeds, but only near the time limit."""
     episodes = (rollout for one in contest.played.values() for rollout in one.rollouts)
     limit = max(rollout.length for rollout in episodes)
     rollouts = contest.most_successful.rollouts

@@ -6,7 +6,7 @@ from envmeter.model.figures import counted, duration, number, percent
 from envmeter.studies.watch import gains, limits, lines, pressure, trend
 from envmeter.studies.watch.gains import Gain
 from envmeter.studies.watch.options import Options
-from envmeter.studies.watch.phases import Split
+from envmeter.studies.watch.phases import Split, phase_rows
 from envmeter.studies.watch.results import PROBE, STAND_IN, Run, StandInTime
 from envmeter.studies.watch.rollouts import analysis as rollouts
 from envmeter.studies.watch.setup import LEAST_TRAINING_S, setup_of
@@ -45,9 +45,9 @@ def _add_training(result: Analysis, run: Run, record: Record, trials: Trials | N
     window_rates = [row.metrics["steps_per_s"].value for row in result.tables["timeline"]]
     if rates := [rate for rate in window_rates if rate]:
         result.samples.append(Samples({"phase": "all"}, rates, "steps/s", "rate"))
-    advice = trials.advice_on_threads() if trials else "--try measures what that gains."
-    too_many_threads = pressure.oversubscribed(run, machine, advice) if advice else []
     if not (doubts := limits.not_one_loop(run)):
+        advice = trials.advice_on_threads() if trials else "--try measures what that gains."
+        too_many_threads = pressure.oversubscribed(run, machine, advice) if advice else []
         timed = (decode_hint(list[StandInTime], t.data, STAND_IN) for t in record.of(STAND_IN))
         setup = setup_of(run, split)
         predicted = gains.predict(run, split, setup, next(timed, []), machine.usable_cores)
@@ -69,18 +69,12 @@ def _add_training(result: Analysis, run: Run, record: Record, trials: Trials | N
 def _phase_rows(run: Run, split: Split) -> list[Row]:
     spent = split.spent
     calls = {"env_step": spent.calls, "env_reset": spent.resets, "acting": spent.calls}
-    calls |= {"startup": 1, "learning": spent.updates}
+    calls["learning"] = spent.updates
     calls["evaluation"] = sum(site.calls for site in split.splitter.evaluation)
-    rows = []
-    for name, seconds in split.phases.items():
-        metrics = {
-            "seconds": Metric(seconds, unit="s"),
-            "share": Metric(seconds / split.wall_s, unit="share"),
-            "calls": Metric(calls.get(name)),
-        }
-        if name == "env_step" and run.workers.count:
-            metrics["worker_cpu_s"] = Metric(run.workers.process_cpu_s, unit="s")
-        rows.append(Row({"phase": name}, metrics=metrics))
+    rows = phase_rows(split.phases, calls)
+    if run.workers.count:
+        stepping = next(row for row in rows if row.case["phase"] == "env_step")
+        stepping.metrics["worker_cpu_s"] = Metric(run.workers.process_cpu_s, unit="s")
     return rows
 
 

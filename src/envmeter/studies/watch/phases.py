@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import Self
 
+from envmeter.model import Metric, Row
 from envmeter.studies.watch.results import Bucket, Run, Site, Totals
 
 _EVALUATION = re.compile(r"(^|_)(eval|test|validat)", re.I)
@@ -175,6 +176,22 @@ class Split:
     @property
     def wall_s(self) -> float:
         return sum(self.phases.values())
+
+
+def phase_rows(seconds: dict[str, float], calls: dict[str, int]) -> list[Row]:
+    """Return the table `phases`, with each phase's share of them all."""
+    wall_s, calls = sum(seconds.values()), calls | {"startup": 1}
+    return [
+        Row(
+            {"phase": name},
+            metrics={
+                "seconds": Metric(phase_s, unit="s"),
+                "share": Metric(phase_s / wall_s, unit="share"),
+                "calls": Metric(calls.get(name)),
+            },
+        )
+        for name, phase_s in seconds.items()
+    ]
 
 
 def _is_evaluation(site: Site, totals: Totals) -> bool:

@@ -1,10 +1,11 @@
 """The tables and the verdict of concurrent rollouts."""
 
 from envmeter.engine.analysis import Analysis
-from envmeter.model import Code, Finding, Metric, Row, codes
+from envmeter.model import Code, Finding, Row, codes
 from envmeter.model.figures import counted, duration, number, percent
 from envmeter.studies.watch.gains import FREE, TWICE_AS_FAST, Gain
 from envmeter.studies.watch.limits import LEARNER_BOUND, UNSEEN
+from envmeter.studies.watch.phases import phase_rows
 from envmeter.studies.watch.results import Rollouts, Run
 
 MOST_QUEUED, MOST_OVERLAPPING, NOTABLE_STRAGGLING = 0.25, 0.1, 0.1
@@ -35,18 +36,7 @@ def _phase_rows(run: Run, rollouts: Rollouts) -> list[Row]:
     phases = {"startup": rollouts.start - run.start} | rollouts.seconds
     if "grader" not in rollouts.calls:
         del phases["grader"]
-    wall_s, calls = sum(phases.values()), rollouts.calls | {"startup": 1}
-    return [
-        Row(
-            {"phase": name},
-            metrics={
-                "seconds": Metric(seconds, unit="s"),
-                "share": Metric(seconds / wall_s, unit="share"),
-                "calls": Metric(calls.get(name)),
-            },
-        )
-        for name, seconds in phases.items()
-    ]
+    return phase_rows(phases, rollouts.calls)
 
 
 def _doubt(run: Run, rollouts: Rollouts) -> str | None:

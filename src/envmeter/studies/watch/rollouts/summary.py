@@ -36,7 +36,7 @@ def summarise(spans: list[Span], processes: int = 1, is_cut: bool = False) -> Ro
     }
     return Rollouts(
         start=path.start,
-        seconds=dict(seconds),
+        seconds=seconds,
         calls={**calls, "learning": len(updates)},
         replayed_s={name: path.replayed_s(factors) for name, factors in changes.items()},
         at_once=max(map(_most_at_once, batches)),
@@ -126,7 +126,7 @@ def _straggler_s(episodes: list[tuple[float, float]]) -> float:
 
 
 def _overlapping(updates: list[float], episodes: list[tuple[float, float]]) -> int:
-    """Count the updates that ran while several episodes, or one's single call, were under way."""
+    """Count the updates that ran while several episodes were under way."""
     starts, ends = (sorted(moments) for moments in zip(*episodes, strict=True))
     return sum(bisect_right(starts, now) - bisect_right(ends, now) > 1 for now in updates)
 
