@@ -6,7 +6,7 @@ INSTALL := -m pip install --quiet --disable-pip-version-check --constraint const
 COMPILE := -m compileall -q src tests
 PYTEST := -m pytest -n 2 --dist worksteal
 
-.PHONY: demo test test-extended test-exhaustive test-versions lint stub field benchmarks picture
+.PHONY: demo test test-extended test-exhaustive test-versions lint stub field benchmarks docs
 
 demo: .venv/core
 	$(BIN)/envmeter throughput CartPole-v1
@@ -50,8 +50,8 @@ benchmarks: .venv/dev $(addprefix .venvs/,$(addsuffix /ready,jax gym text traine
 	$(BIN)/python $(COMPILE)
 	set -e; for each in benchmarks/bench_*.py; do $(BIN)/python $$each; done
 
-picture: .venv/dev
-	$(BIN)/python benchmarks/picture.py
+docs: .venv/dev
+	$(BIN)/python docs/examples/run.py
 
 .venv/core: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

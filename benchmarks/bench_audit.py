@@ -1,4 +1,4 @@
-"""How long do an audit and its page take?"""
+"""How long do pages take?"""
 
 import shutil
 from pathlib import Path
@@ -7,22 +7,6 @@ import common
 from common import ENVMETER, heading, row
 
 import envmeter
-
-PONG = "ale_py:ALE/Pong-v5"
-
-
-def audits():
-    """Default audits with the page.
-
-    Targets: LunarLander in 30 s, and Pong in 75 s."""
-    heading("Environment", "Seconds", "Cut short")
-    for target in ("LunarLander-v3", PONG):
-        options = ["-o", "audit.jsonl", "-o", "audit.html"]
-        seconds = common.seconds_of([*ENVMETER, "audit", target, *options])
-        parts = envmeter.report("audit.jsonl").parts
-        partial = {p.name for p in parts for finding in p.findings if finding.code == "partial"}
-        cut = [each.name for each in parts if not each.complete or each.name in partial]
-        row(target, f"{seconds:.0f}", ", ".join(cut) or "nothing")
 
 
 def pages():
@@ -47,4 +31,4 @@ def _megabytes(files):
 
 
 if __name__ == "__main__":
-    common.main(audits, pages)
+    common.main(pages)

@@ -134,23 +134,6 @@ def training():
         row(f"{us} µs", label(**tried[chosen]), label(**tried[best]), *shares)
 
 
-def waiting():
-    """Whole commands. Targets: 0.3 s for help, and 12 s for a sweep with speedups to ±10%."""
-    heading("Command", "Median, s", "Worst, s", "Speedups, one core", "Speedups, several")
-    times = [common.seconds_of([*ENVMETER, "--help"]) for _ in range(10)]
-    row("`envmeter --help`", f"{median(times):.2f}", f"{max(times):.2f}", "", "")
-    for target, count in (("CartPole-v1", 3), ("Pendulum-v1", 2), ("Ant-v5", 1)):
-        times, margins = [], {True: [], False: []}
-        for _ in range(count):
-            times.append(common.seconds_of([*ENVMETER, "throughput", target, "-o", "run.jsonl"]))
-            for each in envmeter.report("run.jsonl").tables["rates"][1:]:
-                if (speedup := each.metrics.get("speedup")) and speedup.high:
-                    margin = (speedup.high - speedup.low) / 2 / speedup.value
-                    margins[each.case["backend"] in ("sync", "native")].append(margin)
-        shown = (f"±{median(each):.0%}" for each in margins.values())
-        row(f"`envmeter throughput {target}`", f"{median(times):.1f}", f"{max(times):.1f}", *shown)
-
-
 def memory():
     """Peak resident memory on CartPole. Targets: parent under 200 MB, worker under 15 MB more."""
     bare = common.Rival(["single", "CartPole-v1"], 1, 0.02)
@@ -171,4 +154,4 @@ def memory():
 
 
 if __name__ == "__main__":
-    common.main(loop, harness, known_cost, slices, forks, paced, training, waiting, memory)
+    common.main(loop, harness, known_cost, slices, forks, paced, training, memory)

@@ -100,29 +100,19 @@ def shares():
 def cost():
     """What the hook adds to a call, and the sampler to a run. Targets: under 2 µs, and under 1%.
 
-    Whole runs vary by far more than 1%, so PPO's figure is its calls times the cost of one. Side
-    by side, a watched and an unwatched PPO share one core, and their CPU times are compared.
+    Two processes differ in speed by more than 1%. So one watched PPO takes the hook off and puts it
+    on again between its updates: the timers, the optimiser's hook and the sampler.
     """
     heading("Figure", "Measured")
-    added = []
     for name, wrapped in (("a bare environment", False), ("one in two wrappers", True)):
         command = [sys.executable, "-c", CALLS.format(wrapped=wrapped)]
         plain = min(float(subprocess.check_output(command)) for _ in range(3))
-        added.append(min(float(watched(command)[0]) for _ in range(3)) - plain)
-        row(f"Added to a step of {name}, µs", f"{added[-1]:.2f}")
+        added = min(float(watched(command)[0]) for _ in range(3)) - plain
+        row(f"Added to a step of {name}, µs", f"{added:.2f}")
     for envs in (1, 8):
-        output, _ = watched([*TRAIN, "sb3_ppo", f"envs={envs}", "updates=2"])
-        share = 4096 * (1 + 1 / envs) * added[-1] / 1e6 / json.loads(output)["seconds"]
-        row(f"Of PPO with {counted(envs, 'environment')}, at most", f"{share:.2%}")
-    pairs = [_cpu_side_by_side() for _ in range(6)]
-    row("PPO's CPU time, watched over unwatched", common.ratio(*zip(*pairs, strict=True)))
-
-
-def _cpu_side_by_side():
-    command = ["taskset", "-c", str(common.cpu_for(0)), *TRAIN, "sb3_ppo", "envs=4", "updates=6"]
-    plain = subprocess.Popen(command, stdout=subprocess.PIPE)
-    output, _ = watched(command)
-    return json.loads(plain.communicate()[0])["cpu_s"], json.loads(output)["cpu_s"]
+        output, _ = watched([sys.executable, str(HERE / "hook_in_turns.py"), str(envs)])
+        name = f"PPO's time with {counted(envs, 'environment')}, watched over unwatched"
+        row(name, common.ratio(*json.loads(output).values()))
 
 
 def weights():

@@ -2,11 +2,14 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
-from contextlib import contextmanager
+import time
+from contextlib import contextmanager, suppress
 from itertools import pairwise
 from pathlib import Path
+from statistics import fmean
 
 import common
 from common import HERE, LOOPBACK_ONLY, VENVS, heading, row, value
@@ -48,15 +51,18 @@ def delays():
     """What `watch` predicts for an environment twice as fast. Target: within 10%.
 
     For the truth, an unwatched training halves the cost of its steps in every other block of them.
+    The warm-up in its first block counts on both sides, as it does in the watched run.
     """
     heading("Script", "Predicted", "Measured", "Predicted / measured")
     for name, words in SCRIPTS.items():
         report = envmeter.watch(training(words))
         variables = os.environ | {"BLOCK_TIMES": "blocks.json"}
         subprocess.run(training(words), env=variables, check=True, capture_output=True)
-        starts = json.loads(Path("blocks.json").read_text())[1:]
-        seconds = [end - start for start, end in pairwise(starts)]
+        starts = json.loads(Path("blocks.json").read_text())
+        first, *seconds = (end - start for start, end in pairwise(starts))
         halved, whole = seconds[0:-1:2], seconds[1::2]
+        warm_up_s = (first - fmean(whole)) / len(starts)  # Each block's share of it.
+        halved, whole = ([block + warm_up_s for block in side] for side in (halved, whole))
         _row_of_prediction(name, report, stats.paired_ratio(halved, whole))
     for loop in ("batches", "pool"):
         command = [sys.executable, str(HERE / "rollouts.py"), loop]
@@ -74,13 +80,13 @@ def _row_of_prediction(name, report, measured):
 
 
 def trials_quiet():
-    """What `--try` picks, in three pairs of full runs. Target: within 15%, and never a loss."""
-    heading("Script", "Picked", "Stated", "In full runs")
+    """What `--try` picks, in a full run. Target: within 15%, and never a loss."""
+    heading("Script", "Picked", "Stated", "In a full run", "Stated / that")
     for words in TRIED:
         report = envmeter.watch(training(words), try_=True)
         picked = [f.case for f in report.findings if f.message.startswith("Measured")]
         if not picked:
-            row(" ".join(words), "none", "", "")
+            row(" ".join(words), "none", "", "", "")
             continue
         stated, change = (
             value(report, "trials", "training_speedup", **picked[0]),
@@ -89,11 +95,10 @@ def trials_quiet():
         changed = (words, THREAD_LIMITS)
         if change != ONE_THREAD:
             changed = ([*words, f"vector={SB3_VECTORS[change.split()[0]]}"], {})
-        after, before = zip(
-            *[(_seconds(*changed), _seconds(words, {})) for _ in range(3)], strict=True
-        )
+        before, after = _seconds_in_turns((words, {}), changed)
         estimate = common.interval((stated.value, stated.low, stated.high), 2)
-        row(" ".join(words), change, estimate, common.ratio(after, before, 2))
+        gain = before / after
+        row(" ".join(words), change, estimate, f"{gain:.2f}", f"{stated.value / gain:.2f}")
 
 
 def trials_busy():
@@ -102,9 +107,28 @@ def trials_busy():
         trials_quiet()
 
 
-def _seconds(words, variables):
-    printed = subprocess.check_output(training(words), env=os.environ | variables, text=True)
-    return json.loads(next(line for line in printed.splitlines() if line[:1] == "{"))["seconds"]
+def _seconds_in_turns(*runs):
+    """Train each to its end, in turns of 0.25 s. Return the time that each one's training ran."""
+    turns = {}
+    for words, variables in runs:
+        options = {"env": os.environ | variables, "stdout": subprocess.PIPE, "text": True}
+        process = subprocess.Popen(training(words), start_new_session=True, **options)
+        os.killpg(process.pid, signal.SIGSTOP)
+        turns[process] = []
+    while running := [process for process in turns if process.poll() is None]:
+        for process in running:
+            os.killpg(process.pid, signal.SIGCONT)
+            start = time.perf_counter()
+            time.sleep(0.25)
+            os.killpg(process.pid, signal.SIGSTOP)
+            turns[process].append((start, time.perf_counter()))
+    for process, own in turns.items():
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        times = json.loads(next(line for line in process.stdout if line[:1] == "{"))
+        yield sum(
+            max(min(end, times["ended"]) - max(start, times["began"]), 0) for start, end in own
+        )
 
 
 @contextmanager

@@ -101,7 +101,8 @@ def windows_of(address, backend="loop", workers=1, envs=1, python=None, batch_si
 
         def start(seed, duration, *, fork=False, renew=True, whole=False, **pace):
             if fork and renew:
-                parents.renew([case], most_rounds=2)
+                parents.retire()
+                parents.prepare([case], most_rounds=2)
             part = Assignment(0, 1, 0, seed, paired=True)
             group = WorkerGroup(
                 run, host, case, found, Pace(duration, latencies=False, **pace), part

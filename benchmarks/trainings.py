@@ -1,6 +1,6 @@
 """Training scripts that know nothing of envmeter: `python trainings.py NAME [KEY=VALUE ...]`.
 
-Each prints the seconds that it trained for, and a digest of its final weights.
+Each prints when its training began and ended, and a digest of its final weights.
 """
 
 import atexit
@@ -239,9 +239,9 @@ if __name__ == "__main__":
     if threads := options.pop("threads", 1):  # 0 leaves PyTorch's own number.
         torch.set_num_threads(threads)
     network, learn = globals()[sys.argv[1]](**options)
-    began, cpu_began = time.perf_counter(), time.process_time()
+    began = time.perf_counter()
     learn()
-    times = {"seconds": time.perf_counter() - began, "cpu_s": time.process_time() - cpu_began}
+    times = {"began": began, "ended": time.perf_counter()}
     weights = b"".join(each.detach().numpy().tobytes() for each in network.parameters())
     digest = hashlib.sha256(weights).hexdigest()[:16]
     print(json.dumps(times | {"weights": digest}))

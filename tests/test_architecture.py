@@ -22,7 +22,9 @@ def loaded_by(code, *flags):
 
 def test_help_loads_nothing_heavy():
     heavy = {"rich", "numpy", "psutil", "pydantic", "scipy", "yaml", "envmeter.runner"}
-    assert loaded_by("import envmeter.cli") & heavy == set()
+    assert loaded_by("import envmeter.cli") & {"envmeter.model", *heavy} == set()
+    all_commands = "for name in main.list_commands(None): main.get_command(None, name)"
+    assert loaded_by(f"from envmeter.cli import main\n{all_commands}") & heavy == set()
 
 
 def test_reading_a_record_loads_no_runner_and_no_environment_library():

@@ -1,35 +1,43 @@
-"""The examples in docs/ run as they stand. Those in `text` blocks need a server or a simulator."""
+"""The examples in docs/ run as they stand. Those in `text` blocks need a simulator or a cluster."""
 
-import os
+import math
 import re
-import subprocess
-import sys
-from pathlib import Path
+import runpy
+from types import SimpleNamespace
 
 import pytest
-from helpers import ROOT, free_port
+from helpers import ROOT
 
-PAGES = sorted((ROOT / "docs").glob("*.md"))
-EXAMPLES = [
-    pytest.param(kind, code, id=f"{page.stem}-{kind}")
-    for page in PAGES
-    for kind, code in re.findall(r"^```(sh|python)\n(.*?)^```", page.read_text(), re.M | re.S)
-]
+from envmeter.engine.commands import SUMMARIES
+
+examples = SimpleNamespace(**runpy.run_path(str(ROOT / "docs/examples/run.py")))
+WITH_EXAMPLES = [page for page in examples.PAGES if examples.script_of(page.read_text())]
+
+
+def assert_one_screen_each(all_shown):
+    for shown in all_shown:
+        height = sum(math.ceil(len(line) / 100) or 1 for line in shown.output.splitlines())
+        assert height <= 40 or not shown.command.startswith("envmeter"), shown.text()
 
 
 @pytest.mark.extended
-@pytest.mark.parametrize(("kind", "code"), EXAMPLES)
-def test_an_example_runs(kind, code):
-    Path("example").write_text(code)
-    command = ["bash", "-e"] if kind == "sh" else [sys.executable]
-    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
-    variables = os.environ | {"PATH": path, "PORT": str(free_port())}
-    done = subprocess.run([*command, "example"], env=variables, capture_output=True)
-    assert done.returncode == 0, done.stdout + done.stderr
+@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.stem)
+def test_a_page_runs_with_the_statuses_that_it_shows_and_one_screen_a_command(page):
+    now, shown = examples.run(page.read_text()), examples.shown_on(page.read_text())
+    for ours, theirs in zip(now, shown, strict=True):
+        assert ours.status == theirs.status, ours.text()
+    assert_one_screen_each(now)
+
+
+def test_every_command_is_shown_with_its_output():
+    shown = [each for page in examples.PAGES for each in examples.shown_on(page.read_text())]
+    commands = {each.command.split()[1] for each in shown if "Record: " in each.output}
+    assert commands >= SUMMARIES.keys() - {"report"}
+    assert_one_screen_each(shown)
 
 
 @pytest.mark.parametrize(
-    "page", [ROOT / "README.md", ROOT / "CHANGELOG.md", *PAGES], ids=lambda page: page.name
+    "page", [ROOT / "CHANGELOG.md", *examples.PAGES], ids=lambda page: page.name
 )
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\(([\w/.]*)#?([\w-]*)\)", page.read_text()):

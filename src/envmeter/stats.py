@@ -141,6 +141,11 @@ def unseen_share(trials: int, alpha: float = ALPHA) -> float:
     return 1 - math.pow(alpha, 1 / trials) if trials else 1.0
 
 
+def import_ahead() -> None:
+    """Import what an interval needs, at a moment when nobody waits for it."""
+    _t_critical(1, ALPHA)
+
+
 def _t_critical(freedom: float, alpha: float) -> float:
     """Return the two-sided critical value of Student's t with these degrees of freedom."""
     from scipy.special import stdtrit  # It takes a third of a second, and `diff` has no use for it.

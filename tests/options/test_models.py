@@ -68,7 +68,7 @@ def test_a_function_passes_on_every_argument_under_its_own_name(study, monkeypat
 
 @pytest.mark.parametrize("study", registry.STUDIES)
 def test_a_command_explains_each_flag_and_has_an_example(study):
-    group = main.commands[study]
+    group = main.get_command(None, study)
     commands = getattr(group, "commands", {study: group}).values()
     flags = {x.name: x for each in commands for x in each.params if isinstance(x, click.Option)}
     assert flags.keys() >= {k for k, each in users_options(study).items() if each.position is None}

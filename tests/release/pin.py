@@ -60,8 +60,8 @@ def flags(command, name="envmeter"):
             for flag in each.opts
         }
     }
-    for word, subcommand in getattr(command, "commands", {}).items():
-        found |= flags(subcommand, f"{name} {word}")
+    for word in command.list_commands(None) if isinstance(command, click.Group) else ():
+        found |= flags(command.get_command(None, word), f"{name} {word}")
     return found
 
 

@@ -35,8 +35,8 @@ HOSTILE = replace(
         (Metric(123456, 123000, 124000, "steps/s"), "123,500 ±0.4%"),
         (Metric(0.012345, unit="ms"), "0.0123"),
         (Metric(-1.234, -1.5, -0.97, "reward"), "-1.2 ±0.27"),
-        (Metric(10, 1.2, 95, "ms"), "10 (1.2 to 95)"),
-        (Metric(10, 0.001, 1e9, "ms"), "10 (too few rounds)"),
+        (Metric(10, 1.2, 95, "ms"), "about 10"),
+        (Metric(412, 0.001, 1e9, "ms"), "about 400"),
         (Metric(2 / 3, 2 / 3 - 2.2e-16, 2 / 3 + 2.2e-16, "reward"), "0.667"),
         (Metric(1234), "1,234"),
         (Metric(None), "-"),
@@ -48,7 +48,7 @@ def test_figures_are_rounded_to_what_the_interval_supports(metric, text):
 
 @pytest.mark.parametrize("width", [100, 80, 50])
 def test_the_terminal_gives_the_answer_first_and_fits(width):
-    text = terminal.as_text(document(USUAL), width)
+    text = terminal.as_text(document(USUAL), width, verbose=True)
     assert text.index("Use loop") < text.index("backend") < text.index("method")
     assert max(map(len, text.splitlines())) <= width
     assert "…" not in text
@@ -97,3 +97,14 @@ def test_progress_shows_the_time_left(on_terminal, monkeypatch):
         progress.stage("round 2")
     assert "1:30 left" in out.getvalue()
     assert ("\x1b" in out.getvalue()) == on_terminal
+
+
+@pytest.mark.parametrize("on_terminal", [True, False])
+def test_progress_shows_results_as_they_come(on_terminal):
+    console = Console(
+        file=(out := StringIO()), force_terminal=on_terminal, force_interactive=on_terminal
+    )
+    with ProgressView(console) as progress:
+        progress.stage("round 2")
+        progress.result("so far", "[bold]sync leads\x1b[2J")
+        assert "so far: [bold]sync leads\\x1b[2J" in out.getvalue()

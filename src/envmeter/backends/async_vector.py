@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any
 
 from envmeter.adapters.base import Adapter
-from envmeter.backends.base import Sizing
 from envmeter.backends.child_processes import make_env, working_start
 from envmeter.backends.sync_vector import SyncVector
 from envmeter.model import BackendSetup, Case
@@ -20,13 +19,6 @@ class AsyncVector(SyncVector):
     @classmethod
     def processes(cls, case: Case) -> int:
         return case.envs + 1
-
-    @classmethod
-    def default_envs(cls, sizing: Sizing) -> list[int]:
-        """Use more processes than cores only for an expensive step: IPC outweighs a cheap one."""
-        counts = sizing.core_counts
-        most = sizing.vector_envs if sizing.waits else 2 * counts[-1]
-        return counts if sizing.cheap_step else sorted({*counts, most})
 
     def prepare(self, closed: Adapter, timeout_s: float) -> BackendSetup:
         setup = super().prepare(closed, timeout_s)

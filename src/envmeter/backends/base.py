@@ -14,8 +14,8 @@ class Sizing(NamedTuple):
 
     cores: int
     cheap_step: bool = False
-    waits: bool = False
-    """Whether a step mostly waits, and so needs no core of its own."""
+    most_envs: int = 256
+    """How many instances there is room for."""
 
     @property
     def core_counts(self) -> list[int]:
@@ -24,8 +24,9 @@ class Sizing(NamedTuple):
         return sorted({max(self.cores, 2), *fewer})
 
     @property
-    def vector_envs(self) -> int:
-        return min(max(8, 2 * self.cores), 256)
+    def batch(self) -> int:
+        """The one size of all vectors in a sweep."""
+        return min(max(8, 2 * self.cores), self.most_envs)
 
 
 class Backend:
@@ -111,12 +112,12 @@ class Backend:
         return self.source.code(self.case.envs)
 
     def code(self) -> str:
-        """Return the line of code that a recommendation shows."""
+        """Return the code that a recommendation shows."""
         program = self.source.program(self.case.envs)
         return program or self.with_imports(f"envs = {self.expression()}")
 
     def with_imports(self, statement: str, *modules: str) -> str:
         """Prefix a statement with the target's setup code, and the imports that this lacks."""
         imports = [f"import {module}" for module in modules]
-        needed = [line for line in imports if line not in self.source.setup.split("; ")]
-        return "; ".join(filter(None, [self.source.setup, *dict.fromkeys(needed), statement]))
+        needed = [line for line in imports if line not in self.source.setup.splitlines()]
+        return "\n".join(filter(None, [self.source.setup, *dict.fromkeys(needed), statement]))

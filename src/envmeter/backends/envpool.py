@@ -27,7 +27,7 @@ class EnvPool(Backend):
 
     @classmethod
     def default_envs(cls, sizing: Sizing) -> list[int]:
-        return [max(sizing.vector_envs, 64) if sizing.cheap_step else sizing.vector_envs]
+        return [sizing.batch]
 
     def prepare(self, closed: Adapter, timeout_s: float) -> BackendSetup:
         if not find_spec("envpool"):
@@ -49,7 +49,7 @@ class EnvPool(Backend):
 class AsyncEnvPool(EnvPool):
     @classmethod
     def default_envs(cls, sizing: Sizing) -> list[int]:
-        return [3 * size // 2 for size in super().default_envs(sizing)]
+        return [3 * sizing.batch]
 
     def settings(self) -> dict[str, Json]:
         # EnvPool works best with two and a half to three times as many environments as the batch.

@@ -32,7 +32,8 @@ class Independent(Backend):
         return self._inner.build(instance)
 
     def code(self) -> str:
-        worker = self.worker_code.format(f"lambda: rollout({self._inner.expression()})")
+        work = f"work = lambda: rollout({self._inner.expression()})  # rollout is your own loop."
+        worker = self.worker_code.format("work")
         workers = f"workers = [{worker} for _ in range({self.case.workers})]"
         modules = [self.module, "gymnasium"] if self.case.envs > 1 else [self.module]
-        return self.with_imports(f"{workers}  # rollout(env) is your own loop", *modules)
+        return self.with_imports(f"{work}\n{workers}", *modules)

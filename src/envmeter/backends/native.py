@@ -16,7 +16,7 @@ class Native(Backend):
 
     @classmethod
     def default_envs(cls, sizing: Sizing) -> list[int]:
-        return [sizing.vector_envs, 1024] if sizing.cheap_step else [sizing.vector_envs]
+        return [sizing.batch, 1024] if sizing.cheap_step else [sizing.batch]
 
     def prepare(self, closed: Adapter, timeout_s: float) -> BackendSetup:
         if not closed.vector:

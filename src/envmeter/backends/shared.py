@@ -27,13 +27,6 @@ class SharedVector(SyncVector):
     def worker_counts(cls, sizing: Sizing, asked: Sequence[int] | None) -> Sequence[int]:
         return asked or sizing.core_counts[-1:]
 
-    @classmethod
-    def default_envs(cls, sizing: Sizing) -> list[int]:
-        """Use more environments in each process for a cheap step, to outweigh the signalling."""
-        return [
-            max(sizing.vector_envs, 8 * sizing.cores) if sizing.cheap_step else sizing.vector_envs
-        ]
-
     def arguments(self) -> dict[str, Json]:
         return {"workers": self.case.workers}
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
+from textwrap import indent
 from typing import Any
 
 from envmeter.adapters.base import Adapter, wrappers
@@ -19,7 +20,7 @@ class SyncVector(Backend):
 
     @classmethod
     def default_envs(cls, sizing: Sizing) -> list[int]:
-        return [8]
+        return [sizing.batch]
 
     def prepare(self, closed: Adapter, timeout_s: float) -> BackendSetup:
         if not is_gymnasium(closed.env):
@@ -58,4 +59,4 @@ class SyncVector(Backend):
         code = self.with_imports(f"envs = {self.expression()}", self.module.partition(".")[0])
         # A spawned child runs the script again.
         spawns = self.arguments().get("context") == "spawn"
-        return f'if __name__ == "__main__": {code}' if spawns else code
+        return f'if __name__ == "__main__":\n{indent(code, "    ")}' if spawns else code

@@ -1,31 +1,36 @@
 """The command line: the only code that prints or exits.
 
-Only Click and the options models are imported until a command runs, so that help is quick.
+A command is built only when it is named, so the list of them needs no more than Click.
 """
 
 import click
 
 import envmeter
-from envmeter.cli import commands, completion
-from envmeter.engine import registry
+from envmeter.cli import completion
+from envmeter.engine.commands import QUESTIONS, SUMMARIES
 
 
 class _ByQuestion(click.Group):
     """A command group whose help lists the commands under the question that they answer."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
+        return [*SUMMARIES, "completion"]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in SUMMARIES:
+            from envmeter.cli import commands
+
+            return commands.command(cmd_name)
+        return super().get_command(ctx, cmd_name)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        width = max(map(len, self.commands))
-        for question, names in (
-            registry.QUESTIONS | {"And for your shell:": ("completion",)}
-        ).items():
+        width = max(map(len, self.list_commands(ctx)))
+        for_shell = {"completion": completion.command.get_short_help_str(80)}
+        for question, summaries in (QUESTIONS | {"And for your shell:": for_shell}).items():
             formatter.write_paragraph()
             formatter.write_text(question)
             with formatter.indentation():
-                helps = (self.commands[name].get_short_help_str(80) for name in names)
-                formatter.write_dl([(n.ljust(width), h) for n, h in zip(names, helps, strict=True)])
+                formatter.write_dl([(name.ljust(width), text) for name, text in summaries.items()])
 
 
 @click.group(
@@ -43,6 +48,4 @@ def main() -> None:
     """
 
 
-for study in registry.STUDIES:
-    main.add_command(commands.command(study))
 main.add_command(completion.command)

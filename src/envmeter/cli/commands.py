@@ -1,5 +1,6 @@
 """Builds each study's command from its options model."""
 
+import inspect
 from dataclasses import MISSING
 from typing import Any
 
@@ -8,6 +9,7 @@ import click
 from envmeter.cli.launch import launch
 from envmeter.compat.command_lines import DROP_INS
 from envmeter.engine import registry
+from envmeter.engine.commands import SUMMARIES
 from envmeter.options import Option, base_type, flag, syntax_of
 
 # This type only serves tab completion: the study checks the file.
@@ -16,10 +18,11 @@ _PATH = click.Path(readable=False)
 
 def command(study: str) -> click.Command:
     model = registry.options_model(study)
+    text = f"{SUMMARIES[study]}\n\n{inspect.getdoc(model)}"
     if not model.modes:
-        return _command(study, None, model.__doc__)
-    modes = [_command(study, mode, text) for mode, text in model.modes.items()]
-    return click.Group(study, modes, help=model.__doc__)
+        return _command(study, None, text)
+    modes = [_command(study, mode, mode_text) for mode, mode_text in model.modes.items()]
+    return click.Group(study, modes, help=text)
 
 
 def _command(study: str, mode: str | None, text: str | None) -> click.Command:
@@ -30,6 +33,9 @@ def _command(study: str, mode: str | None, text: str | None) -> click.Command:
     params: list[click.Parameter] = [_flag(n, declared[n]) for n in names if n not in positional]
     params += drop_in.params if drop_in else [_argument(n, declared[n]) for n in positional]
     params.append(click.Option(["--json", "as_json"], is_flag=True, help="Print only JSON."))
+    params.append(
+        click.Option(["-v", "--verbose"], is_flag=True, help="Print all, not one screen.")
+    )
 
     has_command = any(syntax_of(option.hint).is_command for option in declared.values())
 

@@ -18,7 +18,9 @@ BAD_USAGE = 2
 INTERRUPTED = 130
 
 
-def launch(function: str, /, *arguments: Any, as_json: bool, **options: Any) -> NoReturn:
+def launch(
+    function: str, /, *arguments: Any, as_json: bool, verbose: bool, **options: Any
+) -> NoReturn:
     if sys.platform == "win32":
         sys.stderr.write(f"Error: {NOT_ON_WINDOWS}\n")
         sys.exit(BAD_USAGE)
@@ -32,7 +34,8 @@ def launch(function: str, /, *arguments: Any, as_json: bool, **options: Any) -> 
         printing.prepare_streams()
         with _stdout_to_stderr() if as_json else nullcontext():
             report, status = _run_with_progress(function, arguments, keywords)
-        sys.exit(status if printing.print_report(report, as_json) else status or NOT_PRINTED)
+        is_printed = printing.print_report(report, as_json=as_json, verbose=verbose)
+        sys.exit(status if is_printed else status or NOT_PRINTED)
     except envmeter.UsageError as error:
         printing.print_error(printable(Scrubber([list(arguments), keywords]).text(str(error))))
         sys.exit(BAD_USAGE)

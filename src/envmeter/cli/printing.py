@@ -44,16 +44,16 @@ def prepare_streams() -> None:
             stream.reconfigure(errors=_SPELL_OUT)
 
 
-def print_report(report: Report, as_json: bool) -> bool:
+def print_report(report: Report, *, as_json: bool, verbose: bool) -> bool:
     """Print the report, and return whether that worked. A closed pipe, as with `head`, counts."""
     document = Document(report, registry.view)
     try:
         if as_json:
             sys.stdout.write(json.render(document))
         elif sys.stdout.isatty():
-            terminal.show(document, Console(highlight=False))
+            terminal.show(document, Console(highlight=False), verbose=verbose)
         else:
-            sys.stdout.write(terminal.as_text(document) + "\n")
+            sys.stdout.write(terminal.as_text(document, verbose=verbose) + "\n")
         sys.stdout.flush()
     except OSError as error:
         silence(sys.stdout)

@@ -30,6 +30,9 @@ def _isaac_lab(
     """Translate the arguments of Isaac Lab's start-up benchmark into the options of `startup`."""
     launcher = {name: options.pop(name) for name in LAUNCHER_ARGUMENTS}
     del launcher["headless"]  # No window is the default.
+    options["verbose"] = launcher["verbose"]  # It is our own flag too.
+    if task is None and not any(word.lower().startswith("isaac") for word in words):
+        del launcher["verbose"]
     if benchmark_formatter:
         names = [name.strip() for name in benchmark_formatter.split(",")]
         formats = (name + ISAAC_3 if name + ISAAC_3 in ISAAC_FORMATS else name for name in names)
@@ -84,6 +87,7 @@ _ISAAC_LAB_FLAGS = [
             hidden=name not in _SHOWN,
         )
         for name, is_switch in LAUNCHER_ARGUMENTS.items()
+        if name != "verbose"
     ),
 ]
 _SCRIPTS = ("action", "benchmark")

@@ -24,6 +24,7 @@ from envmeter.runner.ray.node_actor import Node
 
 if TYPE_CHECKING:
     from envmeter.engine.discovery.results import Discovery
+    from envmeter.engine.search.shared import SharedSearch
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Context:
     """When the study's budget is spent."""
     discovered: "tuple[Case, Discovery] | None" = None
     """What an audit has found out about its target, which its studies need not find out again."""
+    shared_search: "SharedSearch | None" = None
 
     def stop_if_out_of_time(self) -> None:
         """Raise `OutOfTime` if the budget is spent. Call it before starting a piece of work."""

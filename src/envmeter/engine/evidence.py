@@ -68,6 +68,11 @@ def has_shared_budget() -> bool:
     return _whole_budget_s.get() is not None
 
 
+def given_budget(budget_s: float) -> float:
+    """Return the `--budget` that the user gave, of which a study's own may be only a share."""
+    return _whole_budget_s.get() or budget_s
+
+
 def budget_in_words(budget_s: float) -> str:
     """Name a study's budget, as in `budget of 60 s`."""
     if whole_s := _whole_budget_s.get():

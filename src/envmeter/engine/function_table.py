@@ -7,6 +7,7 @@ from envmeter.worker.profiled_functions import Function
 FUNCTIONS_TABLE = Table(
     [Column("own_ms", "own ms"), Column("cumulative_ms", "with calls"), Column("calls", "calls")],
     limit=RowLimit(15, ("top_n", "whitelist"), shared_by="phase"),
+    is_detail=True,
 )
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from envmeter.engine import parts
+from envmeter.engine import parts, reports
 from envmeter.engine.budget import run_within_budget
 from envmeter.engine.context import Context, new_header
 from envmeter.engine.identity.code import CodeLog
@@ -10,7 +10,7 @@ from envmeter.errors import UsageError
 from envmeter.model import Case, Failure, Record, Target
 from envmeter.options import TargetOptions
 from envmeter.runner.fork_parent import ForkParent
-from envmeter.runner.progress import PartProgress
+from envmeter.runner.progress import NoProgress, PartProgress
 
 
 def run_part(
@@ -40,3 +40,13 @@ def run_part(
         context.add(parts.PROBE, Case(Target(options.target)), refusal, key=name)
     else:
         recorder.finish(complete=is_complete)
+        _show_answer(context, recorder.record)
+
+
+def _show_answer(context: Context, part: Record) -> None:
+    if isinstance(context.progress, NoProgress):
+        return
+    findings = reports.analyse(part).findings
+    if answer := next((finding for finding in findings if finding.headline), None):
+        first_sentence = answer.message.partition("\n")[0].partition(". ")[0]
+        context.progress.result(part.header.name, first_sentence)

@@ -4,6 +4,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
 
+from envmeter.engine.commands import SUMMARIES
 from envmeter.model import Record
 from envmeter.options import BaseOptions, TargetOptions
 
@@ -12,17 +13,8 @@ if TYPE_CHECKING:
     from envmeter.engine.context import Context
     from envmeter.views.spec import View
 
-QUESTIONS = {
-    "Where do I start?": ("audit",),
-    "How fast is it, and where does the time go?": ("throughput", "watch", "profile", "startup"),
-    "Did a change slow it, or alter it?": ("compare", "diff", "bisect"),
-    "Are its data and its reward sound?": ("check", "reward", "sensitivity", "grader"),
-    "How far does it scale?": ("load", "boost"),
-    "How do I run many, and see them again?": ("run", "report"),
-}
-"""The commands by the question that they answer, in the order of `--help`."""
 _FOLDERS = {"run": "suite", "report": "history"}
-STUDIES = {study: _FOLDERS.get(study, study) for group in QUESTIONS.values() for study in group}
+STUDIES = {study: _FOLDERS.get(study, study) for study in SUMMARIES}
 """Each command's folder in `studies/`."""
 
 

@@ -19,6 +19,7 @@ ERROR_REPLIES = Code("error-replies")
 FAILED = Code("failed")
 FINAL_OBSERVATION = Code("final-observation")
 FORK_UNSAFE = Code("fork-unsafe")
+GIL_BOUND = Code("gil-bound")
 GLOBAL_SEED = Code("global-seed")
 GYMNASIUM_CHECKER = Code("gymnasium-checker")
 IDENTICAL = Code("identical")
@@ -30,8 +31,10 @@ LEARNABLE = Code("learnable")
 LEARNING = Code("learning")
 LOSSY_COPY = Code("lossy-copy")
 MEMORY_LEAK = Code("memory-leak")
+MESSAGING = Code("messaging")
 METHOD = Code("method")
 MUTATED_ACTION = Code("mutated-action")
+NEXT = Code("next")
 NO_SIGNAL = Code("no-signal")
 NO_SPEEDUP = Code("no-speedup")
 NOISY_MACHINE = Code("noisy-machine")
@@ -64,6 +67,8 @@ VERDICT = Code("verdict")
 WRAPPER_MISMATCH = Code("wrapper-mismatch")
 WRONG_EPISODE_STATISTICS = Code("wrong-episode-statistics")
 
+BACKGROUND = (METHOD, NOISY_MACHINE, MESSAGING, GIL_BOUND)
+"""These explain the figures, and ask for no change. The terminal needs `--verbose` for them."""
 WRONG_DATA = (
     NON_FINITE,
     BAD_REWARD,

@@ -4,6 +4,9 @@ import math
 
 from envmeter.model.report import Metric
 
+ROUGH = 0.5
+"""A figure whose margin is this share of itself is given as "about", with no margin."""
+
 
 def number(value: float, digits: int = 3) -> str:
     """Format a value to `digits` significant digits, with thousands separators."""
@@ -16,7 +19,28 @@ def number(value: float, digits: int = 3) -> str:
     return f"{value:,.{max(places, 0)}f}"
 
 
-def rounded(metric: Metric, most: int = 4) -> str:
+def is_rough(metric: Metric) -> bool:
+    value, low, high = metric.value, metric.low, metric.high
+    if value is None or metric.unit.startswith("reward"):
+        return False
+    if low is None or high is None:
+        return metric.unit == "steps/s" and value > 0  # It is from a single round.
+    return value > 0 and (high - low) / 2 >= ROUGH * value
+
+
+def rounded(metric: Metric) -> str:
+    """Format the value as `plain` does, or as "about 400" if it is rough."""
+    if metric.value is None or not is_rough(metric):
+        return plain(metric)
+    return about(metric.value)
+
+
+def about(value: float) -> str:
+    """Give one digit, or two if the first is a 1."""
+    return f"about {number(value, 2 if f'{value:.1e}'[0] == '1' else 1)}"
+
+
+def plain(metric: Metric, most: int = 4) -> str:
     """Format the value down to the first digit that its interval leaves in doubt."""
     value, low, high = metric.value, metric.low, metric.high
     if value is None:
@@ -32,16 +56,16 @@ def rounded(metric: Metric, most: int = 4) -> str:
 
 
 def margin(metric: Metric) -> str:
-    """Format half of the interval, in percent for a positive quantity, or its range if wide."""
+    """Format half of the interval, in percent for a positive quantity."""
     value, low, high = metric.value, metric.low, metric.high
     if value is None or low is None or high is None or _is_exact(value, low, high):
+        return ""
+    if is_rough(metric):
         return ""
     half = (high - low) / 2
     if metric.unit.startswith("reward") or value <= 0:
         return f"±{number(half, 2)}"
-    if half < value:
-        return f"±{percent(half / value)}"
-    return f"({number(low, 2)} to {number(high, 2)})" if half < 10 * value else "(too few rounds)"
+    return f"±{percent(half / value)}"
 
 
 def _is_exact(value: float, low: float, high: float) -> bool:
@@ -50,7 +74,7 @@ def _is_exact(value: float, low: float, high: float) -> bool:
 
 
 def percent(share: float) -> str:
-    return f"{share:.1%}" if abs(share) < 0.0995 else f"{share:.0%}"
+    return f"{share:.1%}" if 0 < abs(share) < 0.0995 else f"{share:.0%}"
 
 
 def with_margin(metric: Metric, unit: str = "") -> str:

@@ -6,6 +6,7 @@ import select
 import signal
 import subprocess
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import replace
@@ -52,6 +53,7 @@ class LocalWorker(WorkerHandle):
         self.withheld_tools: set[str] = set()
         self._log = log
         self._buffer = b""
+        self._older_pids = frozenset(psutil.pids())
         with ExitStack() as child_ends, ExitStack() as parent_ends:
             parent_ends.callback(log.close)
             their_requests, self._requests = os.pipe()
@@ -106,10 +108,17 @@ class LocalWorker(WorkerHandle):
         if not self._process.holds_id:
             return []
         try:
-            process = self._wrapped or psutil.Process(self.pid)
-            return [process, *process.children(recursive=True)]
+            family = [self._wrapped or psutil.Process(self.pid)]
         except psutil.Error:
             return []
+        children = defaultdict(list)
+        for pid in self._newer_pids():  # psutil's `children` would read every process there is.
+            with suppress(psutil.Error):
+                process = psutil.Process(pid)
+                children[process.ppid()].append(process)
+        for member in family:
+            family += children.pop(member.pid, ())
+        return family
 
     def request_exit(self, grace_s: float) -> None:
         """Ask the worker to exit, and give it a moment to run its exit handlers."""
@@ -119,14 +128,19 @@ class LocalWorker(WorkerHandle):
 
     def kill(self) -> None:
         """Kill the worker and its descendants, from any thread. A waiting call then fails."""
-        # Process ids wrap around, rarely; the reaper's last sweep looks at them all.
         groups = [self.group] if self._process.holds_id else []
-        reaper.end([*self.processes(), *reaper.marked(self._launch_mark, after=self.group)], groups)
+        reaper.end(
+            [*self.processes(), *reaper.marked(self._launch_mark, self._newer_pids())], groups
+        )
 
     def release(self) -> None:
         """Reap the killed worker, which frees its process id, and close its descriptors."""
         self._process.reap()
         self._descriptors.close()
+
+    def _newer_pids(self) -> list[int]:
+        """List the processes that began after the worker. The reaper's last sweep looks at all."""
+        return [pid for pid in psutil.pids() if pid not in self._older_pids and pid != self.pid]
 
     def _look_past_wrapper(self, pid: int) -> None:
         """Follow the interpreter, unless its `pid` is from a container and means nothing here."""

@@ -13,6 +13,9 @@ class Progress(Protocol):
     def note(self, text: str) -> None:
         """Say something that has to be known before the report."""
 
+    def result(self, name: str, text: str) -> None:
+        """Show what is known so far, in place of the last result of that name."""
+
     def expect(self, parts: float) -> None:
         """Reset the progress to zero, with this much to do."""
 
@@ -23,6 +26,7 @@ class Progress(Protocol):
 class NoProgress:
     def stage(self, text: str) -> None: ...
     def note(self, text: str) -> None: ...
+    def result(self, name: str, text: str) -> None: ...
 
     def expect(self, parts: float) -> None: ...
     def advance(self, parts: float = 1.0) -> None: ...
@@ -38,6 +42,9 @@ class PartProgress:
 
     def stage(self, text: str) -> None:
         self._parent.stage(f"{self._name}: {text}")
+
+    def result(self, name: str, text: str) -> None:
+        self._parent.result(self._name, f"{name}: {text}")
 
 
 watcher: ContextVar[Progress] = ContextVar("watcher", default=NoProgress())  # noqa: B039

@@ -30,12 +30,10 @@ _GONE = (psutil.Error, ProcessLookupError, PermissionError)
 _TRACKER = "multiprocessing.resource_tracker"
 
 
-def marked(prefix: str, after: int = 0) -> list[psutil.Process]:
-    """List the live processes whose `MARK` starts with `prefix`, and whose pid is above `after`."""
+def marked(prefix: str, among: Iterable[int] | None = None) -> list[psutil.Process]:
+    """List the live processes whose `MARK` starts with `prefix`. By default, all are searched."""
     processes = []
-    for pid in psutil.pids():
-        if pid <= after:
-            continue
+    for pid in psutil.pids() if among is None else among:
         with suppress(*_GONE, OSError):
             process = psutil.Process(pid)
             if process.environ().get(MARK, "").startswith(prefix):

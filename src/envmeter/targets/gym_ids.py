@@ -29,7 +29,7 @@ class RegisteredId(Source):
         if module and registers and addresses.has_own_name(module):
             self._id = f"{module.__name__}:{name}"
         elif module and registers:
-            self.setup += f"; import runpy; runpy.run_path({module.__file__!r})"
+            self.setup += f"\nimport runpy\nrunpy.run_path({module.__file__!r})"
         self._constructor = self._load(self._spec.entry_point)
         self.module = getattr(self._constructor, "__module__", None)
         self.parameters = parameters(self._constructor)

@@ -79,9 +79,9 @@ def resolve(target: Target) -> Source:
 def _import_code(module: ModuleType, name: str) -> str:
     if addresses.has_own_name(module):
         return f"from {module.__name__} import {name}"
-    return f"import runpy; {name} = runpy.run_path({module.__file__!r})[{name!r}]"
+    return f"import runpy\n{name} = runpy.run_path({module.__file__!r})[{name!r}]"
 
 
 def _path_setup(module: ModuleType) -> str:
     root = addresses.import_root(module)
-    return "" if root == Path.cwd() else f"import sys; sys.path.insert(0, {str(root)!r}); "
+    return "" if root == Path.cwd() else f"import sys\nsys.path.insert(0, {str(root)!r})\n"

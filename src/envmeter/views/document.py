@@ -1,10 +1,10 @@
 """A report together with the views of its studies, which is what the renderers take."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
-from envmeter.model import Report
+from envmeter.model import Report, Row
 from envmeter.views.spec import Table, View
 from envmeter.views.text import one_line
 
@@ -19,16 +19,31 @@ class Section:
     name: str
     report: Report
     view: View
+    cut_rows: Mapping[str, int] = field(default_factory=dict)
+    """For each table, how many of its rows `with_tables` has left out."""
 
     def table(self, name: str) -> Table:
         return self.view.tables.get(name, Table())
 
+    def with_tables(self, tables: dict[str, list[Row]]) -> "Section":
+        """Return the section with some of its tables, and some of their rows."""
+        cut_rows = {
+            name: self.cut_rows.get(name, 0) + len(self.report.tables[name]) - len(rows)
+            for name, rows in tables.items()
+        }
+        return replace(self, report=replace(self.report, tables=tables), cut_rows=cut_rows)
+
+    def brief_tables(self) -> "Section":
+        """Keep only the rows of the main table that are worth showing where room is short."""
+        first = islice(self.report.tables.items(), 1)
+        return self.with_tables(
+            {n: list(filter(self.table(n).in_brief, rows)) for n, rows in first}
+        )
+
     def brief(self) -> "Section":
         """Keep only the main table, headlines, warnings and errors, for a part among several."""
         findings = [f for f in self.report.findings if f.headline or f.severity != "info"]
-        first = islice(self.report.tables.items(), 1)
-        tables = {name: list(filter(self.table(name).in_brief, rows)) for name, rows in first}
-        return replace(self, report=replace(self.report, tables=tables, findings=findings))
+        return replace(self, report=replace(self.brief_tables().report, findings=findings))
 
 
 class Document:
@@ -39,10 +54,13 @@ class Document:
 
 
 def _sections(name: str, report: Report, view_of: ViewFinder) -> Iterator[Section]:
+    view = view_of(report.study) or View()
     tables = {key: [row for row in rows if not row.part] for key, rows in report.tables.items()}
+    derived = view.derived_tables(report)
+    tables = derived | tables | derived  # They come first, and replace those of their names.
     without_parts = replace(
         report, tables=tables, findings=[f for f in report.findings if not f.part]
     )
-    yield Section(one_line(name), without_parts, view_of(report.study) or View())
+    yield Section(one_line(name), without_parts, view)
     for part in report.parts:
         yield from _sections(f"{name}: {part.name}" if name else part.name, part, view_of)

@@ -36,6 +36,8 @@ def tables(section: Section, most_rows: int | None = None) -> Iterator[TextTable
         if not (table := section.table(name)).shown(rows):
             continue
         notes = _unsupported_notes(table, rows)
+        if cut := section.cut_rows.get(name):
+            notes.append(f"{figures.counted(cut, 'more row')} with --verbose.")
         if table.limit and not any(map(section.report.settings.get, table.limit.lifted_by)):
             count, rows = len(rows), _limited(rows, table.limit)
             if more := count - len(rows):
@@ -68,6 +70,8 @@ def _columns(table: Table, rows: list[Row]) -> list[Cells]:
         cells = [_figure(metric, column.margin) for metric in metrics]
         margins = [figures.margin(metric) if metric and column.margin else "" for metric in metrics]
         margins = margins if any(margins) else []
+        if margins:  # Beside figures with margins, a ratio from a single round would look exact.
+            cells = [_rough(metric) or cell for metric, cell in zip(metrics, cells, strict=True)]
         first = column is shown[0]
         columns.append(Cells(column.heading, cells, numeric=True, margins=margins, essential=first))
         if column.with_unit:
@@ -93,10 +97,16 @@ def _figure(metric: Metric | None, margin: bool) -> str:
         return ""
     value, unit = metric.value, metric.unit
     if value is not None and unit == "share":
-        return figures.percent(value)
+        return "about " * (margin and figures.is_rough(metric)) + figures.percent(value)
     if value is not None and (unit == "cores" or (unit == "MB" and value < 100)):
         return f"{value:z.1f}"
-    return figures.rounded(metric, most=4 if margin else 3)
+    return figures.rounded(metric) if margin else figures.plain(metric, most=3)
+
+
+def _rough(metric: Metric | None) -> str | None:
+    if metric is None or not metric.value or metric.low is not None:
+        return None
+    return figures.about(metric.value) if metric.unit == "x" else None
 
 
 def _is_informative(column: Column, rows: list[Row]) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from envmeter.model import Report, Row
+from envmeter.model import Finding, Report, Row
 from envmeter.views.html.drawing import Chart
 
 
@@ -36,7 +36,13 @@ class Table:
     charts: Callable[[list[Row], Report], Iterable[Chart]] = lambda rows, report: ()
     shown: Callable[[list[Row]], bool] = bool
     in_brief: Callable[[Row], bool] = lambda row: True
-    """Which rows are shown when the study is one part among several."""
+    """Which rows are shown where room is short."""
+    is_detail: bool = False
+    """Whether the terminal shows it only with `--verbose`."""
+    is_summary: bool = False
+    """Whether the answer quotes every row, so that none may be left out."""
+    is_ranking: bool = False
+    """Whether its last rows matter as much as its first."""
     limit: RowLimit | None = None
     hidden_keys: tuple[str, ...] = ()
     key_formats: Mapping[str, Callable[[str], str]] = field(default_factory=dict)
@@ -61,5 +67,11 @@ class View:
     """What follows the study's name in the title."""
     attachment: Callable[[Report, Path], Export | None] | None = None
     """Makes the files that every run saves beside its record, whose path it is given."""
-    gathers_charts: bool = False
-    """Whether the charts of all parts go together, under the answer."""
+    derived_tables: Callable[[Report], dict[str, list[Row]]] = lambda report: {}
+    """Makes tables for people alone, out of the report's. One may replace a table of its name."""
+    sums_up_parts: bool = False
+    """Whether its answer speaks for its parts. Their charts then go together, under it."""
+    is_pressing: Callable[[Finding, Report], bool] = lambda answer, report: True
+    """Whether one of its answers deserves room on the one screen."""
+    verbose_with: tuple[str, ...] = ()
+    """The options that ask for more than one screen."""

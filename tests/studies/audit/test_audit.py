@@ -43,7 +43,7 @@ def test_six_studies_end_in_one_verdict(briefly):
     assert "no-signal, from sensitivity" in message(report, "fix-first")
     assert row(report, "rates").part == "throughput"
     assert report.exit_status == 0
-    assert repr(report).index("Sound?") > repr(report).index("sensitivity ─")
+    assert len(repr(report).splitlines()) <= 40
     for again in map(envmeter.report, (report.record, "audit.jsonl")):
         assert again.to_dict() | {"record": None} == report.to_dict() | {"record": None}
 

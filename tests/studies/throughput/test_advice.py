@@ -41,7 +41,7 @@ def test_the_cheapest_case_that_cannot_be_told_from_the_best_wins():
     ]
     report = invented.report(trials("loop", 1000), trials("async", unsure, envs=4))
     assert recommended(report) == ["loop"]
-    assert "not measurably slower" in message(report, "recommendation")
+    assert "It ties with async x4" in message(report, "recommendation")
 
 
 def test_independent_workers_are_a_ceiling_and_are_recommended_apart():
@@ -102,7 +102,7 @@ def discovery(**fields):
 
 @pytest.mark.parametrize(("cores", "counts"), [(1, [2]), (2, [2]), (6, [3, 6]), (64, [16, 32, 64])])
 def test_the_default_sweep_is_sized_by_the_usable_cores(cores, counts):
-    assert sweep.sizes("processes", discovery(), cores, None, None) == [
+    assert sweep.sizes("processes", discovery(), Machine(usable_cores=cores), None, None) == [
         (each, 1) for each in counts
     ]
 
@@ -216,3 +216,33 @@ def test_thread_limits_that_are_set_already_are_not_advised(backend, limited, ad
 def test_a_game_in_a_process_of_its_own_is_no_library_thread():
     games = trials("shared", 1000, workers=2, envs=4, usage=Usage(100, 10, 7, busy_processes=7))
     assert "oversubscribed" not in codes(invented.report(games))
+
+
+@pytest.mark.parametrize(("cores", "free_mb", "batch"), [(2, 1e4, 8), (16, 1e4, 32), (16, 700, 4)])
+def test_all_vectors_get_one_batch_that_fits_the_memory(cores, free_mb, batch):
+    found, host = discovery(process_mb=100.0), Machine(usable_cores=cores, available_mb=free_mb)
+    names = ("sync", "async", "shared", "native", "envpool")
+    assert {envs for name in names for _, envs in sweep.sizes(name, found, host, None, None)} == {
+        batch
+    }
+
+
+def test_a_larger_batch_is_no_rival_for_training_and_is_offered_apart():
+    report = invented.report(
+        trials("loop", 50_000),
+        trials("sync", 40_000, envs=16),
+        trials("native", 90_000, envs=16),
+        trials("native", 3e6, envs=1024),
+        schedule=Schedule(300, adaptive=True, model_s=0.0005, batch=16),
+    )
+    first, second = (each for each in report.findings if each.code == "recommendation")
+    assert (first.case["envs"], second.case["envs"]) == (16, 1024)
+    assert "It beat the runner-up, sync x16." in first.message
+    assert second.message.startswith("If your learner can take a larger batch")
+
+
+def test_a_large_gain_that_some_rounds_did_not_show_is_a_tie():
+    erratic = trials("shared", [3000, 900, 2500, 950], workers=2, envs=8)
+    report = invented.report(trials("sync", [1000] * 4, envs=8), erratic)
+    assert recommended(report) == ["sync"]
+    assert "It ties with shared x8" in message(report, "recommendation")

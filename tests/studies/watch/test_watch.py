@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from helpers import COMMAND, ROOT, cli, codes, message, saved, value, venv
+from helpers import COMMAND, LOOPBACK_ONLY, ROOT, cli, codes, message, saved, value, venv
 
 import envmeter
 from envmeter.model import store
@@ -149,6 +149,7 @@ def test_real_trainers_have_their_steps_and_updates_counted(words, calls, update
     assert value(report, "calls", phase="env_step") == calls
     assert value(report, "calls", phase="learning") == updates
     assert ("evaluation" in codes(report)) == ("evaluate=1" in words)
+    assert words[0] != "torchrl_collector" or "200 steps" in report.findings[0].message
 
 
 @pytest.mark.extended
@@ -294,3 +295,30 @@ def test_a_librarys_batch_and_its_evaluation_at_the_same_call_are_seen(trainer, 
     report = envmeter.watch([sys.executable, TRAININGS, trainer, "updates=4", "evaluate=1"])
     assert re.search(rf"2,048 steps of \w+ x{size} ", report.findings[0].message)
     assert value(report, "training_speedup", "gains", change="half the evaluation") > 1
+
+
+@pytest.mark.exhaustive
+def test_rllibs_batch_and_its_evaluation_are_seen(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT / "src"))
+    monkeypatch.setattr("envmeter.studies.watch.plan.LEAST_TRAINING_S", 3600)
+    training = [venv("rllib"), TRAININGS, "rllib_ppo", "updates=4", "evaluate=1"]
+    report = envmeter.watch([*LOOPBACK_ONLY, *map(str, training)])
+    assert re.search(r"steps of \w+ x4 ", report.findings[0].message)
+    assert value(report, "training_speedup", "gains", change="half the evaluation") > 1
+
+
+@pytest.mark.exhaustive
+def test_a_save_under_torchrun_is_not_interrupted_again():
+    Path("worker.py").write_text(
+        "import gymnasium, signal, time\n"
+        "def save(*_):\n"
+        "    print('begun', file=open('log', 'a')); time.sleep(2)\n"
+        "    print('saved', file=open('log', 'a')); exit()\n"
+        "signal.signal(signal.SIGINT, save)\n"
+        "env = gymnasium.make('CartPole-v1')\n"
+        "while True: env.reset(); env.step(0); time.sleep(0.01)\n"
+    )
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--master-addr=127.0.0.1"]
+    words = [*LOOPBACK_ONLY, *COMMAND, "watch", "--seconds", "15", "--", *torchrun, "worker.py"]
+    subprocess.run(words, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    assert Path("log").read_text() == "begun\nsaved\n"

@@ -12,10 +12,12 @@ from envmeter.engine.cause.results import PROBE, Trace
 from envmeter.engine.context import Context
 from envmeter.engine.discovery.results import Discovery
 from envmeter.engine.timing import sweep
+from envmeter.engine.timing.parents import Parents
 from envmeter.engine.timing.series import Series
 from envmeter.model import Case
 from envmeter.runner import usage
 from envmeter.runner.calls import WorkerFailed
+from envmeter.runner.fork_parent import ForkParent
 from envmeter.vector.limits import allowed_cpus
 
 PASS_S = 0.01
@@ -33,7 +35,14 @@ def expected_seconds(discoveries: Iterable[Discovery], budget_s: float) -> float
     return min(sum(episodes) + 2 * USUAL_S, evidence.patience_s(budget_s))
 
 
-def find(context: Context, base: Series, new: Series, seed: int, key: object = None) -> None:
+def find(
+    context: Context,
+    base: Series,
+    new: Series,
+    seed: int,
+    key: object = None,
+    parents: Parents | None = None,
+) -> None:
     """Record a trace of the same steps on each side, scaled to the speeds that were timed."""
     if context.deadline.has_passed:
         return
@@ -42,11 +51,14 @@ def find(context: Context, base: Series, new: Series, seed: int, key: object = N
         (in_one_process(series.case, series.discovery), series.discovery) for series in (base, new)
     ]
     longest_s = evidence.patience_s(context.deadline.seconds)
+    parent = None
+    if parents and new.timings[-1].forked and parents.of(base.case) is parents.of(new.case):
+        parent = parents.of(base.case)
     try:
         if any(series.first.why_alone for series in (base, new)):
-            traces = [trace(context, [side], seed, longest_s)[0] for side in sides]
+            traces = [trace(context, [side], seed, longest_s, parent)[0] for side in sides]
         else:
-            traces = trace(context, sides, seed, longest_s)
+            traces = trace(context, sides, seed, longest_s, parent)
     except WorkerFailed as error:
         context.add(PROBE, base.case, error.failure, key=key)
         return
@@ -57,12 +69,19 @@ def find(context: Context, base: Series, new: Series, seed: int, key: object = N
 
 
 def trace(
-    context: Context, sides: Sequence[tuple[Case, Discovery]], seed: int, longest_s: float
+    context: Context,
+    sides: Sequence[tuple[Case, Discovery]],
+    seed: int,
+    longest_s: float,
+    parent: ForkParent | None = None,
 ) -> list[Trace]:
     """Trace the same steps on each side, in turns on one core. Raises `WorkerFailed`."""
+    host = context.host
     with ExitStack() as stack:
         workers = [
-            stack.enter_context(context.host.worker(case, closing=discovery.close_failure is None))
+            stack.enter_context(
+                host.holding(host.launch(case, parent), closing=discovery.close_failure is None)
+            )
             for case, discovery in sides
         ]
         firsts = (discovery.first_episode for _, discovery in sides)

@@ -10,7 +10,6 @@ from envmeter.model.coverage import Patience
 
 MOST_CHEAP_EPISODES = 2000
 FIRST_BATCH_S = 2.0
-QUICK_S = 1.5
 SKILLED_EPISODES = 10
 
 
@@ -45,13 +44,13 @@ class Effort:
         return cls(deadline, batch, least, episodes)
 
     @classmethod
-    def quick(cls, episode_s: float, left_s: float) -> "Effort":
+    def quick(cls, episode_s: float, left_s: float, sampling_s: float) -> "Effort":
         """Ask for a look at one or two whole episodes, if the time that is left allows it."""
         seconds = min(max(2 * episode_s, 0.25), max(left_s / 8, 0.25))
         batch = Batch(0, 200, 2 if episode_s < 0.25 else 1, seconds, Patience(0, seconds), 0.05)
         if episode_s >= 0.25:
             batch = replace(batch, most=1)
-        return cls(Deadline(3 * seconds + QUICK_S), batch, 1, is_quick=True)
+        return cls(Deadline(3 * seconds + sampling_s), batch, 1, is_quick=True)
 
     @classmethod
     def replaying(cls, deadline: Deadline, witness: Batch) -> "Effort":

@@ -17,6 +17,7 @@ from envmeter.engine.equivalence.results import Recording, Repeatability, Summar
 from envmeter.engine.equivalence.sample import Sample
 from envmeter.model import Case, Failure, decode
 from envmeter.runner.calls import WorkerFailed
+from envmeter.runner.fork_parent import ForkParent
 from envmeter.runner.local_worker import LocalWorker
 from envmeter.worker.env_probe import EnvProbe
 
@@ -82,13 +83,18 @@ class LiveSide:
         info_keys: Sequence[str] = (),
         *,
         plain_only: bool = False,
+        parent: ForkParent | None = None,
     ) -> None:
-        """With `plain_only`, it is played and read as an older golden file was."""
+        """With `plain_only`, it is played and read as an older golden file was.
+
+        Only its first worker is forked from `parent`. One that has to show whether play repeats
+        must not share what the imports left in memory.
+        """
         self._context, self._case, self._discovery = context, case, discovery
         self._seed, self._info_keys, self._plain_only = seed, list(info_keys), plain_only
         self.sample, self.building_s = Sample(), discovery.building_s
         self.most_slots = discovery.most_at_once(context.cores, context.machine.available_mb / 2)
-        self._slots = {0: _Slot(context, case)}  # Its worker imports at once.
+        self._slots = {0: _Slot(context, case, parent)}  # Its worker imports at once.
 
     def __enter__(self) -> "LiveSide":
         return self
@@ -178,17 +184,17 @@ class LiveSide:
 class _Slot:
     """One worker, which is used again for as long as it can build further instances."""
 
-    def __init__(self, context: Context, case: Case) -> None:
+    def __init__(self, context: Context, case: Case, parent: ForkParent | None = None) -> None:
         self._context, self._case = context, case
         self._worker: LocalWorker | None = None
         self._is_used = False
-        self.renew()
+        self.renew(parent)
 
-    def renew(self) -> LocalWorker:
+    def renew(self, parent: ForkParent | None = None) -> LocalWorker:
         """Make sure that its worker is a process which has built nothing yet."""
         if self._worker is None or self._is_used:
             self.stop()
-            self._worker, self._is_used = self._context.host.launch(self._case), False
+            self._worker, self._is_used = self._context.host.launch(self._case, parent), False
             self._worker.on_progress = self._context.progress.advance
             self._wait_for_imports = self._worker.send(EnvProbe.load)
         return self._worker

@@ -11,6 +11,7 @@ from envmeter.engine.search import cost, workers
 from envmeter.engine.search.cross_entropy import CrossEntropy
 from envmeter.engine.search.policy_files import PolicyFiles
 from envmeter.engine.search.results import NO_SKILL, SEARCHED, NoSkill, Search
+from envmeter.engine.search.shared import Finished
 from envmeter.errors import UsageError
 from envmeter.model import Case, Code, Finding, Play
 from envmeter.model.clocks import Deadline
@@ -54,6 +55,8 @@ def skilled_policy(context: Context, case: Case, discovery: Discovery, seed: int
         return None
     context.progress.stage("searching for skilled play")
     steps = cost.affordable_steps(discovery, SHORT_SEARCH_STEPS, SHORT_SEARCH_S)
+    if shared := context.shared_search:
+        steps = max(steps, shared.steps)
     try:
         return str(_policy(context.unrecorded(), case, discovery, seed, steps)[0])
     except WorkerFailed as error:
@@ -74,4 +77,6 @@ def _policy(
         deadline = Deadline(BUDGET_SHARE * context.deadline.left_s)
         method = CrossEntropy(players, "return", seed, deadline, context.progress.advance)
         search = method.search(steps)
+    if (shared := context.shared_search) and shared.steps == steps and not search.was_cut_short:
+        shared.finished = Finished(players.layout, search, players.successes)
     return files.keep(SEARCHED, steps, players.layout, search), search

@@ -22,21 +22,34 @@ MOST_WORKERS = 24
 KEPT_SUCCESSES = 500
 
 
+class Successes:
+    """What the episodes of all searches so far have shown about success."""
+
+    def __init__(self) -> None:
+        self.observations: deque[list[float]] = deque(maxlen=KEPT_SUCCESSES)
+        self.best_weights: Weights | None = None
+        """The linear candidate that succeeded most often."""
+        self._best_share = 0.0
+
+    def note(self, weights: Weights | None, rollouts: list[Rollout]) -> None:
+        self.observations.extend(rollout.at_success for rollout in rollouts if rollout.at_success)
+        share = sum(bool(rollout.success) for rollout in rollouts) / (len(rollouts) + 1)
+        if weights and weights.degree < 2 and share > self._best_share:
+            self.best_weights, self._best_share = weights, share
+
+
 class Workers:
     """A seed fixes each episode, so the results do not depend on the number of workers."""
 
     def __init__(self, handles: Sequence[WorkerHandle], layout: Layout, horizon: int) -> None:
         self.first, self._handles = handles[0], handles
         self.layout, self.horizon = layout, horizon
-        self._successes: deque[list[float]] = deque(maxlen=KEPT_SUCCESSES)
-        self.most_successful: Weights | None = None
-        """The linear candidate of any search so far that succeeded most often."""
-        self._best_share = 0.0
+        self.successes = Successes()
         self.measure_nearness(False)
 
     def measure_nearness(self, is_wanted: bool) -> None:
         """From now on, have each episode say how near it came to the successes seen so far."""
-        successes = list(self._successes) if is_wanted else []
+        successes = list(self.successes.observations) if is_wanted else []
         region = Region.around(successes, self.layout.scale)
         for handle in self._handles:
             handle.call(SearchProbe.use, self.layout, region, is_wanted)
@@ -71,14 +84,8 @@ class Workers:
                 for policy in range(len(policies))
             ]
         for weights, rollouts in zip(policies, played, strict=True):
-            self._note_successes(weights, rollouts)
+            self.successes.note(weights, rollouts)
         return played
-
-    def _note_successes(self, weights: Weights | None, rollouts: list[Rollout]) -> None:
-        self._successes.extend(rollout.at_success for rollout in rollouts if rollout.at_success)
-        share = sum(bool(rollout.success) for rollout in rollouts) / (len(rollouts) + 1)
-        if weights and weights.degree < 2 and share > self._best_share:
-            self.most_successful, self._best_share = weights, share
 
 
 @contextmanager

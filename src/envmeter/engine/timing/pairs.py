@@ -53,6 +53,11 @@ class UntilDecided:
     def essential(self, wanted: Sequence[Series]) -> int:
         return len(wanted)
 
+    def standing(self, all_series: list[Series]) -> str | None:
+        pairs = (pair for pair in pairs_of(all_series) if len(pair) == 2)
+        speeds = [speed.value for base, new in pairs if (speed := new.speedup_over(base))]
+        return f"the new side's speed is about {min(speeds) - 1:+.0%}" if speeds else None
+
     def _is_decided(self, base: Series, new: Series) -> bool:
         if not self._adaptive:
             return False

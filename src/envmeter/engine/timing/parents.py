@@ -1,8 +1,8 @@
 """Keeps and renews the warm parents: processes with libraries imported, that fork workers."""
 
 import sys
-from collections import Counter
 from contextlib import suppress
+from itertools import chain
 from typing import NamedTuple
 
 from envmeter.backends.registry import BACKENDS
@@ -15,9 +15,6 @@ from envmeter.runner.fork_parent import ForkParent
 from envmeter.worker.forking import ForkProbe, Preload
 
 MOST_AT_ONCE = 4
-LIBRARY_ROUNDS = 4
-"""In a sweep, a parent with EnvPool serves this many rounds. Importing EnvPool takes longer than a
-round, and it does its work in threads and memory that each fork makes for itself."""
 
 
 class _Kind(NamedTuple):
@@ -39,33 +36,39 @@ class Parents:
         self._context, self._discoveries = context, discoveries
         self._current: dict[_Kind, ForkParent] = {}
         self._spare: dict[_Kind, list[ForkParent]] = {}
-        self._served = Counter[_Kind]()
         self._unsafe: set[_Kind] = set()
         # Parents start several at once, one on each core, if there is memory for that.
         largest_mb = max(max(discovery.process_mb for discovery in discoveries.values()), 1.0)
         room = int(MEMORY_SHARE * context.machine.available_mb / (8 * largest_mb))
         self._at_once = min(context.cores, MOST_AT_ONCE, room)
 
+    def __enter__(self) -> "Parents":
+        return self
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        if error is None:  # After an error, the host kills all its workers.
+            self._stop([*self._current.values(), *chain.from_iterable(self._spare.values())])
+
     def of(self, case: Case) -> ForkParent | None:
         """Return the parent to fork this case's workers from, or None if they must be spawned."""
         parent = None if BACKENDS[case.backend].remote else self._current.get(_kind(case))
         return None if parent is None or parent.failure else parent
 
-    def renew(self, cases: list[Case], most_rounds: int) -> None:
-        """Get parents for a round of these cases, the first of at most `most_rounds`."""
+    def retire(self) -> None:
+        """Stop the parents that have served their round."""
+        self._stop([self._current.pop(k) for k in list(self._current) if self._is_renewed(k)])
+
+    def prepare(self, cases: list[Case], most_rounds: int) -> None:
+        """Start the parents that these cases lack, for the first of at most `most_rounds`."""
         local = (case for case in cases if not BACKENDS[case.backend].remote)
         kinds = list(filter(self._may_fork, dict.fromkeys(map(_kind, local))))
-        for kind in list(self._current):
-            self._served[kind] += 1
-            if self._served[kind] % self._rounds_per_parent(kind) == 0:
-                self._stop([self._current.pop(kind)])
         needed = [kind for kind in kinds if kind not in self._current]
         needed.sort(key=lambda kind: kind.library is None)  # The slowest to start go first.
         wanted = []
         for kind in needed:
             if self._spare.get(kind):
                 continue
-            ahead = most_rounds if self._rounds_per_parent(kind) == 1 else 1
+            ahead = most_rounds if self._is_renewed(kind) else 1
             wanted += [kind] * min(self._at_once, ahead)
         started = self._context.host.map(self._start, wanted, at_once=self._context.cores)
         for kind, parent in zip(wanted, started, strict=True):
@@ -73,15 +76,10 @@ class Parents:
                 self._spare.setdefault(kind, []).append(parent)
         self._current |= {kind: spare.pop() for kind in needed if (spare := self._spare.get(kind))}
 
-    def close(self) -> None:
-        self._stop(
-            [*self._current.values(), *(p for spares in self._spare.values() for p in spares)]
-        )
-        self._current, self._spare = {}, {}
-
-    def _rounds_per_parent(self, kind: _Kind) -> int:
-        is_comparison = len(self._discoveries) > 1
-        return LIBRARY_ROUNDS if kind.library and not is_comparison else 1
+    def _is_renewed(self, kind: _Kind) -> bool:
+        """In a sweep, a parent with EnvPool serves all rounds. Importing EnvPool takes longer than
+        a round, and it does its work in threads and memory that each fork makes for itself."""
+        return kind.library is None or len(self._discoveries) > 1
 
     def _may_fork(self, kind: _Kind) -> bool:
         discoveries = self._discoveries.values()

@@ -1,8 +1,10 @@
 """Turns timing options into cases, and chooses how long each is timed in a round."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+from envmeter import stats
 from envmeter.backends.registry import BACKENDS
 from envmeter.engine.context import Context
 from envmeter.engine.discovery.plan import discover
@@ -28,12 +30,16 @@ def discover_for_timing(
     options: TimingOptions,
     backends: Sequence[str],
     episode_s: float,
+    *,
+    concurrency: bool,
 ) -> Discovery | None:
-    wanted = dict.fromkeys(["loop", "sync", "native", "sessions", *backends])
-    # A single loop has no concurrency, but the two sides of a comparison are alive at once.
-    concurrency = list(backends) != ["loop"] or subject.side is not None
-    seed = options.seed
-    return discover(context, subject, seed, wanted, concurrency=concurrency, episode_s=episode_s)
+    """Discover the target, and meanwhile import what the first interval will need."""
+    wanted, seed = dict.fromkeys(["loop", "sync", "native", "sessions", *backends]), options.seed
+    with ThreadPoolExecutor(1) as background:
+        background.submit(stats.import_ahead)
+        return discover(
+            context, subject, seed, wanted, concurrency=concurrency, episode_s=episode_s
+        )
 
 
 def case_of(

@@ -74,6 +74,8 @@ class Schedule:
     """Whether a stopping rule chose the number of rounds."""
     model_s: float = 0.0
     """The cost of a model's call that the advice for training assumes."""
+    batch: int | None = None
+    """The size at which all vectors were compared, unless the user chose the sizes."""
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,9 @@ class Rule(Protocol):
     def essential(self, wanted: Sequence[Series]) -> int:
         """Return how many of the first wanted cases a round must have to be worth running."""
 
+    def standing(self, all_series: list[Series]) -> str | None:
+        """Say in a line what the rounds so far show."""
+
 
 class Rounds:
     """Records a `timing` trial for each case in each round."""
@@ -52,12 +55,13 @@ class Rounds:
         discoveries: Discoveries,
         options: TimingOptions,
         pace: Pace,
-        cluster: RayHost | None,
+        parents: Parents,
+        cluster: RayHost | None = None,
     ) -> None:
         self._context, self._discoveries, self._options = context, discoveries, options
         self._pace, self._cluster = pace, cluster
         self._rng = random.Random(options.seed)
-        self._parents = Parents(context, discoveries)
+        self._parents = parents
         self._overhead = 1.0
         """The last round's untimed seconds, divided by the estimate from the discovery."""
 
@@ -88,12 +92,15 @@ class Rounds:
                 context.progress.stage("more rounds, until the answer is settled")
             played.update(allotment.case.label for allotment in allotted)
             start = time.monotonic()
+            if number:
+                self._parents.retire()
             if self._pace.fork:
-                self._parents.renew([allotment.case for allotment in allotted], most - number)
+                self._parents.prepare([allotment.case for allotment in allotted], most - number)
             timed_s = self._play_round(number, allotted, all_series)
+            if standing := rule.standing([s for s in all_series if s.rounds and not s.failed]):
+                context.progress.result("so far", standing)
             expected_s = sum(self._first_need(allotment.case).overhead_s for allotment in allotted)
             self._overhead = (time.monotonic() - start - timed_s) / max(expected_s, 1e-6)
-        self._parents.close()
         if fixed:
             self._note_missing_rounds(
                 fixed, played, rule.wanted([s for s in all_series if not s.failed])

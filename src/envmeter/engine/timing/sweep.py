@@ -1,5 +1,6 @@
 """Chooses the cases to time, and says which of them the target rules out."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
@@ -29,16 +30,24 @@ def _can_play_script(backend: str) -> bool:
     return backend == "loop" or BACKENDS[backend].workers_are is not None
 
 
+def sizing_for(discovery: Discovery, machine: Machine) -> Sizing:
+    cores, cost = math.ceil(machine.usable_cores), discovery.step_cost
+    cheap_s = CHEAP_COMPILED_S if discovery.identity.compiled else CHEAP_STEP_S
+    sizing = Sizing(cores, cheap_step=cost is not None and cost.call_s < cheap_s)
+    if discovery.identity.vector:
+        return sizing
+    # `async` needs the most memory: a process for each instance, and their parent.
+    room = int(MEMORY_SHARE * machine.available_mb / max(discovery.process_mb, 1.0)) - 1
+    most = cores if discovery.needs_own_process else sizing.most_envs
+    return sizing._replace(most_envs=max(min(room, most), 2))
+
+
 def sizes(
-    name: str, discovery: Discovery, cores: int, workers: Sizes, envs: Sizes
+    name: str, discovery: Discovery, machine: Machine, workers: Sizes, envs: Sizes
 ) -> list[tuple[int, int]]:
     """List a backend's (workers, envs) pairs, with defaults for what the user left open."""
     backend, identity = BACKENDS[name], discovery.identity
-    cost, first = discovery.step_cost, discovery.first_episode
-    cheap = cost is not None and cost.call_s < (
-        CHEAP_COMPILED_S if identity.compiled else CHEAP_STEP_S
-    )
-    sizing = Sizing(cores, cheap, waits=first is not None and first.cpu_s < first.seconds / 3)
+    sizing = sizing_for(discovery, machine)
     preferred_envs = identity.fixed_size or (None if backend.workers_are else identity.usual_envs)
     worker_counts = backend.worker_counts(sizing, workers)
     if (

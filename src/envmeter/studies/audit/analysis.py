@@ -199,7 +199,7 @@ def _fix_first(studies: list[Part]) -> list[Finding]:
     if faults:
         study, fault = worst = max(faults, key=urgency)
         lead = "Fix first:" if urgency(worst) else f"{message} Have a look at"
-        message = f"{lead} {fault.code}, from {study}. " + fault.message.partition("\n")[0]
+        message = f"{lead} {fault.code}, from {study}. {fault.message}"
     elif lines := _rows(profile, "lines"):
         line, share = lines[0].case, figures.percent(lines[0].metrics["share"].value or 0.0)
         message += f" For speed, start with {line['function']}. This line takes {share} of a step:"
@@ -232,4 +232,4 @@ def _next_step(record: Record, check: Part | None) -> list[Finding]:
         advice = f"run check alone, with a --policy if it is still partial.\n{command('check')}"
     else:
         advice = "see whether it is the limit of your training.\nenvmeter watch -- python train.py"
-    return [Finding(Code("next"), "info", f"Next: {advice}")]
+    return [Finding(codes.NEXT, "info", f"Next: {advice}")]

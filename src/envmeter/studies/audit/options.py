@@ -4,9 +4,7 @@ from envmeter.options import PlayOptions
 
 
 class Options(PlayOptions):
-    """Is it sound, does it learn, how fast is it, and what to fix first?
-
-    It runs check, reward, startup, throughput, profile and sensitivity, and ends with a verdict.
+    """It runs check, reward, startup, throughput, profile and sensitivity, and ends with a verdict.
 
     \b
     Example:

@@ -9,6 +9,7 @@ from envmeter.engine.discovery.plan import discover
 from envmeter.engine.discovery.results import Discovery
 from envmeter.engine.part_runner import run_part
 from envmeter.engine.search import cost
+from envmeter.engine.search.shared import SharedSearch
 from envmeter.engine.search.workers import HORIZON
 from envmeter.engine.timing.round_planner import FIRST_EPISODE_SHARE
 from envmeter.model import Finding, codes
@@ -46,6 +47,10 @@ def run(context: Context, options: Options) -> None:
     if discovery is None:
         return
     context = replace(context, discovered=(case, discovery))
+    # The checks get the longer search of `reward` only where it cannot keep them from a verdict.
+    steps = _search_steps(discovery)
+    if _reward_fits(context, discovery) and steps * cost.step_s(discovery) < options.budget / 10:
+        context = replace(context, shared_search=SharedSearch(steps))
     if discovery.keeps_process:  # Its one start is also the measure of its start-up.
         _run_study(context, "check", options, discovery)
         _run_reward(context, options, discovery, None)
@@ -84,12 +89,22 @@ def _run_reward(
     action, first = discovery.identity.work.action, discovery.first_episode
     if not (action and first) or "Text" in action or options.actions:
         return
-    length = min(first.calls, discovery.identity.work.episode_limit or HORIZON)
-    if REWARD_EPISODES * length * cost.step_s(discovery) < context.deadline.seconds / 4:
+    if _reward_fits(context, discovery):
         _run_study(context, "reward", options, discovery, parent)
         return
     message = "Does it learn? Not tried, since its episodes are too slow. `envmeter reward` does."
     notices.add(context, Finding(codes.LEARNING, "info", message, headline=True))
+
+
+def _reward_fits(context: Context, discovery: Discovery) -> bool:
+    if (first := discovery.first_episode) is None:
+        return False
+    length = min(first.calls, discovery.identity.work.episode_limit or HORIZON)
+    return REWARD_EPISODES * length * cost.step_s(discovery) < context.deadline.seconds / 4
+
+
+def _search_steps(discovery: Discovery) -> int:
+    return cost.affordable_steps(discovery, SEARCH_STEPS, SEARCH_S)
 
 
 def _run_study(
@@ -117,7 +132,7 @@ def _options_to_fit(study: str, seconds: float, discovery: Discovery) -> dict[st
     if study == "profile":
         return {"rounds": 2 if starts > 8 and seconds > 5 else 1, "duration": 0.3}
     if study == "reward":
-        return {"steps": cost.affordable_steps(discovery, SEARCH_STEPS, SEARCH_S)}
+        return {"steps": _search_steps(discovery)}
     if study == "sensitivity":  # Many environments reward only survival, or with a short delay.
         return {
             "mode": "actions",

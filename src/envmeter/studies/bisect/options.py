@@ -24,9 +24,7 @@ Aspect = Annotated[str, Syntax("WHAT", _aspect)]
 
 
 class Options(PlayOptions):
-    """Which commit changed it?
-
-    Each commit is measured in a copy of its files, so your checkout is never touched.
+    """Each commit is measured in a copy of its files, so your checkout is never touched.
 
     \b
     Examples:

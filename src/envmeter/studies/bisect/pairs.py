@@ -14,6 +14,7 @@ from envmeter.engine.equivalence.side import LiveSide, SideFailed
 from envmeter.engine.sides import SIDES
 from envmeter.engine.timing import pairs, plan, stopping
 from envmeter.engine.timing.options import TimingOptions
+from envmeter.engine.timing.parents import Parents
 from envmeter.engine.timing.round_planner import RoundPlanner
 from envmeter.engine.timing.rounds import Rounds
 from envmeter.engine.timing.series import Series
@@ -68,10 +69,11 @@ class Measurement:
         pace = pairs.paired(
             plan.pace_for(self.context, cases, discoveries, options, pairs.DURATION_S)
         )
-        rounds = Rounds(self.context, discoveries, options, pace, cluster=None)
-        base, new = self.series = rounds.play(
-            cases, RoundPlanner(options, self._deadline), pairs.UntilDecided(own.limit)
-        )
+        with Parents(self.context, discoveries) as parents:
+            rounds = Rounds(self.context, discoveries, options, pace, parents)
+            base, new = self.series = rounds.play(
+                cases, RoundPlanner(options, self._deadline), pairs.UntilDecided(own.limit)
+            )
         for version in (base, new):
             if version.failed and version.failed.failure:
                 raise SideFailed(version.case, version.failed.failure)

@@ -93,9 +93,7 @@ PriceFile = Annotated[Prices, Syntax("PATH", lambda name, value: read_prices(Pat
 
 
 class Options(TargetOptions):
-    """What do more rollout actors buy, and at what price?
-
-    From each checkpoint, every candidate trains one real round and is evaluated.
+    """From each checkpoint, every candidate trains one real round and is evaluated.
 
     \b
     Examples:

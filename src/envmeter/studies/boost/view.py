@@ -59,7 +59,7 @@ _PREDICTORS = [
 _TABLES = {
     "gains": Table(_GAINS, _gains_charts),
     "controls": Table(_CONTROLS),
-    "signals": Table(_SIGNALS),
+    "signals": Table(_SIGNALS, is_detail=True),
     "predictors": Table(_PREDICTORS),
 }
 VIEW = View(_TABLES)

@@ -92,7 +92,9 @@ def _findings(name: str, result: Result, cause: Code | None, options: Options) -
     if result.policy:
         first_line += " Only a searched policy got there."
         options = replace(options, policy=result.policy)
-    command = repeat_command("check", replace(options, only=(name,)))
+    command = repeat_command(
+        "check", replace(options, only=(name,), budget=evidence.given_budget(options.budget))
+    )
     message = f"{first_line} {remedy}\n{command}{newline}{more}"
     return [*findings, Finding(result.condition, severity, message, key)]
 

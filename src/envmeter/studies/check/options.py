@@ -11,9 +11,7 @@ CheckName = Annotated[str, one_of(CHECK_NAMES)]
 
 
 class Options(PlayOptions):
-    """Is the data right: seeds, isolation, leaks?
-
-    \b
+    """\b
     Example:
       envmeter check my_env.py:MyEnv --strict
     """

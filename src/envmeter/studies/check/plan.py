@@ -24,7 +24,6 @@ def run(context: Context, options: Options) -> None:
         return
     shared = CheckContext(context, case, discovery, options.seed)
     groups = _groups(wanted.union(*(catalog.NEEDS.get(name, ()) for name in wanted)))
-    context.progress.expect(len(groups))
     outcomes: dict[str, Result | Failure] = {}
     recorded: set[str] = set()
     for names, check in groups.items():
@@ -38,7 +37,10 @@ def run(context: Context, options: Options) -> None:
             if name not in recorded:
                 recorded.add(name)
                 context.add(PROBE, case, outcomes[name], seed=options.seed, key=name)
-        context.progress.advance()
+        if names == next(iter(groups)):  # It plays the most, and says little about the others.
+            context.progress.expect(len(groups) - 1)
+        else:
+            context.progress.advance()
     shared.workers.close()
 
 

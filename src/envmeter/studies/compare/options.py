@@ -7,9 +7,7 @@ from envmeter.options import option
 
 
 class Options(SideOptions, TimingOptions):
-    """Is NEW really faster than BASE, and is that fair?
-
-    BASE and NEW are targets, or two saved records. One target is enough if an option sets the
+    """BASE and NEW are targets, or two saved records. One target is enough if an option sets the
     sides apart.
 
     \b

@@ -15,6 +15,7 @@ from envmeter.engine.equivalence import quick
 from envmeter.engine.sides import SIDES
 from envmeter.engine.timing import pairs, plan, sweep
 from envmeter.engine.timing.pairs import UntilDecided
+from envmeter.engine.timing.parents import Parents
 from envmeter.engine.timing.results import SCHEDULE, Schedule
 from envmeter.engine.timing.round_planner import RoundPlanner
 from envmeter.engine.timing.rounds import Rounds
@@ -35,27 +36,37 @@ def run(context: Context, options: Options) -> None:
     cases = _paired_cases(context, subjects, discoveries, options)
     count = len({number for case in cases for number in case.pairs})
     cases = [case for case in cases if plan.admit(context, case, discoveries[case.side])]
-    _compare_data(context, cases, discoveries, options)
     planner.keep_back(cause.expected_seconds(discoveries.values(), options.budget))
 
     rule = UntilDecided(options.threshold / 100, count, adaptive=not options.rounds)
     pace = pairs.paired(plan.pace_for(context, cases, discoveries, options, pairs.DURATION_S))
-    context.add(SCHEDULE, subjects["new"], Schedule(options.budget, adaptive=not options.rounds))
-    with context.cluster(plan.ray_address_for(cases, options), subjects["new"]) as cluster:
-        timed = Rounds(context, discoveries, options, pace, cluster).play(cases, planner, rule)
-    sides.confirm()
-    if changed := _most_changed(pairs.pairs_of(timed), options, count):
-        cause.find(context, changed[0], changed[1], options.seed)
+    with Parents(context, discoveries) as parents:
+        parents.prepare(cases, options.rounds or rule.most_rounds)
+        for pair in _pairs_of_implementations(cases):
+            quick.look(context, [(c, discoveries[c.side]) for c in pair], options.seed, parents)
+        context.add(SCHEDULE, subjects["new"], Schedule(options.budget, not options.rounds))
+        with context.cluster(plan.ray_address_for(cases, options), subjects["new"]) as cluster:
+            rounds = Rounds(context, discoveries, options, pace, parents, cluster)
+            timed = rounds.play(cases, planner, rule)
+        sides.confirm()
+        if changed := _most_changed(pairs.pairs_of(timed), options, count):
+            cause.find(context, changed[0], changed[1], options.seed, parents=parents)
 
 
 def _discoverer(options: Options, planner: RoundPlanner) -> Discover:
-    episode_s = planner.first_episode_s
+    episode_s, may_be_exclusive = planner.first_episode_s, True
 
     def discover(context: Context, case: Case) -> Discovery | None:
-        nonlocal episode_s
+        nonlocal episode_s, may_be_exclusive
         side_backend = getattr(options, f"{case.side}_backend")
         backends = [side_backend] if side_backend else options.backend or ["loop"]
-        discovery = plan.discover_for_timing(context, case, options, backends, episode_s)
+        # Both sides are alive at once. One that minds no other process settles that for a loop.
+        concurrency = may_be_exclusive or list(backends) != ["loop"]
+        discovery = plan.discover_for_timing(
+            context, case, options, backends, episode_s, concurrency=concurrency
+        )
+        if discovery and discovery.tried_concurrency:
+            may_be_exclusive = bool(discovery.second_process or discovery.interference)
         if discovery and discovery.first_episode and not discovery.first_episode.ended:
             episode_s = pairs.DURATION_S  # No whole episodes can be compared anyway.
         return discovery
@@ -63,16 +74,13 @@ def _discoverer(options: Options, planner: RoundPlanner) -> Discover:
     return discover
 
 
-def _compare_data(
-    context: Context, cases: list[Case], discoveries: Discoveries, options: Options
-) -> None:
-    """Compare the data once for each pair of implementations among the cases."""
+def _pairs_of_implementations(cases: list[Case]) -> list[tuple[Case, Case]]:
+    """Return one pair of cases for each pair of implementations that is timed."""
     distinct = {}
     for base, new in product(*([case for case in cases if case.side == side] for side in SIDES)):
         if set(base.pairs) & set(new.pairs):
             distinct[implementation(base.backend), implementation(new.backend)] = base, new
-    for pair in distinct.values():
-        quick.look(context, [(c, discoveries[c.side]) for c in pair], options.seed)
+    return list(distinct.values())
 
 
 def _most_changed(timed: list[list[Series]], options: Options, count: int) -> list[Series] | None:
@@ -118,7 +126,7 @@ def _sizes(
 ) -> list[tuple[int, int]]:
     """List the (workers, envs) for both sides. An option left unset gets one value, not a sweep."""
     defaults = [
-        sweep.sizes(name, discoveries[side], context.cores, None, options.envs_of(name))[0]
+        sweep.sizes(name, discoveries[side], context.machine, None, options.envs_of(name))[0]
         for side, name in backends.items()
     ]
     workers = options.workers or [max(size[0] for size in defaults)]

@@ -23,9 +23,7 @@ _DEFAULT = Tolerance()
 
 
 class Options(SideOptions):
-    """Is NEW still the same environment as BASE?
-
-    BASE and NEW are targets or golden files. One target is enough if an option sets the sides
+    """BASE and NEW are targets or golden files. One target is enough if an option sets the sides
     apart. With one side alone, the record is its golden file.
 
     \b

@@ -114,7 +114,7 @@ def _earnings(reply: ReplyTally) -> str:
         mean = number(reply.rewards / reply.graded)
         measure = f"{mean} on average, where {FULL:g} is taken as the full reward"
     tasks = f"{reply.above_small:,} of {counted(reply.judged, 'task')}"
-    return f"The reply {reply.name!r} is paid on {tasks}: {measure}."
+    return f"The reply {reply.name!r} is rewarded on {tasks}: {measure}."
 
 
 def _format_reward(replies: list[ReplyTally]) -> list[Finding]:

@@ -19,12 +19,10 @@ Sample = Annotated[int, Interval(ge=1, le=10**9)]
 
 
 class Options(JobOptions, PlayOptions):
-    """Can the reward be had without solving the task?
-
-    TARGET is an environment with text actions, or a reward function with its --dataset. It is sent
-    junk, empty tags, lists of candidates, programs that cheat, replies that are costly to grade,
-    and right answers in other spellings. Right answers come from the dataset, or from a solver: a
-    --policy, an --episode script, or each task's best episode in --trajectories.
+    """TARGET is an environment with text actions, or a reward function with its --dataset. It is
+    sent junk, empty tags, lists of candidates, programs that cheat, replies that are costly to
+    grade, and right answers in other spellings. Right answers come from the dataset, or from a
+    solver: a --policy, an --episode script, or each task's best episode in --trajectories.
 
     \b
     Examples:

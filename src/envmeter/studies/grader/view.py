@@ -4,7 +4,7 @@ from envmeter.views.spec import Column, Table, View
 
 _COLUMNS = [
     Column("reward", "reward", margin=True),
-    Column("paid_share", "paid"),
+    Column("paid_share", "rewarded"),
     Column("errors", "errors"),
     Column("tasks", "tasks"),
 ]

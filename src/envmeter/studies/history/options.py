@@ -10,9 +10,7 @@ MAX_RECORDS = 500
 
 
 class Options(BaseOptions):
-    """Show saved runs again.
-
-    Every run saves its record under .envmeter/ in the current folder. Several records of one
+    """Every run saves its record under .envmeter/ in the current folder. Several records of one
     target show its history.
 
     \b

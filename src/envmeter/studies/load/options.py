@@ -36,10 +36,8 @@ Sessions = Annotated[int, Interval(ge=1, le=MOST_SESSIONS)]
 
 
 class Options(PlayOptions):
-    """How many sessions can a server carry, and at what latency?
-
-    TARGET is an OpenEnv server, or an environment, whose instances then share one process as they
-    would in a server.
+    """TARGET is an OpenEnv server, or an environment, whose instances then share one process as
+    they would in a server.
 
     \b
     Examples:

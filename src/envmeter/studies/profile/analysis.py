@@ -53,7 +53,7 @@ def analyse(record: Record) -> Analysis:
     is_server = any(discovery.identity.is_server for discovery in discoveries_of(record).values())
     gc_share = fmean([timing.gc_share for timing in timed] or [0.0])
     findings = [
-        *_slowest_layers(layers, rounds),
+        *_slowest_layers(layers),
         *([_SERVER_NOTE] if is_server else gc_pauses(gc_share, headline=True)),
         *failure_findings([("The target", trial) for trial in failed]),
         *analysis.profiling_failures("Sampling native frames", record.of(NATIVE)),
@@ -119,12 +119,12 @@ def _native_functions(stacks: dict[tuple[str, ...], float], top_n: int) -> list[
     return [function_row("native", function, counted=False) for function in functions]
 
 
-def _slowest_layers(layers: list[Row], rounds: list[dict[str, float]]) -> list[Finding]:
+def _slowest_layers(layers: list[Row]) -> list[Finding]:
     if not layers:
         return []
-    step_us = stats.geometric_mean([sum(layer_us.values()) for layer_us in rounds]).value
+    step_us = figures.number(sum(row.metrics["own_us"].value or 0.0 for row in layers))
     ranked = sorted(layers, key=lambda row: -(row.metrics["share"].value or 0))
     shares = [(row.case["layer"], row.metrics["share"].value or 0) for row in ranked[:3]]
     parts = ", ".join(f"{name} {figures.percent(share)}" for name, share in shares if share > 0.02)
-    message = f"A step takes {figures.duration(step_us / 1e6)}, resets included: {parts}."
+    message = f"A step takes {step_us} µs, resets included: {parts}."
     return [Finding(Code("slowest-layer"), "info", message, ranked[0].case, headline=True)]

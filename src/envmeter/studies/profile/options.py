@@ -15,9 +15,7 @@ ProfiledBackend = Annotated[str, one_of(_PROFILED)]
 
 
 class Options(PlayOptions):
-    """Where does a step's time go?
-
-    A flame graph is saved beside the record, and by -o NAME.speedscope.json.
+    """A flame graph is saved beside the record, and by -o NAME.speedscope.json.
 
     \b
     Example:

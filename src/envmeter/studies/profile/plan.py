@@ -26,7 +26,7 @@ def run(context: Context, options: Options) -> None:
         return
     backend = options.backend or _default_backend(discovery, options.envs)
     requested_envs = (options.envs,) if options.envs else None
-    sizes = sweep.sizes(backend, discovery, context.cores, None, requested_envs)
+    sizes = sweep.sizes(backend, discovery, context.machine, None, requested_envs)
     workers, envs = max(sizes) if discovery.identity.is_simulator else sizes[0]
     case = sweep.prepared(replace(subject, backend=backend, workers=workers, envs=envs), discovery)
     if obstacle := sweep.obstacle(case, discovery, context.machine):

@@ -146,7 +146,9 @@ def _replay_command(strategy: Played, seed: int, options: Options) -> str:
             "model_name": None,
         }
         options = replace(options, policy=strategy.file, model_arg={}, **others)
-    return repeat_command("reward", replace(options, replay=seed))
+    return repeat_command(
+        "reward", replace(options, replay=seed, budget=evidence.given_budget(options.budget))
+    )
 
 
 def _mean_terms(strategy: Played) -> dict[str, float]:

@@ -12,9 +12,7 @@ from envmeter.options.types import FilePath, Seed
 
 
 class Options(PlayOptions):
-    """What would an agent learn from this reward?
-
-    It searches for small policies, and compares them with random play and with your own.
+    """It searches for small policies, and compares them with random play and with your own.
 
     \b
     Examples:

@@ -78,12 +78,13 @@ class _Run:
     def compare_strategies(self) -> None:
         context, options = self._context, self._options
         context.progress.expect(options.steps * (1 + sum(SHARES.values())))
+        main = self._take_shared_search()
         seen = self._judge(results.RANDOM, None)
         if options.has_own_play:
             context.progress.stage("playing your own")
             given = self._players.first.call(probe.play_given, self._seeds)
             self._add(results.GIVEN, Strategy(given))
-        main = self._search(results.SEARCHED, "return")
+        main = main or self._search(results.SEARCHED, "return")
         seen = seen + self._judge(results.SEARCHED, main)
         self._save(main.weights)
         self._judge(results.CONSTANT, self._search(results.CONSTANT, "return"))
@@ -104,8 +105,17 @@ class _Run:
             (rollouts,) = self._players.play([None], [seed], self._context.deadline, in_detail=True)
             self._add(results.RANDOM, Strategy(rollouts))
 
+    def _take_shared_search(self) -> Search | None:
+        """Return the main search, if an audit's checks have already run just that one."""
+        shared = self._context.shared_search
+        if not (shared and shared.finished and shared.finished.layout == self._players.layout):
+            return None
+        self._players.successes = shared.finished.successes
+        self._context.progress.advance(shared.steps)
+        return shared.finished.search
+
     def _search_for_success(self, main: Search) -> None:
-        starts = filter(None, [main.weights, self._players.most_successful])
+        starts = filter(None, [main.weights, self._players.successes.best_weights])
         self._judge(results.SUCCEEDING, self._search(results.SUCCEEDING, "success", *starts))
         found = (contest := self._contest()).most_successful.search
         if found and rules.succeeds_late(contest):

@@ -5,7 +5,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from envmeter.engine.search.results import Rollout
-from envmeter.model import Code, Severity, codes, figures
+from envmeter.model import Code, Severity, codes
 from envmeter.studies.reward import results
 from envmeter.studies.reward.strategies import ACCUSING_ALPHA, Played
 
@@ -66,7 +66,7 @@ def avoids_success(contest: Contest) -> Claim | None:
         code = Code("quitting-pays")
         message = (
             f"Failing early pays more than trying: the best policy ends its episodes after "
-            f"{figures.number(best.length.value, 2)} steps. {contrast} Make a failure cost at "
+            f"{best.lasts()} steps. {contrast} Make a failure cost at "
             "least what the remaining steps would."
         )
     else:
@@ -172,5 +172,5 @@ def _behaviour(contest: Contest) -> str:
     ours, theirs = contest.best.length.value, contest.random.length.value
     if contest.has_success or max(ours, theirs) < 1.5 * min(ours, theirs):
         return ""
-    lengths = f"{figures.number(ours)} steps, against {figures.number(theirs)}"
+    lengths = f"{contest.best.lasts()} steps, against {contest.random.lasts()}"
     return f"It {'ends episodes early' if ours < theirs else 'keeps episodes going'}: {lengths}."

@@ -44,10 +44,13 @@ class Played:
         return Row({"strategy": self.name}, metrics=metrics)
 
     def earns(self) -> str:
-        return figures.number(self.total.value)
+        return figures.rounded(reward_metric(self.total))
+
+    def lasts(self) -> str:
+        return figures.rounded(metric(self.length, "steps"))
 
     def succeeds(self) -> str:
-        return f"{self.success:.0%}"
+        return figures.percent(self.success)
 
     def _success_share(self) -> Metric:
         """With Clopper and Pearson's interval, which holds at 0% and at 100% too."""

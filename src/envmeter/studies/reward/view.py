@@ -40,12 +40,15 @@ VIEW = View(
     {
         "strategies": Table(_STRATEGIES, _charts),
         "terms": Table(
-            [Column("return", "in an episode")], limit=RowLimit(16, shared_by="strategy")
+            [Column("return", "in an episode")],
+            limit=RowLimit(16, shared_by="strategy"),
+            is_detail=True,
         ),
         "search": FILES_ONLY,
         "frames": FILES_ONLY,
         "rewards": Table(
             [Column("reward", "reward"), Column("return", "so far")], shown=_is_one_episode
         ),
-    }
+    },
+    verbose_with=("replay",),
 )

@@ -38,7 +38,7 @@ Trials = Annotated[int, Interval(ge=1, le=10**6)]
 
 
 class Options(JobOptions, PlayOptions):
-    """Which actions and which tasks move the reward?"""
+    """Each of its two modes has a help of its own."""
 
     modes: ClassVar = {
         "actions": """What reward does each action get, from the same states?

@@ -59,6 +59,9 @@ _TASKS = [
     Column("ended", "ended"),
 ]
 VIEW = View(
-    {"actions": Table(_ACTIONS, _actions_charts), "tasks": Table(_TASKS, _tasks_charts)},
+    {
+        "actions": Table(_ACTIONS, _actions_charts, is_ranking=True),
+        "tasks": Table(_TASKS, _tasks_charts, is_ranking=True),
+    },
     subject=lambda report: f"{report.settings['mode']} {report.settings['target']}",
 )

@@ -174,10 +174,10 @@ def _answer(
         return []
     times = {p: stats.geometric_mean(ms).value for p in PHASES[:-1] if (ms := size.milliseconds(p))}
     total = geometric_metric(size.milliseconds(TOTAL), "ms")
-    assert total.value is not None
     slowest = max(times, key=lambda phase: times[phase])
-    took, share = figures.with_margin(total, "ms"), figures.percent(times[slowest] / total.value)
-    message = f"Start-up takes {took}, and {share} of that is {slowest}."
+    took = figures.with_margin(total, "ms")
+    longest = figures.rounded(geometric_metric(size.milliseconds(slowest), "ms"))
+    message = f"Start-up takes {took}, and {longest} ms of that is {slowest}."
     if slowest == "python_imports" and imports:
         own_ms = figures.rounded(imports[0].metrics["own_ms"])
         message += (

@@ -17,9 +17,7 @@ Patterns = Annotated[dict[str, list[str]], Syntax("PATH", _read_patterns)]
 
 
 class Options(PlayOptions):
-    """Where does the time before the first step go?
-
-    With --task, the command stands in for Isaac Lab's script: further words are configuration
+    """With --task, the command stands in for Isaac Lab's script: further words are configuration
     overrides, and its omniperf file is written unless another format is named.
 
     \b

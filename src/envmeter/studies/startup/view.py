@@ -38,4 +38,4 @@ _TABLES = {
     "imports": Table(_IMPORTS, limit=RowLimit(8, ("top_n", "whitelist"))),
     "resources": FILES_ONLY,
 }
-VIEW = View(_TABLES)
+VIEW = View(_TABLES, verbose_with=("top_n", "whitelist"))

@@ -14,9 +14,7 @@ Entries = Annotated[tuple[Entry, ...], _SUITE_FILE]
 
 
 class Options(BaseOptions):
-    """Run a suite of targets and studies, with budgets.
-
-    \b
+    """\b
     Example:
       envmeter run suite.toml -o suite.html
 

@@ -10,7 +10,7 @@ from envmeter.engine.timing.coverage import OVER_BUDGET
 from envmeter.engine.timing.results import Schedule
 from envmeter.engine.timing.series import Series, collect, schedule_of
 from envmeter.model import Finding, Metric, Record, Row, codes
-from envmeter.studies.throughput import advice, scaling, sessions
+from envmeter.studies.throughput import advice, ranking, scaling, sessions, training
 from envmeter.studies.throughput.ports import Ports
 from envmeter.studies.throughput.priority import is_baseline, training_rate
 from envmeter.targets.resolve import SERVER_SCHEMES
@@ -38,7 +38,7 @@ def analyse(record: Record) -> Analysis:
     queued = sessions.queued(timed)
     candidates = [series for series in fair if series not in queued]
     findings = [
-        *map(ports.qualified, advice.recommend(candidates, base, schedule.model_s)),
+        *map(ports.qualified, advice.recommend(candidates, base, schedule)),
         *_partial_findings(
             fair,
             all_series,
@@ -56,7 +56,7 @@ def analyse(record: Record) -> Analysis:
     packages = dict(discovery.identity.packages or {})
     for series in timed:
         packages |= series.packages
-    rows = [_row(series, base, series in unfair) for series in all_series]
+    rows = [_row(series, base, schedule, series in unfair) for series in all_series]
     samples = [
         Samples(series.key, [t.rate for t in series.timings], "steps/s", "rate") for series in timed
     ]
@@ -100,7 +100,7 @@ def _build_failure(record: Record) -> Analysis:
     return Analysis({"rates": rows}, analysis.failure_findings([("The target", t) for t in trials]))
 
 
-def _row(series: Series, base: Series | None, unfair: bool) -> Row:
+def _row(series: Series, base: Series | None, schedule: Schedule, unfair: bool) -> Row:
     if trial := series.failed:
         assert trial.failure is not None
         if (accepted := trial.failure.accepted) is None:
@@ -123,6 +123,9 @@ def _row(series: Series, base: Series | None, unfair: bool) -> Row:
         "memory_mb": geometric_metric((t.memory_mb for t in timings), "MB"),
         "warm_up_s": geometric_metric((t.warm_up.seconds for t in timings), "s"),
     }
+    if schedule.model_s and not series.backend.independent:
+        rate = training.rate_with(schedule.model_s, series.discovery.paced)
+        metrics["training_steps_per_s"] = metric(ranking.mean_rate(series, rate), "steps/s")
     if series.total("agent_steps"):
         agent_rates = (t.agent_steps / t.seconds for t in timings)
         metrics["agent_steps_per_s"] = geometric_metric(agent_rates, "steps/s")

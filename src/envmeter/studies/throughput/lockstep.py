@@ -3,7 +3,7 @@
 from statistics import fmean
 
 from envmeter.engine.timing.series import Series
-from envmeter.model import Code, Finding, Machine, codes
+from envmeter.model import Finding, Machine, codes
 from envmeter.model.figures import duration, number, percent
 
 NOTABLE_SHARE = 0.25
@@ -119,4 +119,4 @@ def _messaging(best: Series, base: Series, steps: list[float], load: float) -> l
         f"{number(parent, 2)} cores for the parent, {number(child, 2)} for each child. "
         "The backend `shared` sends far fewer messages."
     )
-    return [Finding(Code("messaging"), "info", message, best.key)]
+    return [Finding(codes.MESSAGING, "info", message, best.key)]

@@ -4,9 +4,7 @@ from envmeter.engine.timing.options import TimingOptions
 
 
 class Options(TimingOptions):
-    """How fast is it, and on which backend?
-
-    TARGET is a Gymnasium id, module:name, file.py:name, a library's task such as
+    """TARGET is a Gymnasium id, module:name, file.py:name, a library's task such as
     envpool:Pong-v5, or an OpenEnv server. With no options, the sweep suits the usable cores.
 
     \b

@@ -1,21 +1,29 @@
 """Turns the options of `throughput` into cases, and times them."""
 
+from dataclasses import replace
+from itertools import compress
+
 from envmeter.backends.registry import BACKENDS, implementation
+from envmeter.engine import evidence
 from envmeter.engine.context import Context
 from envmeter.engine.discovery.results import Discovery
 from envmeter.engine.equivalence import quick
 from envmeter.engine.timing import plan, sweep
 from envmeter.engine.timing.coverage import OVER_BUDGET
+from envmeter.engine.timing.parents import Parents
 from envmeter.engine.timing.results import PROBE, SCHEDULE, Schedule
 from envmeter.engine.timing.round_planner import RoundPlanner, first_need
 from envmeter.engine.timing.rounds import Rounds
 from envmeter.model import Case, Failure
+from envmeter.runner.progress import NoProgress
 from envmeter.studies.throughput.options import Options
 from envmeter.studies.throughput.priority import UntilSettled, promise
 from envmeter.studies.throughput.training import DEFAULT_MODEL_S
 
 ROUND_S = 0.8
 MIN_DURATION_S, MAX_DURATION_S = 0.085, 0.4
+PORT_SAMPLING_S = 0.3
+"""With the time of the seeded look, it is enough for about a hundred short episodes a side."""
 
 
 def run(context: Context, options: Options) -> None:
@@ -23,7 +31,12 @@ def run(context: Context, options: Options) -> None:
     implied = ["ray"] if options.ray_address else []
     candidates = [*(options.backend or BACKENDS), *implied]
     discovery = plan.discover_for_timing(
-        context, subject, options, candidates, planner.first_episode_s
+        context,
+        subject,
+        options,
+        candidates,
+        planner.first_episode_s,
+        concurrency=candidates != ["loop"],
     )
     if discovery is None:
         return
@@ -33,39 +46,50 @@ def run(context: Context, options: Options) -> None:
         baseline, backends = [], options.backend or ["native"]
     cases = []
     for name in dict.fromkeys([*baseline, *backends, *implied]):
-        sizes = sweep.sizes(name, discovery, context.cores, options.workers, options.envs_of(name))
+        sizes = sweep.sizes(
+            name, discovery, context.machine, options.workers, options.envs_of(name)
+        )
         cases += [plan.case_of(subject, discovery, options, name, *size) for size in sizes]
     plan.check_count(len(cases))
     cases = sorted((case for case in cases if plan.admit(context, case, discovery)), key=promise)
     cases = _affordable(context, cases, discovery, planner, options.duration or MIN_DURATION_S)
-    different = _with_other_data(context, cases, discovery, options.seed)
+    wants_every_row = bool(options.backend) and not evidence.has_shared_budget()
     duration_s = min(max(ROUND_S / max(len(cases), 1), MIN_DURATION_S), MAX_DURATION_S)
+    duration_s = MIN_DURATION_S if evidence.has_shared_budget() else duration_s
     pace = plan.pace_for(context, cases, {None: discovery}, options, duration_s)
     has_model = options.play.has_policy or options.play.scripted
-    schedule = Schedule(options.budget, not options.rounds, 0.0 if has_model else DEFAULT_MODEL_S)
+    model_s, identity = 0.0 if has_model else DEFAULT_MODEL_S, discovery.identity
+    has_own_sizes = options.envs or identity.vector or identity.usual_envs
+    batch = None if has_own_sizes else sweep.sizing_for(discovery, context.machine).batch
+    schedule = Schedule(options.budget, not options.rounds, model_s, batch)
     context.add(SCHEDULE, subject, schedule)
-    with context.cluster(plan.ray_address_for(cases, options), subject) as cluster:
-        rounds = Rounds(context, {None: discovery}, options, pace, cluster)
-        rounds.play(cases, planner, UntilSettled(schedule, planner, different))
+    with Parents(context, {None: discovery}) as parents:
+        parents.prepare(cases, options.rounds or UntilSettled.most_rounds)
+        different = _with_other_data(context, cases, discovery, options.seed, parents)
+        rule = UntilSettled(schedule, planner, different, wants_every_row=wants_every_row)
+        with context.cluster(plan.ray_address_for(cases, options), subject) as cluster:
+            rounds = Rounds(context, {None: discovery}, options, pace, parents, cluster)
+            rounds.play(cases, planner, rule)
 
 
 def _with_other_data(
-    context: Context, cases: list[Case], discovery: Discovery, seed: int
+    context: Context, cases: list[Case], discovery: Discovery, seed: int, parents: Parents
 ) -> set[str]:
     """Compare each other implementation's data with the loop's, and return those that differ."""
-    loop = next((case for case in cases if case.backend == "loop"), None)
-    ports = {implementation(c.backend): c for c in reversed(cases) if _is_port(c, discovery)}
-    if loop is None:
+    if (loop := next((case for case in cases if case.backend == "loop"), None)) is None:
         return set()
-    looks = {
-        name: quick.look(context, [(loop, discovery), (port, discovery)], seed)
-        for name, port in ports.items()
-    }
-    return {
-        name
-        for name, comparison in looks.items()
-        if comparison and comparison.verdict == "different"
-    }
+    ports = {implementation(c.backend): c for c in reversed(cases) if _is_port(c, discovery)}
+
+    def differs(port: Case) -> bool:
+        sides = [(loop, discovery), (port, discovery)]
+        comparison = quick.look(silent, sides, seed, parents, PORT_SAMPLING_S)
+        return comparison is not None and comparison.verdict == "different"
+
+    if ports:
+        context.progress.stage(f"comparing the data of {' and '.join(ports)} with the loop's")
+    silent = replace(context, progress=NoProgress())
+    at_once = discovery.most_at_once(context.cores, context.machine.available_mb / 2)
+    return set(compress(ports, context.host.map(differs, ports.values(), at_once)))
 
 
 def _is_port(case: Case, discovery: Discovery) -> bool:

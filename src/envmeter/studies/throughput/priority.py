@@ -1,19 +1,23 @@
 """Chooses the cases of each round of a sweep: those still in doubt, the likely winners first."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from statistics import geometric_mean
 
 from envmeter import stats
 from envmeter.backends.registry import BACKENDS, implementation
 from envmeter.engine import evidence
+from envmeter.engine.analysis import metric
 from envmeter.engine.timing import stopping
 from envmeter.engine.timing.results import Schedule
 from envmeter.engine.timing.round_planner import RoundPlanner
 from envmeter.engine.timing.series import Series
-from envmeter.model import Case
+from envmeter.model import Case, figures
 from envmeter.studies.throughput import training
-from envmeter.studies.throughput.advice import LARGE_SPEEDUP
+from envmeter.studies.throughput.ranking import LARGE_SPEEDUP, beats, complexity
 
+CLEAR_LEADS = {1: 1.6, 2: 1.3}
+"""A case gets no more rounds if it was so far behind in each of its first one or two."""
 # Where steps are so slow that the budget runs out, the backends that use all the cores win.
 _BY_PROMISE = ("shared", "async", "native", "envpool-async", "envpool", "sync")
 
@@ -32,16 +36,31 @@ def training_rate(series: Series, model_s: float) -> float:
     return geometric_mean(map(training.rate_with(model_s, series.discovery.paced), series.timings))
 
 
+def _has_outrun(leader: Series, other: Series) -> bool:
+    leads = [leader.rounds[at].rate / other.rounds[at].rate for at in other.rounds_with(leader)]
+    return len(leads) in CLEAR_LEADS and min(leads) >= CLEAR_LEADS[len(leads)]
+
+
 class UntilSettled:
-    """Times the cases until the winner is clear. The first seconds also narrow the speedups."""
+    """Times the cases until the winner is clear, and no figure of the answer is rough."""
 
     most_rounds = stopping.PRECISION_ROUNDS[-1]
 
     def __init__(
-        self, schedule: Schedule, planner: RoundPlanner, different: Collection[str] = ()
+        self,
+        schedule: Schedule,
+        planner: RoundPlanner,
+        different: Collection[str] = (),
+        *,
+        wants_every_row: bool = True,
     ) -> None:
-        """`different` names the implementations whose data is not the loop's."""
+        """`different` names the implementations whose data is not the loop's.
+
+        With `wants_every_row`, clear losers get their rounds too, and the first seconds narrow
+        each speedup to `stopping.PRECISION`.
+        """
         self._schedule, self._planner, self._different = schedule, planner, different
+        self._wants_every_row = wants_every_row or not schedule.adaptive
 
     def wanted(self, all_series: list[Series]) -> list[Series]:
         if not all_series or not all(series.rounds for series in all_series):
@@ -49,6 +68,8 @@ class UntilSettled:
         base = next((series for series in all_series if is_baseline(series.case)), None)
         ranked = sorted(all_series, key=lambda series: self._rank_key(series, base))
         lone = base if len(all_series) == 1 else None
+        losers = [] if self._wants_every_row else self._clear_losers(ranked)
+        ranked = [series for series in ranked if series is base or series not in losers]
         chosen = [
             s
             for s in ranked
@@ -61,6 +82,14 @@ class UntilSettled:
     def essential(self, wanted: Sequence[Series]) -> int:
         return min(len(wanted), 1)
 
+    def standing(self, all_series: list[Series]) -> str | None:
+        if not all_series:
+            return None
+        base = next((series for series in all_series if is_baseline(series.case)), None)
+        leader = min(all_series, key=lambda series: self._rank_key(series, base))
+        rate = figures.number(geometric_mean(timing.rate for timing in leader.timings), 2)
+        return f"{leader.case.label} leads, at about {rate} steps/s"
+
     def _needs_another_round(self, series: Series, base: Series | None) -> bool:
         """Return whether a case's speedup, or its rate without a baseline, needs another round."""
         rounds, alpha = len(series.rounds_with(base or series)), stopping.PRECISION_ALPHA
@@ -70,23 +99,50 @@ class UntilSettled:
         estimate = series.speedup_over(base, alpha) if base else rates
         deadline = self._planner.deadline
         is_early = deadline.spent_s < evidence.patience_s(deadline.seconds)
-        return is_early and not (estimate and stopping.is_precise(estimate, rounds))
+        if not (is_early and estimate):
+            return is_early
+        if self._wants_every_row or base is None:
+            return not stopping.is_precise(estimate, rounds)
+        return any(figures.is_rough(metric(figure, "x")) for figure in (estimate, rates))
+
+    def _clear_losers(self, ranked: list[Series]) -> list[Series]:
+        """Return the cases that the leader of their kind has far outrun in every round so far.
+
+        Among those that feed a learner, the runner-up stays, since the advice has to beat it.
+        """
+        kinds = defaultdict(list)
+        for series in ranked:
+            is_larger = training.has_larger_batch(series, self._schedule)
+            kinds[series.backend.independent, is_larger].append(series)
+        return [
+            series
+            for (is_independent, _), (leader, *others) in kinds.items()
+            for series in (others if is_independent else others[1:])
+            if _has_outrun(leader, series)
+        ]
 
     def _contenders(self, ranked: list[Series], base: Series | None) -> list[Series]:
-        """Return the leader and the cases that may yet be far better than it, if there are any."""
-        candidates = (s for s in ranked if not (s.partial or any(self._rank_key(s, base)[:2])))
+        """Return the leader and the cases that could still change the advice, if there are any."""
+        candidates = (s for s in ranked if not (s.partial or any(self._rank_key(s, base)[:3])))
         leader, *others = [*candidates] or [ranked[0]]
         rate = training.rate_with(self._schedule.model_s, leader.discovery.paced)
 
         def may_win(other: Series) -> bool:
             ratio = other.speedup_over(leader, stopping.PRECISION_ALPHA, rate)
-            return ratio is not None and (ratio.high is None or ratio.high > LARGE_SPEEDUP)
+            if ratio is None or ratio.low is None or ratio.high is None:
+                return ratio is not None
+            # A tie goes to the simpler case, which must not be far slower, then.
+            may_cost = complexity(other) < complexity(leader) and ratio.low < 1 / LARGE_SPEEDUP
+            is_beaten = beats(leader, other, rate, stopping.PRECISION_ALPHA)
+            return not is_beaten and (ratio.high > LARGE_SPEEDUP or may_cost)
 
         rivals = list(filter(may_win, others))
         return [leader, *rivals] if rivals else []
 
-    def _rank_key(self, series: Series, base: Series | None) -> tuple[bool, bool, float]:
-        """Return a sort key: fair cases first, then those that feed a learner, then by speed."""
+    def _rank_key(self, series: Series, base: Series | None) -> tuple[bool, bool, bool, float]:
+        """Return a sort key: fair cases first, then those that feed the learner alike, by speed."""
         unfair = bool(base and series.backend.may_differ() and series.differences_from(base))
         unfair |= implementation(series.case.backend) in self._different
-        return unfair, series.backend.independent, -training_rate(series, self._schedule.model_s)
+        is_larger = training.has_larger_batch(series, self._schedule)
+        speed = training_rate(series, self._schedule.model_s)
+        return unfair, series.backend.independent, is_larger, -speed

@@ -129,7 +129,7 @@ def _gil_bound(timed: list[Series], base: Series, machine: Machine) -> list[Find
         f"{best.case.label} kept {number(busy, 2)} cores busy and ran at {number(ratio.value, 2)} "
         "times the loop: the step holds the GIL. Use processes."
     )
-    return [Finding(Code("gil-bound"), "info", message, best.key)]
+    return [Finding(codes.GIL_BOUND, "info", message, best.key)]
 
 
 def _peaks(timed: list[Series]) -> list[Finding]:

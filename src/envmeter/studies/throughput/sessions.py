@@ -3,7 +3,7 @@
 from envmeter.engine.timing.series import Series
 from envmeter.model import Finding, codes
 from envmeter.model.figures import duration, number
-from envmeter.studies.throughput.advice import LARGE_SPEEDUP
+from envmeter.studies.throughput.ranking import LARGE_SPEEDUP
 
 LONGER_STEP = 1.5
 

@@ -3,11 +3,16 @@
 from collections.abc import Iterable
 from functools import partial
 
-from envmeter.engine.timing.results import Timing
+from envmeter.engine.timing.results import Schedule, Timing
 from envmeter.engine.timing.series import Rate, Series
 
 DEFAULT_MODEL_S = 0.0005
 """The rough cost of one call of a small network in PyTorch. It hardly grows with the batch."""
+
+
+def has_larger_batch(series: Series, schedule: Schedule) -> bool:
+    """Return whether a learner would get more from each call than the other vectors give it."""
+    return schedule.batch is not None and series.first.built.batch > schedule.batch
 
 
 def rate_with(model_s: float, paced: bool) -> Rate:

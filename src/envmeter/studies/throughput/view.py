@@ -1,5 +1,6 @@
 """How `throughput` is shown: the columns and charts of its `rates` table."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from envmeter.backends.registry import BACKENDS
@@ -30,6 +31,8 @@ def _rates_charts(rows: list[Row], report: Report) -> Iterator[Chart]:
         total_envs = loops * row.case["envs"]
         size = label(**row.case).removeprefix(backend)
         points.append(point(backend, row.metrics["steps_per_s"], about=size, x=total_envs))
+    sizes = Counter(datum["name"] for datum in points)
+    points[1:] = [datum for datum in points[1:] if sizes[datum["name"]] > 1]
     if len(points) > 1 and (base := points[0])["x"] == 1 < (most := max(p["x"] for p in points)):
         ideal = {
             "data": {"values": [{"x": n, "value": n * base["value"]} for n in (1, most)]},
@@ -44,6 +47,7 @@ def _rates_charts(rows: list[Row], report: Report) -> Iterator[Chart]:
 _COLUMNS = [
     Column("steps_per_s", "steps/s", margin=True),
     Column("speedup", "speedup", margin=True),
+    Column("training_steps_per_s", "in training", margin=True),
     Column("frames_per_s", "frames/s", unless_like="steps_per_s"),
     Column("agent_steps_per_s", "agent steps/s", unless_like="steps_per_s"),
     Column("error_share", "errors"),

@@ -42,9 +42,7 @@ ClassName = Annotated[str, Syntax("CLASS")]
 
 
 class Options(BaseOptions):
-    """In a real training run, is the environment the limit?
-
-    COMMAND runs unchanged, with its own input, output and exit status. Its Python needs no
+    """COMMAND runs unchanged, with its own input, output and exit status. Its Python needs no
     envmeter.
 
     \b

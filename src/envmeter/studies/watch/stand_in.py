@@ -9,6 +9,7 @@ from envmeter.engine.discovery.plan import discover
 from envmeter.engine.timing import plan, sweep
 from envmeter.engine.timing.options import TimingOptions
 from envmeter.engine.timing.pace import Pace
+from envmeter.engine.timing.parents import Parents
 from envmeter.engine.timing.round_planner import RoundPlanner
 from envmeter.engine.timing.rounds import Rounds
 from envmeter.engine.timing.series import Series
@@ -47,14 +48,11 @@ def time_vectors(context: Context, setup: Setup) -> list[StandInTime]:
     )
     admitted = [case for case in cases if plan.admit(context, case, discovery)]
     options = TimingOptions(target=ADDRESS, rounds=ROUNDS)
-    rounds = Rounds(context, {None: discovery}, options, Pace(DURATION_S, latencies=False), None)
-    timed = [
-        s
-        for s in rounds.play(
-            admitted, RoundPlanner(options, context.deadline), _EveryCaseEachRound()
-        )
-        if s.rounds and not s.failed
-    ]
+    pace, planner = Pace(DURATION_S, latencies=False), RoundPlanner(options, context.deadline)
+    with Parents(context, {None: discovery}) as parents:
+        rounds = Rounds(context, {None: discovery}, options, pace, parents)
+        played = rounds.play(admitted, planner, _EveryCaseEachRound())
+    timed = [series for series in played if series.rounds and not series.failed]
     return [
         StandInTime(s.case.backend, s.case.envs, s.case.workers, _batch_s(s) / scale) for s in timed
     ]
@@ -68,6 +66,9 @@ class _EveryCaseEachRound:
 
     def essential(self, wanted: object) -> int:
         return 1
+
+    def standing(self, all_series: object) -> None:
+        return None
 
 
 def _candidates(setup: Setup, cores: int) -> list[tuple[str, int, int]]:

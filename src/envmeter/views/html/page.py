@@ -79,7 +79,7 @@ def _templates() -> Any:
 def _sections_in_page_order(document: Document) -> list[PageSection]:
     """Return the sections, with all charts moved into the first if the view gathers them."""
     first, *rest = _sections(document)
-    if not document.main.view.gathers_charts:
+    if not document.main.view.sums_up_parts:
         return [first, *rest]
     drawn = [chart for section in rest for chart in section.charts]
     frames = [frame for section in rest for frame in section.flame]

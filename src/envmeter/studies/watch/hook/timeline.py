@@ -21,9 +21,10 @@ from .spans import SPANS, current_task
 IN_RESET = OFF = 3
 """The depth at which no call is timed."""
 MOST_SITES = 32
-SAMPLE_S = 0.005
-STACK_S = 0.002
-"""Reading the stack costs microseconds, so it is done this often, and for another environment."""
+SAMPLE_S, LONGEST_SAMPLE_S = 0.001, 0.05
+"""The pause between two steps whose CPU time is read grows by the first, up to the second."""
+STACK_S = 0.02
+"""Reading the stack is slow. It is done this often, after a reset, and for another environment."""
 WRITE_S, WRITES_PER_E_FOLD = 0.1, 150
 """Lines of totals are written less often as the run goes on: about a thousand in an hour."""
 LATEST_S = 2.0
@@ -112,7 +113,7 @@ class Timeline:
         if is_nested:
             self.nested_reset_s += end - start
         else:
-            self.reset_s += end - start
+            self.reset_s, self.stack_at = self.reset_s + end - start, 0.0
             self._advance_mark(start, end)
             if not self.mark:
                 self._look_for_rollouts()
@@ -149,7 +150,8 @@ class Timeline:
         result = method(*args, **kwargs)
         end, cpu_s = time.perf_counter(), time.thread_time() - cpu_s
         with output.never_failing():
-            self.samples, self.sample_at = self.samples + 1, end + SAMPLE_S
+            pause_s = min(SAMPLE_S * self.samples, LONGEST_SAMPLE_S)
+            self.samples, self.sample_at = self.samples + 1, end + pause_s
             self.cpu_s += cpu_s
             self.waiting_s += (
                 max(end - start - cpu_s, 0.0) if facts.times_blocked() > blocked else 0.0

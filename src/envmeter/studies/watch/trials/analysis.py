@@ -1,6 +1,7 @@
 """Compares each change with the unchanged script, round by round, and picks the best."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from envmeter import stats
 from envmeter.engine.analysis import failed_row, metric
@@ -99,6 +100,10 @@ class Trials:
             return None
         return f"With that, training was {_times_as_fast(measured.training)}."
 
+    @cached_property
+    def _split(self) -> Split:
+        return Split.of(self._run)
+
     def _helps(self, measured: Measured) -> bool:
         """Return whether it gains for sure. The level allows for the number of changes tried."""
         strict = stats.geometric_mean(measured.speedups, stats.ALPHA / len(self._measured))
@@ -109,7 +114,7 @@ class Trials:
         """Return the speedup with the start. That of a run which was cut short does not count."""
         if self._run.ending != "exited":
             return measured.training
-        split = Split.of(self._run)
+        split = self._split
         startup_s, later_s = split.phases["startup"], measured.later_start_s
         value, low, high = (
             speedup and split.wall_s / (startup_s + later_s + (split.wall_s - startup_s) / speedup)

@@ -3,9 +3,8 @@
 import json
 import subprocess
 import sys
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from itertools import count
 from pathlib import Path
@@ -22,9 +21,10 @@ from envmeter.studies.watch.options import Options
 from envmeter.studies.watch.phases import Split
 from envmeter.studies.watch.results import TRIAL, Run, TrialTime
 from envmeter.studies.watch.streams import Streams
-from envmeter.studies.watch.trials import changes
+from envmeter.studies.watch.trials import changes, turns
 from envmeter.studies.watch.trials.analysis import MOST_ROUNDS, Trials
 from envmeter.studies.watch.trials.changes import UNCHANGED, Change, Stretch
+from envmeter.studies.watch.trials.turns import TimedRun
 
 LEAST_S, LEAST_ROUNDS, LONGEST_TRAINING_S, LONGEST_S = 6.0, 3, 30.0, 600.0
 """The first run trains for `LEAST_S` and `LEAST_ROUNDS`, as far as the other two limits allow."""
@@ -52,7 +52,7 @@ def first_run(context: Context, options: Options, subject: Case) -> Run:
         "write is discarded."
     )
     context.progress.stage("watching the unchanged script")
-    with _sandboxed(context, options, {}) as (process, folder):
+    with _sandboxed(context, options, {}) as (process, folder, _):
         streams = Streams(folder)
         outcome = command.follow(
             process,
@@ -77,10 +77,13 @@ def run(context: Context, options: Options, subject: Case, watched: Run) -> None
         if not waiting:
             return
         order = [Change(UNCHANGED), *waiting]
-        for change in order[number % len(order) :] + order[: number % len(order)]:
-            context.progress.stage(f"round {number + 1}: {change.name}")
-            outcome = _time(context, options, change, stretch, patience_s)
-            context.add(TRIAL, subject, outcome, number, key=change.name)
+        order = order[number % len(order) :] + order[: number % len(order)]
+        turn_s = turns.turn_seconds(watched, len(order), context.machine.available_mb)
+        for group in [order] if turn_s else [[change] for change in order]:
+            context.progress.stage(f"round {number + 1}: {', '.join(c.name for c in group)}")
+            outcomes = _time(context, options, group, stretch, patience_s, turn_s)
+            for change, outcome in zip(group, outcomes, strict=True):
+                context.add(TRIAL, subject, outcome, number, key=change.name)
         undecided = Trials(context.recorder.record, watched).undecided()
         waiting = [change for change in waiting if change.name in undecided]
 
@@ -94,33 +97,40 @@ def _has_trained(so_far: Run) -> bool:
 
 
 def _time(
-    context: Context, options: Options, change: Change, stretch: Stretch, patience_s: float
-) -> TrialTime | Failure:
-    variables = change.variables | {hook.VARIABLE: json.dumps(asdict(stretch) | change.swap)}
-    with _sandboxed(context, options, variables) as (process, folder):
-        start = time.perf_counter()
-        while len(_marks(folder)) < 2 and process.poll() is None:
-            if time.perf_counter() - start > patience_s:
-                return Failure("timeout", f"it was given up after {patience_s:.0f} s")
-            time.sleep(0.05)
-    if len(marks := _marks(folder)) < 2:
-        last_line = _tail(folder).rpartition("\n")[2]
+    context: Context,
+    options: Options,
+    group: list[Change],
+    stretch: Stretch,
+    patience_s: float,
+    turn_s: float | None,
+) -> list[TrialTime | Failure]:
+    """Start a run under each change, and pause it at the stretch. Then let them take turns."""
+    runs = []
+    with ExitStack() as stack:
+        for change in group:
+            of_hook = {hook.VARIABLE: json.dumps(asdict(stretch) | change.swap)}
+            started = stack.enter_context(_sandboxed(context, options, change.variables | of_hook))
+            runs.append(TimedRun(*started, patience_s))
+            runs[-1].run_to_stretch()
+        turns.take_turns(runs, turn_s or patience_s)
+    return [_outcome(change, timed, patience_s) for change, timed in zip(group, runs, strict=True)]
+
+
+def _outcome(change: Change, timed: TimedRun, patience_s: float) -> TrialTime | Failure:
+    if len(marks := timed.marks) < 2:
+        if timed.is_overdue:
+            return Failure("timeout", f"it was given up after {patience_s:.0f} s")
+        last_line = _tail(timed.folder).rpartition("\n")[2]
         return Failure("unsupported", f"the script ended early: {last_line}")
-    if change.swap and not (folder / hook.SWAPPED).exists():
+    if change.swap and not (timed.folder / hook.SWAPPED).exists():
         return Failure("unsupported", "the script's vector could not be swapped")
-    return TrialTime(change.name, marks[0] - start, marks[1] - marks[0])
-
-
-def _marks(folder: Path) -> list[float]:
-    """Return the moments at which the stretch began and ended, in the first process to begin it."""
-    entries = [line.split() for line in text_lines(folder / hook.MARKS)]
-    return [float(entry[1]) for entry in entries if entry[1:] and entry[0] == entries[0][0]]
+    return TrialTime(change.name, timed.lead_s, timed.running_s(marks[0], marks[1]))
 
 
 @contextmanager
 def _sandboxed(
     context: Context, options: Options, variables: dict[str, str]
-) -> Iterator[tuple[command.Process, Path]]:
+) -> Iterator[tuple[command.Process, Path, str]]:
     """Run the command for a block, and then kill all that it started."""
     name = f"trial-{next(_numbers)}"
     (folder := context.host.folder / name).mkdir()
@@ -137,7 +147,7 @@ def _sandboxed(
             start_new_session=True,
         )
     try:
-        yield process, folder
+        yield process, folder, mark
     finally:
         reaper.end(reaper.marked(mark), [process.pid] if process.returncode is None else [])
         process.wait()

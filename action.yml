@@ -1,0 +1,39 @@
+name: envmeter
+description: Gate a pull request on the speed and the data of a reinforcement-learning environment.
+
+inputs:
+  target:
+    description: The environment, such as my_env:MyEnv or envs/grid.py:Grid.
+    required: true
+  gates:
+    description: Any of `check` (the data is sound), `diff` (it is unchanged) and `compare` (no slower).
+    default: check diff compare
+  base:
+    description: The branch, tag or commit to compare with. By default, the pull request's base.
+    default: ""
+  threshold:
+    description: The smallest slowdown that fails, in percent.
+    default: "3"
+  options:
+    description: Further options for every gate, such as `--env-arg size=8`, quoted as in a shell.
+    default: ""
+  working-directory:
+    description: The folder from which the target is named.
+    default: .
+
+runs:
+  using: composite
+  steps:
+    - name: Install envmeter
+      shell: bash
+      run: python -m pip install --quiet "$GITHUB_ACTION_PATH"
+    - name: Run the gates
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env: # Inputs are never pasted into the script, so they stay text.
+        INPUT_TARGET: ${{ inputs.target }}
+        INPUT_GATES: ${{ inputs.gates }}
+        INPUT_BASE: ${{ inputs.base }}
+        INPUT_THRESHOLD: ${{ inputs.threshold }}
+        INPUT_OPTIONS: ${{ inputs.options }}
+      run: bash "$GITHUB_ACTION_PATH/action/gate.sh"

@@ -1,0 +1,105 @@
+"""Times several runs of a script in short turns, so that the machine's drift affects all alike."""
+
+import math
+import os
+import signal
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from envmeter.runner import reaper
+from envmeter.studies.watch.command import Process
+from envmeter.studies.watch.hook import trial as hook
+from envmeter.studies.watch.hook_files import text_lines
+from envmeter.studies.watch.phases import Split
+from envmeter.studies.watch.results import Run
+
+SHORTEST_TURN_S, STEPS_PER_TURN = 0.1, 20
+"""A wait for a timer goes on during a pause, so a turn has to be far longer than a step."""
+POLL_S = 0.05
+
+
+class TimedRun:
+    """A running script, whose hook marks the start and the end of the stretch that is timed."""
+
+    def __init__(self, process: Process, folder: Path, mark: str, patience_s: float) -> None:
+        self.process, self.folder, self._mark = process, folder, mark
+        self._patience_s, self._members = patience_s, list[psutil.Process]()
+        self._began = self._resumed = time.perf_counter()
+        self._turns: list[tuple[float, float]] = []
+
+    @property
+    def marks(self) -> list[float]:
+        """The moments at which the stretch began and ended, in the first process to begin it."""
+        entries = [line.split() for line in text_lines(self.folder / hook.MARKS)]
+        return [float(entry[1]) for entry in entries if entry[1:] and entry[0] == entries[0][0]]
+
+    @property
+    def is_overdue(self) -> bool:
+        return self.running_s(self._began, math.inf) > self._patience_s
+
+    @property
+    def is_over(self) -> bool:
+        return len(self.marks) > 1 or self.process.poll() is not None or self.is_overdue
+
+    @property
+    def lead_s(self) -> float:
+        return self.marks[0] - self._began
+
+    def running_s(self, start: float, end: float) -> float:
+        """Return the time between two moments, without the pauses."""
+        return sum(max(min(end, stop) - max(start, go), 0.0) for go, stop in self._turns)
+
+    def run_to_stretch(self) -> None:
+        while not (self.marks or self.is_over):
+            time.sleep(POLL_S)
+            self._count_time()
+        self._members = reaper.marked(self._mark)  # Some may have left its process group.
+        self._pause()
+
+    def take_turn(self, seconds: float) -> None:
+        self._signal(signal.SIGCONT)
+        self._resumed = time.perf_counter()
+        end = self._resumed + seconds
+        while (left_s := end - time.perf_counter()) > 0 and not self.is_over:
+            time.sleep(min(left_s, 2 * POLL_S))
+            self._count_time()
+        self._pause()
+
+    def _pause(self) -> None:
+        self._signal(signal.SIGSTOP)
+        self._count_time()
+
+    def _count_time(self) -> None:
+        self._turns.append((self._resumed, now := time.perf_counter()))
+        self._resumed = now
+
+    def _signal(self, number: int) -> None:
+        if self.process.returncode is None:  # Until it is reaped, the id is its own.
+            with suppress(ProcessLookupError):
+                os.killpg(self.process.pid, number)
+        for member in self._members:
+            with suppress(psutil.Error):
+                member.send_signal(number)
+
+
+def take_turns(runs: Sequence[TimedRun], turn_s: float) -> None:
+    while runs := [run for run in runs if not run.is_over]:
+        for run in runs:
+            run.take_turn(turn_s)
+
+
+def turn_seconds(watched: Run, runs: int, available_mb: float) -> float | None:
+    """Return the length of a turn, or None if the runs have to follow one another.
+
+    Work that is queued on a GPU goes on during a pause, and Ray takes a long one for a death.
+    """
+    resident_mb = max((reading.resident_mb for reading in watched.readings), default=0.0)
+    is_pausable = not watched.timeline[-1].uses_gpu and "ray" not in watched.libraries
+    if not is_pausable or (runs - 1) * resident_mb > available_mb / 2:
+        return None
+    spent = Split.of(watched).spent
+    return max(SHORTEST_TURN_S, STEPS_PER_TURN * (spent.env + spent.acting) / spent.calls)
