@@ -13,7 +13,7 @@ from envmeter.worker import failures, server
 
 
 class Worker(WorkerHandle):
-    def __init__(self, case):
+    def __init__(self, case, parent=None):
         self.case, self.probe = case, None
 
     def post(self, request):

@@ -73,9 +73,11 @@ def test_the_measured_figures_of_an_answer_are_in_its_tables(name):
 
 def test_an_audit_with_errors_keeps_what_to_fix_and_leaves_the_advice_on_speed_out():
     report = envmeter.report(ROOT / "tests/records/1-audit.jsonl")
-    errors = [replace(made_up("error", False, 60, 2), part="check")] * 5
+    errors = [replace(made_up("error", False, 60, 2), part=None)] * 5
     parts = [replace(part, findings=errors) for part in report.parts]
-    text = repr(replace(report, findings=report.findings + errors, parts=parts))
+    text = repr(
+        replace(report, findings=[*report.findings, replace(errors[0], part="check")], parts=parts)
+    )
     assert ("Fix first" in text, "Use loop" in text, "more findings" in text) == (True, False, True)
 
 

@@ -48,5 +48,4 @@ def _show_answer(context: Context, part: Record) -> None:
         return
     findings = reports.analyse(part).findings
     if answer := next((finding for finding in findings if finding.headline), None):
-        first_sentence = answer.message.partition("\n")[0].partition(". ")[0]
-        context.progress.result(part.header.name, first_sentence)
+        context.progress.result(part.header.name, answer.first_sentence)

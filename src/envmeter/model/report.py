@@ -71,6 +71,10 @@ class Finding:
     unanswered: bool = field(default=False, metadata=OMIT_DEFAULT)
     """Whether it says that there is too little evidence, so that the report cannot pass."""
 
+    @property
+    def first_sentence(self) -> str:
+        return self.message.partition("\n")[0].partition(". ")[0].rstrip(".") + "."
+
 
 @dataclass(frozen=True)
 class Report:

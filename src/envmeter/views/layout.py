@@ -20,6 +20,7 @@ class Cells:
     numeric: bool = False
     margins: Sequence[str] = ()
     essential: bool = True
+    quoted: bool = False
 
 
 @dataclass(frozen=True)
@@ -72,8 +73,8 @@ def _columns(table: Table, rows: list[Row]) -> list[Cells]:
         margins = margins if any(margins) else []
         if margins:  # Beside figures with margins, a ratio from a single round would look exact.
             cells = [_rough(metric) or cell for metric, cell in zip(metrics, cells, strict=True)]
-        first = column is shown[0]
-        columns.append(Cells(column.heading, cells, numeric=True, margins=margins, essential=first))
+        role = {"essential": column is shown[0], "quoted": column.quoted}
+        columns.append(Cells(column.heading, cells, numeric=True, margins=margins, **role))
         if column.with_unit:
             columns.append(Cells("unit", [one_line(metric and metric.unit) for metric in metrics]))
     notes = [" ".join(row.labels) or ("" if row.status == "ok" else row.status) for row in rows]

@@ -58,9 +58,10 @@ def _of_part(part: Section, is_summed_up: bool) -> list[Finding]:
     """Return a part's errors and warnings, and its answer unless the whole gives one for it."""
     findings = part.report.findings
     answer = None if is_summed_up else next((f for f in findings if f.headline), None)
-    wanted = (f for f in findings if f.severity != "info" or f is answer)
-    wanted = (finding for finding in wanted if not _is_background(finding))
-    return [replace(finding, headline=False, part=part.name) for finding in wanted]
+    faults = [f for f in findings if f.severity != "info" and not _is_background(f)]
+    notes = [replace(answer, message=answer.first_sentence)] if answer else []
+    shown = faults if answer in faults else faults + notes
+    return [replace(finding, headline=False, part=part.name, case=None) for finding in shown]
 
 
 def _is_quoted(finding: Finding, answers: list[Finding]) -> bool:
@@ -109,8 +110,9 @@ def _shortened(finding: Finding, verbatim_lines: int, characters: int | None = N
 
 
 def _with_rows(screen: Screen, most: int) -> Screen:
-    """Cut each table to the rows that the answer names, those that failed, and then its ends."""
-    section, named = screen.section, [answer.case for answer in screen.answers if answer.case]
+    """Cut each table to the rows that findings name, those that failed, and then its ends."""
+    section = screen.section
+    named = [finding.case for finding in (*screen.answers, *screen.findings) if finding.case]
 
     def kept(rows: list[Row], table: Table) -> list[Row]:
         if table.is_summary:

@@ -15,6 +15,8 @@ class Column(NamedTuple):
     margin: bool = False
     unless_like: str | None = None
     """Leave the column out where it would only repeat this other metric."""
+    quoted: bool = False
+    """Whether the answer quotes it. It is then left out only of a narrow terminal."""
     with_unit: bool = False
     """Whether each row has a unit of its own, which then gets a column."""
 

@@ -144,8 +144,9 @@ def _left_out(findings: list[Finding]) -> Block:
 
 def _table(columns: list[layout.Cells], width: int) -> Table:
     """Build a table. Columns that are not essential are dropped from the right until it fits."""
-    while sum(map(_width, columns)) > width and (spare := [c for c in columns if not c.essential]):
-        columns.remove(spare[-1])
+    spare = [c for c in columns if not (c.essential or (c.quoted and width >= WIDTH))]
+    while sum(map(_width, columns)) > width and spare:
+        columns.remove(spare.pop())
 
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=0)
     cells = []

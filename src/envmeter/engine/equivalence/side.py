@@ -87,13 +87,14 @@ class LiveSide:
     ) -> None:
         """With `plain_only`, it is played and read as an older golden file was.
 
-        Only its first worker is forked from `parent`. One that has to show whether play repeats
-        must not share what the imports left in memory.
+        Only the first worker of a slot is forked from `parent`. One that has to show whether play
+        repeats must not share what the imports left in memory.
         """
         self._context, self._case, self._discovery = context, case, discovery
         self._seed, self._info_keys, self._plain_only = seed, list(info_keys), plain_only
         self.sample, self.building_s = Sample(), discovery.building_s
         self.most_slots = discovery.most_at_once(context.cores, context.machine.available_mb / 2)
+        self._parent = parent
         self._slots = {0: _Slot(context, case, parent)}  # Its worker imports at once.
 
     def __enter__(self) -> "LiveSide":
@@ -167,7 +168,7 @@ class LiveSide:
 
         slot = None
         try:
-            slot = self._slots.get(batch.slot) or _Slot(self._context, self._case)
+            slot = self._slots.get(batch.slot) or _Slot(self._context, self._case, self._parent)
             self._slots[batch.slot] = slot
             yield (worker := slot.built(build, anew=self._discovery.needs_own_process))
         except WorkerFailed as error:

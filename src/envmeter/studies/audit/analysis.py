@@ -134,19 +134,15 @@ def _learning(reward: Part | None) -> list[Finding]:
     """Answer whether an agent would learn the task. A search that cannot run says nothing."""
     headlines = [finding for finding in _findings(reward) if finding.headline]
     if errors := [finding for finding in headlines if finding.severity == "error"]:
-        answer = f"Not what was meant: {errors[0].code}. {_first_sentence(errors[0])}"
+        answer = f"Not what was meant: {errors[0].code}. {errors[0].first_sentence}"
     elif any(finding.unanswered for finding in headlines):
         answer = "Unknown, since the budget cut the search short. `envmeter reward` takes longer."
     elif headlines:
         lead = "Yes." if headlines[0].code == codes.LEARNABLE else "Not shown."
-        answer = f"{lead} {_first_sentence(headlines[0])}"
+        answer = f"{lead} {headlines[0].first_sentence}"
     else:
         return []
     return [Finding(codes.LEARNING, "info", f"Does it learn? {answer}")]
-
-
-def _first_sentence(finding: Finding) -> str:
-    return finding.message.partition("\n")[0].partition(". ")[0].rstrip(".") + "."
 
 
 def _rows(part: Part | None, table: str) -> list[Row]:

@@ -65,7 +65,7 @@ def judge(run: str, name: str, limit: float, report: Report | None) -> tuple[Row
     is_kept = largest.value >= limit if budget.at_least else largest.value <= limit
     if is_kept:
         return Row(key, metrics=metrics, labels=("kept",)), None
-    measured = figures.with_margin(largest, budget.unit)
+    measured = f"{figures.plain(largest)} {budget.unit} {figures.margin(largest)}".rstrip()
     side = "below" if budget.at_least else "above"
     message = f"{run}: {measured} is {side} {name} = {limit:,.10g}."
     low, high = largest.low, largest.high

@@ -34,7 +34,7 @@ def _for_one_learner(
     rate = training.rate_with(schedule.model_s, trainable[0].discovery.paced)
     choice = choose(alike, rate)
     sentences = _raw_advice("Use", choice, base)
-    if schedule.model_s:
+    if schedule.model_s and choice.runner_up:  # A lone setup is simply given with its own rate.
         sentences = _training_advice(choice, base, rate, schedule.model_s)
     sentences += _other_model_costs(choice.winner, alike, schedule.model_s)
     findings = [_finding(choice, [*sentences, f"It played {coverage.seen([choice.winner])}."])]

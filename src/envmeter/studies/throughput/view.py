@@ -46,8 +46,8 @@ def _rates_charts(rows: list[Row], report: Report) -> Iterator[Chart]:
 
 _COLUMNS = [
     Column("steps_per_s", "steps/s", margin=True),
-    Column("speedup", "speedup", margin=True),
-    Column("training_steps_per_s", "in training", margin=True),
+    Column("speedup", "speedup", margin=True, quoted=True),
+    Column("training_steps_per_s", "in training", margin=True, quoted=True),
     Column("frames_per_s", "frames/s", unless_like="steps_per_s"),
     Column("agent_steps_per_s", "agent steps/s", unless_like="steps_per_s"),
     Column("error_share", "errors"),

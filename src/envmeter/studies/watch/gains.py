@@ -108,7 +108,7 @@ def recommendations(gains: list[Gain], setup: Setup | None) -> list[Finding]:
 def _advice(gain: Gain, setup: Setup) -> str:
     assert gain.vector is not None
     vector = f"{setup.class_of(gain.vector.backend)} with {gain.vector.envs} environments"
-    speedup = number(gain.training_speedup, 2)
+    speedup = number(gain.training_speedup)
     advice = f"Use {vector}: training is predicted to be {speedup} times as fast."
     if gain.vector.backend == "async":
         advice += ' It starts processes, so the script needs `if __name__ == "__main__":`.'

@@ -2,8 +2,9 @@
 
 import shlex
 from collections.abc import Iterator
+from dataclasses import replace
 
-from envmeter.model import Report, Row
+from envmeter.model import Metric, Report, Row
 from envmeter.views.html.charts import curves, point, quantity
 from envmeter.views.html.drawing import BLUE, COLOURS, GREEN, GREY, ORANGE, Chart
 from envmeter.views.spec import Column, RowLimit, Table, View
@@ -39,8 +40,24 @@ def _timeline_charts(rows: list[Row], report: Report) -> Iterator[Chart]:
     yield curves("The rate over time.", rates, _TIME, {"title": "steps/s"})
 
 
+def _with_training_shares(report: Report) -> dict[str, list[Row]]:
+    """Add each phase's share of the time after the start, which is what the answer gives."""
+    rows = [row for row in report.tables.get("phases", []) if "share" in row.metrics]
+    shares = {row.case["phase"]: row.metrics["share"].value or 0.0 for row in rows}
+    if not 0 < (training := 1 - shares.pop("startup", 0.0)) < 1:
+        return {}
+
+    def extended(row: Row) -> Row:
+        share = shares.get(row.case["phase"])
+        added = {"training_share": Metric(share and share / training, unit="share")}
+        return replace(row, metrics=row.metrics | added)
+
+    return {"phases": list(map(extended, rows))}
+
+
 _PHASES = [
     Column("share", "share"),
+    Column("training_share", "after the start"),
     Column("seconds", "seconds"),
     Column("calls", "calls"),
     Column("worker_cpu_s", "workers' CPU seconds"),
@@ -61,4 +78,8 @@ _TABLES = {
     "gains": Table(_GAINS),
     "timeline": Table(charts=_timeline_charts, shown=lambda rows: False),
 }
-VIEW = View(_TABLES, subject=lambda report: shlex.join(report.settings["command"])[:100])
+VIEW = View(
+    _TABLES,
+    derived_tables=_with_training_shares,
+    subject=lambda report: shlex.join(report.settings["command"])[:100],
+)
