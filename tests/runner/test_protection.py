@@ -157,7 +157,7 @@ def test_a_user_who_is_not_root_gets_an_overlay_and_forked_workers():
         "os.system('echo > monitor.csv')\n"
     )
     before, as_user = state(), ["unshare", "--user", "--map-user=1234", "--map-group=1234"]
-    words = ["throughput", "env.py:Walk", "--backend=loop", "--rounds=2", "--duration=0.05"]
+    words = ["throughput", "env.py:Walk", "--backend=loop", "--rounds=2", "--duration=0.05", "-v"]
     done = subprocess.run([*as_user, *COMMAND, *words], capture_output=True, text=True)
     assert (done.returncode, state()) == (0, before), done.stdout + done.stderr
     assert "forked" in done.stdout

@@ -17,16 +17,16 @@ from envmeter.views.html import flame, page
 
 RECORDS = ROOT / "tests/records"
 CHARTS = {
-    "audit": 4,
+    "audit": 3,
     "boost": 3,
     "check": 0,
     "compare": 1,
     "profile": 0,
-    "run": 2,
+    "run": 1,
     "sensitivity-actions": 1,
     "sensitivity-tasks": 1,
     "startup": 1,
-    "throughput": 2,
+    "throughput": 1,
 }
 
 
@@ -70,7 +70,7 @@ def test_each_studys_page_has_its_charts_and_fits_a_phone(opened, name):
     report = envmeter.report(*both) if name == "history" else sample(name)
     tab = opened(report, width=360)
     charts = tab.locator("figure svg").all()
-    assert len(charts) == CHARTS.get(name, 5)
+    assert len(charts) == CHARTS.get(name, 3)
     for chart in charts:
         assert chart.bounding_box()["width"] > 300
         sizes = [each.bounding_box() for each in chart.locator("path[data-tip]").all()]

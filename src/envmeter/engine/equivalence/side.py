@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -16,6 +17,7 @@ from envmeter.engine.equivalence.probe import EquivalenceProbe
 from envmeter.engine.equivalence.results import Recording, Repeatability, Summaries
 from envmeter.engine.equivalence.sample import Sample
 from envmeter.model import Case, Failure, decode
+from envmeter.model.case import POLICY_SUFFIX
 from envmeter.runner.calls import WorkerFailed
 from envmeter.runner.fork_parent import ForkParent
 from envmeter.runner.local_worker import LocalWorker
@@ -157,6 +159,9 @@ class LiveSide:
     @contextmanager
     def _instance(self, batch: Batch) -> Iterator[LocalWorker]:
         """Build an instance for the block, and close it afterwards. Raises `SideFailed`."""
+        if batch.policy:  # A side at another commit must not read the working tree.
+            copy = shutil.copyfile(batch.policy, f"{self._new_file()}{POLICY_SUFFIX}")
+            batch = replace(batch, policy=copy)
 
         def build(worker: LocalWorker) -> None:
             if batch.slot:  # A second instance may wait for a lock for ever.

@@ -11,6 +11,9 @@ from envmeter.views.html.charts import LOG_SCALE, by_name, curves, log_axis, poi
 from envmeter.views.html.drawing import BLUE, GREY, Chart
 from envmeter.views.spec import Column, Table, View
 
+WIDEST_BARS = 30
+"""Over a wider range of rates, one bar would flatten all the others."""
+
 
 def _rates_charts(rows: list[Row], report: Report) -> Iterator[Chart]:
     rows = rows_with(rows, "steps_per_s")
@@ -22,7 +25,11 @@ def _rates_charts(rows: list[Row], report: Report) -> Iterator[Chart]:
         values.append(point(label(**row.case), row.metrics["steps_per_s"], colour=colour))
     if any("ceiling" in row.labels for row in shown):
         grey = " Grey workers feed no single learner."
-    yield by_name(f"Steps a second.{grey}{note}", values, rate, bars=True)
+    rates = [value["value"] for value in values]
+    if rates and max(rates) > WIDEST_BARS * min(rates):
+        yield by_name(f"Steps a second, on a log scale.{grey}{note}", values, rate | LOG_SCALE)
+    else:
+        yield by_name(f"Steps a second.{grey}{note}", values, rate, bars=True)
 
     points = []
     for row in rows:
