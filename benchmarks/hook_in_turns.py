@@ -27,9 +27,16 @@ timed = [(kind, name, method) for kind, name, method in methods if hasattr(metho
 own_hooks, is_sampling = dict(optimiser_hooks), threading.Event()
 assert timed
 assert own_hooks
-sampler.time = SimpleNamespace(
-    perf_counter=time.perf_counter, sleep=lambda seconds: time.sleep(seconds) or is_sampling.wait()
-)
+
+
+def sleep_until_watched(seconds):
+    """Skip the samples that fall due while the hook is off."""
+    time.sleep(seconds)
+    while not is_sampling.is_set():
+        time.sleep(seconds)
+
+
+sampler.time = SimpleNamespace(perf_counter=time.perf_counter, sleep=sleep_until_watched)
 
 
 def seconds_of_an_update(is_watched):

@@ -5,12 +5,16 @@ from __future__ import annotations
 import _thread
 import sys
 import time
+from itertools import count
 from types import FrameType
 from typing import Any
 
 from . import output, stacks
 
 PERIOD_S, WRITE_S = 0.03, 1.0
+SAMPLES_PER_DOUBLING, MOST_WEIGHT = 64, 16
+"""A sample holds the training up for about a millisecond. So the period doubles after so many, up
+to this multiple, and a sample counts for as many of the first periods as it stands for."""
 PROMPT_SWITCH_S = 2e-5
 """A waiting thread gets the interpreter lock after 5 ms, or at the first call that releases it.
 So all samples would fall on such calls, unless the wait is cut this short."""
@@ -27,31 +31,31 @@ class Lines:
         self.name = name
         self.callers: set[tuple[str, int]] = set()
         """The lines that lead to a step, such as `model.learn()`, which explain nothing."""
-        self.pending: list[tuple[Place, bool]] = []
+        self.pending: list[tuple[Place, bool, int]] = []
         self._counts: dict[tuple[str, int, int, Place, bool], int] = {}
 
-    def add(self, frame: FrameType, within: str | None, site: int) -> None:
+    def add(self, frame: FrameType, within: str | None, site: int, weight: int) -> None:
         own, place = next(stacks.users_frames(frame), None), None
         if own and (own.f_code.co_filename, own.f_lineno) not in self.callers:
             place = own.f_code.co_filename, own.f_lineno or 0, own.f_code.co_name
         if within:
-            self._count((within, site, 0, place, False))
+            self._count((within, site, 0, place, False), weight)
         else:
-            self.pending.append((place, stacks.is_saving(frame)))
+            self.pending.append((place, stacks.is_saving(frame), weight))
 
     def settle(self, within: str, site: int = 0, bucket: int = 0) -> None:
         pending, self.pending = self.pending, []
-        for place, is_saving in pending:
-            self._count((within, site, bucket, place, is_saving))
+        for place, is_saving, weight in pending:
+            self._count((within, site, bucket, place, is_saving), weight)
 
     def write(self) -> None:
         import json
 
-        entries = [[*key, count] for key, count in self._counts.copy().items()]
+        entries = [[*key, hits] for key, hits in self._counts.copy().items()]
         output.overwrite(f"{self.name}.lines", json.dumps(entries))
 
-    def _count(self, key: tuple[str, int, int, Place, bool]) -> None:
-        self._counts[key] = self._counts.get(key, 0) + 1
+    def _count(self, key: tuple[str, int, int, Place, bool], weight: int) -> None:
+        self._counts[key] = self._counts.get(key, 0) + weight
 
 
 class Sampler:
@@ -79,21 +83,25 @@ class Sampler:
 
     def _run(self) -> None:
         with output.never_failing():
-            phase, write_at = 0.0, time.perf_counter() + WRITE_S
-            while self._is_running:
+            phase, weight, write_at = 0.0, 1, time.perf_counter() + WRITE_S
+            for number in count(1):
+                if number % SAMPLES_PER_DOUBLING == 0:
+                    weight = min(2 * weight, MOST_WEIGHT)
                 phase = (phase + _GOLDEN_RATIO) % 1  # Uneven pauses keep in step with no loop.
-                time.sleep(PERIOD_S * (0.5 + phase))
-                self._sample()
-                if self._is_running and time.perf_counter() > write_at:
+                time.sleep(weight * PERIOD_S * (0.5 + phase))
+                if not self._is_running:
+                    return
+                self._sample(weight)
+                if time.perf_counter() > write_at:
                     write_at = time.perf_counter() + WRITE_S
                     self._write()
 
-    def _sample(self) -> None:
+    def _sample(self, weight: int) -> None:
         frames = sys._current_frames()
         del frames[_thread.get_ident()]
         for thread, timeline in list(self.timelines.items()):
             if thread in frames:
-                timeline.sample_line(frames[thread])
+                timeline.sample_line(frames[thread], weight)
             else:
                 self.timelines.pop(thread).lines.write()
         frames.pop(next(iter(self.timelines), 0), None)

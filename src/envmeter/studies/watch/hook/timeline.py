@@ -139,10 +139,10 @@ class Timeline:
             with output.never_failing():
                 FIRST_CALL_ACTIONS.pop()()
 
-    def sample_line(self, frame: FrameType) -> None:
+    def sample_line(self, frame: FrameType, weight: int) -> None:
         """Note where the thread is. The sampler's thread calls this."""
         within = None if not self.depth else "env_reset" if self.depth == IN_RESET else "env_step"
-        self.lines.add(frame, within, self.site.number if self.site else 0)
+        self.lines.add(frame, within, self.site.number if self.site else 0, weight)
 
     def sampled(self, method: Any, args: Any, kwargs: Any) -> Any:
         """Call a step, and measure its CPU time and its waiting. Only CPU time needs a core."""
