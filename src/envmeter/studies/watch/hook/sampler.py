@@ -13,8 +13,8 @@ from . import output, stacks
 
 PERIOD_S, WRITE_S = 0.03, 1.0
 SAMPLES_PER_DOUBLING, MOST_WEIGHT = 64, 16
-"""A sample holds the training up for about a millisecond. So the period doubles after so many, up
-to this multiple, and a sample counts for as many of the first periods as it stands for."""
+"""Each sample holds the training up, and a long run needs few. So the period doubles after so many,
+up to this multiple, and a sample counts for as many of the first periods as it stands for."""
 PROMPT_SWITCH_S = 2e-5
 """A waiting thread gets the interpreter lock after 5 ms, or at the first call that releases it.
 So all samples would fall on such calls, unless the wait is cut this short."""
