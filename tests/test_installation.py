@@ -36,5 +36,5 @@ def test_a_plain_install_audits_an_environment_and_draws_its_page(source, tmp_pa
     command = [folder / "venv/bin/envmeter", "audit", "CartPole-v1", "--json", "-o", "page.html"]
     variables = os.environ | {"PYTHONPATH": ""}
     report = json.loads(subprocess.check_output(command, cwd=folder, env=variables))
-    assert report["findings"][0]["message"].startswith("Sound? Yes.")
+    assert "No wrong data was found" in report["findings"][0]["message"]
     assert "<svg" in (folder / "page.html").read_text()
