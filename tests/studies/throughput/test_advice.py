@@ -246,3 +246,10 @@ def test_a_large_gain_that_some_rounds_did_not_show_is_a_tie():
     report = invented.report(trials("sync", [1000] * 4, envs=8), erratic)
     assert recommended(report) == ["sync"]
     assert "It ties with shared x8" in message(report, "recommendation")
+
+
+def test_threads_that_gain_little_do_not_win_a_tie_with_erratic_processes():
+    erratic = trials("processes", [2000, 1160, 2100, 1900], workers=2)
+    threads = trials("threads", [1130] * 4, workers=2)
+    report = invented.report(trials("loop", [1000] * 4), threads, erratic)
+    assert recommended(report) == ["loop", "processes"]

@@ -6,7 +6,14 @@ from envmeter.engine.timing.results import Schedule, Timing
 from envmeter.engine.timing.series import Rate, Series
 from envmeter.model import Finding, codes, figures
 from envmeter.studies.throughput import training
-from envmeter.studies.throughput.ranking import MIN_SPEEDUP, Choice, beats, choose, mean_rate
+from envmeter.studies.throughput.ranking import (
+    LARGE_SPEEDUP,
+    MIN_SPEEDUP,
+    Choice,
+    beats,
+    choose,
+    mean_rate,
+)
 
 
 def recommend(timed: list[Series], base: Series | None, schedule: Schedule) -> list[Finding]:
@@ -18,7 +25,9 @@ def recommend(timed: list[Series], base: Series | None, schedule: Schedule) -> l
     independent = [series for series in timed if series.backend.independent]
     findings = _for_one_learner(trainable, base, schedule) if trainable else []
     if gaining := [s for s in independent if base is None or beats(s, base, _raw_rate)]:
-        choice = choose(gaining, _raw_rate)
+        # Threads count as simpler than processes, but that is worth no large loss, even in doubt.
+        best = max(series.rate.value for series in gaining)
+        choice = choose([s for s in gaining if s.rate.value * LARGE_SPEEDUP >= best], _raw_rate)
         lead = "For independent workers, which feed no single learner, use"
         findings.append(_finding(choice, _raw_advice(lead, choice, base)))
     elif independent:
