@@ -37,6 +37,7 @@ class Context:
     discovered: "tuple[Case, Discovery] | None" = None
     """What an audit has found out about its target, which its studies need not find out again."""
     shared_search: "SharedSearch | None" = None
+    """In an audit, the one search for a policy that `check` and `reward` both use."""
 
     def stop_if_out_of_time(self) -> None:
         """Raise `OutOfTime` if the budget is spent. Call it before starting a piece of work."""

@@ -98,7 +98,8 @@ def _figure(metric: Metric | None, margin: bool) -> str:
         return ""
     value, unit = metric.value, metric.unit
     if value is not None and unit == "share":
-        return "about " * (margin and figures.is_rough(metric)) + figures.percent(value)
+        share = figures.percent(value)
+        return f"about {share}" if margin and figures.is_rough(metric) else share
     if value is not None and (unit == "cores" or (unit == "MB" and value < 100)):
         return f"{value:z.1f}"
     return figures.rounded(metric) if margin else figures.plain(metric, most=3)

@@ -122,14 +122,16 @@ class Series:
     def rounds_with(self, other: "Series") -> list[int]:
         return [number for number in self.rounds if number in other.rounds]
 
+    def ratios_over(self, base: "Series", rate: Rate = lambda timing: timing.rate) -> list[float]:
+        """Return the ratio of this rate to that of `base` in each round that both played."""
+        return [rate(self.rounds[at]) / rate(base.rounds[at]) for at in self.rounds_with(base)]
+
     def speedup_over(
         self, base: "Series", alpha: float | None = None, rate: Rate = lambda timing: timing.rate
     ) -> stats.Estimate | None:
         """Return the ratio of this rate to that of `base`, paired by round."""
-        if not (shared := self.rounds_with(base)):
-            return None
-        old, new = ([rate(side.rounds[number]) for number in shared] for side in (base, self))
-        return stats.paired_ratio(old, new, alpha or self.alpha)
+        ratios = self.ratios_over(base, rate)
+        return stats.geometric_mean(ratios, alpha or self.alpha) if ratios else None
 
     def differences_from(self, base: "Series") -> list[str]:
         work = fairness.differences(base.work, self.work)

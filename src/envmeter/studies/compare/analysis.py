@@ -45,8 +45,7 @@ def analyse(record: Record) -> Analysis:
                 {verdict: record.complete, "unfair": own, "partial": cut}
             )
             result.tables["comparison"].append(replace(_row(key, base, new, speed), labels=labels))
-            ratios = [new.rounds[number].rate / base.rounds[number].rate for number in shared]
-            result.samples.append(Samples(_key(sides), ratios, "x", "rate"))
+            result.samples.append(Samples(_key(sides), new.ratios_over(base), "x", "rate"))
 
     timed = [series for series in all_series if not series.failed] if judged else []
     faults = analysis.failure_findings(failed)

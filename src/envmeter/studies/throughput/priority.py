@@ -37,7 +37,7 @@ def training_rate(series: Series, model_s: float) -> float:
 
 
 def _has_outrun(leader: Series, other: Series) -> bool:
-    leads = [leader.rounds[at].rate / other.rounds[at].rate for at in other.rounds_with(leader)]
+    leads = leader.ratios_over(other)
     return len(leads) in CLEAR_LEADS and min(leads) >= CLEAR_LEADS[len(leads)]
 
 

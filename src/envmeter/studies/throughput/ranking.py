@@ -28,8 +28,7 @@ def beats(series: Series, other: Series, rate: Rate, alpha: float | None = None)
     ratio = series.speedup_over(other, alpha, rate)
     if ratio is None or ratio.value <= MIN_SPEEDUP:
         return False
-    rounds = series.rounds_with(other)
-    least = min(rate(series.rounds[number]) / rate(other.rounds[number]) for number in rounds)
+    least = min(series.ratios_over(other, rate))
     return ratio.low is None or ratio.low > 1 or least >= LARGE_SPEEDUP
 
 
