@@ -12,10 +12,19 @@ inputs:
     description: The branch, tag or commit to compare with. By default, the pull request's base.
     default: ""
   threshold:
-    description: The smallest slowdown that fails, in percent.
+    description: A slowdown that is shown to exceed this fails, in percent.
     default: "3"
   options:
     description: Further options for every gate, such as `--env-arg size=8`, quoted as in a shell.
+    default: ""
+  check-options:
+    description: Further options for `check` alone.
+    default: ""
+  diff-options:
+    description: Further options for `diff` alone, such as `--ignore time`.
+    default: ""
+  compare-options:
+    description: Further options for `compare` alone, such as `--build make`.
     default: ""
   working-directory:
     description: The folder from which the target is named.
@@ -36,4 +45,7 @@ runs:
         INPUT_BASE: ${{ inputs.base }}
         INPUT_THRESHOLD: ${{ inputs.threshold }}
         INPUT_OPTIONS: ${{ inputs.options }}
+        INPUT_CHECK_OPTIONS: ${{ inputs.check-options }}
+        INPUT_DIFF_OPTIONS: ${{ inputs.diff-options }}
+        INPUT_COMPARE_OPTIONS: ${{ inputs.compare-options }}
       run: bash "$GITHUB_ACTION_PATH/action/gate.sh"

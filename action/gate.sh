@@ -38,22 +38,27 @@ commit_of() {
   local depth=()
   git rev-parse --quiet --verify --end-of-options "$1^{commit}" && return
   [ "$(git rev-parse --is-shallow-repository)" = true ] && depth=(--depth=1)
-  git fetch --quiet --no-tags "${depth[@]}" origin -- "$1" && git rev-parse 'FETCH_HEAD^{commit}'
+  git fetch --quiet --no-tags "${depth[@]}" origin -- "${1#origin/}" &&
+    git rev-parse 'FETCH_HEAD^{commit}'
 }
 
 read -r -d '' -a gates < <(tr ',A-Z' ' a-z' <<< "${INPUT_GATES:-}")
 [ "${#gates[@]}" -gt 0 ] || refuse "Name at least one of the gates check, diff and compare."
 [ -n "${INPUT_TARGET:-}" ] || refuse "Give the input 'target', such as my_env:MyEnv."
-xargs -r printf '%s\0' <<< "${INPUT_OPTIONS:-}" > "$folder/options" ||
-  refuse "The input 'options' has an open quote."
-mapfile -d '' options < "$folder/options"
 
 base=
 for gate in "${gates[@]}"; do
   [[ $gate =~ ^(check|diff|compare)$ ]] || refuse "There is no gate '$gate'. Use check, diff or compare."
+  own_options=INPUT_${gate^^}_OPTIONS
+  xargs -r printf '%s\0' <<< "${INPUT_OPTIONS:-} ${!own_options:-}" > "$folder/$gate.options" ||
+    refuse "The input 'options' or '$gate-options' has an open quote."
   if [ "$gate" != check ] && [ -z "$base" ]; then
     name=$(base_name) || refuse "This is no pull request, so give the input 'base'."
-    base=$(commit_of "$name") || refuse "The base '$name' could not be fetched from origin."
+    base=$(commit_of "$name") ||
+      refuse "The base '$name' could not be fetched from origin. Name a branch, a tag or a whole commit id, or raise the checkout's fetch-depth."
+    if [ "$base" = "$(git rev-parse HEAD)" ] && git diff --quiet HEAD; then
+      refuse "The base '$name' is the commit that is checked out, so nothing would be compared. After a push, give github.event.before as the base."
+    fi
   fi
 done
 
@@ -64,6 +69,7 @@ for gate in "${gates[@]}"; do
     diff) own=(--against "$base") ;;
     compare) own=(--against "$base" --gate --threshold "${INPUT_THRESHOLD:-3}") ;;
   esac
+  mapfile -d '' options < "$folder/$gate.options"
   report=$folder/$gate.md
   { envmeter "$gate" "${own[@]}" "${options[@]}" -o "$report" -- "$INPUT_TARGET" 2>&1 >&3 |
     tee "$folder/log" >&2; } 3>&1

@@ -81,6 +81,8 @@ def test_a_slowdown_and_other_data_fail(pull_request, source, gate, code):
         ({"gates": "check, sped"}, "no gate 'sped'"),
         ({"gates": ""}, "at least one"),
         ({"base": "nowhere"}, "could not be fetched"),
+        ({"base": "origin/merge"}, "nothing would be compared"),
+        ({"gates": "diff", "base": "origin/change", "diff-options": "--typo"}, "--typo"),
         ({"options": "--env-arg 'a"}, "open quote"),
         ({"gates": "check", "options": "--only '$(touch run) x'"}, "$(touch run) x"),
     ],

@@ -50,7 +50,10 @@ def assert_unchanged(target: Loadable, golden: File, **options: Any) -> Report:
         options: Those of `diff`.
     """
     __tracebackhide__ = True
-    if not Path(golden).expanduser().exists():
+    if not (path := Path(golden).expanduser()).exists():
+        if path.suffix.lower() != ".jsonl":
+            raise envmeter.UsageError(f"A golden file's name ends in .jsonl, so rename {golden}.")
+        path.parent.mkdir(parents=True, exist_ok=True)
         raise AssertionError(_record(target, golden, options))
     report = _run("diff", golden, target, **options)
     if report.exit_status:

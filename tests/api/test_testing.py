@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from helpers import ROOT
 
+from envmeter import UsageError
 from envmeter.testing import assert_reward_sound, assert_sound, assert_unchanged
 
 ROVER = (ROOT / "docs/examples/rover.py").read_text()
@@ -63,3 +64,11 @@ def test_a_failure_in_pytest_shows_the_report_and_no_frame_of_ours():
     assert "2 failed" in printed
     assert "error non-finite" in printed
     assert "src/envmeter" not in printed
+
+
+def test_a_golden_file_gets_its_folder_and_needs_its_suffix():
+    write_rover()
+    with pytest.raises(UsageError, match=r"ends in \.jsonl"):
+        assert_unchanged(TARGET, "golden.json")
+    with pytest.raises(AssertionError, match="has now been recorded"):
+        assert_unchanged(TARGET, "golden/rover.jsonl", episodes=2)

@@ -86,3 +86,23 @@ def test_verbose_prints_the_studies_of_an_audit_after_its_answer():
     short, long = (cli("report", record, *flags).stdout for flags in ([], ["-v"]))
     assert "method:" not in short
     assert long.index("Sound?") < long.index("throughput ──") < long.rindex("method:")
+
+
+def test_a_narrow_terminal_keeps_the_column_that_the_answer_quotes():
+    report = envmeter.report(ROOT / "tests/records/2-throughput.jsonl")
+    lines = terminal.as_text(document(report), 72).splitlines()
+    heading = next(line for line in lines if line.startswith("backend"))
+    assert ("in training" in heading, len(heading) <= 72) == (True, True)
+
+
+def test_notes_give_way_to_the_tables():
+    report = envmeter.report(ROOT / "tests/records/2-watch.jsonl")
+    notes = [made_up("info", False, 60, 0)] * 4
+    assert "twice as fast  " in repr(replace(report, findings=[*report.findings, *notes]))
+
+
+def test_a_missing_folder_is_named_once():
+    stderr = cli("report", ROOT / "tests/records/1-audit.jsonl", "-o", "missing/a.md").stderr
+    assert (
+        stderr.strip() == "Error: Cannot write missing/a.md: there is no folder missing. Create it."
+    )

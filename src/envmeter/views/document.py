@@ -33,17 +33,12 @@ class Section:
         }
         return replace(self, report=replace(self.report, tables=tables), cut_rows=cut_rows)
 
-    def brief_tables(self) -> "Section":
-        """Keep only the rows of the main table that are worth showing where room is short."""
-        first = islice(self.report.tables.items(), 1)
-        return self.with_tables(
-            {n: list(filter(self.table(n).in_brief, rows)) for n, rows in first}
-        )
-
     def brief(self) -> "Section":
         """Keep only the main table, headlines, warnings and errors, for a part among several."""
+        first = islice(self.report.tables.items(), 1)
+        tables = {name: list(filter(self.table(name).in_brief, rows)) for name, rows in first}
         findings = [f for f in self.report.findings if f.headline or f.severity != "info"]
-        return replace(self, report=replace(self.brief_tables().report, findings=findings))
+        return replace(self, report=replace(self.report, tables=tables, findings=findings))
 
 
 class Document:

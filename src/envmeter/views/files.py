@@ -64,6 +64,8 @@ def check_writable(path: Path) -> None:
             raise UsageError(f"Cannot write {path}: it is read-only. Choose another name.")
         (draft := writing.draft_beside(path)).touch()
         draft.unlink()
+    except UsageError:  # It is a ValueError too.
+        raise
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", None) or error
         raise UsageError(f"Cannot write {path}: {reason}. Choose another place.") from None

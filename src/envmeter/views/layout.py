@@ -71,7 +71,7 @@ def _columns(table: Table, rows: list[Row]) -> list[Cells]:
         cells = [_figure(metric, column.margin) for metric in metrics]
         margins = [figures.margin(metric) if metric and column.margin else "" for metric in metrics]
         margins = margins if any(margins) else []
-        if margins:  # Beside figures with margins, a ratio from a single round would look exact.
+        if margins or (column.margin and len(rows) > 1):  # A ratio of one round is not exact.
             cells = [_rough(metric) or cell for metric, cell in zip(metrics, cells, strict=True)]
         role = {"essential": column is shown[0], "quoted": column.quoted}
         columns.append(Cells(column.heading, cells, numeric=True, margins=margins, **role))
@@ -106,9 +106,9 @@ def _figure(metric: Metric | None, margin: bool) -> str:
 
 
 def _rough(metric: Metric | None) -> str | None:
-    if metric is None or not metric.value or metric.low is not None:
+    if metric is None or metric.value in (None, 0, 1) or metric.low is not None:
         return None
-    return figures.about(metric.value) if metric.unit == "x" else None
+    return figures.about(metric.value or 0) if metric.unit == "x" else None
 
 
 def _is_informative(column: Column, rows: list[Row]) -> bool:

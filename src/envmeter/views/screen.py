@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 from envmeter.model import Finding, Row, codes
 from envmeter.views.document import Document, Section
@@ -23,7 +24,7 @@ class Screen:
     findings: list[Finding]
     """Those beside the answers, the gravest first."""
     left_out: list[Finding]
-    """The errors and warnings for which there was no room."""
+    """The errors, warnings and answers for which there was no room."""
 
 
 def fitted(document: Document, height: Callable[[Screen], int]) -> Screen:
@@ -71,42 +72,80 @@ def _is_quoted(finding: Finding, answers: list[Finding]) -> bool:
 def _ever_shorter(screen: Screen) -> Iterator[Screen]:
     """Yield the screen, and then give up one thing after another, the least important first."""
     yield screen
-    while len(tables := list(screen.section.report.tables.items())) > 1:
-        yield (screen := replace(screen, section=screen.section.with_tables(dict(tables[:-1]))))
-    yield (screen := replace(screen, section=screen.section.brief_tables()))
-    yield (screen := _with_rows(screen, SOME_ROWS))
-    screen = _without_findings_beyond(screen, LINES // 2)
-    while screen.findings and screen.findings[-1].severity == "info":
-        yield (screen := _without_findings_beyond(screen, -1))
-    findings = [_shortened(finding, SOME_VERBATIM_LINES) for finding in screen.findings]
-    yield (screen := replace(screen, findings=findings))
-    yield (screen := _with_rows(screen, FEWEST_ROWS))
-    while len(screen.findings) > 1:
-        yield (screen := _without_findings_beyond(screen, -1))
-    for lines in (2 * SOME_VERBATIM_LINES, 1):
-        answers, findings = (
-            [_shortened(finding, lines, LONGEST_LINE) for finding in group]
-            for group in (screen.answers, screen.findings)
-        )
-        yield (screen := replace(screen, answers=answers, findings=findings))
-    yield (screen := replace(screen, section=screen.section.with_tables({})))
-    while len(screen.answers) > 1:
-        *answers, last = screen.answers
-        yield (screen := replace(screen, answers=answers, left_out=[last, *screen.left_out]))
+    steps: list[Callable[[Screen], Screen]] = [
+        _in_brief,
+        partial(_with_rows, most=SOME_ROWS),
+        _without_a_note,
+        _without_a_further_table,
+        _with_short_evidence,
+        partial(_with_rows, most=FEWEST_ROWS),
+        _without_a_fault,
+        partial(_with_short_texts, verbatim_lines=2 * SOME_VERBATIM_LINES),
+        partial(_with_short_texts, verbatim_lines=1),
+        _without_tables,
+        _without_an_answer,
+    ]
+    for step in steps:
+        while (shorter := step(screen)) != screen:
+            yield (screen := shorter)
 
 
-def _without_findings_beyond(screen: Screen, count: int) -> Screen:
-    faults = [finding for finding in screen.findings[count:] if finding.severity != "info"]
-    return replace(screen, findings=screen.findings[:count], left_out=faults + screen.left_out)
+def _in_brief(screen: Screen) -> Screen:
+    section = screen.section
+    tables = section.report.tables.items()
+    brief = {name: list(filter(section.table(name).in_brief, rows)) for name, rows in tables}
+    return replace(screen, section=section.with_tables(brief))
+
+
+def _without_a_note(screen: Screen) -> Screen:
+    has_note = screen.findings and screen.findings[-1].severity == "info"
+    return _with_findings(screen, len(screen.findings) - 1) if has_note else screen
+
+
+def _without_a_fault(screen: Screen) -> Screen:
+    return _with_findings(screen, max(len(screen.findings) - 1, 1))
+
+
+def _with_findings(screen: Screen, most: int) -> Screen:
+    most = min(most, LINES // 2)  # More would never fit.
+    faults = [finding for finding in screen.findings[most:] if finding.severity != "info"]
+    return replace(screen, findings=screen.findings[:most], left_out=faults + screen.left_out)
+
+
+def _without_a_further_table(screen: Screen) -> Screen:
+    tables = list(screen.section.report.tables.items())
+    return replace(screen, section=screen.section.with_tables(dict(tables[:-1] or tables)))
+
+
+def _without_tables(screen: Screen) -> Screen:
+    return replace(screen, section=screen.section.with_tables({}))
+
+
+def _without_an_answer(screen: Screen) -> Screen:
+    if len(screen.answers) <= 1:
+        return screen
+    *answers, last = screen.answers
+    return replace(screen, answers=answers, left_out=[last, *screen.left_out])
+
+
+def _with_short_evidence(screen: Screen) -> Screen:
+    return replace(screen, findings=[_shortened(f, SOME_VERBATIM_LINES) for f in screen.findings])
+
+
+def _with_short_texts(screen: Screen, verbatim_lines: int) -> Screen:
+    answers, findings = (
+        [_shortened(finding, verbatim_lines, LONGEST_LINE) for finding in group]
+        for group in (screen.answers, screen.findings)
+    )
+    return replace(screen, answers=answers, findings=findings)
 
 
 def _shortened(finding: Finding, verbatim_lines: int, characters: int | None = None) -> Finding:
     lines = finding.message.split("\n")
-    kept = [
-        line if line == line[:characters] else f"{line[:characters]}…"
-        for line in lines[: 1 + verbatim_lines]
-    ]
-    return replace(finding, message="\n".join(kept + ["…"] * (len(kept) < len(lines))))
+    if len(lines) > 1 + verbatim_lines:
+        lines = [*lines[: 1 + verbatim_lines], "…"]
+    kept = (line if line == line[:characters] else f"{line[:characters]}…" for line in lines)
+    return replace(finding, message="\n".join(kept))
 
 
 def _with_rows(screen: Screen, most: int) -> Screen:

@@ -16,7 +16,7 @@ class Column(NamedTuple):
     unless_like: str | None = None
     """Leave the column out where it would only repeat this other metric."""
     quoted: bool = False
-    """Whether the answer quotes it. It is then left out only of a narrow terminal."""
+    """Whether the answer quotes it. It is then the last that a narrow terminal leaves out."""
     with_unit: bool = False
     """Whether each row has a unit of its own, which then gets a column."""
 

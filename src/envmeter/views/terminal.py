@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from io import StringIO
 from itertools import pairwise
 
@@ -143,11 +144,7 @@ def _left_out(findings: list[Finding]) -> Block:
 
 
 def _table(columns: list[layout.Cells], width: int) -> Table:
-    """Build a table. Columns that are not essential are dropped from the right until it fits."""
-    spare = [c for c in columns if not (c.essential or (c.quoted and width >= WIDTH))]
-    while sum(map(_width, columns)) > width and spare:
-        columns.remove(spare.pop())
-
+    columns = _narrowed(columns, width)
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=0)
     cells = []
     for column in columns:
@@ -166,6 +163,20 @@ def _table(columns: list[layout.Cells], width: int) -> Table:
     for row in zip(*cells, strict=True):
         table.add_row(*row)
     return table
+
+
+def _narrowed(columns: list[layout.Cells], width: int) -> list[layout.Cells]:
+    """Drop columns from the right until they fit. The margins go before a quoted column does."""
+
+    def drop(columns: list[layout.Cells], spare: list[layout.Cells]) -> None:
+        while sum(map(_width, columns)) > width and spare:
+            columns.remove(spare.pop())
+
+    drop(columns, [column for column in columns if not (column.essential or column.quoted)])
+    if width < WIDTH and sum(map(_width, columns)) > width and any(c.quoted for c in columns):
+        columns = [replace(column, margins=()) for column in columns]
+        drop(columns, [column for column in columns if not column.essential])
+    return columns
 
 
 def _width(column: layout.Cells) -> int:

@@ -253,3 +253,15 @@ def test_threads_that_gain_little_do_not_win_a_tie_with_erratic_processes():
     threads = trials("threads", [1130] * 4, workers=2)
     report = invented.report(trials("loop", [1000] * 4), threads, erratic)
     assert recommended(report) == ["loop", "processes"]
+
+
+def test_a_small_lead_in_a_single_round_is_a_tie():
+    report = invented.report(trials("loop", [1000]), trials("sync", [1100], envs=2))
+    assert "It ties with sync x2" in message(report, "recommendation")
+
+
+@pytest.mark.parametrize(("length", "is_known"), [(2000, False), (12_000, True)])
+def test_a_vector_whose_long_episodes_were_cut_has_no_rate_of_episodes(length, is_known):
+    vector = trials("sync", [1000] * 4, envs=8, episodes=8, episode_length=length)
+    rate = value(invented.report(trials("loop", 1000), vector), "episodes_per_s", backend="sync")
+    assert (rate is not None) == is_known

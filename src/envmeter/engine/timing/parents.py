@@ -1,6 +1,7 @@
 """Keeps and renews the warm parents: processes with libraries imported, that fork workers."""
 
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import chain
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from envmeter.engine.timing import probe
 from envmeter.model import Case, Target
 from envmeter.runner.calls import WorkerFailed
 from envmeter.runner.fork_parent import ForkParent
+from envmeter.runner.local_worker import LocalWorker
 from envmeter.worker.forking import ForkProbe, Preload
 
 MOST_AT_ONCE = 4
@@ -24,6 +26,20 @@ class _Kind(NamedTuple):
     library: str | None
 
 
+class EarlyImport(NamedTuple):
+    """A process that imports a slow library during discovery, and then becomes its parent."""
+
+    kind: _Kind
+    worker: LocalWorker
+    is_forkable: Callable[[], bool]
+
+    @staticmethod
+    def start(context: Context, library: str) -> "EarlyImport":
+        worker = context.host.launch(Case(Target("")))
+        wait = worker.send(ForkProbe.preload, Preload((probe.__name__, library), (), ()))
+        return EarlyImport(_Kind(None, library), worker, wait)
+
+
 class Parents:
     """The parent processes that workers are forked from, renewed between rounds.
 
@@ -32,8 +48,10 @@ class Parents:
     variation average out, and puts it into the intervals.
     """
 
-    def __init__(self, context: Context, discoveries: Discoveries) -> None:
-        self._context, self._discoveries = context, discoveries
+    def __init__(
+        self, context: Context, discoveries: Discoveries, early: EarlyImport | None = None
+    ) -> None:
+        self._context, self._discoveries, self._early = context, discoveries, early
         self._current: dict[_Kind, ForkParent] = {}
         self._spare: dict[_Kind, list[ForkParent]] = {}
         self._unsafe: set[_Kind] = set()
@@ -63,6 +81,8 @@ class Parents:
         local = (case for case in cases if not BACKENDS[case.backend].remote)
         kinds = list(filter(self._may_fork, dict.fromkeys(map(_kind, local))))
         needed = [kind for kind in kinds if kind not in self._current]
+        if self._early and self._early.kind not in needed:
+            self._context.host.stop(self._early.worker)
         needed.sort(key=lambda kind: kind.library is None)  # The slowest to start go first.
         wanted = []
         for kind in needed:
@@ -71,6 +91,7 @@ class Parents:
             ahead = most_rounds if self._is_renewed(kind) else 1
             wanted += [kind] * min(self._at_once, ahead)
         started = self._context.host.map(self._start, wanted, at_once=self._context.cores)
+        self._early = None
         for kind, parent in zip(wanted, started, strict=True):
             if parent:
                 self._spare.setdefault(kind, []).append(parent)
@@ -90,11 +111,14 @@ class Parents:
 
     def _start(self, kind: _Kind) -> ForkParent | None:
         """Start a parent. If that fails or forking is unsafe, return None and never try again."""
-        worker = self._context.host.launch(Case(Target("", python=kind.python)))
+        host = self._context.host
+        early = self._early if self._early and self._early.kind == kind else None
+        worker = early.worker if early else host.launch(Case(Target("", python=kind.python)))
         with suppress(WorkerFailed):
-            if worker.call(ForkProbe.preload, self._preload(kind)):
-                return ForkParent(worker, self._context.host.folder)
-        self._context.host.stop(worker)
+            is_forkable = early is None or early.is_forkable()
+            if is_forkable and worker.call(ForkProbe.preload, self._preload(kind)):
+                return ForkParent(worker, host.folder)
+        host.stop(worker)
         self._unsafe.add(kind)
         return None
 

@@ -11,10 +11,12 @@ from envmeter.backends.registry import BACKENDS
 from envmeter.engine import fairness
 from envmeter.engine.analysis import geometric_metric
 from envmeter.engine.discovery.results import Discoveries, Discovery
-from envmeter.engine.timing.probe import BuildInfo
+from envmeter.engine.timing.probe import MANY_EPISODES, BuildInfo
 from envmeter.engine.timing.results import PROBE, SCHEDULE, Schedule, Timing
 from envmeter.model import Case, Failure, Json, Metric, Record, Trial, Work, decode
 from envmeter.model.codec import DecodeError
+
+LEAST_ENDED_SHARE = 2 / 3
 
 Rate = Callable[[Timing], float]
 
@@ -95,11 +97,22 @@ class Series:
 
     @property
     def episode_rates(self) -> list[float]:
-        """Episodes a second in each round. It is empty if no episode ever ended."""
+        """Episodes a second in each round. It is empty if the episodes that ended do not tell."""
+        if not self.total("episodes") or self._misses_long_episodes:
+            return []
+        return [timing.episode_rate(self.backend.total_envs(self.case)) for timing in self.timings]
+
+    @property
+    def episode_medians_s(self) -> list[float | None]:
+        return [] if self._misses_long_episodes else [t.episode_p50_s for t in self.timings]
+
+    @property
+    def _misses_long_episodes(self) -> bool:
+        """Whether much of a vector's play was in episodes that outlasted its windows."""
         envs = self.backend.total_envs(self.case)
-        return (
-            [timing.episode_rate(envs) for timing in self.timings] if self.total("episodes") else []
-        )
+        few = [t for t in self.timings if t.episode_length and t.episodes < MANY_EPISODES * envs]
+        in_ended = sum(t.episodes * (t.episode_length or 0) for t in few)
+        return self.case.envs > 1 and in_ended < LEAST_ENDED_SHARE * sum(t.steps for t in few)
 
     @property
     def error_share(self) -> float:

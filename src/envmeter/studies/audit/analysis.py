@@ -37,7 +37,7 @@ _URGENT = (*_LEAKS, *_WASTE, codes.ERROR_REPLIES)
 
 def analyse(record: Record) -> Analysis:
     if unbuilt := [trial for trial in record.of(DISCOVERY) if trial.failure]:
-        rows = [failed_row({"study": "all"}, finding) for finding in unbuilt]
+        rows = [failed_row({"study": "all"}, trial) for trial in unbuilt]
         return Analysis({"studies": rows}, failure_findings([("The target", t) for t in unbuilt]))
     budget_s = Options.from_settings(record.header.settings).budget
     with evidence.sharing_budget(budget_s):
@@ -97,22 +97,24 @@ def _has_verdict(check: Part | None) -> bool:
     return bool(check and check.report and check.report.exit_status != 3)
 
 
-def _soundness(check: Part | None, parts: list[Part]) -> Finding:
+def _soundness(check: Part | None, studies: list[Part]) -> Finding:
     """Answer whether the data is sound. Without the checks' own pass, the audit has none."""
-    others = (part for part in parts if part is not check)
+    others = (part for part in studies if part is not check)
     wrong = [
         f"{part.name} found {finding.code}"
         for part in others
         for finding in _findings(part, *codes.WRONG_DATA)
         if finding.severity != "info"
     ]
-    grader = next((part for part in parts if part.name == "grader"), None)
+    grader = next((part for part in studies if part.name == "grader"), None)
     wrong += [f"grader found {f.code}" for f in _findings(grader) if f.severity == "error"]
     verdict = " ".join(finding.message for finding in _findings(check, codes.VERDICT))
     if check and check.report and check.report.exit_status == 1:
         answer = f"No. {verdict}"
-    elif wrong:
+    elif wrong and any(f.severity == "error" for part in studies for f in _findings(part)):
         answer = f"No: {listed(wrong)}."
+    elif wrong:
+        return evidence.no_pass(SOUNDNESS, f"Sound? In doubt: {listed(wrong)}. {verdict}")
     elif grader and _has_verdict(check) and not _has_verdict(grader):
         why = [finding.message for finding in _findings(grader) if finding.unanswered][:1]
         return evidence.no_pass(
@@ -150,10 +152,16 @@ def _rows(part: Part | None, table: str) -> list[Row]:
     return [row for row in rows if row.status == "ok"]
 
 
+def plain_rate(rates: list[Row]) -> Row | None:
+    """Return the baseline's row. A simulator has none, and is given at its largest size."""
+    is_simulator = all(row.case["backend"] == "native" for row in rates)
+    return next(iter(rates[::-1] if is_simulator else rates), None)
+
+
 def _speed(throughput: Part | None, startup: Part | None, record: Record) -> list[Finding]:
     facts, rates, discovery = [], _rows(throughput, "rates"), discoveries_of(record).get(None)
     is_simulator = discovery and discovery.identity.is_simulator
-    for row in rates[-1:] if is_simulator else rates[:1]:
+    if row := plain_rate(rates):
         rate = figures.with_margin(row.metrics["steps_per_s"], "steps/s")
         where = f"with {row.case['envs']:,} rows" if is_simulator else f"on {row.case['backend']}"
         facts.append(f"{rate} {where}")
@@ -178,8 +186,11 @@ def _speed(throughput: Part | None, startup: Part | None, record: Record) -> lis
 
 def _fix_first(studies: list[Part]) -> list[Finding]:
     def urgency(pair: tuple[str, Finding]) -> int:
-        _, finding = pair
-        return 2 if finding.severity == "error" else int(finding.code in _URGENT)
+        study, finding = pair
+        is_urgent = finding.code in _URGENT or (
+            study != "check" and finding.code in codes.WRONG_DATA
+        )
+        return 2 if finding.severity == "error" else int(is_urgent)
 
     faults = [
         (part.name, finding)

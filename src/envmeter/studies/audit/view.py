@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from envmeter.model import Finding, Metric, Report, Row, codes
 from envmeter.model.case import label
+from envmeter.studies.audit.analysis import plain_rate
 from envmeter.views.spec import Column, Table, View
 
 Figure = tuple[str, str, Metric | None]
@@ -17,32 +18,48 @@ def _is_pressing(answer: Finding, report: Report) -> bool:
     return not (is_for_later and any(finding.severity == "error" for finding in report.findings))
 
 
-def _figures(report: Report) -> Iterator[Figure]:
-    def rows(table: str) -> list[Row]:
-        return [row for row in report.tables.get(table, []) if row.status == "ok"]
+def _rows(report: Report, table: str) -> list[Row]:
+    return [row for row in report.tables.get(table, []) if row.status == "ok"]
 
-    def named_by(part: str, table: str) -> list[Row]:
-        """Return the row that the part's first answer is about."""
-        cases = [f.case for f in report.findings if f.part == part and f.headline and f.case][:1]
-        return [row for row in rows(table) if row.case in cases]
 
-    if best := named_by("reward", "strategies"):
-        for row in (*rows("strategies")[:1], *(r for r in best if r.case["strategy"] != "random")):
+def _named_by(report: Report, part: str, table: str) -> Row | None:
+    """Return the row that a part's first answer is about."""
+    case = next((f.case for f in report.findings if f.part == part and f.headline and f.case), None)
+    return next((row for row in _rows(report, table) if row.case == case), None)
+
+
+def _of_reward(report: Report) -> Iterator[Figure]:
+    if (best := _named_by(report, "reward", "strategies")) is None:
+        return
+    for row in _rows(report, "strategies"):
+        if row is best or row.case["strategy"] == "random":
             yield "reward", f"return of {row.case['strategy']} play", row.metrics["return"]
             if share := row.metrics.get("success_share"):
                 yield "reward", "its share of successes", replace(share, low=None, high=None)
-    for row in (row for row in rows("phases") if row.case["phase"] == "total"):
-        yield "startup", "ms to start", row.metrics["wall_ms"]
-    answers = [f for f in report.findings if not f.part and _is_pressing(f, report)]
+
+
+def _of_speed(report: Report, answers: list[Finding]) -> Iterator[Figure]:
+    for row in _rows(report, "phases"):
+        if row.case["phase"] == "total":
+            yield "startup", "ms to start", row.metrics["wall_ms"]
+    rates = _rows(report, "rates")
     is_recommended = any(answer.code == codes.RECOMMENDATION for answer in answers)
-    chosen = named_by("throughput", "rates") if is_recommended else []
-    for row in (row for at, row in enumerate(rows("rates")) if not at or row in chosen):
-        name, in_training = label(**row.case), row.metrics.get("training_steps_per_s")
-        yield "throughput", f"steps/s of {name}", row.metrics["steps_per_s"]
-        yield "throughput", "the same in training", in_training if chosen else None
-        if not in_training and row in chosen and row is not rows("rates")[0]:
+    chosen = _named_by(report, "throughput", "rates") if is_recommended else None
+    plain = plain_rate(rates)
+    for row in (row for row in rates if row is plain or row is chosen):
+        yield "throughput", f"steps/s of {label(**row.case)}", row.metrics["steps_per_s"]
+        in_training = row.metrics.get("training_steps_per_s")
+        if in_training and chosen and len(rates) > 1:
+            yield "throughput", "the same in training", in_training
+        elif row is not plain:
             yield "throughput", "its speedup", row.metrics["speedup"]
-    for row in rows("lines")[:1]:
+
+
+def _figures(report: Report) -> Iterator[Figure]:
+    answers = [f for f in report.findings if not f.part and _is_pressing(f, report)]
+    yield from _of_reward(report)
+    yield from _of_speed(report, answers)
+    for row in _rows(report, "lines")[:1]:
         if any(row.case["source"] in answer.message for answer in answers):
             yield "profile", "the hottest line's share of a step", row.metrics["share"]
 

@@ -7,7 +7,7 @@ from envmeter.engine.analysis import Analysis, listed
 from envmeter.engine.cause import analysis as cause
 from envmeter.engine.equivalence import findings as words
 from envmeter.model import Code, Finding, Metric, Record, Row, codes, decode
-from envmeter.model.figures import counted, duration, percent
+from envmeter.model.figures import counted, duration, number, percent
 from envmeter.studies.bisect.options import Options
 from envmeter.studies.bisect.results import (
     CHANGE,
@@ -69,10 +69,12 @@ def _change(pair: Pair) -> str:
     if pair.ratio is None:
         return words.fields_of(pair.data) if pair.data else "not measured"
     text = f"{percent(abs(pair.ratio - 1))} {'faster' if pair.ratio > 1 else 'slower'}"
+    if pair.ratio < 0.5:
+        text = f"{number(1 / pair.ratio, 2)} times slower"
     if pair.low is None or pair.high is None:
         return text
     low, high = (f"{'+' if x >= 1 else '-'}{percent(abs(x - 1))}" for x in (pair.low, pair.high))
-    return f"{text} ({low} to {high})"
+    return f"{text} ({low} to {high}{' in speed' if pair.ratio < 0.5 else ''})"
 
 
 def _add_culprit(

@@ -146,7 +146,7 @@ def _verdict(
     partial: list[Finding],
 ) -> Finding:
     graded = sum(reply.graded > 0 for reply in tally.replies.values() if reply.kind != "right")
-    extent = f"{counted(graded, 'kind')} of reply on {counted(tally.tasks, 'task')}"
+    extent = f"{counted(graded, 'kind')} of wrong reply on {counted(tally.tasks, 'task')}"
     if field := next((result.task.field for result in first_tasks if result.task.field), None):
         extent += f", in the action's field {field!r}"
     errors, doubts = ([f.code for f in judged if f.severity == s] for s in ("error", "warning"))

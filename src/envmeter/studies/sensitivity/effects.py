@@ -174,8 +174,10 @@ def answer(ranked: list[Row], actions: list[Action], horizon: int) -> list[Findi
         message += unseen
         return [Finding(codes.RANKING, "info", message, headline=True)]
     ends = [(row, "highest") for row in raising[:1]] + [(row, "lowest") for row in lowering[-1:]]
+    extremes = measured[0], measured[-1]  # Another's may be larger, and yet be chance.
     named = [
-        f"{row.case['action']} has the {word} effect: {figures.with_margin(row.metrics['effect'])}"
+        f"{row.case['action']} has the {word if row in extremes else f'{word} clear'} effect: "
+        f"{figures.with_margin(row.metrics['effect'])}"
         for row, word in ends
     ]
     message = (

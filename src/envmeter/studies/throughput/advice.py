@@ -40,7 +40,7 @@ def _for_one_learner(
     trainable: list[Series], base: Series | None, schedule: Schedule
 ) -> list[Finding]:
     alike = [s for s in trainable if not training.has_larger_batch(s, schedule)] or trainable
-    rate = training.rate_with(schedule.model_s, trainable[0].discovery.paced)
+    rate = training.rate_of(trainable[0], schedule)
     choice = choose(alike, rate)
     sentences = _raw_advice("Use", choice, base)
     if schedule.model_s and choice.runner_up:  # A lone setup is simply given with its own rate.
@@ -115,7 +115,7 @@ def _bottleneck(series: Series) -> list[Finding]:
     share = series.choosing_share.value
     if not series.case.play.has_policy or not share:
         return []
-    gain = f"Even an environment that took no time would gain at most {figures.number(1 / share)}x."
+    gain = f"An environment that took no time would gain at most {figures.number(1 / share)}x."
     if share > 0.5:
         code, limit, limit_share = codes.POLICY_BOUND, "policy", share
         remedy = "Speed up the model, or give it larger batches."

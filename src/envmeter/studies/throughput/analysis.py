@@ -12,7 +12,7 @@ from envmeter.engine.timing.series import Series, collect, schedule_of
 from envmeter.model import Finding, Metric, Record, Row, codes
 from envmeter.studies.throughput import advice, ranking, scaling, sessions, training
 from envmeter.studies.throughput.ports import Ports
-from envmeter.studies.throughput.priority import is_baseline, training_rate
+from envmeter.studies.throughput.priority import is_baseline
 from envmeter.targets.resolve import SERVER_SCHEMES
 
 CONTENDER_SHARE = 0.85
@@ -68,7 +68,10 @@ def _partial_findings(
 ) -> list[Finding]:
     """Warn if a case that might have won saw no whole episodes, or was not measured at all."""
     trainable = [series for series in fair if not series.backend.independent] or fair
-    rates = {series: training_rate(series, schedule.model_s) for series in trainable}
+    rates = {
+        series: ranking.mean_rate(series, training.rate_of(series, schedule)).value
+        for series in trainable
+    }
     best = max((rates[series] for series in trainable if not series.partial), default=0.0)
     cut = [
         series for series in trainable if series.partial and rates[series] > CONTENDER_SHARE * best
@@ -118,13 +121,13 @@ def _row(series: Series, base: Series | None, schedule: Schedule, unfair: bool) 
         "step_p50_ms": geometric_metric((t.step_p50_s for t in timings), "ms", 1000),
         "step_p99_ms": geometric_metric((t.step_p99_s for t in timings), "ms", 1000),
         "reset_ms": geometric_metric((t.reset_s for t in timings), "ms", 1000),
-        "episode_p50_s": geometric_metric((t.episode_p50_s for t in timings), "s"),
+        "episode_p50_s": geometric_metric(series.episode_medians_s, "s"),
         "cores_busy": geometric_metric((t.cores_busy for t in timings), "cores"),
         "memory_mb": geometric_metric((t.memory_mb for t in timings), "MB"),
         "warm_up_s": geometric_metric((t.warm_up.seconds for t in timings), "s"),
     }
     if schedule.model_s and not series.backend.independent:
-        rate = training.rate_with(schedule.model_s, series.discovery.paced)
+        rate = training.rate_of(series, schedule)
         metrics["training_steps_per_s"] = metric(ranking.mean_rate(series, rate), "steps/s")
     if series.total("agent_steps"):
         agent_rates = (t.agent_steps / t.seconds for t in timings)

@@ -1,6 +1,7 @@
 """Turns the options of `throughput` into cases, and times them."""
 
 from dataclasses import replace
+from importlib.util import find_spec
 from itertools import compress
 
 from envmeter.backends.registry import BACKENDS, implementation
@@ -10,11 +11,11 @@ from envmeter.engine.discovery.results import Discovery
 from envmeter.engine.equivalence import quick
 from envmeter.engine.timing import plan, sweep
 from envmeter.engine.timing.coverage import OVER_BUDGET
-from envmeter.engine.timing.parents import Parents
+from envmeter.engine.timing.parents import EarlyImport, Parents
 from envmeter.engine.timing.results import PROBE, SCHEDULE, Schedule
 from envmeter.engine.timing.round_planner import RoundPlanner, first_need
 from envmeter.engine.timing.rounds import Rounds
-from envmeter.model import Case, Failure
+from envmeter.model import Case, Failure, Target
 from envmeter.runner.progress import NoProgress
 from envmeter.studies.throughput.options import Options
 from envmeter.studies.throughput.priority import UntilSettled, promise
@@ -30,6 +31,7 @@ def run(context: Context, options: Options) -> None:
     (subject,), planner = options.cases, RoundPlanner(options, context.deadline)
     implied = ["ray"] if options.ray_address else []
     candidates = [*(options.backend or BACKENDS), *implied]
+    early = _early_import(context, subject.target, candidates)
     discovery = plan.discover_for_timing(
         context,
         subject,
@@ -53,9 +55,11 @@ def run(context: Context, options: Options) -> None:
     plan.check_count(len(cases))
     cases = sorted((case for case in cases if plan.admit(context, case, discovery)), key=promise)
     cases = _affordable(context, cases, discovery, planner, options.duration or MIN_DURATION_S)
-    wants_every_row = bool(options.backend) and not evidence.has_shared_budget()
-    duration_s = min(max(ROUND_S / max(len(cases), 1), MIN_DURATION_S), MAX_DURATION_S)
-    duration_s = MIN_DURATION_S if evidence.has_shared_budget() else duration_s
+    if evidence.has_shared_budget():  # An audit needs only the choice, and has other work to do.
+        wants_every_row, duration_s = False, MIN_DURATION_S
+    else:
+        wants_every_row = bool(options.backend)
+        duration_s = min(max(ROUND_S / max(len(cases), 1), MIN_DURATION_S), MAX_DURATION_S)
     pace = plan.pace_for(context, cases, {None: discovery}, options, duration_s)
     has_model = options.play.has_policy or options.play.scripted
     model_s, identity = 0.0 if has_model else DEFAULT_MODEL_S, discovery.identity
@@ -63,13 +67,22 @@ def run(context: Context, options: Options) -> None:
     batch = None if has_own_sizes else sweep.sizing_for(discovery, context.machine).batch
     schedule = Schedule(options.budget, not options.rounds, model_s, batch)
     context.add(SCHEDULE, subject, schedule)
-    with Parents(context, {None: discovery}) as parents:
+    with Parents(context, {None: discovery}, early) as parents:
         parents.prepare(cases, options.rounds or UntilSettled.most_rounds)
         different = _with_other_data(context, cases, discovery, options.seed, parents)
         rule = UntilSettled(schedule, planner, different, wants_every_row=wants_every_row)
         with context.cluster(plan.ray_address_for(cases, options), subject) as cluster:
             rounds = Rounds(context, {None: discovery}, options, pace, parents, cluster)
             rounds.play(cases, planner, rule)
+
+
+def _early_import(context: Context, target: Target, backends: list[str]) -> EarlyImport | None:
+    """Begin to import EnvPool on a spare core, if the target is an id that it may have."""
+    library = next(filter(None, (BACKENDS[name].library for name in backends)), None)
+    is_standard_id = ":" not in target.address and target.python is None
+    if library and is_standard_id and context.cores > 1 and find_spec(library):
+        return EarlyImport.start(context, library)
+    return None
 
 
 def _with_other_data(

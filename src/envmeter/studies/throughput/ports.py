@@ -36,6 +36,6 @@ class Ports:
         if (data := self._data[name]) and not words.doubt(data):
             note = f"Its data is {data.verdict} to the loop's."
         else:
-            note = f"Its data may not be the loop's: `envmeter diff --new-backend {name}` tells."
+            note = f"Its data may not be the loop's: `diff` with `--new-backend {name}` tells."
         prose, newline, code = advice.message.partition("\n")
         return replace(advice, message=f"{prose} {note}{newline}{code}")

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from statistics import geometric_mean
+from typing import NamedTuple
 
 from envmeter import stats
 from envmeter.backends.registry import BACKENDS, implementation
 from envmeter.engine import evidence
-from envmeter.engine.analysis import metric
 from envmeter.engine.timing import stopping
 from envmeter.engine.timing.results import Schedule
 from envmeter.engine.timing.round_planner import RoundPlanner
@@ -32,17 +32,26 @@ def promise(case: Case) -> tuple[bool, int, int]:
     return not is_baseline(case), place, BACKENDS[case.backend].total_envs(case)
 
 
-def training_rate(series: Series, model_s: float) -> float:
-    return geometric_mean(map(training.rate_with(model_s, series.discovery.paced), series.timings))
-
-
 def _has_outrun(leader: Series, other: Series) -> bool:
     leads = leader.ratios_over(other)
     return len(leads) in CLEAR_LEADS and min(leads) >= CLEAR_LEADS[len(leads)]
 
 
+class _Rank(NamedTuple):
+    """A sort key: fair cases first, then those that feed the learner alike, by speed."""
+
+    is_unfair: bool
+    is_independent: bool
+    has_larger_batch: bool
+    slowness: float
+
+    @property
+    def may_be_advised(self) -> bool:
+        return not (self.is_unfair or self.is_independent or self.has_larger_batch)
+
+
 class UntilSettled:
-    """Times the cases until the winner is clear, and no figure of the answer is rough."""
+    """Times the cases until the winner is clear."""
 
     most_rounds = stopping.PRECISION_ROUNDS[-1]
 
@@ -95,15 +104,13 @@ class UntilSettled:
         rounds, alpha = len(series.rounds_with(base or series)), stopping.PRECISION_ALPHA
         if not self._schedule.adaptive or rounds < stopping.PRECISION_ROUNDS[0]:
             return True
+        deadline = self._planner.deadline
+        is_late = deadline.spent_s >= evidence.patience_s(deadline.seconds)
+        if is_late or (base and not self._wants_every_row):
+            return False
         rates = stats.geometric_mean([timing.rate for timing in series.timings], alpha)
         estimate = series.speedup_over(base, alpha) if base else rates
-        deadline = self._planner.deadline
-        is_early = deadline.spent_s < evidence.patience_s(deadline.seconds)
-        if not (is_early and estimate):
-            return is_early
-        if self._wants_every_row or base is None:
-            return not stopping.is_precise(estimate, rounds)
-        return any(figures.is_rough(metric(figure, "x")) for figure in (estimate, rates))
+        return estimate is None or not stopping.is_precise(estimate, rounds)
 
     def _clear_losers(self, ranked: list[Series]) -> list[Series]:
         """Return the cases that the leader of their kind has far outrun in every round so far.
@@ -123,9 +130,9 @@ class UntilSettled:
 
     def _contenders(self, ranked: list[Series], base: Series | None) -> list[Series]:
         """Return the leader and the cases that could still change the advice, if there are any."""
-        candidates = (s for s in ranked if not (s.partial or any(self._rank_key(s, base)[:3])))
+        candidates = (s for s in ranked if self._rank_key(s, base).may_be_advised and not s.partial)
         leader, *others = [*candidates] or [ranked[0]]
-        rate = training.rate_with(self._schedule.model_s, leader.discovery.paced)
+        rate = training.rate_of(leader, self._schedule)
 
         def may_win(other: Series) -> bool:
             ratio = other.speedup_over(leader, stopping.PRECISION_ALPHA, rate)
@@ -139,10 +146,9 @@ class UntilSettled:
         rivals = list(filter(may_win, others))
         return [leader, *rivals] if rivals else []
 
-    def _rank_key(self, series: Series, base: Series | None) -> tuple[bool, bool, bool, float]:
-        """Return a sort key: fair cases first, then those that feed the learner alike, by speed."""
+    def _rank_key(self, series: Series, base: Series | None) -> _Rank:
         unfair = bool(base and series.backend.may_differ() and series.differences_from(base))
         unfair |= implementation(series.case.backend) in self._different
         is_larger = training.has_larger_batch(series, self._schedule)
-        speed = training_rate(series, self._schedule.model_s)
-        return unfair, series.backend.independent, is_larger, -speed
+        speed = geometric_mean(map(training.rate_of(series, self._schedule), series.timings))
+        return _Rank(unfair, series.backend.independent, is_larger, -speed)

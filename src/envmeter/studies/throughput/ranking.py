@@ -29,7 +29,7 @@ def beats(series: Series, other: Series, rate: Rate, alpha: float | None = None)
     if ratio is None or ratio.value <= MIN_SPEEDUP:
         return False
     least = min(series.ratios_over(other, rate))
-    return ratio.low is None or ratio.low > 1 or least >= LARGE_SPEEDUP
+    return ratio.excludes(1) or least >= LARGE_SPEEDUP
 
 
 def complexity(series: Series) -> tuple[int, int, bool]:

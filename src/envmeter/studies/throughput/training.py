@@ -15,9 +15,9 @@ def has_larger_batch(series: Series, schedule: Schedule) -> bool:
     return schedule.batch is not None and series.first.built.batch > schedule.batch
 
 
-def rate_with(model_s: float, paced: bool) -> Rate:
-    """Return a function that gives a timing's rate with `model_s` added to every call."""
-    return partial(_rate_with, model_s, paced)
+def rate_of(series: Series, schedule: Schedule) -> Rate:
+    """Return a function that gives a timing's rate with the model's cost added to every call."""
+    return partial(_rate_with, schedule.model_s, series.discovery.paced)
 
 
 def _rate_with(model_s: float, paced: bool, timing: Timing) -> float:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 from envmeter.backends.registry import BACKENDS
 from envmeter.model import Report, Row
@@ -51,6 +52,15 @@ def _rates_charts(rows: list[Row], report: Report) -> Iterator[Chart]:
         yield curves(caption, points, x_axis, rate | LOG_SCALE, [ideal])
 
 
+def _without_idle_comparisons(report: Report) -> dict[str, list[Row]]:
+    """A lone setup is compared with nothing, so it needs no figures for comparing."""
+    if len(rows := report.tables.get("rates", [])) != 1:
+        return {}
+    comparing = ("speedup", "training_steps_per_s")
+    metrics = {name: value for name, value in rows[0].metrics.items() if name not in comparing}
+    return {"rates": [replace(rows[0], metrics=metrics)]}
+
+
 _COLUMNS = [
     Column("steps_per_s", "steps/s", margin=True),
     Column("speedup", "speedup", margin=True, quoted=True),
@@ -66,4 +76,6 @@ _COLUMNS = [
     Column("step_p99_ms", "p99 ms"),
     Column("reset_ms", "reset ms"),
 ]
-VIEW = View({"rates": Table(_COLUMNS, charts=_rates_charts)})
+VIEW = View(
+    {"rates": Table(_COLUMNS, charts=_rates_charts)}, derived_tables=_without_idle_comparisons
+)

@@ -109,7 +109,7 @@ def limit(run: Run, split: Split, predicted: list[Gain]) -> Finding:
     message += (
         f". An environment twice as fast would give {twice}x, and a free one {free}x. Seen: "
         f"{counted(spent.steps, 'step')} of {name} and {counted(spent.updates, 'update')} in "
-        f"{duration(split.wall_s)}, at {number(spent.steps / spent.total)} steps/s."
+        f"{duration(split.wall_s)}, at {number(spent.steps / spent.total)} steps/s after the start."
     )
     if code == codes.ENV_BOUND:
         message += " `envmeter profile` shows where a step spends its time."
