@@ -116,6 +116,15 @@ class LocalHost:
         """Return a value of `reaper.MARK`. A process that has it does not outlive the run."""
         return f"{self._prefix}{name}:"
 
+    @contextmanager
+    def ending_group(self, group: int) -> Iterator[None]:
+        """Have the reaper end a process group, if envmeter dies during this block."""
+        self._tell_reaper(group)
+        try:
+            yield
+        finally:
+            self._tell_reaper(-group)
+
     def protect_project(self) -> Protection:
         """From now on, keep what workers write out of the user's project."""
         self.protection = self._own_protection = Protection(self.folder)

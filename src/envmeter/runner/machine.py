@@ -34,7 +34,7 @@ def describe(root: Path = Path("/")) -> Machine:
     logical = os.cpu_count() or 1
     limits = {None: float(logical), "affinity": len(allowed_cpus()) or logical, QUOTA: quota(root)}
     tightest = min(limits, key=lambda name: limits[name])
-    memory, (ceiling, room) = psutil.virtual_memory(), _cgroup_memory(root)
+    ceiling, _ = _cgroup_memory(root)
     commit = output_of("git", "rev-parse", "HEAD")
     changes = commit and output_of("git", *_READ_ONLY, "status", "--porcelain", "-uno")
     variables = {name: os.environ[name] for name in THREAD_VARIABLES if name in os.environ}
@@ -45,8 +45,8 @@ def describe(root: Path = Path("/")) -> Machine:
         physical_cores=psutil.cpu_count(logical=False),
         usable_cores=float(limits[tightest]),
         core_limit=tightest,
-        memory_mb=round(min(memory.total, ceiling) / MEGABYTE),
-        available_mb=round(min(memory.available, room) / MEGABYTE),
+        memory_mb=round(min(psutil.virtual_memory().total, ceiling) / MEGABYTE),
+        available_mb=available_mb(root),
         gpus=gpus.names(),
         gpu_free_mb=gpus.free_mb(),
         load=round(os.getloadavg()[0], 2),
@@ -57,6 +57,11 @@ def describe(root: Path = Path("/")) -> Machine:
         git_commit=commit or None,
         git_dirty=bool(changes) if commit else None,
     )
+
+
+def available_mb(root: Path = Path("/")) -> int:
+    _, room = _cgroup_memory(root)
+    return round(min(psutil.virtual_memory().available, room) / MEGABYTE)
 
 
 def _cgroup_memory(root: Path) -> tuple[float, float]:

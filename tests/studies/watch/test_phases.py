@@ -2,16 +2,17 @@
 
 import json
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
 
 from envmeter.model import decode
-from envmeter.studies.watch import analysis, gains, trend
+from envmeter.studies.watch import analysis, gains, lines, trend
 from envmeter.studies.watch.hook import output, timeline
 from envmeter.studies.watch.phases import Split
-from envmeter.studies.watch.results import Run, StandInTime, Totals
+from envmeter.studies.watch.results import HotLine, Run, StandInTime, Totals
 from envmeter.studies.watch.setup import Setup
 from envmeter.studies.watch.trials import changes
 
@@ -202,3 +203,47 @@ def test_a_trial_times_whole_rounds_and_skips_a_short_first_one(training, learni
             training.step(1)
         training.learn(learning_ms)
     assert changes.stretch(training.run()).calls == calls
+
+
+def test_rounds_are_counted_though_evaluation_follows_each_update(training):
+    def evaluate():
+        for _ in range(100):
+            training.step(1)
+
+    def train():
+        for _ in range(20):
+            for _ in range(50):
+                training.step(1)
+            training.learn(200)
+            evaluate()
+
+    with ThreadPoolExecutor() as apart:  # This function's own name is like that of evaluation.
+        apart.submit(train).result()
+    assert Split.of(run := training.run()).rounds == 19
+    assert changes.stretch(run).calls == [51, 301]
+
+
+def test_one_late_sample_makes_no_hot_line_however_much_it_weighs(training):
+    for _ in range(10):
+        training.step(1)
+    splitter = Split.of(training.run()).splitter
+    once, often = (
+        lines.Sample("env_step", 0, 0, ["train.py", number, "step"], False, 16, number)
+        for number in (1, 8)
+    )
+    assert lines.hottest([once, often], splitter, []) == [
+        HotLine("env_step", "train.py", 8, "step", 0.5)
+    ]
+
+
+def test_a_vector_far_slower_than_its_stand_in_gets_no_prediction(training):
+    for _ in range(100):
+        training.step(25)
+        training.learn(1)
+    split = Split.of(run := training.run())
+    setup = Setup("gymnasium", "async", 4, 0.0005, 0.0, 16, 0.001)
+    timed = [StandInTime("async", 4, 1, 0.001), StandInTime("async", 8, 1, 0.0012)]
+    predicted = gains.predict(run, split, setup, timed, cores=4)
+    assert [gain.vector for gain in predicted] == [None, None]
+    limit = analysis.limit(run, split, predicted, gains.stepping_share(split, setup, 4))
+    assert "Most of that wait is not in the steps" in limit.message

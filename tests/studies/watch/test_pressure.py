@@ -10,7 +10,7 @@ MACHINE = Machine(usable_cores=4, available_mb=7200)
 
 
 def run_of_a_minute(memory=lambda now: (500, 500), idle=0.0, cpu=1.0, pool=1, workers=None):
-    site = Site("main", "train.py:1", [], 1, True, 1000, 0, 0, 1, 1.0, 0.0, 0.0, 0.0, 60.0, [], [])
+    site = Site("main", "train.py:1", [], 1, True, 1000, 0, 0, 1, 1.0, 0.0, 0.0, 60.0, [], [])
     totals = Totals(
         *(60.0, 1, [], True, True, 0.0, 0.0, 60.0, 0.0, 0, [site], 0, 0.0, 0.0, 0),
         *(60 * cpu, 1.0, [], False),

@@ -1,9 +1,12 @@
+import shlex
 import socket
+import subprocess
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
-from helpers import cli, codes, message, saved, value
+from helpers import COMMAND, cli, codes, message, saved, value
 
 import envmeter
 from envmeter.engine.context import new_header
@@ -82,3 +85,28 @@ def test_without_a_sandbox_the_script_is_not_run(monkeypatch):
     with pytest.raises(envmeter.UsageError, match="mount namespaces"):
         envmeter.watch(["touch", "ran"], try_=True)
     assert not Path("ran").exists()
+
+
+@pytest.mark.extended
+def test_a_trial_inherits_no_open_file_and_leaves_no_child_behind():
+    Path("train.py").write_text(
+        "import os, subprocess\n"
+        "subprocess.Popen(['sleep', '61.25'], env={})\n"
+        "os.system('echo lost >&7')\n"
+    )
+    words = shlex.join([*COMMAND, "watch", "--try", sys.executable, "train.py"])
+    subprocess.run(f"{words} 7>> log", shell=True, check=True)
+    commands = [process.info["cmdline"] for process in psutil.process_iter(["cmdline"])]
+    assert (Path("log").read_text(), ["sleep", "61.25"] in commands) == ("", False)
+
+
+@pytest.mark.exhaustive
+def test_a_script_that_sets_its_own_threads_is_not_said_to_gain_nothing_from_one():
+    Path("train.py").write_text(
+        "import torch\nfrom envs.known import Walk\n"
+        "torch.set_num_threads(4)\n"
+        "(env := Walk(1000, step_ms=5)).reset()\n"
+        "for _ in range(200): env.step(0)\n"
+    )
+    (trial,) = envmeter.watch([sys.executable, "train.py"], try_=True).tables["trials"]
+    assert trial.error == "the script sets its own number of threads"

@@ -12,7 +12,8 @@ import pytest
 from helpers import COMMAND, LOOPBACK_ONLY, ROOT, cli, codes, message, saved, value, venv
 
 import envmeter
-from envmeter.model import store
+from envmeter.model import decode, store
+from envmeter.studies.watch.results import Run
 
 TRAININGS = ROOT / "benchmarks/trainings.py"
 OWN_API = """
@@ -322,3 +323,67 @@ def test_a_save_under_torchrun_is_not_interrupted_again():
     words = [*LOOPBACK_ONLY, *COMMAND, "watch", "--seconds", "15", "--", *torchrun, "worker.py"]
     subprocess.run(words, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
     assert Path("log").read_text() == "begun\nsaved\n"
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_save_after_a_signal_to_the_whole_group_is_not_interrupted(number):
+    saves = (
+        "import signal, time\n"
+        "def save(*_): print('begun', flush=True); time.sleep(1.5); print('saved'); exit()\n"
+        "signal.signal(signal.SIGINT, save); signal.signal(signal.SIGTERM, save)\n"
+        "print('ready', flush=True); time.sleep(60)\n"
+    )
+    process = subprocess.Popen(
+        [*COMMAND, "watch", *script(saves)],
+        stdout=subprocess.PIPE,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    )
+    process.stdout.readline()
+    os.killpg(process.pid, number)
+    assert process.communicate()[0].startswith(b"begun\nsaved\n")
+
+
+def test_one_late_call_of_a_grader_does_not_make_rollouts_of_a_training():
+    graded = f"def reward(completion): time.sleep(0.05)\n{OWN_API}reward('text')\n"
+    report = envmeter.watch([*script(graded), "100"], target="Game")
+    assert value(report, "calls", phase="acting") == 100
+
+
+def test_trainings_in_turn_are_not_taken_for_concurrent_ones():
+    one = " ".join([*script(OWN_API), "100"])
+    report = envmeter.watch(["sh", "-c", f"{one}; {one}"], target="Game")
+    assert (report.findings[0].code, "trained 2 times" in repr(report)) == ("env-bound", True)
+
+
+def test_a_wrapper_that_is_outermost_only_in_evaluation_is_timed_there():
+    report = envmeter.watch(
+        script(
+            "import gymnasium as gym, time\nfrom envs.known import Walk\n"
+            "class Slow(gym.Wrapper):\n"
+            "    def step(self, action): time.sleep(0.005); return self.env.step(action)\n"
+            "(env := gym.wrappers.TimeLimit(Slow(Walk(1000)), 1000)).reset()\n"
+            "for _ in range(20): env.step(0)\n"
+            "def evaluate(env):\n"
+            "    env.reset()\n"
+            "    for _ in range(30): env.step(0)\n"
+            "evaluate(Slow(Walk(1000)))\n"
+        )
+    )
+    assert "It steps in evaluate (train.py:9)" in message(report, "evaluation")
+    assert value(report, "seconds", phase="env_step") > 0.1
+
+
+def test_a_python_thread_at_work_is_not_taken_for_the_pool():
+    report = envmeter.watch(
+        script(
+            "import concurrent.futures, hashlib, numpy, time\n"
+            "helper = concurrent.futures.ThreadPoolExecutor(1)\n"
+            "class Game:\n"
+            "    def step(self): helper.submit(hashlib.sha512, bytes(2**22)).result()\n"
+            "while time.process_time() < 1: Game().step()\n"
+        ),
+        target="Game",
+    )
+    (trial,) = store.read(report.record).of("watched-run")
+    assert decode(Run, trial.data).timeline[-1].busy_pool_threads == 0

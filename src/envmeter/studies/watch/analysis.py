@@ -7,7 +7,7 @@ from envmeter.studies.watch import gains, limits, lines, pressure, trend
 from envmeter.studies.watch.gains import Gain
 from envmeter.studies.watch.options import Options
 from envmeter.studies.watch.phases import Split, phase_rows
-from envmeter.studies.watch.results import PROBE, STAND_IN, Run, StandInTime
+from envmeter.studies.watch.results import PROBE, STAND_IN, HotLine, Run, StandInTime
 from envmeter.studies.watch.rollouts import analysis as rollouts
 from envmeter.studies.watch.setup import LEAST_TRAINING_S, setup_of
 from envmeter.studies.watch.trials.analysis import Trials
@@ -24,13 +24,11 @@ def analyse(record: Record) -> Analysis:
     if run.rollouts:
         rollouts.add(result, run, run.rollouts)
         result.findings += pressure.memory_growth(run, run.rollouts.start, machine)
+        _add_lines(result, run.lines)
     elif limits.saw_training(run):
         _add_training(result, run, record, trials)
     else:
         result.findings.append(limits.no_environment(run, options.target))
-    if run.lines and result.tables["phases"]:
-        result.tables["lines"] = lines.rows(run.lines, result.tables["phases"])
-        result.findings += lines.findings(run.lines, result.tables["phases"])
     if trials:
         result.tables["trials"] = trials.rows()
         result.findings[1:1] = trials.findings()
@@ -45,11 +43,12 @@ def _add_training(result: Analysis, run: Run, record: Record, trials: Trials | N
     window_rates = [row.metrics["steps_per_s"].value for row in result.tables["timeline"]]
     if rates := [rate for rate in window_rates if rate]:
         result.samples.append(Samples({"phase": "all"}, rates, "steps/s", "rate"))
+    setup = setup_of(run, split)
+    stepping_share = gains.stepping_share(split, setup, machine.usable_cores)
     if not (doubts := limits.not_one_loop(run)):
         advice = trials.advice_on_threads() if trials else "--try measures what that gains."
         too_many_threads = pressure.oversubscribed(run, machine, advice) if advice else []
         timed = (decode_hint(list[StandInTime], t.data, STAND_IN) for t in record.of(STAND_IN))
-        setup = setup_of(run, split)
         predicted = gains.predict(run, split, setup, next(timed, []), machine.usable_cores)
         if trials:  # What keeps the batch was measured, and needs no prediction.
             predicted = [gain for gain in predicted if gain.changes_batch or not gain.vector]
@@ -57,13 +56,24 @@ def _add_training(result: Analysis, run: Run, record: Record, trials: Trials | N
             predicted = [gain for gain in predicted if not gain.vector]
         advised = gains.recommendations(predicted, setup)
         result.tables["gains"] = [gain.row for gain in predicted]
-        result.findings += [limit(run, split, predicted), *too_many_threads, *advised]
+        result.findings += [
+            limit(run, split, predicted, stepping_share),
+            *too_many_threads,
+            *advised,
+        ]
         result.findings += _too_little_training(run, split)
         if not (advised or trials) and any(gain.vector for gain in predicted):
             result.findings.append(_no_speedup(machine))
     result.findings += doubts + trend.slowdown(run, split)
     result.findings += pressure.memory_growth(run, last.first_update or last.first_step, machine)
     result.findings += _evaluation_findings(split) + limits.caveats(run, split)
+    _add_lines(result, lines.of_the_wait(run.lines, stepping_share if run.workers.count else 1.0))
+
+
+def _add_lines(result: Analysis, hot: list[HotLine]) -> None:
+    if hot and result.tables["phases"]:
+        result.tables["lines"] = lines.rows(hot, result.tables["phases"])
+        result.findings += lines.findings(hot, result.tables["phases"])
 
 
 def _phase_rows(run: Run, split: Split) -> list[Row]:
@@ -78,7 +88,7 @@ def _phase_rows(run: Run, split: Split) -> list[Row]:
     return rows
 
 
-def limit(run: Run, split: Split, predicted: list[Gain]) -> Finding:
+def limit(run: Run, split: Split, predicted: list[Gain], stepping_share: float = 1.0) -> Finding:
     """Name the phase that takes the most time, and say what a faster environment would gain."""
     spent, main = split.spent, split.splitter.main
     learning = "Learning"
@@ -111,7 +121,12 @@ def limit(run: Run, split: Split, predicted: list[Gain]) -> Finding:
         f"{counted(spent.steps, 'step')} of {name} and {counted(spent.updates, 'update')} in "
         f"{duration(split.wall_s)}, at {number(spent.steps / spent.total)} steps/s after the start."
     )
-    if code == codes.ENV_BOUND:
+    if code == codes.ENV_BOUND and stepping_share < 0.5:
+        message += (
+            " Most of that wait is not in the steps: the vector is sending observations and infos, "
+            "or its workers wait for a core. --try measures other vectors."
+        )
+    elif code == codes.ENV_BOUND:
         message += " `envmeter profile` shows where a step spends its time."
     return Finding(code, "info", message, headline=True)
 

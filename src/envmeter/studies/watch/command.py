@@ -6,8 +6,8 @@ import shutil
 import signal
 import subprocess
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,7 +20,7 @@ from envmeter.studies.watch.options import Options
 from envmeter.studies.watch.results import Ending, Reading
 
 HOOK = Path(__file__).with_name("hook")
-SAVE_S = 2.0
+SAVE_S, SIGNAL_S = 2.0, 1.0
 GRACE_S = {signal.SIGINT: 30.0, signal.SIGTERM: 5.0, signal.SIGKILL: 5.0}
 """How long the command has to end after each signal, before it gets the next."""
 
@@ -44,7 +44,8 @@ def launch(
 ) -> Process:
     """Start the command with the hook, which writes to the new `folder`.
 
-    By default it shares our terminal and our process group, so Ctrl-C reaches it as usual.
+    By default it shares our terminal and our process group, so Ctrl-C reaches it as usual. Under
+    the `prefix` of a sandbox, it inherits no open file.
     """
     if not shutil.which(program := options.command[0]):
         fix = (
@@ -58,7 +59,7 @@ def launch(
     environ = os.environ | of_hook | (variables or {})
     try:
         words = [*prefix, *options.command]
-        return subprocess.Popen(words, env=environ, close_fds=False, **arguments)
+        return subprocess.Popen(words, env=environ, close_fds=bool(prefix), **arguments)
     except OSError as error:
         fix = " Put python before it." if program.endswith(".py") else ""
         raise UsageError(f"Cannot run {program}: {error.strerror}.{fix}") from None
@@ -99,11 +100,21 @@ def _exits_within(process: Process, seconds: float) -> bool:
     return process.returncode is not None
 
 
-def stop(process: Process, *, got_ctrl_c: bool) -> None:
+@contextmanager
+def watching_for_signals() -> Iterator[Callable[[], bool]]:
+    """Yield a function that tells whether a signal went to our whole group, and not just to us.
+
+    A terminal or a scheduler signals the group, and so ends an idle process that we keep in it.
+    """
+    with subprocess.Popen("read -r line", shell=True, stdin=subprocess.PIPE) as witness:
+        yield lambda: _exits_within(witness, SIGNAL_S)
+
+
+def stop(process: Process, *, was_signalled: bool) -> None:
     """Signal the command and its descendants until they end. Ctrl-C skips to the next signal."""
     tree = _process_tree(process.pid)
-    if got_ctrl_c:  # A terminal signals the whole group. Anyone else may have signalled only us.
-        _wait_for_tree(process, tree, None if _in_foreground() else 1.0)
+    if was_signalled:  # It may be saving, and a further signal would break into that.
+        _wait_for_tree(process, tree, None)
     for number, grace_s in GRACE_S.items():
         if number == signal.SIGINT and signal.getsignal(number) is signal.SIG_IGN:
             continue  # The command inherited our handler, so it ignores SIGINT too.
@@ -136,9 +147,3 @@ def _process_tree(pid: int) -> list[psutil.Process]:
         root = psutil.Process(pid)
         return [root, *root.children(recursive=True)]
     return []
-
-
-def _in_foreground() -> bool:
-    with suppress(OSError), Path("/dev/tty").open("rb") as terminal:
-        return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
-    return False

@@ -13,6 +13,8 @@ TWICE_AS_FAST, FREE = "environment twice as fast", "free environment"
 HALF_THE_EVALUATION = "half the evaluation"
 WORTHWHILE_SPEEDUP = 1.15
 """A smaller predicted gain is within the error of the prediction."""
+MOST_CALIBRATION = 4.0
+"""A vector so much slower than its stand-in has a cost that the stand-in lacks, such as infos."""
 ACTING_PER_ENV = 0.03
 """What each further environment adds to a small model's call, as a share of a call for one."""
 
@@ -52,10 +54,7 @@ def predict(
     training_s = split.wall_s - split.phases["startup"]
     startup_s = split.phases["startup"] if run.ending == "exited" else 0.0
     saving = partial(Gain.of, training_s=training_s, startup_s=startup_s)
-    in_env_s = spent.env
-    if setup:  # A faster environment leaves its vector's own work as it is.
-        at_once = 1 if setup.backend in ("loop", "sync") else _parallelism(setup, cores)
-        in_env_s = min(setup.step_s * spent.steps / at_once, spent.env)
+    in_env_s = spent.env * stepping_share(split, setup, cores)
     evaluation = split.splitter.evaluation  # Evaluation steps the same environment, and gains too.
     in_env_s += sum((site.inner_s or site.step_s) + site.reset_s for site in evaluation)
     with_vector_s = spent.env + sum(site.step_s + site.reset_s for site in evaluation)
@@ -70,6 +69,8 @@ def predict(
     # Calibrate the stand-ins against the real run: the machine's speed may have drifted since, and
     # a stand-in's vector has less overhead.
     calibration = (spent.env / spent.calls) / current.batch_s
+    if calibration > MOST_CALIBRATION:
+        return gains
     for alternative in (stand_in for stand_in in stand_ins if stand_in is not current):
         batches = spent.steps / alternative.envs
         acting_s = (
@@ -82,6 +83,14 @@ def predict(
         changes_batch = alternative.envs != setup.envs
         gains.append(replace(gain, vector=alternative, changes_batch=changes_batch))
     return gains
+
+
+def stepping_share(split: Split, setup: Setup | None, cores: float) -> float:
+    """Return the environments' part of the wait for their steps. The rest is the vector's work."""
+    if setup is None:
+        return 1.0
+    at_once = 1 if setup.backend in ("loop", "sync") else _parallelism(setup, cores)
+    return min(setup.step_s * split.spent.steps / at_once / (split.spent.env or 1.0), 1.0)
 
 
 def recommendations(gains: list[Gain], setup: Setup | None) -> list[Finding]:

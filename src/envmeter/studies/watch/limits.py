@@ -83,7 +83,11 @@ def caveats(run: Run, split: Split) -> list[Finding]:
             "Work that is queued on a GPU, or by JAX, counts towards the phase that next waits for "
             "it. The hook adds no waits, since those would slow the run."
         )
-    return [Finding(UNSEEN, "info", note) for note in notes]
+    findings = [Finding(UNSEEN, "info", note) for note in notes]
+    if run.other_runs:
+        message = f"The command trained {run.other_runs + 1} times in turn. This is one of them."
+        findings.append(Finding(UNSEEN, "info", message, headline=True))
+    return findings
 
 
 def faults(run: Run) -> list[Finding]:

@@ -1,6 +1,7 @@
 """Assigns the sampler's samples to phases, and finds the hottest lines of the user's code."""
 
 from collections import Counter, defaultdict
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,7 +24,9 @@ class Sample(NamedTuple):
     bucket: int
     place: list[str | int] | None
     is_saving: bool
-    hits: int
+    weight: int
+    """The time that these samples stand for, in the sampler's first periods."""
+    number: int
 
 
 def read(file: Path) -> list[Sample]:
@@ -33,24 +36,36 @@ def read(file: Path) -> list[Sample]:
 def long_gaps_are_saving(trainer: list[Sample], splitter: Splitter) -> bool:
     """Return whether the gaps that would be taken for learning are mostly saving or logging."""
     inferred = [s for s in trainer if s.within == "gap" and _phase(s, splitter) == "learning"]
-    return sum(s.hits for s in inferred if s.is_saving) > sum(s.hits for s in inferred) / 2
+    return sum(s.weight for s in inferred if s.is_saving) > sum(s.weight for s in inferred) / 2
 
 
 def hottest(trainer: list[Sample], splitter: Splitter, others: list[Sample]) -> list[HotLine]:
     """List each phase's hottest lines. If other threads step for the trainer, theirs count."""
     in_env = [(sample.within, sample) for sample in others if sample.within in _ENV_PHASES]
     own = [(_phase(sample, splitter), sample) for sample in trainer]
-    by_phase: dict[str, Counter[tuple[str | int, ...]]] = defaultdict(Counter)
+    by_phase = defaultdict(list)
     for phase, sample in in_env + [p for p in own if not (in_env and p[0] in _ENV_PHASES)]:
-        by_phase[phase][tuple(sample.place or ())] += sample.hits
+        by_phase[phase].append(sample)
+    return [line for phase, samples in by_phase.items() for line in _hottest_of(phase, samples)]
+
+
+def _hottest_of(phase: str, samples: list[Sample]) -> list[HotLine]:
+    weights, numbers = Counter[tuple[str | int, ...]](), Counter[tuple[str | int, ...]]()
+    for sample in samples:
+        weights[tuple(sample.place or ())] += sample.weight
+        numbers[tuple(sample.place or ())] += sample.number
     lines = []
-    for phase, counts in by_phase.items():
-        least = max(LEAST_SAMPLES, LEAST_SHARE * counts.total())
-        hot = [(place, hits) for place, hits in counts.most_common() if place and hits >= least]
-        for (file, line, function), hits in hot[:MOST_LINES]:
+    for place, weight in weights.most_common():
+        if place and numbers[place] >= LEAST_SAMPLES and weight >= LEAST_SHARE * weights.total():
+            file, line, function = place
             name = str(file).removeprefix(f"{Path.cwd()}/")
-            lines.append(HotLine(phase, name, int(line), str(function), hits / counts.total()))
-    return lines
+            lines.append(HotLine(phase, name, int(line), str(function), weight / weights.total()))
+    return lines[:MOST_LINES]
+
+
+def of_the_wait(lines: list[HotLine], share: float) -> list[HotLine]:
+    """Scale the lines of a vector's workers to the `share` of the trainer's wait that they step."""
+    return [replace(h, share=h.share * share) if h.phase in _ENV_PHASES else h for h in lines]
 
 
 def rows(lines: list[HotLine], phases: list[Row]) -> list[Row]:

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import psutil
 
+from envmeter.runner.machine import available_mb
 from envmeter.studies.watch.results import Reading
 from envmeter.vector.limits import allowed_cpus
 
@@ -30,6 +31,8 @@ class Monitor:
         cores = psutil.cpu_times(percpu=True)
         own_cores = [cores[number] for number in allowed_cpus() if number < len(cores)]
         idle_s = sum(core.idle + getattr(core, "iowait", 0.0) for core in own_cores)
-        self.readings.append(Reading(now, idle_s, resident / 2**20, reserved / 2**20))
+        self.readings.append(
+            Reading(now, idle_s, resident / 2**20, reserved / 2**20, available_mb())
+        )
         if len(self.readings) > MOST_READINGS:
             self.readings, self.interval_s = self.readings[::2], 2 * self.interval_s

@@ -1,14 +1,13 @@
 """Splits a watched run's time into its phases."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import Self
 
 from envmeter.model import Metric, Row
+from envmeter.studies.watch.hook.stacks import is_named_like_evaluation
 from envmeter.studies.watch.results import Bucket, Run, Site, Totals
 
-_EVALUATION = re.compile(r"(^|_)(eval|test|validat)", re.I)
 LONG_BURST = 5
 """Call sites that alternate after fewer steps than this belong to one loop."""
 LONG_BUCKETS = 4
@@ -170,8 +169,10 @@ class Split:
     @property
     def rounds(self) -> int:
         """How often the run went from learning back to stepping the environment."""
+        if self.splitter.infers_learning:
+            return self.spent.updates
         after_updates = _merged(site.after_updates for site in self.splitter.training)
-        return self.spent.updates if self.splitter.infers_learning else int(_count(after_updates))
+        return max(int(_count(after_updates)), self.splitter.main.rounds)
 
     @property
     def wall_s(self) -> float:
@@ -204,7 +205,7 @@ def _is_evaluation(site: Site, totals: Totals) -> bool:
     others = [other_site for other_site in totals.sites if other_site is not site]
     if site.updates_within or site.calls < LONG_BURST * site.bursts:
         return False
-    is_named = [bool(_EVALUATION.search(caller.function)) for caller in (site, *others)]
+    is_named = [is_named_like_evaluation(caller.function) for caller in (site, *others)]
     another_site_learns = any(other_site.updates_within for other_site in others)
     steps_during_learning = site.last >= totals.first_update and another_site_learns
     return steps_during_learning or (is_named[0] and not all(is_named))
@@ -212,7 +213,7 @@ def _is_evaluation(site: Site, totals: Totals) -> bool:
 
 def _calls_since_updates_stopped(site: Site) -> int:
     """Return the calls since the last update, if they are far more than between two before it."""
-    rounds, since = _count(site.after_updates), site.calls - site.last_updated_call
+    rounds, since = site.rounds or _count(site.after_updates), site.calls - site.last_updated_call
     if not site.last_updated_call:
         return 0
     period = (site.last_updated_call - site.first_updated_call) / max(rounds - 1, 1)

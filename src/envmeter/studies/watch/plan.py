@@ -13,7 +13,9 @@ from envmeter.studies.watch.trials import plan as trials
 
 def run(context: Context, options: Options) -> None:
     subject = Case(Target(options.target or ""))
-    watched = (trials.first_run if options.try_ else _watch)(context, options, subject)
+    watched = (
+        trials.first_run(context, options) if options.try_ else _watch(context, options, subject)
+    )
     context.add(PROBE, subject, watched)
     if watched.ending == "interrupted":
         raise KeyboardInterrupt
@@ -38,9 +40,11 @@ def _watch(context: Context, options: Options, subject: Case) -> Run:
         context.recorder.draft(Trial(PROBE, subject, data=streams.read(so_far)))
         return False
 
-    process = command.launch(options, folder)
-    outcome = command.follow(process, options.seconds, save)
-    if outcome.ending != "exited":
-        command.stop(process, got_ctrl_c=outcome.ending == "interrupted")
+    with command.watching_for_signals() as was_group_signalled:
+        process = command.launch(options, folder)
+        outcome = command.follow(process, options.seconds, save)
+        if outcome.ending != "exited":
+            was_signalled = outcome.ending == "interrupted" and was_group_signalled()
+            command.stop(process, was_signalled=was_signalled)
     process.wait()
     return streams.read(outcome, is_final=True)

@@ -31,7 +31,7 @@ def oversubscribed(run: Run, machine: Machine, advice: str) -> list[Finding]:
         return []
     cores = counted(round(machine.usable_cores), "core")
     if free < machine.usable_cores - SLACK_CORES:
-        cores = f"{cores}, of which other programs left {free:.1f}"
+        cores = f"{cores}, of which other processes left {free:.1f}"
     message = (
         f"{threads} on {cores}, so they wait for each other. Set OMP_NUM_THREADS=1, or call "
         f"torch.set_num_threads(1) if the script sets a number itself. {advice}"
@@ -57,7 +57,8 @@ def memory_growth(run: Run, start: float, machine: Machine) -> list[Finding]:
     if not _rises_steadily(resident) or reserved[-1] - reserved[1] < growth_mb / 2:
         return []
     rate = growth_mb / (lows[-1].now - lows[1].now)
-    room_mb = max(machine.available_mb - readings[-1].resident_mb, 0.0)
+    if (room_mb := readings[-1].available_mb) is None:
+        room_mb = max(machine.available_mb - readings[-1].resident_mb, 0.0)
     message = (
         f"Memory grows by {number(60 * rate, 2)} MB a minute, and has reached "
         f"{number(readings[-1].resident_mb, 2)} MB. At that rate the free memory runs out in "

@@ -31,7 +31,6 @@ class Site:
     reset_s: float
     inner_s: float
     """The part of a vector's `step_s` spent in its sub-environments, if in this process."""
-    first: float
     last: float
     gaps: list[Bucket]
     after_updates: list[Bucket]
@@ -41,6 +40,8 @@ class Site:
     first_updated_call: int = 0
     last_updated_call: int = 0
     """The numbers of the first and the last call that came after an optimiser step."""
+    rounds: int = 0
+    """The number of such calls."""
 
     @property
     def steps(self) -> int:
@@ -75,12 +76,16 @@ class Totals:
     thread_cpu_s: float = 0.0
     pool_threads: int = 1
     """The size of PyTorch's or NumPy's pool of threads."""
+    pool_cpu_s: float | None = None
+    """The CPU time of the threads that may be the pool's, where they can be told from others."""
 
     @property
     def busy_pool_threads(self) -> int:
         """The size of the pool if its threads were seen at work, and else 0."""
-        helpers_work = self.process_cpu_s > 1.2 * self.thread_cpu_s + 0.1
-        return self.pool_threads if self.pool_threads > 1 and helpers_work else 0
+        of_others_s = self.process_cpu_s - self.thread_cpu_s
+        pool_s = of_others_s if self.pool_cpu_s is None else self.pool_cpu_s
+        is_at_work = pool_s > 0.2 * self.thread_cpu_s + 0.1
+        return self.pool_threads if self.pool_threads > 1 and is_at_work else 0
 
     @property
     def calls(self) -> int:
@@ -94,7 +99,6 @@ class Workers:
     count: int = 0
     process_cpu_s: float = 0.0
     calls: int = 0
-    env_s: float = 0.0
     reset_s: float = 0.0
     samples: int = 0
     cpu_s: float = 0.0
@@ -163,6 +167,7 @@ class Reading:
     idle_s: float
     resident_mb: float
     reserved_mb: float
+    available_mb: float | None = None
 
 
 @dataclass(frozen=True)
@@ -179,6 +184,8 @@ class Run:
     workers: Workers = Workers()
     other_steppers: int = 0
     """Threads and processes that step environments, and are not the trainer's workers."""
+    other_runs: int = 0
+    """The processes that trained before or after it. `start` is then the end of the last before."""
     learns_elsewhere: bool = False
     libraries: list[str] = field(default_factory=list)
     candidates: list[str] = field(default_factory=list)

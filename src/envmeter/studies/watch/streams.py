@@ -94,13 +94,19 @@ def _with_trainer(run: Run, threads: list[_Thread]) -> Run:
     samples = trainer_thread.samples
     of_workers = [s for thread in threads if thread.timeline[-1] in workers for s in thread.samples]
     are_saving = lines.long_gaps_are_saving(samples, Splitter(trainer))
+    busy = [t for t in others if t not in workers and t.calls > trainer.calls / 10]
+    beside = [t for t in busy if t.first_step < trainer.mark and trainer.first_step < t.mark]
+    in_turn = [t for t in busy if t not in beside and t.pid != trainer.pid]
+    ends = [totals.now for totals in in_turn if totals.now < trainer.first_step]
     return replace(
         run,
+        start=max([run.start, *ends]),
         timeline=_thinned([t for t in trainer_thread.timeline if t.sites], MOST_TOTALS),
         lines=lines.hottest(samples, Splitter(trainer, may_infer=not are_saving), of_workers),
         long_gaps_are_saving=are_saving,
         workers=_worker_totals(workers, trainer),
-        other_steppers=sum(t.calls > trainer.calls / 10 for t in others if t not in workers),
+        other_steppers=len(beside),
+        other_runs=len({tuple(t.ancestors[: len(trainer.ancestors)]) for t in in_turn}),
         learns_elsewhere=not trainer.updates
         and any(timeline[-1].updates for timeline in timelines),
     )
@@ -124,7 +130,6 @@ def _worker_totals(workers: list[Totals], trainer: Totals) -> Workers:
         count=len(cpu_s),
         process_cpu_s=sum(cpu_s.values()),
         calls=sum(site.calls for site in sites),
-        env_s=sum(site.step_s + site.reset_s for site in sites),
         reset_s=sum(site.reset_s for site in sites),
         samples=sum(worker.samples for worker in workers),
         cpu_s=sum(worker.cpu_s for worker in workers),

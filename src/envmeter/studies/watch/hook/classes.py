@@ -13,6 +13,7 @@ from .timers import IN_SINGLE, IN_VECTOR
 
 TARGET = "ENVMETER_WATCH_TARGET"
 OPTIMISERS, COMPILER = "torch.optim.optimizer", "torch.compiler"
+WRAPPER = "gymnasium.core.Wrapper"
 IN_CLIENT = 0
 """A server's client is timed only in its async methods. Its plain ones may return at once."""
 # Module -> the base classes that it defines, and whether each steps a batch.
@@ -39,6 +40,7 @@ def install() -> None:
     sys.meta_path.insert(0, _AfterImport(modules, name))
     sys._envmeter_span = span_timers.span  # type: ignore[attr-defined]
     timeline.FIRST_CALL_ACTIONS.append(lambda: span_timers.time_graders(name))
+    timeline.NEW_KIND_ACTIONS.append(_time_wrapper)
     if name:
         _watch_when_defined(name)
 
@@ -122,16 +124,38 @@ def _watch(base: Any, level: int) -> None:
         kinds += type.__subclasses__(kind)
 
 
+def _time_wrapper(kind: type) -> None:
+    """Time the `step` of a wrapper, now that one of its class has been reset from outside."""
+    if _is_wrapper(kind):
+        owner: Any = next(base for base in kind.__mro__ if "step" in vars(base))
+        if _is_untimed(step := vars(owner)["step"]) and not facts.is_async(step):
+            owner.step = timers.timed(step, "step", IN_SINGLE)
+
+
+def _is_untimed(method: object) -> bool:
+    return isinstance(method, FunctionType) and not hasattr(method, timers.MARK)
+
+
+def _is_wrapper(kind: type) -> bool:
+    return any(f"{base.__module__}.{base.__name__}" == WRAPPER for base in kind.__mro__)
+
+
 def _put_timers(kind: type, level: int) -> None:
-    """Wrap the step and reset methods of a class and its bases, unless they are timed already."""
+    """Wrap the step and reset methods of a class and its bases, unless they are timed already.
+
+    Most wrappers are inside another, where a timer only costs time. So their `step` is left to
+    `_time_wrapper`.
+    """
     # The old Gym's vectors are subclasses of Env, so only their names show what they are.
     if level != IN_CLIENT and any("Vec" in ancestor.__name__ for ancestor in kind.__mro__):
         level = IN_VECTOR
+    skips_step = _is_wrapper(kind) and level == IN_SINGLE
     how = "client" if level == IN_CLIENT else "async"
     for owner in kind.__mro__:
         for name in {*timers.METHODS, *span_timers.ASYNC_METHODS} & vars(owner).keys():
-            method = vars(owner)[name]
-            if not isinstance(method, FunctionType) or hasattr(method, timers.MARK):
+            if not _is_untimed(method := vars(owner)[name]):
+                continue
+            if skips_step and name == "step" and not facts.is_async(method):
                 continue
             if facts.is_async(method) and name in span_timers.ASYNC_METHODS:
                 call = span_timers.ASYNC_METHODS[name]

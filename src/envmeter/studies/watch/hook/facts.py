@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import resource
 import sys
 import time
@@ -91,15 +90,3 @@ def reference_s() -> float:
     start = time.perf_counter()
     sum(range(2000))
     return time.perf_counter() - start
-
-
-def pool_threads() -> int:
-    """Return the size of PyTorch's pool of threads, or else that of NumPy's."""
-    if hasattr(torch := sys.modules.get("torch"), "get_num_threads"):
-        return int(torch.get_num_threads())  # type: ignore[union-attr]
-    if "numpy" not in sys.modules or "jax" in sys.modules:  # JAX has a pool that nothing limits.
-        return 1
-    limit = os.environ.get("OPENBLAS_NUM_THREADS") or os.environ.get("OMP_NUM_THREADS", "")
-    if limit.isdigit():
-        return int(limit)
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

@@ -32,7 +32,8 @@ class Lines:
         self.callers: set[tuple[str, int]] = set()
         """The lines that lead to a step, such as `model.learn()`, which explain nothing."""
         self.pending: list[tuple[Place, bool, int]] = []
-        self._counts: dict[tuple[str, int, int, Place, bool], int] = {}
+        self._counts: dict[tuple[str, int, int, Place, bool], tuple[int, int]] = {}
+        """The samples' weight, and their number."""
 
     def add(self, frame: FrameType, within: str | None, site: int, weight: int) -> None:
         own, place = next(stacks.users_frames(frame), None), None
@@ -51,16 +52,17 @@ class Lines:
     def write(self) -> None:
         import json
 
-        entries = [[*key, hits] for key, hits in self._counts.copy().items()]
+        entries = [[*key, *sums] for key, sums in self._counts.copy().items()]
         output.overwrite(f"{self.name}.lines", json.dumps(entries))
 
     def _count(self, key: tuple[str, int, int, Place, bool], weight: int) -> None:
-        self._counts[key] = self._counts.get(key, 0) + weight
+        weights, samples = self._counts.get(key, (0, 0))
+        self._counts[key] = weights + weight, samples + 1
 
 
 class Sampler:
     def __init__(self) -> None:
-        self._usual_switch_s, self._own_switch_s = sys.getswitchinterval(), 0.0
+        self._usual_switch_s = self._own_switch_s = sys.getswitchinterval()
         self.forget_threads()
 
     def forget_threads(self) -> None:
@@ -109,7 +111,7 @@ class Sampler:
 
     def _choose_switch_interval(self, other_threads: object) -> None:
         """Switch promptly only while the other threads are idle, since it would slow busy ones."""
-        if sys.getswitchinterval() != self._own_switch_s and self._own_switch_s:
+        if sys.getswitchinterval() != self._own_switch_s:
             self._usual_switch_s = sys.getswitchinterval()  # The script has set its own.
         are_idle, self._other_threads = other_threads == self._other_threads, other_threads
         sys.setswitchinterval(PROMPT_SWITCH_S if are_idle else self._usual_switch_s)

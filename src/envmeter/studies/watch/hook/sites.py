@@ -26,9 +26,7 @@ class Gaps:
 class Site:
     """One call site of `step`. Under a function that is named like evaluation, it is another."""
 
-    def __init__(
-        self, env: Any, frame: FrameType, under: CodeType | None, now: float, is_single: bool
-    ) -> None:
+    def __init__(self, env: Any, frame: FrameType, under: CodeType | None, is_single: bool) -> None:
         self.codes = frame.f_code, under  # Kept, so that no other code gets their ids.
         function = (under or frame.f_code).co_name
         place = f"{frame.f_code.co_filename.rpartition('/')[2]}:{frame.f_lineno}"
@@ -41,11 +39,19 @@ class Site:
         self.size = facts.size(env, is_single)
         self.steps_subsets = facts.own(env, "env_num") is not None  # Tianshou's vectors do.
         self.calls = self.resets = self.updates_within = self.bursts = self.idle_rows = 0
-        self.first_updated_call = self.last_updated_call = self.number = 0
+        self.first_updated_call = self.last_updated_call = self.rounds = self.number = 0
+        self.ended_round = False
+        """Whether an update followed its last step. Evaluation may come before its next."""
         self.step_s = self.reset_s = self.inner_s = 0.0
-        self.first = self.last = now
+        self.last = 0.0
         self.gaps, self.after_updates = Gaps(), Gaps()
         self.next_mark = trial.first_mark([function, place])
+
+    def begin_round(self) -> None:
+        """Note that the latest call was the first since an update."""
+        self.first_updated_call = self.first_updated_call or self.calls
+        self.last_updated_call, self.ended_round = self.calls, False
+        self.rounds += 1
 
     def as_json(self) -> dict[str, Any]:
         numbers = {k: value for k, value in vars(self).items() if isinstance(value, (int, float))}

@@ -116,7 +116,7 @@ def _asks_a_model(args: Any, kwargs: Any) -> bool:
     for value in (*args[1:3], kwargs.get("request")):
         address = getattr(value, "url", None) or getattr(value, "full_url", value)
         is_address = isinstance(address, str) or type(address).__name__ == "URL"
-        if is_address and str(address).partition("?")[0].endswith(_MODEL_PATHS):
+        if is_address and str(address).partition("?")[0].rstrip("/").endswith(_MODEL_PATHS):
             return True
     return False
 

@@ -10,7 +10,6 @@ from types import CodeType, FrameType
 _HOOK, _STANDARD_LIBRARY = (file.rpartition("/")[0] + "/" for file in (__file__, os.__file__))
 _EVALUATION = ("eval", "test", "validat")
 _SAVING = {"save", "checkpoint", "dump", "log", "write", "upload", "render", "video"}
-_names_of_evaluation: dict[str, bool] = {}
 
 
 def upwards(frame: FrameType | None) -> Iterator[FrameType]:
@@ -34,14 +33,15 @@ def users_frames(frame: FrameType | None) -> Iterator[FrameType]:
 def evaluating_code(frame: FrameType | None) -> CodeType | None:
     """Return the innermost function on the stack that is named like evaluation."""
     while frame is not None:
-        name = frame.f_code.co_name
-        if name not in _names_of_evaluation:
-            words = name.lower().split("_")
-            _names_of_evaluation[name] = any(word.startswith(_EVALUATION) for word in words)
-        if _names_of_evaluation[name]:
+        if is_named_like_evaluation(frame.f_code.co_name):
             return frame.f_code
         frame = frame.f_back
     return None
+
+
+@cache
+def is_named_like_evaluation(name: str) -> bool:
+    return any(word.startswith(_EVALUATION) for word in name.lower().split("_"))
 
 
 def is_saving(frame: FrameType) -> bool:

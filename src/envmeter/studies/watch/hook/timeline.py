@@ -14,6 +14,7 @@ from types import CodeType, FrameType, SimpleNamespace
 from typing import Any
 
 from . import facts, output, stacks, trial
+from .pools import PoolClock, pool_threads
 from .sampler import SAMPLER, Lines
 from .sites import BUCKETS_PER_OCTAVE, SHORTEST_GAP_S, Site
 from .spans import SPANS, current_task
@@ -34,6 +35,8 @@ ORIGIN: ContextVar[Timeline] = ContextVar("origin")
 """The timeline of the thread that handed this work on, as a sync client does to its event loop."""
 FIRST_CALL_ACTIONS: list[Callable[[], None]] = []
 """These run once in a process, when its training has begun and its functions are all defined."""
+NEW_KIND_ACTIONS: list[Callable[[type], None]] = []
+"""These get the class of each environment that is reset from outside, or by its vector."""
 
 
 class Timeline:
@@ -44,6 +47,7 @@ class Timeline:
         self.sample_at = self.write_at = self.next_line_at = 0.0
         self.sites: dict[int, Site] = {}
         self.site: Site | None = None
+        self.kinds: set[type] = set()
         self.first_step = self.first_update = self.mark = 0.0
         """`mark` is the moment up to which all time is accounted for."""
         self.learning_s, self.updates, self.updated = 0.0, 0, False
@@ -52,6 +56,7 @@ class Timeline:
         self.resets = 0
         self.samples, self.cpu_s, self.waiting_s, self.observed_bytes = 0, 0.0, 0.0, 0
         self.first_cpu_s = self.first_thread_cpu_s = 0.0
+        self.pool_clock = PoolClock()
         self.name = f"{os.getpid()}-{threading.get_ident()}"
         self.is_main = threading.current_thread() is threading.main_thread()
         self.lines = Lines(self.name)
@@ -65,7 +70,7 @@ class Timeline:
             self.stack_at, self.stepped_env = end + STACK_S, id(env)
             self.evaluating = stacks.evaluating_code(frame)
         key = id(frame.f_code) + frame.f_lasti + 3 * id(self.evaluating)
-        site = self.sites.get(key) or self._new_site(key, env, frame, start, is_single)
+        site = self.sites.get(key) or self._new_site(key, env, frame, is_single)
         if site is not self.site:
             site.bursts += 1
         elif self.updated:
@@ -81,13 +86,12 @@ class Timeline:
         else:
             self._begin(start - self.part_s - self.reset_s)
         site.calls += 1
-        if self.updated:
-            site.first_updated_call = site.first_updated_call or site.calls
-            site.last_updated_call = site.calls
+        if self.updated or site.ended_round:
+            site.begin_round()
         if site.steps_subsets and len(args) > 1 and args[1] is not None:
             site.idle_rows += site.size - len(args[1])
         if site.calls == site.next_mark:
-            site.next_mark = trial.mark()
+            site.next_mark += trial.mark()
         if SPANS.is_on:
             SPANS.add("step", start - self.part_s, end, env)
         site.step_s += end - start + self.part_s
@@ -110,6 +114,10 @@ class Timeline:
 
     def reset(self, start: float, end: float, is_nested: int, env: Any) -> None:
         self.resets += 1
+        if type(env) not in self.kinds:
+            self.kinds.add(type(env))
+            for action in NEW_KIND_ACTIONS:
+                action(type(env))
         if is_nested:
             self.nested_reset_s += end - start
         else:
@@ -125,6 +133,8 @@ class Timeline:
         if not self.first_update:
             self.first_update = now
             self.on_first_call()
+        if self.site:
+            self.site.ended_round = True
         SPANS.add("update", now, now)
         if self.lines.pending:
             self.lines.settle("learning")
@@ -176,7 +186,8 @@ class Timeline:
         totals |= {
             "process_cpu_s": time.process_time() - self.first_cpu_s,
             "thread_cpu_s": time.thread_time() - self.first_thread_cpu_s,
-            "pool_threads": facts.pool_threads(),
+            "pool_threads": pool_threads(),
+            "pool_cpu_s": self.pool_clock.read(now, is_last),
             "reference_s": facts.reference_s(),
         }
         line = json.dumps(totals | facts.surroundings())
@@ -193,8 +204,10 @@ class Timeline:
     def _begin(self, first_step: float) -> None:
         self.first_step = first_step
         self.first_cpu_s, self.first_thread_cpu_s = time.process_time(), time.thread_time()
+        self.pool_clock.start()
         self._look_for_rollouts()
         self.on_first_call()
+        trial.note_own_threads()
         SAMPLER.follow(self)
 
     def _look_for_rollouts(self) -> None:
@@ -207,10 +220,10 @@ class Timeline:
             self.gap_s += start - self.mark
             self.mark = end
 
-    def _new_site(self, key: int, env: Any, frame: FrameType, now: float, is_single: bool) -> Site:
+    def _new_site(self, key: int, env: Any, frame: FrameType, is_single: bool) -> Site:
         """Add a call site. Beyond `MOST_SITES`, new sites share the last one."""
         if len(self.sites) < MOST_SITES:
-            self.sites[key] = site = Site(env, frame, self.evaluating, now, is_single)
+            self.sites[key] = site = Site(env, frame, self.evaluating, is_single)
             site.number = len(self.sites) - 1
             callers = stacks.users_frames(frame)
             self.lines.callers |= {(f.f_code.co_filename, f.f_lineno) for f in callers}

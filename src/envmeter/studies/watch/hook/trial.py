@@ -7,9 +7,9 @@ import time
 from importlib import import_module
 from typing import Any
 
-from . import output
+from . import output, pools
 
-VARIABLE, MARKS, SWAPPED = "ENVMETER_WATCH_TRIAL", "marks", "swapped"
+VARIABLE, MARKS, SWAPPED, OWN_THREADS = "ENVMETER_WATCH_TRIAL", "marks", "swapped", "own-threads"
 _SHARED_ARGUMENTS = ("copy", "observation_mode", "autoreset_mode", "wait_num", "timeout")
 
 
@@ -32,9 +32,16 @@ def first_mark(site: list[str]) -> int:
 
 
 def mark() -> int:
-    """Note the moment, and return the call at which the timed stretch ends."""
+    """Note the moment, and return the calls until the next mark: the length of a stretch."""
     output.append(MARKS, f"{os.getpid()} {time.perf_counter()}")
-    return int(SETTINGS["calls"][1])
+    first, end = SETTINGS["calls"]
+    return int(end - first)
+
+
+def note_own_threads() -> None:
+    """Leave a sign if the script has overridden the trial's limit of one thread."""
+    if SETTINGS and os.environ.get("OMP_NUM_THREADS") == "1" and pools.pool_threads() > 1:
+        output.append(OWN_THREADS, "")
 
 
 def swap_vector(module: Any) -> None:

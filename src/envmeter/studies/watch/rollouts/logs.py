@@ -45,7 +45,9 @@ class SpanLogs:
 def _are_rollouts(spans: list[Span], run: Run) -> bool:
     calls = [span for span in spans if span.kind != "update"]
     of_agents = sum(bool(span.how) or not span.env for span in calls)
-    if of_agents > LEAST_SHARE * len(calls):
+    # The log begins at the first such call, which may follow a whole training.
+    all_steps = run.timeline[-1].calls if run.timeline and len(spans) < MOST_SPANS else 0
+    if of_agents > LEAST_SHARE * max(len(calls), all_steps):
         return True
     lanes = {span.lane for span in calls if span.kind == "step"}
     envs = {span.env for span in calls if span.kind == "step"}

@@ -115,9 +115,11 @@ class Trials:
         if self._run.ending != "exited":
             return measured.training
         split = self._split
-        startup_s, later_s = split.phases["startup"], measured.later_start_s
+        fixed_s, later_s = split.phases["startup"], measured.later_start_s
+        if sum(site.bursts for site in split.splitter.evaluation) < split.rounds / 2:
+            fixed_s += split.spent.evaluation  # It is too rare to have been in the stretch.
         value, low, high = (
-            speedup and split.wall_s / (startup_s + later_s + (split.wall_s - startup_s) / speedup)
+            speedup and split.wall_s / (fixed_s + later_s + (split.wall_s - fixed_s) / speedup)
             for speedup in measured.training
         )
         return stats.Estimate(value or 0.0, low, high)

@@ -50,7 +50,10 @@ def candidates(run: Run, cores: float) -> list[Change]:
         if name := setup.class_of(backend):
             new = name if "." in name else f"{_HOMES[setup.library]}.{name}"
             old = setup.vector.rpartition(".")[2]
-            advice = f"To keep it, put this in place of {old}:\n    {new}"
+            place = " (or as `vec_env_cls`)" if setup.library == "stable_baselines3" else ""
+            advice = f"To keep it, put this in place of {old}{place}:\n    {new}"
+            if setup.backend == "sync":
+                advice = f"Code that reaches into `envs` will not work with processes. {advice}"
             swap: dict[str, str | int] = {"old": setup.vector, "new": new, "envs": setup.envs}
             changes.append(Change(f"{backend} x{setup.envs}", advice, swap=swap))
     return changes

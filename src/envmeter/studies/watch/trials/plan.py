@@ -23,11 +23,11 @@ from envmeter.studies.watch.results import TRIAL, Run, TrialTime
 from envmeter.studies.watch.streams import Streams
 from envmeter.studies.watch.trials import changes, turns
 from envmeter.studies.watch.trials.analysis import MOST_ROUNDS, Trials
-from envmeter.studies.watch.trials.changes import UNCHANGED, Change, Stretch
+from envmeter.studies.watch.trials.changes import ONE_THREAD, UNCHANGED, Change, Stretch
 from envmeter.studies.watch.trials.turns import TimedRun
 
-LEAST_S, LEAST_ROUNDS, LONGEST_TRAINING_S, LONGEST_S = 6.0, 3, 30.0, 600.0
-"""The first run trains for `LEAST_S` and `LEAST_ROUNDS`, as far as the other two limits allow."""
+LEAST_S, LEAST_UPDATES, LONGEST_TRAINING_S, LONGEST_S = 6.0, 3, 30.0, 600.0
+"""The first run trains for `LEAST_S` and `LEAST_UPDATES` rounds, as far as the others allow."""
 PATIENCE, SLACK_S = 3.0, 20.0
 """A trial is given up after this multiple of the unchanged script's time, and the slack."""
 LOG = "output"
@@ -44,7 +44,7 @@ TRACKING_OFF = {
 _numbers = count()
 
 
-def first_run(context: Context, options: Options, subject: Case) -> Run:
+def first_run(context: Context, options: Options) -> Run:
     """Watch the unchanged script until it has trained for long enough to plan the trials."""
     _require_sandbox(context)
     context.progress.note(
@@ -62,7 +62,8 @@ def first_run(context: Context, options: Options, subject: Case) -> Run:
     if outcome.status:
         raise UsageError(
             f"The command failed, with status {outcome.status}. Under --try it has no network and "
-            f"no input, so it cannot use a running server. It printed:\n{_tail(folder)}"
+            "no input, so it cannot use a running server. Nor can it rename a folder that existed "
+            f"before. It printed:\n{_tail(folder)}"
         )
     return streams.read(outcome, is_final=True)
 
@@ -92,7 +93,7 @@ def _has_trained(so_far: Run) -> bool:
     if so_far.rollouts or not so_far.timeline:
         return bool(so_far.rollouts and so_far.rollouts.total_s >= LEAST_S)
     split = Split.of(so_far)
-    is_enough = split.rounds >= LEAST_ROUNDS and split.spent.total >= LEAST_S
+    is_enough = split.rounds >= LEAST_UPDATES and split.spent.total >= LEAST_S
     return is_enough or split.spent.total >= LONGEST_TRAINING_S
 
 
@@ -124,7 +125,9 @@ def _outcome(change: Change, timed: TimedRun, patience_s: float) -> TrialTime | 
         return Failure("unsupported", f"the script ended early: {last_line}")
     if change.swap and not (timed.folder / hook.SWAPPED).exists():
         return Failure("unsupported", "the script's vector could not be swapped")
-    return TrialTime(change.name, timed.lead_s, timed.running_s(marks[0], marks[1]))
+    if change.name == ONE_THREAD and (timed.folder / hook.OWN_THREADS).exists():
+        return Failure("unsupported", "the script sets its own number of threads")
+    return TrialTime(change.name, timed.lead_s, timed.timed_s / (len(marks) - 1))
 
 
 @contextmanager
@@ -146,11 +149,12 @@ def _sandboxed(
             stderr=log,
             start_new_session=True,
         )
-    try:
-        yield process, folder, mark
-    finally:
-        reaper.end(reaper.marked(mark), [process.pid] if process.returncode is None else [])
-        process.wait()
+    with context.host.ending_group(process.pid):  # A child may have dropped the mark.
+        try:
+            yield process, folder, mark
+        finally:
+            reaper.end(reaper.marked(mark), [process.pid])
+            process.wait()
 
 
 def _require_sandbox(context: Context) -> None:

@@ -16,14 +16,18 @@ from envmeter.studies.watch.hook import trial as hook
 from envmeter.studies.watch.hook_files import text_lines
 from envmeter.studies.watch.phases import Split
 from envmeter.studies.watch.results import Run
+from envmeter.studies.watch.trials.changes import STRETCH_S
 
 SHORTEST_TURN_S, STEPS_PER_TURN = 0.1, 20
 """A wait for a timer goes on during a pause, so a turn has to be far longer than a step."""
 POLL_S = 0.05
+LEAST_TIMED_S = STRETCH_S / 2
+"""A run that is far faster than the watched one plays more stretches, or its warm-up would count
+for too much."""
 
 
 class TimedRun:
-    """A running script, whose hook marks the start and the end of the stretch that is timed."""
+    """A running script, whose hook marks the start and the end of each stretch that is timed."""
 
     def __init__(self, process: Process, folder: Path, mark: str, patience_s: float) -> None:
         self.process, self.folder, self._mark = process, folder, mark
@@ -33,7 +37,7 @@ class TimedRun:
 
     @property
     def marks(self) -> list[float]:
-        """The moments at which the stretch began and ended, in the first process to begin it."""
+        """The moments at which each stretch began, in the first process to begin one."""
         entries = [line.split() for line in text_lines(self.folder / hook.MARKS)]
         return [float(entry[1]) for entry in entries if entry[1:] and entry[0] == entries[0][0]]
 
@@ -43,7 +47,12 @@ class TimedRun:
 
     @property
     def is_over(self) -> bool:
-        return len(self.marks) > 1 or self.process.poll() is not None or self.is_overdue
+        return self.timed_s >= LEAST_TIMED_S or self.process.poll() is not None or self.is_overdue
+
+    @property
+    def timed_s(self) -> float:
+        """The time of the whole stretches so far."""
+        return self.running_s(marks[0], marks[-1]) if (marks := self.marks) else 0.0
 
     @property
     def lead_s(self) -> float:
