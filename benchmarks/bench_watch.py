@@ -13,7 +13,6 @@ from common import ENVMETER, HERE, heading, row
 
 import envmeter
 from envmeter import stats
-from envmeter.model.figures import counted
 
 TRAIN = [sys.executable, str(HERE / "trainings.py")]
 FIGURES = re.compile(r"\{.*\}|\[[\d., ]+\]|[\d.]+")
@@ -109,9 +108,9 @@ def cost():
         plain = min(float(subprocess.check_output(command)) for _ in range(3))
         added = min(float(watched(command)[0]) for _ in range(3)) - plain
         row(f"Added to a step of {name}, µs", f"{added:.2f}")
-    for envs in (1, 8):
-        output, _ = watched([sys.executable, str(HERE / "hook_in_turns.py"), str(envs)])
-        name = f"PPO's time with {counted(envs, 'environment')}, watched over unwatched"
+    for task, envs in (("CartPole-v1", 1), ("CartPole-v1", 8), ("Ant-v5", 8)):
+        output, _ = watched([sys.executable, str(HERE / "hook_in_turns.py"), task, str(envs)])
+        name = f"PPO's time on {envs} of {task}, watched over unwatched"
         row(name, common.ratio(*json.loads(output).values()))
 
 

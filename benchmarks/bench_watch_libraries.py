@@ -79,10 +79,10 @@ def _row_of_prediction(name, report, measured):
     row(name, f"{predicted:.2f}", common.interval(measured, 2), f"{predicted / measured.value:.2f}")
 
 
-def trials_quiet():
+def trials_quiet(scripts=TRIED):
     """What `--try` picks, in a full run. Target: within 15%, and never a loss."""
     heading("Script", "Picked", "Stated", "In a full run", "Stated / that")
-    for words in TRIED:
+    for words in scripts:
         report = envmeter.watch(training(words), try_=True)
         picked = [f.case for f in report.findings if f.message.startswith("Measured")]
         if not picked:
@@ -102,9 +102,11 @@ def trials_quiet():
 
 
 def trials_busy():
-    """The same, beside one busy process."""
+    """The same, beside one busy process. Some are then far slower, so all are half as long."""
+    lengths = (words[-1].partition("=") for words in TRIED)
+    halves = [f"{name}={int(length) // 2}" for name, _, length in lengths]
     with _busy():
-        trials_quiet()
+        trials_quiet([[*words[:-1], half] for words, half in zip(TRIED, halves, strict=True)])
 
 
 def _seconds_in_turns(*runs):

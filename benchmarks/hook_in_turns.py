@@ -14,11 +14,11 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.env_util import make_vec_env
 from torch.optim.optimizer import _global_optimizer_post_hooks as optimiser_hooks
 
-PAIRS, STEPS = 400, 128
+PAIRS, STEPS = 300, 128
 
 torch.set_num_threads(1)
-envs = int(sys.argv[1])
-model = PPO("MlpPolicy", make_vec_env("CartPole-v1", envs), n_steps=STEPS // envs, device="cpu")
+task, envs = sys.argv[1], int(sys.argv[2])
+model = PPO("MlpPolicy", make_vec_env(task, envs), n_steps=STEPS // envs, device="cpu")
 model.learn(10 * STEPS)
 
 kinds = [kind for kind in gc.get_objects() if issubclass(type(kind), type)]

@@ -209,6 +209,7 @@ def test_rounds_are_counted_though_evaluation_follows_each_update(training):
     def evaluate():
         for _ in range(100):
             training.step(1)
+        training.reset(0)
 
     def train():
         for _ in range(20):
@@ -220,7 +221,7 @@ def test_rounds_are_counted_though_evaluation_follows_each_update(training):
     with ThreadPoolExecutor() as apart:  # This function's own name is like that of evaluation.
         apart.submit(train).result()
     assert Split.of(run := training.run()).rounds == 19
-    assert changes.stretch(run).calls == [51, 301]
+    assert changes.stretch(run).calls == [51, 351]
 
 
 def test_one_late_sample_makes_no_hot_line_however_much_it_weighs(training):

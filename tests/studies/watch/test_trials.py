@@ -110,3 +110,7 @@ def test_a_script_that_sets_its_own_threads_is_not_said_to_gain_nothing_from_one
     )
     (trial,) = envmeter.watch([sys.executable, "train.py"], try_=True).tables["trials"]
     assert trial.error == "the script sets its own number of threads"
+
+
+def test_a_change_far_behind_another_gets_no_second_round():
+    assert trials(unchanged=[20.0], best=[1.0], fair=[10.0]).undecided() == ["best"]

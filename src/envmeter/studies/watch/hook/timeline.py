@@ -26,8 +26,9 @@ SAMPLE_S, LONGEST_SAMPLE_S = 0.001, 0.05
 """The pause between two steps whose CPU time is read grows by the first, up to the second."""
 STACK_S = 0.02
 """Reading the stack is slow. It is done this often, after a reset, and for another environment."""
-WRITE_S, WRITES_PER_E_FOLD = 0.1, 150
-"""Lines of totals are written less often as the run goes on: about a thousand in an hour."""
+WRITE_S, USUAL_WRITE_S, WRITES_PER_E_FOLD = 0.1, 0.5, 150
+"""A line of totals costs half a millisecond. So the pause between two grows from the first to the
+second, and later with the run: an hour has under a thousand."""
 LATEST_S = 2.0
 """Between lines, a second file gets the latest totals this often, in case the run is killed."""
 
@@ -176,7 +177,8 @@ class Timeline:
         now = time.perf_counter()
         if is_new_line := is_last or now >= self.next_line_at:
             since_s = now - (self.first_step or self.first_update)
-            self.next_line_at = now + max(WRITE_S, since_s / WRITES_PER_E_FOLD)
+            early_s = min(since_s / 25, USUAL_WRITE_S)
+            self.next_line_at = now + max(WRITE_S, early_s, since_s / WRITES_PER_E_FOLD)
         self.write_at = min(self.next_line_at, now + LATEST_S)
         counters = ("first_step", "first_update", "mark", "learning_s", "updates", "is_main")
         sampled = ("samples", "cpu_s", "waiting_s", "observed_bytes")

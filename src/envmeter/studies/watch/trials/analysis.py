@@ -17,7 +17,7 @@ LEAST_ROUNDS, MOST_ROUNDS = 4, 8
 WORTHWHILE, PRECISION = 1.05, 1.12
 """A change has to gain the first. It is measured until its interval is within the second."""
 HOPELESS = 0.6
-"""After a single round this slow, a change is dropped."""
+"""A change is dropped once all its rounds were this slow, beside all of another's or no change."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,9 @@ class Trials:
         if UNCHANGED in self._failed:
             return []
         to_beat = max([WORTHWHILE, *(m.training.low or 0.0 for m in self._measured.values())])
-        return [name for name, m in self._measured.items() if not _is_decided(m, to_beat)]
+        least = HOPELESS * max([1.0, *(min(m.speedups) for m in self._measured.values())])
+        hopeful = (m for m in self._measured.values() if max(m.speedups) >= least)
+        return [measured.change for measured in hopeful if not _is_decided(measured, to_beat)]
 
     def rows(self) -> list[Row]:
         rows = []
@@ -140,7 +142,7 @@ class Trials:
 def _is_decided(measured: Measured, to_beat: float) -> bool:
     value, _, high = measured.training
     if high is None:
-        return value < HOPELESS
+        return False
     is_precise = len(measured.pairs) >= LEAST_ROUNDS and high / value < PRECISION
     is_losing = max(measured.speedups) < to_beat and value < to_beat / 1.1
     is_clear = measured.training.excludes(1) or value < WORTHWHILE

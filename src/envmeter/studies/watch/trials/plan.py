@@ -118,7 +118,7 @@ def _time(
 
 
 def _outcome(change: Change, timed: TimedRun, patience_s: float) -> TrialTime | Failure:
-    if len(marks := timed.marks) < 2:
+    if len(timed.marks) < 2:
         if timed.is_overdue:
             return Failure("timeout", f"it was given up after {patience_s:.0f} s")
         last_line = _tail(timed.folder).rpartition("\n")[2]
@@ -127,7 +127,7 @@ def _outcome(change: Change, timed: TimedRun, patience_s: float) -> TrialTime | 
         return Failure("unsupported", "the script's vector could not be swapped")
     if change.name == ONE_THREAD and (timed.folder / hook.OWN_THREADS).exists():
         return Failure("unsupported", "the script sets its own number of threads")
-    return TrialTime(change.name, timed.lead_s, timed.timed_s / (len(marks) - 1))
+    return TrialTime(change.name, timed.lead_s, timed.stretch_s)
 
 
 @contextmanager

@@ -55,6 +55,13 @@ class TimedRun:
         return self.running_s(marks[0], marks[-1]) if (marks := self.marks) else 0.0
 
     @property
+    def stretch_s(self) -> float:
+        """The mean time of a stretch. Of three or more, the first only warms the run up."""
+        marks = self.marks
+        marks = marks[1:] if len(marks) > 3 else marks
+        return self.running_s(marks[0], marks[-1]) / (len(marks) - 1)
+
+    @property
     def lead_s(self) -> float:
         return self.marks[0] - self._began
 
