@@ -40,7 +40,7 @@ def candidates(run: Run, cores: float) -> list[Change]:
     changes = []
     if run.timeline[-1].pool_threads > 1 or run.workers.pool_threads:
         limits = " ".join(f"{name}=1" for name in THREAD_LIMITS)
-        advice = f"To keep it, run this before the script:\n    export {limits}"
+        advice = f"To keep it, run this before the script:\nexport {limits}"
         changes.append(Change(ONE_THREAD, advice, THREAD_LIMITS))
     setup = setup_of(run, Split.of(run))
     if not (setup and setup.vector and setup.envs > 1 and setup.library in _HOMES):
@@ -51,7 +51,7 @@ def candidates(run: Run, cores: float) -> list[Change]:
             new = name if "." in name else f"{_HOMES[setup.library]}.{name}"
             old = setup.vector.rpartition(".")[2]
             place = " (or as `vec_env_cls`)" if setup.library == "stable_baselines3" else ""
-            advice = f"To keep it, put this in place of {old}{place}:\n    {new}"
+            advice = f"To keep it, put this in place of {old}{place}:\n{new}"
             if setup.backend == "sync":
                 advice = f"Code that reaches into `envs` will not work with processes. {advice}"
             swap: dict[str, str | int] = {"old": setup.vector, "new": new, "envs": setup.envs}

@@ -79,7 +79,7 @@ def run(context: Context, options: Options, subject: Case, watched: Run) -> None
             return
         order = [Change(UNCHANGED), *waiting]
         order = order[number % len(order) :] + order[: number % len(order)]
-        turn_s = turns.turn_seconds(watched, len(order), context.machine.available_mb)
+        turn_s = turns.turn_seconds(watched, len(order), context.machine)
         for group in [order] if turn_s else [[change] for change in order]:
             context.progress.stage(f"round {number + 1}: {', '.join(c.name for c in group)}")
             outcomes = _time(context, options, group, stretch, patience_s, turn_s)

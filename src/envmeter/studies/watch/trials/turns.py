@@ -10,7 +10,9 @@ from pathlib import Path
 
 import psutil
 
+from envmeter.model import Machine
 from envmeter.runner import reaper
+from envmeter.studies.watch import pressure
 from envmeter.studies.watch.command import Process
 from envmeter.studies.watch.hook import trial as hook
 from envmeter.studies.watch.hook_files import text_lines
@@ -108,14 +110,16 @@ def take_turns(runs: Sequence[TimedRun], turn_s: float) -> None:
             run.take_turn(turn_s)
 
 
-def turn_seconds(watched: Run, runs: int, available_mb: float) -> float | None:
+def turn_seconds(watched: Run, runs: int, machine: Machine) -> float | None:
     """Return the length of a turn, or None if the runs have to follow one another.
 
     Work that is queued on a GPU goes on during a pause, and Ray takes a long one for a death.
+    Threads that wait for each other do better after a pause, since the kernel places them anew.
     """
     resident_mb = max((reading.resident_mb for reading in watched.readings), default=0.0)
     is_pausable = not watched.timeline[-1].uses_gpu and "ray" not in watched.libraries
-    if not is_pausable or (runs - 1) * resident_mb > available_mb / 2:
+    is_pausable = is_pausable and not pressure.oversubscribed(watched, machine, advice="")
+    if not is_pausable or (runs - 1) * resident_mb > machine.available_mb / 2:
         return None
     spent = Split.of(watched).spent
     return max(SHORTEST_TURN_S, STEPS_PER_TURN * (spent.env + spent.acting) / spent.calls)
