@@ -105,15 +105,22 @@ def _time(
     patience_s: float,
     turn_s: float | None,
 ) -> list[TrialTime | Failure]:
-    """Start a run under each change, and pause it at the stretch. Then let them take turns."""
+    """Start a run under each change, and pause it at the stretch. Then let them take turns.
+
+    With no length for a turn, the group is one change, whose run is never paused.
+    """
     runs = []
     with ExitStack() as stack:
         for change in group:
             of_hook = {hook.VARIABLE: json.dumps(asdict(stretch) | change.swap)}
             started = stack.enter_context(_sandboxed(context, options, change.variables | of_hook))
             runs.append(TimedRun(*started, patience_s))
-            runs[-1].run_to_stretch()
-        turns.take_turns(runs, turn_s or patience_s)
+            if turn_s:
+                runs[-1].run_to_stretch()
+        if turn_s:
+            turns.take_turns(runs, turn_s)
+        else:
+            runs[0].run_alone()
     return [_outcome(change, timed, patience_s) for change, timed in zip(group, runs, strict=True)]
 
 

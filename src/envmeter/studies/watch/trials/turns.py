@@ -22,7 +22,7 @@ from envmeter.studies.watch.trials.changes import STRETCH_S
 
 SHORTEST_TURN_S, STEPS_PER_TURN = 0.1, 20
 """A wait for a timer goes on during a pause, so a turn has to be far longer than a step."""
-POLL_S = 0.05
+POLL_S, RARE_POLL_S = 0.05, 0.5
 LEAST_TIMED_S = STRETCH_S / 2
 """A run that is far faster than the watched one plays more stretches, or its warm-up would count
 for too much."""
@@ -70,6 +70,13 @@ class TimedRun:
     def running_s(self, start: float, end: float) -> float:
         """Return the time between two moments, without the pauses."""
         return sum(max(min(end, stop) - max(start, go), 0.0) for go, stop in self._turns)
+
+    def run_alone(self) -> None:
+        """Run to the end of the timing in one turn. Even a look at it may help its threads along."""
+        while not self.is_over:
+            time.sleep(RARE_POLL_S)
+            self._count_time()
+        self._pause()
 
     def run_to_stretch(self) -> None:
         while not (self.marks or self.is_over):
