@@ -76,7 +76,7 @@ def sweeps():
     """A default `throughput`. Target: half the time, with intervals no wider."""
     margins = (f"{name}, {side}" for name in ("Rates", "Speedups") for side in SIDES)
     heading("Environment", f"{RELEASE}, s", "Now, s", "Ratio", *margins)
-    for target, count in (("CartPole-v1", 5), ("Pendulum-v1", 2)):
+    for target, count in (("CartPole-v1", 5), ("Pendulum-v1", 3)):
         seconds, outputs = _in_turns(count, lambda _, name=target: ["throughput", name, "--json"])
         margins = (_margins(side, name) for name in ("steps_per_s", "speedup") for side in outputs)
         row(target, *_times(seconds), *margins)
@@ -86,7 +86,7 @@ def audits():
     """A default `audit`, with no policy from an earlier one. Target: no longer than before."""
     heading("Environment", f"{RELEASE}, s", "Now, s", "Ratio")
     for target in ("LunarLander-v3", "Hopper-v5"):
-        row(target, *_times(_in_turns(2, lambda _, name=target: ["audit", name])[0]))
+        row(target, *_times(_in_turns(3, lambda _, name=target: ["audit", name])[0]))
 
 
 def _comparison(share, seed):

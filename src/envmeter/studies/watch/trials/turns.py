@@ -72,7 +72,7 @@ class TimedRun:
         return sum(max(min(end, stop) - max(start, go), 0.0) for go, stop in self._turns)
 
     def run_alone(self) -> None:
-        """Run to the end of the timing in one turn. Even a look at it may help its threads along."""
+        """Run to the end in one turn. Even frequent looks at it would help its threads along."""
         while not self.is_over:
             time.sleep(RARE_POLL_S)
             self._count_time()
