@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from functools import cache
 from pathlib import Path
 from statistics import median
@@ -55,15 +56,22 @@ def _times(seconds, digits=1):
 
 
 def _margins(outputs, metric):
-    """The median margin of a metric over all rows, and that of the first recommended row."""
-    every, recommended = [], []
+    """Return the margins of a metric in each row that has one, by the row's case."""
+    margins = defaultdict(list)
     for report in map(json.loads, outputs):
         for rates in report["tables"]["rates"]:
             figure = rates["metrics"].get(metric)
             if figure and figure["high"] != figure["low"]:
-                every.append((figure["high"] - figure["low"]) / 2 / figure["value"])
-                recommended += every[-1:] * (rates["case"] == report["findings"][0]["case"])
-    return f"±{median(every):.0%}, ±{median(recommended):.0%}"
+                case = tuple(rates["case"].values())
+                margins[case].append((figure["high"] - figure["low"]) / 2 / figure["value"])
+    return margins
+
+
+def _like_margins(outputs, metric):
+    """Each side's median margin, over the cases that both sides time and give an interval for."""
+    sides = [_margins(side, metric) for side in outputs]
+    shared = sides[0].keys() & sides[1].keys()
+    return [f"±{median(median(side[case]) for case in shared):.0%}" for side in sides]
 
 
 def help_text():
@@ -78,8 +86,8 @@ def sweeps():
     heading("Environment", f"{RELEASE}, s", "Now, s", "Ratio", *margins)
     for target, count in (("CartPole-v1", 5), ("Pendulum-v1", 3)):
         seconds, outputs = _in_turns(count, lambda _, name=target: ["throughput", name, "--json"])
-        margins = (_margins(side, name) for name in ("steps_per_s", "speedup") for side in outputs)
-        row(target, *_times(seconds), *margins)
+        rates, speedups = (_like_margins(outputs, name) for name in ("steps_per_s", "speedup"))
+        row(target, *_times(seconds), *rates, *speedups)
 
 
 def audits():
