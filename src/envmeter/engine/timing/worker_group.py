@@ -25,8 +25,8 @@ from envmeter.worker.step_loop import Window, merge
 LATENCY_S = (0.03, 1.0)
 LATENCY_EPISODE_S = 0.5
 """The pass that times single steps covers a whole episode if that takes no longer than this."""
-SHORTEST_STEP_S = 5e-7
-"""The time of a single step below this is mostly the error of the clock."""
+SHORTEST_STEP_S = 1e-6
+"""If steps take less on average, the time of a single one is mostly that of reading the clock."""
 # Workers that start together are woken first, so that none misses the start of the window.
 HEAD_START_S = 0.001
 HEAD_START_PER_WORKER_S = 0.0002
@@ -256,7 +256,7 @@ class WorkerGroup:
         reset_s = quantile([time_s for sample in samples for time_s in sample.resets], 0.5)
         if timing.whole and not brief and not _is_typical(steps, timing, self.loops, reset_s or 0):
             steps = []
-        if (quantile(steps, 0.5) or 0.0) < SHORTEST_STEP_S:
+        if timing.seconds * self.loops < SHORTEST_STEP_S * timing.calls:
             steps = []
         scripted = [time_s for sample in samples for time_s in sample.episodes]
         return replace(
