@@ -248,3 +248,9 @@ def test_a_vector_far_slower_than_its_stand_in_gets_no_prediction(training):
     assert [gain.vector for gain in predicted] == [None, None]
     limit = analysis.limit(run, split, predicted, gains.stepping_share(split, setup, 4))
     assert "Most of that wait is not in the steps" in limit.message
+
+
+def test_brief_gaps_between_slow_steps_are_not_counted_as_updates(training):
+    for number in range(600):
+        training.step(15, acting_ms=0.1 if number % 40 else 1.5)
+    assert Split.of(training.run()).spent.updates == 0

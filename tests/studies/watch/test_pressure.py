@@ -50,3 +50,11 @@ def test_only_steady_growth_is_reported_with_its_rate_and_its_end(memory, grows)
     found = pressure.memory_growth(run_of_a_minute(memory), 0.0, MACHINE)
     said = [("600 MB a minute" in f.message, "runs out in 10" in f.message) for f in found]
     assert said == [(True, True)] * grows
+
+
+def test_the_growth_under_gymnasiums_video_recorder_is_reported_despite_its_swings():
+    # These are readings of RecordVideo on MountainCar under Gymnasium 1.1.1, in MB.
+    resident = [268, 315, 316, 221, 283, 372, 438, 454, 454, 377, 435, 547, 590, 591, 590, 485]
+    resident += [580, 728, 729, 691, 852, 868, 855, 812, 873, 1001, 1006, 887, 955, 989, 1071]
+    run = run_of_a_minute(lambda now: (resident[now // 2], resident[now // 2] + 100))
+    assert [f.code for f in pressure.memory_growth(run, 0.0, MACHINE)] == ["memory-growth"]

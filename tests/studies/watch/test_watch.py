@@ -387,3 +387,22 @@ def test_a_python_thread_at_work_is_not_taken_for_the_pool():
     )
     (trial,) = store.read(report.record).of("watched-run")
     assert decode(Run, trial.data).timeline[-1].busy_pool_threads == 0
+
+
+@pytest.mark.extended
+def test_workers_that_each_keep_a_pool_of_pytorch_at_work_are_oversubscribed():
+    report = envmeter.watch(
+        script(
+            "import gymnasium as gym, os, time, torch\nfrom envs.known import Walk\n"
+            "class Encoded(Walk):\n"
+            "    def step(self, action):\n"
+            "        torch.set_num_threads(os.cpu_count() + 1)\n"
+            "        torch.ones(400, 400) @ torch.ones(400, 400)\n"
+            "        return super().step(action)\n"
+            "vector = gym.vector.AsyncVectorEnv([Encoded] * 2, context='fork')\n"
+            "vector.reset(seed=0)\n"
+            "end = time.monotonic() + 1.8\n"
+            "while time.monotonic() < end: vector.step(vector.action_space.sample())\n"
+        )
+    )
+    assert "OMP_NUM_THREADS=1" in message(report, "oversubscribed")

@@ -14,6 +14,8 @@ LONG_BUCKETS = 4
 """A gap is long if it is this many buckets above the median: about four times as long."""
 LEAST_PAUSE, LEAST_UPDATE = 24, 19
 """The lowest bucket in which a gap can be long: 4 ms if an optimiser ran, and 0.7 ms if not."""
+LEAST_INFERRED = 0.01
+"""Gaps that recur but take less of the run are no evidence of learning."""
 RARE, OFF_POLICY = 1 / 3, 1 / 16
 """At most `RARE` of the gaps count as long. If there are more than `OFF_POLICY` updates for each
 gap without one, the updates are part of the ordinary step."""
@@ -74,7 +76,10 @@ class Splitter:
             self._usual_after_s, self._first_long_after = _usual_gap(after_updates, least)
         self._learning_buckets: set[float] = set()
         if may_infer and not last.updates:
-            self._learning_buckets = _recurring_buckets(gaps, self._first_long)
+            recurring = _recurring_buckets(gaps, self._first_long)
+            seconds = sum(bucket[2] for bucket in gaps if bucket[0] in recurring)
+            if seconds >= LEAST_INFERRED * sum(map(_total_seconds, training)):
+                self._learning_buckets = recurring
         elif may_infer and (unseen_calls := _calls_since_updates_stopped(self.main)):
             self._infer_unseen_updates(gaps, after_updates, unseen_calls)
 
