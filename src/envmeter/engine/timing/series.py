@@ -17,6 +17,7 @@ from envmeter.model import Case, Failure, Json, Metric, Record, Trial, Work, dec
 from envmeter.model.codec import DecodeError
 
 LEAST_ENDED_SHARE = 2 / 3
+"""Episodes that ended must hold this share of a vector's steps, or they are the short ones."""
 
 Rate = Callable[[Timing], float]
 

@@ -108,8 +108,8 @@ class UntilSettled:
         is_late = deadline.spent_s >= evidence.patience_s(deadline.seconds)
         if is_late or (base and not self._wants_every_row):
             return False
-        rates = stats.geometric_mean([timing.rate for timing in series.timings], alpha)
-        estimate = series.speedup_over(base, alpha) if base else rates
+        rates = [timing.rate for timing in series.timings]
+        estimate = series.speedup_over(base, alpha) if base else stats.geometric_mean(rates, alpha)
         return estimate is None or not stopping.is_precise(estimate, rounds)
 
     def _clear_losers(self, ranked: list[Series]) -> list[Series]:

@@ -52,7 +52,7 @@ def _rates_charts(rows: list[Row], report: Report) -> Iterator[Chart]:
         yield curves(caption, points, x_axis, rate | LOG_SCALE, [ideal])
 
 
-def _without_idle_comparisons(report: Report) -> dict[str, list[Row]]:
+def _without_lone_speedup(report: Report) -> dict[str, list[Row]]:
     """A lone setup is compared with nothing, so it needs no figures for comparing."""
     if len(rows := report.tables.get("rates", [])) != 1:
         return {}
@@ -76,6 +76,4 @@ _COLUMNS = [
     Column("step_p99_ms", "p99 ms"),
     Column("reset_ms", "reset ms"),
 ]
-VIEW = View(
-    {"rates": Table(_COLUMNS, charts=_rates_charts)}, derived_tables=_without_idle_comparisons
-)
+VIEW = View({"rates": Table(_COLUMNS, charts=_rates_charts)}, derived_tables=_without_lone_speedup)

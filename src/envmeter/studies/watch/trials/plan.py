@@ -26,8 +26,8 @@ from envmeter.studies.watch.trials.analysis import MOST_ROUNDS, Trials
 from envmeter.studies.watch.trials.changes import ONE_THREAD, UNCHANGED, Change, Stretch
 from envmeter.studies.watch.trials.turns import TimedRun
 
-LEAST_S, LEAST_UPDATES, LONGEST_TRAINING_S, LONGEST_S = 6.0, 3, 30.0, 600.0
-"""The first run trains for `LEAST_S` and `LEAST_UPDATES` rounds, as far as the others allow."""
+LEAST_S, WATCHED_ROUNDS, LONGEST_TRAINING_S, LONGEST_S = 6.0, 3, 30.0, 600.0
+"""The first run trains for `LEAST_S` and `WATCHED_ROUNDS`, as far as the two limits allow."""
 PATIENCE, SLACK_S = 3.0, 20.0
 """A trial is given up after this multiple of the unchanged script's time, and the slack."""
 LOG = "output"
@@ -93,7 +93,7 @@ def _has_trained(so_far: Run) -> bool:
     if so_far.rollouts or not so_far.timeline:
         return bool(so_far.rollouts and so_far.rollouts.total_s >= LEAST_S)
     split = Split.of(so_far)
-    is_enough = split.rounds >= LEAST_UPDATES and split.spent.total >= LEAST_S
+    is_enough = split.rounds >= WATCHED_ROUNDS and split.spent.total >= LEAST_S
     return is_enough or split.spent.total >= LONGEST_TRAINING_S
 
 
